@@ -1,0 +1,834 @@
+/* Shoal: run a kernel on whatever processor the machine has, from one call.
+ *
+ *     float a[N], b[N], c[N];
+ *     if (shoal_run(source, N, SHOAL_ARGS(SHOAL_IN(a, N), SHOAL_IN(b, N), SHOAL_OUT(c, N))))
+ *         fprintf(stderr, "%s\n", shoal_error());
+ *
+ * What holds for every call:
+ * - It returns SHOAL_OK or an error, with a message in shoal_error(). The library never aborts,
+ *   exits or prints. A call that is refused before it runs changes nothing.
+ * - Any thread may call. One sequence takes one call at a time.
+ * - It keeps no pointer that it was given, unless its comment says that it borrows.
+ * - Work on a device takes effect in the order in which it was given.
+ * - An object may be destroyed while work that uses it is in flight. Destroying NULL does nothing.
+ * - An option struct begins with its own size, and zero in a field means the default. NULL stands
+ *   for a struct of defaults. A struct that the library owns may gain fields at its end.
+ * - Strings and paths are UTF-8. Offsets and sizes are in bytes.
+ * - The macros and inline functions only fill in structs, so any FFI can do without them.
+ */
+#ifndef SHOAL_H
+#define SHOAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SHOAL_VERSION "0.1.0"
+
+#if defined(_WIN32) && defined(SHOAL_BUILDING)
+#define SHOAL_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define SHOAL_API __attribute__((visibility("default")))
+#else
+#define SHOAL_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct shoal_context shoal_context;
+typedef struct shoal_device shoal_device;
+typedef struct shoal_kernel shoal_kernel;
+typedef struct shoal_buffer shoal_buffer;
+typedef struct shoal_texture shoal_texture;
+typedef struct shoal_sequence shoal_sequence;
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+typedef enum shoal_status {
+    SHOAL_OK,
+    SHOAL_ERROR_USAGE,         /* the call itself is wrong: a NULL, a range outside its buffer */
+    SHOAL_ERROR_COMPILE,       /* the kernel is not a valid program */
+    SHOAL_ERROR_ARGUMENT,      /* the arguments do not match the kernel */
+    SHOAL_ERROR_UNSUPPORTED,   /* the device, or this build, lacks a feature */
+    SHOAL_ERROR_NO_DEVICE,     /* no device matches */
+    SHOAL_ERROR_LIMIT,         /* past a limit of the device, the language or Shoal */
+    SHOAL_ERROR_OUT_OF_MEMORY, /* on the host, on the device, or of the budget */
+    SHOAL_ERROR_FAULT,         /* a kernel went wrong as it ran */
+    SHOAL_ERROR_DEVICE_LOST,   /* the device stopped; its buffers are gone */
+    SHOAL_ERROR_DRIVER,        /* the driver refused something else */
+    SHOAL_ERROR_TIMEOUT,       /* the work is not done yet, and goes on */
+    SHOAL_ERROR_FILE           /* a file cannot be read or written, or is damaged */
+} shoal_status;
+
+/* The message of this thread's last failure, valid until its next call. */
+SHOAL_API const char *shoal_error(void);
+SHOAL_API const char *shoal_status_name(shoal_status status);
+/* The version of the library that is loaded. */
+SHOAL_API const char *shoal_version(void);
+/* Seconds on a steady host clock. */
+SHOAL_API double shoal_clock(void);
+
+/* ---- Arguments ------------------------------------------------------------------------------- */
+
+typedef enum shoal_type {
+    SHOAL_TYPE_ANY, /* raw bytes or a struct: only sizes are checked */
+    SHOAL_TYPE_BOOL,
+    SHOAL_TYPE_I8,
+    SHOAL_TYPE_U8,
+    SHOAL_TYPE_I16,
+    SHOAL_TYPE_U16,
+    SHOAL_TYPE_I32,
+    SHOAL_TYPE_U32,
+    SHOAL_TYPE_I64,
+    SHOAL_TYPE_U64,
+    SHOAL_TYPE_F16,
+    SHOAL_TYPE_F32,
+    SHOAL_TYPE_F64
+} shoal_type;
+
+/* "f32" and so on; "any". */
+SHOAL_API const char *shoal_type_name(shoal_type type);
+/* Bytes on the host: 1 for a bool and for SHOAL_TYPE_ANY. */
+SHOAL_API size_t shoal_type_size(shoal_type type);
+
+typedef enum shoal_arg_kind {
+    SHOAL_ARG_NONE,    /* leaves a parameter out, keeping the positions of the rest */
+    SHOAL_ARG_IN,      /* a host array, read before the call returns */
+    SHOAL_ARG_OUT,     /* a host array, which the kernel sees as zeros */
+    SHOAL_ARG_INOUT,   /* a host array, read and written */
+    SHOAL_ARG_VALUE,   /* a uniform, push constant, constant, or small read-only block */
+    SHOAL_ARG_BUFFER,  /* `data` is a shoal_buffer */
+    SHOAL_ARG_RANGE,   /* `count` bytes of that buffer, from `offset` */
+    SHOAL_ARG_TEXTURE, /* `data` is a shoal_texture */
+    SHOAL_ARG_SAMPLER, /* `value.u` holds SHOAL_SAMPLE_ flags */
+    SHOAL_ARG_LOCAL,   /* `count` bytes of an OpenCL C kernel's local memory */
+    SHOAL_ARG_PIPE     /* in a sequence: `data` is the name of a buffer that the sequence owns */
+} shoal_arg_kind;
+
+enum {
+    /* C has no f16 and WGSL no narrow integers, so u16 data may fill an f16 array, and u8 or u16
+     * data a u32 array, packed. This flag refuses both. */
+    SHOAL_ARG_EXACT_TYPE = 1
+};
+
+/* An array's scalar type must be the kernel's. Its elements may be the kernel's elements, or a flat
+ * run of scalars where the kernel's layout has no padding. Elements of exactly the unpadded size,
+ * such as 12 bytes for a vec3, are repacked.
+ *
+ * A typed value is a flat list of scalars (matrices by column), each converted to the kernel's
+ * type; one that does not fit is refused. An untyped value is bytes in the kernel's layout. */
+typedef struct shoal_arg {
+    shoal_arg_kind kind;
+    shoal_type type;
+    /* The parameter's name, "STRUCT.MEMBER" or "GROUP.BINDING". NULL takes the next position. */
+    const char *name;
+    const void *data; /* for a value, NULL means the one scalar in `value` */
+    uint64_t count;   /* elements */
+    uint64_t element_size;
+    uint64_t offset;
+    union {
+        double f;   /* SHOAL_TYPE_F64 */
+        int64_t i;  /* SHOAL_TYPE_I64 */
+        uint64_t u; /* SHOAL_TYPE_U64 */
+    } value;
+    uint64_t flags;
+} shoal_arg;
+
+/* Arguments are passed as three parameters: the array, its length and sizeof(shoal_arg). */
+#define SHOAL_ARG_LIST const shoal_arg *args, size_t arg_count, size_t arg_stride
+#define SHOAL_NO_ARGS NULL, 0, sizeof(shoal_arg)
+
+#define SHOAL_IN(array, count) SHOAL_TYPED_(shoal_make_arg, SHOAL_ARG_IN, array, count)
+#define SHOAL_OUT(array, count) SHOAL_TYPED_(shoal_output_arg, SHOAL_ARG_OUT, array, count)
+#define SHOAL_INOUT(array, count) SHOAL_TYPED_(shoal_output_arg, SHOAL_ARG_INOUT, array, count)
+/* Raw bytes in the kernel's own layout. */
+#define SHOAL_IN_BYTES(data, size) shoal_make_arg(SHOAL_ARG_IN, SHOAL_TYPE_ANY, data, size, 1)
+#define SHOAL_OUT_BYTES(data, size) shoal_output_arg(SHOAL_ARG_OUT, SHOAL_TYPE_ANY, data, size, 1)
+#define SHOAL_INOUT_BYTES(data, size) \
+    shoal_output_arg(SHOAL_ARG_INOUT, SHOAL_TYPE_ANY, data, size, 1)
+/* SHOAL_VALUE(x) takes one number; this takes a vector, matrix, array or struct. */
+#define SHOAL_VALUES(array, count) SHOAL_TYPED_(shoal_make_arg, SHOAL_ARG_VALUE, array, count)
+#define SHOAL_BUFFER(buffer) shoal_buffer_arg(SHOAL_ARG_BUFFER, buffer, 0, 0)
+#define SHOAL_RANGE(buffer, offset, size) shoal_buffer_arg(SHOAL_ARG_RANGE, buffer, offset, size)
+#define SHOAL_TEXTURE(texture) shoal_make_arg(SHOAL_ARG_TEXTURE, SHOAL_TYPE_ANY, texture, 0, 0)
+#define SHOAL_SAMPLER(flags) shoal_unsigned_arg(SHOAL_ARG_SAMPLER, flags)
+#define SHOAL_LOCAL(size) shoal_make_arg(SHOAL_ARG_LOCAL, SHOAL_TYPE_ANY, NULL, size, 1)
+/* One element for each thread of the pass that first writes it, or `count` elements. */
+#define SHOAL_PIPE(name) SHOAL_PIPE_OF(name, 0)
+#define SHOAL_PIPE_OF(name, count) shoal_make_arg(SHOAL_ARG_PIPE, SHOAL_TYPE_ANY, name, count, 0)
+#define SHOAL_SKIP shoal_make_arg(SHOAL_ARG_NONE, SHOAL_TYPE_ANY, NULL, 0, 0)
+#define SHOAL_NAMED(name, arg) shoal_named_arg(name, arg)
+
+/* ---- One call -------------------------------------------------------------------------------- */
+
+/* Runs `threads` threads of the sole entry point in `source`, whose language it tells from the
+ * text. The compiled kernel is cached. Blocks if any argument is a host array. */
+SHOAL_API shoal_status shoal_run(const char *source, uint64_t threads, SHOAL_ARG_LIST);
+
+/* ---- Contexts -------------------------------------------------------------------------------- */
+
+/* A context owns devices, caches, threads and settings. Wherever one is asked for, NULL is the
+ * default context, which needs no set-up or clean-up. Objects of two contexts do not mix. */
+
+typedef enum shoal_log_level {
+    SHOAL_LOG_ERROR = 1,
+    SHOAL_LOG_WARNING,
+    SHOAL_LOG_INFO
+} shoal_log_level;
+
+/* Called on any thread, for every failure and for notes such as the choice of a device. It must not
+ * call Shoal. */
+typedef void (*shoal_log_callback)(void *user, shoal_log_level level, const char *message);
+
+typedef struct shoal_context_options {
+    size_t size;
+    const char *device;       /* the default device, as shoal_device_query.name; or SHOAL_DEVICE */
+    const char *cache_folder; /* "" for no disk cache; or SHOAL_CACHE; else the user's own */
+    uint32_t cached_kernels;  /* kept in memory; 256 */
+    uint32_t copy_threads;    /* share a large transfer; one a core, at most 16 */
+    uint64_t disk_cache_size; /* 256 MiB */
+    bool checked;             /* every launch is checked; or SHOAL_CHECK=1 */
+    bool unoptimized;         /* every launch runs as written; or SHOAL_OPTIMIZE=0 */
+    bool no_cpu;              /* never choose a CPU device */
+} shoal_context_options;
+
+SHOAL_API shoal_status shoal_context_create(const shoal_context_options *options,
+                                            shoal_context **context);
+/* Waits for its devices, then frees them and its threads. Destroy its other objects first. Given
+ * NULL it closes the default context, so that the library can be unloaded. */
+SHOAL_API void shoal_context_destroy(shoal_context *context);
+SHOAL_API shoal_status shoal_set_log(shoal_context *context, shoal_log_callback callback,
+                                     void *user);
+/* Frees cached kernels and pooled memory that nothing uses. */
+SHOAL_API shoal_status shoal_trim(shoal_context *context);
+
+/* ---- Devices --------------------------------------------------------------------------------- */
+
+typedef enum shoal_backend {
+    SHOAL_BACKEND_ANY,
+    SHOAL_BACKEND_VULKAN,
+    SHOAL_BACKEND_CUDA,
+    SHOAL_BACKEND_OPENCL,
+    SHOAL_BACKEND_OPENGL
+} shoal_backend;
+
+typedef enum shoal_device_type {
+    SHOAL_DEVICE_OTHER,
+    SHOAL_DEVICE_DISCRETE_GPU,
+    SHOAL_DEVICE_INTEGRATED_GPU,
+    SHOAL_DEVICE_CPU
+} shoal_device_type;
+
+enum {
+    SHOAL_FEATURE_COMPUTE = 1 << 0, /* without it, only vertex kernels run */
+    SHOAL_FEATURE_F64 = 1 << 1,
+    SHOAL_FEATURE_I64 = 1 << 2,
+    SHOAL_FEATURE_F16 = 1 << 3,
+    SHOAL_FEATURE_I16 = 1 << 4,
+    SHOAL_FEATURE_I8 = 1 << 5,
+    SHOAL_FEATURE_STORAGE_16 = 1 << 6,
+    SHOAL_FEATURE_STORAGE_8 = 1 << 7,
+    SHOAL_FEATURE_ATOMIC_I64 = 1 << 8,
+    SHOAL_FEATURE_ATOMIC_F32 = 1 << 9,
+    SHOAL_FEATURE_ATOMIC_F64 = 1 << 10,
+    SHOAL_FEATURE_ATOMIC_FLOAT_MIN_MAX = 1 << 11,
+    SHOAL_FEATURE_SUBGROUPS = 1 << 12,
+    SHOAL_FEATURE_SUBGROUP_SHUFFLE = 1 << 13,
+    SHOAL_FEATURE_SUBGROUP_CLUSTERS = 1 << 14,
+    SHOAL_FEATURE_SUBGROUP_QUADS = 1 << 15,
+    SHOAL_FEATURE_TIMESTAMPS = 1 << 16,
+    SHOAL_FEATURE_OPENCL_C = 1 << 17,
+    SHOAL_FEATURE_CUDA_CPP = 1 << 18
+};
+
+/* "f64" and so on, for one flag; NULL for anything else. */
+SHOAL_API const char *shoal_feature_name(uint64_t feature);
+/* "vulkan", "cuda", "opencl", "opengl"; "any". */
+SHOAL_API const char *shoal_backend_name(shoal_backend backend);
+
+typedef struct shoal_device_info {
+    char name[256];
+    char driver[256]; /* its name and version */
+    shoal_backend backend;
+    uint32_t index; /* within its back end */
+    shoal_device_type type;
+    uint32_t vendor_id, device_id;
+    uint32_t processor; /* equal for one processor under several back ends */
+    uint64_t features;
+    uint64_t memory;
+    uint64_t max_buffer;  /* the largest buffer */
+    uint64_t max_binding; /* the most of one that a kernel can see */
+    uint32_t max_bindings;
+    uint32_t max_workgroup_threads;
+    uint32_t max_workgroup_size[3];
+    uint32_t max_workgroup_memory;
+    uint32_t max_groups[3]; /* of one dispatch; Shoal splits a larger launch */
+    uint32_t subgroup_size;
+} shoal_device_info;
+
+typedef enum shoal_power { SHOAL_POWER_FAST, SHOAL_POWER_LOW } shoal_power;
+
+typedef struct shoal_device_query {
+    size_t size;
+    shoal_context *context;
+    /* A back end, with ":INDEX" if wanted; "gpu" or "cpu"; or part of a device's name. */
+    const char *name;
+    shoal_backend backend;
+    shoal_power power;
+    bool no_cpu;
+    /* Picks among equally good processors, wrapping round. Zero takes the process's rank on its
+     * node, where mpirun or srun gave one. */
+    uint32_t turn;
+    /* The least that the device must have. */
+    uint64_t features, memory, max_binding;
+    uint32_t max_workgroup_threads, max_workgroup_memory;
+} shoal_device_query;
+
+/* Devices belong to their context and need no release. */
+
+/* Loads every back end. Fills at most `capacity` devices, best first; `count` is how many exist. */
+SHOAL_API shoal_status shoal_devices(shoal_context *context, shoal_device **devices,
+                                     size_t capacity, size_t *count);
+/* Why a back end has no device, or lacks part of its function; NULL if nothing is wrong. */
+SHOAL_API const char *shoal_backend_problem(shoal_context *context, shoal_backend backend);
+/* The best match. With a NULL or empty query, the device that this thread uses by default. */
+SHOAL_API shoal_status shoal_device_find(const shoal_device_query *query, shoal_device **device);
+SHOAL_API const shoal_device_info *shoal_device_get_info(const shoal_device *device);
+/* Makes it this thread's device for calls that name none. NULL lets Shoal choose again. */
+SHOAL_API shoal_status shoal_device_use(shoal_device *device);
+
+typedef struct shoal_memory_policy {
+    size_t size;
+    uint64_t budget; /* the most device memory that Shoal may hold; no limit */
+    bool thrifty;    /* return freed memory to the driver instead of pooling it */
+} shoal_memory_policy;
+
+typedef struct shoal_memory_use {
+    size_t size;
+    uint64_t used;   /* device memory in buffers */
+    uint64_t held;   /* that, and the pool */
+    uint64_t pinned; /* host memory that the device can reach */
+} shoal_memory_use;
+
+SHOAL_API shoal_status shoal_device_set_memory(shoal_device *device,
+                                               const shoal_memory_policy *policy);
+SHOAL_API shoal_status shoal_device_get_memory(shoal_device *device, shoal_memory_use *use);
+
+/*            Vulkan            CUDA        OpenCL            OpenGL
+ * instance   VkInstance                    cl_platform_id    EGLDisplay
+ * physical   VkPhysicalDevice  CUdevice    cl_device_id
+ * device     VkDevice          CUcontext   cl_context        EGLContext
+ * queue      VkQueue           CUstream    cl_command_queue
+ * They stay Shoal's. Use a VkQueue only while Shoal has nothing in flight on it. */
+typedef struct shoal_native_device {
+    size_t size;
+    void *instance, *physical, *device, *queue;
+    uint32_t queue_family;
+} shoal_native_device;
+
+SHOAL_API shoal_status shoal_device_get_native(shoal_device *device, shoal_native_device *native);
+/* Orders work on a CUDA device against a CUstream (NULL is the default stream), without blocking:
+ * Shoal's later work after the stream's work so far, or the stream's later work after Shoal's. */
+SHOAL_API shoal_status shoal_device_after_stream(shoal_device *device, void *stream);
+SHOAL_API shoal_status shoal_device_before_stream(shoal_device *device, void *stream);
+
+/* ---- Waiting --------------------------------------------------------------------------------- */
+
+/* Stands for some work and all before it on that device. A plain value, with nothing to release. */
+typedef struct shoal_ticket {
+    shoal_device *device; /* where the work ran; NULL if there was none */
+    uint64_t tick;
+} shoal_ticket;
+
+#define SHOAL_FOREVER (-1.0)
+
+/* Waits at most `seconds`, so 0 polls; a negative time has no limit. Gives SHOAL_ERROR_TIMEOUT, or
+ * the first fault in that work that no call has reported yet. */
+SHOAL_API shoal_status shoal_wait(const shoal_ticket *ticket, double seconds);
+/* The same for all the work given to a device; NULL is every device of the default context. */
+SHOAL_API shoal_status shoal_finish(shoal_device *device, double seconds);
+
+/* ---- Kernels --------------------------------------------------------------------------------- */
+
+typedef enum shoal_language {
+    SHOAL_LANGUAGE_AUTO, /* from a file's extension, else from the text */
+    SHOAL_LANGUAGE_WGSL,
+    SHOAL_LANGUAGE_GLSL,
+    SHOAL_LANGUAGE_GLSL_VERTEX,
+    SHOAL_LANGUAGE_OPENCL,
+    SHOAL_LANGUAGE_CUDA,
+    SHOAL_LANGUAGE_SPIRV
+} shoal_language;
+
+/* "wgsl", "glsl", "vertex", "opencl", "cuda", "spirv"; "auto". */
+SHOAL_API const char *shoal_language_name(shoal_language language);
+
+typedef struct shoal_kernel_options {
+    size_t size;
+    shoal_context *context;
+    shoal_language language;
+    const char *entry;         /* the sole entry point */
+    const char *name;          /* the source's file name, for messages and includes */
+    const char *const *macros; /* "NAME" or "NAME=VALUE" */
+    size_t macro_count;
+    const char *const *include_folders;
+    size_t include_folder_count;
+    const char *build_options; /* for the OpenCL C or CUDA C++ compiler */
+    shoal_device *device;      /* whose compiler checks OpenCL C or CUDA C++; the best */
+    /* Named values for specialization constants and overrides. A launch may give others. */
+    const shoal_arg *constants;
+    size_t constant_count, constant_stride;
+    bool first_entry; /* of several entry points, take the first instead of refusing */
+    bool strict;      /* never fuse a multiply and an add, nor trade precision for speed */
+    bool checked;     /* every launch is checked */
+} shoal_kernel_options;
+
+/* These compile to portable code and open no device, except for OpenCL C and CUDA C++. */
+SHOAL_API shoal_status shoal_kernel_create(const char *source, const shoal_kernel_options *options,
+                                           shoal_kernel **kernel);
+/* Source, SPIR-V or a saved kernel. */
+SHOAL_API shoal_status shoal_kernel_from_bytes(const void *data, size_t size,
+                                               const shoal_kernel_options *options,
+                                               shoal_kernel **kernel);
+SHOAL_API shoal_status shoal_kernel_from_file(const char *path, const shoal_kernel_options *options,
+                                              shoal_kernel **kernel);
+/* Writes portable code, which every later version of Shoal opens on any device, and the driver
+ * binaries of the launches made so far. Load it with shoal_kernel_from_file. */
+SHOAL_API shoal_status shoal_kernel_save(shoal_kernel *kernel, const char *path);
+SHOAL_API void shoal_kernel_destroy(shoal_kernel *kernel);
+
+/* The kernel as SPIR-V, or as the OpenCL C, CUDA C++ or GLSL that a back end would be given. The
+ * kernel owns the code. Text ends with a NUL, which `size` leaves out. */
+SHOAL_API shoal_status shoal_kernel_get_code(shoal_kernel *kernel, shoal_language language,
+                                             const void **code, size_t *size);
+/* Lines that say how a large launch on a GPU is optimised, or why not. The kernel owns them. */
+SHOAL_API shoal_status shoal_kernel_explain(shoal_kernel *kernel, const char **text);
+
+/* ---- Reflection ------------------------------------------------------------------------------ */
+
+typedef enum shoal_layout_kind {
+    SHOAL_LAYOUT_SCALAR,
+    SHOAL_LAYOUT_VECTOR,
+    SHOAL_LAYOUT_MATRIX,
+    SHOAL_LAYOUT_ARRAY,
+    SHOAL_LAYOUT_STRUCT,
+    SHOAL_LAYOUT_OPAQUE /* only the size is known */
+} shoal_layout_kind;
+
+typedef struct shoal_layout shoal_layout;
+
+typedef struct shoal_member {
+    const char *name;
+    uint64_t offset;
+    const shoal_layout *layout;
+} shoal_member;
+
+struct shoal_layout {
+    shoal_layout_kind kind;
+    shoal_type type;  /* of every scalar in it, or SHOAL_TYPE_ANY if they differ */
+    const char *name; /* "f32", "vec3<f32>", "array<Particle>", "Particle" */
+    uint64_t size;    /* to the end of its last scalar, or to the start of a runtime array */
+    uint64_t count;   /* components, columns, elements (0 for a runtime array) or members */
+    uint64_t stride;  /* between components, columns or elements */
+    const shoal_layout *element;
+    const shoal_member *members;
+};
+
+typedef enum shoal_param_kind {
+    SHOAL_PARAM_STORAGE,   /* a storage buffer, atomic counter or pointer */
+    SHOAL_PARAM_UNIFORM,   /* a uniform block */
+    SHOAL_PARAM_VALUE,     /* a push constant block, loose uniform, or parameter passed by value */
+    SHOAL_PARAM_CONSTANT,  /* a specialization constant or override */
+    SHOAL_PARAM_ATTRIBUTE, /* an input or output of a vertex kernel */
+    SHOAL_PARAM_TEXTURE,
+    SHOAL_PARAM_SAMPLER,
+    SHOAL_PARAM_LOCAL
+} shoal_param_kind;
+
+typedef struct shoal_param {
+    const char *name;
+    const char *aliases[2]; /* a block's other names, or NULL */
+    shoal_param_kind kind;
+    int32_t group, binding; /* -1 where it has none; a constant's id is its binding */
+    /* What the entry point does with it, whatever the declaration allows. */
+    bool used, read, written;
+    bool optional; /* it has a default */
+    /* A block of one member at offset 0 has that member's layout. For a texture, the texel as the
+     * kernel sees it. NULL for a sampler. */
+    const shoal_layout *layout;
+    /* Of a texture. The format is SHOAL_TYPE_ANY and 0 unless the kernel declares one. */
+    uint32_t dimensions;
+    bool layered;
+    shoal_type format_type;
+    uint32_t format_channels;
+} shoal_param;
+
+typedef struct shoal_kernel_info {
+    shoal_language language;
+    const char *name;
+    const char *entry;
+    const char *const *entries; /* every entry point in the source */
+    uint32_t entry_count;
+    const shoal_param *const *params; /* in positional order */
+    uint32_t param_count;
+    uint32_t local_size[3]; /* with default constants; zeros where the launch decides */
+    uint64_t workgroup_memory;
+    uint64_t features;     /* that a device needs for it */
+    bool whole_workgroups; /* its threads cooperate, so `threads` is rounded up */
+} shoal_kernel_info;
+
+/* The kernel owns these. */
+SHOAL_API const shoal_kernel_info *shoal_kernel_get_info(const shoal_kernel *kernel);
+/* What an argument of that name would fill: a parameter, or a member of one. Either result may be
+ * NULL. */
+SHOAL_API shoal_status shoal_kernel_find_param(const shoal_kernel *kernel, const char *name,
+                                               const shoal_param **param,
+                                               const shoal_layout **layout);
+
+typedef struct shoal_field {
+    const char *name;
+    size_t offset, size;
+} shoal_field;
+
+#define SHOAL_FIELD(Struct, member) \
+    { #member, offsetof(Struct, member), sizeof(((Struct *)0)->member) }
+
+/* Compares a C struct with a parameter's struct, or its element, member by member. */
+SHOAL_API shoal_status shoal_kernel_check_struct(const shoal_kernel *kernel, const char *param,
+                                                 size_t struct_size, const shoal_field *fields,
+                                                 size_t field_count);
+
+/* ---- Building a kernel from parts ------------------------------------------------------------ */
+
+typedef struct shoal_kernel_parts {
+    size_t size;
+    shoal_language language; /* WGSL, or GLSL */
+    /* Declarations in that language, separated by commas or semicolons, in positional order:
+     * "a: array<f32>, s: f32" or "float[] a, float s". Arrays are buffers; the rest are values. */
+    const char *params;
+    const char *structs, *constants, *shared, *helpers; /* whole declarations */
+    /* Statements. `i` is the thread's index in x, and `id` its index in x, y and z. */
+    const char *body;
+    uint32_t local_size[3]; /* 256, 1, 1 */
+} shoal_kernel_parts;
+
+/* Errors point into the part that holds them. */
+SHOAL_API shoal_status shoal_kernel_build(const shoal_kernel_parts *parts,
+                                          const shoal_kernel_options *options,
+                                          shoal_kernel **kernel);
+/* shoal_run for WGSL statements such as "c[i] = a[i] * s + b[i]". The arguments, which must be
+ * named and typed, declare the parameters. A single real number is an f32, an integer an i32 or
+ * u32. */
+SHOAL_API shoal_status shoal_map(const char *body, uint64_t threads, SHOAL_ARG_LIST);
+
+/* ---- Launches -------------------------------------------------------------------------------- */
+
+#define SHOAL_MAX_DIMENSIONS 8
+
+typedef struct shoal_launch_options {
+    size_t size;
+    /* Give threads or workgroups. Four or more dimensions collapse into x. */
+    uint64_t threads[SHOAL_MAX_DIMENSIONS];
+    uint64_t groups[SHOAL_MAX_DIMENSIONS];
+    /* Zero counts up to the last extent that is not 0. Set it where an extent can be 0. */
+    uint32_t dimensions;
+    /* For OpenCL C, CUDA C++, and a kernel whose workgroup size is a specialization constant. */
+    uint32_t local_size[3];
+    uint32_t shared_memory; /* dynamic shared memory, for CUDA C++ */
+    /* This thread's device, else the one that holds the buffers, else the best that can run it. */
+    shoal_device *device;
+    /* Spreads a map over these devices, by their speed. The arrays must be host arrays. */
+    shoal_device *const *devices;
+    size_t device_count;
+    shoal_ticket *ticket;
+    /* Receives the kernel's time on the device. Borrowed until the launch has been waited for. */
+    double *device_seconds;
+    bool asynchronous; /* return at once, borrowing the host arrays until it has been waited for */
+    bool checked;      /* an access outside an array fails the launch */
+    bool unoptimized;  /* run the kernel in the shape that it was written in */
+    bool no_cpu;
+} shoal_launch_options;
+
+/* With only buffers, textures and values, a launch does not block. With host arrays, it returns
+ * once they have been read and written. */
+SHOAL_API shoal_status shoal_launch(shoal_kernel *kernel, uint64_t threads, SHOAL_ARG_LIST);
+SHOAL_API shoal_status shoal_launch_with(shoal_kernel *kernel, const shoal_launch_options *options,
+                                         SHOAL_ARG_LIST);
+/* Checks a launch and compiles for it, but runs nothing. `device`, which may be NULL, receives the
+ * device that it would run on. */
+SHOAL_API shoal_status shoal_prepare(shoal_kernel *kernel, const shoal_launch_options *options,
+                                     SHOAL_ARG_LIST, shoal_device **device);
+
+/* ---- Buffers --------------------------------------------------------------------------------- */
+
+typedef enum shoal_usage {
+    SHOAL_USAGE_DEVICE, /* kernels use it most */
+    SHOAL_USAGE_HOST /* the host reads or writes it for each launch, so it lives in host memory */
+} shoal_usage;
+
+typedef struct shoal_buffer_options {
+    size_t size;
+    shoal_context *context;
+    shoal_device *device; /* where it starts; it moves when another device needs it */
+    shoal_type type;      /* if given, kernels must agree */
+    shoal_usage usage;
+    bool constant; /* nothing may change it after creation */
+    bool fixed;    /* it never moves */
+} shoal_buffer_options;
+
+/* With NULL data it starts as zeros. */
+SHOAL_API shoal_status shoal_buffer_create(const void *data, uint64_t size,
+                                           const shoal_buffer_options *options,
+                                           shoal_buffer **buffer);
+SHOAL_API void shoal_buffer_destroy(shoal_buffer *buffer);
+SHOAL_API uint64_t shoal_buffer_size(const shoal_buffer *buffer);
+SHOAL_API shoal_device *shoal_buffer_device(const shoal_buffer *buffer);
+
+/* In these four, `ticket` may be NULL. */
+/* Returns once `data` has been read. */
+SHOAL_API shoal_status shoal_buffer_write(shoal_buffer *buffer, uint64_t offset, const void *data,
+                                          uint64_t size, shoal_ticket *ticket);
+/* Blocks; or, given a ticket, borrows `data` until that has been waited for. */
+SHOAL_API shoal_status shoal_buffer_read(shoal_buffer *buffer, uint64_t offset, void *data,
+                                         uint64_t size, shoal_ticket *ticket);
+/* Repeats the four bytes of `pattern`, from `offset`. Does not block. */
+SHOAL_API shoal_status shoal_buffer_fill(shoal_buffer *buffer, uint64_t offset, uint32_t pattern,
+                                         uint64_t size, shoal_ticket *ticket);
+/* The ranges may overlap. Does not block within one device. */
+SHOAL_API shoal_status shoal_buffer_copy(shoal_buffer *to, uint64_t to_offset, shoal_buffer *from,
+                                         uint64_t from_offset, uint64_t size, shoal_ticket *ticket);
+
+/* A VkBuffer, CUdeviceptr, cl_mem or OpenGL buffer name, and where the buffer starts in it. This
+ * fixes the buffer to its device. */
+SHOAL_API shoal_status shoal_buffer_get_native(shoal_buffer *buffer, uint64_t *handle,
+                                               uint64_t *offset);
+/* A fixed buffer on the caller's CUdeviceptr or cl_mem, borrowed until the buffer is destroyed and
+ * its work is done. `options` must name the device. */
+SHOAL_API shoal_status shoal_buffer_wrap(uint64_t handle, uint64_t size,
+                                         const shoal_buffer_options *options,
+                                         shoal_buffer **buffer);
+
+/* A zeroed host array that `device` (NULL for the default) reaches with no staging copy. Use it,
+ * or any part of it, as any other host array. */
+SHOAL_API shoal_status shoal_host_alloc(shoal_device *device, uint64_t size, void **array);
+SHOAL_API void shoal_host_free(shoal_device *device, void *array);
+
+/* ---- Textures -------------------------------------------------------------------------------- */
+
+/* Zero is the nearest texel, clamped to the edge. */
+enum {
+    SHOAL_SAMPLE_LINEAR = 1,
+    SHOAL_SAMPLE_REPEAT = 2,
+    SHOAL_SAMPLE_MIRROR = 4,
+    SHOAL_SAMPLE_BORDER = 8 /* zeros outside */
+};
+
+typedef struct shoal_texture_options {
+    size_t size;
+    shoal_context *context;
+    shoal_device *device;
+    uint32_t width, height, depth; /* 0 for a dimension that it lacks */
+    uint32_t layers;               /* of a 1-D or 2-D array; else 0 */
+    /* U8, I8, F16, F32, I32 or U32; F32. Bytes read as 0..1 (or -1..1) where the kernel declares
+     * a texture of floats. */
+    shoal_type type;
+    uint32_t channels; /* 1 to 4; 4 */
+    uint32_t sampling; /* SHOAL_SAMPLE_ flags, used unless the launch gives a sampler */
+} shoal_texture_options;
+
+/* Part of a texture, and how the host's copy of that part is laid out. */
+typedef struct shoal_region {
+    size_t size;
+    uint32_t origin[3];              /* layers follow the last dimension */
+    uint32_t extent[3];              /* to the end */
+    uint64_t row_pitch, slice_pitch; /* tightly packed */
+} shoal_region;
+
+/* `data` is tightly packed, top row first, or NULL for zeros. */
+SHOAL_API shoal_status shoal_texture_create(const void *data, const shoal_texture_options *options,
+                                            shoal_texture **texture);
+SHOAL_API void shoal_texture_destroy(shoal_texture *texture);
+/* As shoal_buffer_write and shoal_buffer_read. A NULL region is the whole texture. */
+SHOAL_API shoal_status shoal_texture_write(shoal_texture *texture, const shoal_region *region,
+                                           const void *data, shoal_ticket *ticket);
+SHOAL_API shoal_status shoal_texture_read(shoal_texture *texture, const shoal_region *region,
+                                          void *data, shoal_ticket *ticket);
+
+/* ---- Sequences ------------------------------------------------------------------------------- */
+
+/* A sequence is a list of passes, recorded once and run many times. Passes hand data on through
+ * pipes: named buffers that the sequence sizes and owns. It keeps the kernels, buffers and textures
+ * of its passes alive, and fixes the buffers and textures to its device. */
+
+typedef struct shoal_sequence_options {
+    size_t size;
+    shoal_context *context;
+    shoal_device *device; /* one that can run every pass */
+} shoal_sequence_options;
+
+typedef struct shoal_repeat_options {
+    size_t size;
+    const char *first, *last; /* the passes at the ends of the range; the newest pass */
+    uint64_t times;           /* with `until`, the most, and 0 is no limit */
+    /* Pairs of pipes, such as "now", "next", whose buffers trade places after each round. When the
+     * rounds end, both names hold what the second was given last. */
+    const char *const *swaps;
+    size_t swap_count; /* names, so twice the pairs */
+    /* A pipe whose first four bytes end the repeat when a round leaves them other than zero. They
+     * are zeroed before the first round. A run of such a sequence blocks. */
+    const char *until;
+} shoal_repeat_options;
+
+typedef struct shoal_replay_options {
+    size_t size;
+    shoal_ticket *ticket;
+    bool timed; /* for shoal_sequence_seconds; the run blocks, and is slower */
+} shoal_replay_options;
+
+SHOAL_API shoal_status shoal_sequence_create(const shoal_sequence_options *options,
+                                             shoal_sequence **sequence);
+SHOAL_API void shoal_sequence_destroy(shoal_sequence *sequence);
+/* Adds a pass. Its name may be NULL. Values and SHOAL_IN arrays are copied now; outputs go to
+ * buffers, textures or pipes. */
+SHOAL_API shoal_status shoal_sequence_add(shoal_sequence *sequence, const char *name,
+                                          shoal_kernel *kernel, const shoal_launch_options *options,
+                                          SHOAL_ARG_LIST);
+/* The pass takes its thread counts, a u32 for each of its dimensions, from the start of a pipe or
+ * buffer, each time it runs. The counts that it was added with are the most it may take. */
+SHOAL_API shoal_status shoal_sequence_threads_from(shoal_sequence *sequence, const char *pass,
+                                                   const shoal_arg *counts);
+/* Ranges of passes may not overlap. */
+SHOAL_API shoal_status shoal_sequence_repeat(shoal_sequence *sequence,
+                                             const shoal_repeat_options *options);
+/* Runs the passes. Each argument is named. A host array, or a buffer as an input, fills the pipe of
+ * that name before the run or receives it afterwards. A value replaces the one of that name, from
+ * now on, in every pass or in the one named by "PASS.NAME". Blocks as a launch does. */
+SHOAL_API shoal_status shoal_sequence_run(shoal_sequence *sequence,
+                                          const shoal_replay_options *options, SHOAL_ARG_LIST);
+/* A pipe's buffer. The sequence owns it; it is valid until the next run. */
+SHOAL_API shoal_status shoal_sequence_buffer(shoal_sequence *sequence, const char *pipe,
+                                             shoal_buffer **buffer);
+/* A pass's time on the device in the last timed run, over all its rounds. */
+SHOAL_API shoal_status shoal_sequence_seconds(shoal_sequence *sequence, const char *pass,
+                                              double *seconds);
+
+/* ---- What the argument macros expand to ------------------------------------------------------ */
+
+static inline shoal_arg shoal_make_arg(shoal_arg_kind kind, shoal_type type, const void *data,
+                                       uint64_t count, uint64_t element_size) {
+    shoal_arg arg = {kind, type, NULL, data, count, element_size, 0, {0}, 0};
+    return arg;
+}
+
+/* Makes the compiler object to a const array. */
+static inline shoal_arg shoal_output_arg(shoal_arg_kind kind, shoal_type type, void *data,
+                                         uint64_t count, uint64_t element_size) {
+    shoal_arg arg = shoal_make_arg(kind, type, NULL, count, element_size);
+    arg.data = data;
+    return arg;
+}
+
+static inline shoal_arg shoal_named_arg(const char *name, shoal_arg arg) {
+    arg.name = name;
+    return arg;
+}
+
+static inline shoal_arg shoal_buffer_arg(shoal_arg_kind kind, const shoal_buffer *buffer,
+                                         uint64_t offset, uint64_t size) {
+    shoal_arg arg = shoal_make_arg(kind, SHOAL_TYPE_ANY, buffer, size, 1);
+    arg.offset = offset;
+    return arg;
+}
+
+static inline shoal_arg shoal_real_arg(shoal_arg_kind kind, double value) {
+    shoal_arg arg = shoal_make_arg(kind, SHOAL_TYPE_F64, NULL, 1, sizeof value);
+    arg.value.f = value;
+    return arg;
+}
+
+static inline shoal_arg shoal_signed_arg(shoal_arg_kind kind, int64_t value) {
+    shoal_arg arg = shoal_make_arg(kind, SHOAL_TYPE_I64, NULL, 1, sizeof value);
+    arg.value.i = value;
+    return arg;
+}
+
+static inline shoal_arg shoal_unsigned_arg(shoal_arg_kind kind, uint64_t value) {
+    shoal_arg arg = shoal_make_arg(kind, SHOAL_TYPE_U64, NULL, 1, sizeof value);
+    arg.value.u = value;
+    return arg;
+}
+
+#define SHOAL_TYPED_(make, kind, array, count) \
+    make(kind, SHOAL_TYPE_OF_(array), array, count, sizeof *(array))
+
+#ifndef __cplusplus
+
+#define SHOAL_ARGS(...) \
+    (const shoal_arg[]){__VA_ARGS__}, \
+        sizeof((const shoal_arg[]){__VA_ARGS__}) / sizeof(shoal_arg), sizeof(shoal_arg)
+
+/* clang-format off */
+#define SHOAL_VALUE(x) \
+    _Generic((x), float: shoal_real_arg, double: shoal_real_arg, long double: shoal_real_arg, \
+             unsigned: shoal_unsigned_arg, unsigned long: shoal_unsigned_arg, \
+             unsigned long long: shoal_unsigned_arg, default: shoal_signed_arg)(SHOAL_ARG_VALUE, x)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define SHOAL_SHAPES_(T, type) T *: type, T (*)[2]: type, T (*)[3]: type, T (*)[4]: type
+#define SHOAL_CASES_(T, type) SHOAL_SHAPES_(T, type), SHOAL_SHAPES_(const T, type)
+#define SHOAL_TYPE_OF_(array) \
+    _Generic(&*(array), SHOAL_CASES_(bool, SHOAL_TYPE_BOOL), \
+             SHOAL_CASES_(signed char, SHOAL_TYPE_I8), SHOAL_CASES_(unsigned char, SHOAL_TYPE_U8), \
+             SHOAL_CASES_(short, SHOAL_TYPE_I16), SHOAL_CASES_(unsigned short, SHOAL_TYPE_U16), \
+             SHOAL_CASES_(int, SHOAL_TYPE_I32), SHOAL_CASES_(unsigned, SHOAL_TYPE_U32), \
+             SHOAL_CASES_(long, sizeof(long) == 8 ? SHOAL_TYPE_I64 : SHOAL_TYPE_I32), \
+             SHOAL_CASES_(unsigned long, sizeof(long) == 8 ? SHOAL_TYPE_U64 : SHOAL_TYPE_U32), \
+             SHOAL_CASES_(long long, SHOAL_TYPE_I64), \
+             SHOAL_CASES_(unsigned long long, SHOAL_TYPE_U64), \
+             SHOAL_CASES_(float, SHOAL_TYPE_F32), SHOAL_CASES_(double, SHOAL_TYPE_F64), \
+             default: SHOAL_TYPE_ANY)
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+#else
+} /* extern "C" */
+
+#include <initializer_list>
+#include <type_traits>
+
+namespace shoal_detail {
+template <class Element> constexpr shoal_type type_of() {
+    using T = std::remove_cv_t<std::remove_all_extents_t<std::remove_reference_t<Element>>>;
+    if constexpr (std::is_same_v<T, bool>)
+        return SHOAL_TYPE_BOOL;
+    else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>)
+        return sizeof(T) == 4 ? SHOAL_TYPE_F32 : SHOAL_TYPE_F64;
+    else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, char>)
+        return shoal_type(SHOAL_TYPE_I8 + std::is_unsigned_v<T> +
+                          2 * ((sizeof(T) > 1) + (sizeof(T) > 2) + (sizeof(T) > 4)));
+    else
+        return SHOAL_TYPE_ANY;
+}
+
+template <class T> shoal_arg value(T x) {
+    if constexpr (std::is_floating_point_v<T>)
+        return shoal_real_arg(SHOAL_ARG_VALUE, double(x));
+    else if constexpr (std::is_unsigned_v<T>)
+        return shoal_unsigned_arg(SHOAL_ARG_VALUE, x);
+    else
+        return shoal_signed_arg(SHOAL_ARG_VALUE, x);
+}
+
+template <class... Args> char (&count(Args...))[sizeof...(Args)];
+} // namespace shoal_detail
+
+#define SHOAL_ARGS(...) \
+    std::initializer_list<shoal_arg>{__VA_ARGS__}.begin(), \
+        sizeof(shoal_detail::count(__VA_ARGS__)), sizeof(shoal_arg)
+#define SHOAL_VALUE(x) shoal_detail::value(x)
+#define SHOAL_TYPE_OF_(array) shoal_detail::type_of<decltype(*(array))>()
+
+#endif
+#endif

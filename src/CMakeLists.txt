@@ -1,0 +1,38 @@
+find_package(Threads REQUIRED)
+
+# What the library's code links to.
+add_library(shoal_needs INTERFACE)
+target_link_libraries(shoal_needs INTERFACE Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_library(shoal_objects OBJECT)
+target_include_directories(shoal_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(shoal_objects PRIVATE SHOAL_BUILDING)
+target_link_libraries(shoal_objects PUBLIC shoal_needs)
+set_target_properties(shoal_objects PROPERTIES C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
+
+# Adds the sources of some folders under src/.
+function(shoal_add_folders)
+  foreach(folder ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.c
+         ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
+    target_sources(shoal_objects PRIVATE ${sources})
+  endforeach()
+endfunction()
+
+shoal_add_folders(base os os/posix spirv spirv/analysis spirv/passes lang lang/wgsl core)
+
+# Each optional part has a file that declares its option and adds its sources and libraries.
+file(GLOB_RECURSE parts CONFIGURE_DEPENDS part.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()
+
+add_library(shoal SHARED $<TARGET_OBJECTS:shoal_objects>)
+target_include_directories(shoal PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(shoal PRIVATE shoal_needs)
+target_link_options(shoal PRIVATE LINKER:--exclude-libs,ALL)
+
+# For tests of the library's insides.
+add_library(shoal_internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:shoal_objects>)
+target_include_directories(shoal_internal PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(shoal_internal PUBLIC shoal_needs)

@@ -1,0 +1,181 @@
+// What a back end does for the core. Checks, hazards, staging, pools and caches are the core's.
+//
+// A device has one queue and one timeline. The core holds the device's lock round each call on a
+// device, from whichever thread the user called on, except where a comment says "no lock".
+#pragma once
+
+#include "spirv/lower.h"
+
+enum { MAX_ADAPTERS = 32, MAX_SLOTS = MAX_PARAMS + 2, TIMESTAMP_SLOTS = 1024 };
+
+// A device as it is known before it is opened.
+typedef struct Adapter {
+    shoal_device_info info;               // the core fills `backend`, `index` and `processor`
+    uint8_t uuid[16];                     // tells one GPU under several back ends; zeros if unknown
+    uint32_t max_inline_block, cpu_lanes; // as in Target
+    bool cuts_loops;                      // likewise
+    uint32_t binding_alignment;           // of the offset of a binding: a power of two, at least 16
+    uint32_t max_uniform_binding;
+    bool holds_commands;    // nothing starts before submit, so the core batches and flushes
+    bool binds_host;        // kernels can bind MEMORY_HOST
+    bool unified;           // MEMORY_DEVICE is mapped, cached and coherent too
+    bool wraps_host;        // memory_wrap takes host pointers, at no cost for their size
+    bool whole_allocations; // binding at an offset is slow, so the core does not sub-allocate
+} Adapter;
+
+typedef struct AdapterList {
+    Adapter adapters[MAX_ADAPTERS];
+    uint32_t count;
+    char problem[512]; // what a back end with devices still lacks, and the cure; or ""
+} AdapterList;
+
+typedef enum MemoryKind {
+    MEMORY_DEVICE,
+    // Mapped for its whole life, cached where possible, and coherent: the device sees what the host
+    // wrote before execute, and the host sees what the device wrote once the tick is complete.
+    MEMORY_HOST,
+    MEMORY_USER_HOST,  // for memory_wrap: the caller's own host array, coherent likewise
+    MEMORY_USER_DEVICE // for memory_wrap: the caller's native handle
+} MemoryKind;
+
+// The core sets `kind` and `size`, and for memory_wrap `mapped` or `handle`.
+typedef struct Memory {
+    MemoryKind kind;
+    uint64_t size;
+    uint8_t *mapped;
+    uint64_t handle; // as shoal_buffer_get_native gives it
+    void *state;     // the back end's own
+} Memory;
+
+// A texture is a buffer of tightly packed texels. Only OpenCL C and transform feedback, whose
+// kernels no pass can rewrite, need to know more.
+typedef struct TextureShape {
+    uint32_t extent[3]; // at least 1 each; layers follow the last dimension
+    uint32_t dimensions;
+    bool layered;
+    shoal_type type;
+    uint32_t channels, sampling;
+} TextureShape;
+
+typedef struct Binding {
+    Memory *memory;
+    uint64_t offset, size; // the size is a multiple of 4, and not 0
+    bool written;
+    const TextureShape *texture; // or NULL
+} Binding;
+
+// One kernel for the driver's compiler.
+typedef struct Program {
+    const char *name; // the user's file, for messages
+    // A variant of a module, or else `source` as native_expand gave it.
+    Module *module;
+    Bytes source;
+    const char *symbol;        // of a native kernel
+    const char *build_options; // of a native kernel; "" for none
+    // A native kernel is given a Lowered as well, with a Placement for each parameter in order: a
+    // slot for a pointer or image, a value, or a value that is a u32 (bytes of local memory; a
+    // sampler's flags). Its sizes are zeros.
+    const Lowered *lowered;
+    const Signature *signature;
+    const Variant *variant;
+    const ParamVariant *params;
+    // Set by translate, which need not call the driver. The core's cache is keyed on `code`,
+    // `symbol`, the options and the adapter.
+    Bytes code;
+    uint32_t local_size[3];
+} Program;
+
+typedef enum CommandKind {
+    COMMAND_DISPATCH,
+    COMMAND_COPY,
+    COMMAND_FILL,
+    COMMAND_TIMESTAMP, // when all earlier commands are complete
+    COMMAND_REPLAY
+} CommandKind;
+
+typedef struct Command {
+    CommandKind kind;
+    // It depends on an earlier command, of this batch or another. It, and all after it, must wait
+    // for every earlier command and see what they wrote. Other commands may overlap.
+    bool barrier;
+    bool last; // submit follows at once
+    union {
+        struct {
+            void *pipeline;
+            const Binding *bindings; // one for each slot
+            uint32_t binding_count;
+            const void *block; // the launch block, unless that is in a slot
+            uint32_t block_size;
+            uint32_t groups[3]; // of a module: none is 0 or above max_groups
+            // Of a native kernel instead: the exact size, and the workgroup or zeros.
+            uint64_t threads[3];
+            uint32_t local_size[3], dimensions, shared_memory;
+        } dispatch;
+        struct {
+            Memory *to, *from; // the ranges do not overlap; any alignment
+            uint64_t to_offset, from_offset, size;
+        } copy;
+        struct {
+            Memory *memory;
+            uint64_t offset, size; // multiples of 4
+            uint32_t pattern;
+        } fill;
+        uint32_t timestamp; // a slot
+        void *recording;    // ordered after all before it and before all after it
+    };
+} Command;
+
+// A status other than SHOAL_OK comes with a message. No size is 0. The core destroys nothing that
+// is in flight. A function marked optional may be NULL.
+typedef struct Backend {
+    // Loads the driver and lists its devices, doing as little as it can. With no device it fails,
+    // with a message that says what to install.
+    shoal_status (*open)(void **driver, AdapterList *list);
+    void (*close)(void *driver);
+    shoal_status (*device_open)(void *driver, uint32_t index, void **device);
+    void (*device_close)(void *device);
+    void (*native)(void *device, shoal_native_device *native);
+
+    shoal_status (*memory_create)(void *device, Memory *memory);
+    shoal_status (*memory_wrap)(void *device, Memory *memory); // optional
+    void (*memory_destroy)(void *device, Memory *memory);
+
+    // These three run inside arena_try, with no lock.
+    // Optional. Compiles native source and describes its kernels, for native_signature.
+    Bytes (*inspect)(Arena *arena, void *device, const Program *program);
+    // Fills `code` and `local_size`. `device` is NULL when the code is only to be shown.
+    void (*translate)(Arena *arena, void *device, Program *program);
+    // `binary` holds what an earlier call left there for the same code, or nothing. If the driver
+    // rejects it, compile afresh. Having compiled, set it to a new binary in the arena, or leave
+    // it. `module` is no longer valid, and `program` does not outlive the call.
+    void *(*pipeline_create)(Arena *arena, void *device, const Program *program, Bytes *binary);
+    void (*pipeline_destroy)(void *device, void *pipeline);
+
+    // Queues a command, keeping none of its pointers but the Memory and the pipeline.
+    shoal_status (*execute)(void *device, const Command *command);
+    // Starts all that is queued. The timeline reaches `tick`, one more than the last, when that is
+    // complete. The core keeps fewer than MAX_IN_FLIGHT ticks outstanding.
+    shoal_status (*submit)(void *device, uint64_t tick);
+    // The timeline's value, as cheaply as it can be had: the core polls this. No lock.
+    shoal_status (*completed)(void *device, uint64_t *tick);
+    // Sleeps until the timeline reaches `tick`, or for at most that long. Returning early is no
+    // error; a lost device is. No lock.
+    shoal_status (*wait)(void *device, uint64_t tick, uint64_t nanoseconds);
+    // Between two timestamps whose tick is complete.
+    shoal_status (*elapsed)(void *device, uint32_t from, uint32_t to, double *seconds);
+
+    // Optional: dispatches, copies and fills, made ready to replay any number of times, also while
+    // an earlier replay is in flight.
+    shoal_status (*record)(void *device, const Command *commands, size_t count, void **recording);
+    // Optional: gives one dispatch a new launch block, for later replays only.
+    shoal_status (*record_update)(void *device, void *recording, size_t index,
+                                  const Command *command);
+    void (*recording_destroy)(void *device, void *recording);
+
+    // Optional: see shoal_device_after_stream.
+    shoal_status (*order_stream)(void *device, void *stream, bool stream_first);
+} Backend;
+
+enum { MAX_IN_FLIGHT = 64 };
+
+extern const Backend vulkan_backend, cuda_backend, opencl_backend, opengl_backend;

@@ -1,0 +1,92 @@
+// All that Shoal needs from the operating system. Paths are UTF-8.
+#pragma once
+
+#include "base/arena.h"
+
+// Threads.
+#ifdef _WIN32
+typedef struct Mutex {
+    void *native;
+} Mutex;
+typedef struct Condition {
+    void *native;
+} Condition;
+typedef struct Thread {
+    void *native;
+    void (*run)(void *);
+    void *state;
+} Thread;
+#else
+#include <pthread.h>
+typedef struct Mutex {
+    pthread_mutex_t native;
+} Mutex;
+typedef struct Condition {
+    pthread_cond_t native;
+} Condition;
+typedef struct Thread {
+    pthread_t native;
+    void (*run)(void *);
+    void *state;
+} Thread;
+#endif
+
+void mutex_init(Mutex *mutex);
+void mutex_destroy(Mutex *mutex);
+void mutex_lock(Mutex *mutex);
+bool mutex_try_lock(Mutex *mutex);
+void mutex_unlock(Mutex *mutex);
+void condition_init(Condition *condition);
+void condition_destroy(Condition *condition);
+// May return early. UINT64_MAX waits without limit.
+void condition_wait(Condition *condition, Mutex *mutex, uint64_t nanoseconds);
+void condition_wake_all(Condition *condition);
+// `thread` must stay in place until it is joined. The new thread takes no signals.
+shoal_status thread_start(Thread *thread, void (*run)(void *), void *state);
+void thread_join(Thread *thread);
+void thread_sleep(uint64_t nanoseconds);
+void thread_yield(void);
+// One round of a polling loop.
+void cpu_relax(void);
+// The cores that this process may use.
+unsigned cpu_count(void);
+
+// The process.
+// Serialises the rare changes to process-wide state, such as a library's initialisation.
+void process_lock(void);
+void process_unlock(void);
+// Changes in the child of a fork, after the first call.
+unsigned process_generation(void);
+uint64_t clock_nanoseconds(void);
+
+// Libraries. `names` ends with NULL; the first that loads is taken. Drivers start threads and
+// register exit handlers, so a library stays loaded for the life of the process.
+void *library_open(const char *const *names);
+typedef void (*LibraryFunction)(void);
+LibraryFunction library_function(void *library, const char *name);
+
+// Files.
+// Fails past `limit` bytes. The data is followed by a NUL.
+Bytes file_read(Arena *arena, const char *path, size_t limit);
+bool file_exists(const char *path);
+// Whole or not at all: readers never see a part.
+shoal_status file_replace(const char *path, const Bytes *parts, size_t count);
+void file_remove(const char *path);
+void file_touch(const char *path);
+typedef struct FileEntry {
+    const char *name;
+    uint64_t size, modified;
+} FileEntry;
+typedef LIST(FileEntry) FileList;
+FileList folder_list(Arena *arena, const char *path);
+// Creates it if need be. False if that fails, or if another user could write to it.
+bool folder_make_private(Arena *arena, const char *path);
+// Where this user's caches belong, or NULL.
+const char *folder_for_caches(Arena *arena);
+
+// Numbers, whatever the locale.
+double number_parse_double(const char *text, char **end);
+float number_parse_float(const char *text, char **end);
+
+// Copies past the caches, for data that another processor will read. Ends with a store fence.
+void copy_streaming(void *to, const void *from, size_t size);

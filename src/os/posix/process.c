@@ -1,0 +1,69 @@
+#include "os/os.h"
+
+#include <dlfcn.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
+static pthread_mutex_t process_mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+static unsigned generation;
+static locale_t c_locale;
+
+static void enter_child(void) {
+    generation++;
+    process_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+static void prepare(void) {
+    pthread_atfork(NULL, NULL, enter_child);
+    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+void process_lock(void) {
+    pthread_once(&prepared, prepare);
+    pthread_mutex_lock(&process_mutex);
+}
+
+void process_unlock(void) {
+    pthread_mutex_unlock(&process_mutex);
+}
+
+unsigned process_generation(void) {
+    pthread_once(&prepared, prepare);
+    return generation;
+}
+
+uint64_t clock_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+void *library_open(const char *const *names) {
+    void *library = NULL;
+    for (; *names && !library; names++)
+        library = dlopen(*names, RTLD_LAZY | RTLD_LOCAL);
+    return library;
+}
+
+LibraryFunction library_function(void *library, const char *name) {
+    void *symbol = dlsym(library, name);
+    LibraryFunction function;
+    memcpy(&function, &symbol, sizeof function);
+    return function;
+}
+
+double number_parse_double(const char *text, char **end) {
+    pthread_once(&prepared, prepare);
+    return strtod_l(text, end, c_locale);
+}
+
+float number_parse_float(const char *text, char **end) {
+    pthread_once(&prepared, prepare);
+    return strtof_l(text, end, c_locale);
+}

@@ -1,0 +1,109 @@
+#include "os/os.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BILLION = 1000000000 };
+
+static struct timespec to_timespec(uint64_t nanoseconds) {
+    return (struct timespec){(time_t)(nanoseconds / BILLION), (long)(nanoseconds % BILLION)};
+}
+
+void mutex_init(Mutex *mutex) {
+    *mutex = (Mutex){PTHREAD_MUTEX_INITIALIZER};
+}
+
+void mutex_destroy(Mutex *mutex) {
+    pthread_mutex_destroy(&mutex->native);
+}
+
+void mutex_lock(Mutex *mutex) {
+    pthread_mutex_lock(&mutex->native);
+}
+
+bool mutex_try_lock(Mutex *mutex) {
+    return pthread_mutex_trylock(&mutex->native) == 0;
+}
+
+void mutex_unlock(Mutex *mutex) {
+    pthread_mutex_unlock(&mutex->native);
+}
+
+void condition_init(Condition *condition) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+#ifndef __APPLE__
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+#endif
+    pthread_cond_init(&condition->native, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+void condition_destroy(Condition *condition) {
+    pthread_cond_destroy(&condition->native);
+}
+
+void condition_wait(Condition *condition, Mutex *mutex, uint64_t nanoseconds) {
+    if (nanoseconds > INT64_MAX) {
+        pthread_cond_wait(&condition->native, &mutex->native);
+        return;
+    }
+#ifdef __APPLE__
+    struct timespec span = to_timespec(nanoseconds);
+    pthread_cond_timedwait_relative_np(&condition->native, &mutex->native, &span);
+#else
+    struct timespec deadline = to_timespec(clock_nanoseconds() + nanoseconds);
+    pthread_cond_timedwait(&condition->native, &mutex->native, &deadline);
+#endif
+}
+
+void condition_wake_all(Condition *condition) {
+    pthread_cond_broadcast(&condition->native);
+}
+
+static void *enter_thread(void *argument) {
+    Thread *thread = argument;
+    thread->run(thread->state);
+    return NULL;
+}
+
+shoal_status thread_start(Thread *thread, void (*run)(void *), void *state) {
+    thread->run = run;
+    thread->state = state;
+    // Signals that a thread raises itself stay open: a mapped file can fault, and so can a driver.
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGFPE);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int failed = pthread_create(&thread->native, NULL, enter_thread, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failed ? FAIL(SHOAL_ERROR_OUT_OF_MEMORY, "the system refused to start a thread")
+                  : SHOAL_OK;
+}
+
+void thread_join(Thread *thread) {
+    pthread_join(thread->native, NULL);
+}
+
+void thread_sleep(uint64_t nanoseconds) {
+    struct timespec span = to_timespec(nanoseconds);
+    nanosleep(&span, NULL);
+}
+
+void thread_yield(void) {
+    sched_yield();
+}
+
+unsigned cpu_count(void) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+#endif
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (unsigned)online : 1;
+}

@@ -1,0 +1,108 @@
+// From a kernel's portable module to the one variant of it that a back end runs.
+//
+// A lowered module has one compute entry point and no specialization constant, texture or unused
+// code. Its buffers are in descriptor set 0, with their slots as bindings. All else that a launch
+// gives it is in the launch block: its sole push constant variable or, if that would be too large,
+// a read-only storage buffer in a slot. It never uses OpArrayLength or leaves an array.
+#pragma once
+
+#include "spirv/reflect.h"
+
+// What the passes need to know of a device.
+typedef struct Target {
+    uint32_t max_inline_block; // the largest launch block that travels with a launch
+    uint32_t max_workgroup_threads, max_workgroup_size[3], max_workgroup_memory;
+    uint32_t subgroup_size;
+    uint32_t cpu_lanes; // 32-bit lanes of a CPU's vector unit; 0 on a GPU
+    bool cuts_loops;    // the driver silently ends a kernel's loops after a fixed count
+} Target;
+
+// How one parameter is given. These are compared and hashed as bytes.
+typedef struct ParamVariant {
+    uint64_t constant; // as constant_bits takes it
+    uint8_t given;     // a constant has a value; a sampler has flags; an output is wanted
+    uint8_t by_value;  // a read-only block of fixed size comes as a value: inline it if it fits
+    uint8_t shifted;   // the launch adds an element offset to each index of its runtime array
+    uint8_t type;      // shoal_type of a texture's or an attribute's data; 0 for an attribute's own
+    uint8_t channels;  // of that data; 0 for an attribute's own
+    uint8_t sampling;  // SHOAL_SAMPLE_ flags of a texture or sampler
+    uint8_t unused[2];
+} ParamVariant;
+
+typedef struct Variant {
+    uint32_t local_size[3]; // zeros for the kernel's own
+    uint8_t dimensions;     // past these, the launch has one thread and one group
+    uint8_t checked;
+    uint8_t strict;
+    uint8_t aliased;  // a buffer that is written may overlap another
+    uint8_t optimize; // widen, and drop needless checks
+    uint8_t large;    // the launch fills the device even with several elements a thread
+    uint8_t unused[2];
+} Variant;
+
+#define NOWHERE UINT32_MAX
+
+// Where one parameter went. A field is NOWHERE when the kernel has no need of it. Positions are
+// byte offsets in the launch block.
+typedef struct Placement {
+    uint32_t slot;
+    uint32_t value;  // the parameter's own bytes, in its layout
+    uint32_t length; // u32: the elements of its runtime array
+    uint32_t shift;  // u32: added, wrapping, to an index once that has been checked
+    uint32_t extent; // 3 × u32: a texture's texels in x, y and z, layers following the last
+    bool atomic;
+    bool reread; // a thread may access it many times, as in a loop: keep it near the processor
+    // Not 0: in this 1-D variant, thread t touches only elements [t * own, (t + 1) * own) of the
+    // runtime array, which is all that the parameter holds.
+    uint32_t own_elements;
+    // With that: each thread writes every byte of those that exist, before it reads any...
+    bool overwritten;
+    // ...provided that t is below the u32 at this position, which a guard compares it with.
+    uint32_t overwritten_below;
+} Placement;
+
+// What a kernel leaves in its fault slot, which starts as zeros. The first fault wins.
+typedef struct FaultRecord {
+    uint32_t site; // 1 + an index into Lowered.sites
+    uint32_t index, length;
+    uint32_t thread[3];
+} FaultRecord;
+
+typedef enum FaultKind { FAULT_READ, FAULT_WRITE, FAULT_LOOP_CUT } FaultKind;
+
+typedef struct FaultSite {
+    FaultKind kind;
+    SourceLine line;
+    const char *array;
+    bool signed_index;
+} FaultSite;
+
+typedef enum SlotKind { SLOT_READ_ONLY, SLOT_WRITABLE, SLOT_UNIFORM } SlotKind;
+
+// How to launch a variant. It does not point into the module.
+//
+// A dispatch covers `span` threads in each dimension, at most 2^31, from workgroup `base_group`,
+// both as the user counts them. Where threads cooperate, `span` is whole workgroups. It runs
+// ceil(span / (local_size * packing)) physical workgroups.
+typedef struct Lowered {
+    uint32_t local_size[3];    // as the kernel sees it
+    uint32_t physical_size[3]; // as the device runs it
+    uint32_t packing[3];       // the user's workgroups in each physical one
+    uint64_t workgroup_memory;
+    bool whole_workgroups;
+    bool has_large_form; // Variant.large would change the code
+
+    SlotKind *slots;
+    uint32_t slot_count;
+    Placement *params; // one for each of the signature's
+    uint32_t block_size;
+    uint32_t block_slot, fault_slot;                 // or NOWHERE
+    uint32_t base_group[3], group_count[3], span[3]; // positions of u32s, or NOWHERE
+    FaultSite *sites;
+    uint32_t site_count;
+    const char *notes; // lines for people: what was optimised, or why not
+} Lowered;
+
+// Rewrites `module`. `params` follows the entry point's signature. The result is in `arena`.
+Lowered *lower(Arena *arena, Module *module, EntryPoint *entry, const Target *target,
+               const Variant *variant, const ParamVariant *params);

@@ -1,0 +1,44 @@
+// What a kernel takes and needs, read from its module.
+#pragma once
+
+#include "spirv/module.h"
+
+enum { MAX_PARAMS = 128 };
+
+// The name of the push constant struct that holds GLSL's loose uniforms, each a parameter.
+#define LOOSE_UNIFORMS "shoal_uniforms"
+// Facts that SPIR-V cannot state travel as UserSemantic decorations with these texts.
+// On a specialization constant whose value in the module is only a placeholder.
+#define SEMANTIC_NO_DEFAULT "shoal.no_default"
+
+typedef struct Param {
+    shoal_param info;
+    const char *member_name; // where `info.layout` is that of a block's single member
+    // The default of an optional value, in `info.layout`; NULL for a constant.
+    const void *default_value;
+    // A pointer that is not const, in a language whose stores we cannot see. `written` is false.
+    bool maybe_written;
+    // In the module that was reflected: the variable or specialization constant, and for a loose
+    // uniform its member of that variable (else NO_MEMBER).
+    Inst *inst;
+    uint32_t member;
+} Param;
+
+typedef struct Signature {
+    shoal_kernel_info info; // its `params` point into `params`
+    Param *params;
+} Signature;
+
+// The compute or vertex entry point of that name. Given NULL: the sole one, or with `first` the
+// first of several. A refusal lists the candidates.
+EntryPoint *find_entry(Module *module, const char *name, bool first);
+
+// Leaves the module as it is. The signature is allocated in `arena` and, but for Param.inst, does
+// not point into the module. Fills all of `info` but `language` and `name`.
+//
+// Parameters come by group and binding, unused ones included, and then the rest as declared. A
+// bool is SHOAL_TYPE_BOOL in a layout of 4 bytes.
+Signature *reflect(Arena *arena, Module *module, const EntryPoint *entry);
+
+// The SHOAL_FEATURE_ flags that an entry point needs.
+uint64_t entry_features(Module *module, const EntryPoint *entry);
