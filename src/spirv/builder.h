@@ -38,6 +38,9 @@ Inst *build_store(Builder *builder, Inst *pointer, Inst *value);
 // These two work out the result type.
 Inst *build_access(Builder *builder, Inst *base, Inst *const *indices, uint32_t count);
 Inst *build_extract(Builder *builder, Inst *composite, uint32_t index);
+// OpSelect and OpCopyLogical for any type, taken apart where SPIR-V 1.3 needs that.
+Inst *build_select(Builder *builder, Inst *condition, Inst *if_true, Inst *if_false);
+Inst *build_copy_logical(Builder *builder, Inst *type, Inst *value);
 
 void build_branch(Builder *builder, Inst *target);
 // OpSelectionMerge and OpBranchConditional.

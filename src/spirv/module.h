@@ -78,6 +78,10 @@ typedef struct Module {
 #define EACH_USE(use, inst) \
     for (Operand *use = (inst)->uses, *use##_next; /* NOLINT(bugprone-macro-parentheses) */ \
          (use) && (use##_next = (use)->next_use, true); (use) = use##_next)
+// Every instruction of every block. `break` leaves only the block.
+#define EACH_IN_FUNCTION(inst, function) \
+    EACH_CHILD (inst##_block, function) \
+        EACH_CHILD (inst, inst##_block)
 
 static inline Inst *operand(const Inst *inst, uint32_t index) {
     return inst->operands[index].def;
@@ -89,6 +93,7 @@ static inline uint32_t literal(const Inst *inst, uint32_t index) {
 
 Module *module_new(Arena *arena);
 // Takes any byte order and SPIR-V version. Damaged words fail cleanly, but it is no validator.
+// The result is in the forms of SPIR-V 1.3, with no BufferBlock, decoration group or OpUndef.
 Module *module_read(Arena *arena, Bytes words);
 // Writes SPIR-V 1.3 for Vulkan 1.1. It lists each entry point's interface, and adds the
 // capabilities and extensions that the module's types and instructions imply.
@@ -103,15 +108,33 @@ Inst *inst_new(Module *module, SpvOp op, Inst *type);
 void inst_add_operand(Module *module, Inst *inst, Inst *def);
 void inst_add_literal(Module *module, Inst *inst, uint32_t word);
 void inst_set_operand(Inst *inst, uint32_t index, Inst *def);
+void inst_erase_operands(Inst *inst, uint32_t index, uint32_t count);
+// With the same operands, name, decorations and line, but no parent or children.
+Inst *inst_clone(Module *module, const Inst *inst);
 // Puts `inst` in `parent` ahead of `before`, or last if that is NULL, from wherever it was.
 void inst_move(Inst *inst, Inst *parent, Inst *before);
 // Takes it and its children out of the tree, and out of their operands' uses.
 void inst_remove(Inst *inst);
 void inst_replace_uses(Inst *inst, Inst *replacement);
+// Both of those.
+void inst_replace(Inst *inst, Inst *replacement);
+// Retypes a pointer and those derived from it.
+void pointer_set_storage(Module *module, Inst *pointer, SpvStorageClass storage);
+
+static inline SpvStorageClass pointer_storage(const Inst *pointer) {
+    return (SpvStorageClass)literal(pointer->type, 0);
+}
+
+static inline bool is_access_chain(const Inst *inst) {
+    return inst->op == SpvOpAccessChain || inst->op == SpvOpInBoundsAccessChain;
+}
 
 void decorate(Module *module, Inst *inst, SpvDecoration kind, uint32_t value);
 void decorate_member(Module *module, Inst *type, uint32_t member, SpvDecoration kind,
                      uint32_t value);
+void decorate_text(Module *module, Inst *inst, SpvDecoration kind, const char *text);
+// Keeps their order.
+void copy_decorations(Module *module, Inst *to, const Inst *from);
 // NULL when it is absent.
 Decoration *find_decoration(const Inst *inst, uint32_t member, SpvDecoration kind);
 void remove_decoration(Inst *inst, uint32_t member, SpvDecoration kind);
@@ -141,6 +164,10 @@ Inst *type_child(const Inst *type, uint32_t index);
 Inst *type_scalar(Inst *type);
 // 1 for a scalar.
 uint32_t type_components(const Inst *type);
+// The members, elements, columns or components; 0 for other types, or a length not yet known.
+uint32_t type_child_count(const Inst *type);
+// Of a scalar, or the scalar of a vector or matrix; 1 for a bool.
+uint32_t type_bits(Inst *type);
 
 // Constants, interned.
 // `bits` is the value's own representation: an f16 in the low 16 bits, a bool as 0 or 1. A vector
@@ -149,6 +176,7 @@ Inst *constant_bits(Module *module, Inst *type, uint64_t bits);
 Inst *constant_u32(Module *module, uint32_t value);
 Inst *constant_float(Module *module, Inst *type, double value);
 Inst *constant_composite(Module *module, Inst *type, Inst *const *parts, uint32_t count);
+// For a scalar or vector, the same as constant_bits gives.
 Inst *constant_null(Module *module, Inst *type);
 // False unless it is a scalar constant that specialization cannot change.
 bool constant_value(const Inst *inst, uint64_t *bits);

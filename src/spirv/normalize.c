@@ -1,0 +1,72 @@
+#include "spirv/normalize.h"
+
+#include "spirv/builder.h"
+
+static void normalize_buffer_blocks(Module *module) {
+    EACH_CHILD (global, module->globals) {
+        if (global->op != SpvOpVariable || pointer_storage(global) != SpvStorageClassUniform)
+            continue;
+        Inst *block = type_child(global->type, 0);
+        while (block->op == SpvOpTypeArray || block->op == SpvOpTypeRuntimeArray)
+            block = type_child(block, 0);
+        if (find_decoration(block, NO_MEMBER, SpvDecorationBufferBlock))
+            pointer_set_storage(module, global, SpvStorageClassStorageBuffer);
+    }
+    EACH_CHILD (global, module->globals) {
+        Decoration *old = find_decoration(global, NO_MEMBER, SpvDecorationBufferBlock);
+        if (old)
+            old->kind = SpvDecorationBlock;
+    }
+}
+
+// Where the image operands' mask stands, or 0.
+static uint32_t image_mask_position(const Inst *inst) {
+    if (inst->op >= SpvOpImageSampleImplicitLod && inst->op <= SpvOpImageWrite)
+        for (uint32_t i = 0; i < inst->count; i++)
+            if (!operand(inst, i))
+                return i;
+    return 0;
+}
+
+static void normalize_instruction(Module *module, Inst *inst) {
+    Builder builder = builder_before(module, inst);
+    switch (inst->op) {
+    case SpvOpCopyLogical:
+        inst_replace(inst, build_copy_logical(&builder, inst->type, operand(inst, 0)));
+        break;
+    case SpvOpSelect:
+        if (type_child_count(inst->type) && operand(inst, 0)->type->op == SpvOpTypeBool)
+            inst_replace(
+                inst, build_select(&builder, operand(inst, 0), operand(inst, 1), operand(inst, 2)));
+        break;
+    case SpvOpInBoundsAccessChain:
+        inst->op = SpvOpAccessChain;
+        break;
+    case SpvOpLoopMerge:
+        inst->operands[2].literal &= SpvLoopControlUnrollMask | SpvLoopControlDontUnrollMask;
+        inst_erase_operands(inst, 3, inst->count - 3);
+        break;
+    case SpvOpBranchConditional:
+        inst_erase_operands(inst, 3, inst->count - 3);
+        break;
+    case SpvOpVariable:
+        if (pointer_storage(inst) == SpvStorageClassFunction ||
+            pointer_storage(inst) == SpvStorageClassPrivate)
+            remove_decoration(inst, NO_MEMBER, SpvDecorationNonWritable);
+        break;
+    default:
+        if (image_mask_position(inst))
+            inst->operands[image_mask_position(inst)].literal &=
+                ~(uint32_t)(SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask |
+                            SpvImageOperandsNontemporalMask);
+    }
+}
+
+void normalize_module(Module *module) {
+    normalize_buffer_blocks(module);
+    EACH_CHILD (global, module->globals)
+        normalize_instruction(module, global);
+    EACH_CHILD (function, module->functions)
+        EACH_IN_FUNCTION (inst, function)
+            normalize_instruction(module, inst);
+}
