@@ -1,0 +1,7 @@
+option(SHOAL_VULKAN "Build the Vulkan back end" ON)
+if(SHOAL_VULKAN)
+  find_path(VULKAN_HEADERS vulkan/vulkan_core.h HINTS $ENV{VULKAN_SDK}/include REQUIRED)
+  shoal_add_folders(backend/vulkan)
+  target_include_directories(shoal_objects SYSTEM PRIVATE ${VULKAN_HEADERS})
+  target_compile_definitions(shoal_objects PUBLIC SHOAL_HAS_VULKAN)
+endif()

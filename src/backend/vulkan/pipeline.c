@@ -1,0 +1,159 @@
+// From a lowered module to a compute pipeline. A binary is a pipeline cache of that one pipeline.
+#include "backend/vulkan/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ENTRY_NAME "main"
+
+// What is needed only while a pipeline is made.
+typedef struct Compilation {
+    VulkanDevice *device;
+    const Program *program;
+    Bytes *binary;
+    VulkanPipeline *pipeline;
+    VkShaderModule shader;
+    VkPipelineCache cache;
+} Compilation;
+
+void vulkan_translate(Arena *arena, void *state, Program *program) {
+    (void)arena;
+    (void)state;
+    program->module->entries.items[0]->name = ENTRY_NAME;
+    program->code = module_write(program->module);
+    memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
+}
+
+// Capabilities come straight after a module's header, two words each.
+static bool uses_subgroups(Bytes code) {
+    const uint32_t *words = code.data;
+    for (size_t i = 5; (words[i] & SpvOpCodeMask) == SpvOpCapability; i += 2) {
+        if (words[i + 1] >= SpvCapabilityGroupNonUniform &&
+            words[i + 1] <= SpvCapabilityGroupNonUniformQuad)
+            return true;
+    }
+    return false;
+}
+
+// Without this, a driver may run narrower subgroups than the size that it reports to the kernel.
+static bool needs_full_subgroups(const Abilities *abilities, const Program *program) {
+    return abilities->subgroup_control.computeFullSubgroups &&
+           program->local_size[0] % abilities->subgroups.subgroupSize == 0 &&
+           uses_subgroups(program->code);
+}
+
+static shoal_status create_layout(VulkanDevice *device, const Program *program,
+                                  VulkanPipeline *pipeline) {
+    const Lowered *lowered = program->lowered;
+    VkDescriptorSetLayoutBinding bindings[MAX_SLOTS];
+    uint32_t uniforms = 0;
+    for (uint32_t i = 0; i < lowered->slot_count; i++) {
+        bool uniform = lowered->slots[i] == SLOT_UNIFORM;
+        uniforms += uniform;
+        pipeline->types[i] =
+            uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+        bindings[i] =
+            (VkDescriptorSetLayoutBinding){i, pipeline->types[i], 1, VK_SHADER_STAGE_COMPUTE_BIT};
+    }
+    const Abilities *abilities = &device->abilities;
+    uint32_t most = abilities->properties.properties.limits.maxPerStageDescriptorUniformBuffers;
+    if (uniforms > most)
+        return FAIL(SHOAL_ERROR_LIMIT,
+                    "it uses %u uniform blocks and the device allows %u; merge some", uniforms,
+                    most);
+
+    pipeline->pushes_descriptors =
+        lowered->slot_count &&
+        lowered->slot_count <= abilities->push_descriptors.maxPushDescriptors;
+    VkDescriptorSetLayoutCreateInfo set = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+        .flags = pipeline->pushes_descriptors
+                     ? VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR
+                     : 0,
+        .bindingCount = lowered->slot_count,
+        .pBindings = bindings};
+    VULKAN_CREATE(device, DescriptorSetLayout, &set, pipeline->set_layout, "lay out its buffers");
+
+    pipeline->block_size = lowered->block_slot == NOWHERE ? lowered->block_size : 0;
+    VkPushConstantRange block = {VK_SHADER_STAGE_COMPUTE_BIT, 0, pipeline->block_size};
+    VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                         .setLayoutCount = 1,
+                                         .pSetLayouts = &pipeline->set_layout,
+                                         .pushConstantRangeCount = block.size != 0,
+                                         .pPushConstantRanges = &block};
+    VULKAN_CREATE(device, PipelineLayout, &layout, pipeline->layout, "lay out its arguments");
+    return SHOAL_OK;
+}
+
+static shoal_status compile(Compilation *compilation) {
+    VulkanDevice *device = compilation->device;
+    const Program *program = compilation->program;
+    TRY(create_layout(device, program, compilation->pipeline));
+
+    VkShaderModuleCreateInfo shader = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                       .codeSize = program->code.size,
+                                       .pCode = program->code.data};
+    VULKAN_CREATE(device, ShaderModule, &shader, compilation->shader, "load it");
+    // A driver ignores data that is not its own.
+    VkPipelineCacheCreateInfo cache = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                       .initialDataSize = compilation->binary->size,
+                                       .pInitialData = compilation->binary->data};
+    VULKAN_CREATE(device, PipelineCache, &cache, compilation->cache, "load its binary");
+
+    VkComputePipelineCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                  .module = compilation->shader,
+                  .pName = ENTRY_NAME},
+        .layout = compilation->pipeline->layout};
+    if (needs_full_subgroups(&device->abilities, program))
+        info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+    return vulkan_check(device->vk.CreateComputePipelines(device->device, compilation->cache, 1,
+                                                          &info, NULL,
+                                                          &compilation->pipeline->pipeline),
+                        "compile it");
+}
+
+static void compile_and_save(Arena *arena, void *state) {
+    Compilation *compilation = state;
+    shoal_status status = compile(compilation);
+    if (status)
+        arena_fail(arena, status, "%s: %s", compilation->program->name, shoal_error());
+
+    // A cache that keeps its size held the pipeline already. Going without a binary is no failure.
+    const VulkanDevice *device = compilation->device;
+    size_t size;
+    if (device->vk.GetPipelineCacheData(device->device, compilation->cache, &size, NULL) ||
+        size == compilation->binary->size || size <= sizeof(VkPipelineCacheHeaderVersionOne))
+        return;
+    void *data = arena_alloc(arena, size, 1);
+    if (!device->vk.GetPipelineCacheData(device->device, compilation->cache, &size, data))
+        *compilation->binary = (Bytes){data, size};
+}
+
+void *vulkan_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary) {
+    VulkanDevice *device = state;
+    VulkanPipeline *pipeline =
+        calloc(1, sizeof *pipeline + program->lowered->slot_count * sizeof *pipeline->types);
+    if (!pipeline)
+        arena_unwind(arena, FAIL_NO_MEMORY());
+    Compilation compilation = {device, program, binary, pipeline};
+    shoal_status status = arena_try(arena, compile_and_save, &compilation);
+    device->vk.DestroyPipelineCache(device->device, compilation.cache, NULL);
+    device->vk.DestroyShaderModule(device->device, compilation.shader, NULL);
+    if (status) {
+        vulkan_pipeline_destroy(device, pipeline);
+        arena_unwind(arena, status);
+    }
+    return pipeline;
+}
+
+void vulkan_pipeline_destroy(void *state, void *created) {
+    const VulkanDevice *device = state;
+    VulkanPipeline *pipeline = created;
+    device->vk.DestroyPipeline(device->device, pipeline->pipeline, NULL);
+    device->vk.DestroyPipelineLayout(device->device, pipeline->layout, NULL);
+    device->vk.DestroyDescriptorSetLayout(device->device, pipeline->set_layout, NULL);
+    free(pipeline);
+}
