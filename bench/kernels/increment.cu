@@ -1,0 +1,3 @@
+__global__ void increment(unsigned *counters) {
+    counters[blockIdx.x * blockDim.x + threadIdx.x] += 1;
+}
