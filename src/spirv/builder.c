@@ -158,3 +158,35 @@ void build_loop_header(Builder *builder, Inst *body, Inst *continuing, Inst *mer
                      SpvLoopControlMaskNone);
     build_branch(builder, body);
 }
+
+Inst *build_split(Builder *builder) {
+    Inst *block = builder->block;
+    Inst *rest = block_new(builder->module);
+    inst_move(rest, block->parent, block->next);
+    while (builder->before && rest->first != builder->before)
+        inst_move(block->last, rest, rest->first);
+    builder->before = NULL;
+    EACH_USE (use, block)
+        if (use->user->op == SpvOpPhi)
+            inst_set_operand(use->user, (uint32_t)(use - use->user->operands), rest);
+    return rest;
+}
+
+Conditional build_if(Builder *builder, Inst *condition) {
+    Conditional conditional = {builder->block, build_split(builder)};
+    Inst *body = block_new(builder->module);
+    build_selection(builder, condition, body, conditional.merge, conditional.merge);
+    build_block(builder, body);
+    return conditional;
+}
+
+Inst *build_end_if(Builder *builder, Conditional conditional, Inst *value) {
+    Inst *body = builder->block;
+    build_branch(builder, conditional.merge);
+    builder->block = conditional.merge;
+    builder->before = conditional.merge->first;
+    if (!value)
+        return NULL;
+    return BUILD(builder, SpvOpPhi, value->type, value, body,
+                 constant_null(builder->module, value->type), conditional.header);
+}

@@ -47,3 +47,17 @@ void build_branch(Builder *builder, Inst *target);
 void build_selection(Builder *builder, Inst *condition, Inst *if_true, Inst *if_false, Inst *merge);
 // OpLoopMerge, and a branch to `body`.
 void build_loop_header(Builder *builder, Inst *body, Inst *continuing, Inst *merge);
+
+// Moves all that follows the cursor to a new block, which it returns, and leaves the cursor at the
+// end of its own block, now unterminated. The cursor must not be in a loop's header; once lowering
+// has inlined the calls, no code is.
+Inst *build_split(Builder *builder);
+
+typedef struct Conditional {
+    Inst *header, *merge;
+} Conditional;
+
+// What is built between these two runs only if `condition` holds. The cursor may be in the middle
+// of a block. The result is `value`, or zero where the code did not run; NULL gives NULL.
+Conditional build_if(Builder *builder, Inst *condition);
+Inst *build_end_if(Builder *builder, Conditional conditional, Inst *value);

@@ -4,12 +4,18 @@
 // code. Its buffers are in descriptor set 0, with their slots as bindings. All else that a launch
 // gives it is in the launch block: its sole push constant variable or, if that would be too large,
 // a read-only storage buffer in a slot. It never uses OpArrayLength or leaves an array.
+//
+// It has one function, in SSA form, with its blocks in structured order (see analysis/cfg.h). A
+// loop's header holds only phis, the merge and an OpBranch. A pointer is a variable, or one access
+// chain on a variable just ahead of its sole use. Indices are 32-bit, and to be read as unsigned.
+// Private variables are constant tables, and workgroup variables have no initial value.
 #pragma once
 
 #include "spirv/reflect.h"
 
 // What the passes need to know of a device.
 typedef struct Target {
+    uint64_t features;         // SHOAL_FEATURE_ flags
     uint32_t max_inline_block; // the largest launch block that travels with a launch
     uint32_t max_workgroup_threads, max_workgroup_size[3], max_workgroup_memory;
     uint32_t subgroup_size;
@@ -37,7 +43,8 @@ typedef struct Variant {
     uint8_t aliased;  // a buffer that is written may overlap another
     uint8_t optimize; // widen, and drop needless checks
     uint8_t large;    // the launch fills the device even with several elements a thread
-    uint8_t unused[2];
+    uint8_t narrow;   // bit n: the launch has fewer than 64 threads in dimension n
+    uint8_t unused[1];
 } Variant;
 
 #define NOWHERE UINT32_MAX
@@ -53,11 +60,13 @@ typedef struct Placement {
     bool atomic;
     bool reread; // a thread may access it many times, as in a loop: keep it near the processor
     // Not 0: in this 1-D variant, thread t touches only elements [t * own, (t + 1) * own) of the
-    // runtime array, which is all that the parameter holds.
+    // runtime array, which is all that the parameter holds. Indices wrap, so this holds only while
+    // threads * own is at most 2^32.
     uint32_t own_elements;
     // With that: each thread writes every byte of those that exist, before it reads any...
     bool overwritten;
     // ...provided that t is below the u32 at this position, which a guard compares it with.
+    // The guard may be signed, so a value of 2^31 or more promises nothing.
     uint32_t overwritten_below;
 } Placement;
 
