@@ -11,8 +11,9 @@
  * - It keeps no pointer that it was given, unless its comment says that it borrows.
  * - Work on a device takes effect in the order in which it was given.
  * - An object may be destroyed while work that uses it is in flight. Destroying NULL does nothing.
- * - An option struct begins with its own size, and zero in a field means the default. NULL stands
- *   for a struct of defaults. A struct that the library owns may gain fields at its end.
+ * - In an option struct zero means the default, and NULL stands for a struct of defaults. It begins
+ *   with its own size, so that it can grow; a size of 0 means the fields that it had in 0.1.
+ *   A struct that the library owns may gain fields at its end.
  * - Strings and paths are UTF-8. Offsets and sizes are in bytes.
  * - The macros and inline functions only fill in structs, so any FFI can do without them.
  */

@@ -12,6 +12,11 @@ typedef struct ArenaChunk {
     uint64_t data[];
 } ArenaChunk;
 
+Arena arena_on(uint64_t *room, size_t size) {
+    memset(room, 0, size);
+    return (Arena){.next = (char *)room, .end = (char *)room + size};
+}
+
 shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), void *state) {
     jmp_buf handler;
     jmp_buf *outer = arena->handler;

@@ -58,6 +58,8 @@ void process_unlock(void);
 // Changes in the child of a fork, after the first call.
 unsigned process_generation(void);
 uint64_t clock_nanoseconds(void);
+// False only where the system shows no device that a GPU driver could use.
+bool system_may_have_gpu(void);
 
 // Libraries. `names` ends with NULL; the first that loads is taken. Drivers start threads and
 // register exit handlers, so a library stays loaded for the life of the process.

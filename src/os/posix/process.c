@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 #ifdef __APPLE__
 #include <xlocale.h>
 #endif
@@ -42,6 +43,19 @@ uint64_t clock_nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+bool system_may_have_gpu(void) {
+#if defined(__linux__) && defined(__x86_64__) && !defined(__ANDROID__)
+    static const char *const nodes[] = {"/dev/dri", "/dev/nvidiactl", "/proc/driver/nvidia",
+                                        "/dev/kfd", "/dev/dxg"};
+    for (size_t i = 0; i < COUNT_OF(nodes); i++)
+        if (access(nodes[i], F_OK) == 0)
+            return true;
+    return false;
+#else
+    return true; // embedded GPUs have device files of every name
+#endif
 }
 
 void *library_open(const char *const *names) {
