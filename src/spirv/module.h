@@ -48,6 +48,7 @@ struct Inst {
     const char **member_names; // of a struct type; NULL, or one for each member
     Decoration *decorations;
     SourceLine line;
+    Inst *scratch; // for a pass's own use; NULL between passes
 };
 
 typedef struct EntryPoint {
@@ -180,6 +181,10 @@ Inst *constant_composite(Module *module, Inst *type, Inst *const *parts, uint32_
 Inst *constant_null(Module *module, Inst *type);
 // False unless it is a scalar constant that specialization cannot change.
 bool constant_value(const Inst *inst, uint64_t *bits);
+// The plain constant that a specialization constant, or an expression of them, is by default.
+Inst *constant_default(Module *module, Inst *constant);
+// A float of that width, as constant_bits takes it.
+uint64_t real_bits(double value, uint32_t width);
 
 // `initial` may be NULL.
 Inst *global_variable(Module *module, SpvStorageClass storage, Inst *pointee, Inst *initial);

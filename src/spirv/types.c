@@ -174,19 +174,17 @@ Inst *constant_u32(Module *module, uint32_t value) {
     return constant_bits(module, type_u32(module), value);
 }
 
-Inst *constant_float(Module *module, Inst *type, double value) {
+uint64_t real_bits(double value, uint32_t width) {
+    float single = (float)value;
+    uint32_t word = 0;
     uint64_t bits = 0;
-    if (type_bits(type) == 16) {
-        bits = half_from_double(value);
-    } else if (type_bits(type) == 32) {
-        float single = (float)value;
-        uint32_t word = 0;
-        memcpy(&word, &single, sizeof word);
-        bits = word;
-    } else {
-        memcpy(&bits, &value, sizeof bits);
-    }
-    return constant_bits(module, type, bits);
+    memcpy(&word, &single, sizeof word);
+    memcpy(&bits, &value, sizeof bits);
+    return width == 16 ? half_from_double(value) : width == 32 ? word : bits;
+}
+
+Inst *constant_float(Module *module, Inst *type, double value) {
+    return constant_bits(module, type, real_bits(value, type_bits(type)));
 }
 
 Inst *constant_composite(Module *module, Inst *type, Inst *const *parts, uint32_t count) {
