@@ -12,6 +12,8 @@ fn clear(@builtin(local_invocation_index) local: u32) {
 
 @compute @workgroup_size(256)
 fn histogram(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
+    atomicStore(&counts[local], 0u);
+    workgroupBarrier();
     for (var n = 0u; n < WORDS_PER_THREAD; n++) {
         let i = (group.x * WORDS_PER_THREAD + n) * 256u + local;
         if i < arrayLength(&words) {

@@ -1,0 +1,54 @@
+# Tasks and their checks, and with them wgpu-native's runner, which tests use as a second opinion.
+add_library(bench_task STATIC task.c)
+target_include_directories(bench_task PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(bench_task PRIVATE KERNEL_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
+target_link_libraries(bench_task PUBLIC m)
+find_package(OpenMP COMPONENTS C)
+if(OpenMP_C_FOUND)
+  target_link_libraries(bench_task PUBLIC OpenMP::OpenMP_C)
+else()
+  target_compile_options(bench_task PUBLIC $<$<COMPILE_LANGUAGE:C>:-Wno-unknown-pragmas>)
+endif()
+
+add_executable(shoal-bench main.c cases.c measure.c table.c workloads.c peers/command.c
+                           peers/serial.c peers/shoal.c)
+target_link_libraries(shoal-bench PRIVATE shoal bench_task)
+
+# bench_peer(NAME SOURCE LIBRARIES...) makes the library bench_NAME and adds it to the program.
+function(bench_peer name source)
+  add_library(bench_${name} STATIC ${source})
+  target_link_libraries(bench_${name} PUBLIC bench_task ${ARGN})
+  target_link_libraries(shoal-bench PRIVATE bench_${name})
+  string(TOUPPER ${name} upper)
+  target_compile_definitions(shoal-bench PRIVATE HAS_${upper})
+  message(STATUS "Benchmark peer: ${name}")
+endfunction()
+
+find_path(WGPU_INCLUDE_DIR wgpu.h PATH_SUFFIXES webgpu)
+find_library(WGPU_LIBRARY wgpu_native)
+if(WGPU_INCLUDE_DIR AND WGPU_LIBRARY)
+  add_library(wgpu_native SHARED IMPORTED GLOBAL)
+  set_target_properties(wgpu_native PROPERTIES IMPORTED_LOCATION ${WGPU_LIBRARY} IMPORTED_NO_SONAME ON
+                        INTERFACE_INCLUDE_DIRECTORIES ${WGPU_INCLUDE_DIR})
+  bench_peer(wgpu peers/wgpu.c wgpu_native)
+endif()
+
+find_package(OpenCL)
+if(OpenCL_FOUND)
+  bench_peer(opencl peers/opencl.c OpenCL::OpenCL)
+endif()
+
+find_package(OpenGL COMPONENTS OpenGL EGL)
+if(TARGET OpenGL::EGL)
+  bench_peer(opengl peers/opengl.c OpenGL::OpenGL OpenGL::EGL)
+endif()
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_ARCHITECTURES all-major CACHE STRING "The GPUs that the CUDA twins are built for")
+  enable_language(CUDA)
+  bench_peer(cuda peers/cuda.cu)
+  # The project's warning options are not nvcc's.
+  set_target_properties(bench_cuda PROPERTIES COMPILE_OPTIONS "")
+endif()

@@ -1,0 +1,126 @@
+#include "measure.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MIN_SAMPLES = 3, MAX_SAMPLES = 2001, MAX_RESIDENT_REPEATS = 200 };
+
+// Enough to hide the cost of starting and waiting.
+static const double RESIDENT_SECONDS = 0.025;
+
+static void write_arrays(const Task *task, const Api *api, bool outputs_too) {
+    for (unsigned i = 0; i < task->array_count; i++)
+        if (task->arrays[i].data && (outputs_too || task->arrays[i].role != OUTPUT))
+            api->write(i);
+}
+
+static void read_results(const Task *task, const Api *api) {
+    for (unsigned i = 0; i < task->array_count; i++)
+        if (task->arrays[i].result)
+            api->read(i);
+}
+
+static void round_trip(const Task *task, const Api *api) {
+    if (api->round_trip) {
+        api->round_trip();
+        return;
+    }
+    write_arrays(task, api, false);
+    api->launch(1);
+    read_results(task, api);
+}
+
+static double sample(const Task *task, const Api *api, unsigned repeats) {
+    double start = shoal_clock();
+    if (task->mode == ROUND_TRIP) {
+        round_trip(task, api);
+    } else {
+        api->launch(repeats);
+        api->wait();
+    }
+    return (shoal_clock() - start) / repeats;
+}
+
+// Puts the inputs and poisoned outputs on the device.
+static void reset(const Task *task, const Api *api) {
+    task_poison(task);
+    write_arrays(task, api, true);
+    api->wait();
+}
+
+// Moves the host arrays into memory from `alloc`.
+static void relocate(Task *task, void *(*alloc)(size_t), void (*release)(void *)) {
+    for (Array *array = task->arrays; array < task->arrays + task->array_count; array++) {
+        void *moved = memcpy(alloc(array->size), array->data, array->size);
+        release(array->data);
+        array->data = moved;
+        array->result = array->result ? moved : NULL;
+    }
+}
+
+static int by_time(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void summarize(double *times, unsigned count, Result *result) {
+    qsort(times, count, sizeof *times, by_time);
+    result->seconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
+    result->spread = (times[count * 3 / 4] - times[count / 4]) / result->seconds;
+    result->samples = count;
+}
+
+Result measure(const Case *what, const Api *api, double budget) {
+    Task task = what->task;
+    what->make(&task);
+    if (task.pinned)
+        relocate(&task, api->host_alloc, free);
+    api->load(&task);
+    reset(&task, api);
+
+    // The first run compiles, and the next ones bring the clocks up.
+    unsigned repeats = task.repeats, count = 0;
+    double seconds = sample(&task, api, repeats);
+    for (double end = shoal_clock() + budget / 4; !what->once && shoal_clock() < end;)
+        seconds = sample(&task, api, repeats);
+    if (task.mode == RESIDENT)
+        repeats = (unsigned)fmin(ceil(RESIDENT_SECONDS / seconds), MAX_RESIDENT_REPEATS);
+
+    static double times[MAX_SAMPLES];
+    double end = shoal_clock() + budget;
+    while (!what->once && count + 1 < MAX_SAMPLES &&
+           (count + 1 < MIN_SAMPLES || shoal_clock() < end))
+        times[count++] = sample(&task, api, repeats);
+    reset(&task, api);
+    times[count++] = sample(&task, api, repeats);
+    if (task.mode != ROUND_TRIP)
+        read_results(&task, api);
+    task_check(&task);
+
+    Result result = {.pinned = api->pinned ? api->pinned() : 0};
+    summarize(times, count, &result);
+    for (unsigned i = 0; i < task.array_count; i++)
+        result.bytes += task.arrays[i].size;
+    api->unload();
+    if (task.pinned)
+        relocate(&task, allocate, api->host_free);
+    task_free(&task);
+    return result;
+}
+
+Result measure_first_result(const Case *what, const Peer *peer, bool gpu) {
+    Task task = what->task;
+    what->make(&task);
+    task_poison(&task);
+    Result result = {0};
+    double start = shoal_clock();
+    if (peer->api->open(peer->variant, gpu)) {
+        peer->api->load(&task);
+        round_trip(&task, peer->api);
+        result.seconds = shoal_clock() - start;
+        task_check(&task);
+        peer->api->unload();
+    }
+    task_free(&task);
+    return result;
+}

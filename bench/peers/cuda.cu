@@ -1,0 +1,175 @@
+// CUDA's runtime API: cudaMemcpy, blocks of 256 threads, and a graph for a replay. The variant
+// "tuned" is the best add that we know: four elements a thread, and from pinned arrays, uploads,
+// kernels and downloads that overlap.
+#include <shoal.h>
+extern "C" {
+#include "peer.h"
+}
+
+#include <algorithm>
+#include <map>
+#include <string>
+
+#include "kernels/add.cu"
+#include "kernels/convolve.cu"
+#include "kernels/histogram.cu"
+#include "kernels/increment.cu"
+#include "kernels/mandelbrot.cu"
+#include "kernels/matmul.cu"
+#include "kernels/nbody.cu"
+#include "kernels/orbits.cu"
+#include "kernels/reduce.cu"
+#include "kernels/scan.cu"
+#include "kernels/sha256.cu"
+#include "kernels/spmv.cu"
+#include "kernels/stencil.cu"
+
+#define TWIN(name) \
+    { #name, (const void *)name }
+
+// The count is a multiple of four.
+__global__ void add_fours(const float4 *a, const float4 *b, float4 *c, unsigned count) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < count / 4) {
+        float4 x = a[i], y = b[i];
+        c[i] = make_float4(x.x + y.x, x.y + y.y, x.z + y.z, x.w + y.w);
+    }
+}
+
+namespace {
+
+struct Launch {
+    const void *kernel;
+    dim3 grid, block;
+    const void *args[MAX_BINDINGS + 2];
+};
+
+bool tuned;
+cudaStream_t streams[3];
+const Task *task;
+char *buffers[MAX_ARRAYS];
+Launch launches[MAX_PASSES];
+cudaGraphExec_t graph;
+
+void check(cudaError_t error) {
+    if (error)
+        fail("%s", cudaGetErrorString(error));
+}
+
+const char *open_device(const char *variant, bool) {
+    static cudaDeviceProp properties;
+    tuned = variant;
+    if (cudaGetDeviceProperties(&properties, 0))
+        return nullptr;
+    return properties.name;
+}
+
+Launch prepare(const Pass &pass) {
+    static const std::map<std::string, const void *> twins = {
+        TWIN(add),        TWIN(convolve), TWIN(clear),  TWIN(histogram), TWIN(increment),
+        TWIN(mandelbrot), TWIN(matmul),   TWIN(nbody),  TWIN(orbits),    TWIN(reduce),
+        TWIN(scan),       TWIN(carry),    TWIN(sha256), TWIN(spmv),      TWIN(stencil)};
+    Launch launch = {};
+    launch.kernel =
+        tuned ? (const void *)add_fours : twins.at(pass.entry ? pass.entry : pass.kernel);
+    launch.block = pass.threads[1] > 1 ? dim3(16, 16) : dim3(256);
+    launch.grid = dim3(groups_of(pass.threads[0], launch.block.x * (tuned ? 4 : 1)),
+                       groups_of(pass.threads[1], launch.block.y));
+    const void **arg = launch.args;
+    for (unsigned i = 0; i < pass.array_count; i++)
+        *arg++ = &buffers[pass.arrays[i]];
+    if (pass.value_size)
+        *arg++ = &pass.values;
+    *arg = pass.threads;
+    return launch;
+}
+
+void enqueue(unsigned repeats, cudaStream_t stream) {
+    for (unsigned i = 0; i < repeats * task->pass_count; i++) {
+        Launch &next = launches[i % task->pass_count];
+        check(cudaLaunchKernel(next.kernel, next.grid, next.block, const_cast<void **>(next.args),
+                               0, stream));
+    }
+}
+
+void load(const Task *new_task) {
+    task = new_task;
+    for (unsigned i = 0; i < task->array_count; i++)
+        check(cudaMalloc(&buffers[i], task->arrays[i].size));
+    for (unsigned p = 0; p < task->pass_count; p++)
+        launches[p] = prepare(task->passes[p]);
+    if (!streams[0] && (tuned || task->mode == REPLAY))
+        for (cudaStream_t &stream : streams)
+            check(cudaStreamCreate(&stream));
+    if (task->mode != REPLAY)
+        return;
+    cudaGraph_t captured;
+    check(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
+    enqueue(task->repeats, streams[0]);
+    check(cudaStreamEndCapture(streams[0], &captured));
+    check(cudaGraphInstantiate(&graph, captured, nullptr, nullptr, 0));
+    check(cudaGraphDestroy(captured));
+}
+
+void write_array(unsigned index) {
+    const Array &array = task->arrays[index];
+    check(cudaMemcpy(buffers[index], array.data, array.size, cudaMemcpyHostToDevice));
+}
+
+void launch(unsigned repeats) {
+    if (graph)
+        check(cudaGraphLaunch(graph, streams[0]));
+    else
+        enqueue(repeats, nullptr);
+}
+
+void wait_for_device() {
+    check(cudaStreamSynchronize(graph ? streams[0] : nullptr));
+}
+
+void read_array(unsigned index) {
+    const Array &array = task->arrays[index];
+    check(cudaMemcpy(array.result, buffers[index], array.size, cudaMemcpyDeviceToHost));
+}
+
+void overlapped_add() {
+    const size_t chunk = 8 << 20, total = task->arrays[0].size;
+    for (size_t at = 0; at < total; at += chunk) {
+        cudaStream_t stream = streams[at / chunk % COUNT_OF(streams)];
+        size_t size = std::min(chunk, total - at);
+        for (int i = 0; i < 2; i++)
+            check(cudaMemcpyAsync(buffers[i] + at, (char *)task->arrays[i].data + at, size,
+                                  cudaMemcpyHostToDevice, stream));
+        add_fours<<<groups_of(size / 16, 256), 256, 0, stream>>>(
+            (float4 *)(buffers[0] + at), (float4 *)(buffers[1] + at), (float4 *)(buffers[2] + at),
+            size / 4);
+        check(cudaMemcpyAsync((char *)task->arrays[2].result + at, buffers[2] + at, size,
+                              cudaMemcpyDeviceToHost, stream));
+    }
+    check(cudaDeviceSynchronize());
+}
+
+void unload() {
+    if (graph)
+        check(cudaGraphExecDestroy(graph));
+    graph = nullptr;
+    for (unsigned i = 0; i < task->array_count; i++)
+        check(cudaFree(buffers[i]));
+}
+
+void *host_alloc(size_t size) {
+    void *memory;
+    check(cudaMallocHost(&memory, size));
+    return memory;
+}
+
+void host_free(void *memory) {
+    check(cudaFreeHost(memory));
+}
+
+} // namespace
+
+const Api cuda_api = {open_device, load,   write_array, launch,     wait_for_device,
+                      read_array,  unload, nullptr,     host_alloc, host_free};
+const Api cuda_tuned_api = {open_device, load,   write_array,    launch,     wait_for_device,
+                            read_array,  unload, overlapped_add, host_alloc, host_free};
