@@ -19,7 +19,12 @@ function(shoal_add_folders)
   endforeach()
 endfunction()
 
-shoal_add_folders(base os os/posix spirv spirv/analysis spirv/passes lang lang/wgsl core)
+if(WIN32)
+  set(system_folder os/windows)
+else()
+  set(system_folder os/posix)
+endif()
+shoal_add_folders(base os ${system_folder} spirv spirv/analysis spirv/passes lang lang/wgsl core)
 
 # Each optional part has a file that declares its option and adds its sources and libraries.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS part.cmake)
@@ -28,9 +33,20 @@ foreach(part ${parts})
 endforeach()
 
 add_library(shoal SHARED $<TARGET_OBJECTS:shoal_objects>)
-target_include_directories(shoal PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(shoal PRIVATE shoal_needs)
-target_link_options(shoal PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(APPLE)
+  target_link_options(shoal PRIVATE "LINKER:-exported_symbol,_shoal_*" LINKER:-dead_strip)
+elseif(NOT WIN32)
+  target_link_options(shoal PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
+                      LINKER:--gc-sections LINKER:--as-needed)
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/static_library.cmake)
+foreach(library shoal shoal_static)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  add_library(shoal::${library} ALIAS ${library})
+endforeach()
 
 # For tests of the library's insides.
 add_library(shoal_internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:shoal_objects>)

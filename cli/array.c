@@ -1,0 +1,202 @@
+#include "array.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "scalars are taken as little-endian");
+
+Shape shape_of(size_t rank, const uint64_t *extents) {
+    return shape_join((Shape){0}, (Shape){(uint64_t *)extents, rank});
+}
+
+Shape shape_join(Shape outer, Shape inner) {
+    Shape shape = {0};
+    for (size_t i = 0; i < outer.rank + inner.rank; i++)
+        *APPEND(shape.extents, shape.rank) =
+            i < outer.rank ? outer.extents[i] : inner.extents[i - outer.rank];
+    return shape;
+}
+
+uint64_t shape_count(Shape shape) {
+    uint64_t count = 1;
+    for (size_t i = 0; i < shape.rank; i++)
+        count = multiply(count, shape.extents[i]);
+    return count;
+}
+
+const char *shape_text(Shape shape) {
+    const char *text = "";
+    for (size_t i = 0; i < shape.rank; i++)
+        text = format("%s%s%" PRIu64, text, i ? ", " : "", shape.extents[i]);
+    return format("(%s%s)", text, shape.rank == 1 ? "," : "");
+}
+
+Dtype dtype_of(shoal_type type) {
+    return (Dtype){.type = type, .size = shoal_type_size(type)};
+}
+
+char type_letter(shoal_type type) {
+    return type == SHOAL_TYPE_ANY ? 'V' : shoal_type_name(type)[0];
+}
+
+// A name from SPIR-V may hold any character.
+static void write_quoted(FILE *stream, const char *name) {
+    fputc('\'', stream);
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
+        fprintf(stream, *at < ' ' || *at == '\'' || *at == '\\' ? "\\x%02x" : "%c", *at);
+    fputc('\'', stream);
+}
+
+static void write_descr(FILE *stream, const Dtype *dtype) {
+    if (!dtype->field_count) {
+        bool ordered = dtype->type != SHOAL_TYPE_ANY && dtype->size > 1;
+        fprintf(stream, "'%c%c%" PRIu64 "'", ordered ? '<' : '|', type_letter(dtype->type),
+                dtype->size);
+        return;
+    }
+    uint64_t end = 0;
+    for (size_t i = 0; i < dtype->field_count; i++) {
+        const Field *field = &dtype->fields[i];
+        fputs(i ? ", " : "[", stream);
+        if (field->offset > end)
+            fprintf(stream, "('', '|V%" PRIu64 "'), ", field->offset - end);
+        end = field->offset + field->dtype.size * shape_count(field->shape);
+        fputc('(', stream);
+        write_quoted(stream, field->name);
+        fputs(", ", stream);
+        write_descr(stream, &field->dtype);
+        if (field->shape.rank)
+            fprintf(stream, ", %s", shape_text(field->shape));
+        fputc(')', stream);
+    }
+    if (dtype->size > end)
+        fprintf(stream, ", ('', '|V%" PRIu64 "')", dtype->size - end);
+    fputc(']', stream);
+}
+
+const char *dtype_descr(const Dtype *dtype) {
+    Bytes text;
+    FILE *stream = open_memstream(&text.data, &text.size);
+    if (stream)
+        write_descr(stream, dtype);
+    if (!stream || fclose(stream))
+        fail("out of host memory");
+    const char *kept = format("%s", text.data);
+    free(text.data);
+    return kept;
+}
+
+const char *dtype_text(const Dtype *dtype) {
+    char letter = type_letter(dtype->type);
+    if (letter == 'V')
+        return dtype_descr(dtype);
+    if (letter == 'b')
+        return "bool";
+    const char *stem = letter == 'f' ? "float" : letter == 'i' ? "int" : "uint";
+    return format("%s%" PRIu64, stem, 8 * dtype->size);
+}
+
+uint64_t array_size(const Array *array) {
+    return multiply(shape_count(array->shape), array->dtype.size);
+}
+
+// The bits of a scalar, with the sign of an integer extended.
+static uint64_t scalar_bits(shoal_type type, const void *scalar) {
+    uint64_t bits = 0;
+    size_t size = shoal_type_size(type);
+    memcpy(&bits, scalar, size);
+    uint64_t sign = type_letter(type) == 'i' ? (uint64_t)1 << (8 * size - 1) : 0;
+    return (bits ^ sign) - sign;
+}
+
+static double half_value(uint64_t bits) {
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                 : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+static uint64_t half_bits(double value) {
+    int exponent = ilogb(fmax(value, 0x1p-14));
+    return (exponent + 14) * 1024 + lrint(ldexp(value, 10 - exponent));
+}
+
+typedef union Scalar {
+    uint64_t bits;
+    float f32;
+    double f64;
+} Scalar;
+
+double scalar_read(shoal_type type, const void *scalar) {
+    Scalar value = {scalar_bits(type, scalar)};
+    switch (type) {
+    case SHOAL_TYPE_F16:
+        return half_value(value.bits);
+    case SHOAL_TYPE_F32:
+        return value.f32;
+    case SHOAL_TYPE_F64:
+        return value.f64;
+    default:
+        return type_letter(type) == 'i' ? (double)(int64_t)value.bits : (double)value.bits;
+    }
+}
+
+void scalar_write(shoal_type type, void *scalar, double value) {
+    Scalar result = {.f64 = value};
+    if (type == SHOAL_TYPE_F32)
+        result.f32 = (float)value;
+    else if (type != SHOAL_TYPE_F64)
+        result.bits = type == SHOAL_TYPE_F16 ? half_bits(value) : (uint64_t)value;
+    memcpy(scalar, &result, shoal_type_size(type));
+}
+
+// With as few digits as read back exactly.
+static void print_real(FILE *stream, double value, bool is_double) {
+    char text[48] = "nan";
+    for (int digits = is_double ? 15 : 6; digits <= 17 && !isnan(value); digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (value == (is_double ? strtod(text, NULL) : strtof(text, NULL)))
+            break;
+    }
+    fputs(text, stream);
+}
+
+static void print_scalar(FILE *stream, const Dtype *dtype, const char *item) {
+    char letter = type_letter(dtype->type);
+    if (letter == 'V')
+        for (uint64_t i = 0; i < dtype->size; i++)
+            fprintf(stream, "%02x", (unsigned char)item[i]);
+    else if (letter == 'f')
+        print_real(stream, scalar_read(dtype->type, item), dtype->type == SHOAL_TYPE_F64);
+    else
+        fprintf(stream, letter == 'i' ? "%" PRId64 : "%" PRIu64, scalar_bits(dtype->type, item));
+}
+
+static void print_items(FILE *stream, const Dtype *dtype, const char *items, uint64_t count,
+                        const char **separator) {
+    for (uint64_t i = 0; i < count; i++, items += dtype->size) {
+        for (size_t j = 0; j < dtype->field_count; j++) {
+            const Field *field = &dtype->fields[j];
+            print_items(stream, &field->dtype, items + field->offset, shape_count(field->shape),
+                        separator);
+        }
+        if (!dtype->field_count) {
+            fputs(*separator, stream);
+            *separator = " ";
+            print_scalar(stream, dtype, items);
+        }
+    }
+}
+
+void array_print(const Array *array, FILE *stream) {
+    uint64_t count = shape_count(array->shape);
+    uint64_t row = count && array->shape.rank ? count / array->shape.extents[0] : 1;
+    for (uint64_t done = 0; done < count; done += row) {
+        const char *separator = "";
+        print_items(stream, &array->dtype, array->data + done * array->dtype.size, row, &separator);
+        fputc('\n', stream);
+    }
+}

@@ -1,0 +1,22 @@
+#include "commands.h"
+
+#include "progress.h"
+
+#include <errno.h>
+#include <string.h>
+
+// Objects may outlive a failure, so the context lasts until the process ends.
+static shoal_context *context;
+
+int main(int count, char **words) {
+    static void (*const commands[])(const Options *) = {command_devices, command_check,
+                                                        command_compile, command_run};
+    Options options = options_parse(count, words);
+    check(shoal_context_create(&options.context, &context));
+    options.kernel.context = context;
+    commands[options.command](&options);
+    progress_end();
+    if (fflush(stdout) || ferror(stdout))
+        fail("cannot write standard output: %s", strerror(errno));
+    return 0;
+}

@@ -1,0 +1,172 @@
+#include "commands.h"
+
+#include "binding.h"
+#include "progress.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct Run {
+    const Options *options;
+    shoal_kernel *kernel;
+    const shoal_kernel_info *info;
+    Binding *bindings;
+    size_t count;
+} Run;
+
+// Two members of one struct may share a layout, so members are told apart by name.
+static Binding *find_binding(Run *run, const char *name) {
+    Binding wanted = {name};
+    check(shoal_kernel_find_param(run->kernel, name, &wanted.param, &wanted.layout));
+    for (Binding *binding = run->bindings; binding < run->bindings + run->count; binding++)
+        if (binding->param == wanted.param && binding->layout == wanted.layout &&
+            (wanted.layout == wanted.param->layout || !strcmp(binding->name, name)))
+            return binding;
+    run->bindings[run->count] = wanted;
+    return &run->bindings[run->count++];
+}
+
+static void gather_bindings(Run *run) {
+    const Options *options = run->options;
+    run->bindings = allocate(options->assignment_count, sizeof *run->bindings);
+    for (size_t i = 0; i < options->assignment_count; i++) {
+        const Assignment *assignment = &options->assignments[i];
+        Binding *binding = find_binding(run, assignment->name);
+        if (binding->given[assignment->role])
+            fail_usage("%s is given twice for %s", role_option(assignment->role), assignment->name);
+        binding->given[assignment->role] = assignment;
+        binding_check(binding);
+        if (assignment->role == ROLE_OUT)
+            binding->output = output_plan(assignment->text);
+    }
+}
+
+// The threads in each dimension, with x last, as the rows of an array lie.
+static Shape launch_shape(const Run *run) {
+    const shoal_launch_options *launch = &run->options->launch;
+    const uint32_t *local = launch->local_size[0] ? launch->local_size : run->info->local_size;
+    Shape shape = {0};
+    for (uint32_t axis = 0; axis < launch->dimensions || axis < 3; axis++) {
+        bool given = axis < launch->dimensions, by_groups = launch->groups[0];
+        uint64_t extent = !given ? 1 : by_groups ? launch->groups[axis] : launch->threads[axis];
+        if (by_groups && axis < 3 && local[axis])
+            extent = multiply(extent, local[axis]);
+        shape = shape_join(SHAPE(extent), shape);
+    }
+    while (shape.rank > launch->dimensions && shape.extents[0] == 1)
+        shape = (Shape){shape.extents + 1, shape.rank - 1};
+    return shape;
+}
+
+static const char *option_for(const shoal_param *param) {
+    if (param->kind == SHOAL_PARAM_LOCAL)
+        return format("--size %s=N", param->name);
+    if (param->kind == SHOAL_PARAM_UNIFORM && param->layout->kind == SHOAL_LAYOUT_STRUCT)
+        return format("--set %s.MEMBER=VALUE", param->name);
+    if (param->kind >= SHOAL_PARAM_UNIFORM && param->kind <= SHOAL_PARAM_CONSTANT)
+        return format("--set %s=VALUE", param->name);
+    return format("--%s %s=FILE", param->written ? "out" : "in", param->name);
+}
+
+// The options that would supply what the kernel needs and was not given.
+static const char *missing_options(const Run *run) {
+    const char *text = "";
+    for (uint32_t i = 0; i < run->info->param_count; i++) {
+        const shoal_param *param = run->info->params[i];
+        bool missing = param->used && !param->optional && param->kind != SHOAL_PARAM_SAMPLER;
+        for (size_t j = 0; j < run->count; j++)
+            missing &= run->bindings[j].param != param;
+        if (missing)
+            text = format("%s %s", text, option_for(param));
+    }
+    return *text ? format("\nStill to give:%s", text) : "";
+}
+
+static void report_crash(int number) {
+    static const char message[] =
+        "shoal: the kernel crashed, most likely by leaving an array; OpenCL C is not checked, so "
+        "compare --threads and --size with the indices that it uses\n";
+    (void)number;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(EXIT_FAULT);
+}
+
+// On a CPU device, a kernel with raw pointers runs inside this process.
+static void catch_crashes(void (*handler)(int)) {
+    signal(SIGSEGV, handler);
+    signal(SIGBUS, handler);
+}
+
+static shoal_device *launch(const Run *run, const shoal_arg *args, double *device_seconds) {
+    shoal_launch_options launch = run->options->launch;
+    launch.device_seconds = device_seconds;
+    shoal_device *device;
+    progress_stage("preparing", run->options->file);
+    shoal_status status =
+        shoal_prepare(run->kernel, &launch, args, run->count, sizeof *args, &device);
+    if (status == SHOAL_ERROR_ARGUMENT)
+        fail("%s%s", shoal_error(), missing_options(run));
+    check(status);
+
+    progress_stage("running on", shoal_device_get_info(device)->name);
+    bool raw = run->info->language == SHOAL_LANGUAGE_OPENCL;
+    if (raw)
+        catch_crashes(report_crash);
+    shoal_ticket ticket;
+    launch.ticket = &ticket;
+    check(shoal_launch_with(run->kernel, &launch, args, run->count, sizeof *args));
+    check(shoal_wait(&ticket, SHOAL_FOREVER));
+    if (raw)
+        catch_crashes(SIG_DFL);
+    return ticket.device ? ticket.device : device;
+}
+
+static bool is_printed(const Binding *binding) {
+    return binding->output && parse_file_type(binding->given[ROLE_OUT]->text) == FILE_PRINTED;
+}
+
+// Files come first, so that a reader who closes the pipe early loses none of them.
+static void store_results(const Run *run) {
+    size_t printed = 0;
+    for (size_t i = 0; i < run->count; i++) {
+        printed += is_printed(&run->bindings[i]);
+        if (run->bindings[i].output && !is_printed(&run->bindings[i]))
+            binding_store(&run->bindings[i]);
+    }
+    if (run->options->save)
+        check(shoal_kernel_save(run->kernel, run->options->save));
+    outputs_commit();
+    progress_end();
+    for (size_t i = 0; i < run->count; i++) {
+        if (is_printed(&run->bindings[i]) && printed > 1)
+            printf("# %s\n", run->bindings[i].name);
+        if (is_printed(&run->bindings[i]))
+            binding_store(&run->bindings[i]);
+    }
+}
+
+void command_run(const Options *options) {
+    double start = shoal_clock(), device_seconds = 0;
+    static Run run; // keeps the library's objects reachable if the process ends early
+    run.options = options;
+    if (options->save) {
+        refuse_same_file(options->save, options->file);
+        output_plan(options->save);
+    }
+    progress_stage("compiling", options->file);
+    check(shoal_kernel_from_file(options->file, &options->kernel, &run.kernel));
+    run.info = shoal_kernel_get_info(run.kernel);
+    gather_bindings(&run);
+    Shape threads = launch_shape(&run);
+    shoal_arg *args = allocate(run.count, sizeof *args);
+    for (size_t i = 0; i < run.count; i++)
+        args[i] = binding_load(&run.bindings[i], options, threads);
+    shoal_device *device = launch(&run, args, options->time ? &device_seconds : NULL);
+    store_results(&run);
+    if (options->time) {
+        const shoal_device_info *info = shoal_device_get_info(device);
+        fprintf(stderr, "device: %.3f ms on %s (%s)\nend to end: %.3f ms\n", 1e3 * device_seconds,
+                info->name, shoal_backend_name(info->backend), 1e3 * (shoal_clock() - start));
+    }
+}
