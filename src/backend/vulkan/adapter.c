@@ -1,6 +1,8 @@
 // What each physical device can do.
 #include "backend/vulkan/internal.h"
 
+#include "backend/subgroups.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,14 +86,20 @@ static shoal_status find_extensions(const VulkanDriver *driver, VkPhysicalDevice
     return vulkan_check(result, action);
 }
 
+// A family without graphics is the best: it runs beside the desktop, and NVIDIA's starts a batch in
+// half the time.
 static void choose_queue_family(const VulkanDriver *driver, VkPhysicalDevice physical,
                                 Abilities *abilities) {
     VkQueueFamilyProperties families[16];
     uint32_t count = COUNT_OF(families);
     driver->vk.GetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
     abilities->queue_family = NOWHERE;
-    for (uint32_t i = 0; i < count && abilities->queue_family == NOWHERE; i++) {
-        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) {
+    for (uint32_t i = 0; i < count; i++) {
+        VkQueueFlags flags = families[i].queueFlags;
+        bool better = abilities->queue_family == NOWHERE ||
+                      (!(flags & VK_QUEUE_GRAPHICS_BIT) && families[i].timestampValidBits &&
+                       families[abilities->queue_family].queueFlags & VK_QUEUE_GRAPHICS_BIT);
+        if (flags & VK_QUEUE_COMPUTE_BIT && better) {
             abilities->queue_family = i;
             abilities->timestamp_bits = families[i].timestampValidBits;
         }
@@ -109,12 +117,6 @@ shoal_status vulkan_query(const VulkanDriver *driver, VkPhysicalDevice physical,
     abilities->unified = vulkan_is_unified(abilities);
     choose_queue_family(driver, physical, abilities);
     return SHOAL_OK;
-}
-
-static bool has_subgroup_operations(const Abilities *abilities, VkSubgroupFeatureFlags wanted) {
-    wanted |= VK_SUBGROUP_FEATURE_BASIC_BIT;
-    return abilities->subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT &&
-           (abilities->subgroups.supportedOperations & wanted) == wanted;
 }
 
 static uint64_t feature_flags(const Abilities *abilities) {
@@ -136,20 +138,11 @@ static uint64_t feature_flags(const Abilities *abilities) {
         {SHOAL_FEATURE_ATOMIC_F64, abilities->atomic_float.shaderBufferFloat64AtomicAdd},
         {SHOAL_FEATURE_ATOMIC_FLOAT_MIN_MAX,
          abilities->atomic_float_2.shaderBufferFloat32AtomicMinMax},
-        {SHOAL_FEATURE_SUBGROUPS,
-         has_subgroup_operations(abilities, VK_SUBGROUP_FEATURE_VOTE_BIT |
-                                                VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
-                                                VK_SUBGROUP_FEATURE_BALLOT_BIT)},
-        {SHOAL_FEATURE_SUBGROUP_SHUFFLE,
-         has_subgroup_operations(abilities, VK_SUBGROUP_FEATURE_SHUFFLE_BIT |
-                                                VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT)},
-        {SHOAL_FEATURE_SUBGROUP_CLUSTERS,
-         has_subgroup_operations(abilities, VK_SUBGROUP_FEATURE_CLUSTERED_BIT)},
-        {SHOAL_FEATURE_SUBGROUP_QUADS,
-         has_subgroup_operations(abilities, VK_SUBGROUP_FEATURE_QUAD_BIT)},
         {SHOAL_FEATURE_TIMESTAMPS, abilities->timestamp_bits != 0},
     };
     uint64_t flags = 0;
+    if (abilities->subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT)
+        flags = subgroup_features(abilities->subgroups.supportedOperations);
     for (size_t i = 0; i < COUNT_OF(features); i++)
         flags |= features[i].present ? features[i].flag : 0;
     return flags;

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { VENDOR_NVIDIA = 0x10de };
+
 shoal_status vulkan_fail(VkResult result, const char *action) {
     switch (result) {
     case VK_ERROR_OUT_OF_HOST_MEMORY:
@@ -54,6 +56,15 @@ static VkResult create_instance(PFN_vkGetInstanceProcAddr find, VkInstance *inst
     return create(&info, NULL, instance);
 }
 
+// The loader unloads the drivers with the last instance, and NVIDIA's will load only 30 times.
+static void keep_nvidia_loaded(const AdapterList *list) {
+    static const char *const names[] = {"libGLX_nvidia.so.0", "libEGL_nvidia.so.0", NULL};
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (list->adapters[i].info.vendor_id == VENDOR_NVIDIA)
+            library_open(names);
+    }
+}
+
 static void close_driver(void *state) {
     VulkanDriver *driver = state;
     driver->vk.DestroyInstance(driver->instance, NULL);
@@ -88,11 +99,13 @@ static shoal_status open_driver(void **opened, AdapterList *list) {
     }
     *driver = (VulkanDriver){.vk = functions, .instance = instance};
     shoal_status status = vulkan_list_adapters(driver, list);
-    if (status)
+    if (status) {
         close_driver(driver);
-    else
-        *opened = driver;
-    return status;
+        return status;
+    }
+    keep_nvidia_loaded(list);
+    *opened = driver;
+    return SHOAL_OK;
 }
 
 const Backend vulkan_backend = {

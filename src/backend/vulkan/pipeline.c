@@ -1,6 +1,8 @@
 // From a lowered module to a compute pipeline. A binary is a pipeline cache of that one pipeline.
 #include "backend/vulkan/internal.h"
 
+#include "backend/subgroups.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,22 +26,11 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
 }
 
-// Capabilities come straight after a module's header, two words each.
-static bool uses_subgroups(Bytes code) {
-    const uint32_t *words = code.data;
-    for (size_t i = 5; (words[i] & SpvOpCodeMask) == SpvOpCapability; i += 2) {
-        if (words[i + 1] >= SpvCapabilityGroupNonUniform &&
-            words[i + 1] <= SpvCapabilityGroupNonUniformQuad)
-            return true;
-    }
-    return false;
-}
-
 // Without this, a driver may run narrower subgroups than the size that it reports to the kernel.
 static bool needs_full_subgroups(const Abilities *abilities, const Program *program) {
     return abilities->subgroup_control.computeFullSubgroups &&
            program->local_size[0] % abilities->subgroups.subgroupSize == 0 &&
-           uses_subgroups(program->code);
+           spirv_uses_subgroups(program->code);
 }
 
 static shoal_status create_layout(VulkanDevice *device, const Program *program,
