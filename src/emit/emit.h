@@ -13,8 +13,7 @@ typedef struct EmitOptions {
     Dialect dialect;
     bool strict, aliased, optimize; // as in Variant
     uint32_t cpu_lanes;             // as in Target
-    // Of an OpenCL device. Without them, subgroups have one thread and f16 is computed in f32.
-    bool has_subgroups, has_half;
+    bool serial_groups; // the driver runs a workgroup's threads one at a time, as PoCL does
 } EmitOptions;
 
 typedef struct Emitted {
@@ -24,5 +23,5 @@ typedef struct Emitted {
     uint32_t local_size[3];
 } Emitted;
 
-// May rewrite the module.
+// Subgroups have 32 threads in CUDA C++, and one in OpenCL C.
 Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *options);

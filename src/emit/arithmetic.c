@@ -1,0 +1,330 @@
+// SPIR-V's own operations on numbers, free of C's undefined behaviour.
+#include "emit/emitter.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *const patterns[] = {
+    [SpvOpConvertSToF] = "to_$R(@0)",
+    [SpvOpConvertUToF] = "to_$R($0)",
+    [SpvOpSConvert] = "to_$R(@0)",
+    [SpvOpFConvert] = "to_$R($0)",
+    [SpvOpQuantizeToF16] = "fabs($0) < 6.10351562e-5f ? $0 * 0.0f : round_half_$T($0)",
+    [SpvOpSNegate] = "0 - $0",
+    [SpvOpFNegate] = "-$0",
+    [SpvOpIAdd] = "$0 + $1",
+    [SpvOpISub] = "$0 - $1",
+    [SpvOpIMul] = "$0 * $1",
+    [SpvOpUDiv] = "divide_$T($0, $1)",
+    [SpvOpUMod] = "remainder_$T($0, $1)",
+    [SpvOpSDiv] = "signed_divide_$T(@0, @1)",
+    [SpvOpSRem] = "signed_remainder_$T(@0, @1)",
+    [SpvOpSMod] = "modulo_$T(@0, @1)",
+    [SpvOpIsNan] = "$0 != $0",
+    [SpvOpIsInf] = "isinf($0) != 0",
+    [SpvOpLogicalEqual] = "$0 == $1",
+    [SpvOpLogicalNotEqual] = "$0 != $1",
+    [SpvOpLogicalOr] = "$0 || $1",
+    [SpvOpLogicalAnd] = "$0 && $1",
+    [SpvOpLogicalNot] = "!$0",
+    [SpvOpIEqual] = "$0 == $1",
+    [SpvOpINotEqual] = "$0 != $1",
+    [SpvOpUGreaterThan] = "$0 > $1",
+    [SpvOpSGreaterThan] = "@0 > @1",
+    [SpvOpUGreaterThanEqual] = "$0 >= $1",
+    [SpvOpSGreaterThanEqual] = "@0 >= @1",
+    [SpvOpULessThan] = "$0 < $1",
+    [SpvOpSLessThan] = "@0 < @1",
+    [SpvOpULessThanEqual] = "$0 <= $1",
+    [SpvOpSLessThanEqual] = "@0 <= @1",
+    [SpvOpFOrdEqual] = "$0 == $1",
+    [SpvOpFUnordEqual] = "!($0 < $1 || $0 > $1)",
+    [SpvOpFOrdNotEqual] = "$0 < $1 || $0 > $1",
+    [SpvOpFUnordNotEqual] = "$0 != $1",
+    [SpvOpFOrdLessThan] = "$0 < $1",
+    [SpvOpFUnordLessThan] = "!($0 >= $1)",
+    [SpvOpFOrdGreaterThan] = "$0 > $1",
+    [SpvOpFUnordGreaterThan] = "!($0 <= $1)",
+    [SpvOpFOrdLessThanEqual] = "$0 <= $1",
+    [SpvOpFUnordLessThanEqual] = "!($0 > $1)",
+    [SpvOpFOrdGreaterThanEqual] = "$0 >= $1",
+    [SpvOpFUnordGreaterThanEqual] = "!($0 < $1)",
+    [SpvOpShiftRightLogical] = "$0 >> $1",
+    [SpvOpShiftRightArithmetic] = "as_$T(@0 >> @1)",
+    [SpvOpShiftLeftLogical] = "$0 << $1",
+    [SpvOpBitwiseOr] = "$0 | $1",
+    [SpvOpBitwiseXor] = "$0 ^ $1",
+    [SpvOpBitwiseAnd] = "$0 & $1",
+    [SpvOpNot] = "~$0",
+    [SpvOpBitFieldInsert] = "insert_bits_$T($0, $1, $2, $3)",
+    [SpvOpBitFieldSExtract] = "extract_signed_$T($0, $1, $2)",
+    [SpvOpBitFieldUExtract] = "extract_bits_$T($0, $1, $2)",
+    [SpvOpBitCount] = "to_$R(count_bits_$T($0))",
+};
+
+// CUDA fuses every product and sum that it can, except these intrinsics.
+static Scalar *binary(Emitter *out, const char *symbol, const char *intrinsic, Scalar *a,
+                      Scalar *b) {
+    Code *code = out->code;
+    const char *pattern = out->exact && code->dialect == DIALECT_CUDA
+                              ? arena_format(code->arena, "__%c%s_rn($0, $1)",
+                                             a->kind == KIND_F64 ? 'd' : 'f', intrinsic)
+                              : arena_format(code->arena, "$0 %s $1", symbol);
+    return COMPUTE(code, a->kind, pattern, a, b);
+}
+
+Scalar *c_multiply(Emitter *out, Scalar *a, Scalar *b) {
+    Scalar *product = binary(out, "*", "mul", a, b);
+    if (!out->exact && a->kind != KIND_F16) {
+        product->factors[0] = a;
+        product->factors[1] = b;
+    }
+    return product;
+}
+
+// Clang fuses a product with a sum only within one expression.
+static Scalar *sum(Emitter *out, bool negate, Scalar *a, Scalar *b) {
+    if (!out->exact && a->factors[0])
+        return APPLY(out->code, a->kind, negate ? "$0 * $1 - $2" : "$0 * $1 + $2", a->factors[0],
+                     a->factors[1], b);
+    if (!out->exact && b->factors[0])
+        return APPLY(out->code, a->kind, negate ? "$0 - $1 * $2" : "$0 + $1 * $2", a, b->factors[0],
+                     b->factors[1]);
+    return binary(out, negate ? "-" : "+", negate ? "sub" : "add", a, b);
+}
+
+Scalar *c_add(Emitter *out, Scalar *a, Scalar *b) {
+    return sum(out, false, a, b);
+}
+
+Scalar *c_subtract(Emitter *out, Scalar *a, Scalar *b) {
+    return sum(out, true, a, b);
+}
+
+static bool is_quick(Emitter *out, const char *name, Kind kind) {
+    return !out->exact && kind != KIND_F64 &&
+           has_helper(out->code->dialect, arena_format(out->code->arena, "quick_%s_f32", name));
+}
+
+Scalar *c_call(Emitter *out, const char *name, Scalar *const *operands, uint32_t count) {
+    Code *code = out->code;
+    Kind kind = operands[0]->kind;
+    const char *arguments = count > 1 ? "$0, $1" : "$0";
+    const char *pattern = arena_format(code->arena, "%s(%s)", name, arguments);
+    if (is_quick(out, name, kind))
+        pattern = arena_format(code->arena, "quick_%s_$T(%s)", name, arguments);
+    // A CPU driver's scalar and vector functions round differently, and lanes must change nothing.
+    else if (out->options->cpu_lanes > 1 && !operands[0]->varying &&
+             !operands[count - 1]->varying && strcmp(name, "sqrt") != 0)
+        pattern =
+            arena_format(code->arena, "%s(($Sx8)$0%s).s0", name, count > 1 ? ", ($Sx8)$1" : "");
+    return code_narrow(code, code_apply(code, kind, pattern, operands, count));
+}
+
+Scalar *c_divide(Emitter *out, Scalar *a, Scalar *b) {
+    if (!is_quick(out, "divide", a->kind))
+        return COMPUTE(out->code, a->kind, "$0 / $1", a, b);
+    return b->constant ? COMPUTE(out->code, a->kind, "$0 * (1.0f / $1)", a, b)
+                       : c_call(out, "divide", SCALARS(a, b));
+}
+
+Scalar *c_inverse_root(Emitter *out, Scalar *x) {
+    return is_quick(out, "rsqrt", x->kind) ? c_call(out, "rsqrt", SCALARS(x))
+                                           : COMPUTE(out->code, x->kind, "1 / sqrt($0)", x);
+}
+
+// Saturates, and gives 0 for NaN.
+static Scalar *to_integer(Emitter *out, Scalar *real, Kind kind, bool is_signed) {
+    Code *code = out->code;
+    uint32_t bits = kind_bits(kind);
+    if (code->dialect == DIALECT_CUDA && bits >= 32 && real->kind != KIND_F64)
+        return APPLY(code, kind,
+                     arena_format(code->arena, "to_$R(__float2%s%s_rz($0))", is_signed ? "" : "u",
+                                  bits == 64 ? "ll" : "int"),
+                     real);
+    Kind wide = MAX(real->kind, KIND_F32);
+    double limit = ldexp(1, (int)bits - is_signed);
+    Scalar *top = code_real(code, wide, limit),
+           *bottom = code_real(code, wide, is_signed ? -limit : 0);
+    code_keep(code, real);
+    Scalar *safe =
+        APPLY(code, wide, "$0 >= $1 && $0 < $2 ? $0 : $0 < $1 ? $1 : ($T)0", real, bottom, top);
+    const char *pattern = !is_signed   ? "to_$R($0)"
+                          : bits == 64 ? "to_$R(to_i64$L($0))"
+                                       : "to_$R(to_$M($0))";
+    return code_choose(code, APPLY(code, KIND_BOOL, "$0 >= $1", real, top),
+                       code_constant(code, kind, UINT64_MAX >> (64 - bits + is_signed)),
+                       COMPUTE(code, kind, pattern, safe));
+}
+
+// The quotient is exact, as an approximate one would be a whole unit out at multiples.
+static Scalar *real_remainder(Emitter *out, const char *pattern, Scalar *a, Scalar *b) {
+    code_keep(out->code, a);
+    code_keep(out->code, b);
+    return c_subtract(out, a, c_multiply(out, b, COMPUTE(out->code, a->kind, pattern, a, b)));
+}
+
+static Scalar *shift_count(Emitter *out, Scalar *count) {
+    uint32_t most = kind_bits(count->kind) - 1;
+    if (count->constant)
+        return code_constant(out->code, count->kind, count->bits & most);
+    return APPLY(out->code, count->kind, "$0 & $1", count,
+                 code_constant(out->code, count->kind, most));
+}
+
+static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *operands,
+                            uint32_t count) {
+    Code *code = out->code;
+    const char *pattern = op < COUNT_OF(patterns) ? patterns[op] : NULL;
+    if (!pattern)
+        c_unsupported(out, "instruction", op);
+    // Counts and offsets may have another width.
+    Scalar *alike[4] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        alike[i] = code_resize(code, operands[i], operands[0]->kind);
+    if (op >= SpvOpShiftRightLogical && op <= SpvOpShiftLeftLogical)
+        alike[1] = shift_count(out, alike[1]);
+    if ((op == SpvOpUDiv || op == SpvOpUMod) && alike[1]->constant && alike[1]->bits)
+        pattern = op == SpvOpUDiv ? "$0 / $1" : "$0 % $1";
+    return code_narrow(code, code_apply(code, kind, pattern, alike, count));
+}
+
+Scalar *c_operation(Emitter *out, SpvOp op, Kind kind, Scalar *const *operands, uint32_t count) {
+    Code *code = out->code;
+    Scalar *a = operands[0], *b = operands[count > 1];
+    switch (op) {
+    case SpvOpFAdd:
+        return c_add(out, a, b);
+    case SpvOpFSub:
+        return c_subtract(out, a, b);
+    case SpvOpFMul:
+    case SpvOpVectorTimesScalar:
+    case SpvOpMatrixTimesScalar:
+        return c_multiply(out, a, b);
+    case SpvOpFDiv:
+        return c_divide(out, a, b);
+    case SpvOpFRem:
+        return real_remainder(out, "trunc($0 / $1)", a, b);
+    case SpvOpFMod:
+        return real_remainder(out, "floor($0 / $1)", a, b);
+    case SpvOpConvertFToU:
+    case SpvOpConvertFToS:
+        return to_integer(out, a, kind, op == SpvOpConvertFToS);
+    case SpvOpUConvert:
+        return code_resize(code, a, kind);
+    case SpvOpSelect:
+        return code_choose(code, a, b, operands[2]);
+    case SpvOpBitReverse:
+        return APPLY(code, kind, "reverse_bits_$T($0) >> $1", a,
+                     code_constant(code, kind, 32 - MIN(kind_bits(kind), 32)));
+    default:
+        return from_pattern(out, op, kind, operands, count);
+    }
+}
+
+Value c_each_component(Emitter *out, const Inst *inst, uint32_t first, Componentwise *compute) {
+    Value result = c_value_new(out, c_shape(out, inst->type)->scalars);
+    uint32_t count = MIN(inst->count - first, 4);
+    for (uint32_t i = 0; i < result.count; i++) {
+        Scalar *operands[4] = {0};
+        for (uint32_t k = 0; k < count; k++) {
+            Value value = c_operand(out, inst, first + k);
+            operands[k] =
+                value.count < result.count ? code_keep(out->code, value.parts[0]) : value.parts[i];
+        }
+        result.parts[i] = compute(out, inst, operands, count);
+    }
+    return result;
+}
+
+static Scalar *component(Emitter *out, const Inst *inst, Scalar *const *operands, uint32_t count) {
+    Kind kind = kind_of(inst->type);
+    // Told that it cannot wrap, a compiler folds its constants into addresses.
+    if (kind == KIND_U32 && out->stepping != STEP_LANES &&
+        find_decoration(inst, NO_MEMBER, SpvDecorationNoSignedWrap) &&
+        (inst->op == SpvOpIAdd || inst->op == SpvOpISub || inst->op == SpvOpIMul))
+        return code_apply(out->code, kind,
+                          inst->op == SpvOpIAdd   ? "to_$T(@0 + @1)"
+                          : inst->op == SpvOpISub ? "to_$T(@0 - @1)"
+                                                  : "to_$T(@0 * @1)",
+                          operands, count);
+    return c_operation(out, inst->op, kind, operands, count);
+}
+
+Value c_bitcast(Emitter *out, Value from, Kind kind) {
+    Code *code = out->code;
+    uint32_t from_bits = kind_bits(from.parts[0]->kind), to_bits = kind_bits(kind);
+    Value to = c_value_new(out, from.count * from_bits / to_bits);
+    Kind source = integer_kind(from_bits), target = integer_kind(to_bits);
+    for (uint32_t i = 0; i < to.count; i++) {
+        Scalar *bits = NULL;
+        for (uint32_t at = 0; at < to_bits; at += from_bits) {
+            uint32_t position = i * to_bits + at;
+            Scalar *piece = from.parts[position / from_bits];
+            piece = code_reinterpret(code, to_bits < from_bits ? code_keep(code, piece) : piece,
+                                     source);
+            if (position % from_bits)
+                piece = APPLY(code, source, "$0 >> $1", piece,
+                              code_constant(code, source, position % from_bits));
+            piece = code_resize(code, piece, target);
+            bits = at ? APPLY(code, target, "$0 | $1 << $2", bits, piece,
+                              code_constant(code, target, at))
+                      : piece;
+        }
+        to.parts[i] = code_reinterpret(code, bits, kind);
+    }
+    return to;
+}
+
+static const char *high_pattern(Emitter *out, SpvOp op, uint32_t bits) {
+    if (op == SpvOpIAddCarry)
+        return bits < 32 ? arena_format(out->code->arena, "($0 + $1) >> %u", bits)
+                         : "$0 + $1 < $0 ? ($T)1 : ($T)0";
+    if (op == SpvOpISubBorrow)
+        return "$0 < $1 ? ($T)1 : ($T)0";
+    if (bits >= 32)
+        return op == SpvOpUMulExtended ? "high_product_$T($0, $1)"
+                                       : "as_$T(high_product_$I(@0, @1))";
+    return arena_format(out->code->arena,
+                        op == SpvOpUMulExtended ? "$0 * $1 >> %u" : "as_$T(@0 * @1) >> %u", bits);
+}
+
+// The operations that give a low and a high word.
+static Value extended_integers(Emitter *out, const Inst *inst) {
+    Code *code = out->code;
+    Value a = c_operand(out, inst, 0), b = c_operand(out, inst, 1);
+    Value result = c_value_new(out, 2 * a.count);
+    SpvOp low = inst->op == SpvOpIAddCarry    ? SpvOpIAdd
+                : inst->op == SpvOpISubBorrow ? SpvOpISub
+                                              : SpvOpIMul;
+    for (uint32_t i = 0; i < a.count; i++) {
+        Scalar *x = code_keep(code, a.parts[i]), *y = code_keep(code, b.parts[i]);
+        result.parts[i] = c_operation(out, low, x->kind, SCALARS(x, y));
+        result.parts[a.count + i] =
+            COMPUTE(code, x->kind, high_pattern(out, inst->op, kind_bits(x->kind)), x, y);
+    }
+    return result;
+}
+
+static Value any_or_all(Emitter *out, const Inst *inst) {
+    Value value = c_operand(out, inst, 0);
+    Scalar *result = value.parts[0];
+    for (uint32_t i = 1; i < value.count; i++)
+        result = c_operation(out, inst->op == SpvOpAny ? SpvOpLogicalOr : SpvOpLogicalAnd,
+                             KIND_BOOL, SCALARS(result, value.parts[i]));
+    return c_single(out, result);
+}
+
+Value c_arithmetic(Emitter *out, const Inst *inst) {
+    if (inst->op == SpvOpTranspose || (inst->op >= SpvOpVectorTimesMatrix && inst->op <= SpvOpDot))
+        return c_matrix_operation(out, inst);
+    if (inst->op >= SpvOpIAddCarry && inst->op <= SpvOpSMulExtended)
+        return extended_integers(out, inst);
+    if (inst->op == SpvOpAny || inst->op == SpvOpAll)
+        return any_or_all(out, inst);
+    if (inst->op == SpvOpBitcast)
+        return c_bitcast(out, c_operand(out, inst, 0), kind_of(inst->type));
+    if (!inst->type || inst->op < SpvOpConvertFToU || inst->op > SpvOpBitCount)
+        c_unsupported(out, "instruction", inst->op);
+    return c_each_component(out, inst, 0, component);
+}

@@ -1,0 +1,351 @@
+#include "emit/code.h"
+
+#include "base/half.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_OPERATIONS = 6, MAX_NAME = 40, MAX_INDENT = 32 };
+
+Kind integer_kind(uint32_t bits) {
+    return bits == 8 ? KIND_U8 : bits == 16 ? KIND_U16 : bits == 32 ? KIND_U32 : KIND_U64;
+}
+
+Kind kind_of(Inst *type) {
+    uint32_t bits = type_bits(type);
+    if (type_scalar(type)->op == SpvOpTypeFloat)
+        return bits == 16 ? KIND_F16 : bits == 32 ? KIND_F32 : KIND_F64;
+    return bits == 1 ? KIND_BOOL : integer_kind(bits);
+}
+
+static NumberType held_type(const Code *code, Kind kind, bool varying) {
+    return (NumberType){kind == KIND_BOOL     ? 'i'
+                        : kind_is_float(kind) ? 'f'
+                                              : 'u',
+                        MAX(kind_bits(kind), 32), varying ? code->lanes : 1};
+}
+
+const char *code_expand(Code *code, const char *pattern, NumberType type) {
+    Text text = text_new(code->arena);
+    expand_types(&text, pattern, type, code->dialect);
+    return text.data;
+}
+
+const char *code_type(Code *code, Kind kind, bool varying) {
+    return kind == KIND_BOOL && !varying ? "bool"
+                                         : code_expand(code, "$T", held_type(code, kind, varying));
+}
+
+// No keyword, macro or built-in of either dialect starts with a letter and ends with an underscore.
+const char *code_name(Code *code, const char *name) {
+    char stem[MAX_NAME + 2] = "";
+    size_t size = 0;
+    for (; *name && size < MAX_NAME; name++) {
+        bool letter = (*name | 0x20) >= 'a' && (*name | 0x20) <= 'z';
+        if (letter || (size && *name >= '0' && *name <= '9'))
+            stem[size++] = *name;
+        else if (size && stem[size - 1] != '_')
+            stem[size++] = '_';
+    }
+    if (!size)
+        stem[size++] = 'v';
+    if (stem[size - 1] != '_')
+        stem[size] = '_';
+    const char *text = arena_string(code->arena, stem);
+    uint32_t *taken = map_get(&code->names, text, strlen(text));
+    while (map_get(&code->names, text, strlen(text)))
+        text = arena_format(code->arena, "%s%u_", stem, ++*taken + 1);
+    *map_slot(code->arena, &code->names, text, strlen(text)) = NEW(code->arena, uint32_t);
+    return text;
+}
+
+const char *code_label(Code *code, const char *stem) {
+    return arena_format(code->arena, "%s%u", stem, ++code->serial);
+}
+
+void code_line(Code *code, const char *format, ...) {
+    Text text = text_new(code->arena);
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_list(&text, format, arguments);
+    va_end(arguments);
+    PUSH(code->arena, code->lines, (Line){.text = text.data, .depth = code->depth});
+}
+
+static void open_scope(Code *code) {
+    Scope *scope = NEW(code->arena, Scope);
+    scope->outer = code->scope;
+    code->scope = scope;
+    code->depth++;
+}
+
+static void close_scope(Code *code) {
+    code->scope->closed = true;
+    code->scope = code->scope->outer;
+    code->depth--;
+}
+
+void code_open(Code *code, const char *head) {
+    code_line(code, "%s%s{", head, *head ? " " : "");
+    open_scope(code);
+}
+
+void code_else(Code *code) {
+    close_scope(code);
+    code_open(code, "} else");
+}
+
+void code_close(Code *code) {
+    close_scope(code);
+    code_line(code, "}");
+}
+
+static bool is_needed(const Line *line) {
+    return !line->optional || line->declared->used;
+}
+
+void code_write(Code *code, Text *text) {
+    for (uint32_t i = 0; i < code->lines.count; i++) {
+        const Scalar *variable = code->lines.items[i].declared;
+        if (variable && variable->hoisted)
+            text_format(text, "    %s %s;\n", code_type(code, variable->kind, variable->varying),
+                        variable->text);
+    }
+    for (uint32_t i = 0; i < code->lines.count; i++) {
+        const Line *line = &code->lines.items[i];
+        const Scalar *variable = line->declared;
+        if (!is_needed(line) || (variable && variable->hoisted && !line->text))
+            continue;
+        text_format(text, "%*s", 4 + 4 * (int)MIN(line->depth, MAX_INDENT), "");
+        if (variable && !variable->hoisted)
+            text_format(text, "%s ", code_type(code, variable->kind, variable->varying));
+        if (!variable)
+            text_format(text, "%s\n", line->text);
+        else if (line->text)
+            text_format(text, "%s = %s;\n", variable->text, line->text);
+        else
+            text_format(text, "%s;\n", variable->text);
+    }
+}
+
+Scalar *code_term(Code *code, Kind kind, bool varying, const char *text) {
+    Scalar *scalar = NEW(code->arena, Scalar);
+    *scalar = (Scalar){.text = text, .kind = kind, .varying = varying};
+    return scalar;
+}
+
+// The fewest digits that give the value back, with a point whatever the locale.
+static const char *real_text(Arena *arena, double value, bool single) {
+    char *digits = arena_format(arena, "%.*g", single ? 6 : 15, value);
+    if ((single ? strtof(digits, NULL) : strtod(digits, NULL)) != value)
+        digits = arena_format(arena, "%.*g", single ? 9 : 17, value);
+    size_t whole = strspn(digits, "-0123456789");
+    const char *rest = digits + whole + strcspn(digits + whole, "0123456789e");
+    return arena_format(arena, "%.*s.%s%s%s", (int)whole, digits, *rest && *rest != 'e' ? "" : "0",
+                        rest, single ? "f" : "");
+}
+
+static const char *constant_text(Arena *arena, Kind kind, uint64_t bits) {
+    float single = 0;
+    uint32_t word = (uint32_t)bits;
+    double real = 0;
+    switch (kind) {
+    case KIND_BOOL:
+        return bits ? "true" : "false";
+    case KIND_F16:
+    case KIND_F32:
+        memcpy(&single, &word, sizeof single);
+        if (kind == KIND_F16)
+            single = (float)half_to_double((uint16_t)bits);
+        memcpy(&word, &single, sizeof word);
+        return isfinite(single) ? real_text(arena, single, true)
+                                : arena_format(arena, "as_f32(0x%xu)", word);
+    case KIND_F64:
+        memcpy(&real, &bits, sizeof real);
+        return isfinite(real) ? real_text(arena, real, false)
+                              : arena_format(arena, "as_f64(0x%llxu)", (unsigned long long)bits);
+    default:
+        return arena_format(arena, bits > 0xffff ? "%s0x%llxu" : "%s%lluu",
+                            kind == KIND_U64 ? "(u64)" : "", (unsigned long long)bits);
+    }
+}
+
+Scalar *code_constant(Code *code, Kind kind, uint64_t bits) {
+    bits &= UINT64_MAX >> (64 - kind_bits(kind));
+    Scalar *scalar = code_term(code, kind, false, constant_text(code->arena, kind, bits));
+    scalar->constant = true;
+    scalar->bits = bits;
+    return scalar;
+}
+
+Scalar *code_real(Code *code, Kind kind, double value) {
+    float single = (float)value;
+    uint32_t word = 0;
+    uint64_t bits = 0;
+    memcpy(&word, &single, sizeof word);
+    memcpy(&bits, &value, sizeof bits);
+    return code_constant(code, kind,
+                         kind == KIND_F16   ? half_from_double(value)
+                         : kind == KIND_F32 ? word
+                                            : bits);
+}
+
+static Scalar *declare(Code *code, Scalar *scalar, const char *value, bool optional) {
+    scalar->text = code_label(code, "t");
+    scalar->scope = code->scope;
+    scalar->operations = 0;
+    scalar->used = false;
+    PUSH(code->arena, code->lines, (Line){value, scalar, code->depth, optional});
+    return scalar;
+}
+
+Scalar *code_variable(Code *code, Kind kind, bool varying, const char *value) {
+    return declare(code, code_term(code, kind, varying, NULL), value, false);
+}
+
+Scalar *code_define(Code *code, Kind kind, bool varying, const char *value) {
+    return declare(code, code_term(code, kind, varying, NULL), value, true);
+}
+
+Scalar *code_keep(Code *code, Scalar *scalar) {
+    return scalar->operations ? declare(code, scalar, scalar->text, true) : scalar;
+}
+
+void code_rename(Code *code, Scalar *scalar, const char *name) {
+    if (!scalar->scope || scalar->used || scalar->named)
+        return;
+    scalar->text = code_name(code, name);
+    scalar->named = true;
+}
+
+const char *code_use(Scalar *scalar) {
+    scalar->used = true;
+    scalar->hoisted |= scalar->scope && scalar->scope->closed;
+    return scalar->text;
+}
+
+const char *code_use_as(Code *code, Scalar *scalar, bool varying) {
+    if (!varying || scalar->varying)
+        return code_use(scalar);
+    return arena_format(code->arena, scalar->kind == KIND_BOOL ? "(%s)(-(i32)(%s))" : "(%s)(%s)",
+                        code_type(code, scalar->kind, true), code_use(scalar));
+}
+
+void code_assign(Code *code, Scalar *variable, Scalar *value) {
+    if (variable != value)
+        code_line(code, "%s = %s;", code_use(variable),
+                  code_use_as(code, value, variable->varying));
+}
+
+// Whether an operator beside it could split it.
+static bool needs_brackets(const char *text) {
+    int depth = 0;
+    for (const char *at = text; *at; at++) {
+        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+        if (*at == ' ' && !depth)
+            return true;
+    }
+    return *text == '-';
+}
+
+static const char *operand_text(Code *code, Scalar *scalar, bool as_signed, bool varying) {
+    const char *text = code_use_as(code, scalar, varying);
+    if (!as_signed)
+        return text;
+    const char *cast = code_expand(code, "as_$I", held_type(code, scalar->kind, varying));
+    if (kind_bits(scalar->kind) >= 32)
+        return arena_format(code->arena, "%s(%s)", cast, text);
+    uint32_t spare = 32 - kind_bits(scalar->kind);
+    return arena_format(code->arena, "%s((%s) << %u) >> %u", cast, text, spare, spare);
+}
+
+static bool is_operand(const char *at) {
+    return (*at == '$' || *at == '@') && at[1] >= '0' && at[1] <= '9';
+}
+
+static void keep_repeated(Code *code, const char *pattern, Scalar *const *operands) {
+    uint32_t seen = 0;
+    for (const char *at = pattern; *at; at++) {
+        if (!is_operand(at))
+            continue;
+        Scalar *scalar = operands[at[1] - '0'];
+        if (seen >> (at[1] - '0') & 1 || scalar->operations > MAX_OPERATIONS)
+            code_keep(code, scalar);
+        seen |= 1U << (at[1] - '0');
+    }
+}
+
+Scalar *code_apply(Code *code, Kind kind, const char *pattern, Scalar *const *operands,
+                   uint32_t count) {
+    keep_repeated(code, pattern, operands);
+    Scalar *result = code_term(code, kind, false, NULL);
+    result->operations = 1;
+    for (uint32_t i = 0; i < count; i++) {
+        result->varying |= operands[i]->varying;
+        result->operations += operands[i]->operations;
+    }
+    NumberType subject = held_type(code, operands[0]->kind, result->varying);
+    // Comparing wide lanes gives a wide mask.
+    if (kind == KIND_BOOL && result->varying && subject.bits == 64)
+        pattern = arena_format(code->arena, "to_$M(%s)", pattern);
+    Text text = text_new(code->arena);
+    for (const char *at = pattern; *at; at++) {
+        if (is_operand(at)) {
+            const char *piece =
+                operand_text(code, operands[at[1] - '0'], *at == '@', result->varying);
+            bool alone = (at == pattern || at[-1] == '(' || (at[-1] == ' ' && at[-2] == ',')) &&
+                         strchr("),", at[2]);
+            text_format(&text, !alone && needs_brackets(piece) ? "(%s)" : "%s", piece);
+            at++;
+        } else if (*at == '$' && *++at == 'R') {
+            text_add(&text, code_type(code, kind, result->varying));
+        } else if (at > pattern && at[-1] == '$') {
+            expand_type(&text, *at, subject, code->dialect);
+        } else {
+            text_add_bytes(&text, at, 1);
+        }
+    }
+    result->text = text.data;
+    return result;
+}
+
+Scalar *code_narrow(Code *code, Scalar *scalar) {
+    Kind kind = scalar->kind;
+    if (kind == KIND_F16)
+        return APPLY(code, kind, "round_half_$T($0)", scalar);
+    if (kind == KIND_U8 || kind == KIND_U16)
+        return APPLY(code, kind, kind == KIND_U8 ? "$0 & 0xff" : "$0 & 0xffff", scalar);
+    return scalar;
+}
+
+Scalar *code_choose(Code *code, Scalar *condition, Scalar *if_true, Scalar *if_false) {
+    if (condition->constant || if_true == if_false)
+        return condition->bits ? if_true : if_false;
+    bool wide = kind_bits(if_true->kind) == 64 &&
+                (condition->varying || if_true->varying || if_false->varying);
+    return APPLY(code, if_true->kind, wide ? "to_$I($2) ? $0 : $1" : "$2 ? $0 : $1", if_true,
+                 if_false, condition);
+}
+
+Scalar *code_resize(Code *code, Scalar *scalar, Kind kind) {
+    if (scalar->kind == kind)
+        return scalar;
+    if (scalar->constant)
+        return code_constant(code, kind, scalar->bits);
+    bool held_alike = (kind == KIND_U64) == (scalar->kind == KIND_U64);
+    Scalar *result = APPLY(code, kind, held_alike ? "$0" : "to_$R($0)", scalar);
+    return kind < scalar->kind ? code_narrow(code, result) : result;
+}
+
+Scalar *code_reinterpret(Code *code, Scalar *scalar, Kind kind) {
+    if (scalar->kind == kind)
+        return scalar;
+    if (scalar->constant)
+        return code_constant(code, kind, scalar->bits);
+    return APPLY(code, kind,
+                 kind == KIND_F16           ? "from_half_$T($0)"
+                 : scalar->kind == KIND_F16 ? "to_half_$T($0)"
+                                            : "as_$R($0)",
+                 scalar);
+}

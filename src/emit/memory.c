@@ -1,0 +1,290 @@
+// Loads and stores. Only a value's own scalars are touched, never the padding between them.
+#include "emit/emitter.h"
+
+// An access whose address differs between lanes: each reaches base[index * stride].
+typedef struct Spread {
+    const char *base;
+    Scalar *index;
+    uint64_t stride;
+} Spread;
+
+static const char *const space_names[] = {"global", "local", "private", "constant"};
+
+static Kind stored_kind(const Place *place) {
+    return c_stored_kind(kind_of(place->type));
+}
+
+static uint32_t scalar_size(const Place *place) {
+    return kind_bits(stored_kind(place)) / 8;
+}
+
+static const char *stored_type(Emitter *out, const Place *place, uint32_t lanes) {
+    return code_expand(out->code, "$T", c_stored_type(stored_kind(place), lanes));
+}
+
+static bool has_varying_index(const Place *place) {
+    for (const Term *term = place->terms; term; term = term->next)
+        if (term->index->varying)
+            return true;
+    return false;
+}
+
+// Leaves out the terms that are varying.
+static const char *element(Emitter *out, const Place *place) {
+    Arena *arena = out->code->arena;
+    const Root *root = place->root;
+    uint32_t size = scalar_size(place);
+    const char *index = NULL;
+    if (place->offset)
+        index = arena_format(arena, "%llu", (unsigned long long)(place->offset / size));
+    for (const Term *term = place->terms; term; term = term->next) {
+        if (term->index->varying)
+            continue;
+        // Arithmetic that cannot wrap lets the compiler fold constants into the address.
+        const char *text = code_use(term->index);
+        if (term->is_signed)
+            text = arena_format(arena, "(i64)(i32)%s", text);
+        else if (index || term->next || term->stride != size)
+            text = arena_format(arena, "(u64)%s", text);
+        if (term->stride != size)
+            text =
+                arena_format(arena, "%s * %llu", text, (unsigned long long)(term->stride / size));
+        index = index ? arena_format(arena, "%s + %s", text, index) : text;
+    }
+    if (stored_kind(place) == root->unit && !place->is_volatile)
+        return arena_format(arena, "%s[%s]", root->name, index ? index : "0");
+    return arena_format(arena, "((%s%s%s%s *)%s)[%s]", c_qualifier(out, root->space),
+                        root->read_only ? "const " : "", place->is_volatile ? "volatile " : "",
+                        stored_type(out, place, root->per_lane ? out->code->lanes : 1), root->name,
+                        index ? index : "0");
+}
+
+const char *c_pointer(Emitter *out, Place place, const char *type, bool is_volatile) {
+    place.is_volatile = false;
+    return arena_format(out->code->arena, "(%s%s%s%s *)&%s", c_qualifier(out, place.root->space),
+                        place.root->read_only ? "const " : "", is_volatile ? "volatile " : "", type,
+                        element(out, &place));
+}
+
+void c_open_lanes(Emitter *out) {
+    code_open(out->code, arena_format(out->code->arena, "EACH_LANE(%u) if (%s[lane])",
+                                      out->code->lanes, code_use(out->active)));
+}
+
+Scalar *c_lane(Emitter *out, Scalar *scalar) {
+    if (!scalar->varying)
+        return scalar;
+    return code_term(out->code, scalar->kind, false,
+                     arena_format(out->code->arena, "%s[lane]", code_use(scalar)));
+}
+
+Place c_lane_place(Emitter *out, Place place) {
+    for (const Term **link = &place.terms; *link;) {
+        Term *term = arena_copy(out->code->arena, *link, sizeof *term);
+        term->index = c_lane(out, term->index);
+        *link = term;
+        link = &term->next;
+    }
+    return place;
+}
+
+// False if each lane's offset from the base may not fit in 32 bits.
+static bool find_spread(Emitter *out, const Place *place, Spread *spread) {
+    Code *code = out->code;
+    uint32_t size = scalar_size(place), count = 0;
+    for (const Term *term = place->terms; term; term = term->next)
+        if (term->index->varying) {
+            *spread = (Spread){.index = term->index, .stride = term->stride / size};
+            count++;
+        }
+    if (place->is_volatile || !count || (count > 1 && place->root->space == SPACE_GLOBAL))
+        return false;
+    spread->base = c_pointer(out, *place, stored_type(out, place, 1), false);
+    if (count == 1 && !place->root->per_lane)
+        return true;
+    uint32_t scale = place->root->per_lane ? code->lanes : 1;
+    Scalar *sum = NULL;
+    if (place->root->per_lane)
+        sum = APPLY(code, KIND_U32, "lane_numbers_$T()", spread->index);
+    for (const Term *term = place->terms; term; term = term->next)
+        if (term->index->varying) {
+            Scalar *step = code_constant(code, KIND_U32, term->stride / size * scale);
+            Scalar *part = APPLY(code, KIND_U32, "$0 * $1", term->index, step);
+            sum = sum ? APPLY(code, KIND_U32, "$0 + $1", part, sum) : part;
+        }
+    spread->index = sum;
+    spread->stride = 1;
+    return true;
+}
+
+// The name and the first arguments of a call to one of the prelude's accesses.
+static const char *spread_call(Emitter *out, const char *verb, const Place *place,
+                               const Spread *spread) {
+    return arena_format(out->code->arena, "%s_%s_%s(%s, %s, %llu, %s", verb,
+                        space_names[place->root->space], stored_type(out, place, out->code->lanes),
+                        spread->base, code_use(spread->index), (unsigned long long)spread->stride,
+                        code_use(out->active));
+}
+
+static Scalar *from_stored(Emitter *out, const Place *place, bool varying, const char *text) {
+    Code *code = out->code;
+    Kind kind = kind_of(place->type), stored = stored_kind(place);
+    if (varying && kind_bits(stored) < 32)
+        text = arena_format(code->arena, "to_%s(%s)", code_type(code, stored, true), text);
+    Scalar *scalar = code_define(code, stored, varying, text);
+    return kind == KIND_BOOL ? APPLY(code, kind, "$0 != 0", scalar)
+                             : code_reinterpret(code, scalar, kind);
+}
+
+static Scalar *to_stored(Emitter *out, Scalar *scalar) {
+    Code *code = out->code;
+    if (scalar->kind != KIND_BOOL)
+        return code_reinterpret(code, scalar, c_stored_kind(scalar->kind));
+    return code_choose(code, scalar, code_constant(code, KIND_U32, 1),
+                       code_constant(code, KIND_U32, 0));
+}
+
+static const char *stored_text(Emitter *out, const Place *place, Scalar *stored, bool varying) {
+    const char *text = code_use_as(out->code, stored, varying);
+    if (scalar_size(place) >= 4)
+        return text;
+    return arena_format(out->code->arena, "to_%s(%s)",
+                        stored_type(out, place, varying ? out->code->lanes : 1), text);
+}
+
+static Scalar *load_scalar(Emitter *out, const Place *place) {
+    Code *code = out->code;
+    Spread spread;
+    if (!place->root)
+        return code_constant(code, kind_of(place->type), 0);
+    if (!has_varying_index(place))
+        return from_stored(out, place, place->root->per_lane, element(out, place));
+    if (find_spread(out, place, &spread))
+        return from_stored(
+            out, place, true,
+            arena_format(code->arena, "%s)", spread_call(out, "load", place, &spread)));
+    Scalar *lanes = code_variable(code, stored_kind(place), true, "0");
+    c_open_lanes(out);
+    Place own = c_lane_place(out, *place);
+    code_line(code, "%s = %s;", c_lane(out, lanes)->text, element(out, &own));
+    code_close(code);
+    return from_stored(out, place, true, lanes->text);
+}
+
+static void store_scalar(Emitter *out, const Place *place, Scalar *value) {
+    Code *code = out->code;
+    Scalar *stored = to_stored(out, value);
+    bool per_lane = place->root->per_lane;
+    Spread spread;
+    if (!has_varying_index(place) && (per_lane || !stored->varying)) {
+        const char *target = element(out, place), *text = stored_text(out, place, stored, per_lane);
+        if (per_lane && out->parted)
+            code_line(code, "%s = %s(%s) ? %s : %s;", target,
+                      code_expand(code, "to_$I", c_stored_type(stored->kind, code->lanes)),
+                      code_use(out->active), text, target);
+        else
+            code_line(code, "%s = %s;", target, text);
+    } else if (find_spread(out, place, &spread)) {
+        code_line(code, "%s, %s);", spread_call(out, "store", place, &spread),
+                  stored_text(out, place, stored, true));
+    } else {
+        code_keep(code, stored);
+        c_open_lanes(out);
+        Place own = c_lane_place(out, *place);
+        store_scalar(out, &own, c_lane(out, stored));
+        code_close(code);
+    }
+}
+
+// How many of these scalars a GPU can move in one aligned access.
+static uint32_t vector_width(Emitter *out, const Place *leaves, uint32_t count) {
+    if (!leaves->root || out->options->cpu_lanes)
+        return 1;
+    uint32_t size = scalar_size(leaves), run = 0;
+    uint64_t offsets = leaves->root->alignment | leaves->offset;
+    for (const Term *term = leaves->terms; term; term = term->next)
+        offsets |= term->stride;
+    while (run < count && stored_kind(&leaves[run]) == stored_kind(leaves) &&
+           leaves[run].offset == leaves->offset + run * size && !leaves[run].is_volatile)
+        run++;
+    uint32_t width = 4;
+    while (width > 1 && (width > run || offsets % (width * size)))
+        width /= 2;
+    return width;
+}
+
+static void load_vector(Emitter *out, const Place *leaves, uint32_t width, Scalar **parts) {
+    Code *code = out->code;
+    const char *name = code_label(code, "t"), *type = stored_type(out, leaves, width);
+    code_line(code, "%s %s = *%s;", type, name, c_pointer(out, *leaves, type, false));
+    for (uint32_t i = 0; i < width; i++)
+        parts[i] = from_stored(out, &leaves[i], false,
+                               arena_format(code->arena,
+                                            code->dialect == DIALECT_CUDA ? "%s.s[%u]" : "%s.s%u",
+                                            name, i));
+}
+
+static void store_vector(Emitter *out, const Place *leaves, uint32_t width, Scalar **parts) {
+    Code *code = out->code;
+    const char *type = stored_type(out, leaves, width);
+    Text list = text_new(code->arena);
+    for (uint32_t i = 0; i < width; i++)
+        text_format(&list, "%s%s", i ? ", " : "",
+                    stored_text(out, leaves, to_stored(out, parts[i]), false));
+    code_line(code, code->dialect == DIALECT_CUDA ? "*%s = %s{%s};" : "*%s = (%s)(%s);",
+              c_pointer(out, *leaves, type, false), type, list.data);
+}
+
+static void copy(Emitter *out, Place to, Place from) {
+    Code *code = out->code;
+    uint32_t count = type_child_count(to.type);
+    if (!c_is_large(out, to.type)) {
+        c_store(out, to, c_load(out, from));
+    } else if (to.type->op == SpvOpTypeStruct) {
+        for (uint32_t i = 0; i < count; i++)
+            copy(out, c_child(out, to, i), c_child(out, from, i));
+    } else {
+        const char *name = code_label(code, "i");
+        Scalar *index = code_term(code, KIND_U32, false, name);
+        code_open(code, arena_format(code->arena, "for (u32 %s = 0; %s < %uu; %s++)", name, name,
+                                     count, name));
+        copy(out, c_element(out, to, index, false), c_element(out, from, index, false));
+        code_close(code);
+    }
+}
+
+Value c_load(Emitter *out, Place place) {
+    if (c_is_large(out, place.type)) {
+        if (!place.root || (place.root->read_only && !place.terms))
+            return (Value){.place = arena_copy(out->code->arena, &place, sizeof place)};
+        Value value = {.place = c_temporary(out, place.type)};
+        copy(out, *value.place, place);
+        return value;
+    }
+    Place leaves[MAX_SCALARS];
+    Value value = c_value_new(out, c_leaves(out, place, leaves));
+    for (uint32_t i = 0, width = 0; i < value.count; i += width) {
+        width = vector_width(out, leaves + i, value.count - i);
+        if (width > 1)
+            load_vector(out, leaves + i, width, value.parts + i);
+        else
+            value.parts[i] = load_scalar(out, leaves + i);
+    }
+    return value;
+}
+
+void c_store(Emitter *out, Place place, Value value) {
+    if (value.place) {
+        copy(out, place, *value.place);
+        return;
+    }
+    Place leaves[MAX_SCALARS];
+    uint32_t count = c_leaves(out, place, leaves);
+    for (uint32_t i = 0, width = 0; i < count; i += width) {
+        width = vector_width(out, leaves + i, count - i);
+        if (width > 1)
+            store_vector(out, leaves + i, width, value.parts + i);
+        else
+            store_scalar(out, leaves + i, value.parts[i]);
+    }
+}

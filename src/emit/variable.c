@@ -1,0 +1,109 @@
+// Declares the variables that are in memory: of the workgroup, of a thread, and constant tables.
+#include "emit/emitter.h"
+
+#include <string.h>
+
+Root *c_root_new(Emitter *out, const char *name, Space space, Inst *type) {
+    const Shape *shape = c_shape(out, type);
+    Root *root = NEW(out->code->arena, Root);
+    *root = (Root){code_name(out->code, name), space, KIND_U8, 1};
+    // A mixture is declared as integers as wide as any of it.
+    for (Kind kind = KIND_U8; kind <= KIND_F64; kind++)
+        if (shape->kinds == 1U << kind)
+            root->unit = kind;
+        else if (shape->kinds >> kind & 1)
+            root->unit = integer_kind(MAX(kind_bits(kind), kind_bits(root->unit)));
+    return root;
+}
+
+static void declare_array(Emitter *out, Text *text, const char *qualifier, const Root *root,
+                          uint64_t size) {
+    NumberType type = c_stored_type(root->unit, root->per_lane ? out->code->lanes : 1);
+    text_format(text, "%s%s %s[%llu]", qualifier, code_expand(out->code, "$T", type), root->name,
+                (unsigned long long)MAX(divide_up(size, type.bits / 8), 1));
+}
+
+static Root *declare_private(Emitter *out, const char *name, Inst *type) {
+    Root *root = c_root_new(out, name, SPACE_PRIVATE, type);
+    root->per_lane = out->stepping == STEP_LANES;
+    declare_array(out, &out->variables, "    ", root, c_shape(out, type)->size);
+    text_add(&out->variables, ";\n");
+    out->private_size += c_shape(out, type)->size;
+    return root;
+}
+
+static Root *declare_workgroup(Emitter *out, const char *name, Inst *type) {
+    const Shape *shape = c_shape(out, type);
+    Root *root = c_root_new(out, name, SPACE_LOCAL, type);
+    bool cuda = out->options->dialect == DIALECT_CUDA;
+    // Whole vectors of elements can then be read at once, and no padding is needed.
+    root->alignment = shape->size % 16 ? shape->alignment : 16;
+    declare_array(
+        out, &out->variables,
+        cuda ? arena_format(out->code->arena, "    __shared__ __align__(%u) ", root->alignment)
+             : "    local ",
+        root, shape->size);
+    text_format(&out->variables, cuda ? ";\n" : " __attribute__((aligned(%u)));\n",
+                out->stepping == STEP_LANES ? 4 * out->code->lanes : root->alignment);
+    return root;
+}
+
+// Returns false if a number in it cannot be written as a literal.
+static bool fill_table(Emitter *out, uint8_t *bytes, Place place, const Inst *constant) {
+    uint64_t bits = 0;
+    bool finite = true;
+    if (constant_value(constant, &bits)) {
+        Kind kind = c_stored_kind(kind_of(place.type));
+        memcpy(bytes + place.offset, &bits, kind_bits(kind) / 8);
+        return !strchr(code_constant(out->code, kind, bits)->text, '_');
+    }
+    for (uint32_t i = 0; i < constant->count; i++)
+        finite &= fill_table(out, bytes, c_child(out, place, i), operand(constant, i));
+    return finite;
+}
+
+const Place *c_table(Emitter *out, const char *name, Inst *constant) {
+    Root *root = c_root_new(out, name, SPACE_CONSTANT, constant->type);
+    root->read_only = true;
+    Place place = {root, constant->type};
+    uint64_t size = c_shape(out, constant->type)->size;
+    uint32_t step = kind_bits(root->unit) / 8;
+    uint8_t *bytes = arena_alloc(out->code->arena, size + step, 1);
+    if (!fill_table(out, bytes, place, constant))
+        root->unit = integer_kind(kind_bits(root->unit));
+    declare_array(out, &out->tables,
+                  out->options->dialect == DIALECT_CUDA ? "static __device__ const " : "constant ",
+                  root, size);
+    text_add(&out->tables, " = {");
+    for (uint64_t i = 0; !i || i * step < size; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, bytes + i * step, step);
+        text_format(&out->tables, "%s%s,", i % 6 ? " " : "\n    ",
+                    code_constant(out->code, root->unit, bits)->text);
+    }
+    text_add(&out->tables, "\n};\n\n");
+    return arena_copy(out->code->arena, &place, sizeof place);
+}
+
+const Place *c_temporary(Emitter *out, Inst *type) {
+    Place place = {declare_private(out, "copy", type), type};
+    return arena_copy(out->code->arena, &place, sizeof place);
+}
+
+const Root *c_root(Emitter *out, Inst *variable) {
+    const Root **root = &out->roots[variable->id];
+    if (*root)
+        return *root;
+    const char *name = variable->name ? variable->name : "variable";
+    Inst *type = type_child(variable->type, 0);
+    SpvStorageClass storage = pointer_storage(variable);
+    if (storage == SpvStorageClassWorkgroup)
+        *root = declare_workgroup(out, name, type);
+    else if (storage == SpvStorageClassPrivate && variable->count > 1)
+        *root = c_table(out, name, operand(variable, 1))->root;
+    else if (storage == SpvStorageClassPrivate || storage == SpvStorageClassFunction)
+        *root = declare_private(out, name, type);
+    else
+        c_unsupported(out, "storage class", storage);
+    return *root;
+}
