@@ -22,6 +22,7 @@ run(${NM} --defined-only --extern-only --portability ${OUTPUT})
 string(REGEX REPLACE "([^ \n]+) [^\n]*" "\\1 shoal_private_\\1" renames "\n${output}")
 string(REGEX REPLACE "\n(shoal_|\\.)[^\n]*" "" renames "${renames}")
 if(renames MATCHES "shoal_private_")
-  file(WRITE ${OUTPUT}.renames "${renames}")
+  string(STRIP "${renames}" renames) # objcopy refuses an empty line
+  file(WRITE ${OUTPUT}.renames "${renames}\n")
   run(${OBJCOPY} --redefine-syms=${OUTPUT}.renames ${OUTPUT})
 endif()

@@ -3,13 +3,16 @@
 
 #include "spirv/module.h"
 
-enum { MAX_PARAMS = 128 };
+enum { MAX_PARAMS = 128, VERTEX_LOCAL_SIZE = 256 };
 
 // The name of the push constant struct that holds GLSL's loose uniforms, each a parameter.
 #define LOOSE_UNIFORMS "shoal_uniforms"
 // Facts that SPIR-V cannot state travel as UserSemantic decorations with these texts.
 // On a specialization constant whose value in the module is only a placeholder.
 #define SEMANTIC_NO_DEFAULT "shoal.no_default"
+// On an unused private variable that stands for the next member of LOOSE_UNIFORMS, and has the
+// uniform's name, place in the order, declared type and default.
+#define SEMANTIC_UNIFORM "shoal.uniform"
 
 typedef struct Param {
     shoal_param info;
@@ -19,7 +22,7 @@ typedef struct Param {
     // A pointer that is not const, in a language whose stores we cannot see. `written` is false.
     bool maybe_written;
     // In the module that was reflected: the variable or specialization constant, and for a loose
-    // uniform its member of that variable (else NO_MEMBER).
+    // uniform or gl_Position its member of that variable (else NO_MEMBER).
     Inst *inst;
     uint32_t member;
 } Param;
@@ -32,6 +35,12 @@ typedef struct Signature {
 // The compute or vertex entry point of that name. Given NULL: the sole one, or with `first` the
 // first of several. A refusal lists the candidates.
 EntryPoint *find_entry(Module *module, const char *name, bool first);
+// The same choice among names.
+uint32_t choose_entry(Arena *arena, const char *const *names, uint32_t count, const char *name,
+                      bool first);
+
+// Whether a variable is a built-in, or a block of them.
+bool is_builtin(const Inst *variable);
 
 // Leaves the module as it is. The signature is allocated in `arena` and, but for Param.inst, does
 // not point into the module. Fills all of `info` but `language` and `name`.

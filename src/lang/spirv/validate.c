@@ -1,0 +1,46 @@
+#include "lang/spirv/validate.h"
+
+#include <spirv-tools/libspirv.h>
+#include <string.h>
+
+// False when the validator could not start.
+static bool validate(const uint32_t *words, size_t count, spv_result_t *result,
+                     spv_diagnostic *diagnostic) {
+    spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_3);
+    spv_validator_options options = spvValidatorOptionsCreate();
+    if (context && options) {
+        spvValidatorOptionsSetScalarBlockLayout(options, true);
+        spv_const_binary_t binary = {words, count};
+        *result = spvValidateWithOptions(context, options, &binary, diagnostic);
+    }
+    spvValidatorOptionsDestroy(options);
+    spvContextDestroy(context);
+    return context && options;
+}
+
+void spirv_validate(Arena *arena, const char *name, Bytes words) {
+    if (words.size % 4 || words.size < 20)
+        arena_fail(arena, SHOAL_ERROR_COMPILE,
+                   "%s is not valid SPIR-V: its %zu bytes are not a header and whole words; it may "
+                   "have been cut short or saved as text",
+                   name, words.size);
+    // A copy is aligned, and can be put in this machine's byte order.
+    uint32_t *copy = arena_copy(arena, words.data, words.size);
+    size_t count = words.size / 4;
+    for (size_t i = count; copy[0] == 0x03022307 && i--;)
+        copy[i] = copy[i] << 24 | (copy[i] & 0xff00) << 8 | (copy[i] >> 8 & 0xff00) | copy[i] >> 24;
+
+    spv_result_t result = SPV_SUCCESS;
+    spv_diagnostic diagnostic = NULL;
+    if (!validate(copy, count, &result, &diagnostic))
+        arena_unwind(arena, FAIL_NO_MEMORY());
+    if (result != SPV_SUCCESS) {
+        const char *reason = diagnostic ? diagnostic->error : "the validator gave no reason";
+        int length = (int)strlen(reason);
+        while (length && reason[length - 1] == '\n')
+            length--;
+        error_set("%s is not valid SPIR-V for Vulkan: %.*s", name, length, reason);
+    }
+    spvDiagnosticDestroy(diagnostic);
+    arena_check(arena, result == SPV_SUCCESS ? SHOAL_OK : SHOAL_ERROR_COMPILE);
+}
