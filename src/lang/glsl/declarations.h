@@ -1,0 +1,17 @@
+// What a preprocessed text says of its global names, and glslang's SPIR-V does not.
+#pragma once
+
+#include "base/map.h"
+
+typedef struct Declaration {
+    uint32_t order; // from 1
+    bool has_binding, is_input;
+} Declaration;
+
+typedef struct Declarations {
+    Map names; // to a Declaration; a block is there by its name and by its instance's
+    Map structs;
+} Declarations;
+
+// Also refuses an expression so long that glslang would overflow the stack. `name` is the file's.
+Declarations find_declarations(Arena *arena, const char *name, const char *preprocessed);

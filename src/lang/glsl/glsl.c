@@ -1,0 +1,146 @@
+#include "lang/glsl/glsl.h"
+
+#include "lang/glsl/adapt.h"
+#include "lang/glsl/glslang.h"
+#include "lang/glsl/report.h"
+
+#include <glslang/build_info.h>
+#include <string.h>
+
+enum { MAX_INCLUDE_DEPTH = 64, MAX_INCLUDES = 4096 };
+
+typedef struct Compiler {
+    Arena *arena;
+    Source *source;
+    Dialect dialect;
+    bool spread;
+    Declarations declarations;
+    // Of the latest run of glslang.
+    LIST(GlslFile) files;
+    size_t included_size;
+    shoal_status status; // of a callback, which cannot unwind
+    Bytes result;
+} Compiler;
+
+typedef struct Inclusion {
+    Compiler *compiler;
+    const char *name, *includer;
+    size_t depth;
+    GlslangText *found;
+} Inclusion;
+
+static GlslangText add_file(Compiler *compiler, const Source *source) {
+    GlslFile file = {*source,
+                     rewrite_text(compiler->arena, source, &compiler->dialect, compiler->spread)};
+    PUSH(compiler->arena, compiler->files, file);
+    return (GlslangText){source->name, file.rewritten.text};
+}
+
+static void include_file(Arena *arena, void *state) {
+    Inclusion *inclusion = state;
+    Compiler *compiler = inclusion->compiler;
+    if (inclusion->depth > MAX_INCLUDE_DEPTH || compiler->files.count > MAX_INCLUDES ||
+        compiler->included_size > 4 * SOURCE_LIMIT)
+        arena_fail(arena, SHOAL_ERROR_COMPILE,
+                   "%s includes %s too deeply or too often; give it an include guard",
+                   inclusion->includer, inclusion->name);
+    Source included;
+    if (!source_include(arena, compiler->source, inclusion->name, inclusion->includer, &included))
+        return;
+    compiler->included_size += included.size;
+    for (uint32_t i = 0; i < compiler->files.count; i++) {
+        const GlslFile *file = &compiler->files.items[i];
+        if (file->rewritten.once && !strcmp(file->source.text, included.text)) {
+            *inclusion->found = (GlslangText){included.name, "\n"};
+            return;
+        }
+    }
+    *inclusion->found = add_file(compiler, &included);
+}
+
+static bool on_include(void *state, const char *name, const char *includer, size_t depth,
+                       GlslangText *found) {
+    Compiler *compiler = state;
+    *found = (GlslangText){0};
+    if (!compiler->status)
+        compiler->status = arena_try(compiler->arena, include_file,
+                                     &(Inclusion){compiler, name, includer, depth, found});
+    return found->text;
+}
+
+static void keep_result(Arena *arena, void *state) {
+    Bytes *result = state;
+    result->data = arena_copy(arena, result->data, result->size);
+}
+
+static void on_result(void *state, Bytes result) {
+    Compiler *compiler = state;
+    compiler->result = result;
+    if (!compiler->status)
+        compiler->status = arena_try(compiler->arena, keep_result, &compiler->result);
+}
+
+static bool run_glslang(Compiler *compiler, bool only_preprocess) {
+    Arena *arena = compiler->arena;
+    compiler->files.count = 0;
+    compiler->included_size = 0;
+    GlslangJob job = {compiler->dialect.vertex,
+                      compiler->dialect.vulkan,
+                      only_preprocess,
+                      dialect_prelude(arena, compiler->source, &compiler->dialect),
+                      add_file(compiler, compiler->source),
+                      on_include,
+                      on_result,
+                      compiler};
+    GlslangOutcome outcome = glslang_run(&job);
+    arena_check(arena, outcome == GLSLANG_NO_MEMORY ? FAIL_NO_MEMORY() : compiler->status);
+    return outcome == GLSLANG_DONE;
+}
+
+// Leaves SPIR-V or a log as the result.
+static bool translate(Compiler *compiler) {
+    compiler->dialect.structs = (Map){0};
+    if (!run_glslang(compiler, true))
+        return false;
+    compiler->declarations =
+        find_declarations(compiler->arena, compiler->source->name, compiler->result.data);
+    compiler->dialect.structs = compiler->declarations.structs;
+    return run_glslang(compiler, false);
+}
+
+// With a token on each line, the log says exactly where an error is.
+static const char *translate_for_errors(Compiler *compiler, bool vulkan) {
+    compiler->dialect.vulkan = vulkan;
+    compiler->spread = true;
+    return translate(compiler) ? "" : compiler->result.data;
+}
+
+// Neither dialect takes the text. The error is the guessed dialect's, unless that objects only to
+// something of the other's.
+static _Noreturn void fail_to_compile(Compiler *compiler, bool guess) {
+    const char *log = translate_for_errors(compiler, guess);
+    if (!guess && strstr(log, "Vulkan"))
+        log = translate_for_errors(compiler, true);
+    fail_with_log(compiler->arena, compiler->files.items, compiler->files.count, log);
+}
+
+Module *glsl_compile(Arena *arena, Source *source, bool vertex) {
+    Compiler compiler = {arena, source, find_dialect(arena, source, vertex)};
+    bool guess = compiler.dialect.vulkan;
+    if (!translate(&compiler)) {
+        compiler.dialect.vulkan = !guess;
+        if (!translate(&compiler))
+            fail_to_compile(&compiler, guess);
+    }
+    Module *module = module_read(arena, compiler.result);
+    adapt_module(module, &compiler.declarations);
+    return module_read(arena, module_write(module));
+}
+
+#define QUOTED(text) #text
+#define NUMBER(macro) QUOTED(macro)
+
+const char *glsl_compiler(void) {
+    return "glslang " NUMBER(GLSLANG_VERSION_MAJOR) "." NUMBER(GLSLANG_VERSION_MINOR) "." NUMBER(
+        GLSLANG_VERSION_PATCH);
+}

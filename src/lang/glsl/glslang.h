@@ -1,0 +1,35 @@
+// The few lines of C++ that drive glslang. No exception leaves them, and nothing may unwind
+// through them.
+#pragma once
+
+#include "base/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PRELUDE_NAME "<macros>"
+
+typedef struct GlslangText {
+    const char *name, *text;
+} GlslangText;
+
+typedef struct GlslangJob {
+    bool vertex, vulkan, only_preprocess;
+    const char *prelude;
+    GlslangText main;
+    // False when there is no such file.
+    bool (*include)(void *state, const char *name, const char *includer, size_t depth,
+                    GlslangText *found);
+    // Is lent the preprocessed text, the SPIR-V or, after a failure, the log.
+    void (*deliver)(void *state, Bytes result);
+    void *state;
+} GlslangJob;
+
+typedef enum GlslangOutcome { GLSLANG_DONE, GLSLANG_REFUSED, GLSLANG_NO_MEMORY } GlslangOutcome;
+
+GlslangOutcome glslang_run(const GlslangJob *job);
+
+#ifdef __cplusplus
+}
+#endif

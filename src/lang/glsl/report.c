@@ -1,0 +1,121 @@
+#include "lang/glsl/report.h"
+
+#include "lang/glsl/glslang.h"
+#include "lang/glsl/tokens.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char *restore_names(Arena *arena, const char *text) {
+    Text restored = text_new(arena);
+    for (const char *at; (at = strstr(text, RENAMED)); text = at + strlen(RENAMED))
+        text_add_bytes(&restored, text, at - text);
+    text_add(&restored, text);
+    return restored.data;
+}
+
+// What follows `part` in `text`, or NULL.
+static const char *after(const char *text, const char *part) {
+    const char *found = strstr(text, part);
+    return found ? found + strlen(part) : NULL;
+}
+
+// If `*at` is "NAME:LINE: ", gives the line and moves past it. Else gives 0.
+static size_t take_place(char **at, const char *name) {
+    size_t size = strlen(name);
+    if (strncmp(*at, name, size) != 0 || (*at)[size] != ':')
+        return 0;
+    char *end;
+    size_t line = strtoul(*at + size + 1, &end, 10);
+    if (strncmp(end, ": ", 2) != 0)
+        return 0;
+    *at = end + 2;
+    return MAX(line, 1);
+}
+
+// glslang may place an error just past the token that it quotes, or at the start of a directive.
+static size_t find_quoted(const Source *source, size_t offset, const char *message) {
+    const char *text = source->text, *end = strstr(message, "' :");
+    size_t size = *message == '\'' && end ? end - message - 1 : 0;
+    for (size_t at = offset; size && text[at] != '\n'; at--) {
+        if (!strncmp(text + at, message + 1, size))
+            return at;
+        if (!at)
+            break;
+    }
+    for (size_t at = offset; size && text[at] && text[at] != '\n'; at++)
+        if (!strncmp(text + at, message + 1, size))
+            return at;
+    return offset;
+}
+
+// One line, with single spaces and no empty quotation.
+static const char *tidy(Arena *arena, const char *message, bool whole) {
+    Text line = text_new(arena);
+    message += strncmp(message, "'' :", 4) ? 0 : 4;
+    while (*message && (whole || *message != '\n')) {
+        size_t size = strcspn(message, " \n");
+        bool colon = size == 1 && *message == ':';
+        if (size)
+            text_format(&line, "%s%.*s", line.size && !colon ? " " : "", (int)size, message);
+        message += size ? size : 1;
+    }
+    return line.data;
+}
+
+// Just past the last token.
+static size_t end_of(const Source *source) {
+    size_t end = source->size;
+    while (end && strchr(" \t\n", source->text[end - 1]))
+        end--;
+    return end;
+}
+
+static _Noreturn void fail_in_file(Arena *arena, const GlslFile *file, size_t line,
+                                   const char *message) {
+    const Source *source = &file->source;
+    size_t offset = file->rewritten.lines.items[MIN(line, file->rewritten.lines.count) - 1];
+    offset = find_quoted(source, MIN(offset, end_of(source)), message);
+    message = tidy(arena, message, false);
+    const char *header = after(message, "for header name: ");
+    if (header)
+        source_fail(arena, source, offset,
+                    "cannot find %s; put it beside this file, or name its folder as an include "
+                    "folder",
+                    header);
+    source_fail(arena, source, offset, "%s", message);
+}
+
+// The linker's errors have no place.
+static _Noreturn void fail_to_link(Arena *arena, const Source *source, const char *message) {
+    if (strstr(message, "Missing entry point"))
+        source_fail(arena, source, end_of(source),
+                    "there is no entry point; add void main() { ... }");
+    const char *function = after(message, "(body) found: ");
+    if (!function)
+        source_fail(arena, source, 0, "%s", message);
+    const char *name = arena_copy(arena, function, strcspn(function, "("));
+    Token token = first_token(source->text);
+    while (token.size && !token_is(token, name))
+        token = next_token(token);
+    source_fail(arena, source, token.size ? token.start - source->text : 0,
+                "'%s' is called, but has no body; define it", name);
+}
+
+void fail_with_log(Arena *arena, const GlslFile *files, uint32_t count, const char *log) {
+    const char *first = after(log, "ERROR: ");
+    char *message = restore_names(arena, first ? first : log);
+    for (uint32_t i = 0; i < count; i++) {
+        size_t line = take_place(&message, files[i].source.name);
+        if (line)
+            fail_in_file(arena, &files[i], line, message);
+    }
+    const Source *source = &files[0].source;
+    if (take_place(&message, PRELUDE_NAME))
+        arena_fail(arena, SHOAL_ERROR_COMPILE, "%s: error in a macro that it was given: %s",
+                   source->name, tidy(arena, message, false));
+    // glslang follows the prelude and the text with a third string of its own.
+    if (take_place(&message, "2"))
+        fail_in_file(arena, &files[0], SIZE_MAX, message);
+    fail_to_link(arena, source, tidy(arena, message, true));
+}

@@ -1,0 +1,215 @@
+#include "lang/glsl/rewrite.h"
+
+#include "lang/glsl/tokens.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// `words` ends with NULL.
+static bool is_among(Token token, const char *const *words) {
+    while (*words && !token_is(token, *words))
+        words++;
+    return *words;
+}
+
+#define IS_AMONG(token, ...) is_among(token, (const char *const[]){__VA_ARGS__, NULL})
+
+static void read_version(Arena *arena, const Source *source, Token directive, Dialect *dialect) {
+    Token number = next_token(next_token(directive)), profile = next_token(number);
+    bool has_profile = profile.directive && !profile.leads;
+    bool es_only = IS_AMONG(number, "100", "300", "310", "320");
+    if (number.leads || (!es_only && !IS_AMONG(number, "110", "120", "130", "140", "150", "330",
+                                               "400", "410", "420", "430", "440", "450", "460")))
+        source_fail(arena, source, (number.leads ? directive : number).start - source->text,
+                    "there is no such version of GLSL; use 110 to 460, or 100 or 300 to 320 es");
+    if (has_profile &&
+        !(es_only ? token_is(profile, "es") : IS_AMONG(profile, "core", "compatibility")))
+        source_fail(arena, source, profile.start - source->text,
+                    "this version has no such profile; write %s", es_only ? "es" : "core, or none");
+    Token rest = has_profile ? next_token(profile) : profile;
+    if (rest.directive && !rest.leads)
+        source_fail(arena, source, rest.start - source->text,
+                    "#version needs a line of its own; start a new line here");
+    dialect->version = (uint32_t)strtoul(number.start, NULL, 10);
+    dialect->es = es_only;
+}
+
+static bool is_vulkan_only(Token token, Token next) {
+    return IS_AMONG(token, "push_constant", "gl_VertexIndex", "gl_InstanceIndex", "VULKAN") ||
+           (token_is(token, "uniform") && token_is(next, "sampler")) ||
+           (IS_AMONG(token, "(", ",") && token_is(next, "set") && token_is(next_token(next), "="));
+}
+
+Dialect find_dialect(Arena *arena, const Source *source, bool vertex) {
+    Dialect dialect = {.version = 460, .vertex = vertex};
+    Token token = first_token(source->text);
+    if (token_starts_directive(token, "version")) {
+        read_version(arena, source, token, &dialect);
+        token = next_token(token);
+    }
+    for (Token next; token.size; token = next) {
+        next = next_token(token);
+        dialect.vulkan |= is_vulkan_only(token, next);
+        if (token_starts_directive(token, "version"))
+            source_fail(arena, source, token.start - source->text,
+                        "only comments may come before #version; move it to the top");
+    }
+    return dialect;
+}
+
+static void define_macro(Text *prelude, const char *macro) {
+    int length = (int)strcspn(macro, "=");
+    const char *value = macro[length] ? macro + length + 1 : "1";
+    Token name = first_token(macro);
+    if (!name.word || name.start != macro || ((int)name.size < length && macro[name.size] != '('))
+        arena_fail(prelude->arena, SHOAL_ERROR_USAGE,
+                   "the macro '%s' does not start with a name; write NAME or NAME=VALUE", macro);
+    if (strpbrk(macro, "\n\r\\") || strstr(macro, "/*"))
+        arena_fail(prelude->arena, SHOAL_ERROR_USAGE,
+                   "the macro '%.*s' holds a line break, backslash or comment; remove it", length,
+                   macro);
+    text_format(prelude, "#define %.*s %s\n", length, macro, value);
+}
+
+const char *dialect_prelude(Arena *arena, const Source *source, const Dialect *dialect) {
+    Text prelude = text_new(arena);
+    // The desktop's GLSL is kinder than later ES to a shader of version 100.
+    if (dialect->es && dialect->version > 100)
+        text_format(&prelude,
+                    "#version %u es\n"
+                    "#extension GL_EXT_shader_non_constant_global_initializers : enable\n",
+                    MAX(dialect->version, 310));
+    else
+        text_format(&prelude, "#version %u\n", MAX(dialect->version, dialect->vertex ? 330 : 430));
+    text_add(&prelude, "#extension GL_GOOGLE_include_directive : enable\n");
+    for (uint32_t i = 0; i < source->macro_count; i++)
+        define_macro(&prelude, source->macros[i]);
+    return prelude.data;
+}
+
+typedef struct Rewriter {
+    const Source *source;
+    const Dialect *dialect;
+    Rewritten result;
+    Text out;
+    bool spread;
+    const char *copied; // the source has been dealt with up to here
+    int depth;
+    size_t declaration; // where the declaration in hand starts, in `out`
+} Rewriter;
+
+// Copies what lies ahead of a token; or, unless `keep`, only the line breaks.
+static void advance_to(Rewriter *rewriter, Token token, bool keep) {
+    size_t lines = 0, size = token.start - rewriter->copied;
+    for (size_t i = 0; i < size; i++)
+        lines += rewriter->copied[i] == '\n';
+    text_add_bytes(&rewriter->out, rewriter->copied, keep ? size : 0);
+    bool own_line = rewriter->spread && !token.directive;
+    for (size_t i = 0; i < lines + own_line; i++) {
+        text_add(&rewriter->out, keep && i < lines ? "" : "\n");
+        PUSH(rewriter->out.arena, rewriter->result.lines, token.start - rewriter->source->text);
+    }
+    rewriter->copied = token.start;
+}
+
+// The modern name of a function such as texture2DLod, or NULL.
+static const char *modern_sampling(Token token) {
+    static const char *const shapes[] = {"texture1DArray", "texture2DArray", "texture2DRect",
+                                         "texture1D",      "texture2D",      "texture3D"};
+    static const char *const modern[] = {"texture", "textureLod", "textureProj", "textureProjLod"};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        size_t size = strlen(shapes[i]);
+        if (strncmp(token.start, shapes[i], size) != 0)
+            continue;
+        for (size_t k = 0; k < COUNT_OF(modern); k++) {
+            const char *ending = modern[k] + strlen("texture");
+            if (token.size == size + strlen(ending) &&
+                !memcmp(token.start + size, ending, strlen(ending)))
+                return modern[k];
+        }
+    }
+    return NULL;
+}
+
+static bool was_free_name(const Dialect *dialect, Token token) {
+    if (dialect->version == 300)
+        return token_is(token, "buffer");
+    return dialect->version < 130 && IS_AMONG(token, "texture", "smooth", "flat", "shared",
+                                              "filter", "active", "common", "partition", "layout");
+}
+
+// NULL for a word that stays.
+static const char *replacement(const Rewriter *rewriter, Token token) {
+    const Dialect *dialect = rewriter->dialect;
+    Arena *arena = rewriter->out.arena;
+    if (token_is(token, "unsigned"))
+        return "uint";
+    if (token_is(token, "__VERSION__"))
+        return arena_format(arena, "%u", dialect->version);
+    if (dialect->vertex && IS_AMONG(token, "attribute", "varying"))
+        return token_is(token, "varying") ? "out" : "in";
+    if (was_free_name(dialect, token))
+        return arena_format(arena, RENAMED "%.*s", (int)token.size, token.start);
+    // For Vulkan, texture2D is also a type.
+    const char *modern = *token.start == 't' ? modern_sampling(token) : NULL;
+    return modern && (!dialect->vulkan || token_is(next_token(token), "(")) ? modern : NULL;
+}
+
+// GLSL has no vertex input that is a struct, so such an input is compiled as a plain global.
+static bool starts_struct_input(const Rewriter *rewriter, Token token) {
+    if (!rewriter->dialect->vertex || rewriter->depth || token.directive ||
+        !IS_AMONG(token, "in", "attribute"))
+        return false;
+    Token type = next_token(token);
+    return map_get(&rewriter->dialect->structs, type.start, type.size);
+}
+
+// Gives the next token.
+static Token rewrite_token(Rewriter *rewriter, Token token) {
+    Text *out = &rewriter->out;
+    const char *other = token.word ? replacement(rewriter, token) : NULL;
+    if (starts_struct_input(rewriter, token)) {
+        for (size_t i = rewriter->declaration; i < out->size; i++)
+            out->data[i] = out->data[i] == '\n' ? '\n' : ' ';
+    } else {
+        text_add_bytes(out, other ? other : token.start, other ? strlen(other) : token.size);
+    }
+    rewriter->copied += token.size;
+    rewriter->depth += token_nesting(token);
+    if (token.directive || IS_AMONG(token, ";", "}"))
+        rewriter->declaration = out->size;
+    Token next = next_token(token);
+    if (token_is(token, "unsigned") && token_is(next, "int")) {
+        advance_to(rewriter, next, true);
+        rewriter->copied += next.size;
+        return next_token(next);
+    }
+    return next;
+}
+
+Rewritten rewrite_text(Arena *arena, const Source *source, const Dialect *dialect, bool spread) {
+    Rewriter rewriter = {source, dialect, {0}, text_new(arena), spread, source->text};
+    Token token = first_token(source->text);
+    PUSH(arena, rewriter.result.lines, token.start - source->text);
+    for (bool keep = true;;) {
+        advance_to(&rewriter, token, keep);
+        if (!token.size)
+            break;
+        bool once = token_starts_directive(token, "pragma") &&
+                    token_is(next_token(next_token(token)), "once");
+        rewriter.result.once |= once;
+        // Without #line, glslang's line numbers are the file's own.
+        keep = !once && !token_starts_directive(token, "version") &&
+               !token_starts_directive(token, "line");
+        if (!keep || token_starts_directive(token, "include") ||
+            token_starts_directive(token, "error")) {
+            token = token_after_directive(token);
+            rewriter.declaration = rewriter.out.size + (keep ? token.start - rewriter.copied : 0);
+        } else {
+            token = rewrite_token(&rewriter, token);
+        }
+    }
+    text_add(&rewriter.out, "\n");
+    rewriter.result.text = rewriter.out.data;
+    return rewriter.result;
+}

@@ -1,0 +1,29 @@
+// Changes a text into GLSL that glslang compiles to SPIR-V, keeping its lines.
+#pragma once
+
+#include "base/map.h"
+#include "lang/source.h"
+
+// Put before a name that a later version of GLSL took for itself.
+#define RENAMED "shoal_renamed_"
+
+typedef struct Dialect {
+    uint32_t version; // as written
+    bool es, vertex, vulkan;
+    Map structs; // the names of struct types, once they are known
+} Dialect;
+
+// Reads the #version, and guesses whether the text is meant for Vulkan.
+Dialect find_dialect(Arena *arena, const Source *source, bool vertex);
+
+// What goes ahead of the text: a #version that glslang takes, and the user's macros.
+const char *dialect_prelude(Arena *arena, const Source *source, const Dialect *dialect);
+
+typedef struct Rewritten {
+    const char *text;
+    LIST(size_t) lines; // for each line, the offset in the source of its first token
+    bool once;          // it has #pragma once
+} Rewritten;
+
+// With `spread`, each token has a line of its own, so that a line number from glslang is exact.
+Rewritten rewrite_text(Arena *arena, const Source *source, const Dialect *dialect, bool spread);
