@@ -1,0 +1,116 @@
+#include "backend/opencl/internal.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct Range {
+    cl_uint dimensions;
+    size_t global[3], local[3]; // the driver chooses a workgroup of zeros
+} Range;
+
+static shoal_status find_range(const Command *command, Range *range) {
+    const OpenclPipeline *pipeline = command->dispatch.pipeline;
+    const uint32_t *required = pipeline->local_size, *given = command->dispatch.local_size;
+    range->dimensions = pipeline->native ? MAX(command->dispatch.dimensions, 1) : 3;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (!pipeline->native) {
+            range->local[axis] = required[axis];
+            range->global[axis] = (size_t)command->dispatch.groups[axis] * required[axis];
+            continue;
+        }
+        uint64_t threads = MAX(command->dispatch.threads[axis], 1);
+        uint32_t local = *given ? MAX(given[axis], 1) : required[axis];
+        TRY(native_check_workgroup(threads, local, required[axis], axis));
+        range->local[axis] = local;
+        range->global[axis] = threads;
+    }
+    return SHOAL_OK;
+}
+
+static shoal_status set_argument(OpenclDevice *device, const Command *command, uint32_t index,
+                                 uint64_t *workgroup_memory) {
+    const OpenclPipeline *pipeline = command->dispatch.pipeline;
+    const OpenclArgument *argument = &pipeline->arguments[index];
+    const uint8_t *block = command->dispatch.block;
+    const Binding *bindings = command->dispatch.bindings;
+    union {
+        cl_mem memory;
+        cl_sampler sampler;
+    } handle;
+    const void *value = &handle;
+    size_t size = sizeof handle;
+    uint32_t number;
+    switch (argument->kind) {
+    case SHOAL_PARAM_STORAGE:
+        TRY(opencl_view(device, &bindings[argument->place], &handle.memory));
+        break;
+    case SHOAL_PARAM_TEXTURE:
+        TRY(opencl_image_load(device, &bindings[argument->place], argument->texel, &handle.memory));
+        break;
+    case SHOAL_PARAM_SAMPLER:
+        memcpy(&number, block + argument->place, sizeof number);
+        TRY(opencl_sampler(device, number, &handle.sampler));
+        break;
+    case SHOAL_PARAM_LOCAL:
+        memcpy(&number, block + argument->place, sizeof number);
+        value = NULL;
+        size = MAX(number, 1);
+        *workgroup_memory += size;
+        break;
+    default:
+        value = block + argument->place;
+        size = argument->size;
+    }
+    return opencl_check(device->cl.SetKernelArg(pipeline->kernel, index, size, value),
+                        "pass an argument");
+}
+
+// A texture has one image, so a second view of it would destroy the first.
+static shoal_status check_images(const Command *command) {
+    const OpenclPipeline *pipeline = command->dispatch.pipeline;
+    const OpenclArgument *end = pipeline->arguments + pipeline->argument_count;
+    const Binding *bindings = command->dispatch.bindings;
+    for (const OpenclArgument *a = pipeline->arguments; a < end; a++)
+        for (const OpenclArgument *b = a + 1; a->kind == SHOAL_PARAM_TEXTURE && b < end; b++)
+            if (b->kind == SHOAL_PARAM_TEXTURE && a->texel != b->texel &&
+                bindings[a->place].memory == bindings[b->place].memory)
+                return FAIL(SHOAL_ERROR_UNSUPPORTED, "OpenCL C cannot take one texture as texels "
+                                                     "of two types in a launch; pass a copy");
+    return SHOAL_OK;
+}
+
+shoal_status opencl_dispatch(OpenclDevice *device, const Command *command) {
+    const OpenclPipeline *pipeline = command->dispatch.pipeline;
+    Range range;
+    TRY(find_range(command, &range));
+    TRY(check_images(command));
+    uint64_t memory = pipeline->workgroup_memory;
+    for (uint32_t i = 0; i < pipeline->argument_count; i++)
+        TRY(set_argument(device, command, i, &memory));
+    uint32_t limit = device->adapter->described.info.max_workgroup_memory;
+    if (memory > limit)
+        return FAIL(SHOAL_ERROR_LIMIT,
+                    "the launch needs %" PRIu64
+                    " bytes of local memory, and the device has %u; ask "
+                    "for less",
+                    memory, limit);
+
+    cl_int result = device->cl.EnqueueNDRangeKernel(
+        device->current, pipeline->kernel, range.dimensions, NULL, range.global,
+        *range.local ? range.local : NULL, 0, NULL, NULL);
+    if (result == CL_INVALID_WORK_GROUP_SIZE || result == CL_INVALID_WORK_ITEM_SIZE)
+        return FAIL(SHOAL_ERROR_LIMIT,
+                    "the device cannot run this kernel in workgroups of %zu x %zu x %zu; use "
+                    "smaller ones",
+                    range.local[0], range.local[1], range.local[2]);
+    if (result == CL_INVALID_GLOBAL_WORK_SIZE)
+        return FAIL(SHOAL_ERROR_LIMIT, "the launch has more threads than the device can take, and "
+                                       "OpenCL C launches are never split; use fewer");
+    TRY(opencl_check(result, "launch the kernel"));
+    for (uint32_t i = 0; i < pipeline->argument_count; i++) {
+        const OpenclArgument *argument = &pipeline->arguments[i];
+        if (argument->kind == SHOAL_PARAM_TEXTURE && argument->written)
+            TRY(opencl_image_store(device, &command->dispatch.bindings[argument->place]));
+    }
+    return SHOAL_OK;
+}

@@ -1,0 +1,144 @@
+#pragma once
+
+#include "backend/opencl/driver.h"
+#include "lang/native/native.h"
+#include "os/os.h"
+
+#include <stdatomic.h>
+
+enum { SAMPLER_KINDS = 32 }; // every combination of the SHOAL_SAMPLE_ flags
+
+// Each tick is a marker's event. Threads poll them without the device's lock.
+typedef struct OpenclTimeline {
+    Mutex lock;
+    cl_event events[MAX_IN_FLIGHT];
+    uint64_t watched[MAX_IN_FLIGHT]; // the ticks that have a callback
+    uint64_t submitted, reached, callbacks_set;
+    // A driver may hold an event's own lock during a callback, so that takes a separate lock, under
+    // which the driver is never called.
+    Mutex wake_lock;
+    Condition wake;
+    _Atomic uint64_t callbacks_made;
+} OpenclTimeline;
+
+typedef struct OpenclDevice {
+    OpenclFunctions cl;
+    const OpenclAdapter *adapter;
+    cl_context context;
+    // Profiling slows every event of a queue, so work goes to `timed_queue` only from a timestamp
+    // to the next submit. `current` is the one in use.
+    cl_command_queue queue, timed_queue, current;
+    cl_command_queue side_queue; // for what blocks, and must not wait for the user's work
+    OpenclTimeline timeline;
+    cl_event timestamps[TIMESTAMP_SLOTS];
+    cl_sampler samplers[SAMPLER_KINDS];
+} OpenclDevice;
+
+// A copy of a texture that OpenCL C can read and write.
+typedef struct OpenclImage {
+    TextureShape shape;
+    cl_channel_type channel_type;
+    cl_mem image;
+    bool widened;  // to four channels, as the device lacks the texture's format
+    cl_mem padded; // the texels on their way, if so
+} OpenclImage;
+
+typedef struct OpenclView {
+    uint64_t offset, size, last_use;
+    cl_mem buffer;
+} OpenclView;
+
+typedef struct OpenclMemory {
+    cl_mem buffer;
+    // The sub-buffers used last, made on first use. There is room for all those of one launch.
+    OpenclView *views;
+    uint64_t uses;
+    OpenclImage image;
+} OpenclMemory;
+
+typedef struct OpenclArgument {
+    shoal_param_kind kind;
+    uint32_t place; // a slot, or a position in the launch block
+    uint32_t size;  // of a value
+    // Of an image: how the kernel sees it.
+    shoal_type texel;
+    bool written;
+} OpenclArgument;
+
+typedef struct OpenclPipeline {
+    cl_kernel kernel;
+    bool native;
+    uint32_t local_size[3]; // zeros where the launch decides
+    uint64_t workgroup_memory;
+    uint32_t argument_count;
+    OpenclArgument arguments[];
+} OpenclPipeline;
+
+// adapter.c
+shoal_status opencl_list_adapters(OpenclDriver *driver, AdapterList *list);
+
+// device.c
+shoal_status opencl_device_open(void *driver, uint32_t index, void **opened);
+void opencl_device_close(void *state);
+void opencl_native(void *state, shoal_native_device *native);
+
+// memory.c
+shoal_status opencl_memory_create(void *state, Memory *memory); // and memory_wrap
+void opencl_memory_destroy(void *state, Memory *memory);
+// A buffer that starts at the binding. The memory owns it.
+shoal_status opencl_view(OpenclDevice *device, const Binding *binding, cl_mem *buffer);
+shoal_status opencl_copy(OpenclDevice *device, const Command *command);
+shoal_status opencl_fill(OpenclDevice *device, const Command *command);
+
+// image.c
+// Copies a texture into its image, which the memory owns; and back.
+shoal_status opencl_image_load(OpenclDevice *device, const Binding *binding, shoal_type texel,
+                               cl_mem *image);
+shoal_status opencl_image_store(OpenclDevice *device, const Binding *binding);
+void opencl_image_destroy(OpenclDevice *device, OpenclImage *image);
+shoal_status opencl_sampler(OpenclDevice *device, uint32_t flags, cl_sampler *sampler);
+
+// pipeline.c
+// What the driver's compiler gave, which must be released even when the arena unwinds.
+typedef struct OpenclBuild {
+    OpenclDevice *device;
+    const char *options;
+    cl_program program;
+} OpenclBuild;
+// Sets `options` for a program.
+OpenclBuild opencl_build_begin(Arena *arena, OpenclDevice *device, const Program *program);
+// Replaces `program`. False if the text has errors.
+bool opencl_build_try(Arena *arena, OpenclBuild *build, const char *text);
+// Fails with the errors instead.
+void opencl_build(Arena *arena, OpenclBuild *build, const char *name, const char *text);
+void opencl_build_end(OpenclBuild *build);
+void opencl_translate(Arena *arena, void *state, Program *program);
+void *opencl_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary);
+void opencl_pipeline_destroy(void *state, void *pipeline);
+
+// inspect.c
+Bytes opencl_inspect(Arena *arena, void *state, const Program *program);
+
+// probe.c
+typedef struct OpenclType {
+    const char *name; // as the driver spells it
+    bool by_value;    // so its size must be found
+    const shoal_layout *layout;
+    uint64_t size;
+} OpenclType;
+// Fills `layout` and `size`, asking the compiler about types that are not built in. Replaces
+// `build->program`.
+void opencl_find_layouts(Arena *arena, OpenclBuild *build, const char *text, OpenclType **types,
+                         uint32_t count);
+
+// dispatch.c
+shoal_status opencl_dispatch(OpenclDevice *device, const Command *command);
+
+// queue.c
+shoal_status opencl_execute(void *state, const Command *command);
+shoal_status opencl_submit(void *state, uint64_t tick);
+shoal_status opencl_completed(void *state, uint64_t *tick);
+shoal_status opencl_wait(void *state, uint64_t tick, uint64_t nanoseconds);
+shoal_status opencl_elapsed(void *state, uint32_t from, uint32_t to, double *seconds);
+// False if the driver may yet call back, and so the device must stay in memory.
+bool opencl_await_callbacks(OpenclTimeline *timeline);

@@ -1,0 +1,189 @@
+#include "backend/opencl/internal.h"
+#include "os/driver.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static cl_mem buffer_of(const Memory *memory) {
+    return ((const OpenclMemory *)memory->state)->buffer;
+}
+
+static bool is_unified(const OpenclDevice *device) {
+    return device->adapter->described.unified;
+}
+
+static shoal_status use_host_pages(OpenclDevice *device, const Memory *memory, cl_mem *buffer) {
+    if (!memory->mapped)
+        return FAIL_NO_MEMORY();
+    cl_int result;
+    *buffer = device->cl.CreateBuffer(device->context, CL_MEM_USE_HOST_PTR, memory->size,
+                                      memory->mapped, &result);
+    return opencl_check(result, "use host memory");
+}
+
+static shoal_status create_pinned(OpenclDevice *device, Memory *memory, cl_mem *buffer) {
+    cl_int result;
+    CreateBufferNv create_nv = device->adapter->create_buffer_nv;
+    *buffer = create_nv ? create_nv(device->context, CL_MEM_READ_WRITE,
+                                    NV_LOCATION_HOST | NV_PINNED, memory->size, NULL, &result)
+                        : device->cl.CreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR,
+                                                  memory->size, NULL, &result);
+    if (!result)
+        memory->mapped = device->cl.EnqueueMapBuffer(device->side_queue, *buffer, true,
+                                                     CL_MAP_READ | CL_MAP_WRITE, 0, memory->size, 0,
+                                                     NULL, NULL, &result);
+    return opencl_check(result, "pin host memory");
+}
+
+static shoal_status create_resident(OpenclDevice *device, const Memory *memory, cl_mem *buffer) {
+    cl_int result;
+    *buffer =
+        device->cl.CreateBuffer(device->context, CL_MEM_READ_WRITE, memory->size, NULL, &result);
+    // Drivers put off allocating until the first use, which is too late to report a lack.
+    if (!result)
+        result = device->cl.EnqueueMigrateMemObjects(
+            device->side_queue, 1, buffer, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
+    if (!result)
+        result = device->cl.Finish(device->side_queue);
+    return opencl_check(result == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : result,
+                        "allocate a buffer");
+}
+
+static shoal_status adopt_buffer(OpenclDevice *device, const Memory *memory, cl_mem *buffer) {
+    cl_mem given = (cl_mem)(uintptr_t)memory->handle;
+    cl_context context = NULL;
+    size_t size = 0;
+    const OpenclFunctions *cl = &device->cl;
+    if (cl->GetMemObjectInfo(given, CL_MEM_CONTEXT, sizeof context, &context, NULL) ||
+        cl->GetMemObjectInfo(given, CL_MEM_SIZE, sizeof size, &size, NULL) ||
+        context != device->context)
+        return FAIL(SHOAL_ERROR_USAGE, "the handle is no cl_mem of this device; create it in the "
+                                       "cl_context that shoal_device_get_native gives");
+    if (size < memory->size)
+        return FAIL(SHOAL_ERROR_USAGE,
+                    "the cl_mem holds %zu bytes, so %" PRIu64 " cannot be wrapped", size,
+                    memory->size);
+    TRY(opencl_check(cl->RetainMemObject(given), "keep a buffer"));
+    *buffer = given;
+    return SHOAL_OK;
+}
+
+static bool is_own(const Memory *memory) {
+    return memory->kind == MEMORY_DEVICE || memory->kind == MEMORY_HOST;
+}
+
+static shoal_status find_buffer(OpenclDevice *device, Memory *memory, cl_mem *buffer) {
+    if (memory->kind == MEMORY_USER_DEVICE)
+        return adopt_buffer(device, memory, buffer);
+    if (is_own(memory))
+        memory->mapped = is_unified(device) ? pages_allocate(memory->size) : NULL;
+    if (is_unified(device))
+        return use_host_pages(device, memory, buffer);
+    return memory->kind == MEMORY_HOST ? create_pinned(device, memory, buffer)
+                                       : create_resident(device, memory, buffer);
+}
+
+shoal_status opencl_memory_create(void *state, Memory *memory) {
+    OpenclMemory *own = memory->state = calloc(1, sizeof *own);
+    if (!own)
+        return FAIL_NO_MEMORY();
+    shoal_status status = find_buffer(state, memory, &own->buffer);
+    if (status)
+        opencl_memory_destroy(state, memory);
+    else
+        memory->handle = (uintptr_t)own->buffer;
+    return status;
+}
+
+void opencl_memory_destroy(void *state, Memory *memory) {
+    OpenclDevice *device = state;
+    OpenclMemory *own = memory->state;
+    opencl_image_destroy(device, &own->image);
+    for (size_t i = 0; own->views && i < MAX_SLOTS && own->views[i].buffer; i++)
+        device->cl.ReleaseMemObject(own->views[i].buffer);
+    free(own->views);
+    if (memory->mapped && !is_unified(device)) {
+        device->cl.EnqueueUnmapMemObject(device->side_queue, own->buffer, memory->mapped, 0, NULL,
+                                         NULL);
+        device->cl.Finish(device->side_queue);
+    }
+    if (own->buffer)
+        device->cl.ReleaseMemObject(own->buffer);
+    if (is_own(memory) && is_unified(device))
+        pages_free(memory->mapped, memory->size);
+    free(own);
+    memory->state = NULL;
+}
+
+shoal_status opencl_view(OpenclDevice *device, const Binding *binding, cl_mem *buffer) {
+    OpenclMemory *own = binding->memory->state;
+    *buffer = own->buffer;
+    if (!binding->offset)
+        return SHOAL_OK;
+    if (!own->views && !(own->views = calloc(MAX_SLOTS, sizeof *own->views)))
+        return FAIL_NO_MEMORY();
+    cl_buffer_region region = {binding->offset,
+                               MIN(binding->size, binding->memory->size - binding->offset)};
+    OpenclView *oldest = own->views;
+    for (OpenclView *view = own->views; view < own->views + MAX_SLOTS; view++) {
+        if (view->offset == region.origin && view->size == region.size) {
+            view->last_use = ++own->uses;
+            *buffer = view->buffer;
+            return SHOAL_OK;
+        }
+        if (view->last_use < oldest->last_use)
+            oldest = view;
+    }
+    cl_int result;
+    *buffer =
+        device->cl.CreateSubBuffer(own->buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &result);
+    TRY(opencl_check(result, "bind part of a buffer"));
+    if (oldest->buffer)
+        device->cl.ReleaseMemObject(oldest->buffer);
+    *oldest = (OpenclView){region.origin, region.size, ++own->uses, *buffer};
+    return SHOAL_OK;
+}
+
+// Pinned memory is named by its address: its buffer is mapped, and so closed to commands.
+static bool is_pinned(const OpenclDevice *device, const Memory *memory) {
+    return memory->kind == MEMORY_HOST && !is_unified(device);
+}
+
+shoal_status opencl_copy(OpenclDevice *device, const Command *command) {
+    const OpenclFunctions *cl = &device->cl;
+    const Memory *to = command->copy.to, *from = command->copy.from;
+    size_t to_offset = command->copy.to_offset, from_offset = command->copy.from_offset;
+    size_t size = command->copy.size;
+    cl_int result;
+    if (is_pinned(device, from) && is_pinned(device, to)) {
+        result = cl->Finish(device->current);
+        memcpy(to->mapped + to_offset, from->mapped + from_offset, size);
+    } else if (is_pinned(device, from)) {
+        result = cl->EnqueueWriteBuffer(device->current, buffer_of(to), false, to_offset, size,
+                                        from->mapped + from_offset, 0, NULL, NULL);
+    } else if (is_pinned(device, to)) {
+        result = cl->EnqueueReadBuffer(device->current, buffer_of(from), false, from_offset, size,
+                                       to->mapped + to_offset, 0, NULL, NULL);
+    } else {
+        result = cl->EnqueueCopyBuffer(device->current, buffer_of(from), buffer_of(to), from_offset,
+                                       to_offset, size, 0, NULL, NULL);
+    }
+    return opencl_check(result, "copy data");
+}
+
+shoal_status opencl_fill(OpenclDevice *device, const Command *command) {
+    const Memory *memory = command->fill.memory;
+    const uint32_t *pattern = &command->fill.pattern;
+    cl_int result;
+    if (is_pinned(device, memory) && !device->adapter->described.binds_host) {
+        result = device->cl.Finish(device->current);
+        for (uint64_t done = 0; done < command->fill.size; done += sizeof *pattern)
+            memcpy(memory->mapped + command->fill.offset + done, pattern, sizeof *pattern);
+    } else {
+        result = device->cl.EnqueueFillBuffer(device->current, buffer_of(memory), pattern,
+                                              sizeof *pattern, command->fill.offset,
+                                              command->fill.size, 0, NULL, NULL);
+    }
+    return opencl_check(result, "fill a buffer");
+}

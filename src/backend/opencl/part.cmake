@@ -1,0 +1,7 @@
+option(SHOAL_OPENCL "Build the OpenCL back end" ON)
+if(SHOAL_OPENCL)
+  find_path(OPENCL_HEADERS CL/cl.h REQUIRED)
+  shoal_add_folders(backend/opencl)
+  target_include_directories(shoal_objects SYSTEM PRIVATE ${OPENCL_HEADERS})
+  target_compile_definitions(shoal_objects PUBLIC SHOAL_HAS_OPENCL)
+endif()

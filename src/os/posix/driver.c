@@ -1,0 +1,52 @@
+#include "os/driver.h"
+
+#include "os/os.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE MIB(2)
+
+static size_t mapped_size(size_t size) {
+    return size < HUGE_PAGE ? size : round_up(size, HUGE_PAGE);
+}
+
+void *pages_allocate(size_t size) {
+    if (size > SIZE_MAX / 2)
+        return NULL;
+    size = mapped_size(size);
+    size_t slack = size < HUGE_PAGE ? 0 : HUGE_PAGE;
+    char *start =
+        mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    if (!slack)
+        return start;
+    size_t lead = -(uintptr_t)start % HUGE_PAGE;
+    if (lead)
+        munmap(start, lead);
+    munmap(start + lead + size, slack - lead);
+#ifdef MADV_HUGEPAGE
+    madvise(start + lead, size, MADV_HUGEPAGE);
+#endif
+    return start + lead;
+}
+
+void pages_free(void *pages, size_t size) {
+    if (pages)
+        munmap(pages, mapped_size(size));
+}
+
+void call_keeping_signals(void (*call)(void *state), void *state) {
+    enum { STANDARD_SIGNALS = 32 };
+    struct sigaction before[STANDARD_SIGNALS] = {0}, after;
+    process_lock();
+    for (int number = 1; number < STANDARD_SIGNALS; number++)
+        sigaction(number, NULL, &before[number]);
+    call(state);
+    for (int number = 1; number < STANDARD_SIGNALS; number++)
+        if (number != SIGFPE && !sigaction(number, NULL, &after) &&
+            after.sa_handler != before[number].sa_handler)
+            sigaction(number, &before[number], NULL);
+    process_unlock();
+}
