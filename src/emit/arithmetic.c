@@ -62,6 +62,14 @@ static const char *const patterns[] = {
     [SpvOpBitCount] = "to_$R(count_bits_$T($0))",
 };
 
+// Division by a positive constant needs no guard.
+static const char *const by_constant[] = {
+    [SpvOpUDiv] = "$0 / $1",
+    [SpvOpSDiv] = "as_$T(@0 / @1)",
+    [SpvOpUMod] = "$0 % $1",
+    [SpvOpSRem] = "as_$T(@0 % @1)",
+};
+
 // CUDA fuses every product and sum that it can, except these intrinsics.
 static Scalar *binary(Emitter *out, const char *symbol, const char *intrinsic, Scalar *a,
                       Scalar *b) {
@@ -184,8 +192,9 @@ static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *op
         alike[i] = code_resize(code, operands[i], operands[0]->kind);
     if (op >= SpvOpShiftRightLogical && op <= SpvOpShiftLeftLogical)
         alike[1] = shift_count(out, alike[1]);
-    if ((op == SpvOpUDiv || op == SpvOpUMod) && alike[1]->constant && alike[1]->bits)
-        pattern = op == SpvOpUDiv ? "$0 / $1" : "$0 % $1";
+    if (count == 2 && alike[1]->constant && op < COUNT_OF(by_constant) && by_constant[op] &&
+        alike[1]->bits && !(alike[1]->bits >> (kind_bits(kind) - 1)))
+        pattern = by_constant[op];
     return code_narrow(code, code_apply(code, kind, pattern, alike, count));
 }
 

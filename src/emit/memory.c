@@ -67,7 +67,7 @@ const char *c_pointer(Emitter *out, Place place, const char *type, bool is_volat
 }
 
 void c_open_lanes(Emitter *out) {
-    code_open(out->code, arena_format(out->code->arena, "EACH_LANE(%u) if (%s[lane])",
+    code_open(out->code, arena_format(out->code->arena, "EACH(lane, %u) if (%s[lane])",
                                       out->code->lanes, code_use(out->active)));
 }
 
@@ -196,43 +196,62 @@ static void store_scalar(Emitter *out, const Place *place, Scalar *value) {
     }
 }
 
-// How many of these scalars a GPU can move in one aligned access.
+// How many of these scalars can move together: on a GPU in one aligned access, and in lanes as the
+// whole of each lane's element.
 static uint32_t vector_width(Emitter *out, const Place *leaves, uint32_t count) {
-    if (!leaves->root || out->options->cpu_lanes)
-        return 1;
     uint32_t size = scalar_size(leaves), run = 0;
+    while (run < MIN(count, 4) && stored_kind(&leaves[run]) == stored_kind(leaves) &&
+           leaves[run].offset == leaves->offset + run * size && !leaves[run].is_volatile)
+        run++;
+    uint32_t width = run == 3 ? 2 : run;
+    Spread spread;
+    if (!leaves->root || width < 2)
+        return 1;
+    if (out->options->cpu_lanes)
+        return find_spread(out, leaves, &spread) && spread.stride == width ? width : 1;
     uint64_t offsets = leaves->root->alignment | leaves->offset;
     for (const Term *term = leaves->terms; term; term = term->next)
         offsets |= term->stride;
-    while (run < count && stored_kind(&leaves[run]) == stored_kind(leaves) &&
-           leaves[run].offset == leaves->offset + run * size && !leaves[run].is_volatile)
-        run++;
-    uint32_t width = 4;
-    while (width > 1 && (width > run || offsets % (width * size)))
+    while (width > 1 && offsets % (width * size))
         width /= 2;
     return width;
 }
 
 static void load_vector(Emitter *out, const Place *leaves, uint32_t width, Scalar **parts) {
     Code *code = out->code;
-    const char *name = code_label(code, "t"), *type = stored_type(out, leaves, width);
-    code_line(code, "%s %s = *%s;", type, name, c_pointer(out, *leaves, type, false));
+    Spread spread;
+    bool varying = find_spread(out, leaves, &spread);
+    const char *name = code_label(code, "t");
+    const char *type = stored_type(out, leaves, varying ? code->lanes : width);
+    if (varying) {
+        code_line(code, "%s %s[%u];", type, name, width);
+        code_line(code, "%s, %s);", spread_call(out, "load_run", leaves, &spread), name);
+    } else {
+        code_line(code, "%s %s = *%s;", type, name, c_pointer(out, *leaves, type, false));
+    }
+    const char *format = varying ? "%s[%u]" : code->dialect == DIALECT_CUDA ? "%s.s[%u]" : "%s.s%u";
     for (uint32_t i = 0; i < width; i++)
-        parts[i] = from_stored(out, &leaves[i], false,
-                               arena_format(code->arena,
-                                            code->dialect == DIALECT_CUDA ? "%s.s[%u]" : "%s.s%u",
-                                            name, i));
+        parts[i] =
+            from_stored(out, &leaves[i], varying, arena_format(code->arena, format, name, i));
 }
 
 static void store_vector(Emitter *out, const Place *leaves, uint32_t width, Scalar **parts) {
     Code *code = out->code;
-    const char *type = stored_type(out, leaves, width);
+    Spread spread;
+    bool varying = find_spread(out, leaves, &spread);
+    const char *type = stored_type(out, leaves, varying ? code->lanes : width);
     Text list = text_new(code->arena);
     for (uint32_t i = 0; i < width; i++)
         text_format(&list, "%s%s", i ? ", " : "",
-                    stored_text(out, leaves, to_stored(out, parts[i]), false));
-    code_line(code, code->dialect == DIALECT_CUDA ? "*%s = %s{%s};" : "*%s = (%s)(%s);",
-              c_pointer(out, *leaves, type, false), type, list.data);
+                    stored_text(out, leaves, to_stored(out, parts[i]), varying));
+    if (!varying) {
+        code_line(code, code->dialect == DIALECT_CUDA ? "*%s = %s{%s};" : "*%s = (%s)(%s);",
+                  c_pointer(out, *leaves, type, false), type, list.data);
+        return;
+    }
+    const char *name = code_label(code, "t");
+    code_line(code, "%s %s[] = {%s};", type, name, list.data);
+    code_line(code, "%s, %s);", spread_call(out, "store_run", leaves, &spread), name);
 }
 
 static void copy(Emitter *out, Place to, Place from) {

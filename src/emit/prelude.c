@@ -83,7 +83,7 @@ static const Helper *find_helper(Dialect dialect, const char *name, NumberType *
     const char *underscore = strrchr(name, '_');
     size_t stem = underscore ? (size_t)(underscore + 1 - name) : 0;
     bool typed = parse_type(name + stem, type);
-    const Helper *tables[] = {dialect == DIALECT_CUDA ? cuda_helpers : opencl_helpers,
+    const Helper *tables[] = {dialect == DIALECT_CUDA ? cuda_helpers : opencl_helpers, lane_helpers,
                               common_helpers};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Helper *helper = tables[i]; helper->name; helper++) {

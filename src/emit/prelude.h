@@ -17,8 +17,8 @@ typedef struct Helper {
     const char *name, *text;
 } Helper;
 
-// Each ends with a NULL name. A dialect's own helper is preferred to a common one.
-extern const Helper common_helpers[], opencl_helpers[], cuda_helpers[];
+// Each ends with a NULL name. Any other helper is preferred to a common one.
+extern const Helper common_helpers[], opencl_helpers[], cuda_helpers[], lane_helpers[];
 
 // Writes what $ and a letter stand for:
 //   T the type, S its scalar, C its name in the dialect

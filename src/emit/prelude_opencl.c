@@ -1,38 +1,11 @@
-// Helpers for OpenCL C 1.2. Those for lanes also use Clang's extensions, which every CPU driver
-// has.
+// Helpers for OpenCL C 1.2.
 #include "emit/prelude.h"
-
-// Each active lane reaches p[index * stride].
-#define LANE_LOAD(space) \
-    { \
-        "load_" space "_$V", "HELPER $T load_" space "_$T(" space \
-                             " const $S *p, $X index, u32 stride, $M active) {\n" \
-                             "    if (stride == 1 && consecutive_$X(index, active))\n" \
-                             "        return *(" space " const loose_$T *)(p + index.s0);\n" \
-                             "    index &= as_$X(active);\n" \
-                             "    $T result;\n" \
-                             "    EACH_LANE($N) result[lane] = p[(u64)index[lane] * stride];\n" \
-                             "    return result;\n" \
-                             "}" \
-    }
-#define LANE_STORE(space) \
-    { \
-        "store_" space "_$V", \
-            "HELPER void store_" space "_$T(" space \
-            " $S *p, $X index, u32 stride, $M active, $T x) {\n" \
-            "    if (stride == 1 && consecutive_$X(index, active))\n" \
-            "        *(" space " loose_$T *)(p + index.s0) = x;\n" \
-            "    else\n" \
-            "        EACH_LANE($N) if (active[lane]) p[(u64)index[lane] * stride] = x[lane];\n" \
-            "}" \
-    }
 
 const Helper opencl_helpers[] = {
     {"HELPER", "#define HELPER static inline __attribute__((always_inline))"},
     {"f64", "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
             "typedef double f64;"},
     {"as_$T", "#define as_$T as_$C"},
-    {"to_$V", "#define to_$T(x) __builtin_convertvector(x, $T)"},
     {"to_half_$T",
      "HELPER $U to_half_$T($T x) {\n"
      "    $U size = as_$U(x) & 0x7fffffff;\n"
@@ -73,25 +46,5 @@ const Helper opencl_helpers[] = {
                      "#else\n"
                      "#define fence_device() fence_workgroup()\n"
                      "#endif"},
-
-    {"EACH_LANE",
-     "#define EACH_LANE(count) _Pragma(\"unroll\") for (int lane = 0; lane < count; lane++)"},
-    {"loose_$V", "typedef $T __attribute__((aligned($B / 8))) loose_$T;"},
-    {"lane_numbers_$V", "HELPER $T lane_numbers_$T(void) {\n"
-                        "    $T numbers;\n"
-                        "    EACH_LANE($N) numbers[lane] = lane;\n"
-                        "    return numbers;\n"
-                        "}"},
-    {"any_$V", "#define any_$T any"},
-    {"consecutive_$V", "HELPER bool consecutive_$T($T index, $M active) {\n"
-                       "    return !any_$M(~active | index != index.s0 + lane_numbers_$T());\n"
-                       "}"},
-    LANE_LOAD("global"),
-    LANE_LOAD("local"),
-    LANE_LOAD("private"),
-    LANE_LOAD("constant"),
-    LANE_STORE("global"),
-    LANE_STORE("local"),
-    LANE_STORE("private"),
     {0},
 };
