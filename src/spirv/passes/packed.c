@@ -88,7 +88,7 @@ Inst *packed_scalar(Module *module, const Packed *packed) {
                                      : type_int(module, 32, literal(own, 1));
 }
 
-Inst *build_with(Builder *builder, SpvOp op, Inst *value, uint32_t constant) {
+Inst *build_with_u32(Builder *builder, SpvOp op, Inst *value, uint32_t constant) {
     return BUILD(builder, op, value->type, value, constant_u32(builder->module, constant));
 }
 
@@ -102,12 +102,12 @@ static Inst *build_channel(Builder *builder, Inst *pointer, uint32_t channel) {
 static Inst *build_shared_word(Builder *builder, const Packed *packed, Inst *index,
                                uint32_t channel, Inst **first_bit) {
     uint32_t bits = channel_bits(packed), in_word = 32 / bits;
-    Inst *first = build_with(builder, SpvOpIMul, index, packed->channels);
-    Inst *position = build_with(builder, SpvOpIAdd, first, channel);
-    *first_bit =
-        build_with(builder, SpvOpIMul, build_with(builder, SpvOpUMod, position, in_word), bits);
+    Inst *first = build_with_u32(builder, SpvOpIMul, index, packed->channels);
+    Inst *position = build_with_u32(builder, SpvOpIAdd, first, channel);
+    *first_bit = build_with_u32(builder, SpvOpIMul,
+                                build_with_u32(builder, SpvOpUMod, position, in_word), bits);
     return build_element(builder, packed->buffer,
-                         build_with(builder, SpvOpUDiv, position, in_word));
+                         build_with_u32(builder, SpvOpUDiv, position, in_word));
 }
 
 // The value of the narrow channel in the low bits of a word.
@@ -121,17 +121,19 @@ static Inst *decode(Builder *builder, const Packed *packed, Inst *word) {
                              build_glsl(builder, GLSLstd450UnpackHalf2x16, pair, INSTS(word)), 0);
     }
     if (type == word->type)
-        return build_with(builder, SpvOpBitwiseAnd, word, UINT32_MAX >> spare);
-    Inst *high = build_with(builder, SpvOpShiftLeftLogical, word, spare);
-    return build_with(builder, SpvOpShiftRightArithmetic, build_cast(builder, type, high), spare);
+        return build_with_u32(builder, SpvOpBitwiseAnd, word, UINT32_MAX >> spare);
+    Inst *high = build_with_u32(builder, SpvOpShiftLeftLogical, word, spare);
+    return build_with_u32(builder, SpvOpShiftRightArithmetic, build_convert(builder, type, high),
+                          spare);
 }
 
 // A word that has a narrow channel in its low bits, and zeros above.
 static Inst *encode(Builder *builder, const Packed *packed, Inst *value) {
     Module *module = builder->module;
     if (value->type->op != SpvOpTypeFloat)
-        return build_with(builder, SpvOpBitwiseAnd, build_cast(builder, type_u32(module), value),
-                          UINT32_MAX >> (32 - channel_bits(packed)));
+        return build_with_u32(builder, SpvOpBitwiseAnd,
+                              build_convert(builder, type_u32(module), value),
+                              UINT32_MAX >> (32 - channel_bits(packed)));
     Inst *pair = BUILD(builder, SpvOpCompositeConstruct, type_vector(module, value->type, 2), value,
                        constant_null(module, value->type));
     return build_glsl(builder, GLSLstd450PackHalf2x16, type_u32(module), INSTS(pair));
@@ -161,8 +163,8 @@ void packed_load(Builder *builder, const Packed *packed, Inst *index, Inst *chan
         if (whole)
             word = build_component(builder, whole, i * bits / 32);
         else if (element)
-            word =
-                build_cast(builder, u32, build_load(builder, build_channel(builder, element, i)));
+            word = build_convert(builder, u32,
+                                 build_load(builder, build_channel(builder, element, i)));
         else
             word = build_load(builder, build_shared_word(builder, packed, index, i, &first_bit));
         channels[i] =
@@ -199,19 +201,19 @@ void packed_store(Builder *builder, const Packed *packed, Inst *index, Inst *con
         if (!element) {
             store_in_shared_word(builder, packed, index, i, encoded);
         } else if (is_in_words(packed)) {
-            encoded = build_with(builder, SpvOpShiftLeftLogical, encoded, i * bits % 32);
+            encoded = build_with_u32(builder, SpvOpShiftLeftLogical, encoded, i * bits % 32);
             *word = *word ? BUILD(builder, SpvOpBitwiseOr, encoded->type, *word, encoded) : encoded;
         } else {
             Inst *narrow = type_int(builder->module, bits, false);
             build_store(builder, build_channel(builder, element, i),
-                        build_cast(builder, narrow, encoded));
+                        build_convert(builder, narrow, encoded));
         }
     }
     if (words[0])
         build_store(builder, element, build_vector(builder, words, words[1] ? 2 : 1));
 }
 
-Inst *build_cast(Builder *builder, Inst *type, Inst *value) {
+Inst *build_convert(Builder *builder, Inst *type, Inst *value) {
     Inst *from = value->type;
     if (from == type)
         return value;

@@ -32,9 +32,9 @@ void packed_load(Builder *builder, const Packed *packed, Inst *index, Inst *chan
 void packed_store(Builder *builder, const Packed *packed, Inst *index, Inst *const *channels);
 
 // A scalar as another type of scalar, as a cast in C gives it.
-Inst *build_cast(Builder *builder, Inst *type, Inst *value);
+Inst *build_convert(Builder *builder, Inst *type, Inst *value);
 // An operation on an integer and a u32 constant.
-Inst *build_with(Builder *builder, SpvOp op, Inst *value, uint32_t constant);
+Inst *build_with_u32(Builder *builder, SpvOp op, Inst *value, uint32_t constant);
 // These two take a scalar as a vector of one component.
 Inst *build_component(Builder *builder, Inst *value, uint32_t index);
 Inst *build_vector(Builder *builder, Inst *const *components, uint32_t count);

@@ -27,7 +27,7 @@ static Inst *apply(Builder *builder, enum GLSLstd450 op, Inst *const *operands, 
 }
 
 static Inst *component_as(Builder *builder, Inst *type, Inst *vector, uint32_t index) {
-    return build_cast(builder, type, build_component(builder, vector, index));
+    return build_convert(builder, type, build_component(builder, vector, index));
 }
 
 // Joins a position on each axis into one.
@@ -54,8 +54,9 @@ Texel texel_at(Builder *builder, const Texture *texture, Inst *coordinates, Inst
     }
     Texel texel = flatten(builder, texture, axes);
     if (level)
-        texel.inside = both(builder, texel.inside,
-                            compare(builder, SpvOpIEqual, build_cast(builder, u32, level), zero));
+        texel.inside =
+            both(builder, texel.inside,
+                 compare(builder, SpvOpIEqual, build_convert(builder, u32, level), zero));
     texel.index = build_select(builder, texel.inside, texel.index, zero);
     return texel;
 }
@@ -68,7 +69,7 @@ static int byte_limit(const Texture *texture) {
 
 static Inst *from_stored(Builder *builder, const Texture *texture, Inst *channel, bool present) {
     int limit = byte_limit(texture);
-    Inst *value = build_cast(builder, texture->scalar, channel);
+    Inst *value = build_convert(builder, texture->scalar, channel);
     if (!present || !limit || value->type->op != SpvOpTypeFloat)
         return value;
     value = combine(builder, SpvOpFMul, value, real(builder, 1.0 / limit));
@@ -92,7 +93,7 @@ static Inst *to_stored(Builder *builder, const Texture *texture, Inst *value) {
                       INSTS(value, constant_bits(module, type, (uint32_t)INT8_MIN),
                             constant_bits(module, type, INT8_MAX)));
     }
-    return build_cast(builder, type, value);
+    return build_convert(builder, type, value);
 }
 
 Inst *texel_read(Builder *builder, const Texture *texture, Texel texel) {
@@ -121,7 +122,8 @@ void texel_write(Builder *builder, const Texture *texture, Texel texel, Inst *va
 
 // Brings a signed position, held in a u32, into [0, size).
 static Texel wrap(Builder *builder, uint32_t sampling, Inst *at, Inst *size) {
-    Inst *last = build_with(builder, SpvOpISub, size, 1), *zero = constant_u32(builder->module, 0);
+    Inst *last = build_with_u32(builder, SpvOpISub, size, 1),
+         *zero = constant_u32(builder->module, 0);
     Inst *negative = compare(builder, SpvOpSLessThan, at, zero);
     if (!(sampling & (SHOAL_SAMPLE_REPEAT | SHOAL_SAMPLE_MIRROR))) {
         Inst *above = build_select(builder, negative, zero, at);
@@ -134,8 +136,8 @@ static Texel wrap(Builder *builder, uint32_t sampling, Inst *at, Inst *size) {
     Inst *rest = combine(builder, SpvOpUMod, distance, size), *backwards = negative;
     if (sampling & SHOAL_SAMPLE_MIRROR) {
         Inst *tile = combine(builder, SpvOpUDiv, distance, size);
-        backwards =
-            compare(builder, SpvOpINotEqual, build_with(builder, SpvOpBitwiseAnd, tile, 1), zero);
+        backwards = compare(builder, SpvOpINotEqual,
+                            build_with_u32(builder, SpvOpBitwiseAnd, tile, 1), zero);
     }
     return (Texel){build_select(builder, backwards, combine(builder, SpvOpISub, last, rest), rest)};
 }
@@ -145,8 +147,8 @@ static Inst *to_position(Builder *builder, Inst *whole) {
     Module *module = builder->module;
     Inst *far = real(builder, INT32_MAX - 1023), *far_back = real(builder, INT32_MIN + 1024);
     whole = apply(builder, GLSLstd450NClamp, INSTS(whole, far_back, far));
-    return build_cast(builder, type_u32(module),
-                      build_cast(builder, type_int(module, 32, true), whole));
+    return build_convert(builder, type_u32(module),
+                         build_convert(builder, type_int(module, 32, true), whole));
 }
 
 static void find_axes(Builder *builder, const Texture *texture, Inst *coordinates, Inst *offset,
@@ -155,7 +157,7 @@ static void find_axes(Builder *builder, const Texture *texture, Inst *coordinate
     for (uint32_t axis = 0; axis < texture->dimensions; axis++) {
         Inst *size = texture->extent[axis], *at = component_as(builder, f32, coordinates, axis);
         if (!texture->unnormalized)
-            at = combine(builder, SpvOpFMul, at, build_cast(builder, f32, size));
+            at = combine(builder, SpvOpFMul, at, build_convert(builder, f32, size));
         if (linear)
             at = combine(builder, SpvOpFSub, at, real(builder, 0.5));
         Inst *whole = apply(builder, GLSLstd450Floor, INSTS(at));
@@ -164,8 +166,8 @@ static void find_axes(Builder *builder, const Texture *texture, Inst *coordinate
             first = combine(builder, SpvOpIAdd, first,
                             component_as(builder, first->type, offset, axis));
         for (uint32_t side = 0; side <= linear; side++)
-            axes[axis].sides[side] =
-                wrap(builder, texture->sampling, build_with(builder, SpvOpIAdd, first, side), size);
+            axes[axis].sides[side] = wrap(builder, texture->sampling,
+                                          build_with_u32(builder, SpvOpIAdd, first, side), size);
         axes[axis].weight = combine(builder, SpvOpFSub, at, whole);
     }
     if (texture->layered) {

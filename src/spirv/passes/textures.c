@@ -98,7 +98,7 @@ static ImageOperands find_operands(const Inst *inst) {
 static Inst *as_result(Builder *builder, const Inst *inst, Inst **parts) {
     uint32_t count = type_components(inst->type);
     for (uint32_t i = 0; i < count; i++)
-        parts[i] = build_cast(builder, type_scalar(inst->type), parts[i]);
+        parts[i] = build_convert(builder, type_scalar(inst->type), parts[i]);
     return build_vector(builder, parts, count);
 }
 

@@ -73,7 +73,7 @@ static Inst *read_input(Wrapper *wrapper, const Param *param, const ParamVariant
     Inst *channels[4];
     packed_load(builder, &packed, wrapper->vertex, channels);
     for (uint32_t i = 0; i < type_components(type); i++)
-        channels[i] = build_cast(builder, type_scalar(type), channels[i]);
+        channels[i] = build_convert(builder, type_scalar(type), channels[i]);
     build_store(builder, param->inst, build_vector(builder, channels, type_components(type)));
     return packed.buffer;
 }
@@ -91,7 +91,7 @@ static Inst *write_output(Wrapper *wrapper, const Param *param, const ParamVaria
     Inst *channels[4], *scalar = packed_scalar(module, &packed);
     for (uint32_t i = 0; i < packed.channels; i++)
         channels[i] = i < type_components(value->type)
-                          ? build_cast(builder, scalar, build_component(builder, value, i))
+                          ? build_convert(builder, scalar, build_component(builder, value, i))
                           : missing_channel(module, scalar, i);
     packed_store(builder, &packed, wrapper->vertex, channels);
     return packed.buffer;
@@ -112,7 +112,7 @@ static void make_private(Wrapper *wrapper, Inst *variable) {
         type->decorations = NULL;
     if (variable->uses && variable->count == 1)
         build_store(builder, variable,
-                    is_index ? build_cast(builder, type, wrapper->vertex)
+                    is_index ? build_convert(builder, type, wrapper->vertex)
                              : constant_null(builder->module, type));
 }
 
