@@ -100,6 +100,7 @@ typedef struct VulkanDevice {
     VkSemaphore timeline; // or else `fences`, by tick
     TickFence fences[MAX_IN_FLIGHT];
     _Atomic uint64_t submitted, reached;
+    atomic_bool failed;
     Batch *batches[MAX_IN_FLIGHT + 1]; // made as they are needed
     Batch *open;                       // has the commands that are not yet submitted
     Order order;                       // as the last batch left it
@@ -134,7 +135,7 @@ void vulkan_memory_destroy(void *state, Memory *memory);
 // pipeline.c
 void vulkan_translate(Arena *arena, void *state, Program *program);
 void *vulkan_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary);
-void vulkan_pipeline_destroy(void *state, void *created);
+void vulkan_pipeline_destroy(void *state, void *pipeline);
 
 // encoder.c. An encoder starts as zeros, and may begin again once its commands are complete.
 shoal_status vulkan_encoder_begin(VulkanDevice *device, Encoder *encoder, bool replayable);
@@ -146,6 +147,9 @@ void vulkan_encoder_destroy(VulkanDevice *device, Encoder *encoder);
 // queue.c
 shoal_status vulkan_queue_open(VulkanDevice *device);
 void vulkan_queue_close(VulkanDevice *device);
+// Comes before anything is destroyed. The core gives up on a device whose queue fails, though
+// earlier work may still be running.
+void vulkan_drain_if_failed(const VulkanDevice *device);
 shoal_status vulkan_execute(void *state, const Command *command);
 shoal_status vulkan_submit(void *state, uint64_t tick);
 shoal_status vulkan_completed(void *state, uint64_t *tick);

@@ -76,6 +76,7 @@ shoal_status vulkan_memory_create(void *state, Memory *memory) {
 void vulkan_memory_destroy(void *state, Memory *memory) {
     const VulkanDevice *device = state;
     VulkanMemory *own = memory->state;
+    vulkan_drain_if_failed(device);
     device->vk.DestroyBuffer(device->device, own->buffer, NULL);
     device->vk.FreeMemory(device->device, own->allocation, NULL);
     free(own);

@@ -123,6 +123,13 @@ static void compile_and_save(Arena *arena, void *state) {
         *compilation->binary = (Bytes){data, size};
 }
 
+static void destroy(const VulkanDevice *device, VulkanPipeline *pipeline) {
+    device->vk.DestroyPipeline(device->device, pipeline->pipeline, NULL);
+    device->vk.DestroyPipelineLayout(device->device, pipeline->layout, NULL);
+    device->vk.DestroyDescriptorSetLayout(device->device, pipeline->set_layout, NULL);
+    free(pipeline);
+}
+
 void *vulkan_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary) {
     VulkanDevice *device = state;
     VulkanPipeline *pipeline =
@@ -134,17 +141,13 @@ void *vulkan_pipeline_create(Arena *arena, void *state, const Program *program, 
     device->vk.DestroyPipelineCache(device->device, compilation.cache, NULL);
     device->vk.DestroyShaderModule(device->device, compilation.shader, NULL);
     if (status) {
-        vulkan_pipeline_destroy(device, pipeline);
+        destroy(device, pipeline);
         arena_unwind(arena, status);
     }
     return pipeline;
 }
 
-void vulkan_pipeline_destroy(void *state, void *created) {
-    const VulkanDevice *device = state;
-    VulkanPipeline *pipeline = created;
-    device->vk.DestroyPipeline(device->device, pipeline->pipeline, NULL);
-    device->vk.DestroyPipelineLayout(device->device, pipeline->layout, NULL);
-    device->vk.DestroyDescriptorSetLayout(device->device, pipeline->set_layout, NULL);
-    free(pipeline);
+void vulkan_pipeline_destroy(void *state, void *pipeline) {
+    vulkan_drain_if_failed(state);
+    destroy(state, pipeline);
 }

@@ -30,6 +30,17 @@ void vulkan_queue_close(VulkanDevice *device) {
     device->vk.DestroyQueryPool(device->device, device->timestamps, NULL);
 }
 
+static shoal_status check_queue(VulkanDevice *device, VkResult result, const char *action) {
+    if (result < 0)
+        device->failed = true;
+    return vulkan_check(result, action);
+}
+
+void vulkan_drain_if_failed(const VulkanDevice *device) {
+    if (device->failed)
+        device->vk.DeviceWaitIdle(device->device);
+}
+
 static void note_reached(VulkanDevice *device, uint64_t tick) {
     uint64_t known = device->reached;
     while (known < tick && !atomic_compare_exchange_weak(&device->reached, &known, tick))
@@ -60,7 +71,7 @@ shoal_status vulkan_completed(void *state, uint64_t *tick) {
         while (reached < device->submitted && !(result = wait_for_fence(device, reached + 1, 0)))
             reached++;
     }
-    TRY(vulkan_check(result, "tell how far the device has come"));
+    TRY(check_queue(device, result, "tell how far the device has come"));
     note_reached(device, reached);
     *tick = reached;
     return SHOAL_OK;
@@ -72,10 +83,11 @@ shoal_status vulkan_wait(void *state, uint64_t tick, uint64_t nanoseconds) {
                                 .semaphoreCount = 1,
                                 .pSemaphores = &device->timeline,
                                 .pValues = &tick};
-    return vulkan_check(device->timeline
-                            ? device->vk.WaitSemaphoresKHR(device->device, &info, nanoseconds)
-                            : wait_for_fence(device, tick, nanoseconds),
-                        "wait for the device");
+    return check_queue(device,
+                       device->timeline
+                           ? device->vk.WaitSemaphoresKHR(device->device, &info, nanoseconds)
+                           : wait_for_fence(device, tick, nanoseconds),
+                       "wait for the device");
 }
 
 // The first that is free, so that a program with little in flight keeps to a few warm batches.
@@ -147,7 +159,7 @@ shoal_status vulkan_submit(void *state, uint64_t tick) {
     if (!result)
         result = device->timeline ? submit_with_timeline(device, &info, tick)
                                   : submit_with_fence(device, &info, tick);
-    TRY(vulkan_check(result, "start its work"));
+    TRY(check_queue(device, result, "start its work"));
     if (batch) {
         batch->tick = tick;
         device->order = batch->encoder.order;

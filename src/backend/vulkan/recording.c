@@ -24,6 +24,7 @@ shoal_status vulkan_record(void *state, const Command *commands, size_t count, v
 }
 
 void vulkan_recording_destroy(void *state, void *recording) {
+    vulkan_drain_if_failed(state);
     vulkan_encoder_destroy(state, recording);
     free(recording);
 }
