@@ -1,0 +1,197 @@
+// Which displays there are, and what each one's context can do.
+#include "backend/opengl/internal.h"
+
+#include "backend/subgroups.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    // OpenGL states no limit, but drivers keep sizes in 32 bits.
+    MAX_BUFFER = INT32_MAX - 3,
+    MAX_TEXTURE_WIDTH = 16384,
+    // GL_NVX_gpu_memory_info's, in KiB.
+    DEDICATED_VIDEO_MEMORY = 0x9047,
+    DEVICE_UUID = 0x9597 // GL_EXT_memory_object's
+};
+
+typedef void(APIENTRY *GetBytes)(GLenum name, GLuint index, GLubyte *bytes);
+
+static uint32_t integer(const GlDevice *device, GLenum name) {
+    GLint64 value = 0;
+    device->gl.GetInteger64v(name, &value);
+    return (uint32_t)MIN((uint64_t)value, UINT32_MAX);
+}
+
+static const char *string(const GlDevice *device, GLenum name) {
+    const char *text = (const char *)device->gl.GetString(name);
+    return text ? text : "";
+}
+
+static bool has_extension(const GlDevice *device, const char *name) {
+    for (uint32_t i = integer(device, GL_NUM_EXTENSIONS); i-- > 0;) {
+        if (!strcmp((const char *)device->gl.GetStringi(GL_EXTENSIONS, i), name))
+            return true;
+    }
+    return false;
+}
+
+static void identify(GlDevice *device) {
+    Adapter *adapter = &device->adapter;
+    shoal_device_info *info = &adapter->info;
+    const char *vendor = string(device, GL_VENDOR), *renderer = string(device, GL_RENDERER);
+    snprintf(info->name, sizeof info->name, "%s", renderer);
+    snprintf(info->driver, sizeof info->driver, "%s", string(device, GL_VERSION));
+
+    // OpenGL tells a device's kind only by its name.
+    static const struct {
+        const char *name;
+        uint32_t vendor_id;
+        shoal_device_type type;
+    } kinds[] = {
+        {"llvmpipe", 0x10005, SHOAL_DEVICE_CPU},    {"softpipe", 0x10005, SHOAL_DEVICE_CPU},
+        {"SwiftShader", 0x1ae0, SHOAL_DEVICE_CPU},  {"NVIDIA", 0x10de, SHOAL_DEVICE_DISCRETE_GPU},
+        {"AMD", 0x1002, SHOAL_DEVICE_DISCRETE_GPU}, {"Intel", 0x8086, SHOAL_DEVICE_INTEGRATED_GPU},
+        {"", 0, SHOAL_DEVICE_INTEGRATED_GPU}};
+    size_t kind = 0;
+    while (!strstr(renderer, kinds[kind].name) && !strstr(vendor, kinds[kind].name))
+        kind++;
+    info->vendor_id = kinds[kind].vendor_id;
+    info->type = kinds[kind].type;
+    adapter->cuts_loops = strstr(renderer, "llvmpipe");
+    adapter->cpu_lanes = info->type == SHOAL_DEVICE_CPU ? 8 : 0;
+
+    if (info->type != SHOAL_DEVICE_CPU && has_extension(device, "GL_EXT_memory_object")) {
+        GetBytes get_bytes = (GetBytes)device->egl->GetProcAddress("glGetUnsignedBytei_vEXT");
+        get_bytes(DEVICE_UUID, 0, adapter->uuid);
+    }
+    if (has_extension(device, "GL_NVX_gpu_memory_info"))
+        info->memory = KIB(integer(device, DEDICATED_VIDEO_MEMORY));
+    if (!info->memory)
+        info->memory = MAX_BUFFER;
+    info->max_buffer = MIN(info->memory, MAX_BUFFER);
+}
+
+static void describe_subgroups(const GlDevice *device, shoal_device_info *info) {
+    if (!has_extension(device, "GL_KHR_shader_subgroup"))
+        return;
+    info->subgroup_size = integer(device, GL_SUBGROUP_SIZE_KHR);
+    info->features |= subgroup_features(integer(device, GL_SUBGROUP_SUPPORTED_FEATURES_KHR));
+}
+
+static void describe_compute(GlDevice *device) {
+    Adapter *adapter = &device->adapter;
+    shoal_device_info *info = &adapter->info;
+    info->features |= SHOAL_FEATURE_COMPUTE;
+    describe_subgroups(device, info);
+    info->max_binding =
+        MIN(info->max_buffer, integer(device, GL_MAX_SHADER_STORAGE_BLOCK_SIZE) / 4 * 4);
+    info->max_bindings = MIN(integer(device, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
+                             integer(device, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS));
+    info->max_workgroup_threads = integer(device, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
+    info->max_workgroup_memory = integer(device, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+    for (GLuint axis = 0; axis < 3; axis++) {
+        device->gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, axis,
+                                 (GLint *)&info->max_workgroup_size[axis]);
+        device->gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, axis,
+                                 (GLint *)&info->max_groups[axis]);
+    }
+    uint32_t storage = integer(device, GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
+    uint32_t uniform = integer(device, GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT);
+    adapter->binding_alignment = MAX(16, MAX(storage, uniform));
+    adapter->max_uniform_binding = integer(device, GL_MAX_UNIFORM_BLOCK_SIZE);
+    device->max_uniform_blocks = integer(device, GL_MAX_COMPUTE_UNIFORM_BLOCKS);
+}
+
+// Buffers become textures. The groups only bound what one draw captures.
+static void describe_feedback(GlDevice *device) {
+    Adapter *adapter = &device->adapter;
+    shoal_device_info *info = &adapter->info;
+    uint32_t width = MAX_TEXTURE_WIDTH;
+    while (width > MAX(integer(device, GL_MAX_TEXTURE_SIZE), 1))
+        width /= 2;
+    device->dialect.texture_width = width;
+    info->max_binding = MIN(info->max_buffer, (uint64_t)width * width * 4);
+    info->max_bindings = MAX_SLOTS;
+    info->max_workgroup_threads = info->max_workgroup_size[0] = 256;
+    info->max_groups[0] = 4096;
+    for (int axis = 1; axis < 3; axis++)
+        info->max_workgroup_size[axis] = info->max_groups[axis] = 1;
+    adapter->binding_alignment = 16;
+    adapter->max_uniform_binding = (uint32_t)info->max_binding;
+    device->max_inputs = integer(device, GL_MAX_VERTEX_TEXTURE_IMAGE_UNITS);
+}
+
+void opengl_describe(GlDevice *device) {
+    Dialect *dialect = &device->dialect;
+    bool desktop = !dialect->embedded;
+    dialect->version =
+        integer(device, GL_MAJOR_VERSION) * 100 + integer(device, GL_MINOR_VERSION) * 10;
+    dialect->compute = dialect->version >= (desktop ? 430 : 310);
+    device->has_buffer_storage =
+        has_extension(device, desktop ? "GL_ARB_buffer_storage" : "GL_EXT_buffer_storage");
+    device->has_buffer_clear = desktop && dialect->version >= 430;
+    device->has_binaries = (!desktop || has_extension(device, "GL_ARB_get_program_binary")) &&
+                           integer(device, GL_NUM_PROGRAM_BINARY_FORMATS);
+
+    Adapter *adapter = &device->adapter;
+    adapter->max_inline_block = MAX_INLINE_BLOCK;
+    adapter->holds_commands = adapter->binds_host = true;
+    identify(device);
+    if (desktop && dialect->version >= 400)
+        adapter->info.features |= SHOAL_FEATURE_F64;
+    if (dialect->version >= 400 && has_extension(device, "GL_ARB_gpu_shader_int64"))
+        adapter->info.features |= SHOAL_FEATURE_I64;
+    if (desktop || has_extension(device, "GL_EXT_disjoint_timer_query"))
+        adapter->info.features |= SHOAL_FEATURE_TIMESTAMPS;
+    if (dialect->compute)
+        describe_compute(device);
+    else
+        describe_feedback(device);
+}
+
+// Describing a display takes a context. Keeping the first saves making it twice.
+static shoal_status add_adapter(GlDriver *driver, EGLDisplay display, AdapterList *list) {
+    GlDevice *device;
+    shoal_status status = opengl_device_create(driver, display, &device);
+    if (status == SHOAL_ERROR_OUT_OF_MEMORY)
+        return status;
+    if (status) {
+        snprintf(list->problem, sizeof list->problem, "%s", shoal_error());
+        return SHOAL_OK;
+    }
+    driver->displays[list->count] = display;
+    list->adapters[list->count++] = device->adapter;
+    if (driver->spare)
+        opengl_device_close(device);
+    else
+        driver->spare = device;
+    return SHOAL_OK;
+}
+
+shoal_status opengl_list_adapters(GlDriver *driver, AdapterList *list) {
+    const EglFunctions *egl = &driver->egl;
+    const char *extensions = egl->QueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS);
+    extensions = extensions ? extensions : "";
+    PFNEGLGETPLATFORMDISPLAYEXTPROC get_display =
+        (PFNEGLGETPLATFORMDISPLAYEXTPROC)egl->GetProcAddress("eglGetPlatformDisplayEXT");
+    PFNEGLQUERYDEVICESEXTPROC query_devices =
+        (PFNEGLQUERYDEVICESEXTPROC)egl->GetProcAddress("eglQueryDevicesEXT");
+
+    EGLDeviceEXT found[MAX_ADAPTERS];
+    EGLint count = 0;
+    if (strstr(extensions, "EGL_EXT_platform_device") &&
+        !query_devices(MAX_ADAPTERS, found, &count))
+        count = 0;
+    list->count = 0;
+    for (EGLint i = 0; i < count; i++)
+        TRY(add_adapter(driver, get_display(EGL_PLATFORM_DEVICE_EXT, found[i], NULL), list));
+    if (!list->count && strstr(extensions, "EGL_MESA_platform_surfaceless"))
+        TRY(add_adapter(driver, get_display(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL), list));
+    if (!list->count)
+        return FAIL(SHOAL_ERROR_NO_DEVICE, "%s",
+                    *list->problem ? list->problem
+                                   : "EGL found no device; install " OPENGL_DRIVER_ADVICE);
+    *list->problem = 0;
+    return SHOAL_OK;
+}

@@ -1,0 +1,178 @@
+// A lowered vertex kernel as vertex shaders, for transform feedback.
+//
+// The kernel becomes a function that reads textures and writes private arrays. Each pass adds a
+// main of its own, which calls it and hands some of those arrays to the varyings.
+#include "backend/opengl/translate.h"
+
+#include "backend/opengl/words.h"
+#include "base/text.h"
+#include "spirv/passes/vertex.h"
+
+static const struct {
+    SpvBuiltIn builtin;
+    const char *name, *value;
+} thread_ids[] = {
+    {SpvBuiltInGlobalInvocationId, "shoal_global_id", "uvec3(thread, 0u, 0u)"},
+    {SpvBuiltInWorkgroupId, "shoal_group_id", "uvec3(thread / local_size, 0u, 0u)"},
+    {SpvBuiltInLocalInvocationId, "shoal_local_id", "uvec3(thread % local_size, 0u, 0u)"},
+    {SpvBuiltInLocalInvocationIndex, "shoal_local_index", "thread % local_size"},
+};
+
+static void replace_builtin(Module *module, Inst *variable, SpvBuiltIn builtin, Plan *plan) {
+    size_t id = 0;
+    while (id < COUNT_OF(thread_ids) && thread_ids[id].builtin != builtin)
+        id++;
+    if (id == COUNT_OF(thread_ids))
+        arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED,
+                   "transform feedback has no built-in %d; choose another device", (int)builtin);
+    plan->thread_ids |= 1U << id;
+    variable->name = thread_ids[id].name;
+    remove_decoration(variable, NO_MEMBER, SpvDecorationBuiltIn);
+    pointer_set_storage(module, variable, SpvStorageClassPrivate);
+}
+
+static void find_outputs(const Program *program, Plan *plan) {
+    const Lowered *lowered = program->lowered;
+    plan->threads_per_vertex = 1;
+    for (uint32_t i = 0; i < program->signature->info.param_count; i++) {
+        const Placement *place = &lowered->params[i];
+        const shoal_param *param = &program->signature->params[i].info;
+        if (place->slot == NOWHERE || lowered->slots[place->slot] != SLOT_WRITABLE)
+            continue;
+        if (param->kind != SHOAL_PARAM_ATTRIBUTE)
+            arena_fail(program->module->arena, SHOAL_ERROR_UNSUPPORTED,
+                       "%s writes to %s, but without compute shaders a kernel can write only its "
+                       "outputs; choose another device",
+                       program->name, param->name);
+        uint32_t size = (uint32_t)attribute_size(param, &program->params[i]);
+        plan->outputs[plan->output_count++] =
+            (Output){.slot = place->slot, .thread_size = size, .shift = place->shift};
+        if (size % 4)
+            plan->threads_per_vertex = 4;
+    }
+    for (uint32_t i = 0; i < plan->output_count; i++)
+        plan->outputs[i].words = plan->outputs[i].thread_size * plan->threads_per_vertex / 4;
+    if (lowered->fault_slot != NOWHERE)
+        plan->outputs[plan->output_count++] =
+            (Output){lowered->fault_slot, sizeof(FaultRecord) / 4, .shift = NOWHERE};
+}
+
+// Outputs of one varying share a pass. A wider one is interleaved, which allows only one buffer.
+static void plan_passes(Plan *plan) {
+    Pass *shared = NULL;
+    for (uint32_t i = 0; i < plan->output_count; i++) {
+        uint32_t words = plan->outputs[i].words;
+        if (words <= 4 && shared && shared->output_count < MAX_SEPARATE_CAPTURES) {
+            shared->output_count++;
+            shared->varying_count++;
+            continue;
+        }
+        uint32_t piece = MIN(words, MAX_INTERLEAVED_WORDS);
+        while (words % piece)
+            piece--;
+        Pass *pass = &plan->passes[plan->pass_count++];
+        *pass = (Pass){i, 1, (uint32_t)divide_up(piece, 4), words / piece};
+        shared = words <= 4 ? pass : NULL;
+    }
+}
+
+static Inst *replace_buffer(const Dialect *dialect, Module *module, Inst *buffer, uint32_t slot,
+                            Plan *plan) {
+    for (Output *output = plan->outputs; output < plan->outputs + plan->output_count; output++) {
+        if (output->slot != slot)
+            continue;
+        const Inst *array = type_child(type_child(buffer->type, 0), 0);
+        if (output->thread_size)
+            output->element_size =
+                find_decoration(array, NO_MEMBER, SpvDecorationArrayStride)->value;
+        return block_to_words(module, buffer, WORDS_IN_THREAD, output->words);
+    }
+    return block_to_words(module, buffer, WORDS_IN_TEXTURE, dialect->texture_width);
+}
+
+void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, Plan *plan) {
+    Module *module = program->module;
+    const Lowered *lowered = program->lowered;
+    plan->local_size = lowered->local_size[0];
+    plan->base_group = lowered->base_group[0];
+    plan->span = lowered->span[0];
+    if (lowered->block_slot != NOWHERE)
+        arena_fail(module->arena, SHOAL_ERROR_LIMIT,
+                   "%s has more uniforms than a device without compute shaders takes; move the "
+                   "large ones into a uniform block",
+                   program->name);
+    find_outputs(program, plan);
+    plan_passes(plan);
+
+    InstList variables = opengl_variables(module);
+    for (uint32_t i = 0; i < variables.count; i++) {
+        Inst *variable = variables.items[i];
+        const Decoration *builtin = find_decoration(variable, NO_MEMBER, SpvDecorationBuiltIn);
+        const Decoration *slot = find_decoration(variable, NO_MEMBER, SpvDecorationBinding);
+        if (builtin)
+            replace_builtin(module, variable, (SpvBuiltIn)builtin->value, plan);
+        else if (slot)
+            replace_buffer(dialect, module, variable, slot->value, plan)->name =
+                arena_format(module->arena, SLOT_NAME, slot->value);
+    }
+    module->entries.items[0]->model = SpvExecutionModelVertex;
+}
+
+const char *opengl_vertex_preamble(const Dialect *dialect) {
+    return dialect->embedded ? "#define main shoal_kernel"
+                             : "#extension GL_ARB_shading_language_packing : enable\n"
+                               "#define main shoal_kernel";
+}
+
+static void write_call(Text *text, const Plan *plan, const Pass *pass) {
+    for (uint32_t i = 0; i < plan->output_count; i++)
+        text_format(text, "    for (int i = 0; i < %u; i++) " SLOT_NAME "[i] = 0u;\n",
+                    plan->outputs[i].words, plan->outputs[i].slot);
+    text_format(
+        text,
+        "    const uint local_size = %uu, threads = %uu, pieces = %uu;\n"
+        "    uint vertex = uint(gl_VertexID) / pieces, piece = uint(gl_VertexID) %% pieces;\n"
+        "    uint thread = vertex * threads;\n",
+        plan->local_size, plan->threads_per_vertex, pass->pieces);
+    // A loop here would count against the rounds that Mesa's CPU driver allows the kernel's own.
+    for (uint32_t call = 0; call < plan->threads_per_vertex; call++) {
+        for (size_t id = 0; id < COUNT_OF(thread_ids); id++) {
+            if (plan->thread_ids >> id & 1)
+                text_format(text, "    %s = %s;\n", thread_ids[id].name, thread_ids[id].value);
+        }
+        text_add(text, "    shoal_kernel();\n    thread++;\n");
+    }
+}
+
+static void write_main(Text *text, const Plan *plan, const Pass *pass) {
+    static const char *const types[] = {"uint", "uvec2", "uvec3", "uvec4"};
+    Text captures = text_new(text->arena);
+    uint32_t varying = 0;
+    text_add(text, "#undef main\n");
+    for (uint32_t i = 0; i < pass->output_count; i++) {
+        const Output *output = &plan->outputs[pass->first_output + i];
+        uint32_t words = output->words / pass->pieces;
+        for (uint32_t first = 0; first < words; first += 4, varying++) {
+            uint32_t count = MIN(words - first, 4);
+            text_format(text, "flat out %s " CAPTURE_NAME ";\n", types[count - 1], varying);
+            text_format(&captures, "    " CAPTURE_NAME " = %s(", varying, types[count - 1]);
+            for (uint32_t word = 0; word < count; word++)
+                text_format(&captures, SLOT_NAME "[piece * %uu + %uu]%s", output->slot, words,
+                            first + word, word + 1 < count ? ", " : ");\n");
+        }
+    }
+    text_add(text, "void main() {\n");
+    write_call(text, plan, pass);
+    text_format(text, "%s    gl_Position = vec4(0.0);\n}\n", captures.data);
+}
+
+Bytes opengl_write_passes(Arena *arena, const Plan *plan, const char *kernel) {
+    Text text = text_new(arena);
+    for (uint32_t i = 0; i < plan->pass_count; i++) {
+        if (i)
+            text_add_bytes(&text, "", 1);
+        text_add(&text, kernel);
+        write_main(&text, plan, &plan->passes[i]);
+    }
+    return (Bytes){text.data, text.size};
+}
