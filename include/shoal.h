@@ -202,6 +202,11 @@ SHOAL_API shoal_status shoal_context_create(const shoal_context_options *options
 SHOAL_API void shoal_context_destroy(shoal_context *context);
 SHOAL_API shoal_status shoal_set_log(shoal_context *context, shoal_log_callback callback,
                                      void *user);
+/* While a call waits for a device, it asks `interrupted` about 20 times a second, on its own
+ * thread. True ends the call with SHOAL_ERROR_TIMEOUT. The work goes on, and the call's host arrays
+ * stay borrowed, with undefined outputs, until shoal_finish succeeds. */
+SHOAL_API shoal_status shoal_set_interrupt(shoal_context *context, bool (*interrupted)(void *user),
+                                           void *user);
 /* Frees cached kernels and pooled memory that nothing uses. */
 SHOAL_API shoal_status shoal_trim(shoal_context *context);
 
@@ -623,7 +628,9 @@ enum {
     SHOAL_SAMPLE_LINEAR = 1,
     SHOAL_SAMPLE_REPEAT = 2,
     SHOAL_SAMPLE_MIRROR = 4,
-    SHOAL_SAMPLE_BORDER = 8 /* zeros outside */
+    SHOAL_SAMPLE_BORDER = 8, /* zeros outside */
+    /* For OpenCL C: coordinates run from 0 to 1, as they do with REPEAT and MIRROR. */
+    SHOAL_SAMPLE_NORMALIZED = 16
 };
 
 typedef struct shoal_texture_options {

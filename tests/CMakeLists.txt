@@ -8,6 +8,17 @@ function(shoal_test name library)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE ${library} PkgConfig::cmocka m)
   add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT SHOAL_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+endfunction()
+
+# shoal_device_test(NAME SOURCES...) is a test of the API with device/harness.h.
+add_library(harness OBJECT device/harness.c)
+target_include_directories(harness PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(harness PUBLIC PkgConfig::cmocka)
+function(shoal_device_test name)
+  shoal_test(${name} shoal ${ARGN})
+  target_link_libraries(test_${name} PRIVATE harness)
+  set_tests_properties(${name} PROPERTIES LABELS device)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -30,7 +30,21 @@ shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), vo
     return SHOAL_OK;
 }
 
+shoal_status arena_try_once(void (*work)(Arena *arena, void *state), void *state) {
+    uint64_t room[256];
+    Arena arena = arena_on(room, sizeof room);
+    shoal_status status = arena_try(&arena, work, state);
+    arena_free(&arena);
+    return status;
+}
+
+void arena_join(Arena *arena, Arena *running) {
+    arena->joined = running;
+}
+
 void arena_unwind(Arena *arena, shoal_status status) {
+    while (!arena->handler)
+        arena = arena->joined;
     arena->status = status;
     longjmp(*arena->handler, 1);
 }

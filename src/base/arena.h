@@ -14,6 +14,7 @@ typedef struct Arena {
     char *next, *end;
     size_t total;
     jmp_buf *handler;
+    struct Arena *joined;
     shoal_status status;
 } Arena; // zero is an empty arena
 
@@ -22,6 +23,10 @@ Arena arena_on(uint64_t *room, size_t size);
 
 // Runs `work`. Calls may nest.
 shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), void *state);
+// Runs `work` with an arena of its own.
+shoal_status arena_try_once(void (*work)(Arena *arena, void *state), void *state);
+// Makes a failure in `arena` unwind to where one in `running` would, for as long as that runs.
+void arena_join(Arena *arena, Arena *running);
 PRINTF_LIKE(3, 4)
 _Noreturn void arena_fail(Arena *arena, shoal_status status, const char *format, ...);
 // Unwinds with the message already set.

@@ -1,0 +1,323 @@
+#include "core/call.h"
+
+#include "core/transfer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// Days of work on any device, so surely a mistake.
+#define MOST_THREADS ((uint64_t)1 << 50)
+// Enough to fill the largest GPU with several elements a thread.
+#define LARGE_LAUNCH ((uint64_t)1 << 20)
+#define NARROW_DIMENSION 64
+// A kernel may touch host memory in any pattern while that costs less than a copy command would.
+#define SMALL_ARRAY KIB(256)
+#define SMALL_LAUNCH 65536
+
+static uint32_t last_extent(const uint64_t *extents) {
+    uint32_t count = SHOAL_MAX_DIMENSIONS;
+    while (count && !extents[count - 1])
+        count--;
+    return count;
+}
+
+static void read_extent(Arena *arena, Call *call) {
+    const shoal_launch_options *options = call->options;
+    uint32_t threads = last_extent(options->threads), groups = last_extent(options->groups);
+    uint32_t count = options->dimensions ? options->dimensions : MAX(MAX(threads, groups), 1);
+    if (threads && groups)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "give a launch threads or groups, not both");
+    if (count > SHOAL_MAX_DIMENSIONS || count < MAX(threads, groups))
+        arena_fail(arena, SHOAL_ERROR_USAGE, "the launch's extents do not fit its %u dimensions",
+                   count);
+    call->by_groups = groups != 0;
+    call->dimensions = count > 3 || call->kernel->vertex ? 1 : count;
+    call->extent[0] = call->extent[1] = call->extent[2] = 1;
+    for (uint32_t d = 0; d < count; d++) {
+        uint64_t *extent = &call->extent[call->dimensions == 1 ? 0 : d];
+        *extent = multiply_saturating(*extent, groups ? options->groups[d] : options->threads[d]);
+    }
+}
+
+static void read_local_size(Call *call) {
+    const uint32_t *given = call->options->local_size;
+    bool has = given[0] || given[1] || given[2];
+    for (int d = 0; d < 3; d++)
+        call->local_size[d] = has ? MAX(given[d], 1) : call->kernel->signature->info.local_size[d];
+}
+
+void call_begin(Arena *arena, Call *call, shoal_kernel *kernel, const shoal_launch_options *options,
+                ArgList args, bool pipes) {
+    *call = (Call){.kernel = kernel, .options = options};
+    read_extent(arena, call);
+    read_local_size(call);
+    call->bound = bind_args(arena, kernel, args, pipes);
+}
+
+static bool has_given_constants(const Call *call) {
+    const shoal_kernel_info *info = &call->kernel->signature->info;
+    for (uint32_t i = 0; i < info->param_count; i++)
+        if (info->params[i]->kind == SHOAL_PARAM_CONSTANT && call->bound.params[i].given)
+            return true;
+    return false;
+}
+
+void call_add_needs(const Call *call, Needs *needs) {
+    const shoal_kernel_info *info = &call->kernel->signature->info;
+    shoal_device_query *query = &needs->query;
+    query->features |= info->features;
+    query->features |= call->options->device_seconds ? SHOAL_FEATURE_TIMESTAMPS : 0;
+    query->no_cpu |= call->options->no_cpu;
+    // Constants may change the sizes that reflection saw; lowering checks those.
+    if (!has_given_constants(call)) {
+        uint64_t threads = 1;
+        for (int d = 0; d < 3 && !call->kernel->vertex; d++) {
+            needs->workgroup_size[d] = MAX(needs->workgroup_size[d], call->local_size[d]);
+            threads = MIN(threads * call->local_size[d], UINT32_MAX);
+        }
+        query->max_workgroup_threads = MAX(query->max_workgroup_threads, threads);
+        query->max_workgroup_memory =
+            MAX(query->max_workgroup_memory, MIN(info->workgroup_memory, UINT32_MAX));
+    }
+    uint32_t bindings = 0;
+    for (uint32_t i = 0; i < info->param_count; i++) {
+        const Argument *argument = &call->bound.arguments[i];
+        if (!info->params[i]->used || argument->kind == SHOAL_ARG_VALUE || !argument->kind)
+            continue;
+        bindings++;
+        query->max_binding = MAX(query->max_binding, argument->size);
+    }
+    needs->bindings = MAX(needs->bindings, bindings);
+}
+
+// The buffer whose device matters most: one that is fixed, else the largest.
+static const shoal_buffer *anchor_of(const Call *const *calls, uint32_t count) {
+    const shoal_buffer *anchor = NULL;
+    for (uint32_t c = 0; c < count; c++)
+        for (uint32_t i = 0; i < calls[c]->kernel->signature->info.param_count; i++) {
+            const shoal_buffer *buffer = calls[c]->bound.arguments[i].buffer;
+            if (buffer &&
+                (!anchor || (!anchor->fixed && (buffer->fixed || buffer->size > anchor->size))))
+                anchor = buffer;
+        }
+    return anchor;
+}
+
+shoal_device *choose_device(Arena *arena, shoal_device *named, const Call *const *calls,
+                            uint32_t count) {
+    shoal_context *context = calls[0]->kernel->context;
+    Needs needs = {0};
+    for (uint32_t i = 0; i < count; i++)
+        call_add_needs(calls[i], &needs);
+    const shoal_buffer *anchor = anchor_of(calls, count);
+    shoal_device *device = named ? named : thread_device(context);
+    if (!device && anchor && (anchor->fixed || device_meets(anchor->device, &needs, false)))
+        device = anchor->device;
+    if (!device && select_device(context, &needs, &device) == SHOAL_ERROR_OUT_OF_MEMORY)
+        arena_unwind(arena, SHOAL_ERROR_OUT_OF_MEMORY);
+    // An array that no device can bind whole may still stream; call_prepare decides.
+    needs.query.max_binding = 0;
+    if (!device)
+        arena_check(arena, select_device(context, &needs, &device));
+    if (device->context != context)
+        arena_fail(arena, SHOAL_ERROR_USAGE,
+                   "the device and the kernel belong to different contexts");
+    if (!device_meets(device, &needs, true))
+        arena_fail(arena,
+                   device->queue.lost                                      ? SHOAL_ERROR_DEVICE_LOST
+                   : needs.query.features & ~device->adapter.info.features ? SHOAL_ERROR_UNSUPPORTED
+                   : needs.query.no_cpu && device->adapter.info.type == SHOAL_DEVICE_CPU
+                       ? SHOAL_ERROR_NO_DEVICE
+                       : SHOAL_ERROR_LIMIT,
+                   "cannot run the kernel: %s; choose another device", shoal_error());
+    return device;
+}
+
+void call_shape(Arena *arena, Call *call) {
+    bool native = kernel_is_native(call->kernel);
+    bool whole = call->by_groups || call->kernel->signature->info.whole_workgroups;
+    if (call->by_groups && !call->local_size[0] && native)
+        arena_fail(arena, SHOAL_ERROR_USAGE,
+                   "a launch by groups of this kernel needs a local size");
+    for (int d = 0; d < 3; d++) {
+        uint64_t local = MAX(call->local_size[d], 1), extent = call->extent[d];
+        call->groups[d] = call->by_groups ? extent : divide_up(extent, local);
+        call->threads[d] = whole && (call->by_groups || !native)
+                               ? multiply_saturating(call->groups[d], local)
+                               : extent;
+        if (!native && (call->threads[d] > (uint64_t)1 << 32 || call->groups[d] > UINT32_MAX))
+            arena_fail(arena, SHOAL_ERROR_LIMIT,
+                       "%" PRIu64 " threads in %c are more than the kernel's 32-bit ids can count; "
+                       "use more dimensions",
+                       call->threads[d], "xyz"[d]);
+        if (call->kernel->language == SHOAL_LANGUAGE_OPENCL && call->threads[d] % local)
+            arena_fail(arena, SHOAL_ERROR_USAGE,
+                       "%" PRIu64 " threads in %c are not whole workgroups of %" PRIu64
+                       ", as OpenCL requires",
+                       extent, "xyz"[d], local);
+    }
+    if (call_thread_count(call) > MOST_THREADS)
+        arena_fail(arena, SHOAL_ERROR_LIMIT, "a launch has at most 2^50 threads");
+}
+
+static bool buffers_overlap(const Argument *a, const Argument *b) {
+    if (a->pipe || b->pipe)
+        return a->pipe && b->pipe && strcmp(a->pipe, b->pipe) == 0;
+    if (!a->buffer || !b->buffer)
+        return false;
+    if (a->buffer != b->buffer)
+        return buffers_may_alias(a->buffer, b->buffer);
+    return a->offset < b->offset + b->size && b->offset < a->offset + a->size;
+}
+
+static bool is_aliased(const Call *call) {
+    const Signature *signature = call->kernel->signature;
+    const Argument *arguments = call->bound.arguments;
+    for (uint32_t i = 0; i < signature->info.param_count; i++)
+        for (uint32_t j = 0; may_write(&signature->params[i]) && j < signature->info.param_count;
+             j++)
+            if (i != j && buffers_overlap(&arguments[i], &arguments[j]))
+                return true;
+    return false;
+}
+
+static Variant variant_of(const Call *call, const shoal_device *device) {
+    const shoal_kernel *kernel = call->kernel;
+    const shoal_launch_options *options = call->options;
+    const shoal_context_options *settings = &kernel->context->options;
+    Variant variant = {.strict = kernel->strict};
+    if (kernel_is_native(kernel))
+        return variant;
+    if (options->local_size[0] || options->local_size[1] || options->local_size[2])
+        for (int d = 0; d < 3; d++)
+            variant.local_size[d] = MAX(options->local_size[d], 1);
+    variant.dimensions = call->threads[2] > 1 ? 3 : call->threads[1] > 1 ? 2 : 1;
+    variant.checked = options->checked || kernel->checked || settings->checked;
+    variant.aliased = is_aliased(call);
+    variant.optimize = !options->unoptimized && !settings->unoptimized &&
+                       (device->adapter.info.features & SHOAL_FEATURE_COMPUTE);
+    variant.large = variant.optimize && !call->over_link && call_thread_count(call) >= LARGE_LAUNCH;
+    for (int d = 0; variant.optimize && variant.dimensions > 1 && d < 3; d++)
+        variant.narrow |= (call->threads[d] < NARROW_DIMENSION) << d;
+    return variant;
+}
+
+void call_find_pipeline(Arena *arena, Call *call, shoal_device *device) {
+    // Constants can change the workgroup, and with it the shape that the variant is keyed on.
+    for (bool settled = false; !settled;) {
+        call_shape(arena, call);
+        Variant variant = variant_of(call, device);
+        call_end(call);
+        arena_check(arena, pipeline_find(call->kernel, device, &variant, call->bound.params,
+                                         &call->pipeline));
+        const uint32_t *local_size = call->pipeline->lowered->local_size;
+        settled = kernel_is_native(call->kernel) ||
+                  memcmp(call->local_size, local_size, sizeof call->local_size) == 0;
+        if (!settled)
+            memcpy(call->local_size, local_size, sizeof call->local_size);
+    }
+}
+
+bool call_works_on_host(const Call *call, uint32_t param, uint64_t size) {
+    const Adapter *adapter = &call->pipeline->device->adapter;
+    const Placement *placement = &call->pipeline->lowered->params[param];
+    if (!adapter->binds_host || adapter->unified)
+        return adapter->binds_host;
+    return !placement->atomic && !placement->reread &&
+           (placement->own_elements ||
+            (size <= SMALL_ARRAY && call_thread_count(call) <= SMALL_LAUNCH));
+}
+
+static bool wants_streaming(const Call *call, shoal_device *device, uint32_t param) {
+    const Argument *argument = &call->bound.arguments[param];
+    const Placement *placement = &call->pipeline->lowered->params[param];
+    if (!is_host_array(argument->kind) || !placement->own_elements || placement->slot == NOWHERE ||
+        call->threads[0] * placement->own_elements > (uint64_t)1 << 32)
+        return false;
+    // An input that an output would overwrite, other than element for element, must be read first.
+    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++) {
+        const Argument *other = &call->bound.arguments[i];
+        bool in_step = other->host.data == argument->host.data && !other->host.packing &&
+                       !argument->host.packing &&
+                       other->stride * call->pipeline->lowered->params[i].own_elements ==
+                           argument->stride * placement->own_elements;
+        if (i != param && is_host_output(other->kind) && !in_step &&
+            host_arrays_overlap(argument->host, other->host))
+            return false;
+    }
+    if (call->options->device_count || argument->size > device->adapter.info.max_binding)
+        return true;
+    return argument->size > STREAMED_SIZE && !call->options->asynchronous &&
+           !device->adapter.wraps_host && !is_pinned(device, argument->host);
+}
+
+bool call_streams(const Call *call, uint32_t param) {
+    return is_host_array(call->bound.arguments[param].kind) && call->bound.params[param].shifted &&
+           call->pipeline->lowered->params[param].shift != NOWHERE;
+}
+
+static void check_sizes(Arena *arena, const Call *call, const shoal_device *device) {
+    const shoal_kernel_info *info = &call->kernel->signature->info;
+    uint64_t local_memory = info->workgroup_memory;
+    for (uint32_t i = 0; i < info->param_count; i++) {
+        const Argument *argument = &call->bound.arguments[i];
+        const shoal_param *param = info->params[i];
+        const Lowered *lowered = call->pipeline->lowered;
+        if (param->kind == SHOAL_PARAM_LOCAL)
+            local_memory += *(const uint32_t *)argument->host.data;
+        if (local_memory > device->adapter.info.max_workgroup_memory &&
+            param->kind == SHOAL_PARAM_LOCAL)
+            arena_fail(arena, SHOAL_ERROR_LIMIT, "`%s` passes the %u bytes of local memory on %s",
+                       param->name, device->adapter.info.max_workgroup_memory, device->label);
+        if (lowered->params[i].slot == NOWHERE)
+            continue;
+        if (param->kind == SHOAL_PARAM_ATTRIBUTE &&
+            argument->size / argument->stride < call->threads[0])
+            arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                       "`%s` has %" PRIu64 " elements, and the launch has %" PRIu64
+                       " threads; a vertex kernel needs one for each",
+                       param->name, argument->size / argument->stride, call->threads[0]);
+        const Form *form = &call->kernel->forms[i];
+        uint64_t size = form->runtime || argument->texture ? argument->size : form->prefix;
+        uint64_t limit = lowered->slots[lowered->params[i].slot] == SLOT_UNIFORM
+                             ? device->adapter.max_uniform_binding
+                             : device->adapter.info.max_binding;
+        if (size > limit && !call_streams(call, i))
+            arena_fail(arena, SHOAL_ERROR_LIMIT,
+                       "`%s` has %" PRIu64 " bytes, and %s binds at most %" PRIu64
+                       "; pass it in parts, or choose another device",
+                       param->name, size, device->label, limit);
+    }
+}
+
+void call_prepare(Arena *arena, Call *call, shoal_device *device) {
+    uint32_t count = call->kernel->signature->info.param_count;
+    bool shiftable = !kernel_is_native(call->kernel);
+    for (uint32_t i = 0; i < count; i++) {
+        const Argument *argument = &call->bound.arguments[i];
+        const Form *form = &call->kernel->forms[i];
+        call->bound.params[i].shifted =
+            shiftable && argument->buffer && !argument->texture && form->runtime && !form->prefix &&
+            (argument->buffer->skew + argument->offset) % device->adapter.binding_alignment;
+    }
+    call_find_pipeline(arena, call, device);
+    bool changed = false;
+    for (uint32_t i = 0; i < count; i++) {
+        const Argument *argument = &call->bound.arguments[i];
+        bool streams = wants_streaming(call, device, i);
+        call->bound.params[i].shifted |= streams;
+        call->over_link |= call->pipeline->variant.large && is_host_array(argument->kind) &&
+                           call->pipeline->lowered->params[i].own_elements &&
+                           !device->adapter.unified && call_works_on_host(call, i, argument->size);
+        changed |= streams || call->over_link;
+    }
+    if (changed)
+        call_find_pipeline(arena, call, device);
+    check_sizes(arena, call, device);
+    arena_check(arena, pipeline_build(call->kernel, call->pipeline));
+}
+
+void call_end(Call *call) {
+    pipeline_release(call->pipeline);
+    call->pipeline = NULL;
+}

@@ -1,0 +1,49 @@
+// One launch, from checked arguments to the device and pipeline that will run it.
+#pragma once
+
+#include "core/bind.h"
+#include "core/pipeline.h"
+#include "core/select.h"
+
+// Host arrays past this size go through a ring of staging instead of one block.
+#define STREAMED_SIZE MIB(1)
+
+typedef struct Call {
+    shoal_kernel *kernel;
+    const shoal_launch_options *options;
+    Bound bound;
+    uint64_t extent[3]; // as given, collapsed to three dimensions
+    uint32_t dimensions;
+    bool by_groups;
+
+    // Set by call_prepare.
+    Pipeline *pipeline;
+    bool over_link;         // it works on host memory, where several elements a thread are slower
+    uint32_t local_size[3]; // zeros where a native kernel leaves it to the driver
+    uint64_t threads[3], groups[3];
+} Call;
+
+// Binds the arguments and reads the extent. The call keeps `options`.
+void call_begin(Arena *arena, Call *call, shoal_kernel *kernel, const shoal_launch_options *options,
+                ArgList args, bool pipes);
+void call_add_needs(const Call *call, Needs *needs);
+// Rule 6. `calls` are the passes of a sequence, or one launch.
+shoal_device *choose_device(Arena *arena, shoal_device *named, const Call *const *calls,
+                            uint32_t count);
+// Finds the pipeline, and checks the launch against the device. Call call_end even if this fails.
+void call_prepare(Arena *arena, Call *call, shoal_device *device);
+// The first part of that, which settles the launch's shape.
+void call_find_pipeline(Arena *arena, Call *call, shoal_device *device);
+// Works out `threads` and `groups` from `extent`, for a workgroup of `local_size`.
+void call_shape(Arena *arena, Call *call);
+void call_end(Call *call);
+
+// Whether the kernel may read and write a parameter across the link, rather than in a copy.
+bool call_works_on_host(const Call *call, uint32_t param, uint64_t size);
+// Whether the thread's own part of this host array can go past the device in chunks.
+bool call_streams(const Call *call, uint32_t param);
+
+static inline uint64_t call_thread_count(const Call *call) {
+    return multiply_saturating(multiply_saturating(call->threads[0], call->threads[1]),
+                               call->threads[2]);
+}

@@ -1,0 +1,35 @@
+// Faults that show only once a kernel has run, and the data that depends on them.
+//
+// While a launch that can fault is in flight, each later command is kept as a Watch. When they are
+// complete, the watches are played in order: a fault poisons what its kernel wrote, and poison
+// spreads from what a command read to what it wrote. The caller holds the device's lock.
+#pragma once
+
+#include "core/queue.h"
+
+typedef struct Watch Watch;
+
+enum { REMEMBERED_FAULTS = 256 };
+
+typedef struct Faults {
+    uint32_t watches, poisoned; // how many there are
+    struct {
+        struct Fault *fault;
+        uint64_t tick;
+    } recent[REMEMBERED_FAULTS]; // for tickets
+    uint32_t recent_count;
+} Faults;
+
+// Does all that can fail before the step is queued. `watch` is NULL when there is nothing to do.
+shoal_status fault_prepare_trace(shoal_device *device, const Step *step, Watch **watch);
+void fault_trace(shoal_device *device, Watch *watch);
+void fault_drop_trace(Watch *watch);
+
+// Fails if the content of a block, whose writes are complete, depends on a fault.
+shoal_status fault_check(const Block *block);
+void fault_cure(shoal_device *device, Block *block);
+// Makes the ticket of `tick` fail with the block's poison.
+void fault_blame_tick(shoal_device *device, const Block *block, uint64_t tick);
+// The first fault up to `tick` that nobody has been told of; or with `exact`, any at that tick.
+shoal_status faults_report(shoal_device *device, uint64_t tick, bool exact);
+void faults_close(shoal_device *device);

@@ -1,0 +1,55 @@
+#include "core/host_array.h"
+
+#include "os/os.h"
+
+#include <string.h>
+
+uint64_t host_array_own_size(HostArray array) {
+    const Packing *packing = array.packing;
+    return packing ? array.size / packing->stride * packing->packed_size : array.size;
+}
+
+HostArray host_array_part(HostArray array, uint64_t offset, uint64_t size) {
+    HostArray before = {.size = MIN(offset, array.size), .packing = array.packing};
+    if (before.size)
+        array.data += host_array_own_size(before);
+    array.size = MIN(size, array.size - before.size);
+    return array;
+}
+
+bool host_arrays_overlap(HostArray a, HostArray b) {
+    uintptr_t a_start = (uintptr_t)a.data, b_start = (uintptr_t)b.data;
+    return a.size && b.size && a_start < b_start + host_array_own_size(b) &&
+           b_start < a_start + host_array_own_size(a);
+}
+
+static void repack(HostArray array, uint8_t *staging, bool to_staging) {
+    const Packing *packing = array.packing;
+    uint8_t *packed = array.data;
+    for (uint8_t *element = staging; element < staging + array.size; element += packing->stride)
+        for (uint32_t i = 0; i < packing->run_count; i++) {
+            uint8_t *padded = element + packing->runs[i].offset;
+            uint8_t *to = to_staging ? padded : packed, *from = to_staging ? packed : padded;
+            // A vec3 is the common case, and a constant size copies it without a call.
+            if (packing->runs[i].size == 12)
+                memcpy(to, from, 12);
+            else
+                memcpy(to, from, packing->runs[i].size);
+            packed += packing->runs[i].size;
+        }
+}
+
+void host_array_move(HostArray array, uint8_t *staging, Direction direction, bool streaming) {
+    if (!array.size)
+        return;
+    uint8_t *to = direction == TO_STAGING ? staging : array.data;
+    const uint8_t *from = direction == TO_STAGING ? array.data : staging;
+    if (direction == CLEAR_STAGING)
+        memset(staging, 0, array.size);
+    else if (array.packing)
+        repack(array, staging, direction == TO_STAGING);
+    else if (streaming)
+        copy_streaming(to, from, array.size);
+    else
+        memcpy(to, from, array.size);
+}

@@ -1,0 +1,353 @@
+// One run of a sequence: its new values and inputs, its passes and repeats, and its outputs.
+#include "core/sequence.h"
+
+#include "core/value.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// A long repeat replays a tape of about this many passes, again and again.
+enum { TAPE_PASSES = 512 };
+
+typedef struct NewValue {
+    Pass *pass;
+    Named named;
+    uint8_t *bytes;
+    uint64_t size;
+} NewValue;
+
+// Data for a pipe, or from it.
+typedef struct Port {
+    Pipe *pipe;
+    shoal_arg_kind kind;
+    HostArray array;
+    shoal_buffer *buffer;
+    uint64_t offset;
+} Port;
+
+typedef struct Replay {
+    shoal_sequence *sequence;
+    shoal_replay_options options;
+    ArgList args;
+    LIST(NewValue) values;
+    LIST(Port) ports;
+    shoal_arg arg; // the one in hand
+} Replay;
+
+static void read_value(Arena *arena, Replay *replay) {
+    const shoal_sequence *sequence = replay->sequence;
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < sequence->passes.count; i++) {
+        NewValue value = {sequence->passes.items[i]};
+        const char *name = replay->arg.name;
+        size_t size = strlen(value.pass->name);
+        if (strncmp(name, value.pass->name, size) == 0 && name[size] == '.')
+            name += size + 1;
+        const Call *call = &value.pass->call;
+        if (find_name(call->kernel, name, &value.named) != 1)
+            continue;
+        const Argument *argument = &call->bound.arguments[value.named.param];
+        shoal_param_kind kind = call->kernel->signature->params[value.named.param].info.kind;
+        if (argument->kind != SHOAL_ARG_VALUE || kind == SHOAL_PARAM_SAMPLER ||
+            kind == SHOAL_PARAM_LOCAL)
+            continue;
+        const Form *form = &call->kernel->forms[value.named.param];
+        value.size =
+            form->runtime ? value_size(arena, form, &replay->arg, name) : value.named.layout->size;
+        if (form->runtime && value.size != argument->size)
+            arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pass `%s`: `%s` must keep its length",
+                       value.pass->name, name);
+        value.bytes = arena_alloc(arena, value.size, 1);
+        value_encode(arena, value.named.layout, &replay->arg, name, value.bytes, value.size);
+        PUSH(arena, replay->values, value);
+        found++;
+    }
+    if (!found)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "no pass was given a value named `%.200s`",
+                   replay->arg.name);
+}
+
+static void read_port(Arena *arena, void *state) {
+    Replay *replay = state;
+    const shoal_arg *arg = &replay->arg;
+    Port *port = &replay->ports.items[replay->ports.count - 1];
+    const Call *call = &port->pipe->pass->call;
+    Subject subject = subject_of(call->kernel, call->bound, port->pipe->param);
+    if (is_host_array(arg->kind)) {
+        port->array = read_host_array(arena, &subject, arg);
+        return;
+    }
+    if (arg->kind != SHOAL_ARG_BUFFER && arg->kind != SHOAL_ARG_RANGE)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` takes an array or a buffer", arg->name);
+    port->buffer = (shoal_buffer *)arg->data;
+    port->offset = arg->offset;
+    port->array.size = arg->kind == SHOAL_ARG_RANGE ? arg->count : shoal_buffer_size(port->buffer);
+    arena_check(arena, buffer_check_range(port->buffer, port->offset, port->array.size));
+    if (port->buffer->context != replay->sequence->context)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "the buffer belongs to another context");
+    if (port->buffer == port->pipe->buffer)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "pipe `%s` cannot be filled from itself", arg->name);
+    check_array_type(arena, &subject, port->buffer->type, false);
+}
+
+static void read_args(Arena *arena, Replay *replay) {
+    arena_check(arena, check_arg_list(replay->args));
+    for (size_t i = 0; i < replay->args.count; i++) {
+        replay->arg = arg_at(replay->args, i);
+        if (!replay->arg.name)
+            arena_fail(arena, SHOAL_ERROR_USAGE, "each argument of a sequence's run needs a name");
+        if (replay->arg.kind == SHOAL_ARG_VALUE) {
+            read_value(arena, replay);
+        } else {
+            Pipe *pipe = require_pipe(arena, replay->sequence, replay->arg.name);
+            PUSH(arena, replay->ports, (Port){pipe, replay->arg.kind});
+            within_pass(arena, pipe->pass, read_port, replay);
+        }
+    }
+}
+
+// Trades the new values with those in the passes, so that a second call undoes the first.
+static void trade_values(Replay *replay, bool undo) {
+    shoal_sequence *sequence = replay->sequence;
+    for (uint32_t n = 0; n < replay->values.count; n++) {
+        const NewValue *value = &replay->values.items[undo ? replay->values.count - 1 - n : n];
+        const Call *call = &value->pass->call;
+        uint8_t *held = call->bound.arguments[value->named.param].host.data + value->named.offset;
+        if (memcmp(held, value->bytes, value->size) == 0)
+            continue;
+        for (uint64_t i = 0; i < value->size; i++) {
+            uint8_t was = held[i];
+            held[i] = value->bytes[i];
+            value->bytes[i] = was;
+        }
+        value->pass->version = ++sequence->version;
+        if (call->kernel->signature->params[value->named.param].info.kind == SHOAL_PARAM_CONSTANT) {
+            bind_refresh_constants(call->kernel, call->bound);
+            sequence->planned = false;
+        }
+    }
+}
+
+static void plan_run(Arena *arena, void *state) {
+    Replay *replay = state;
+    shoal_sequence *sequence = replay->sequence;
+    for (uint32_t i = 0; i < replay->ports.count; i++) {
+        const Port *port = &replay->ports.items[i];
+        if (port->kind == SHOAL_ARG_OUT)
+            continue;
+        sequence->planned &= port->pipe->supplied && port->pipe->supplied_size == port->array.size;
+        port->pipe->supplied = true;
+        port->pipe->supplied_size = port->array.size;
+    }
+    plan_sequence(arena, sequence);
+    for (uint32_t i = 0; i < replay->ports.count; i++) {
+        const Port *port = &replay->ports.items[i];
+        if (port->array.size != port->pipe->size)
+            arena_fail(
+                arena, SHOAL_ERROR_ARGUMENT,
+                "pass `%s`: pipe `%s` has %" PRIu64 " bytes, and the array for it has %" PRIu64,
+                port->pipe->pass->name, port->pipe->name, port->pipe->size, port->array.size);
+    }
+    if (replay->options.timed &&
+        !(sequence->device->adapter.info.features & SHOAL_FEATURE_TIMESTAMPS))
+        arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "%s lacks timestamps", sequence->device->label);
+}
+
+// A run that is refused leaves the sequence's values, and what it knows of its pipes, as they were.
+static void plan_or_undo(Arena *arena, Replay *replay) {
+    Pipe *before = NEW_ARRAY(arena, Pipe, replay->ports.count);
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        before[i] = *replay->ports.items[i].pipe;
+    trade_values(replay, false);
+    shoal_status status = arena_try(arena, plan_run, replay);
+    if (!status)
+        return;
+    trade_values(replay, true);
+    for (uint32_t i = 0; i < replay->ports.count; i++) {
+        replay->ports.items[i].pipe->supplied = before[i].supplied;
+        replay->ports.items[i].pipe->supplied_size = before[i].supplied_size;
+    }
+    replay->sequence->planned = false;
+    arena_unwind(arena, status);
+}
+
+typedef struct Words {
+    Span from;
+    uint32_t count, values[3];
+} Words;
+
+static void read_words(Job *job, void *state) {
+    Words *words = state;
+    HostArray array = {(uint8_t *)words->values, words->count * sizeof *words->values};
+    Arrival arrival = transfer_fetch(job, words->from, array, false);
+    transfer_collect(job, &arrival, 1);
+}
+
+static void run_pass_alone(Job *job, const Replay *replay, Pass *pass, bool odd) {
+    connect_pipes(pass, odd);
+    Call call = pass->call;
+    const shoal_buffer *counts =
+        pass->counts_pipe ? pipe_buffer(pass->counts_pipe, pass->repeat, odd) : pass->counts_buffer;
+    if (counts) {
+        Words words = {{counts->block, pass->counts_offset}, call.dimensions};
+        job_nest(job, read_words, &words);
+        for (uint32_t d = 0; d < call.dimensions; d++) {
+            if (words.values[d] > (call.by_groups ? call.threads[d] : call.extent[d]))
+                arena_fail(job->arena, SHOAL_ERROR_LIMIT,
+                           "pass `%s` is asked for %u threads in %c, more than it was added with",
+                           pass->name, words.values[d], "xyz"[d]);
+            call.extent[d] =
+                call.by_groups ? divide_up(words.values[d], call.local_size[d]) : words.values[d];
+        }
+        call_shape(job->arena, &call);
+    }
+    job_nest(job, launch_share,
+             &(Share){&call, 0, call.threads[0], replay->options.timed ? &pass->seconds : NULL});
+}
+
+static bool needs_host(const Replay *replay, const Pass *pass) {
+    return replay->options.timed || pass->counts_pipe || pass->counts_buffer ||
+           pass->call.pipeline->lowered->fault_slot != NOWHERE;
+}
+
+// The end of the run of passes, from `first`, that a tape can hold.
+static uint32_t tape_end(const Replay *replay, uint32_t first, uint32_t end) {
+    while (first < end && !needs_host(replay, replay->sequence->passes.items[first]))
+        first++;
+    return first;
+}
+
+static void run_stretch(Job *job, const Replay *replay, Stretch stretch) {
+    if (tape_end(replay, stretch.first, stretch.end) == stretch.end) {
+        tape_play(job, replay->sequence, stretch);
+        return;
+    }
+    for (uint32_t round = 0; round < stretch.rounds; round++) {
+        bool odd = (stretch.odd + round) % 2;
+        for (uint32_t i = stretch.first, end; i < stretch.end; i = end + 1) {
+            end = tape_end(replay, i, stretch.end);
+            if (end > i)
+                tape_play(job, replay->sequence, (Stretch){i, end, 1, odd});
+            if (end < stretch.end)
+                run_pass_alone(job, replay, replay->sequence->passes.items[end], odd);
+        }
+    }
+}
+
+static Span pipe_span(const Pipe *pipe) {
+    return (Span){pipe->buffer->block};
+}
+
+static void run_repeat(Job *job, const Replay *replay, const Repeat *repeat) {
+    uint64_t done = 0, longest = MAX(TAPE_PASSES / (repeat->end - repeat->first) / 2, 1) * 2;
+    if (repeat->until)
+        job_fill(job, pipe_span(repeat->until), sizeof(uint32_t), 0);
+    for (Words flag = {.count = 1}; done < repeat->times && !flag.values[0];) {
+        uint64_t left = repeat->times - done;
+        Stretch stretch = {repeat->first, repeat->end,
+                           repeat->until         ? 1
+                           : left <= 2 * longest ? left
+                                                 : longest,
+                           repeat->swap_count && done % 2};
+        run_stretch(job, replay, stretch);
+        done += stretch.rounds;
+        if (repeat->until) {
+            flag.from = (Span){pipe_buffer(repeat->until, repeat, stretch.odd)->block};
+            job_nest(job, read_words, &flag);
+        } else if (done < repeat->times) {
+            job_flush(job, true);
+        }
+    }
+    // The newest data is in the second of a pair after an odd number of rounds, else in the first.
+    for (uint32_t i = 0; i < repeat->swap_count; i += 2)
+        job_copy(job, pipe_span(repeat->swaps[i + !(done % 2)]),
+                 pipe_span(repeat->swaps[i + done % 2]), repeat->swaps[i]->size);
+}
+
+static bool is_input(const Replay *replay, const Pipe *pipe) {
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        if (replay->ports.items[i].pipe == pipe && replay->ports.items[i].kind != SHOAL_ARG_OUT)
+            return true;
+    return false;
+}
+
+// True if the steps read a host array.
+static bool fill_pipes(Job *job, const Replay *replay) {
+    bool reads_host = false;
+    for (uint32_t i = 0; i < replay->ports.count; i++) {
+        const Port *port = &replay->ports.items[i];
+        const Pipe *pipe = port->pipe;
+        if (port->kind == SHOAL_ARG_OUT)
+            continue;
+        if (port->buffer)
+            job_copy(job, pipe_span(pipe), (Span){port->buffer->block, port->offset}, pipe->size);
+        else
+            reads_host |= transfer_upload(job, pipe_span(pipe), port->array);
+        // A kernel that skips its borders then finds them in both.
+        if (pipe->partner && pipe->partner->size == pipe->size && !is_input(replay, pipe->partner))
+            job_copy(job, pipe_span(pipe->partner), pipe_span(pipe), pipe->size);
+    }
+    return reads_host;
+}
+
+static void run_passes(Job *job, void *state) {
+    const Replay *replay = state;
+    shoal_sequence *sequence = replay->sequence;
+    Pass **passes = sequence->passes.items;
+    bool waits = fill_pipes(job, replay) || replay->options.timed;
+    for (uint32_t i = 0; replay->options.timed && i < sequence->passes.count; i++)
+        passes[i]->seconds = 0;
+    for (uint32_t first = 0, end; first < sequence->passes.count; first = end) {
+        const Repeat *repeat = passes[first]->repeat;
+        for (end = first; end < sequence->passes.count && passes[end]->repeat == repeat;)
+            end++;
+        if (repeat)
+            run_repeat(job, replay, repeat);
+        else
+            run_stretch(job, replay, (Stretch){first, end, 1});
+    }
+    Arrival *arrivals = NEW_ARRAY(job->arena, Arrival, replay->ports.count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < replay->ports.count; i++) {
+        const Port *port = &replay->ports.items[i];
+        if (is_host_output(port->kind))
+            arrivals[count++] = transfer_fetch(job, pipe_span(port->pipe), port->array, false);
+    }
+    if (count)
+        transfer_collect(job, arrivals, count);
+    if (waits)
+        job_finish(job);
+    sequence->timed |= replay->options.timed;
+    job_settle(job, replay->options.ticket);
+}
+
+static void run(Arena *arena, void *state) {
+    Replay *replay = state;
+    shoal_sequence *sequence = replay->sequence;
+    if (replay->options.ticket)
+        *replay->options.ticket = (shoal_ticket){0};
+    read_args(arena, replay);
+    if (!sequence->passes.count)
+        return;
+    shoal_buffer **buffers = NEW_ARRAY(arena, shoal_buffer *, replay->ports.count);
+    uint32_t count = 0;
+    plan_or_undo(arena, replay);
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        if (replay->ports.items[i].buffer)
+            buffers[count++] = replay->ports.items[i].buffer;
+    arena_check(arena, buffers_hold(buffers, &count, sequence->device));
+    shoal_status status = job_run(sequence->device, run_passes, replay);
+    buffers_let_go(buffers, count);
+    for (uint32_t i = 0; status && replay->options.timed && i < sequence->passes.count; i++)
+        job_cancel_timers(sequence->device, &sequence->passes.items[i]->seconds);
+    arena_check(arena, status);
+}
+
+shoal_status shoal_sequence_run(shoal_sequence *sequence, const shoal_replay_options *options,
+                                SHOAL_ARG_LIST) {
+    if (!sequence)
+        return context_report(NULL, FAIL_NULL("the sequence"));
+    Replay replay = {sequence, .args = {args, arg_count, arg_stride}};
+    shoal_status status = options_read(&replay.options, sizeof replay.options, options);
+    return context_report(sequence->context, status ? status : arena_try_once(run, &replay));
+}

@@ -1,0 +1,112 @@
+// A map over large host arrays: each chunk of threads runs on its own chunk of each array, so the
+// upload, the kernel and the download overlap, and no array need fit on the device.
+#include "core/stage.h"
+
+#include "core/conveyor.h"
+
+#include <string.h>
+
+// For all the arrays of one chunk.
+#define CHUNK_LIMIT MIB(16)
+// Fewer threads than this leave a large GPU partly idle, which matters once they have work to do.
+#define BUSY_CHUNK ((uint64_t)1 << 20)
+
+typedef struct Stream {
+    Staged *staged;
+    uint64_t first, end, chunk_threads;
+    uint32_t count;
+    uint32_t *params;
+    Belt *belts;
+    Block **copies; // on the device, for the belts that the kernel should not reach over the link
+    double *seconds;
+} Stream;
+
+static uint64_t bytes_a_thread(const Call *call, uint32_t param) {
+    return call->pipeline->lowered->params[param].own_elements *
+           call->bound.arguments[param].stride;
+}
+
+static void run_chunk(Job *job, void *state, uint64_t chunk, Block *const *staging) {
+    Stream *stream = state;
+    Staged *staged = stream->staged;
+    const Call *call = staged->call;
+    uint64_t first = stream->first + chunk * stream->chunk_threads;
+    for (uint32_t i = 0; i < stream->count; i++) {
+        const Belt *belt = &stream->belts[i];
+        uint32_t param = stream->params[i];
+        Span span = {stream->copies[i] ? stream->copies[i] : staging[i]};
+        uint64_t size = round_up(belt_part(belt, chunk).size, 4);
+        if (stream->copies[i] && belt->fill)
+            job_copy(job, span, (Span){staging[i]}, size);
+        else if (stream->copies[i] && belt->clear)
+            job_fill(job, span, size, 0);
+        staged->places[param] =
+            (Place){span, round_up(belt->chunk_size, 4),
+                    (uint32_t)(0 - first * call->pipeline->lowered->params[param].own_elements)};
+    }
+    uint32_t timer = stream->seconds ? job_start_timer(job) : 0;
+    dispatch_threads(staged, first, MIN(first + stream->chunk_threads, stream->end));
+    if (stream->seconds)
+        job_end_timer(job, timer, stream->seconds);
+    for (uint32_t i = 0; i < stream->count; i++)
+        if (stream->copies[i] && stream->belts[i].drain)
+            job_copy(job, (Span){staging[i]}, (Span){stream->copies[i]},
+                     belt_part(&stream->belts[i], chunk).size);
+}
+
+static uint64_t choose_chunk(const Stream *stream) {
+    const Call *call = stream->staged->call;
+    uint64_t bytes = 0, unit = dispatch_unit(call), threads = stream->end - stream->first;
+    for (uint32_t i = 0; i < stream->count; i++)
+        bytes += bytes_a_thread(call, stream->params[i]);
+    uint64_t chunk = conveyor_chunk_size(threads * bytes / stream->count) * stream->count / bytes;
+    chunk = MIN(MIN(chunk, CHUNK_LIMIT / bytes), round_up(threads, unit));
+    return MAX(chunk / unit, 1) * unit;
+}
+
+void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *seconds) {
+    Job *job = staged->job;
+    const Call *call = staged->call;
+    uint32_t count = call->kernel->signature->info.param_count;
+    Stream stream = {staged,
+                     first,
+                     end,
+                     .params = NEW_ARRAY(job->arena, uint32_t, count),
+                     .belts = NEW_ARRAY(job->arena, Belt, count),
+                     .copies = NEW_ARRAY(job->arena, Block *, count),
+                     .seconds = seconds};
+    for (uint32_t i = 0; i < count; i++)
+        if (call_streams(call, i))
+            stream.params[stream.count++] = i;
+    if (first >= end || !stream.count)
+        return;
+    stream.chunk_threads = choose_chunk(&stream);
+    for (uint32_t i = 0; i < stream.count; i++) {
+        uint32_t param = stream.params[i];
+        const Argument *argument = &call->bound.arguments[param];
+        uint64_t each = bytes_a_thread(call, param);
+        transfer_await_array(job, argument->host);
+        Belt *belt = &stream.belts[i];
+        *belt = (Belt){host_array_part(argument->host, first * each, (end - first) * each),
+                       stream.chunk_threads * each, .fill = argument->kind != SHOAL_ARG_OUT,
+                       .drain = is_host_output(argument->kind)};
+        belt->clear = !belt->fill && !is_overwritten(staged, param);
+        if (!call_works_on_host(call, param, belt->chunk_size))
+            stream.copies[i] = job_borrow(job, MEMORY_DEVICE, belt->chunk_size);
+    }
+    conveyor_run(job, stream.belts, stream.count, divide_up(end - first, stream.chunk_threads),
+                 run_chunk, &stream);
+}
+
+void clear_unreached_outputs(const Call *call) {
+    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++) {
+        const Argument *argument = &call->bound.arguments[i];
+        bool unused = call->pipeline->lowered->params[i].slot == NOWHERE;
+        if (argument->kind != SHOAL_ARG_OUT || !(unused || call_streams(call, i)))
+            continue;
+        uint64_t reached = unused ? 0 : call_thread_count(call) * bytes_a_thread(call, i);
+        HostArray rest = host_array_part(argument->host, reached, UINT64_MAX);
+        if (rest.size)
+            memset(rest.data, 0, host_array_own_size(rest));
+    }
+}

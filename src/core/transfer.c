@@ -1,0 +1,186 @@
+#include "core/transfer.h"
+
+#include "core/context.h"
+#include "core/conveyor.h"
+
+#include <stdlib.h>
+
+// Up to this size, an array is staged in one piece.
+#define ONE_PIECE MIB(1)
+
+Span find_pinned(const shoal_device *device, HostArray array) {
+    for (Block *block = device->host_arrays; block && !array.packing; block = block->next) {
+        uint64_t offset = (uintptr_t)array.data - (uintptr_t)span_address((Span){block});
+        if (range_fits(offset, array.size, block->size))
+            return (Span){block, offset};
+    }
+    return (Span){0};
+}
+
+bool is_pinned(shoal_device *device, HostArray array) {
+    mutex_lock(&device->lock);
+    bool pinned = find_pinned(device, array).block;
+    device_unlock(device);
+    return pinned;
+}
+
+void transfer_now(Job *job, HostArray array, Span span, Direction direction) {
+    uint8_t *staging = span_address(span);
+    if (array.size <= KIB(64)) {
+        host_array_move(array, staging, direction, false);
+        return;
+    }
+    device_unlock(job->device);
+    copier_move(&job->device->context->copier, array, staging, direction);
+    mutex_lock(&job->device->lock);
+}
+
+typedef struct Chunked {
+    Belt belt;
+    Span device_side;
+} Chunked;
+
+static void copy_chunk(Job *job, void *state, uint64_t chunk, Block *const *staging) {
+    const Chunked *chunked = state;
+    const Belt *belt = &chunked->belt;
+    Span far = span_after(chunked->device_side, chunk * belt->chunk_size), near = {staging[0]};
+    job_copy(job, belt->fill ? far : near, belt->fill ? near : far, belt_part(belt, chunk).size);
+    if (belt->fill && !far.offset && belt->array.size >= far.block->size)
+        job->steps.items[job->steps.count - 1].uses[0].replaced = true;
+}
+
+static void convey(Job *job, Span device_side, HostArray array, bool upload) {
+    uint64_t unit = array.packing ? array.packing->stride * 4 : 4;
+    uint64_t chunk_size = MAX(conveyor_chunk_size(array.size) / unit, 1) * unit;
+    Chunked chunked = {{array, chunk_size, .fill = upload, .drain = !upload}, device_side};
+    conveyor_run(job, &chunked.belt, 1, divide_up(array.size, chunk_size), copy_chunk, &chunked);
+}
+
+static bool is_planned(const Job *job, const Block *block) {
+    for (uint32_t i = 0; i < job->steps.count; i++)
+        for (uint32_t j = 0; j < job->steps.items[i].use_count; j++)
+            if (job->steps.items[i].uses[j].block == block)
+                return true;
+    return false;
+}
+
+bool transfer_upload(Job *job, Span to, HostArray array) {
+    shoal_device *device = job->device;
+    if (!array.size)
+        return false;
+    transfer_await_array(job, array);
+    Span pinned = find_pinned(device, array);
+    if (pinned.block) {
+        job_copy(job, to, pinned, array.size);
+        return true;
+    }
+    if (span_address(to))
+        arena_check(job->arena, queue_poll(device));
+    if (span_address(to) && to.block->used_until <= device->queue.retired &&
+        !is_planned(job, to.block)) {
+        transfer_now(job, array, to, TO_STAGING);
+        if (!to.offset && array.size >= to.block->size)
+            fault_cure(device, to.block);
+    } else if (array.size <= ONE_PIECE) {
+        Span staging = {job_borrow(job, MEMORY_HOST, array.size)};
+        transfer_now(job, array, staging, TO_STAGING);
+        job_copy(job, to, staging, array.size);
+    } else {
+        convey(job, to, array, true);
+    }
+    return false;
+}
+
+Arrival transfer_fetch(Job *job, Span from, HostArray array, bool later) {
+    Span pinned = find_pinned(job->device, array);
+    if (pinned.block) {
+        // Only this copy can make the array wrong, whatever an earlier one brought.
+        fault_cure(job->device, pinned.block);
+        job_copy(job, pinned, from, array.size);
+        return (Arrival){array, pinned, .in_place = true};
+    }
+    if (!later && (span_address(from) || array.size > ONE_PIECE))
+        return (Arrival){array, from};
+    Span staging = {job_borrow(job, MEMORY_HOST, array.size)};
+    job_copy(job, staging, from, array.size);
+    return (Arrival){array, staging, .staged = true};
+}
+
+void transfer_collect(Job *job, const Arrival *arrivals, uint32_t count) {
+    shoal_device *device = job->device;
+    for (uint32_t i = 0; i < count; i++)
+        transfer_await_array(job, arrivals[i].array);
+    if (job->steps.count)
+        job_flush(job, true);
+    for (uint32_t i = 0; i < count; i++) {
+        const Block *block = arrivals[i].from.block;
+        // A chunked download can be queued behind the kernel, unless that may yet fault.
+        if (span_address(arrivals[i].from) || device->faults.watches)
+            arena_check(job->arena, queue_wait(device, block->written_until));
+        arena_check(job->arena, fault_check(block));
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (arrivals[i].in_place)
+            continue;
+        if (span_address(arrivals[i].from))
+            transfer_now(job, arrivals[i].array, arrivals[i].from, FROM_STAGING);
+        else
+            convey(job, arrivals[i].from, arrivals[i].array, false);
+    }
+}
+
+typedef struct Delivery {
+    Deferred deferred;
+    Arrival arrival;
+    Packing packing; // the kernel's own may be gone by then
+} Delivery;
+
+static void deliver(shoal_device *device, Deferred *deferred) {
+    const Arrival *arrival = &((Delivery *)deferred)->arrival;
+    if (arrival->from.block->poison)
+        fault_blame_tick(device, arrival->from.block, deferred->tick);
+    else if (!arrival->in_place && !device->queue.lost)
+        copier_move(&device->context->copier, arrival->array, span_address(arrival->from),
+                    FROM_STAGING);
+    if (arrival->staged)
+        pool_give(device, arrival->from.block);
+    device->deliveries--;
+    free(deferred);
+}
+
+void transfer_collect_later(Job *job, const Arrival *arrivals, uint32_t count) {
+    Delivery **deliveries = NEW_ARRAY(job->arena, Delivery *, count);
+    job_flush(job, false);
+    for (uint32_t i = 0; i < count; i++) {
+        if ((deliveries[i] = malloc(sizeof(Delivery))))
+            continue;
+        while (i--)
+            free(deliveries[i]);
+        arena_unwind(job->arena, FAIL_NO_MEMORY());
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        Delivery *delivery = deliveries[i];
+        delivery->arrival = arrivals[i];
+        if (arrivals[i].array.packing) {
+            delivery->packing = *arrivals[i].array.packing;
+            delivery->arrival.array.packing = &delivery->packing;
+        }
+        if (arrivals[i].staged)
+            job_keep(job, arrivals[i].from.block);
+        job->device->deliveries++;
+        queue_defer(job->device, &delivery->deferred, deliver);
+    }
+}
+
+void transfer_await_array(Job *job, HostArray array) {
+    shoal_device *device = job->device;
+    uint64_t tick = 0;
+    for (Deferred *next = device->deliveries ? device->queue.first_deferred : NULL; next;
+         next = next->next)
+        if (next->run == deliver && host_arrays_overlap(((Delivery *)next)->arrival.array, array))
+            tick = next->tick;
+    if (tick) {
+        arena_check(job->arena, queue_wait(device, tick));
+        arena_check(job->arena, faults_report(device, tick, true));
+    }
+}
