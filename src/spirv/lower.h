@@ -99,6 +99,7 @@ typedef struct Lowered {
     uint32_t packing[3];       // the user's workgroups in each physical one
     uint64_t workgroup_memory;
     bool whole_workgroups;
+    bool has_loops;
     bool has_large_form; // Variant.large would change the code
 
     SlotKind *slots;

@@ -1,0 +1,316 @@
+#include "spirv/analysis/range.h"
+
+#include "spirv/analysis/values.h"
+
+// Each question gets this many steps, and each value this many facts, so that time stays linear.
+enum { FUEL = 200, MAX_FACTS = 64, MAX_CONDITION_DEPTH = 8 };
+
+#define WRAP ((int64_t)1 << 32)
+
+static const Range anything = {0, UINT32_MAX};
+
+Range range_as(Range range, bool is_signed) {
+    int64_t first = is_signed ? INT32_MIN : 0;
+    int64_t low = first + (int64_t)(uint32_t)(range.low - first);
+    int64_t high = low + (range.high - range.low);
+    return high < first + WRAP ? (Range){low, high} : (Range){first, first + WRAP - 1};
+}
+
+static Range narrower(Range a, Range b) {
+    return a.high - a.low <= b.high - b.low ? a : b;
+}
+
+// Keeps the ends small enough to multiply.
+static Range settle(Range range) {
+    return narrower(range_as(range, false), range_as(range, true));
+}
+
+static Range unite_as(Range a, Range b, bool is_signed) {
+    a = range_as(a, is_signed);
+    b = range_as(b, is_signed);
+    return (Range){MIN(a.low, b.low), MAX(a.high, b.high)};
+}
+
+static Range unite(Range a, Range b) {
+    return narrower(unite_as(a, b, false), unite_as(a, b, true));
+}
+
+bool comparison_of(Inst *condition, bool outcome, Comparison *comparison) {
+    SpvOp op = condition->op;
+    if (op < SpvOpUGreaterThan || op > SpvOpSLessThanEqual ||
+        !is_int32(operand(condition, 0)->type))
+        return false;
+    // The opcodes run >, >=, <, <=, each unsigned and then signed.
+    uint32_t position = op - SpvOpUGreaterThan;
+    bool first_is_small = (position >= 4) == outcome;
+    *comparison = (Comparison){without_casts(operand(condition, !first_is_small)),
+                               without_casts(operand(condition, first_is_small)),
+                               !(position & 2) == outcome, position & 1};
+    return true;
+}
+
+static void add_fact(Ranges *ranges, Comparison holds, const Block *from) {
+    Inst *sides[] = {holds.small, holds.large};
+    for (int i = 0; i < 2; i++) {
+        if (sides[i]->op == SpvOpConstant)
+            continue;
+        Fact fact = {ranges->facts[sides[i]->id], holds, from};
+        ranges->facts[sides[i]->id] = arena_copy(ranges->module->arena, &fact, sizeof fact);
+    }
+}
+
+static void learn(Ranges *ranges, Inst *condition, bool outcome, const Block *from, int depth) {
+    SpvOp op = condition->op;
+    Comparison comparison;
+    if (depth > MAX_CONDITION_DEPTH)
+        return;
+    if (op == SpvOpLogicalNot) {
+        learn(ranges, operand(condition, 0), !outcome, from, depth + 1);
+    } else if (op == (outcome ? SpvOpLogicalAnd : SpvOpLogicalOr)) {
+        learn(ranges, operand(condition, 0), outcome, from, depth + 1);
+        learn(ranges, operand(condition, 1), outcome, from, depth + 1);
+    } else if (comparison_of(condition, outcome, &comparison)) {
+        add_fact(ranges, comparison, from);
+    } else if ((op == SpvOpIEqual || op == SpvOpINotEqual) &&
+               is_int32(operand(condition, 0)->type)) {
+        Inst *a = without_casts(operand(condition, 0));
+        Inst *b = without_casts(operand(condition, 1));
+        if (outcome == (op == SpvOpIEqual)) {
+            add_fact(ranges, (Comparison){a, b}, from);
+            add_fact(ranges, (Comparison){b, a}, from);
+        } else if (b->op == SpvOpConstant && !literal(b, 0)) {
+            add_fact(ranges, (Comparison){b, a, 1}, from);
+        }
+    }
+}
+
+const Fact *fact_at(const Ranges *ranges, const Inst *value, const Block *at, const Fact *after) {
+    const Fact *fact = after                       ? after->next
+                       : value->id < ranges->bound ? ranges->facts[value->id]
+                                                   : NULL;
+    for (int looked = 0; fact && looked < MAX_FACTS; looked++, fact = fact->next)
+        if (dominates(fact->from, at))
+            return fact;
+    return NULL;
+}
+
+static Range evaluate(Ranges *ranges, Inst *value, const Block *at, bool compare);
+
+static Range operand_as(Ranges *ranges, const Inst *inst, uint32_t index, const Block *at,
+                        bool is_signed) {
+    return range_as(evaluate(ranges, operand(inst, index), at, true), is_signed);
+}
+
+static Range multiply(Range a, Range b) {
+    a = settle(a);
+    b = settle(b);
+    if (multiply_saturating(MAX(-a.low, a.high), MAX(-b.low, b.high)) >= (uint64_t)WRAP << 8)
+        return anything;
+    int64_t products[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
+    return (Range){MIN(MIN(products[0], products[1]), MIN(products[2], products[3])),
+                   MAX(MAX(products[0], products[1]), MAX(products[2], products[3]))};
+}
+
+static Range subtract(Ranges *ranges, const Inst *inst, Range a, Range b, const Block *at) {
+    Inst *first = without_casts(operand(inst, 0));
+    for (const Fact *fact = NULL; (fact = fact_at(ranges, first, at, fact));) {
+        if (fact->holds.large != first || fact->holds.small != without_casts(operand(inst, 1)))
+            continue;
+        bool is_signed = fact->holds.is_signed;
+        int64_t high = range_as(a, is_signed).high - range_as(b, is_signed).low;
+        return (Range){0, MAX(0, high)};
+    }
+    return (Range){a.low - b.high, a.high - b.low};
+}
+
+static int64_t fill_bits(int64_t value) {
+    int64_t filled = 0;
+    while (filled < value)
+        filled = filled * 2 + 1;
+    return filled;
+}
+
+static Range binary_range(Ranges *ranges, const Inst *inst, const Block *at) {
+    Range first = evaluate(ranges, operand(inst, 0), at, true);
+    Range second = evaluate(ranges, operand(inst, 1), at, true);
+    Range a = range_as(first, false);
+    Range b = range_as(second, false);
+    bool natural = a.high <= INT32_MAX && b.high <= INT32_MAX;
+    switch (inst->op) {
+    case SpvOpIAdd:
+        return (Range){first.low + second.low, first.high + second.high};
+    case SpvOpISub:
+        return subtract(ranges, inst, first, second, at);
+    case SpvOpIMul:
+        return multiply(first, second);
+    case SpvOpSDiv:
+    case SpvOpUDiv:
+        return b.low && (natural || inst->op == SpvOpUDiv) ? (Range){a.low / b.high, a.high / b.low}
+                                                           : anything;
+    case SpvOpSRem:
+    case SpvOpSMod:
+    case SpvOpUMod:
+        return b.low && (natural || inst->op == SpvOpUMod) ? (Range){0, MIN(a.high, b.high - 1)}
+                                                           : anything;
+    case SpvOpShiftLeftLogical:
+        return b.high < 32 ? multiply(first, (Range){(int64_t)1 << b.low, (int64_t)1 << b.high})
+                           : anything;
+    case SpvOpShiftRightArithmetic:
+    case SpvOpShiftRightLogical:
+        return b.high < 32 && (natural || inst->op == SpvOpShiftRightLogical)
+                   ? (Range){a.low >> b.high, a.high >> b.low}
+                   : anything;
+    case SpvOpBitwiseAnd:
+        return (Range){0, MIN(a.high, b.high)};
+    case SpvOpBitwiseOr:
+    case SpvOpBitwiseXor:
+        return (Range){0, fill_bits(MAX(a.high, b.high))};
+    default:
+        return anything;
+    }
+}
+
+static Range extended_range(Ranges *ranges, const Inst *inst, const Block *at) {
+    uint32_t op = literal(inst, 1);
+    bool is_signed = op == GLSLstd450SMin || op == GLSLstd450SMax || op == GLSLstd450SClamp;
+    if (!is_signed && op != GLSLstd450UMin && op != GLSLstd450UMax && op != GLSLstd450UClamp)
+        return anything;
+    Range a = operand_as(ranges, inst, 2, at, is_signed);
+    Range b = operand_as(ranges, inst, 3, at, is_signed);
+    if (op != GLSLstd450SMin && op != GLSLstd450UMin) {
+        a = (Range){MAX(a.low, b.low), MAX(a.high, b.high)};
+        if (inst->count == 4)
+            return a;
+        b = operand_as(ranges, inst, 4, at, is_signed);
+    }
+    return (Range){MIN(a.low, b.low), MIN(a.high, b.high)};
+}
+
+static Range phi_range(Ranges *ranges, const Inst *phi) {
+    const Block *home = block_of(ranges->cfg, phi->parent);
+    if (phi->id < ranges->bound && ranges->loops[phi->id])
+        return *ranges->loops[phi->id];
+    if (!home || home->continuing)
+        return anything;
+    Range all = anything;
+    for (uint32_t i = 0; i < phi->count; i += 2) {
+        const Block *from = block_of(ranges->cfg, operand(phi, i + 1));
+        Range one = from ? evaluate(ranges, operand(phi, i), from, true) : anything;
+        all = i ? unite(all, one) : one;
+    }
+    return all;
+}
+
+static Range own_range(Ranges *ranges, const Inst *inst, const Block *at) {
+    SpvOp op = inst->op;
+    if (id_of(inst).kind == ID_LOCAL)
+        return (Range){0, id_of(inst).local_size - 1};
+    if (op == SpvOpPhi)
+        return phi_range(ranges, inst);
+    if (op == SpvOpExtInst)
+        return extended_range(ranges, inst, at);
+    if (op == SpvOpSelect) {
+        Range first = evaluate(ranges, operand(inst, 1), at, true);
+        return unite(first, evaluate(ranges, operand(inst, 2), at, true));
+    }
+    if (op == SpvOpUConvert && type_bits(operand(inst, 0)->type) < 32)
+        return (Range){0, (1 << type_bits(operand(inst, 0)->type)) - 1};
+    bool binary = (op >= SpvOpIAdd && op <= SpvOpSMod) ||
+                  (op >= SpvOpShiftRightLogical && op <= SpvOpBitwiseAnd);
+    return binary && is_int32(operand(inst, 1)->type) ? binary_range(ranges, inst, at) : anything;
+}
+
+// The other side of a comparison is judged without its own, since those lead back here.
+static Range evaluate(Ranges *ranges, Inst *value, const Block *at, bool compare) {
+    value = without_casts(value);
+    if (value->op == SpvOpConstant)
+        return settle((Range){literal(value, 0), literal(value, 0)});
+    if (!ranges->fuel)
+        return anything;
+    ranges->fuel--;
+    Range range = settle(own_range(ranges, value, at));
+    for (const Fact *fact = NULL; ranges->fuel && (fact = fact_at(ranges, value, at, fact));) {
+        const Comparison *holds = &fact->holds;
+        Inst *other = holds->small == value ? holds->large : holds->small;
+        if (!compare && other->op != SpvOpConstant)
+            continue;
+        Range limit = range_as(evaluate(ranges, other, at, false), holds->is_signed);
+        Range known = range_as(range, holds->is_signed);
+        if (holds->small == value)
+            known.high = MIN(known.high, limit.high - holds->gap);
+        else
+            known.low = MAX(known.low, limit.low + holds->gap);
+        if (known.low <= known.high)
+            range = narrower(known, range);
+    }
+    return range;
+}
+
+Range range_at(Ranges *ranges, Inst *value, const Block *at) {
+    ranges->fuel = FUEL;
+    return evaluate(ranges, value, at, true);
+}
+
+// Guesses that the variable moves only up or only down, and keeps a guess that a round preserves.
+static void bound_loop_variable(Ranges *ranges, const Block *header, const Inst *phi) {
+    const Block *before = block_of(ranges->cfg, loop_preheader(ranges->cfg, header));
+    const Block *latch = block_of(ranges->cfg, loop_latch(ranges->cfg, header));
+    Range start = range_at(ranges, phi_value(phi, before->label), before);
+    Range *guess = ranges->loops[phi->id] = NEW(ranges->module->arena, Range);
+    Range best = anything;
+    for (int attempt = 0; attempt < 4; attempt++) {
+        bool is_signed = attempt & 1;
+        Range limits = range_as(anything, is_signed);
+        Range first = range_as(start, is_signed);
+        *guess = attempt & 2 ? (Range){limits.low, first.high} : (Range){first.low, limits.high};
+        Range next = range_as(range_at(ranges, phi_value(phi, latch->label), latch), is_signed);
+        if (next.low >= guess->low && next.high <= guess->high)
+            best = narrower(best, unite_as(first, next, is_signed));
+    }
+    *guess = best;
+}
+
+Ranges find_ranges(Module *module, const Cfg *cfg) {
+    Ranges ranges = {module, cfg, module->bound, NEW_ARRAY(module->arena, Fact *, module->bound),
+                     NEW_ARRAY(module->arena, Range *, module->bound)};
+    // Backward, so that each list starts with the facts that reach furthest.
+    for (const Block *block = cfg->blocks + cfg->count; block-- > cfg->blocks;) {
+        const Inst *before = sole_predecessor(block->label);
+        if (before && before->last->op == SpvOpBranchConditional)
+            learn(&ranges, operand(before->last, 0), operand(before->last, 1) == block->label,
+                  block, 0);
+    }
+    for (const Block *block = cfg->blocks; block < cfg->blocks + cfg->count; block++)
+        for (Inst *phi = block->label->first; block->continuing && phi->op == SpvOpPhi;
+             phi = phi->next)
+            if (is_int32(phi->type))
+                bound_loop_variable(&ranges, block, phi);
+    return ranges;
+}
+
+// Whether value + gap <= limit, unsigned, by a short chain of comparisons.
+static bool leads_to(Ranges *ranges, Inst *value, uint32_t gap, Inst *limit, const Block *at,
+                     int depth) {
+    value = without_casts(value);
+    if (value == limit || !depth)
+        return value == limit && !gap;
+    if (value->op == SpvOpExtInst && literal(value, 1) == GLSLstd450UMin &&
+        (leads_to(ranges, operand(value, 2), gap, limit, at, depth - 1) ||
+         leads_to(ranges, operand(value, 3), gap, limit, at, depth - 1)))
+        return true;
+    int tried = 0;
+    for (const Fact *fact = NULL; tried < 8 && (fact = fact_at(ranges, value, at, fact)); tried++) {
+        const Comparison *holds = &fact->holds;
+        if (holds->small == value &&
+            leads_to(ranges, holds->large, gap && !holds->gap, limit, at, depth - 1) &&
+            (!holds->is_signed || range_as(range_at(ranges, value, at), true).low >= 0))
+            return true;
+    }
+    return false;
+}
+
+bool proves_below(Ranges *ranges, Inst *index, Inst *limit, const Block *at) {
+    int64_t largest = range_as(range_at(ranges, index, at), false).high;
+    return largest < range_as(range_at(ranges, limit, at), false).low ||
+           leads_to(ranges, index, 1, without_casts(limit), at, 3);
+}

@@ -1,0 +1,123 @@
+#include "spirv/analysis/values.h"
+
+#include "spirv/opcodes.h"
+
+// No kernel has this decoration, and none is left when lowering ends.
+#define ID_DECORATION SpvDecorationMax
+
+Inst *id_variable(Module *module, ThreadId id) {
+    Inst *variable = global_variable(module, SpvStorageClassInput, type_u32(module), NULL);
+    decorate(module, variable, ID_DECORATION, id.local_size << 4 | id.axis << 2 | id.kind);
+    return variable;
+}
+
+ThreadId id_of(const Inst *value) {
+    const Decoration *mark = value->op == SpvOpLoad
+                                 ? find_decoration(operand(value, 0), NO_MEMBER, ID_DECORATION)
+                                 : NULL;
+    uint32_t bits = mark ? mark->value : 0;
+    return (ThreadId){(IdKind)(bits & 3), bits >> 2 & 3, bits >> 4};
+}
+
+bool is_int32(const Inst *type) {
+    return type && type->op == SpvOpTypeInt && literal(type, 0) == 32;
+}
+
+Inst *without_casts(Inst *value) {
+    while (value->op == SpvOpBitcast && is_int32(value->type) && is_int32(operand(value, 0)->type))
+        value = operand(value, 0);
+    return value;
+}
+
+bool is_access(const Inst *inst) {
+    return inst->op == SpvOpLoad || inst->op == SpvOpStore || op_is_atomic(inst->op);
+}
+
+bool access_writes(const Inst *access) {
+    return access->op != SpvOpLoad && access->op != SpvOpAtomicLoad;
+}
+
+Inst *access_variable(const Inst *access) {
+    Inst *pointer = operand(access, 0);
+    return is_access_chain(pointer) ? operand(pointer, 0) : pointer;
+}
+
+uint32_t access_depth(const Inst *access) {
+    const Inst *pointer = operand(access, 0);
+    return is_access_chain(pointer) ? pointer->count - 1 : 0;
+}
+
+Inst *access_index(const Inst *access, uint32_t position) {
+    return operand(operand(access, 0), position + 1);
+}
+
+Inst *access_container(const Inst *access, uint32_t position) {
+    Inst *type = type_child(access_variable(access)->type, 0);
+    for (uint32_t i = 0; i < position; i++) {
+        uint64_t member = 0;
+        constant_value(access_index(access, i), &member);
+        type = type_child(type, (uint32_t)member);
+    }
+    return type;
+}
+
+uint32_t runtime_index_position(const Inst *access) {
+    uint32_t depth = access_depth(access);
+    return depth > 1 && access_container(access, 1)->op == SpvOpTypeRuntimeArray ? 1 : depth;
+}
+
+bool is_access_to(const Inst *inst, SpvStorageClass storage) {
+    return is_access(inst) && pointer_storage(operand(inst, 0)) == storage;
+}
+
+Inst *access_of(const Operand *use) {
+    return is_access_chain(use->user) ? use->user->uses->user : use->user;
+}
+
+bool is_written(const Inst *variable) {
+    EACH_USE (use, variable)
+        if (is_access(access_of(use)) && access_of(use)->op != SpvOpLoad)
+            return true;
+    return false;
+}
+
+bool is_variable_in(const Inst *inst, SpvStorageClass storage) {
+    return inst->op == SpvOpVariable && pointer_storage(inst) == storage;
+}
+
+bool is_stable_load(const Inst *inst) {
+    if (inst->op != SpvOpLoad)
+        return false;
+    switch (pointer_storage(operand(inst, 0))) {
+    case SpvStorageClassInput:
+    case SpvStorageClassUniform:
+    case SpvStorageClassPushConstant:
+    case SpvStorageClassPrivate:
+        return true;
+    case SpvStorageClassStorageBuffer:
+        return find_decoration(access_variable(inst), NO_MEMBER, SpvDecorationNonWritable);
+    default:
+        return false;
+    }
+}
+
+static bool has_fixed_address(const Inst *access) {
+    for (uint32_t i = 0; i < access_depth(access); i++) {
+        uint64_t index = 0;
+        if (!constant_value(access_index(access, i), &index) ||
+            index >= type_child_count(access_container(access, i)))
+            return false;
+    }
+    return true;
+}
+
+bool is_speculable(const Inst *inst) {
+    if (inst->op == SpvOpLoad)
+        return is_stable_load(inst) && has_fixed_address(inst);
+    return inst_effect(inst) == EFFECT_NONE && inst->type->op != SpvOpTypePointer &&
+           inst->op != SpvOpVectorExtractDynamic && inst->op != SpvOpVectorInsertDynamic;
+}
+
+bool is_collective(const Inst *inst) {
+    return inst->op == SpvOpControlBarrier || op_is_subgroup(inst->op);
+}

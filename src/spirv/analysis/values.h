@@ -1,0 +1,46 @@
+// What an instruction is, in a function whose pointers are in the form that lower.h describes.
+#pragma once
+
+#include "spirv/module.h"
+
+// Until a kernel is widened, its ids are loads of stand-in variables, as the user counts them.
+typedef enum IdKind { ID_NONE, ID_GLOBAL, ID_LOCAL, ID_GROUP, ID_KINDS } IdKind;
+
+typedef struct ThreadId {
+    IdKind kind;
+    uint32_t axis;
+    uint32_t local_size; // along that axis
+} ThreadId;
+
+Inst *id_variable(Module *module, ThreadId id);
+// Of kind ID_NONE unless `value` is the load of such a variable.
+ThreadId id_of(const Inst *value);
+
+// The same bits, before any change of signedness.
+Inst *without_casts(Inst *value);
+bool is_int32(const Inst *type);
+
+// Whether it is a load, store or atomic, whose first operand is then its pointer.
+bool is_access(const Inst *inst);
+bool access_writes(const Inst *access);
+Inst *access_variable(const Inst *access);
+// The indices of its pointer.
+uint32_t access_depth(const Inst *access);
+Inst *access_index(const Inst *access, uint32_t position);
+// The type that the index at `position` selects from.
+Inst *access_container(const Inst *access, uint32_t position);
+// The position of the index into a runtime array, or access_depth where there is none.
+uint32_t runtime_index_position(const Inst *access);
+bool is_access_to(const Inst *inst, SpvStorageClass storage);
+// The instruction that a use of a variable comes to, through its chain if it has one.
+Inst *access_of(const Operand *use);
+// Any atomic counts.
+bool is_written(const Inst *variable);
+bool is_variable_in(const Inst *inst, SpvStorageClass storage);
+
+// A load of memory that does not change while the kernel runs.
+bool is_stable_load(const Inst *inst);
+// Whether it may run where it would not have, and in any order. An access chain may not.
+bool is_speculable(const Inst *inst);
+// A barrier, or a subgroup operation.
+bool is_collective(const Inst *inst);

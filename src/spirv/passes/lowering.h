@@ -1,0 +1,114 @@
+// The state of one call to lower, and the passes that it runs.
+#pragma once
+
+#include "base/text.h"
+#include "spirv/analysis/dependence.h"
+#include "spirv/analysis/values.h"
+#include "spirv/lower.h"
+#include "spirv/passes/general.h"
+
+// A u32, or a vector of them, in the launch block. It is a variable of its own until the block is
+// laid out.
+typedef struct Field {
+    Inst *variable;
+    uint32_t *position; // in Lowered
+    bool kept;          // though the code may not load it
+} Field;
+
+// A position in Lowered that is to name some bytes of a field or parameter.
+typedef struct Reference {
+    Placement *placement;
+    Inst *variable;
+    uint32_t member; // of a block; NO_MEMBER for a field
+    uint32_t offset; // in that member
+} Reference;
+
+typedef struct Lowering {
+    Module *module;
+    EntryPoint *entry;
+    Inst *function;
+    const Target *target;
+    const Variant *variant;
+    const ParamVariant *params;
+    Signature *signature;
+    Lowered *lowered;
+    LIST(Field) fields;
+    LIST(Reference) guards; // for Placement.overwritten_below
+    Inst *ids[ID_KINDS][3]; // the stand-in variables, or NULL
+    Inst *faults;           // the variable of the fault record, or NULL
+    LIST(FaultSite) sites;
+    Text notes;
+} Lowering;
+
+// NOWHERE for a variable that is no parameter.
+uint32_t param_of(const Lowering *lowering, const Inst *variable);
+const char *name_of(const Lowering *lowering, const Inst *variable);
+PRINTF_LIKE(2, 3) void add_note(Lowering *lowering, const char *format, ...);
+// The first loop's header, or NULL.
+Inst *first_loop(const Inst *function);
+// The one load of a stand-in variable, moved to the top of the function.
+Inst *load_at_top(Lowering *lowering, Inst *variable);
+
+static inline uint32_t volume(const uint32_t size[3]) {
+    return size[0] * size[1] * size[2];
+}
+
+// specialize.c
+void specialize_constants(Lowering *lowering);
+void settle_local_size(Lowering *lowering);
+
+// variables.c
+void localize_private_variables(Lowering *lowering);
+// Says of each buffer whether it is written and whether it may overlap another.
+void describe_buffers(Lowering *lowering);
+void use_glsl_memory_model(Lowering *lowering);
+void measure_workgroup_memory(Lowering *lowering);
+
+// ids.c
+void replace_builtins(Lowering *lowering);
+Inst *thread_id(Lowering *lowering, IdKind kind, uint32_t axis);
+Inst *local_index(Lowering *lowering, Builder *builder);
+// A component of a built-in, as the device gives it.
+Inst *physical_id(Builder *builder, SpvBuiltIn builtin, uint32_t axis);
+
+// launch_block.c
+Inst *launch_field(Lowering *lowering, uint32_t *position, const char *name, uint32_t components);
+Inst *array_length(Lowering *lowering, uint32_t param);
+void replace_array_lengths(Lowering *lowering);
+void shift_indices(Lowering *lowering);
+void lay_out_arguments(Lowering *lowering);
+
+// ownership.c. Fills Placement's facts about accesses.
+void find_ownership(Lowering *lowering);
+
+// bounds.c and hoist.c. An OpInBoundsAccessChain needs no check.
+void hoist_bounds_checks(Lowering *lowering);
+void check_bounds(Lowering *lowering);
+// What the index at `position` must stay below, or NULL if it cannot go wrong.
+Inst *index_limit(Lowering *lowering, const Inst *access, uint32_t position);
+
+// faults.c
+void record_fault(Lowering *lowering, Builder *builder, FaultSite site, Inst *index, Inst *length);
+void detect_cut_loops(Lowering *lowering);
+
+// zeroing.c. Before check_bounds, so that a store counts only where it is known to be inside.
+void zero_workgroup_memory(Lowering *lowering);
+
+// unroll.c
+void unroll_loops(Lowering *lowering);
+
+// How the user's threads are laid on the device's. Axes are the user's.
+typedef struct Tiling {
+    uint32_t order[3];   // the axis that each of the device's runs along
+    uint32_t threads[3]; // of the device, in a workgroup
+    uint32_t copies;     // of the user's threads in each of those
+    uint32_t copy_axis;
+    bool adjacent; // a thread's copies are neighbours, not a row of threads apart
+} Tiling;
+
+// tiling.c
+Tiling choose_tiling(Lowering *lowering);
+// widen.c. Replaces the stand-in ids, and stops the threads past the end of the launch.
+void widen(Lowering *lowering, const Tiling *tiling);
+// interleave.c. Runs the function `copies` times in step, with `which` 0, 1 and so on.
+void interleave(Lowering *lowering, Inst *which, uint32_t copies);
