@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPERATIONS = 6, MAX_NAME = 40, MAX_INDENT = 32 };
+enum { MAX_OPERATIONS = 6, MAX_NAME = 40, MAX_INDENT = 32, MAX_BRACES = 128 };
 
 Kind integer_kind(uint32_t bits) {
     return bits == 8 ? KIND_U8 : bits == 16 ? KIND_U16 : bits == 32 ? KIND_U32 : KIND_U64;
@@ -76,6 +76,7 @@ void code_line(Code *code, const char *format, ...) {
 static void open_scope(Code *code) {
     Scope *scope = NEW(code->arena, Scope);
     scope->outer = code->scope;
+    scope->first_line = code->lines.count;
     code->scope = scope;
     code->depth++;
 }
@@ -91,14 +92,42 @@ void code_open(Code *code, const char *head) {
     open_scope(code);
 }
 
+static void open_by_jump(Code *code, const char *prefix) {
+    const char *end = code_label(code, "skip");
+    code_line(code, "%sgoto %s;", prefix, end);
+    open_scope(code);
+    code->scope->end = end;
+}
+
+void code_if(Code *code, const char *condition) {
+    // Clang refuses braces 256 deep, which a long chain of `else if` would reach.
+    if (code->depth >= MAX_BRACES && code->dialect == DIALECT_OPENCL)
+        open_by_jump(code, arena_format(code->arena, "if (!(%s)) ", condition));
+    else
+        code_open(code, arena_format(code->arena, "if (%s)", condition));
+}
+
 void code_else(Code *code) {
+    const char *end = code->scope->end;
     close_scope(code);
-    code_open(code, "} else");
+    if (!end) {
+        code_open(code, "} else");
+        return;
+    }
+    open_by_jump(code, "");
+    code_line(code, "%s:;", end);
 }
 
 void code_close(Code *code) {
+    const Scope *scope = code->scope;
     close_scope(code);
-    code_line(code, "}");
+    if (scope->end)
+        code_line(code, "%s:;", scope->end);
+    else if (scope->first_line == code->lines.count &&
+             code->lines.items[scope->first_line - 1].text[0] == 'i')
+        code->lines.count--; // an `if` with nothing in it
+    else
+        code_line(code, "}");
 }
 
 static bool is_needed(const Line *line) {

@@ -22,6 +22,8 @@ typedef enum Kind {
 typedef struct Scope {
     struct Scope *outer;
     bool closed;
+    const char *end; // of an `if` that has no braces, its label
+    uint32_t first_line;
 } Scope;
 
 // A constant, a variable, or an expression with no side effect and no load.
@@ -76,6 +78,7 @@ const char *code_label(Code *code, const char *stem);
 PRINTF_LIKE(2, 3) void code_line(Code *code, const char *format, ...);
 // Opens a brace after `head`, which may be "".
 void code_open(Code *code, const char *head);
+void code_if(Code *code, const char *condition);
 void code_else(Code *code);
 void code_close(Code *code);
 void code_write(Code *code, Text *text);

@@ -46,7 +46,7 @@ static const char *skip_statement(Emitter *out, Context context) {
 
 static void open_guard(Emitter *out, Context context) {
     if (context.voting)
-        code_open(out->code, arena_format(out->code->arena, "if (%s)", code_use(out->active)));
+        code_if(out->code, code_use(out->active));
 }
 
 static void close_guard(Emitter *out, Context context) {
@@ -122,7 +122,7 @@ static void plain_if(Emitter *out, Node *node, Scalar *condition, Context contex
     if (swap != node->inverted)
         condition = APPLY(code, KIND_BOOL, "!$0", condition);
     context.fall = &node->end;
-    code_open(code, arena_format(code->arena, "if (%s)", code_use(condition)));
+    code_if(code, code_use(condition));
     statements(out, node->arms[swap], context);
     if (!only_leads_to(node->arms[!swap], &node->end)) {
         code_else(code);
@@ -169,7 +169,7 @@ static void masked_arm(Emitter *out, Node *code, Scalar *lanes, Context context)
     Join end = {0};
     context.fall = context.skip = &end;
     code_assign(out->code, out->active, lanes);
-    code_open(out->code, arena_format(out->code->arena, "if (%s)", any_active(out)));
+    code_if(out->code, any_active(out));
     statements(out, code, context);
     code_close(out->code);
     place_label(out, &end);
