@@ -71,13 +71,13 @@ static uint64_t captured_size(const Draw *draw, const Output *output) {
 // Reading the records makes the host wait, but only checked launches and Mesa's CPU have any.
 static void deliver_fault(const GlDevice *device, const Draw *draw, const Binding *slot) {
     const GlFunctions *gl = &device->gl;
-    const FaultRecord *records = gl->MapBufferRange(
+    const VertexFault *records = gl->MapBufferRange(
         GL_COPY_READ_BUFFER, 0, (GLsizeiptr)(draw->vertices * sizeof *records), GL_MAP_READ_BIT);
     if (!records)
         return;
     FaultRecord first = {0};
     for (uint64_t i = 0; i < draw->vertices && !first.site; i++)
-        first = records[i];
+        first = records[i].record;
     gl->UnmapBuffer(GL_COPY_READ_BUFFER);
     if (first.site)
         gl->BufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)slot->offset, sizeof first, &first);

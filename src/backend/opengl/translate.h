@@ -28,6 +28,13 @@ typedef struct Output {
     uint32_t shift;        // as in Placement
 } Output;
 
+// What a vertex leaves in the fault slot. Without the sum of its outputs, the compiler would drop
+// the loops that make them from this pass, and with those the sign that they are cut short.
+typedef struct VertexFault {
+    FaultRecord record;
+    uint32_t sum;
+} VertexFault;
+
 // One program, which captures some of the outputs.
 typedef struct Pass {
     uint32_t first_output, output_count;

@@ -16,6 +16,8 @@ static const struct {
     {SpvBuiltInWorkgroupId, "shoal_group_id", "uvec3(thread / local_size, 0u, 0u)"},
     {SpvBuiltInLocalInvocationId, "shoal_local_id", "uvec3(thread % local_size, 0u, 0u)"},
     {SpvBuiltInLocalInvocationIndex, "shoal_local_index", "thread % local_size"},
+    // Lowering reads this only for a small number that the driver's compiler cannot foresee.
+    {SpvBuiltInNumWorkgroups, "shoal_groups", "uvec3(thread + 1u)"},
 };
 
 static void replace_builtin(Module *module, Inst *variable, SpvBuiltIn builtin, Plan *plan) {
@@ -54,7 +56,7 @@ static void find_outputs(const Program *program, Plan *plan) {
         plan->outputs[i].words = plan->outputs[i].thread_size * plan->threads_per_vertex / 4;
     if (lowered->fault_slot != NOWHERE)
         plan->outputs[plan->output_count++] =
-            (Output){lowered->fault_slot, sizeof(FaultRecord) / 4, .shift = NOWHERE};
+            (Output){lowered->fault_slot, sizeof(VertexFault) / 4, .shift = NOWHERE};
 }
 
 // Outputs of one varying share a pass. A wider one is interleaved, which allows only one buffer.
@@ -144,6 +146,13 @@ static void write_call(Text *text, const Plan *plan, const Pass *pass) {
     }
 }
 
+static void write_sum(Text *text, const Plan *plan, const Output *fault) {
+    for (const Output *output = plan->outputs; output < fault; output++)
+        text_format(text,
+                    "    for (int i = 0; i < %u; i++) " SLOT_NAME "[%u] += " SLOT_NAME "[i];\n",
+                    output->words, fault->slot, fault->words - 1, output->slot);
+}
+
 static void write_main(Text *text, const Plan *plan, const Pass *pass) {
     static const char *const types[] = {"uint", "uvec2", "uvec3", "uvec4"};
     Text captures = text_new(text->arena);
@@ -163,6 +172,8 @@ static void write_main(Text *text, const Plan *plan, const Pass *pass) {
     }
     text_add(text, "void main() {\n");
     write_call(text, plan, pass);
+    if (!plan->outputs[pass->first_output].thread_size)
+        write_sum(text, plan, &plan->outputs[pass->first_output]);
     text_format(text, "%s    gl_Position = vec4(0.0);\n}\n", captures.data);
 }
 

@@ -1,7 +1,7 @@
 #include "backend/opengl/words.h"
 
 #include "spirv/opcodes.h"
-#include "spirv/passes/packed.h"
+#include "spirv/passes/edit.h"
 
 typedef struct Rewriter {
     Builder builder;
@@ -99,14 +99,9 @@ uint64_t block_size(const Inst *block) {
     return measure(whole_block(block)).size * 4;
 }
 
-static Inst *cast(Builder *builder, Inst *type, Inst *value) {
-    return value->type == type ? value : BUILD(builder, SpvOpBitcast, type, value);
-}
-
 static Inst *address(Builder *builder, Inst *dynamic, uint32_t offset) {
-    if (!dynamic)
-        return constant_u32(builder->module, offset);
-    return offset ? build_with_u32(builder, SpvOpIAdd, dynamic, offset) : dynamic;
+    return dynamic ? build_with(builder, SpvOpIAdd, dynamic, offset)
+                   : constant_u32(builder->module, offset);
 }
 
 static Place indexed_place(Builder *builder, Place place, Inst *index) {
@@ -114,9 +109,9 @@ static Place indexed_place(Builder *builder, Place place, Inst *index) {
     if (constant_value(index, &known))
         return child_place(place, (uint32_t)known);
     Inst *u32 = type_u32(builder->module);
-    index = cast(builder, u32, index);
+    index = build_cast(builder, u32, index);
     uint32_t stride = stride_of(&place);
-    Inst *step = stride == 1 ? index : build_with_u32(builder, SpvOpIMul, index, stride);
+    Inst *step = build_with(builder, SpvOpIMul, index, stride);
     place.dynamic = place.dynamic ? BUILD(builder, SpvOpIAdd, u32, place.dynamic, step) : step;
     place.whole_vectors &= stride % 4 == 0;
     return child_place(place, 0);
@@ -127,13 +122,13 @@ static Inst *vector_pointer(Rewriter *rewriter, Inst *vectors, const Place *plac
     Inst *path[2];
     if (place->whole_vectors) {
         Inst *first = place->dynamic;
-        first = first ? build_with_u32(builder, SpvOpShiftRightLogical, first, 2) : NULL;
+        first = first ? build_with(builder, SpvOpShiftRightLogical, first, 2) : NULL;
         path[0] = address(builder, first, place->offset / 4);
         path[1] = constant_u32(builder->module, place->offset % 4);
     } else {
         Inst *word = address(builder, place->dynamic, place->offset);
-        path[0] = build_with_u32(builder, SpvOpShiftRightLogical, word, 2);
-        path[1] = build_with_u32(builder, SpvOpBitwiseAnd, word, 3);
+        path[0] = build_with(builder, SpvOpShiftRightLogical, word, 2);
+        path[1] = build_with(builder, SpvOpBitwiseAnd, word, 3);
     }
     return build_access(builder, vectors, path, 2);
 }
@@ -147,7 +142,7 @@ static Inst *word_pointer(Rewriter *rewriter, const Place *place) {
         return vector_pointer(rewriter, words, place);
     Inst *word = address(builder, place->dynamic, place->offset);
     if (rewriter->store == WORDS_IN_THREAD)
-        word = build_with_u32(builder, SpvOpUMod, word, rewriter->size);
+        word = build_with(builder, SpvOpUMod, word, rewriter->size);
     return build_access(builder, words, &word, 1);
 }
 
@@ -157,8 +152,8 @@ static Inst *load_word(Rewriter *rewriter, const Place *place) {
         return build_load(builder, word_pointer(rewriter, place));
     Module *module = builder->module;
     Inst *word = address(builder, place->dynamic, place->offset);
-    Inst *x = build_with_u32(builder, SpvOpUMod, word, rewriter->size);
-    Inst *y = build_with_u32(builder, SpvOpUDiv, word, rewriter->size);
+    Inst *x = build_with(builder, SpvOpUMod, word, rewriter->size);
+    Inst *y = build_with(builder, SpvOpUDiv, word, rewriter->size);
     Inst *texel = BUILD(builder, SpvOpCompositeConstruct, type_vector(module, word->type, 2), x, y);
     Inst *texture = build_load(builder, rewriter->words);
     Inst *image = BUILD(builder, SpvOpImage, operand(texture->type, 0), texture);
@@ -178,9 +173,9 @@ static Place as_pair(const Rewriter *rewriter, Place place) {
 static Inst *load(Rewriter *rewriter, Place place) {
     Builder *builder = &rewriter->builder;
     if (is_scalar(place.type))
-        return cast(builder, place.type,
-                    type_bits(place.type) == 64 ? load(rewriter, as_pair(rewriter, place))
-                                                : load_word(rewriter, &place));
+        return build_cast(builder, place.type,
+                          type_bits(place.type) == 64 ? load(rewriter, as_pair(rewriter, place))
+                                                      : load_word(rewriter, &place));
     uint32_t count = type_child_count(place.type);
     Inst **parts = NEW_ARRAY(builder->module->arena, Inst *, count);
     for (uint32_t i = 0; i < count; i++)
@@ -195,9 +190,9 @@ static void store(Rewriter *rewriter, Place place, Inst *value) {
             store(rewriter, child_place(place, i), build_extract(builder, value, i));
     } else if (type_bits(place.type) == 64) {
         place = as_pair(rewriter, place);
-        store(rewriter, place, cast(builder, place.type, value));
+        store(rewriter, place, build_cast(builder, place.type, value));
     } else {
-        value = cast(builder, rewriter->word_type, value);
+        value = build_cast(builder, rewriter->word_type, value);
         build_store(builder, word_pointer(rewriter, &place), value);
     }
 }
@@ -251,11 +246,11 @@ static void rewrite_atomic(Rewriter *rewriter, Inst *atomic, Place place) {
     Inst *on_word = inst_clone(builder->module, atomic);
     inst_set_operand(on_word, 0, word_pointer(rewriter, &place));
     for (uint32_t i = atomic->op == SpvOpAtomicCompareExchange ? 4 : 3; i < atomic->count; i++)
-        inst_set_operand(on_word, i, cast(builder, rewriter->word_type, operand(atomic, i)));
+        inst_set_operand(on_word, i, build_cast(builder, rewriter->word_type, operand(atomic, i)));
     inst_move(on_word, atomic->parent, atomic);
     if (atomic->type) {
         on_word->type = rewriter->word_type;
-        inst_replace_uses(atomic, cast(builder, atomic->type, on_word));
+        inst_replace_uses(atomic, build_cast(builder, atomic->type, on_word));
     }
     inst_remove(atomic);
 }
