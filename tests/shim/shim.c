@@ -1,0 +1,28 @@
+#include "shim/shim.h"
+
+#include <string.h>
+
+Shim shim;
+
+bool shim_hides(const char *name) {
+    const char *found = shim.hidden ? strstr(shim.hidden, name) : NULL;
+    return found && found[strlen(name)] == ' ';
+}
+
+bool shim_fails(int function, const char *name) {
+    int call = ++shim.calls[function];
+    if (call == 1)
+        shim.names[function] = name;
+    if (function != shim.failing_function || call != shim.failing_call)
+        return false;
+    shim.failed = true;
+    return true;
+}
+
+int shim_calls(const char *name) {
+    for (int i = 0; i < SHIM_MAX_FUNCTIONS; i++) {
+        if (shim.names[i] && !strcmp(shim.names[i], name))
+            return shim.calls[i];
+    }
+    return 0;
+}
