@@ -44,7 +44,7 @@ if(SHOAL_TESTS)
 endif()
 
 add_subdirectory(src)
-if(SHOAL_COMMAND AND EXISTS ${PROJECT_SOURCE_DIR}/src/core/launch.c)
+if(SHOAL_COMMAND)
   add_subdirectory(cli)
 endif()
 if(SHOAL_PYTHON)

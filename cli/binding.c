@@ -94,16 +94,6 @@ static Array as_picture(const Binding *binding, Array array) {
     return array;
 }
 
-static KernelData load_input(const Binding *binding, bool writable) {
-    const char *path = text_of(binding, ROLE_IN);
-    if (has_file(binding, ROLE_IN, FILE_BIN))
-        return data_from_bytes(binding->layout, file_load(path, writable));
-    Array array = has_file(binding, ROLE_IN, FILE_PNG)
-                      ? load_picture(binding, binding->layout, path)
-                      : load_npy(path, writable);
-    return data_from_array(binding->layout, &array, path, binding->name);
-}
-
 static KernelData load_zeros(const Binding *binding, Shape threads) {
     const shoal_layout *layout = binding->layout;
     if (layout_open_end(layout))
@@ -125,14 +115,40 @@ static void reshape(Binding *binding) {
     data->form = data_form(binding->layout, shape);
 }
 
+// A vertex kernel's input may also be bytes, or vectors of another length, which Shoal converts.
+static bool is_other_vertex_format(const Binding *binding, const Array *array, uint64_t *channels) {
+    const shoal_layout *element = binding->layout->element;
+    if (binding->param->kind != SHOAL_PARAM_ATTRIBUTE || binding->given[ROLE_OUT] ||
+        element->kind > SHOAL_LAYOUT_VECTOR)
+        return false;
+    uint64_t last = array->shape.rank > 1 ? array->shape.extents[array->shape.rank - 1] : 0;
+    bool vectors = element->kind == SHOAL_LAYOUT_VECTOR && last >= 2 && last <= 4;
+    *channels = vectors ? last : 1;
+    return array->dtype.type == SHOAL_TYPE_U8 || array->dtype.type == SHOAL_TYPE_I8 ||
+           (vectors && array->dtype.type == element->type);
+}
+
 static shoal_arg load_array(Binding *binding, Shape threads) {
     KernelData *data = &binding->data;
-    bool read = binding->given[ROLE_IN], kept = binding->given[ROLE_OUT];
-    // An input that the kernel also stores to is only a snapshot, unless it is an output too.
-    *data = read ? load_input(binding, kept) : load_zeros(binding, threads);
-    if (read && binding->given[ROLE_SIZE])
+    const char *path = text_of(binding, ROLE_IN);
+    bool kept = binding->given[ROLE_OUT], written = kept || binding->param->written;
+    if (!path) {
+        *data = load_zeros(binding, threads);
+    } else if (has_file(binding, ROLE_IN, FILE_BIN)) {
+        *data = data_from_bytes(binding->layout, file_load(path, written));
+    } else {
+        Array array = has_file(binding, ROLE_IN, FILE_PNG)
+                          ? load_picture(binding, binding->layout, path)
+                          : load_npy(path, written);
+        uint64_t channels;
+        if (is_other_vertex_format(binding, &array, &channels))
+            return shoal_make_arg(SHOAL_ARG_IN, array.dtype.type, array.data,
+                                  shape_count(array.shape) / channels, channels * array.dtype.size);
+        *data = data_from_array(binding->layout, &array, path, binding->name);
+    }
+    if (path && binding->given[ROLE_SIZE])
         reshape(binding);
-    shoal_arg_kind kind = !kept ? SHOAL_ARG_IN : read ? SHOAL_ARG_INOUT : SHOAL_ARG_OUT;
+    shoal_arg_kind kind = !written ? SHOAL_ARG_IN : path ? SHOAL_ARG_INOUT : SHOAL_ARG_OUT;
     if (is_value(binding))
         kind = SHOAL_ARG_VALUE;
     bool is_array = binding->layout->kind == SHOAL_LAYOUT_ARRAY;

@@ -32,6 +32,19 @@ foreach(part ${parts})
   include(${part})
 endforeach()
 
+# build_digest.h tells the disk cache's entries from those of a build with other compilers.
+file(GLOB_RECURSE compilers CONFIGURE_DEPENDS lang/*.[ch] lang/*.cpp spirv/*.[ch] backend/*.[ch]
+     backend/*.cpp)
+set(digest_script ${PROJECT_SOURCE_DIR}/cmake/digest_sources.cmake)
+add_custom_command(
+  OUTPUT build_digest.h
+  COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} "-DSOURCES=${compilers}"
+          -DOUTPUT=build_digest.h -P ${digest_script}
+  DEPENDS ${compilers} ${digest_script}
+  VERBATIM)
+target_sources(shoal_objects PRIVATE build_digest.h)
+target_include_directories(shoal_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 add_library(shoal SHARED $<TARGET_OBJECTS:shoal_objects>)
 target_link_libraries(shoal PRIVATE shoal_needs)
 set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,159 @@
+#include "native.h"
+
+DEFINE_OWNER(kernel)
+
+static int to_language(PyObject *name, void *result) {
+    for (shoal_language language = 0; language <= SHOAL_LANGUAGE_SPIRV; language++) {
+        *(shoal_language *)result = language;
+        if (PyUnicode_Check(name) &&
+            !PyUnicode_CompareWithASCIIString(name, shoal_language_name(language)))
+            return true;
+    }
+    PyErr_Format(PyExc_ValueError,
+                 "the language is wgsl, glsl, vertex, opencl, cuda or spirv, not %R", name);
+    return false;
+}
+
+// From code (bytes), a path (str) or the builder's parts (a tuple).
+static bool create(PyObject *source, shoal_kernel_options *options, shoal_kernel **kernel) {
+    if (PyBytes_Check(source)) {
+        const char *code = PyBytes_AsString(source);
+        size_t size = PyBytes_Size(source);
+        return CALL(shoal_kernel_from_bytes(code, size, options, kernel));
+    }
+    if (PyUnicode_Check(source)) {
+        const char *path;
+        return PyArg_Parse(source, "s", &path) &&
+               CALL(shoal_kernel_from_file(path, options, kernel));
+    }
+    shoal_kernel_parts parts = {sizeof parts, options->language};
+    return PyArg_ParseTuple(source, "ssssss(III)", &parts.params, &parts.structs, &parts.constants,
+                            &parts.shared, &parts.helpers, &parts.body, &parts.local_size[0],
+                            &parts.local_size[1], &parts.local_size[2]) &&
+           CALL(shoal_kernel_build(&parts, options, kernel));
+}
+
+FUNCTION(kernel_create) {
+    shoal_kernel_options options = {sizeof options};
+    PyObject *source, *result = NULL;
+    Strings macros = {0}, folders = {0};
+    int strict, checked;
+    if (PyArg_ParseTuple(arguments, "OO&zO&O&zpp", &source, to_language, &options.language,
+                         &options.entry, to_strings, &macros, to_strings, &folders,
+                         &options.build_options, &strict, &checked)) {
+        options.macros = macros.items;
+        options.macro_count = macros.count;
+        options.include_folders = folders.items;
+        options.include_folder_count = folders.count;
+        options.strict = strict;
+        options.checked = checked;
+        shoal_kernel *kernel;
+        if (create(source, &options, &kernel))
+            result = own_kernel(kernel);
+    }
+    Py_XDECREF(macros.owner);
+    Py_XDECREF(folders.owner);
+    return result;
+}
+
+// A tuple of what `describe` gives for each item.
+static PyObject *describe_each(PyObject *(*describe)(const void *), const void *items, size_t count,
+                               size_t size) {
+    PyObject *tuple = PyTuple_New((Py_ssize_t)count);
+    for (size_t i = 0; tuple && i < count; i++) {
+        PyObject *item = describe((const char *)items + i * size);
+        if (!item || PyTuple_SetItem(tuple, (Py_ssize_t)i, item))
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+static PyObject *describe_layout(const shoal_layout *layout);
+
+static PyObject *describe_member(const void *item) {
+    const shoal_member *member = item;
+    return Py_BuildValue("sKN", member->name, (unsigned long long)member->offset,
+                         describe_layout(member->layout));
+}
+
+static PyObject *describe_layout(const shoal_layout *layout) {
+    static const char *const kinds[] = {"scalar", "vector", "matrix", "array", "struct", "opaque"};
+    if (!layout)
+        Py_RETURN_NONE;
+    size_t members = layout->kind == SHOAL_LAYOUT_STRUCT ? layout->count : 0;
+    return Py_BuildValue(
+        "sisKKKNN", kinds[layout->kind], layout->type, layout->name,
+        (unsigned long long)layout->size, (unsigned long long)layout->count,
+        (unsigned long long)layout->stride, describe_layout(layout->element),
+        describe_each(describe_member, layout->members, members, sizeof(shoal_member)));
+}
+
+static PyObject *describe_param(const void *item) {
+    static const char *const kinds[] = {"storage",   "uniform", "value",   "constant",
+                                        "attribute", "texture", "sampler", "local"};
+    const shoal_param *param = *(const shoal_param *const *)item;
+    return Py_BuildValue("ssiiNNNNINN", param->name, kinds[param->kind], param->group,
+                         param->binding, PyBool_FromLong(param->used), PyBool_FromLong(param->read),
+                         PyBool_FromLong(param->written), PyBool_FromLong(param->optional),
+                         param->dimensions, PyBool_FromLong(param->layered),
+                         describe_layout(param->layout));
+}
+
+FUNCTION(kernel_info) {
+    shoal_kernel *kernel;
+    if (!PyArg_ParseTuple(arguments, "O&", to_pointer, &kernel))
+        return NULL;
+    const shoal_kernel_info *info = shoal_kernel_get_info(kernel);
+    return Py_BuildValue(
+        "ss(III)NN", shoal_language_name(info->language), info->entry, info->local_size[0],
+        info->local_size[1], info->local_size[2], feature_names(info->features),
+        describe_each(describe_param, info->params, info->param_count, sizeof *info->params));
+}
+
+// The parameter, and the member's layout if the name is of a member.
+FUNCTION(kernel_find) {
+    shoal_kernel *kernel;
+    const char *name;
+    const shoal_param *param;
+    const shoal_layout *layout;
+    if (!PyArg_ParseTuple(arguments, "O&s", to_pointer, &kernel, &name) ||
+        !CALL(shoal_kernel_find_param(kernel, name, &param, &layout)))
+        return NULL;
+    return Py_BuildValue("NN", describe_param(&param),
+                         describe_layout(layout == param->layout ? NULL : layout));
+}
+
+FUNCTION(kernel_code) {
+    shoal_kernel *kernel;
+    shoal_language language;
+    const void *code;
+    size_t size;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_pointer, &kernel, to_language, &language) ||
+        !CALL(shoal_kernel_get_code(kernel, language, &code, &size)))
+        return NULL;
+    return PyBytes_FromStringAndSize(code, (Py_ssize_t)size);
+}
+
+FUNCTION(kernel_explain) {
+    shoal_kernel *kernel;
+    const char *text;
+    if (!PyArg_ParseTuple(arguments, "O&", to_pointer, &kernel) ||
+        !CALL(shoal_kernel_explain(kernel, &text)))
+        return NULL;
+    return PyUnicode_FromString(text);
+}
+
+FUNCTION(kernel_save) {
+    shoal_kernel *kernel;
+    const char *path;
+    return none_if(PyArg_ParseTuple(arguments, "O&s", to_pointer, &kernel, &path) &&
+                   CALL(shoal_kernel_save(kernel, path)));
+}
+
+PyMethodDef kernel_functions[] = {ENTRY(kernel_create),
+                                  ENTRY(kernel_info),
+                                  ENTRY(kernel_find),
+                                  ENTRY(kernel_code),
+                                  ENTRY(kernel_explain),
+                                  ENTRY(kernel_save),
+                                  {0}};

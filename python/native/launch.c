@@ -1,0 +1,341 @@
+// Launches and sequences. A number, or an array that is already as the kernel wants it, becomes an
+// argument with no Python code run; all else goes to its slot's `adapt`.
+#include "native.h"
+
+DEFINE_OWNER(sequence)
+
+enum { MAX_ARGS = 128, MAX_DEVICES = 64 };
+
+// The items of a slot and of what `adapt` gives: FastSlot and Argument in _arguments.py.
+enum { SLOT_ADAPT, SLOT_DTYPE, SLOT_KIND, SLOT_TYPE, SLOT_STRIDE, SLOT_SETS_THREADS };
+
+typedef struct Call {
+    shoal_arg args[MAX_ARGS];
+    Py_buffer views[MAX_ARGS];
+    size_t count, view_count;
+    PyObject *kept;      // a list of all that the arguments point into
+    PyObject *finishers; // a list of what to call after the work, or NULL
+    long long length;    // that the arrays share, or one of:
+} Call;
+enum { NO_LENGTH = -1, MIXED_LENGTHS = -2 };
+
+static long long slot_number(PyObject *slot, int item) {
+    return PyLong_AsLongLong(PyTuple_GetItem(slot, item));
+}
+
+static void note_length(Call *call, long long length) {
+    if (length >= 0 && length != call->length)
+        call->length = call->length == NO_LENGTH ? length : MIXED_LENGTHS;
+}
+
+static bool take_view(Call *call, PyObject *array, shoal_arg *arg) {
+    Py_buffer *view = &call->views[call->view_count];
+    bool written = arg->kind == SHOAL_ARG_OUT || arg->kind == SHOAL_ARG_INOUT;
+    if (PyObject_GetBuffer(array, view, PyBUF_ND | (written ? PyBUF_WRITABLE : 0)))
+        return false;
+    call->view_count++;
+    arg->data = view->buf;
+    return true;
+}
+
+static bool has_dtype(PyObject *value, PyObject *wanted) {
+    static PyObject *name;
+    if (!name && !(name = PyUnicode_InternFromString("dtype")))
+        return false;
+    PyObject *dtype = PyObject_GetAttr(value, name);
+    Py_XDECREF(dtype);
+    return dtype == wanted;
+}
+
+static bool take_plain_array(Call *call, PyObject *slot, PyObject *value, shoal_arg *arg) {
+    PyObject *dtype = PyTuple_GetItem(slot, SLOT_DTYPE);
+    if (dtype == Py_None || !PyObject_CheckBuffer(value))
+        return false;
+    *arg = shoal_make_arg(slot_number(slot, SLOT_KIND), slot_number(slot, SLOT_TYPE), NULL, 0,
+                          slot_number(slot, SLOT_STRIDE));
+    if (!has_dtype(value, dtype) || !take_view(call, value, arg)) {
+        PyErr_Clear();
+        return false;
+    }
+    Py_buffer *view = &call->views[call->view_count - 1];
+    if (!view->ndim || view->shape[view->ndim - 1] * view->itemsize % arg->element_size) {
+        PyBuffer_Release(view);
+        call->view_count--;
+        return false;
+    }
+    arg->count = view->len / arg->element_size;
+    if (PyTuple_GetItem(slot, SLOT_SETS_THREADS) == Py_True)
+        note_length(call, (long long)arg->count);
+    return true;
+}
+
+static bool take_adapted(Call *call, PyObject *slot, PyObject *value, shoal_arg *arg) {
+    PyObject *adapted =
+        PyObject_CallFunctionObjArgs(PyTuple_GetItem(slot, SLOT_ADAPT), value, NULL);
+    bool kept = adapted && !PyList_Append(call->kept, adapted);
+    Py_XDECREF(adapted);
+    PyObject *data, *finisher;
+    long long length;
+    *arg = (shoal_arg){0};
+    if (!kept || !PyArg_ParseTuple(adapted, "iOiKKKLO", &arg->kind, &data, &arg->type, &arg->count,
+                                   &arg->element_size, &arg->offset, &length, &finisher))
+        return false;
+    note_length(call, length);
+    if (finisher != Py_None && ((!call->finishers && !(call->finishers = PyList_New(0))) ||
+                                PyList_Append(call->finishers, finisher)))
+        return false;
+    if (PyCapsule_CheckExact(data))
+        return to_pointer(data, &arg->data);
+    if (PyLong_Check(data))
+        return PyArg_Parse(data, "K", &arg->value.u);
+    return take_view(call, data, arg);
+}
+
+// `slots` maps a name or a position to its slot.
+static bool take(Call *call, PyObject *slots, PyObject *key, PyObject *value) {
+    if (call->count == MAX_ARGS)
+        return raise_status(SHOAL_ERROR_LIMIT, "a call takes at most 128 arguments");
+    PyObject *slot = PyObject_GetItem(slots, key);
+    if (!slot)
+        return false;
+    shoal_arg *arg = &call->args[call->count++];
+    int overflow = 1;
+    long long whole = PyLong_CheckExact(value) ? PyLong_AsLongLongAndOverflow(value, &overflow) : 0;
+    bool taken = true;
+    if (!overflow)
+        *arg = shoal_signed_arg(SHOAL_ARG_VALUE, whole);
+    else if (PyFloat_CheckExact(value))
+        *arg = shoal_real_arg(SHOAL_ARG_VALUE, PyFloat_AsDouble(value));
+    else
+        taken = take_plain_array(call, slot, value, arg) ? !PyList_Append(call->kept, value)
+                                                         : take_adapted(call, slot, value, arg);
+    Py_DECREF(slot);
+    arg->flags = SHOAL_ARG_EXACT_TYPE;
+    return taken && (!PyUnicode_Check(key) || (arg->name = PyUnicode_AsUTF8AndSize(key, NULL)));
+}
+
+// `given` is a dict of values by name or by position, with the positions first and in order. The
+// caller keeps it unchanged. Release the call even if this fails.
+static bool gather(Call *call, PyObject *slots, PyObject *given) {
+    call->count = call->view_count = 0;
+    call->length = NO_LENGTH;
+    call->finishers = NULL;
+    if (!(call->kept = PyList_New(0)))
+        return false;
+    PyObject *key, *value;
+    for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &value);)
+        if (!take(call, slots, key, value))
+            return false;
+    return true;
+}
+
+// After success it runs the finishers.
+static bool release(Call *call, bool succeeded) {
+    while (call->view_count)
+        PyBuffer_Release(&call->views[--call->view_count]);
+    for (Py_ssize_t i = 0; succeeded && call->finishers && i < PyList_Size(call->finishers); i++) {
+        PyObject *result = PyObject_CallNoArgs(PyList_GetItem(call->finishers, i));
+        succeeded = result;
+        Py_XDECREF(result);
+    }
+    Py_XDECREF(call->finishers);
+    Py_XDECREF(call->kept);
+    return succeeded;
+}
+
+typedef struct Launch {
+    shoal_launch_options options;
+    shoal_device *devices[MAX_DEVICES];
+    int by_groups, timed;
+} Launch;
+
+// LaunchOptions in _kernel.py, or None.
+static bool read_options(Launch *launch, PyObject *given) {
+    shoal_launch_options *options = &launch->options;
+    *options = (shoal_launch_options){sizeof *options};
+    launch->by_groups = launch->timed = false;
+    if (given == Py_None)
+        return true;
+    PyObject *devices;
+    int checked, optimized;
+    if (!PyArg_ParseTuple(given, "p(III)IO!ppp", &launch->by_groups, &options->local_size[0],
+                          &options->local_size[1], &options->local_size[2], &options->shared_memory,
+                          &PyTuple_Type, &devices, &checked, &optimized, &launch->timed))
+        return false;
+    options->checked = checked;
+    options->unoptimized = !optimized;
+    Py_ssize_t count = PyTuple_Size(devices);
+    if (count > MAX_DEVICES)
+        return raise_status(SHOAL_ERROR_LIMIT, "a launch spreads over at most 64 devices");
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!to_device(PyTuple_GetItem(devices, i), &launch->devices[i]))
+            return false;
+    options->device = count == 1 ? launch->devices[0] : NULL;
+    options->devices = count > 1 ? launch->devices : NULL;
+    options->device_count = count > 1 ? count : 0;
+    return true;
+}
+
+static bool read_extent(PyObject *number, uint64_t *extent) {
+    PyObject *whole = PyNumber_Index(number);
+    *extent = whole ? PyLong_AsUnsignedLongLong(whole) : 0;
+    Py_XDECREF(whole);
+    if (!PyErr_Occurred())
+        return true;
+    PyErr_Clear();
+    return raise_status(SHOAL_ERROR_USAGE, "threads and groups take a whole number, or a tuple of "
+                                           "them, none negative");
+}
+
+// `extents` is a number, a tuple, or None for the length of the arrays.
+static bool read_extents(Launch *launch, PyObject *extents, long long length) {
+    shoal_launch_options *options = &launch->options;
+    uint64_t *counts = launch->by_groups ? options->groups : options->threads;
+    options->dimensions = 1;
+    if (extents == Py_None) {
+        counts[0] = length;
+        return length >= 0 ||
+               raise_status(SHOAL_ERROR_ARGUMENT,
+                            length == MIXED_LENGTHS
+                                ? "the arrays differ in length, so give threads= or groups="
+                                : "no array tells the number of threads; give threads= or groups=");
+    }
+    if (!PyTuple_Check(extents))
+        return read_extent(extents, counts);
+    Py_ssize_t rank = PyTuple_Size(extents);
+    if (rank < 1 || rank > SHOAL_MAX_DIMENSIONS)
+        return raise_status(SHOAL_ERROR_USAGE, "threads and groups take 1 to 8 numbers");
+    options->dimensions = rank;
+    for (Py_ssize_t i = 0; i < rank; i++)
+        if (!read_extent(PyTuple_GetItem(extents, i), &counts[i]))
+            return false;
+    return true;
+}
+
+// The time is written when the work ends, which may be after an interrupted call has returned.
+static bool keep_timer(Call *call, double **seconds) {
+    PyObject *timer = PyByteArray_FromStringAndSize((char[sizeof(double)]){0}, sizeof(double));
+    bool kept = timer && !PyList_Append(call->kept, timer);
+    *seconds = kept ? (double *)PyByteArray_AsString(timer) : NULL;
+    Py_XDECREF(timer);
+    return kept;
+}
+
+// Gives the time on the device, if that was asked for.
+FUNCTION(launch) {
+    shoal_kernel *kernel;
+    PyObject *slots, *given, *extents, *settings;
+    Launch launch;
+    if (!PyArg_ParseTuple(arguments, "O&OO!OO", to_pointer, &kernel, &slots, &PyDict_Type, &given,
+                          &extents, &settings) ||
+        !read_options(&launch, settings))
+        return NULL;
+    Call call;
+    shoal_ticket ticket = {0};
+    shoal_launch_options *options = &launch.options;
+    bool done = gather(&call, slots, given) && read_extents(&launch, extents, call.length) &&
+                (!launch.timed || keep_timer(&call, &options->device_seconds));
+    options->ticket = launch.timed ? &ticket : NULL;
+    done = done && lend(call.kept, CALL(shoal_launch_with(kernel, options, call.args, call.count,
+                                                          sizeof(shoal_arg))) &&
+                                       (!launch.timed || CALL(shoal_wait(&ticket, SHOAL_FOREVER))));
+    double seconds = options->device_seconds ? *options->device_seconds : 0;
+    done = release(&call, done);
+    return done && launch.timed ? PyFloat_FromDouble(seconds) : none_if(done);
+}
+
+// ---- Sequences ----
+
+FUNCTION(sequence_create) {
+    shoal_sequence_options options = {sizeof options};
+    shoal_sequence *sequence;
+    if (!PyArg_ParseTuple(arguments, "O&", to_device, &options.device) ||
+        !CALL(shoal_sequence_create(&options, &sequence)))
+        return NULL;
+    return own_sequence(sequence);
+}
+
+FUNCTION(sequence_add) {
+    shoal_sequence *sequence;
+    shoal_kernel *kernel;
+    const char *name;
+    PyObject *slots, *given, *extents, *settings;
+    Launch launch;
+    if (!PyArg_ParseTuple(arguments, "O&zO&OO!OO", to_pointer, &sequence, &name, to_pointer,
+                          &kernel, &slots, &PyDict_Type, &given, &extents, &settings) ||
+        !read_options(&launch, settings))
+        return NULL;
+    Call call;
+    bool done = gather(&call, slots, given) && read_extents(&launch, extents, call.length) &&
+                CALL(shoal_sequence_add(sequence, name, kernel, &launch.options, call.args,
+                                        call.count, sizeof(shoal_arg)));
+    return none_if(release(&call, done));
+}
+
+FUNCTION(sequence_threads_from) {
+    shoal_sequence *sequence;
+    const char *pass, *pipe;
+    return none_if(
+        PyArg_ParseTuple(arguments, "O&zs", to_pointer, &sequence, &pass, &pipe) &&
+        CALL(shoal_sequence_threads_from(sequence, pass, (shoal_arg[]){SHOAL_PIPE(pipe)})));
+}
+
+FUNCTION(sequence_repeat) {
+    shoal_sequence *sequence;
+    shoal_repeat_options options = {sizeof options};
+    Strings swaps = {0};
+    bool done = PyArg_ParseTuple(arguments, "O&zzKO&z", to_pointer, &sequence, &options.first,
+                                 &options.last, &options.times, to_strings, &swaps, &options.until);
+    options.swaps = swaps.items;
+    options.swap_count = swaps.count;
+    done = done && CALL(shoal_sequence_repeat(sequence, &options));
+    Py_XDECREF(swaps.owner);
+    return none_if(done);
+}
+
+FUNCTION(sequence_run) {
+    shoal_sequence *sequence;
+    PyObject *slots, *given;
+    int timed;
+    if (!PyArg_ParseTuple(arguments, "O&OO!p", to_pointer, &sequence, &slots, &PyDict_Type, &given,
+                          &timed))
+        return NULL;
+    Call call;
+    shoal_replay_options options = {sizeof options, .timed = timed};
+    bool done = gather(&call, slots, given) &&
+                lend(call.kept, CALL(shoal_sequence_run(sequence, &options, call.args, call.count,
+                                                        sizeof(shoal_arg))));
+    return none_if(release(&call, done));
+}
+
+// A capsule that does not own the buffer, and its size.
+FUNCTION(sequence_buffer) {
+    shoal_sequence *sequence;
+    const char *pipe;
+    shoal_buffer *buffer;
+    if (!PyArg_ParseTuple(arguments, "O&s", to_pointer, &sequence, &pipe) ||
+        !CALL(shoal_sequence_buffer(sequence, pipe, &buffer)))
+        return NULL;
+    return Py_BuildValue("NK", PyCapsule_New(buffer, NULL, NULL),
+                         (unsigned long long)shoal_buffer_size(buffer));
+}
+
+FUNCTION(sequence_seconds) {
+    shoal_sequence *sequence;
+    const char *pass;
+    double seconds;
+    if (!PyArg_ParseTuple(arguments, "O&s", to_pointer, &sequence, &pass) ||
+        !CALL(shoal_sequence_seconds(sequence, pass, &seconds)))
+        return NULL;
+    return PyFloat_FromDouble(seconds);
+}
+
+PyMethodDef launch_functions[] = {ENTRY(launch),
+                                  ENTRY(sequence_create),
+                                  ENTRY(sequence_add),
+                                  ENTRY(sequence_threads_from),
+                                  ENTRY(sequence_repeat),
+                                  ENTRY(sequence_run),
+                                  ENTRY(sequence_buffer),
+                                  ENTRY(sequence_seconds),
+                                  {0}};

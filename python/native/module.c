@@ -1,0 +1,103 @@
+// The module itself, errors and waiting.
+#include "native.h"
+
+_Thread_local PyThreadState *released;
+
+static PyObject *error_classes;        // by status
+static _Thread_local bool interrupted; // in the last call
+// What interrupted calls have borrowed. It is never freed, since the work may outlive the
+// interpreter.
+static PyObject *abandoned;
+
+bool raise_status(shoal_status status, const char *message) {
+    PyObject *text = PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
+    if (text)
+        PyErr_SetObject(PyTuple_GetItem(error_classes, status), text);
+    Py_XDECREF(text);
+    return false;
+}
+
+bool resume(shoal_status status) {
+    PyEval_RestoreThread(released);
+    released = NULL;
+    interrupted = PyErr_Occurred();
+    return !interrupted && (!status || raise_status(status, shoal_error()));
+}
+
+PyObject *none_if(bool succeeded) {
+    return succeeded ? Py_NewRef(Py_None) : NULL;
+}
+
+int to_pointer(PyObject *capsule, void *pointer) {
+    return (*(void **)pointer = PyCapsule_GetPointer(capsule, NULL)) != NULL;
+}
+
+int to_device(PyObject *address, void *device) {
+    return (*(void **)device = PyLong_AsVoidPtr(address)) || !PyErr_Occurred();
+}
+
+int to_strings(PyObject *tuple, void *result) {
+    Strings *strings = result;
+    Py_ssize_t count = PyTuple_Size(tuple);
+    if (count < 0 || !(strings->owner = PyBytes_FromStringAndSize(NULL, count * sizeof(char *))))
+        return false;
+    strings->items = (const char **)PyBytes_AsString(strings->owner);
+    strings->count = count;
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "s", &strings->items[i]))
+            return false;
+    return true;
+}
+
+// The library asks this while it waits, on the thread that called it.
+static bool is_interrupted(void *Py_UNUSED(user)) {
+    PyThreadState *state = released;
+    if (!state)
+        return false;
+    released = NULL;
+    PyEval_RestoreThread(state);
+    bool raised = PyErr_Occurred() || PyErr_CheckSignals();
+    released = PyEval_SaveThread();
+    return raised;
+}
+
+bool lend(PyObject *borrowed, bool succeeded) {
+    if (!succeeded && interrupted) {
+        PyObject *type, *value, *traceback;
+        PyErr_Fetch(&type, &value, &traceback);
+        if (PyList_Append(abandoned, borrowed))
+            Py_INCREF(borrowed);
+        PyErr_Restore(type, value, traceback);
+    }
+    return succeeded;
+}
+
+FUNCTION(finish) {
+    shoal_device *device;
+    double seconds;
+    Py_ssize_t earlier = PyList_Size(abandoned);
+    return none_if(PyArg_ParseTuple(arguments, "O&d", to_device, &device, &seconds) &&
+                   CALL(shoal_finish(device, seconds)) &&
+                   (device || earlier != PyList_Size(abandoned) ||
+                    !PyList_SetSlice(abandoned, 0, earlier, NULL)));
+}
+
+static PyMethodDef wait_functions[] = {ENTRY(finish), {0}};
+
+PyMODINIT_FUNC PyInit__native(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "shoal._native", NULL, -1};
+    PyMethodDef *tables[] = {wait_functions,   device_functions, kernel_functions,
+                             memory_functions, launch_functions, dlpack_functions};
+    PyObject *errors = PyImport_ImportModule("shoal._errors");
+    error_classes = errors ? PyObject_GetAttrString(errors, "BY_STATUS") : NULL;
+    Py_XDECREF(errors);
+    abandoned = error_classes ? PyList_New(0) : NULL;
+    bool ready = abandoned && CALL(shoal_set_interrupt(NULL, is_interrupted, NULL));
+    PyObject *module = ready ? PyModule_Create(&definition) : NULL;
+    for (size_t i = 0; module && i < sizeof tables / sizeof *tables; i++)
+        if (PyModule_AddFunctions(module, tables[i]))
+            Py_CLEAR(module);
+    if (module && PyModule_AddStringConstant(module, "version", shoal_version()))
+        Py_CLEAR(module);
+    return module;
+}

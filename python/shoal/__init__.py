@@ -1,0 +1,36 @@
+"""Run a kernel on whatever processor the machine has, from one call.
+
+shoal.run(source, a=a, b=b, c=c)
+"""
+
+from ._arguments import Local, Out, Pipe
+from ._buffer import Buffer, host_array
+from ._device import Device, device, devices, finish, trim, use
+from ._errors import (
+    ArgumentError,
+    CompileError,
+    DeviceLostError,
+    DriverError,
+    Error,
+    FaultError,
+    FileError,
+    LimitError,
+    NoDeviceError,
+    OutOfMemoryError,
+    StillRunningError,
+    UnsupportedError,
+    UsageError,
+)
+from ._kernel import Kernel, map, run
+from ._layout import Layout, Member, Param
+from ._native import version as __version__
+from ._sequence import Sequence
+from ._texture import Sampling, Texture
+
+__all__ = [
+    "ArgumentError", "Buffer", "CompileError", "Device", "DeviceLostError", "DriverError", "Error",
+    "FaultError", "FileError", "Kernel", "Layout", "LimitError", "Local", "Member", "NoDeviceError",
+    "Out", "OutOfMemoryError", "Param", "Pipe", "Sampling", "Sequence", "StillRunningError",
+    "Texture", "UnsupportedError", "UsageError", "__version__", "device", "devices", "finish",
+    "host_array", "map", "run", "trim", "use",
+]  # fmt: skip

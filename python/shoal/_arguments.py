@@ -1,0 +1,334 @@
+"""Makes the library's arguments from Python objects: converts what is safe, refuses the rest."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial, reduce
+from math import prod
+from operator import getitem
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _cuda, _native
+from ._buffer import Buffer
+from ._errors import ArgumentError
+from ._layout import ANY, BOOL, SCALARS, Array, DType, Layout, Param, Shape, as_bytes, type_of
+from ._texture import Sampling, Texture
+
+# shoal_arg_kind
+NONE, IN, OUT, INOUT, VALUE, BUFFER, RANGE, TEXTURE, SAMPLER, LOCAL, PIPE = range(11)
+
+
+@dataclass(frozen=True)
+class Out:
+    """Marks an array as an output only: it is not uploaded, and the kernel sees zeros."""
+
+    array: Array
+
+
+@dataclass(frozen=True)
+class Local:
+    """Elements of an OpenCL C kernel's local memory."""
+
+    count: int
+
+
+@dataclass(frozen=True)
+class Pipe:
+    """A named buffer that a sequence owns: one element a thread, or `count` elements."""
+
+    name: str
+    count: int = 0
+
+
+class Argument(NamedTuple):
+    """A shoal_arg, as launch.c reads it."""
+
+    kind: int
+    data: object = 0  # a capsule, bytes, or a number for `value`
+    type: int = ANY
+    items: int = 0
+    item_size: int = 1
+    offset: int = 0
+    length: int = -1  # its vote for the number of threads
+    finish: Callable[[], object] | None = None
+
+
+class FastSlot(NamedTuple):
+    """What launch.c needs to pass a C-ordered array of `dtype` by itself."""
+
+    adapt: Callable[[Any], Argument]
+    dtype: DType | None
+    kind: int
+    type: int
+    stride: int
+    sets_threads: bool
+
+
+def _outer_shape(shape: Shape, item_size: int, size: int) -> Shape | None:
+    """The axes before those that together take exactly `size` bytes."""
+    rank = len(shape)
+    while item_size < size and rank:
+        rank -= 1
+        item_size *= shape[rank]
+    return shape[:rank] if item_size == size else None
+
+
+def _field_paths(dtype: DType) -> Iterator[tuple[str, ...]]:
+    if not dtype.base.names:
+        yield ()
+    for name in dtype.base.names or ():
+        yield from ((name, *rest) for rest in _field_paths(dtype.base[name]))
+
+
+def _copy_all(pairs: list[tuple[Array, Array]]) -> None:
+    for to, source in pairs:
+        to[...] = source
+
+
+class Slot:
+    """One parameter of a kernel, or one member of a parameter."""
+
+    def __init__(self, name: str, param: Param, member: Layout | None = None, *, kind: int) -> None:
+        """`kind` is how an array is passed: INOUT wherever the kernel may write it."""
+        self.name, self.param = name, param
+        self.kind, self.written = kind, param.written and kind != IN
+        self.is_value = member is not None or param.kind in ("uniform", "value", "constant")
+        self.layout = layout = (
+            member or param.layout or Layout("opaque", ANY, param.kind, 1, 0, 0, None, ())
+        )
+        self.is_array = layout.kind == "array"
+        # The data is a run of items: an array's elements, or else one whole.
+        self.item = layout.element if self.is_array and layout.element else layout
+        self.stride = layout.stride if self.is_array else layout.size
+        self.dtype = self.item.dtype(self.stride)
+        self.packed_size = self.item.packed_size
+        self.scalar = SCALARS[layout._type] if layout._type != ANY else None
+        self.sets_threads = param.used and not self.is_value and self.is_array and not layout.count
+        plain = (
+            self.is_array
+            and not self.is_value
+            and self.packed_size == self.stride
+            and layout._type != BOOL
+            and (param.kind != "attribute" or self.item.kind == "scalar")
+        )
+        self.fast = FastSlot(
+            self.adapt,
+            self.scalar if plain else None,
+            self.kind,
+            layout._type,
+            self.stride,
+            self.sets_threads,
+        )
+
+    def refuse(self, given: str, cure: str) -> ArgumentError:
+        return ArgumentError(f"{self.name} is {self.layout.name}, but was given {given}; {cure}")
+
+    def adapt(self, value: Any) -> Argument:
+        if isinstance(value, Buffer):
+            return self._buffer(value)
+        if isinstance(value, np.ndarray):
+            return self._array(value, self.kind)
+        if isinstance(value, Out):
+            return self._array(value.array, OUT)
+        if isinstance(value, Texture):
+            return Argument(TEXTURE, value._handle)
+        if isinstance(value, Sampling):
+            return Argument(SAMPLER, int(value), type_of(np.dtype(np.uint64)), 1, 8)
+        if isinstance(value, Pipe):
+            return Argument(PIPE, value.name.encode() + b"\0", ANY, value.count, 0)
+        if isinstance(value, Local):
+            return Argument(LOCAL, items=value.count * self.stride)
+        if value is None:
+            return Argument(NONE)
+        if isinstance(value, bytes | bytearray):
+            return self._array(np.frombuffer(value, "V1"), self.kind)
+        if isinstance(value, np.void):
+            return self._array(np.asarray(value), IN)
+        if hasattr(value, "__dlpack__"):
+            return self._foreign(value)
+        return self._numbers(value)
+
+    # ---- Values ----
+
+    def _flatten(self, value: Any, layout: Layout) -> Iterator[Any]:
+        if isinstance(value, Mapping):
+            names = [member.name for member in layout.members]
+            if set(value) != set(names):
+                raise self.refuse(f"the members {list(value)}", f"{layout.name} has {names}")
+            for member in layout.members:
+                yield from self._flatten(value[member.name], member.layout)
+        elif isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
+            yield from np.ravel(value).tolist()
+        elif isinstance(value, list | tuple | range):
+            for item in value:
+                yield from self._flatten(item, layout.element or layout)
+        elif isinstance(value, int | float):
+            yield value
+        else:
+            raise self.refuse(f"a {type(value).__name__}", "give a NumPy array or numbers")
+
+    def _numbers(self, value: Any) -> Argument:
+        if self.written:
+            raise self.refuse(f"a {type(value).__name__}", "the kernel writes it, so give an array")
+        numbers = list(self._flatten(value, self.layout))
+        wholes = [number for number in numbers if isinstance(number, int)]
+        low, high = min(wholes, default=0), max(wholes, default=0)
+        if len(wholes) < len(numbers) or (self.scalar is not None and self.scalar.kind == "f"):
+            dtype, exact = "f8", len(wholes) == len(numbers) or max(-low, high) <= 2**53
+        else:
+            dtype, exact = (
+                ("i8", low >= -(2**63) and high < 2**63) if low < 0 else ("u8", high < 2**64)
+            )
+        if not exact:
+            raise self.refuse("a number too large to pass exactly", "give a record of its dtype")
+        array = np.array(numbers, dtype)
+        return Argument(VALUE, array, type_of(array.dtype), array.size, 8)
+
+    # ---- Arrays ----
+
+    def outer_shape(self, shape: Shape, dtype: DType) -> Shape:
+        """The shape of an array in items, or a refusal. Padded items are counted as they are."""
+        return self._measure(shape, dtype, repack=True)[0]
+
+    def _measure(self, shape: Shape, dtype: DType, *, repack: bool) -> tuple[Shape, int]:
+        """The shape in items and the size of one; as given, for what is not an array."""
+        raw = self.item.kind == "opaque" or (dtype.kind == "V" and not dtype.names)
+        if repack and self.param.kind == "attribute" and self.item.kind in ("scalar", "vector"):
+            # A vertex kernel converts bytes, and vectors of another length.
+            vectors = self.item.kind == "vector" and len(shape) > 1 and 2 <= shape[-1] <= 4
+            channels = shape[-1] if vectors else max(self.item.count, 1)
+            converts = dtype.char in "bB" or (vectors and type_of(dtype) == self.layout._type)
+            if converts and prod(shape) % channels == 0:
+                return shape[:-1] if vectors else (
+                    prod(shape) // channels,
+                ), channels * dtype.itemsize
+        if not raw and (
+            dtype != self.dtype.base if dtype.names else self.scalar is None or dtype != self.scalar
+        ):
+            cure = (
+                f"convert it with .astype(numpy.{self.scalar})"
+                if self.scalar is not None and not dtype.names
+                else f"use the dtype {self.dtype}, which Kernel.dtype gives"
+            )
+            raise self.refuse(f"an array of {dtype}", cure)
+        if not self.is_array:
+            return shape, dtype.itemsize
+        tight = repack and not raw and not dtype.names
+        for size in (self.packed_size, self.stride) if tight else (self.stride,):
+            outer = _outer_shape(shape, dtype.itemsize, size)
+            if outer is not None:
+                return outer, size
+        row = prod(shape[1:] if len(shape) > 1 and not raw else shape) * dtype.itemsize
+        if (raw or self.packed_size == self.stride) and row % self.stride == 0:
+            return (prod(shape) * dtype.itemsize // self.stride,), self.stride
+        columns = (self.packed_size if tight else self.stride) // dtype.itemsize
+        raise self.refuse(
+            f"the shape {shape}",
+            f"its elements are {self.stride} bytes apart, so give the shape (n, {columns})",
+        )
+
+    def _array(self, array: Array, kind: int) -> Argument:
+        if array.dtype.hasobject:
+            raise self.refuse("an array of Python objects", "convert it with .astype()")
+        if self.is_value and array.dtype.kind != "V":
+            return self._numbers(array)
+        if kind != IN and not array.flags.writeable:
+            if self.written or kind == OUT:
+                raise self.refuse("a read-only array", "the kernel writes it, so pass a copy")
+            kind = IN
+        if self.param.kind == "texture":
+            return self._texture(array, kind)
+        if array.dtype.names and array.dtype != self.dtype.base and self.item.kind != "opaque":
+            return self._records(array, kind)
+        dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
+        if dtype.kind == "b" and self.layout._type == BOOL:
+            dtype = SCALARS[BOOL]
+        outer, size = self._measure(array.shape, dtype, repack=True)
+        data = np.asarray(array, dtype, order="C")
+        copied = kind != IN and not np.may_share_memory(data, array)
+        typed = self.layout._type > BOOL and not self.is_value
+        return Argument(
+            VALUE if self.is_value else kind,
+            as_bytes(data),
+            type_of(dtype) if typed else ANY,
+            prod(outer),
+            size,
+            length=prod(outer) if self.sets_threads else -1,
+            finish=partial(_copy_all, [(array, data)]) if copied else None,
+        )
+
+    def _records(self, array: Array, kind: int) -> Argument:
+        """Structs with the kernel's members, but another order or padding."""
+        item, stride, names = self.item, self.stride, array.dtype.names or ()
+        if item.members and item.open_end and item.members[-1].name in names:
+            item = item.closed((*array.dtype[item.members[-1].name].shape, 1)[0])
+            stride = item.size
+        leaves = list(item.leaves())
+        refusal = self.refuse(
+            f"an array of {array.dtype}", f"use the dtype {self.dtype}, which Kernel.dtype gives"
+        )
+        if {leaf.path for leaf in leaves} != set(_field_paths(array.dtype)):
+            raise refusal
+        data = np.zeros(array.size * stride, np.uint8)
+        outer = tuple(stride * prod(array.shape[axis + 1 :]) for axis in range(array.ndim))
+        pairs = []
+        for path, dtype, offset, shape, strides in leaves:
+            theirs: Array = reduce(getitem, path, array)  # type: ignore[arg-type]
+            if theirs.shape != array.shape + shape or theirs.dtype.newbyteorder("=") != dtype:
+                raise refusal
+            if theirs.size:
+                pairs.append(
+                    (theirs, np.ndarray(theirs.shape, dtype, data, offset, outer + strides))
+                )
+        _copy_all([(ours, theirs) for theirs, ours in pairs])
+        return Argument(
+            VALUE if self.is_value else kind,
+            data,
+            ANY,
+            array.size,
+            stride,
+            length=array.size if self.sets_threads else -1,
+            finish=None if kind == IN else partial(_copy_all, pairs),
+        )
+
+    def _texture(self, array: Array, kind: int) -> Argument:
+        texels = np.zeros_like(array) if kind == OUT else array
+        texture = Texture(texels, dimensions=self.param.dimensions, layered=self.param.layered)
+        finish = None if kind == IN else lambda: np.copyto(array, texture.read())
+        return Argument(TEXTURE, texture._handle, finish=finish)
+
+    # ---- Device memory ----
+
+    def _device_length(self, shape: Shape, dtype: DType) -> int:
+        if dtype is self.fast.dtype and len(shape) == 1 and dtype.itemsize == self.stride:
+            return shape[0] if self.sets_threads else -1
+        outer = self._measure(shape, dtype, repack=False)[0]
+        return prod(outer) if self.sets_threads else -1
+
+    def _buffer(self, buffer: Buffer) -> Argument:
+        length, memory = self._device_length(buffer.shape, buffer.dtype), buffer._memory
+        finish = None
+        if memory.shared_on is not None:
+            _cuda.follow_others(memory.shared_on)
+            finish = partial(_cuda.lead_others, memory.shared_on)
+        kind = BUFFER if buffer.nbytes == memory.size else RANGE
+        return Argument(kind, memory.handle, ANY, buffer.nbytes, 1, buffer._offset, length, finish)
+
+    def _foreign(self, value: Any) -> Argument:
+        kind, ordinal = value.__dlpack_device__()
+        if kind not in (_cuda.CUDA, _cuda.CUDA_MANAGED):
+            return self.adapt(np.from_dlpack(value))
+        tensor = _cuda.borrow(value, ordinal, self.name)
+        length = self._device_length(tensor.shape, tensor.dtype)
+        if self.written and not tensor.writable:
+            raise self.refuse("a read-only array", "the kernel writes it, so pass a copy")
+        size = prod(tensor.shape) * tensor.dtype.itemsize
+        if not size:
+            return self.adapt(np.empty(tensor.shape, tensor.dtype))
+        handle = _native.buffer_wrap(tensor.address, size, _cuda.device_for(ordinal))
+
+        def finish(kept: object = tensor) -> None:
+            _cuda.lead_others(ordinal, value)
+
+        return Argument(BUFFER, handle, length=length, finish=finish)

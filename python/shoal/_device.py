@@ -1,0 +1,68 @@
+"""Devices, and waiting for them."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+from . import _native
+
+
+@dataclass(frozen=True, eq=False)
+class Device:
+    """A processor under one back end. Get one from `device` or `devices`."""
+
+    _address: int = field(repr=False)
+    name: str
+    backend: str
+    index: int
+    type: str
+    driver: str = field(repr=False)
+    vendor_id: int = field(repr=False)
+    device_id: int = field(repr=False)
+    features: frozenset[str] = field(repr=False)
+    memory: int = field(repr=False)
+    max_binding: int = field(repr=False)
+    max_workgroup_threads: int = field(repr=False)
+    max_workgroup_memory: int = field(repr=False)
+    subgroup_size: int = field(repr=False)
+
+
+DeviceLike = Device | str | None
+
+
+@cache
+def device_at(address: int) -> Device:
+    return Device(address, *_native.device_info(address))
+
+
+def address_of(choice: DeviceLike) -> int:
+    if isinstance(choice, Device):
+        return choice._address
+    return 0 if choice is None else _native.device_find(choice, False)
+
+
+def devices() -> list[Device]:
+    """Every device of every back end, best first."""
+    return [device_at(address) for address in _native.devices()]
+
+
+def device(name: str | None = None, *, low_power: bool = False) -> Device:
+    """The best match for "cuda", "vulkan:1", "gpu", "cpu" or part of a name; else the default."""
+    return device_at(_native.device_find(name, low_power))
+
+
+def use(device: DeviceLike) -> None:
+    """Makes it this thread's device for calls that name none. None lets Shoal choose again."""
+    _native.device_use(address_of(device))
+
+
+def finish(device: DeviceLike = None, timeout: float | None = None) -> None:
+    """Waits for all the work given to a device, or to every device, and raises its first fault.
+
+    After `timeout` seconds it raises StillRunningError.
+    """
+    _native.finish(address_of(device), -1.0 if timeout is None else max(timeout, 0.0))
+
+
+def trim() -> None:
+    """Frees the library's cached kernels and the pooled memory that nothing uses."""
+    _native.trim()

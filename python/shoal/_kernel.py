@@ -1,0 +1,305 @@
+"""Kernels, and launching them."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from . import _native
+from ._arguments import IN, INOUT, FastSlot, Out, Slot
+from ._device import Device, DeviceLike, address_of
+from ._errors import ArgumentError, UsageError
+from ._layout import DType, Param, Shape, make_layout, make_param
+
+Path = str | os.PathLike[str]
+Source = str | bytes | os.PathLike[str]
+Extents = int | Shape | None
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class Memo(dict[Key, Value]):
+    """A dict that fills itself, so that C code can look things up with no Python code run."""
+
+    def __init__(self, make: Callable[[Key], Value]) -> None:
+        self._make = make
+
+    def __missing__(self, key: Key) -> Value:
+        value = self[key] = self._make(key)
+        return value
+
+
+class LaunchOptions(NamedTuple):
+    """As launch.c reads them."""
+
+    by_groups: bool
+    local: Shape
+    shared: int
+    devices: tuple[int, ...]
+    checked: bool
+    optimize: bool
+    timed: bool
+
+
+def _triple(size: Extents) -> Shape:
+    if size is None:
+        return (0, 0, 0)
+    extents = tuple(int(extent) for extent in np.ravel(size))
+    if not (1 <= len(extents) <= 3 and all(0 < extent < 2**32 for extent in extents)):
+        raise UsageError(f"a workgroup size is one to three positive numbers, not {size}")
+    return (*extents, 1, 1)[:3]
+
+
+def launch_options(
+    groups: Extents,
+    local: Extents = None,
+    shared: int = 0,
+    device: DeviceLike | Iterable[Device | str] = None,
+    checked: bool = False,
+    optimize: bool = True,
+    timed: bool = False,
+) -> LaunchOptions:
+    pool = (device,) if isinstance(device, Device | str | None) else device
+    devices = tuple(address_of(member) for member in pool)
+    return LaunchOptions(
+        groups is not None, _triple(local), shared, devices, checked, optimize, timed
+    )
+
+
+_OPTION_NAMES = frozenset(("local", "shared", "device", "checked", "optimize", "timed"))
+_RESERVED = _OPTION_NAMES | {"args"}
+
+
+def _find_slot(
+    handle: _native.Handle, params: tuple[Param, ...], language: str, key: str | int
+) -> Slot:
+    if isinstance(key, str):
+        described, member = _native.kernel_find(handle, key)
+        name, param = key, make_param(described)
+    elif key < len(params):
+        name, param, member = params[key].name, params[key], None
+    else:
+        raise ArgumentError(f"the kernel has only {len(params)} parameters")
+    # Stores through raw pointers cannot be seen. The library reads back those that are not const.
+    may_write = param.written or (language in ("opencl", "cuda") and param.kind == "storage")
+    return Slot(name, param, member and make_layout(member), kind=INOUT if may_write else IN)
+
+
+class Kernel:
+    """A compiled kernel, which runs on any device. Call it to launch it."""
+
+    language: str
+    entry: str
+    local_size: Shape
+    features: frozenset[str]
+    params: tuple[Param, ...]
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        entry: str | None = None,
+        language: str = "auto",
+        macros: Mapping[str, object] | None = None,
+        include: Iterable[Path] = (),
+        build_options: str | None = None,
+        strict: bool = False,
+        checked: bool = False,
+    ) -> None:
+        """`source` is text, bytes of SPIR-V, or the pathlib.Path of source or a saved kernel."""
+        code = source.encode() if isinstance(source, str) else os.fspath(source)
+        defines = tuple(
+            f"{name}={int(value) if isinstance(value, bool) else value}"
+            for name, value in (macros or {}).items()
+        )
+        folders = tuple(os.fspath(folder) for folder in include)
+        self._adopt(
+            _native.kernel_create(
+                code, language, entry, defines, folders, build_options, strict, checked
+            )
+        )
+
+    @classmethod
+    def build(
+        cls,
+        params: str,
+        body: str,
+        *,
+        language: str = "wgsl",
+        structs: str = "",
+        constants: str = "",
+        shared: str = "",
+        helpers: str = "",
+        local: Extents = None,
+        strict: bool = False,
+        checked: bool = False,
+    ) -> "Kernel":
+        """A whole kernel from its parts. In `body`, `i` is the thread's index and `id` a vector."""
+        parts = (params, structs, constants, shared, helpers, body, _triple(local))
+        kernel = cls.__new__(cls)
+        kernel._adopt(_native.kernel_create(parts, language, None, (), (), None, strict, checked))
+        return kernel
+
+    def _adopt(self, handle: _native.Handle) -> None:
+        self._handle = handle
+        self.language, self.entry, self.local_size, self.features, described = _native.kernel_info(
+            handle
+        )
+        self.params = tuple(make_param(param) for param in described)
+        self._slots = slots = Memo[str | int, Slot](
+            partial(_find_slot, handle, self.params, self.language)
+        )
+        self._fast_slots = Memo[str | int, FastSlot](lambda key: slots[key].fast)
+        self._writes_texture = any(
+            param.kind == "texture" and param.written for param in self.params
+        )
+        self._is_flat = max(self.local_size[1:]) <= 1 and not self._writes_texture
+
+    def __repr__(self) -> str:
+        return f"Kernel({self.entry}({', '.join(param.name for param in self.params)}))"
+
+    def dtype(self, name: str) -> DType:
+        """The dtype of a parameter, or of one element if it is an array, padding included."""
+        return self._slots[name].dtype
+
+    def code(self, language: str = "spirv") -> bytes:
+        """The kernel as "spirv", "opencl", "cuda" or "glsl"."""
+        return _native.kernel_code(self._handle, language)
+
+    def explain(self) -> str:
+        """How a large launch on a GPU is optimised, or why not."""
+        return _native.kernel_explain(self._handle)
+
+    def save(self, path: Path) -> None:
+        """Writes its portable code, and the driver binaries of the launches made so far."""
+        _native.kernel_save(self._handle, os.fspath(path))
+
+    def _shared_shape(self, given: dict[Any, object]) -> Shape:
+        """For a kernel of several dimensions: the shape that its arrays and images agree on."""
+        shapes = set()
+        for key, argument in given.items():
+            slot = self._slots[key]
+            value: Any = argument.array if isinstance(argument, Out) else argument
+            shape = tuple(getattr(value, "shape", ()))
+            if slot.param.kind == "texture" and slot.written:
+                shapes.add(shape[: slot.param.dimensions + slot.param.layered])
+            elif slot.sets_threads and not self._writes_texture:
+                shapes.add(
+                    slot.outer_shape(shape, value.dtype)
+                    if isinstance(getattr(value, "dtype", None), np.dtype)
+                    else ()
+                )
+        least = 1 + max((axis for axis in (1, 2) if self.local_size[axis] > 1), default=0)
+        if len(shapes) != 1 or not least <= len(shape := shapes.pop()) <= 3:
+            raise ArgumentError(
+                "the arguments have no one shape to launch over; give threads= or groups="
+            )
+        return shape[::-1]
+
+    def _plan(
+        self,
+        positional: tuple[object, ...],
+        named: dict[str, Any],
+        threads: Extents,
+        groups: Extents,
+    ) -> tuple[dict[Any, object], Extents, LaunchOptions]:
+        """The arguments by position or name, the extents and the options of a launch."""
+        options = {name: named.pop(name) for name in _OPTION_NAMES & named.keys()}
+        given: dict[Any, object] = dict(enumerate(positional))
+        given.update(named.pop("args", ()), **named)
+        if threads is not None and groups is not None:
+            raise UsageError("give threads= or groups=, not both")
+        extents = threads if groups is None else groups
+        if extents is None and max(_triple(options.get("local"))[1:]) > 1:
+            raise ArgumentError("with a workgroup of several dimensions, give threads= or groups=")
+        if extents is None and not self._is_flat:
+            extents = self._shared_shape(given)
+        return (
+            given,
+            tuple(extents) if isinstance(extents, list) else extents,
+            launch_options(groups, **options),
+        )
+
+    def _launch(
+        self,
+        positional: tuple[object, ...],
+        named: dict[str, Any],
+        threads: Extents,
+        groups: Extents,
+    ) -> float | None:
+        plain = not positional and groups is None and (self._is_flat or threads is not None)
+        if plain and _RESERVED.isdisjoint(named):
+            return _native.launch(self._handle, self._fast_slots, named, threads, None)
+        return _native.launch(
+            self._handle, self._fast_slots, *self._plan(positional, named, threads, groups)
+        )
+
+    def __call__(
+        self, /, *positional: object, threads: Extents = None, groups: Extents = None, **named: Any
+    ) -> float | None:
+        """Launches it, as `run` does."""
+        return self._launch(positional, named, threads, groups)
+
+
+_TEXT = (str, bytes)
+_INCLUDE = re.compile(r"^\s*#\s*include", re.MULTILINE)
+
+
+@lru_cache(256)
+def _cached_kernel(source: str | bytes) -> Kernel | None:
+    """None where some code lies in files, whose changes only the library's own cache sees."""
+    return None if isinstance(source, str) and _INCLUDE.search(source) else Kernel(source)
+
+
+def run(
+    source: Source,
+    /,
+    *positional: object,
+    threads: Extents = None,
+    groups: Extents = None,
+    **named: Any,
+) -> float | None:
+    """Compiles a kernel, or finds it in the cache, and launches it.
+
+    Arguments go by name or by position; `args={...}` takes names such as "params.scale". Arrays
+    that the kernel writes are changed in place. `threads` is by default the length or shape that
+    the arrays share. With NumPy arrays the call returns when they are done; else it does not block.
+
+    These keywords are options: `device` (one, or several to spread a map over), `local`, `shared`,
+    `checked`, `optimize`, and `timed`, with which it returns the kernel's seconds on the device.
+    """
+    kernel = (isinstance(source, _TEXT) and _cached_kernel(source)) or Kernel(source)
+    return kernel._launch(positional, named, threads, groups)
+
+
+_WGSL_TYPES = {"float32": "f32", "float16": "f16", "int32": "i32", "uint32": "u32"}
+
+
+@lru_cache(256)
+def _build_map(params: str, body: str) -> Kernel:
+    return Kernel.build(params, body)
+
+
+def _declare(name: str, value: Any) -> str:
+    value = value.array if isinstance(value, Out) else value
+    dtype = str(getattr(value, "dtype", "")).rpartition(".")[2]
+    if isinstance(value, int | float | np.generic) and dtype not in _WGSL_TYPES:
+        return f"{name}: {'f32' if isinstance(value, float | np.floating) else 'i32'}"
+    if dtype not in _WGSL_TYPES:
+        raise ArgumentError(f"{name} must be a number, or an array of {', '.join(_WGSL_TYPES)}")
+    return (
+        f"{name}: {_WGSL_TYPES[dtype]}"
+        if np.isscalar(value)
+        else f"{name}: array<{_WGSL_TYPES[dtype]}>"
+    )
+
+
+def map(body: str, /, *, threads: Extents = None, **named: Any) -> float | None:
+    """Runs WGSL statements such as "c[i] = a[i] * s + b[i]"; the arguments declare the names."""
+    params = ", ".join(
+        _declare(name, value) for name, value in named.items() if name not in _RESERVED
+    )
+    return _build_map(params, body)._launch((), named, threads, None)
