@@ -9,9 +9,9 @@ enum { MIN_SAMPLES = 3, MAX_SAMPLES = 2001, MAX_RESIDENT_REPEATS = 200 };
 // Enough to hide the cost of starting and waiting.
 static const double RESIDENT_SECONDS = 0.025;
 
-static void write_arrays(const Task *task, const Api *api, bool outputs_too) {
+static void write_arrays(const Task *task, const Api *api, Role role) {
     for (unsigned i = 0; i < task->array_count; i++)
-        if (task->arrays[i].data && (outputs_too || task->arrays[i].role != OUTPUT))
+        if (task->arrays[i].role == role)
             api->write(i);
 }
 
@@ -26,7 +26,7 @@ static void round_trip(const Task *task, const Api *api) {
         api->round_trip();
         return;
     }
-    write_arrays(task, api, false);
+    write_arrays(task, api, INPUT);
     api->launch(1);
     read_results(task, api);
 }
@@ -42,10 +42,11 @@ static double sample(const Task *task, const Api *api, unsigned repeats) {
     return (shoal_clock() - start) / repeats;
 }
 
-// Puts the inputs and poisoned outputs on the device.
+// Leaves nothing of earlier runs in the results, on the host or on the device.
 static void reset(const Task *task, const Api *api) {
     task_poison(task);
-    write_arrays(task, api, true);
+    write_arrays(task, api, OUTPUT);
+    write_arrays(task, api, STATE);
     api->wait();
 }
 
@@ -76,7 +77,9 @@ Result measure(const Case *what, const Api *api, double budget) {
     if (task.pinned)
         relocate(&task, api->host_alloc, free);
     api->load(&task);
-    reset(&task, api);
+    write_arrays(&task, api, STATE);
+    if (task.mode != ROUND_TRIP)
+        write_arrays(&task, api, INPUT);
 
     // The first run compiles, and the next ones bring the clocks up.
     unsigned repeats = task.repeats, count = 0;

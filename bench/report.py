@@ -1,0 +1,325 @@
+#!/usr/bin/env python3
+"""Rewrites the tables and the chart of docs/performance.md from shoal-bench's --output files.
+
+Give it the files of a machine with a GPU and of one without, in any order. Where two hold the same
+case, the later one counts. What has not been measured is shown as such.
+"""
+
+import argparse
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import geometric_mean
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+PEERS = {
+    "shoal": "Shoal",
+    "shoal-cuda": "on CUDA",
+    "shoal-vulkan": "on Vulkan",
+    "shoal-opencl": "on OpenCL",
+    "shoal-opengl": "on OpenGL",
+    "command": "`shoal run`",
+    "wgpu": "wgpu",
+    "wgpu-split": "wgpu, split",
+    "cuda": "CUDA",
+    "cuda-tuned": "tuned CUDA",
+    "opencl": "OpenCL",
+    "opengl": "OpenGL",
+    "serial": "one thread of C",
+}
+PLAIN = "cuda opencl opengl"
+
+
+@dataclass
+class Result:
+    seconds: float  # NaN for a failure
+    size: int = 1
+    pinned: int = 0
+
+
+@dataclass
+class Machine:
+    devices: dict[str, str] = field(default_factory=dict)
+    cases: dict[str, dict[str, Result]] = field(default_factory=dict)
+
+    def result(self, case: str, peer: str) -> Result:
+        return self.cases.get(case, {}).get(peer, Result(math.nan))
+
+    def fastest(self, case: str, peers: str) -> float:
+        times = (self.result(case, peer).seconds for peer in peers.split())
+        return min((time for time in times if time > 0), default=math.nan)
+
+    def speedup(self, case: str, peers: str) -> float:
+        return self.fastest(case, peers) / self.result(case, "shoal").seconds
+
+    def section(self, name: str) -> list[str]:
+        return [case for case in self.cases if case.startswith(name + "/")]
+
+
+@dataclass
+class Target:
+    label: str
+    case: str  # or a section, for its geometric mean
+    peers: str  # the fastest of these
+    speedup: float
+    peer_case: str = ""  # where the peer's time is, if not in the same case
+    worst: bool = False  # of the section, instead of its mean
+
+
+def twelve(way: str, peer: str, mean: float = 0, worst: float = 0) -> list[Target]:
+    targets = []
+    for size in ("large", "small"):
+        label, section = f"the twelve, {size}, {way.replace('-', ' ')}", f"{way}-{size}"
+        if mean:
+            targets.append(Target(f"{label}: geometric mean", section, peer, mean))
+        if worst:
+            targets.append(Target(f"{label}: the worst", section, peer, worst, worst=True))
+    return targets
+
+
+GPU_TARGETS = [
+    Target("round trip, 4 KiB", "trip/4KiB", "wgpu", 6),
+    Target("round trip, 4 KiB", "trip/4KiB", PLAIN, 2),
+    Target("round trip, 4 MiB", "trip/4MiB", f"wgpu {PLAIN}", 2),
+    Target("round trip, 4 MiB", "trip/4MiB", "cuda", 2.5),
+    Target("round trip, 240 MiB", "trip/240MiB", f"wgpu {PLAIN}", 3.5),
+    Target("round trip, 240 MiB", "trip/240MiB", "cuda", 4),
+    Target("round trip, 240 MiB, with overlap", "trip/240MiB", "cuda", 6),
+    Target("240 MiB from `shoal_host_alloc`", "trip/240MiB-pinned", "cuda-tuned", 1 / 1.2),
+    Target("OpenCL C, 4 KiB", "opencl-c/4KiB", "opencl", 1),
+    Target("OpenCL C, 4 MiB", "opencl-c/4MiB", "opencl", 2),
+    Target("OpenCL C, 240 MiB", "opencl-c/240MiB", "opencl", 3),
+    Target("launch and wait", "launch/and-wait", "cuda", 1 / 1.1),
+    Target("1,000 launches, one call each", "launch/1000-calls", "wgpu", 4),
+    Target("1,000 launches, replayed", "launch/1000-replayed", "wgpu", 2.5),
+    Target("1,000 launches, replayed", "launch/1000-replayed", "cuda", 1 / 1.1),
+    Target("two-pass stencil, 1,000 rounds", "launch/1000-stencils", "wgpu wgpu-split", 2),
+    Target("first result, caches warm", "first/result", "wgpu", 1),
+    Target("resident add, workgroup 256", "workgroup/256", "cuda", 0.97),
+    Target("resident add, workgroup 256", "workgroup/256", "wgpu", 1),
+    *(
+        Target(
+            f"resident add, workgroup {n}", f"workgroup/{n}", "cuda-tuned", 0.97, "workgroup/256"
+        )
+        for n in (64, 10, 1)
+    ),
+    Target("Cocaine's big add, resident", "origins/big-add", "opengl", 100),
+    Target("orbits as a vertex kernel", "origins/orbits", "cuda", 1 / 1.1),
+    Target("tiled matrix product", "resident-large/matmul", "wgpu", 1),
+    Target("WGSL add against its GLSL twin", "workgroup/256", "shoal", 1 / 1.03, "glsl/add"),
+    Target(
+        "WGSL product against its GLSL twin",
+        "resident-large/matmul",
+        "shoal",
+        1 / 1.03,
+        "glsl/matmul",
+    ),
+    *twelve("resident", "wgpu", mean=1.4, worst=1),
+    *twelve("resident", "cuda", worst=0.9),
+    *twelve("end-to-end", "wgpu", mean=4),
+    *twelve("end-to-end", "cuda", mean=2),
+]
+CPU_TARGETS = [
+    Target("round trip, 120 MiB", "trip/120MiB", "wgpu", 4),
+    Target("resident add, workgroup 256", "workgroup/256", "wgpu", 4),
+    *twelve("end-to-end", "wgpu", mean=3, worst=1),
+]
+SECTIONS = {
+    "trip": "Round trip of add",
+    "sweep": "Round trip, by bytes an array",
+    "opencl-c": "Round trip in OpenCL C",
+    "launch": "Each launch, or round",
+    "first": "In a fresh process",
+    "workgroup": "Resident add, by workgroup",
+    "glsl": "Resident, in GLSL",
+    "origins": "C4GPU's and Cocaine's tests",
+    "resident-large": "Large, resident",
+    "resident-small": "Small, resident",
+    "end-to-end-large": "Large, end to end",
+    "end-to-end-small": "Small, end to end",
+}
+
+
+def read(paths: list[Path]) -> dict[str, Machine]:
+    machines = {"gpu": Machine(), "cpu": Machine()}
+    for path in paths:
+        run = Machine()
+        for line in path.read_text().splitlines()[1:]:
+            case, peer, *fields = line.split("\t")
+            if case == "#":
+                run.devices[peer] = fields[0]
+            else:
+                result = Result(float(fields[0]) or math.nan, int(fields[3]), int(fields[5]))
+                run.cases.setdefault(case, {})[peer] = result
+        machine = machines["gpu" if "gpu" in run.devices else "cpu"]
+        machine.devices |= run.devices
+        machine.cases |= run.cases
+    return machines
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+
+
+def duration(seconds: float) -> str:
+    if math.isnan(seconds):
+        return "failed"
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{figure(seconds * scale)} {unit}"
+
+
+def table(heading: list[str], rows: list[list[str]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+
+def target_row(machine: Machine, target: Target) -> list[str]:
+    cases = [target.case] if "/" in target.case else machine.section(target.case)
+    ours = {case: machine.result(case, "shoal").seconds for case in cases}
+    theirs = {case: machine.fastest(target.peer_case or case, target.peers) for case in cases}
+    label, goal = target.label, f"{round(target.speedup, 2):g}×"
+    names = ", ".join(PEERS[peer] for peer in target.peers.split())
+    against = f"best of {names}" if " " in target.peers else names
+    if not cases or any(math.isnan(theirs[case] / ours[case]) for case in cases):
+        return [label, "", against, "", "", goal, "not measured"]
+    if target.worst:
+        cases = [min(cases, key=lambda case: theirs[case] / ours[case])]
+        label += f" ({cases[0].split('/')[1]})"
+    our_time, their_time = (
+        geometric_mean(times[case] for case in cases) for times in (ours, theirs)
+    )
+    speedup = their_time / our_time
+    met = "yes" if speedup >= target.speedup else "**no**"
+    return [
+        label,
+        duration(our_time),
+        against,
+        duration(their_time),
+        f"{figure(speedup)}×",
+        goal,
+        met,
+    ]
+
+
+def target_table(machine: Machine, targets: list[Target]) -> str:
+    rows = [target_row(machine, target) for target in targets]
+    trip = machine.result("trip/240MiB", "shoal")
+    if trip.seconds > 0:
+        pinned = trip.pinned / 2**20
+        met = "yes" if pinned <= 128 else "**no**"
+        rows.append(["pinned after 240 MiB", f"{pinned:.0f} MiB", "", "", "", "128 MiB", met])
+    return table(["", "Shoal", "against", "its time", "speed-up", "target", "met"], rows)
+
+
+def orbits_sentence(machine: Machine) -> str:
+    ours = machine.result("origins/orbits-trip", "shoal")
+    serial = machine.result("origins/orbits-serial", "serial")
+    seconds = serial.seconds / serial.size * ours.size
+    if math.isnan(seconds / ours.seconds):
+        return "Orbits has not been measured."
+    return (
+        f"Orbits on {ours.size:,} elements takes {duration(ours.seconds)} end to end, "
+        f"{figure(seconds / ours.seconds)}× faster than one thread of C\n"
+        f"({duration(seconds)}, scaled from {serial.size:,} elements)."
+    )
+
+
+def section_table(machine: Machine, section: str) -> str:
+    rows = {case: dict(machine.cases[case]) for case in machine.section(section)}
+    for case, row in rows.items():
+        if section.startswith("end-to-end"):
+            row |= machine.cases.get(case.replace("end-to-end", "command"), {})
+    peers = [peer for peer in PEERS if any(peer in row for row in rows.values())]
+    lines = [
+        [
+            case.split("/")[1],
+            *(duration(row[peer].seconds) if peer in row else "" for peer in peers),
+        ]
+        for case, row in rows.items()
+    ]
+    return table([SECTIONS[section], *(PEERS[peer] for peer in peers)], lines)
+
+
+def all_times(machine: Machine) -> str:
+    return "\n\n".join(section_table(machine, name) for name in SECTIONS if machine.section(name))
+
+
+def device_table(machine: Machine) -> str:
+    rows = [
+        [PEERS.get(peer, "machine"), device]
+        for peer, device in machine.devices.items()
+        if peer not in ("shoal", "command", "serial", "wgpu-split", "cuda-tuned")
+    ]
+    return table(["", "device"], rows)
+
+
+def chart_panel(machine: Machine, title: str, cases: list[str], left: int) -> list[str]:
+    """Bars from 1×, on a scale of logarithms."""
+    origin, octave, top, pitch = left + 135, 30, 62, 27
+    bottom = top + pitch * len(cases)
+    parts = [f'<text x="{left}" y="48" font-weight="bold">{title}</text>']
+    for power in range(-1, 6):
+        x, colour = origin + power * octave, "#ddd" if power else "#555"
+        parts.append(f'<path d="M{x} {top - 4}V{bottom}" stroke="{colour}"/>')
+        parts.append(f'<text x="{x}" y="{bottom + 14}" text-anchor="middle">{2**power:g}×</text>')
+    for row, case in enumerate(cases):
+        y = top + row * pitch
+        parts.append(f'<text x="{left}" y="{y + 14}">{case.split("/")[1]}</text>')
+        for series, peer in enumerate(("wgpu", "cuda")):
+            speedup = machine.speedup(case, peer)
+            if math.isnan(speedup):
+                continue
+            length, bar = octave * min(max(math.log2(speedup), -1.5), 5), y + series * 11
+            parts.append(
+                f'<path class="{peer}" d="M{origin} {bar}h{length:.1f}v10H{origin}z"/>'
+                f'<text x="{origin + max(length, 0) + 3:.1f}" y="{bar + 9}" font-size="10">'
+                f"{figure(speedup)}</text>"
+            )
+    return parts
+
+
+def chart(machine: Machine) -> str:
+    calls = [case for name in ("trip", "launch", "first") for case in machine.section(name)]
+    panels = [
+        ("Round trips and launches", calls),
+        ("Twelve large kernels, end to end", machine.section("end-to-end-large")),
+        ("The same, resident", machine.section("resident-large")),
+    ]
+    parts = [
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 990 410" font-family="sans-serif" '
+        'font-size="12">',
+        "<style>.wgpu{fill:#1f6fb2}.cuda{fill:#d9822b}</style>",
+        '<rect width="990" height="410" fill="white"/>',
+        '<text x="10" y="22" font-size="15">How many times faster Shoal is than '
+        '<tspan class="wgpu">■ wgpu-native</tspan> and <tspan class="cuda">■ plain CUDA</tspan></text>',
+    ]
+    for index, (title, cases) in enumerate(panels):
+        parts += chart_panel(machine, title, cases, 10 + 330 * index)
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    machines = read(parser.parse_args().files)
+    gpu, cpu = machines["gpu"], machines["cpu"]
+    blocks = {
+        "gpu targets": target_table(gpu, GPU_TARGETS) + "\n\n" + orbits_sentence(gpu),
+        "cpu targets": target_table(cpu, CPU_TARGETS),
+        "gpu times": device_table(gpu) + "\n\n" + all_times(gpu),
+        "cpu times": device_table(cpu) + "\n\n" + all_times(cpu),
+    }
+    page = DOCS / "performance.md"
+    text = re.sub(
+        r"<!-- report\.py: (.*?) -->.*?<!-- end -->",
+        lambda match: f"<!-- report.py: {match[1]} -->\n{blocks[match[1]]}\n<!-- end -->",
+        page.read_text(encoding="utf-8"),
+        flags=re.DOTALL,
+    )
+    page.write_text(text, encoding="utf-8")
+    (DOCS / "performance.svg").write_text(chart(gpu), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
