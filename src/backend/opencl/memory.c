@@ -77,7 +77,7 @@ static shoal_status find_buffer(OpenclDevice *device, Memory *memory, cl_mem *bu
     if (memory->kind == MEMORY_USER_DEVICE)
         return adopt_buffer(device, memory, buffer);
     if (is_own(memory))
-        memory->mapped = is_unified(device) ? pages_allocate(memory->size) : NULL;
+        memory->mapped = is_unified(device) ? pages_allocate(memory->size, false) : NULL;
     if (is_unified(device))
         return use_host_pages(device, memory, buffer);
     return memory->kind == MEMORY_HOST ? create_pinned(device, memory, buffer)

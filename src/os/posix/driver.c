@@ -11,7 +11,7 @@ static size_t mapped_size(size_t size) {
     return size < HUGE_PAGE ? size : round_up(size, HUGE_PAGE);
 }
 
-void *pages_allocate(size_t size) {
+void *pages_allocate(size_t size, bool to_pin) {
     if (size > SIZE_MAX / 2)
         return NULL;
     size = mapped_size(size);
@@ -20,14 +20,17 @@ void *pages_allocate(size_t size) {
         mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
-    if (!slack)
-        return start;
-    size_t lead = -(uintptr_t)start % HUGE_PAGE;
+    size_t lead = slack ? -(uintptr_t)start % HUGE_PAGE : 0;
     if (lead)
         munmap(start, lead);
-    munmap(start + lead + size, slack - lead);
-#ifdef MADV_HUGEPAGE
+    if (slack)
+        munmap(start + lead + size, slack - lead);
+#ifdef __linux__
     madvise(start + lead, size, MADV_HUGEPAGE);
+    if (to_pin)
+        madvise(start + lead, size, MADV_DONTFORK);
+#else
+    (void)to_pin;
 #endif
     return start + lead;
 }

@@ -1,0 +1,63 @@
+#include "backend/cuda/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static shoal_status create_stream(CudaDevice *device) {
+    const CudaFunctions *cu = &device->cu;
+    bool entered = cuda_enter(device);
+    CudaResult result = cu->StreamCreate(&device->stream, CUDA_STREAM_NON_BLOCKING);
+    if (!result)
+        result = cu->EventCreate(&device->handover, CUDA_EVENT_DISABLE_TIMING);
+    cuda_leave(device, entered);
+    TRY(cuda_check(cu, result, "create a stream"));
+    device->flag = (Memory){MEMORY_HOST, sizeof(uint32_t)};
+    TRY(cuda_memory_create(device, &device->flag));
+    memset(device->flag.mapped, 0, device->flag.size);
+    return SHOAL_OK;
+}
+
+shoal_status cuda_device_open(void *driver, uint32_t index, void **opened) {
+    CudaDriver *cuda = driver;
+    CudaDevice *device = calloc(1, sizeof *device);
+    if (!device)
+        return FAIL_NO_MEMORY();
+    device->cu = cuda->cu;
+    device->adapter = &cuda->adapters[index];
+    device->nvrtc = &cuda->nvrtc;
+    CudaResult result = device->cu.DevicePrimaryCtxRetain(&device->context, device->adapter->id);
+    if (result) {
+        free(device);
+        return cuda_fail(&cuda->cu, result, "open the device");
+    }
+    shoal_status status = create_stream(device);
+    if (status)
+        cuda_device_close(device);
+    else
+        *opened = device;
+    return status;
+}
+
+void cuda_device_close(void *state) {
+    CudaDevice *device = state;
+    const CudaFunctions *cu = &device->cu;
+    bool entered = cuda_enter(device);
+    for (size_t i = 0; i < TIMESTAMP_SLOTS; i++)
+        if (device->timestamps[i])
+            cu->EventDestroy(device->timestamps[i]);
+    if (device->handover)
+        cu->EventDestroy(device->handover);
+    if (device->stream)
+        cu->StreamDestroy(device->stream);
+    cuda_memory_destroy(device, &device->flag);
+    cuda_leave(device, entered);
+    cu->DevicePrimaryCtxRelease(device->adapter->id);
+    free(device);
+}
+
+void cuda_native(void *state, shoal_native_device *native) {
+    const CudaDevice *device = state;
+    native->physical = (void *)(intptr_t)device->adapter->id;
+    native->device = device->context;
+    native->queue = device->stream;
+}

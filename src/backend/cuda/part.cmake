@@ -1,0 +1,5 @@
+option(SHOAL_CUDA "Build the CUDA back end" ON)
+if(SHOAL_CUDA)
+  shoal_add_folders(backend/cuda)
+  target_compile_definitions(shoal_objects PUBLIC SHOAL_HAS_CUDA)
+endif()

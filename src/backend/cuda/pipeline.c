@@ -1,0 +1,75 @@
+#include "backend/cuda/internal.h"
+#include "backend/translate.h"
+
+#include <stdlib.h>
+
+void cuda_translate(Arena *arena, void *state, Program *program) {
+    (void)state;
+    translate_to_c(arena, program, (EmitOptions){DIALECT_CUDA}, "");
+}
+
+static void list_arguments(CudaPipeline *pipeline, const Program *program) {
+    const Lowered *lowered = program->lowered;
+    CudaArgument *next = pipeline->arguments;
+    if (program->source.data) {
+        for (uint32_t i = 0; i < program->signature->info.param_count; i++) {
+            const Placement *place = &lowered->params[i];
+            bool value = place->slot == NOWHERE;
+            *next++ = (CudaArgument){value, value ? place->value : place->slot};
+        }
+    } else {
+        for (uint32_t slot = 0; slot < lowered->slot_count; slot++)
+            *next++ = (CudaArgument){false, slot};
+        if (lowered->block_size && lowered->block_slot == NOWHERE)
+            *next++ = (CudaArgument){true, 0};
+        memcpy(pipeline->local_size, program->local_size, sizeof pipeline->local_size);
+    }
+    pipeline->argument_count = (uint32_t)(next - pipeline->arguments);
+}
+
+static shoal_status load(CudaDevice *device, const Program *program, Bytes binary,
+                         CudaPipeline **loaded) {
+    const CudaFunctions *cu = &device->cu;
+    size_t count = program->signature->info.param_count + program->lowered->slot_count + 1;
+    CudaPipeline *pipeline = calloc(1, sizeof *pipeline + count * sizeof(CudaArgument));
+    if (!pipeline)
+        return FAIL_NO_MEMORY();
+    list_arguments(pipeline, program);
+    bool entered = cuda_enter(device);
+    CudaResult result = cu->ModuleLoadData(&pipeline->module, binary.data);
+    if (!result)
+        result = cu->ModuleGetFunction(&pipeline->function, pipeline->module,
+                                       program->source.data ? program->symbol : EMITTED_KERNEL);
+    if (!result)
+        result = cu->FuncGetAttribute(
+            &pipeline->max_threads, CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, pipeline->function);
+    cuda_leave(device, entered);
+    if (result)
+        cuda_pipeline_destroy(device, pipeline);
+    else
+        *loaded = pipeline;
+    return cuda_check(cu, result, "load the kernel");
+}
+
+void *cuda_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary) {
+    CudaDevice *device = state;
+    CudaPipeline *pipeline = NULL;
+    if (binary && binary->size && !load(device, program, *binary, &pipeline))
+        return pipeline;
+    Bytes compiled = cuda_compile(arena, device->nvrtc, device->adapter->architecture, program,
+                                  program->code.data, false);
+    arena_check(arena, load(device, program, compiled, &pipeline));
+    if (binary)
+        *binary = compiled;
+    return pipeline;
+}
+
+void cuda_pipeline_destroy(void *state, void *pipeline) {
+    const CudaDevice *device = state;
+    CudaModule module = ((CudaPipeline *)pipeline)->module;
+    bool entered = cuda_enter(device);
+    if (module)
+        device->cu.ModuleUnload(module);
+    cuda_leave(device, entered);
+    free(pipeline);
+}

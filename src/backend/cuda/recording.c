@@ -1,0 +1,90 @@
+// A recording is a graph that is one chain, which the driver replays fastest. It is built node by
+// node, since capturing a stream would fail if another thread synchronised the device meanwhile.
+#include "backend/cuda/internal.h"
+
+#include <stdlib.h>
+
+#define ACTION "record a sequence"
+
+static CudaCopySide copy_side(const Memory *memory, uint64_t offset) {
+    return (CudaCopySide){.memory_type = CUDA_MEMORYTYPE_UNIFIED,
+                          .address = memory->handle + offset};
+}
+
+static shoal_status add_node(const CudaDevice *device, CudaRecording *recording, size_t index,
+                             const Command *command) {
+    const CudaFunctions *cu = &device->cu;
+    CudaNode *node = &recording->nodes[index], *previous = index ? node - 1 : NULL;
+    CudaResult result;
+    if (command->kind == COMMAND_DISPATCH) {
+        CudaLaunch launch;
+        TRY(cuda_prepare_launch(device, command, &launch));
+        result = cu->GraphAddKernelNode(node, recording->graph, previous, index > 0, &launch.node);
+    } else if (command->kind == COMMAND_COPY) {
+        CudaCopyNode copy = {copy_side(command->copy.from, command->copy.from_offset),
+                             copy_side(command->copy.to, command->copy.to_offset),
+                             command->copy.size, 1, 1};
+        result = cu->GraphAddMemcpyNode(node, recording->graph, previous, index > 0, &copy,
+                                        device->context);
+    } else {
+        CudaFillNode fill = {.address = command->fill.memory->handle + command->fill.offset,
+                             .value = command->fill.pattern,
+                             .element_size = 4,
+                             .width = command->fill.size / 4,
+                             .height = 1};
+        result = cu->GraphAddMemsetNode(node, recording->graph, previous, index > 0, &fill,
+                                        device->context);
+    }
+    return cuda_check(cu, result, ACTION);
+}
+
+static shoal_status build_graph(const CudaDevice *device, CudaRecording *recording,
+                                const Command *commands, size_t count) {
+    const CudaFunctions *cu = &device->cu;
+    TRY(cuda_check(cu, cu->GraphCreate(&recording->graph, 0), ACTION));
+    for (size_t i = 0; i < count; i++)
+        TRY(add_node(device, recording, i, &commands[i]));
+    return cuda_check(cu, cu->GraphInstantiateWithFlags(&recording->ready, recording->graph, 0),
+                      ACTION);
+}
+
+shoal_status cuda_record(void *state, const Command *commands, size_t count, void **recorded) {
+    CudaRecording *recording = calloc(1, sizeof *recording + count * sizeof(CudaNode));
+    if (!recording)
+        return FAIL_NO_MEMORY();
+    bool entered = cuda_enter(state);
+    shoal_status status = build_graph(state, recording, commands, count);
+    cuda_leave(state, entered);
+    if (status)
+        cuda_recording_destroy(state, recording);
+    else
+        *recorded = recording;
+    return status;
+}
+
+shoal_status cuda_record_update(void *state, void *recorded, size_t index, const Command *command) {
+    const CudaDevice *device = state;
+    const CudaRecording *recording = recorded;
+    CudaLaunch launch;
+    bool entered = cuda_enter(device);
+    shoal_status status = cuda_prepare_launch(device, command, &launch);
+    if (!status)
+        status = cuda_check(&device->cu,
+                            device->cu.GraphExecKernelNodeSetParams(
+                                recording->ready, recording->nodes[index], &launch.node),
+                            "change a value in a sequence");
+    cuda_leave(device, entered);
+    return status;
+}
+
+void cuda_recording_destroy(void *state, void *recorded) {
+    const CudaDevice *device = state;
+    CudaRecording *recording = recorded;
+    bool entered = cuda_enter(device);
+    if (recording->ready)
+        device->cu.GraphExecDestroy(recording->ready);
+    if (recording->graph)
+        device->cu.GraphDestroy(recording->graph);
+    cuda_leave(device, entered);
+    free(recording);
+}
