@@ -73,8 +73,9 @@ void device_rest(shoal_device *device) {
     if (!device_lock_to_free(device))
         return;
     queue_stop_flusher(device);
-    // A CPU driver runs kernels on threads of this process, out of code that exit will unload.
-    if (device->adapter.info.type == SHOAL_DEVICE_CPU)
+    // Threads of the driver's, or of the back end's, run code that exit is about to tear down.
+    if (device->adapter.info.type == SHOAL_DEVICE_CPU ||
+        device->adapter.info.backend == SHOAL_BACKEND_OPENGL)
         queue_wait_for(device, queue_last_tick(device), PATIENCE);
     device_unlock(device);
 }

@@ -150,6 +150,7 @@ static shoal_status fail_search(shoal_context *context, const Search *search, co
             nearest = device;
     }
     if (nearest) {
+        TRY(queue_check(nearest));
         device_meets(nearest, search->needs, true);
         return FAIL(search->needs->query.features & ~nearest->adapter.info.features
                         ? SHOAL_ERROR_UNSUPPORTED

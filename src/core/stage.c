@@ -121,14 +121,21 @@ static Span find_in_place(Staged *staged, uint32_t param) {
     return (Span){job_wrap(staged->job, memory, 0)};
 }
 
+Start start_of(const Staged *staged, uint32_t param) {
+    shoal_arg_kind kind = staged->call->bound.arguments[param].kind;
+    if (is_host_output(kind) && is_overwritten(staged, param))
+        return START_ANYHOW;
+    return kind == SHOAL_ARG_OUT || kind == SHOAL_ARG_NONE ? START_ZEROS : START_COPY;
+}
+
 static void stage_host_array(Staged *staged, uint32_t param) {
     Job *job = staged->job;
     const Call *call = staged->call;
     const Argument *argument = &call->bound.arguments[param];
     Place *place = &staged->places[param];
     HostArray array = argument->host;
-    bool input = argument->kind != SHOAL_ARG_OUT && argument->kind != SHOAL_ARG_NONE;
-    bool clear = !input && !is_overwritten(staged, param);
+    Start start = start_of(staged, param);
+    bool input = start == START_COPY, clear = start == START_ZEROS;
     transfer_await_array(job, array);
     if ((place->span = find_in_place(staged, param)).block) {
         place->in_place = staged->reads_host = true;

@@ -23,6 +23,10 @@ typedef struct Staged {
     bool dispatched;
 } Staged;
 
+// What the kernel must find in a host array's place.
+typedef enum Start { START_COPY, START_ZEROS, START_ANYHOW } Start;
+Start start_of(const Staged *staged, uint32_t param);
+
 // Places all but the arrays that stream. The call's buffers are held.
 Staged stage_call(Job *job, const Call *call);
 // Adds the steps that bring buffers back from detours. Returns the host outputs, but those that

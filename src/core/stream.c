@@ -60,6 +60,8 @@ static uint64_t choose_chunk(const Stream *stream) {
     for (uint32_t i = 0; i < stream->count; i++)
         bytes += bytes_a_thread(call, stream->params[i]);
     uint64_t chunk = conveyor_chunk_size(threads * bytes / stream->count) * stream->count / bytes;
+    if (call->pipeline->lowered->has_loops)
+        chunk = MAX(chunk, BUSY_CHUNK);
     chunk = MIN(MIN(chunk, CHUNK_LIMIT / bytes), round_up(threads, unit));
     return MAX(chunk / unit, 1) * unit;
 }
@@ -86,11 +88,11 @@ void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *second
         const Argument *argument = &call->bound.arguments[param];
         uint64_t each = bytes_a_thread(call, param);
         transfer_await_array(job, argument->host);
+        Start start = start_of(staged, param);
         Belt *belt = &stream.belts[i];
         *belt = (Belt){host_array_part(argument->host, first * each, (end - first) * each),
-                       stream.chunk_threads * each, .fill = argument->kind != SHOAL_ARG_OUT,
-                       .drain = is_host_output(argument->kind)};
-        belt->clear = !belt->fill && !is_overwritten(staged, param);
+                       stream.chunk_threads * each, .fill = start == START_COPY,
+                       .clear = start == START_ZEROS, .drain = is_host_output(argument->kind)};
         if (!call_works_on_host(call, param, belt->chunk_size))
             stream.copies[i] = job_borrow(job, MEMORY_DEVICE, belt->chunk_size);
     }
