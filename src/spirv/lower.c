@@ -174,6 +174,10 @@ Lowered *lower(Arena *arena, Module *module, EntryPoint *entry, const Target *ta
     lowered->has_loops = first_loop(function);
     find_ownership(lowering);
     zero_workgroup_memory(lowering);
+    if (variant->optimize) {
+        hoist_bounds_checks(lowering);
+        unroll_loops(lowering);
+    }
     Tiling tiling = choose_tiling(lowering);
     check_bounds(lowering);
     shift_indices(lowering);

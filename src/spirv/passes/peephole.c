@@ -146,11 +146,38 @@ static Inst *simplify_vote(Builder *builder, const Inst *vote) {
     return result;
 }
 
+static bool implies(const Inst *condition, const Inst *part, int depth) {
+    return condition == part || (condition->op == SpvOpLogicalAnd && depth < MAX_DEPTH &&
+                                 (implies(operand(condition, 0), part, depth + 1) ||
+                                  implies(operand(condition, 1), part, depth + 1)));
+}
+
+// Whether it is a guarded access's phi, which is `otherwise` already unless the condition holds.
+static bool is_guarded_by(const Inst *phi, const Inst *condition, const Inst *otherwise) {
+    if (phi->op != SpvOpPhi || phi->count != 4 || operand(phi, 2) != otherwise ||
+        !is_plain_constant(otherwise))
+        return false;
+    const Inst *branch = operand(phi, 3)->last;
+    return branch->op == SpvOpBranchConditional && operand(branch, 1) == operand(phi, 1) &&
+           sole_predecessor(operand(phi, 1)) && implies(operand(branch, 0), condition, 0);
+}
+
+// The one scalar that a vector is made of, or the value itself.
+static Inst *without_splat(Inst *value) {
+    if (value->op != SpvOpCompositeConstruct || operand(value, 0)->type->op == SpvOpTypeVector)
+        return value;
+    for (uint32_t i = 1; i < value->count; i++)
+        if (operand(value, i) != operand(value, 0))
+            return value;
+    return operand(value, 0);
+}
+
 static Inst *simplify_select(Builder *builder, const Inst *select) {
-    Inst *condition = operand(select, 0);
+    Inst *condition = without_splat(operand(select, 0));
     Inst *if_true = operand(select, 1);
     Inst *if_false = operand(select, 2);
-    if (if_true == if_false || condition->op == SpvOpConstantTrue)
+    if (if_true == if_false || condition->op == SpvOpConstantTrue ||
+        is_guarded_by(if_true, condition, if_false))
         return if_true;
     if (condition->op == SpvOpConstantFalse)
         return if_false;

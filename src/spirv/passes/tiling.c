@@ -1,11 +1,225 @@
+// Chooses how the user's threads are laid on the device's.
+#include "spirv/analysis/survey.h"
 #include "spirv/passes/lowering.h"
 
-Tiling choose_tiling(Lowering *lowering) {
+#include <string.h>
+
+enum {
+    CPU_ROW = 16,           // threads that the widest vector unit takes at once
+    SMALL_KERNEL = 120,     // instructions; most of its time goes in waiting for memory
+    MEDIUM_KERNEL = 300,    // past this, copies would crowd the registers
+    MEMORY_PER_THREAD = 96, // bytes of workgroup memory that leave a GPU fully occupied
+};
+
+typedef struct Planner {
+    const Lowering *lowering;
+    const Survey *survey;
+    bool large;
+    Tiling tiling;
+    const char *obstacle; // to running it other than as written
+} Planner;
+
+static bool is_long(const Planner *planner, uint32_t axis) {
+    const Variant *variant = planner->lowering->variant;
+    return axis < variant->dimensions && !(variant->narrow >> axis & 1);
+}
+
+static uint32_t position_of(const Tiling *tiling, uint32_t axis) {
+    return tiling->order[0] == axis ? 0 : tiling->order[1] == axis ? 1 : 2;
+}
+
+static uint32_t lanes_of(const Target *target) {
+    return target->cpu_lanes ? CPU_ROW : MAX(target->subgroup_size, 32);
+}
+
+// Packs workgroups along an axis until the device's has about `wanted` threads, in whole subgroups
+// or vectors if it can.
+static void pack(Planner *planner, uint32_t axis, uint32_t wanted, uint32_t most_packed) {
+    const Target *target = planner->lowering->target;
+    uint32_t *threads = planner->tiling.threads;
+    uint32_t one = threads[axis];
+    uint32_t total = volume(threads);
+    uint32_t limit = target->max_workgroup_size[position_of(&planner->tiling, axis)];
+    double best = 0;
+    for (uint32_t packed = 1; packed <= most_packed && one * packed <= limit &&
+                              total * packed <= MIN(2 * wanted, target->max_workgroup_threads);
+         packed++) {
+        uint32_t size = total * packed;
+        uint32_t row =
+            target->cpu_lanes && !position_of(&planner->tiling, axis) ? one * packed : size;
+        double filled = (double)row / (double)round_up(row, lanes_of(target));
+        double score = filled + 0.1 * MIN(size, wanted) / MAX(size, wanted);
+        if (score > best) {
+            best = score;
+            threads[axis] = one * packed;
+        }
+    }
+}
+
+// Neighbouring threads of the device run along the axis that suits memory best.
+static void choose_order(Planner *planner) {
+    const uint64_t *scatter = planner->survey->scatter;
+    Tiling *tiling = &planner->tiling;
+    uint32_t first = 0;
+    for (uint32_t axis = 1; axis < 3; axis++)
+        if (is_long(planner, axis) &&
+            (scatter[axis] < scatter[first] ||
+             (!is_long(planner, first) && tiling->threads[first] == 1)) &&
+            tiling->threads[0] <= planner->lowering->target->max_workgroup_size[axis])
+            first = axis;
+    tiling->order[0] = first;
+    tiling->order[first] = 0;
+}
+
+// The next long axis after the device's first, or that one.
+static uint32_t second_axis(const Planner *planner) {
+    const uint32_t *order = planner->tiling.order;
+    return is_long(planner, order[1]) ? order[1] : is_long(planner, order[2]) ? order[2] : order[0];
+}
+
+static bool can_interleave(const Planner *planner, uint8_t differences) {
+    const Lowering *lowering = planner->lowering;
+    const Survey *survey = planner->survey;
+    return planner->large && !lowering->target->cpu_lanes && !lowering->variant->checked &&
+           survey->plain_flow && survey->size <= MEDIUM_KERNEL &&
+           !(survey->loops & (differences | DEPENDS_MEMORY));
+}
+
+static void set_copies(Planner *planner, uint32_t axis, uint32_t copies) {
+    planner->tiling.copies = copies;
+    planner->tiling.copy_axis = axis;
+    planner->tiling.adjacent = axis != planner->tiling.order[0];
+}
+
+static void choose_copies(Planner *planner) {
+    const Survey *survey = planner->survey;
+    uint32_t axis = planner->tiling.order[0];
+    if (survey->has_loops && survey->shares_loads[second_axis(planner)])
+        axis = second_axis(planner);
+    if (!is_long(planner, axis) || !can_interleave(planner, depends_on_axis(axis)) ||
+        (survey->has_loops && !survey->shares_loads[axis]) || survey->widest > 16)
+        return;
+    set_copies(planner, axis,
+               survey->size > SMALL_KERNEL && !survey->has_loops ? 2
+               : survey->widest > 8                              ? 2
+                                                                 : 4);
+}
+
+static void tile_independent(Planner *planner) {
+    const Target *target = planner->lowering->target;
+    const Survey *survey = planner->survey;
+    uint32_t *threads = planner->tiling.threads;
+    if (survey->may_spin) {
+        planner->obstacle = "a loop may be waiting for another thread";
+        return;
+    }
+    choose_order(planner);
+    uint32_t first = planner->tiling.order[0];
+    uint32_t second = second_axis(planner);
+    // Long threads gain little from a large workgroup, and spread better in small ones.
+    uint32_t wanted = survey->has_loops ? 64 << planner->large : 256;
+    if (target->cpu_lanes)
+        wanted = survey->has_loops ? 32 << planner->large : planner->large ? 1024 : 256;
+    uint32_t across = volume(threads) / threads[first];
+    uint32_t row = second == first                            ? wanted / across
+                   : target->cpu_lanes                        ? (survey->has_loops ? CPU_ROW : 64)
+                   : survey->has_loops && !survey->loops_read ? 8
+                                                              : 32;
+    if (is_long(planner, first) && (threads[first] < row || target->cpu_lanes))
+        pack(planner, first, MAX(row, threads[first]) * across, UINT32_MAX);
+    if (second != first && volume(threads) < wanted)
+        pack(planner, second, wanted, UINT32_MAX);
+    choose_copies(planner);
+}
+
+// The rows of a tile that one thread takes on share what they load from the other operand.
+static bool fold_rows(Planner *planner) {
+    uint32_t *threads = planner->tiling.threads;
+    uint32_t copies = 4;
+    while (threads[1] % copies || (copies > 1 && volume(threads) / copies < 64))
+        copies /= 2;
+    if (copies == 1 || !planner->survey->shares_loads[1] ||
+        !can_interleave(planner, DEPENDS_LOCAL_X << 1))
+        return false;
+    threads[1] /= copies;
+    set_copies(planner, 1, copies);
+    planner->tiling.adjacent = false;
+    return true;
+}
+
+static void tile_cooperating(Planner *planner) {
+    const Lowering *lowering = planner->lowering;
+    const Survey *survey = planner->survey;
+    const uint32_t *threads = planner->tiling.threads;
+    planner->obstacle = survey->uses_subgroups       ? "it uses subgroups"
+                        : lowering->variant->checked ? "its threads cooperate, and it is checked"
+                                                     : NULL;
+    if (planner->obstacle || fold_rows(planner))
+        return;
+    if (survey->barriers & (DEPENDS_LOCAL | DEPENDS_GROUP_X | DEPENDS_MEMORY))
+        planner->obstacle = "its workgroups may reach different barriers";
+    else if (survey->loops & DEPENDS_MEMORY)
+        planner->obstacle = "a loop depends on what other threads write";
+    if (planner->obstacle || !is_long(planner, 0))
+        return;
+    uint64_t memory = MAX(lowering->lowered->workgroup_memory, 1);
+    uint32_t room = (uint32_t)(lowering->target->max_workgroup_memory / memory);
+    uint32_t size = volume(threads);
+    uint32_t wanted =
+        lowering->target->cpu_lanes ? CPU_ROW * size / threads[0] : 64U << planner->large;
+    if (size < wanted)
+        pack(planner, 0, wanted, room);
+    uint32_t copies = survey->size > SMALL_KERNEL ? 2 : 4;
+    while (copies > 1 && (copies * volume(threads) / size > room ||
+                          copies * memory > (uint64_t)MEMORY_PER_THREAD * size))
+        copies /= 2;
+    if (copies > 1 && can_interleave(planner, DEPENDS_GROUP_X))
+        set_copies(planner, 0, copies);
+}
+
+static Planner plan(const Lowering *lowering, const Survey *survey, bool large) {
     const Lowered *lowered = lowering->lowered;
-    Tiling tiling = {{0, 1, 2}, .copies = 1};
+    Planner planner = {lowering, survey, large, {{0, 1, 2}, .copies = 1}};
     for (uint32_t axis = 0; axis < 3; axis++)
-        tiling.threads[axis] = lowered->whole_workgroups || axis < lowering->variant->dimensions
-                                   ? lowered->local_size[axis]
-                                   : 1;
-    return tiling;
+        planner.tiling.threads[axis] =
+            lowered->whole_workgroups || axis < lowering->variant->dimensions
+                ? lowered->local_size[axis]
+                : 1;
+    if (survey && lowered->whole_workgroups)
+        tile_cooperating(&planner);
+    else if (survey)
+        tile_independent(&planner);
+    return planner;
+}
+
+static void explain(Lowering *lowering, const Planner *planner) {
+    const Tiling *tiling = &planner->tiling;
+    const uint32_t *size = lowering->lowered->local_size;
+    uint32_t packed = volume(tiling->threads) * tiling->copies / volume(size);
+    if (planner->obstacle)
+        add_note(lowering, "not widened: %s", planner->obstacle);
+    else if (packed > 1)
+        add_note(lowering, "widened: %u workgroups of %u run as one of %u threads", packed,
+                 volume(size), volume(tiling->threads));
+    else if (tiling->copies == 1)
+        add_note(lowering, "not widened: workgroups of %u suit it", volume(size));
+    if (tiling->copies > 1)
+        add_note(lowering, "each thread does the work of %u along %c", tiling->copies,
+                 'x' + tiling->copy_axis);
+    if (tiling->order[0])
+        add_note(lowering, "neighbouring threads run along %c, as its arrays do",
+                 'x' + tiling->order[0]);
+}
+
+Tiling choose_tiling(Lowering *lowering) {
+    if (!lowering->variant->optimize)
+        return plan(lowering, NULL, false).tiling;
+    Survey survey = survey_kernel(lowering->module, lowering->function);
+    Planner chosen = plan(lowering, &survey, lowering->variant->large);
+    Tiling other = plan(lowering, &survey, !lowering->variant->large).tiling;
+    lowering->lowered->has_large_form =
+        other.copies != chosen.tiling.copies ||
+        memcmp(other.threads, chosen.tiling.threads, sizeof other.threads) != 0;
+    explain(lowering, &chosen);
+    return chosen.tiling;
 }

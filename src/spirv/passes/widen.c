@@ -181,4 +181,6 @@ void widen(Lowering *lowering, const Tiling *tiling) {
         build_block(builder, leave);
         build(builder, SpvOpReturn, NULL, NULL, 0);
     }
+    if (tiling->copies > 1)
+        interleave(lowering, widener.which, tiling->copies);
 }

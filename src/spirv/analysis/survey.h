@@ -1,0 +1,22 @@
+// What kind of work a kernel is, as far as that decides how to lay its threads on a device.
+#pragma once
+
+#include "spirv/analysis/dependence.h"
+
+typedef struct Survey {
+    uint32_t size;   // instructions that compute or access memory
+    uint32_t widest; // bytes in one access to a buffer
+    bool has_loops;
+    bool plain_flow; // each loop has one exit, and no switch is on 64 bits
+    bool uses_subgroups;
+    bool may_spin;   // a loop may wait for another thread
+    bool loops_read; // a loop loads from a buffer, differently in each thread
+    // DEPENDS_ flags.
+    uint8_t loops;    // when a thread leaves a loop
+    uint8_t barriers; // whether it reaches a barrier
+    // For each axis.
+    uint64_t scatter[3];  // how badly neighbours along it would share cache lines
+    bool shares_loads[3]; // a loop loads something that neighbours along it load too
+} Survey;
+
+Survey survey_kernel(Module *module, Inst *function);

@@ -1,0 +1,163 @@
+// Covers the bounds checks in a loop by one test ahead of it. A thread that passes runs the loop
+// without them, and any other runs a copy that keeps them.
+#include "spirv/passes/interval.h"
+#include "spirv/passes/lowering.h"
+
+enum { FUEL = 60, MAX_LOOP_SIZE = 1500, MAX_GROWTH = 6000, MAX_NESTING = 2 };
+
+typedef struct Version {
+    const Block *loop;
+    Inst *guard;
+    InstList covered; // access chains
+} Version;
+
+typedef struct Hoister {
+    Lowering *lowering;
+    Cfg cfg;
+    Ranges ranges;
+    uint32_t budget, checks;
+    InstList copies; // the headers of the loops that keep their checks
+} Hoister;
+
+// Threads that act together must stay in one copy.
+static bool can_copy(const Hoister *hoister, const Block *loop, uint32_t *size) {
+    *size = 0;
+    for (const Block *block = loop; block < loop->merge; block++) {
+        EACH_CHILD (inst, block->label)
+            if (is_collective(inst) || ++*size > MIN(MAX_LOOP_SIZE, hoister->budget))
+                return false;
+    }
+    return loop->merge->reachable;
+}
+
+// Whether it needed a check, which what the writer now assumes makes needless.
+static bool cover(Hoister *hoister, IntervalWriter *writer, const Inst *access, const Block *at) {
+    Builder *builder = &writer->builder;
+    Inst *assumed = writer->assumed;
+    bool needed = false;
+    for (uint32_t i = 0; i < access_depth(access); i++) {
+        Inst *index = access_index(access, i);
+        Inst *limit = index_limit(hoister->lowering, access, i);
+        if (!limit || proves_below(&hoister->ranges, index, limit, at))
+            continue;
+        writer->fuel = FUEL;
+        Interval interval = write_interval(writer, index, at);
+        needed = interval.low && interval.high;
+        if (!needed)
+            break;
+        assume_at_most(writer, constant_u32(builder->module, 0), interval.low);
+        writer->assumed = build_binary(builder, SpvOpLogicalAnd, writer->assumed,
+                                       build_binary(builder, SpvOpULessThan, interval.high, limit));
+    }
+    needed &= writer->assumed->op != SpvOpConstantFalse;
+    if (!needed)
+        writer->assumed = assumed;
+    return needed;
+}
+
+static Version plan_version(Hoister *hoister, const Block *loop) {
+    Module *module = hoister->lowering->module;
+    IntervalWriter writer = {builder_at_end(module, loop_preheader(&hoister->cfg, loop)),
+                             &hoister->ranges, loop,
+                             constant_bits(module, type_bool(module), true)};
+    InstList accesses = {0};
+    for (const Block *block = loop; block < loop->merge; block++)
+        EACH_CHILD (inst, block->label)
+            if (is_access(inst) && operand(inst, 0)->op == SpvOpAccessChain && !is_speculable(inst))
+                PUSH(module->arena, accesses, inst);
+    Version version = {loop};
+    for (uint32_t i = 0; i < accesses.count; i++) {
+        const Inst *access = accesses.items[i];
+        if (cover(hoister, &writer, access, block_of(&hoister->cfg, access->parent)))
+            PUSH(module->arena, version.covered, operand(access, 0));
+    }
+    version.guard = writer.assumed;
+    return version;
+}
+
+// Sends the uses that follow the loop through a phi of the value and its copy.
+static void join_values(Builder *builder, Inst *value, Inst *merge) {
+    Inst *phi = NULL;
+    EACH_USE (use, value) {
+        if (use->user == phi || use->user->parent->scratch)
+            continue;
+        if (!phi)
+            phi =
+                BUILD(builder, SpvOpPhi, value->type, value, merge, value->scratch, merge->scratch);
+        phi->name = value->name;
+        set_use(use, phi);
+    }
+}
+
+static void make_version(Hoister *hoister, const Version *version) {
+    Module *module = hoister->lowering->module;
+    Inst *header = version->loop->label;
+    Inst *merge = version->loop->merge->label;
+    Inst *first_code = merge->first;
+    while (first_code->op == SpvOpPhi)
+        first_code = first_code->next;
+    Builder after = builder_before(module, first_code);
+    Inst *join = build_split(&after);
+    build_branch(&after, join);
+    Builder before = builder_at_end(module, header->previous);
+    Inst *entrance = build_split(&before);
+
+    copy_blocks(module, entrance, merge, header->parent, join);
+    build_selection(&before, version->guard, entrance, entrance->scratch, join);
+    after = (Builder){module, join, join->first};
+    for (Inst *label = header; label != entrance->scratch; label = label->next)
+        EACH_CHILD (value, label)
+            join_values(&after, value, merge);
+    for (Inst *label = entrance->scratch; label != join; label = label->next) {
+        Inst *loop = block_merge(label);
+        if (loop && loop->op == SpvOpLoopMerge) {
+            loop->operands[2].literal = SpvLoopControlDontUnrollMask;
+            PUSH(module->arena, hoister->copies, label);
+        }
+    }
+    forget_copies(entrance, merge);
+    for (uint32_t i = 0; i < version->covered.count; i++)
+        version->covered.items[i]->op = SpvOpInBoundsAccessChain;
+    hoister->checks += version->covered.count;
+}
+
+static bool is_copy(const Hoister *hoister, const Block *loop) {
+    for (uint32_t i = 0; i < hoister->copies.count; i++)
+        if (hoister->copies.items[i] == loop->label)
+            return true;
+    return false;
+}
+
+// Takes the outermost loops that gain. What is left in them may gain from an inner guard next time.
+static bool hoist_once(Hoister *hoister) {
+    Module *module = hoister->lowering->module;
+    hoister->cfg = tidy_blocks(module, hoister->lowering->function);
+    hoister->ranges = find_ranges(module, &hoister->cfg);
+    LIST(Version) versions = {0};
+    for (const Block *loop = hoister->cfg.blocks; loop < hoister->cfg.blocks + hoister->cfg.count;
+         loop++) {
+        uint32_t size = 0;
+        if (!loop->continuing || is_copy(hoister, loop) || !can_copy(hoister, loop, &size))
+            continue;
+        Version version = plan_version(hoister, loop);
+        if (!version.covered.count)
+            continue;
+        PUSH(module->arena, versions, version);
+        hoister->budget -= size;
+        loop = loop->merge - 1;
+    }
+    // Backward, so that a guard is in use before a phi takes the place of a value in it.
+    for (uint32_t i = versions.count; i--;)
+        make_version(hoister, &versions.items[i]);
+    simplify(module, hoister->lowering->function);
+    return versions.count;
+}
+
+void hoist_bounds_checks(Lowering *lowering) {
+    Hoister hoister = {lowering, .budget = MAX_GROWTH};
+    for (int round = 0;
+         round < MAX_NESTING && first_loop(lowering->function) && hoist_once(&hoister);)
+        round++;
+    if (hoister.checks)
+        add_note(lowering, "bounds checks moved out of loops: %u", hoister.checks);
+}

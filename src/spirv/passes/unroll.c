@@ -1,0 +1,152 @@
+// Unrolls the loops that step through a thread's own arrays, so that those can live in registers.
+#include "spirv/analysis/memory.h"
+#include "spirv/passes/lowering.h"
+
+enum { MAX_TRIPS = 128, MAX_GROWTH = 8000, MAX_NESTING = 3, MAX_DEPTH = 6 };
+
+// Whether it is made of constants and loop variables alone.
+static bool only_counts(const Cfg *cfg, const Inst *value, int depth) {
+    if (value->op == SpvOpPhi)
+        return block_of(cfg, value->parent)->continuing;
+    if (value->op == SpvOpConstant || value->op == SpvOpLoad || !is_speculable(value) ||
+        value->op == SpvOpExtInst || depth == MAX_DEPTH)
+        return value->op == SpvOpConstant;
+    for (uint32_t i = 0; i < value->count; i++)
+        if (operand(value, i) && !only_counts(cfg, operand(value, i), depth + 1))
+            return false;
+    return true;
+}
+
+static bool steps_through_array(const Cfg *cfg, const Inst *inst) {
+    bool steps = false;
+    for (uint32_t i = 0; is_access_to(inst, SpvStorageClassFunction) && i < access_depth(inst);
+         i++) {
+        if (!only_counts(cfg, access_index(inst, i), 0) ||
+            type_child_count(access_container(inst, i)) > MAX_TRIPS)
+            return false;
+        steps |= access_index(inst, i)->op != SpvOpConstant;
+    }
+    return steps;
+}
+
+// Its instructions; 0 if it holds another loop or has nothing to gain.
+static uint32_t size_if_worthwhile(const Cfg *cfg, const Block *loop) {
+    uint32_t size = 0;
+    bool gains = false;
+    for (const Block *block = loop; block < loop->merge; block++) {
+        if (block != loop && block->continuing)
+            return 0;
+        EACH_CHILD (inst, block->label) {
+            size++;
+            gains |= steps_through_array(cfg, inst);
+        }
+    }
+    return gains ? size : 0;
+}
+
+typedef struct Unroller {
+    Module *module;
+    const Block *loop;
+    Inst *before, *latch, *exit;
+    uint32_t stay; // the operand of the exit's branch that leads on
+    InstList phis;
+    Inst **next; // their values for the coming round
+} Unroller;
+
+// Leaves each phi's `scratch` as its value in that round.
+static void begin_round(Unroller *unroller, bool first) {
+    for (uint32_t i = 0; i < unroller->phis.count; i++) {
+        Inst *phi = unroller->phis.items[i];
+        phi->scratch = first ? phi_value(phi, unroller->before) : unroller->next[i];
+    }
+}
+
+// The rounds that go past the exit; more than MAX_TRIPS if that is unknown.
+static uint32_t count_trips(Unroller *unroller) {
+    Evaluator evaluator = {unroller->module};
+    uint32_t trips = 0;
+    for (; trips <= MAX_TRIPS; trips++) {
+        uint64_t value = 0;
+        begin_round(unroller, !trips);
+        if (!evaluate_scalar(&evaluator, operand(unroller->exit->last, 0), &value))
+            trips = MAX_TRIPS;
+        else if (2 - value != unroller->stay)
+            break;
+        for (uint32_t i = 0; i < unroller->phis.count; i++) {
+            const Inst *next = phi_value(unroller->phis.items[i], unroller->latch);
+            unroller->next[i] = evaluate_scalar(&evaluator, next, &value)
+                                    ? constant_bits(unroller->module, next->type, value)
+                                    : NULL;
+        }
+    }
+    forget_copies(unroller->loop->label, unroller->loop->label);
+    return trips;
+}
+
+// The loop's own blocks become the last round, which ends at the exit.
+static void unroll(Unroller *unroller, uint32_t trips) {
+    Module *module = unroller->module;
+    Inst *header = unroller->loop->label;
+    Inst *last = unroller->loop->merge[-1].label;
+    Inst *tail = unroller->before;
+    inst_remove(block_merge(header));
+    for (uint32_t trip = 0; trip < trips; trip++) {
+        begin_round(unroller, !trip);
+        copy_blocks(module, header, last, header->parent, header);
+        set_branch(module, tail, header->scratch);
+        Inst *exit = unroller->exit->scratch;
+        set_branch(module, exit, operand(exit->last, unroller->stay));
+        tail = unroller->latch->scratch;
+        for (uint32_t i = 0; i < unroller->phis.count; i++)
+            unroller->next[i] = copy_of(phi_value(unroller->phis.items[i], unroller->latch));
+        forget_copies(header, last);
+    }
+    begin_round(unroller, !trips);
+    for (uint32_t i = 0; i < unroller->phis.count; i++)
+        inst_replace(unroller->phis.items[i], unroller->phis.items[i]->scratch);
+    set_branch(module, tail, header);
+    set_branch(module, unroller->exit, unroller->loop->merge->label);
+}
+
+// Returns the instructions that it added.
+static uint32_t try_to_unroll(Module *module, const Cfg *cfg, const Block *loop, uint32_t budget) {
+    uint32_t size = size_if_worthwhile(cfg, loop);
+    const Block *exit = size ? loop_sole_exit(cfg, loop) : NULL;
+    if (!exit)
+        return 0;
+    Unroller unroller = {module,
+                         loop,
+                         loop_preheader(cfg, loop),
+                         loop_latch(cfg, loop),
+                         exit->label,
+                         operand(exit->label->last, 1) == loop->merge->label ? 2 : 1};
+    for (Inst *phi = loop->label->first; phi->op == SpvOpPhi; phi = phi->next)
+        PUSH(module->arena, unroller.phis, phi);
+    unroller.next = NEW_ARRAY(module->arena, Inst *, unroller.phis.count);
+    uint32_t trips = count_trips(&unroller);
+    if (trips > MAX_TRIPS || size * (trips + 1) > budget)
+        return 0;
+    unroll(&unroller, trips);
+    return size * (trips + 1);
+}
+
+void unroll_loops(Lowering *lowering) {
+    Module *module = lowering->module;
+    uint32_t budget = MAX_GROWTH;
+    uint32_t unrolled = 0;
+    for (int round = 0; round < MAX_NESTING; round++) {
+        Cfg cfg = tidy_blocks(module, lowering->function);
+        uint32_t earlier = unrolled;
+        for (const Block *loop = cfg.blocks; loop < cfg.blocks + cfg.count; loop++) {
+            uint32_t added = loop->continuing ? try_to_unroll(module, &cfg, loop, budget) : 0;
+            budget -= added;
+            unrolled += added > 0;
+        }
+        if (unrolled == earlier)
+            break;
+        simplify(module, lowering->function);
+        promote_variables(module, lowering->function);
+    }
+    if (unrolled)
+        add_note(lowering, "loops unrolled to keep arrays in registers: %u", unrolled);
+}
