@@ -460,8 +460,7 @@ typedef struct shoal_param {
     int32_t group, binding; /* -1 where it has none; a constant's id is its binding */
     /* What the entry point does with it, whatever the declaration allows. */
     bool used, read, written;
-    bool maybe_written; /* an OpenCL C or CUDA C++ pointer that is not const; `written` is false */
-    bool optional;      /* it has a default */
+    bool optional; /* it has a default */
     /* A block of one member at offset 0 has that member's layout. For a texture, the texel as the
      * kernel sees it. NULL for a sampler. */
     const shoal_layout *layout;

@@ -20,6 +20,7 @@ typedef struct Adapter {
     bool binds_host;        // kernels can bind MEMORY_HOST
     bool unified;           // MEMORY_DEVICE is mapped, cached and coherent too
     bool wraps_host;        // memory_wrap takes host pointers, at no cost for their size
+    bool indirect_dispatch; // a dispatch can take its groups from memory
     bool whole_allocations; // binding at an offset is slow, so the core does not sub-allocate
 } Adapter;
 
@@ -107,6 +108,9 @@ typedef struct Command {
             const void *block; // the launch block, unless that is in a slot
             uint32_t block_size;
             uint32_t groups[3]; // of a module: none is 0 or above max_groups
+            // If not NULL: three u32s in MEMORY_DEVICE that stand for `groups`, and may be 0.
+            Memory *indirect;
+            uint64_t indirect_offset;
             // Of a native kernel instead: the exact size, and the workgroup or zeros.
             uint64_t threads[3];
             uint32_t local_size[3], dimensions, shared_memory;

@@ -8,11 +8,6 @@
 
 #define KERNEL_FILE_LIMIT MIB(256)
 
-// Tells the cache entries of one build of the compilers from those of another.
-#ifndef SHOAL_BUILD
-#define SHOAL_BUILD SHOAL_VERSION
-#endif
-
 // A driver's binary that came with a saved kernel.
 typedef struct SavedBinary {
     Digest key;

@@ -1,5 +1,6 @@
 #include "core/pipeline.h"
 
+#include "build_digest.h"
 #include "lang/wgsl/wgsl.h"
 
 #include <stdlib.h>
