@@ -4,6 +4,10 @@
 #include "lang/source.h"
 #include "spirv/module.h"
 
+// An entry point with workgroup variables first calls a function of this name, which does nothing
+// but zero them and then wait at a barrier.
+#define WGSL_ZEROING_FUNCTION "shoal_zero_workgroup"
+
 typedef struct WgslOverride {
     const char *name;
     uint64_t bits; // as constant_bits takes them, in the override's own type
@@ -14,6 +18,7 @@ typedef struct WgslPipeline {
     const char *entry;
     const WgslOverride *overrides;
     uint32_t override_count;
+    uint32_t local_size[3]; // replaces @workgroup_size; zeros for the kernel's own
 } WgslPipeline;
 
 // With no `pipeline`, the module has every compute entry point, and overrides are specialization

@@ -1,0 +1,83 @@
+// What the parts of the emitter share.
+#pragma once
+
+#include "lang/wgsl/builtin.h"
+#include "spirv/builder.h"
+
+// Memory, as a variable and a path into it. It becomes an access chain only where it is used.
+typedef struct Place {
+    Inst *base;
+    Inst **indices;
+    uint32_t count;
+} Place;
+
+// SPIR-V can pass a pointer only to a whole variable of the caller's. A function is therefore
+// emitted once for each combination of variables and paths that it is called with.
+typedef struct Instance {
+    Decl *decl;
+    Builder builder;
+    Inst *function;
+    Place *places; // for each parameter that is a pointer, texture or sampler
+} Instance;
+
+// Where `break` and `continue` go.
+typedef struct Exits {
+    Inst *merge, *continuing;
+} Exits;
+
+typedef struct Emitter {
+    Compiler *c;
+    const WgslPipeline *pipeline;
+    Module *module;
+    Builder builder;
+    Position at;
+    Map instances;
+    LIST(Instance *) pending;
+    Exits exits;
+    Place target; // of the assignment in hand
+} Emitter;
+
+// Gives that source position to the instructions that follow.
+void wgsl_emit_at(Emitter *e, Position at);
+// Fails once the module is too large.
+void wgsl_check_size(Emitter *e);
+
+// NULL is void.
+Inst *wgsl_emit_type(Emitter *e, Type *type, Layout layout);
+// The type of a buffer variable: a struct that is a Block.
+Inst *wgsl_emit_block_type(Emitter *e, const Decl *variable);
+Inst *wgsl_emit_constant(Emitter *e, Constant *value);
+// The value of a constant expression or, in a pipeline, of an override expression; else NULL.
+Constant *wgsl_known(Emitter *e, const Expr *expr);
+// NULL where the overrides' present values give it none.
+Constant *wgsl_try_evaluate(Emitter *e, const Expr *expr);
+// The size of an array or a workgroup, as a constant or a specialization constant.
+Inst *wgsl_emit_size(Emitter *e, const Expr *size);
+
+// Of a reference, a pointer, a texture, a sampler, or a value that is to be indexed.
+Place wgsl_emit_place(Emitter *e, const Expr *expr);
+Inst *wgsl_emit_pointer(Emitter *e, Place place);
+Inst *wgsl_emit_load(Emitter *e, Place place, Type *type);
+void wgsl_emit_store(Emitter *e, Place place, Inst *value);
+// A new variable of the function.
+Place wgsl_emit_local(Emitter *e, Inst *value);
+// Gives a let or a parameter its value.
+void wgsl_bind(Emitter *e, Decl *decl, Inst *value);
+void wgsl_bind_place(Emitter *e, Decl *decl, Place place);
+// Starts an entry point: gives the variables among `used` their first values.
+void wgsl_emit_initializers(Emitter *e, const EntryPoint *entry, DeclList used);
+
+Inst *wgsl_emit_value(Emitter *e, const Expr *expr);
+// Repeats a scalar to fill `rows` components.
+Inst *wgsl_emit_splat(Emitter *e, Inst *value, uint32_t rows);
+Inst *wgsl_emit_conversion(Emitter *e, Inst *value, ScalarKind from, ScalarKind to);
+Inst *wgsl_emit_builtin(Emitter *e, const Expr *call);
+Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call);
+Inst *wgsl_emit_texture(Emitter *e, const Expr *call);
+void wgsl_emit_barrier(Emitter *e, SpvScope scope, uint32_t semantics);
+
+Inst *wgsl_emit_call(Emitter *e, const Expr *call);
+// Its parameters are already bound.
+void wgsl_emit_body(Emitter *e, const Decl *decl);
+// Emits the functions that have been called so far, and those that they call.
+void wgsl_emit_pending(Emitter *e);
