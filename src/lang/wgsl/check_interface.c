@@ -68,13 +68,9 @@ static void check_inputs(Compiler *c, const Function *function) {
 }
 
 static void check_workgroup_size(Compiler *c, Function *function, const Attribute *size) {
-    Type *type = wgsl_scalar(c, SCALAR_ABSTRACT_INT);
     for (uint32_t i = 0; i < size->count; i++) {
         wgsl_check_count(c, &size->arguments[i], PHASE_OVERRIDE, 1, "a workgroup size");
         function->workgroup_size[i] = size->arguments[i];
-        type = wgsl_common_type(c, type, size->arguments[i]->type);
-        if (!type)
-            wgsl_fail(c, size->arguments[i]->at, "workgroup sizes must be all i32 or all u32");
     }
 }
 

@@ -105,7 +105,7 @@ static void emit_variable(Emitter *e, Decl *decl) {
     bool block = decl->space >= SPACE_UNIFORM && decl->space != SPACE_HANDLE;
     Inst *type = block ? wgsl_emit_block_type(e, decl) : wgsl_emit_type(e, decl->type, LAYOUT_NONE);
     Inst *initial = NULL;
-    if (decl->space == SPACE_PRIVATE) {
+    if (decl->space <= SPACE_WORKGROUP) {
         decl->value = decl->initializer ? wgsl_known(e, decl->initializer) : NULL;
         initial = decl->value ? wgsl_emit_constant(e, decl->value) : constant_null(e->module, type);
     }
@@ -153,6 +153,22 @@ static Inst *emit_parameter(Emitter *e, const EntryPoint *entry, const Decl *par
                  members, type->count);
 }
 
+// SPIR-V 1.3 can specialize the sizes only if they have one type.
+static void emit_workgroup_size(Emitter *e, const Function *function, Inst **sizes) {
+    Inst *type = type_u32(e->module);
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t given = e->pipeline ? e->pipeline->local_size[axis] : 0;
+        const Expr *size = function->workgroup_size[axis];
+        sizes[axis] =
+            size && !given ? wgsl_emit_size(e, size) : constant_u32(e->module, MAX(given, 1));
+        type = sizes[axis]->op == SpvOpSpecConstant ? sizes[axis]->type : type;
+    }
+    uint64_t value;
+    for (int axis = 0; axis < 3; axis++)
+        if (constant_value(sizes[axis], &value))
+            sizes[axis] = constant_bits(e->module, type, value);
+}
+
 static void emit_entry(Emitter *e, Decl *decl) {
     const Function *function = decl->function;
     DeclList used = wgsl_reachable(e->c, decl);
@@ -166,13 +182,12 @@ static void emit_entry(Emitter *e, Decl *decl) {
     emitted->name = decl->name->text;
     EntryPoint *entry =
         module_add_entry(e->module, SpvExecutionModelGLCompute, emitted->name, emitted);
-    for (int axis = 0; axis < 3; axis++) {
-        uint32_t given = e->pipeline ? e->pipeline->local_size[axis] : 0;
-        const Expr *size = function->workgroup_size[axis];
-        entry->local_size[axis] =
-            size && !given ? wgsl_emit_size(e, size) : constant_u32(e->module, MAX(given, 1));
+    emit_workgroup_size(e, function, entry->local_size);
+    for (uint32_t i = 0; i < used.count; i++) {
+        const Decl *variable = used.items[i];
+        if (variable->kind == DECL_VAR && variable->initializer && !variable->value)
+            wgsl_emit_store(e, *variable->place, wgsl_emit_value(e, variable->initializer));
     }
-    wgsl_emit_initializers(e, entry, used);
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         Decl *parameter = function->parameters.items[i];
         wgsl_emit_at(e, parameter->at);

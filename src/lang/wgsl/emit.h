@@ -64,8 +64,6 @@ Place wgsl_emit_local(Emitter *e, Inst *value);
 // Gives a let or a parameter its value.
 void wgsl_bind(Emitter *e, Decl *decl, Inst *value);
 void wgsl_bind_place(Emitter *e, Decl *decl, Place place);
-// Starts an entry point: gives the variables among `used` their first values.
-void wgsl_emit_initializers(Emitter *e, const EntryPoint *entry, DeclList used);
 
 Inst *wgsl_emit_value(Emitter *e, const Expr *expr);
 // Repeats a scalar to fill `rows` components.
@@ -74,7 +72,6 @@ Inst *wgsl_emit_conversion(Emitter *e, Inst *value, ScalarKind from, ScalarKind 
 Inst *wgsl_emit_builtin(Emitter *e, const Expr *call);
 Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call);
 Inst *wgsl_emit_texture(Emitter *e, const Expr *call);
-void wgsl_emit_barrier(Emitter *e, SpvScope scope, uint32_t semantics);
 
 Inst *wgsl_emit_call(Emitter *e, const Expr *call);
 // Its parameters are already bound.

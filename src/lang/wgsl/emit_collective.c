@@ -1,7 +1,7 @@
 // The built-in functions that reach other threads or the launch: atomics, barriers, subgroups.
 #include "lang/wgsl/emit.h"
 
-void wgsl_emit_barrier(Emitter *e, SpvScope scope, uint32_t semantics) {
+static void emit_barrier(Emitter *e, SpvScope scope, uint32_t semantics) {
     Inst *threads = constant_u32(e->module, scope);
     BUILD(&e->builder, SpvOpControlBarrier, NULL, threads, threads,
           constant_u32(e->module, semantics | SpvMemorySemanticsAcquireReleaseMask));
@@ -44,11 +44,11 @@ static Inst *emit_atomic(Emitter *e, const Expr *call) {
 static Inst *emit_uniform_load(Emitter *e, const Expr *call) {
     Place place = wgsl_emit_place(e, call->operands[0]);
     wgsl_emit_at(e, call->at);
-    wgsl_emit_barrier(e, SpvScopeWorkgroup, SpvMemorySemanticsWorkgroupMemoryMask);
+    emit_barrier(e, SpvScopeWorkgroup, SpvMemorySemanticsWorkgroupMemoryMask);
     Inst *value = call->operands[0]->type->element->kind == TYPE_ATOMIC
                       ? build_atomic(e, SpvOpAtomicLoad, place, NULL, 0)
                       : wgsl_emit_load(e, place, call->type);
-    wgsl_emit_barrier(e, SpvScopeWorkgroup, SpvMemorySemanticsWorkgroupMemoryMask);
+    emit_barrier(e, SpvScopeWorkgroup, SpvMemorySemanticsWorkgroupMemoryMask);
     return value;
 }
 
@@ -66,9 +66,8 @@ static Inst *emit_subgroup(Emitter *e, const Expr *call) {
     }
     wgsl_emit_at(e, call->at);
     if (op == SpvOpControlBarrier) {
-        wgsl_emit_barrier(e, SpvScopeSubgroup,
-                          SpvMemorySemanticsWorkgroupMemoryMask |
-                              SpvMemorySemanticsUniformMemoryMask);
+        emit_barrier(e, SpvScopeSubgroup,
+                     SpvMemorySemanticsWorkgroupMemoryMask | SpvMemorySemanticsUniformMemoryMask);
         return NULL;
     }
     if (op == SpvOpGroupNonUniformQuadSwap)
@@ -105,7 +104,7 @@ Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call) {
     case OP_SUBGROUP:
         return emit_subgroup(e, call);
     default:
-        wgsl_emit_barrier(e, SpvScopeWorkgroup, call->builtin->detail);
+        emit_barrier(e, SpvScopeWorkgroup, call->builtin->detail);
         return NULL;
     }
 }

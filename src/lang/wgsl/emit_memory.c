@@ -1,40 +1,8 @@
-// Places, loads and stores, and the first values of variables.
+// Places, loads and stores.
 #include "lang/wgsl/emit.h"
 
 // A longer array is copied between layouts by a loop.
 enum { MAX_UNROLLED_COPY = 16 };
-
-// for (index = first; index < end; index += step)
-typedef struct Range {
-    Inst *index, *step, *continuing, *merge;
-} Range;
-
-static Range begin_range(Emitter *e, Inst *first, Inst *end, Inst *step) {
-    Builder *b = &e->builder;
-    Inst *before = b->block, *header = block_new(e->module), *test = block_new(e->module);
-    Inst *body = block_new(e->module);
-    Range range = {NULL, step, block_new(e->module), block_new(e->module)};
-    build_branch(b, header);
-    build_block(b, header);
-    range.index = BUILD(b, SpvOpPhi, first->type, first, before);
-    build_loop_header(b, test, range.continuing, range.merge);
-    build_block(b, test);
-    Inst *within = BUILD(b, SpvOpULessThan, type_bool(e->module), range.index, end);
-    BUILD(b, SpvOpBranchConditional, NULL, within, body, range.merge);
-    build_block(b, body);
-    return range;
-}
-
-static void end_range(Emitter *e, Range range) {
-    Builder *b = &e->builder;
-    build_branch(b, range.continuing);
-    build_block(b, range.continuing);
-    inst_add_operand(e->module, range.index,
-                     BUILD(b, SpvOpIAdd, range.index->type, range.index, range.step));
-    inst_add_operand(e->module, range.index, range.continuing);
-    build_branch(b, range.index->parent);
-    build_block(b, range.merge);
-}
 
 static Place descend(Emitter *e, Place place, Inst *index) {
     Inst **indices = NEW_ARRAY(e->c->arena, Inst *, place.count + 1);
@@ -55,6 +23,29 @@ Place wgsl_emit_local(Emitter *e, Inst *value) {
     return (Place){variable};
 }
 
+// An array's elements are copied by a loop, from one variable to another.
+static Inst *copy_elements(Emitter *e, Inst *array, Inst *type) {
+    Builder *b = &e->builder;
+    Inst *from = wgsl_emit_local(e, array).base, *to = build_variable(b, type);
+    Inst *start = b->block, *header = block_new(e->module), *body = block_new(e->module);
+    Inst *continuing = block_new(e->module), *merge = block_new(e->module);
+    build_branch(b, header);
+    build_block(b, header);
+    Inst *index = BUILD(b, SpvOpPhi, type_u32(e->module), constant_u32(e->module, 0), start);
+    build_loop_header(b, body, continuing, merge);
+    build_block(b, body);
+    wgsl_emit_store(e, (Place){to, &index, 1}, build_load(b, build_access(b, from, &index, 1)));
+    build_branch(b, continuing);
+    build_block(b, continuing);
+    Inst *next = BUILD(b, SpvOpIAdd, index->type, index, constant_u32(e->module, 1));
+    inst_add_operand(e->module, index, next);
+    inst_add_operand(e->module, index, continuing);
+    Inst *more = BUILD(b, SpvOpULessThan, type_bool(e->module), next, operand(type, 1));
+    BUILD(b, SpvOpBranchConditional, NULL, more, header, merge);
+    build_block(b, merge);
+    return build_load(b, to);
+}
+
 // The same value in a type that differs only in its layout.
 static Inst *change_layout(Emitter *e, Inst *value, Inst *type) {
     if (value->type == type)
@@ -64,15 +55,8 @@ static Inst *change_layout(Emitter *e, Inst *value, Inst *type) {
     Builder *b = &e->builder;
     uint32_t count = type_child_count(type);
     wgsl_check_size(e);
-    if (type->op == SpvOpTypeArray && count > MAX_UNROLLED_COPY) {
-        Inst *from = wgsl_emit_local(e, value).base, *to = build_variable(b, type);
-        Range range = begin_range(e, constant_u32(e->module, 0), constant_u32(e->module, count),
-                                  constant_u32(e->module, 1));
-        Inst *element = build_load(b, build_access(b, from, &range.index, 1));
-        wgsl_emit_store(e, (Place){to, &range.index, 1}, element);
-        end_range(e, range);
-        return build_load(b, to);
-    }
+    if (type->op == SpvOpTypeArray && count > MAX_UNROLLED_COPY)
+        return copy_elements(e, value, type);
     Inst **parts = NEW_ARRAY(e->c->arena, Inst *, count);
     for (uint32_t i = 0; i < count; i++)
         parts[i] = change_layout(e, build_extract(b, value, i), type_child(type, i));
@@ -139,122 +123,5 @@ Place wgsl_emit_place(Emitter *e, const Expr *expr) {
     }
     default:
         return wgsl_emit_local(e, wgsl_emit_value(e, expr));
-    }
-}
-
-// The workgroup's threads share the zeroing of a variable.
-typedef struct Zeroing {
-    Inst *thread, *threads;
-    Inst *variable;
-    Inst *path[MAX_TYPE_DEPTH];    // NULL for an array's index
-    Inst *lengths[MAX_TYPE_DEPTH]; // of those arrays
-} Zeroing;
-
-static Inst *unsigned_size(Emitter *e, Inst *size) {
-    Inst *u32 = type_u32(e->module);
-    return size->type == u32 ? size : BUILD(&e->builder, SpvOpBitcast, u32, size);
-}
-
-static Inst *multiply_sizes(Emitter *e, Inst *a, Inst *b) {
-    uint64_t left, right;
-    if (constant_value(a, &left) && constant_value(b, &right))
-        return constant_u32(e->module, MIN(left * right, UINT32_MAX));
-    return BUILD(&e->builder, SpvOpIMul, a->type, a, unsigned_size(e, b));
-}
-
-// Zeroes the element that `number` stands for, counting through all the arrays on the path.
-static void zero_element(Emitter *e, const Zeroing *zeroing, uint32_t depth, Inst *number) {
-    Inst **indices = arena_copy(e->c->arena, zeroing->path, depth * sizeof *indices);
-    uint32_t outermost = 0;
-    while (outermost < depth && indices[outermost])
-        outermost++;
-    for (uint32_t i = depth; i-- > outermost;) {
-        if (indices[i])
-            continue;
-        indices[i] = number;
-        if (i == outermost)
-            break;
-        indices[i] = BUILD(&e->builder, SpvOpUMod, number->type, number, zeroing->lengths[i]);
-        number = BUILD(&e->builder, SpvOpUDiv, number->type, number, zeroing->lengths[i]);
-    }
-    Inst *pointer = wgsl_emit_pointer(e, (Place){zeroing->variable, indices, depth});
-    build_store(&e->builder, pointer, constant_null(e->module, type_child(pointer->type, 0)));
-}
-
-static void zero_leaves(Emitter *e, const Zeroing *zeroing, uint32_t depth, Inst *total) {
-    uint64_t count, threads;
-    if (!constant_value(total, &count) || !constant_value(zeroing->threads, &threads) ||
-        count > threads) {
-        Range range = begin_range(e, zeroing->thread, total, zeroing->threads);
-        zero_element(e, zeroing, depth, range.index);
-        end_range(e, range);
-    } else if (count == threads) {
-        zero_element(e, zeroing, depth, zeroing->thread);
-    } else {
-        Conditional guard =
-            build_if(&e->builder, BUILD(&e->builder, SpvOpULessThan, type_bool(e->module),
-                                        zeroing->thread, total));
-        zero_element(e, zeroing, depth, zeroing->thread);
-        build_end_if(&e->builder, guard, NULL);
-    }
-}
-
-// `total` is the product of the lengths on the path so far.
-static void zero_part(Emitter *e, Zeroing *zeroing, uint32_t depth, Type *type, Inst *total) {
-    wgsl_check_size(e);
-    if (type->kind == TYPE_ARRAY) {
-        zeroing->path[depth] = NULL;
-        zeroing->lengths[depth] = operand(wgsl_emit_type(e, type, LAYOUT_NONE), 1);
-        zero_part(e, zeroing, depth + 1, type->element,
-                  multiply_sizes(e, total, zeroing->lengths[depth]));
-    } else if (type->holds & HOLDS_ARRAY) {
-        for (uint32_t i = 0; i < type->count; i++) {
-            zeroing->path[depth] = constant_u32(e->module, i);
-            zero_part(e, zeroing, depth + 1, type->members[i].type, total);
-        }
-    } else {
-        zero_leaves(e, zeroing, depth, total);
-    }
-}
-
-static bool is_variable_in(const Decl *decl, Space space) {
-    return decl->kind == DECL_VAR && decl->space == space;
-}
-
-static Inst *emit_zeroing_function(Emitter *e, const EntryPoint *entry, DeclList used) {
-    Builder *b = &e->builder;
-    Inst *function = build_function(b, type_function(e->module, type_void(e->module), NULL, 0));
-    function->name = WGSL_ZEROING_FUNCTION;
-    Inst *one = constant_u32(e->module, 1);
-    Zeroing zeroing = {
-        build_load(b, builtin_variable(e->module, SpvBuiltInLocalInvocationIndex, one->type)), one};
-    for (int axis = 0; axis < 3; axis++)
-        zeroing.threads = multiply_sizes(e, zeroing.threads, entry->local_size[axis]);
-    for (uint32_t i = 0; i < used.count; i++) {
-        if (!is_variable_in(used.items[i], SPACE_WORKGROUP))
-            continue;
-        wgsl_emit_at(e, used.items[i]->at);
-        zeroing.variable = used.items[i]->place->base;
-        zero_part(e, &zeroing, 0, used.items[i]->type, one);
-    }
-    wgsl_emit_barrier(e, SpvScopeWorkgroup, SpvMemorySemanticsWorkgroupMemoryMask);
-    build(b, SpvOpReturn, NULL, NULL, 0);
-    return function;
-}
-
-void wgsl_emit_initializers(Emitter *e, const EntryPoint *entry, DeclList used) {
-    bool shares_memory = false;
-    for (uint32_t i = 0; i < used.count; i++)
-        shares_memory |= is_variable_in(used.items[i], SPACE_WORKGROUP);
-    if (shares_memory) {
-        Builder caller = e->builder;
-        Inst *function = emit_zeroing_function(e, entry, used);
-        e->builder = caller;
-        BUILD(&e->builder, SpvOpFunctionCall, function->type, function);
-    }
-    for (uint32_t i = 0; i < used.count; i++) {
-        const Decl *decl = used.items[i];
-        if (is_variable_in(decl, SPACE_PRIVATE) && decl->initializer && !decl->value)
-            wgsl_emit_store(e, *decl->place, wgsl_emit_value(e, decl->initializer));
     }
 }

@@ -6,6 +6,8 @@
 static Inst *emit_scalar(Module *module, ScalarKind scalar) {
     if (scalar == SCALAR_BOOL)
         return type_bool(module);
+    if (scalar == SCALAR_F16)
+        module_add_capability(module, SpvCapabilityFloat16);
     return is_float(scalar) ? type_float(module, scalar_bits(scalar))
                             : type_int(module, scalar_bits(scalar), !is_unsigned(scalar));
 }

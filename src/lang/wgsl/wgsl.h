@@ -4,10 +4,6 @@
 #include "lang/source.h"
 #include "spirv/module.h"
 
-// An entry point with workgroup variables first calls a function of this name, which does nothing
-// but zero them and then wait at a barrier.
-#define WGSL_ZEROING_FUNCTION "shoal_zero_workgroup"
-
 typedef struct WgslOverride {
     const char *name;
     uint64_t bits; // as constant_bits takes them, in the override's own type
