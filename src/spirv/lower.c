@@ -186,6 +186,7 @@ Lowered *lower(Arena *arena, Module *module, EntryPoint *entry, const Target *ta
     if (target->cuts_loops)
         detect_cut_loops(lowering);
     promote_variables(module, function);
+    hide_constant_overruns(lowering);
     describe_buffers(lowering);
     lay_out_arguments(lowering);
     finish(arena, lowering);

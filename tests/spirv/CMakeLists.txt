@@ -1,5 +1,17 @@
 # These tests write their kernels in GLSL, and validate what the passes make of them.
-if(SHOAL_GLSL AND SHOAL_SPIRV)
-  shoal_test(spirv_passes shoal_internal test_passes.c interpreter.c programs.c support.c)
-  target_link_libraries(test_spirv_passes PRIVATE harness)
+if(NOT SHOAL_GLSL OR NOT SHOAL_SPIRV)
+  return()
+endif()
+
+add_library(spirv_support STATIC fuzz.c interpreter.c programs.c samples.c support.c)
+target_link_libraries(spirv_support PUBLIC shoal_internal harness)
+foreach(name module lower passes devices)
+  shoal_test(spirv_${name} spirv_support test_${name}.c)
+endforeach()
+set_tests_properties(spirv_devices PROPERTIES LABELS device)
+
+if(SHOAL_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz_spirv fuzz.c)
+  target_include_directories(fuzz_spirv PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(fuzz_spirv PRIVATE shoal_internal -fsanitize=fuzzer)
 endif()

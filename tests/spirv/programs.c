@@ -166,14 +166,14 @@ static const char prologue[] =
     "uvec4 v = uvec4(9u);\n"
     "uint helper(uint acc, inout uint own[6])";
 
-static void choose_launch(Generator *generator, Sample *sample, bool large) {
+static void choose_launch(Generator *generator, Sample *sample) {
     static const uint32_t sizes[][3] = {{1, 1, 1},  {1, 1, 1}, {10, 1, 1},  {64, 1, 1}, {7, 1, 1},
                                         {8, 8, 1},  {3, 5, 1}, {16, 16, 1}, {2, 2, 2},  {256, 1, 1},
                                         {32, 1, 1}, {1, 4, 1}, {16, 8, 1}};
     memcpy(generator->size, sizes[below(generator, COUNT_OF(sizes))], sizeof generator->size);
     sample->dimensions =
         below(generator, 3) ? 1 + (generator->size[1] > 1) : 1 + below(generator, 3);
-    uint32_t side = !large                    ? 1
+    uint32_t side = !sample->large            ? 1
                     : sample->dimensions == 1 ? 1 << 20
                     : sample->dimensions == 2 ? 1024
                                               : 102;
@@ -196,10 +196,10 @@ static void choose_launch(Generator *generator, Sample *sample, bool large) {
 
 Sample random_sample(Arena *arena, uint64_t seed, bool large) {
     Generator generator = {arena, text_new(arena), seed * 0x9e3779b97f4a7c15U + 1};
-    Sample sample = {0};
+    Sample sample = {seed, large};
     generator.cooperates = !below(&generator, 3);
     generator.plain = below(&generator, 2);
-    choose_launch(&generator, &sample, large);
+    choose_launch(&generator, &sample);
     const uint32_t *size = generator.size;
     text_format(&generator.text,
                 "#version 450\n#extension GL_EXT_null_initializer : enable\n"
@@ -237,8 +237,4 @@ Sample random_sample(Arena *arena, uint64_t seed, bool large) {
     text_add(&generator.text, "\n}\n");
     sample.source = generator.text.data;
     return sample;
-}
-
-uint32_t sample_word(uint32_t binding, uint32_t index) {
-    return (index + 77 * binding + 1) * 2654435761U >> 3;
 }

@@ -9,6 +9,8 @@ enum { BINDING_A, BINDING_B, BINDING_OUT, BINDING_SUMS, BINDING_COUNT };
 enum { PUSH_WORDS = 8 };
 
 typedef struct Sample {
+    uint64_t seed;
+    bool large;
     const char *source;
     uint32_t dimensions;
     uint32_t threads[3];
@@ -18,5 +20,3 @@ typedef struct Sample {
 
 // With `large`, it has over 2^20 threads.
 Sample random_sample(Arena *arena, uint64_t seed, bool large);
-// What an input holds.
-uint32_t sample_word(uint32_t binding, uint32_t index);

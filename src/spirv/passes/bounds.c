@@ -151,3 +151,27 @@ void check_bounds(Lowering *lowering) {
         add_note(lowering, "bounds checks: %u proved needless, %u kept", checker.proven,
                  checker.checks.count);
 }
+
+void hide_constant_overruns(Lowering *lowering) {
+    InstList accesses = {0};
+    EACH_IN_FUNCTION (inst, lowering->function)
+        if (is_access(inst))
+            PUSH(lowering->module->arena, accesses, inst);
+    for (uint32_t next = 0; next < accesses.count; next++) {
+        const Inst *access = accesses.items[next];
+        Inst *chain = operand(access, 0);
+        for (uint32_t i = 0; i < access_depth(access); i++) {
+            Inst *index = access_index(access, i);
+            uint32_t count = type_child_count(access_container(access, i));
+            if (index->op != SpvOpConstant || literal(index, 0) < (count ? count : 1U << 31))
+                continue;
+            Inst *limit = count ? NULL : index_limit(lowering, access, i);
+            Builder builder = builder_before(lowering->module, chain);
+            inst_set_operand(
+                chain, i + 1,
+                limit ? build_glsl(&builder, GLSLstd450UMin, limit->type,
+                                   INSTS(build_cast(&builder, limit->type, index), limit))
+                      : constant_u32(lowering->module, 0));
+        }
+    }
+}

@@ -84,6 +84,8 @@ void find_ownership(Lowering *lowering);
 // bounds.c and hoist.c. An OpInBoundsAccessChain needs no check.
 void hoist_bounds_checks(Lowering *lowering);
 void check_bounds(Lowering *lowering);
+// Drivers refuse a constant index that is negative or too large, even where a check shields it.
+void hide_constant_overruns(Lowering *lowering);
 // What the index at `position` must stay below, or NULL if it cannot go wrong.
 Inst *index_limit(Lowering *lowering, const Inst *access, uint32_t position);
 

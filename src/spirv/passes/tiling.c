@@ -48,7 +48,8 @@ static void pack(Planner *planner, uint32_t axis, uint32_t wanted, uint32_t most
         uint32_t row =
             target->cpu_lanes && !position_of(&planner->tiling, axis) ? one * packed : size;
         double filled = (double)row / (double)round_up(row, lanes_of(target));
-        double score = filled + 0.1 * MIN(size, wanted) / MAX(size, wanted);
+        double score = filled + 0.05 * (row % lanes_of(target) == 0) +
+                       0.1 * MIN(size, wanted) / MAX(size, wanted);
         if (score > best) {
             best = score;
             threads[axis] = one * packed;
