@@ -105,7 +105,11 @@ static void emit_variable(Emitter *e, Decl *decl) {
     bool block = decl->space >= SPACE_UNIFORM && decl->space != SPACE_HANDLE;
     Inst *type = block ? wgsl_emit_block_type(e, decl) : wgsl_emit_type(e, decl->type, LAYOUT_NONE);
     Inst *initial = NULL;
-    if (decl->space <= SPACE_WORKGROUP) {
+    if (decl->space == SPACE_WORKGROUP) {
+        // Vulkan takes only this form of zero here, even for a scalar.
+        initial = inst_new(e->module, SpvOpConstantNull, type);
+        inst_move(initial, e->module->globals, NULL);
+    } else if (decl->space == SPACE_PRIVATE) {
         decl->value = decl->initializer ? wgsl_known(e, decl->initializer) : NULL;
         initial = decl->value ? wgsl_emit_constant(e, decl->value) : constant_null(e->module, type);
     }
