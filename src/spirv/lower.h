@@ -44,7 +44,7 @@ typedef struct Variant {
     uint8_t optimize; // widen, and drop needless checks
     uint8_t large;    // the launch fills the device even with several elements a thread
     uint8_t narrow;   // bit n: the launch has fewer than 64 threads in dimension n
-    uint8_t unused[1];
+    uint8_t indirect; // another kernel writes the counts, so the launch block is in a slot
 } Variant;
 
 #define NOWHERE UINT32_MAX

@@ -156,6 +156,8 @@ static bool add_required_pieces(Packer *packer) {
         if (field.variable->uses || field.kept)
             add_piece(packer, piece);
     }
+    if (lowering->variant->indirect)
+        return !packer->pieces.count;
     return alike && packer->size <= lowering->target->max_inline_block;
 }
 
@@ -307,7 +309,7 @@ void lay_out_arguments(Lowering *lowering) {
     Cfg cfg = find_cfg(module, lowering->function);
     Packer packer = {lowering, .dependence = find_dependence(module, &cfg)};
     bool travels = add_required_pieces(&packer);
-    if (travels)
+    if (travels && !lowering->variant->indirect)
         add_blocks_that_fit(&packer);
     if (packer.size > MIB(1))
         arena_fail(module->arena, SHOAL_ERROR_LIMIT,
