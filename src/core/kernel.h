@@ -21,8 +21,9 @@ struct shoal_kernel {
     Arena arena;
 
     shoal_language language;
-    Source source; // text only for WGSL and, expanded, for OpenCL C and CUDA C++
-    Bytes spirv;   // for all but those two
+    Source source;                   // text only for WGSL and, expanded, for OpenCL C and CUDA C++
+    Bytes spirv;                     // for all but those two
+    const struct Composed *composed; // where it was built from parts
     const char *build_options, *symbol;
     bool strict, checked;
     bool vertex;

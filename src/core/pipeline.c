@@ -1,6 +1,7 @@
 #include "core/pipeline.h"
 
 #include "build_digest.h"
+#include "lang/builder/compose.h"
 #include "lang/wgsl/wgsl.h"
 
 #include <stdlib.h>
@@ -22,8 +23,11 @@ static Module *module_for(Arena *arena, const shoal_kernel *kernel, const ParamV
     }
     if (kernel->language != SHOAL_LANGUAGE_WGSL || !has_constants)
         return module_read(arena, kernel->spirv);
-    return wgsl_compile(arena, &kernel->source,
-                        &(WgslPipeline){info->entry, overrides.items, overrides.count});
+    Module *module = wgsl_compile(arena, &kernel->source,
+                                  &(WgslPipeline){info->entry, overrides.items, overrides.count});
+    if (kernel->composed)
+        relocate_module(module, kernel->composed);
+    return module;
 }
 
 static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel) {
