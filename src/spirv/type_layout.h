@@ -4,17 +4,17 @@
 #include "spirv/layout.h"
 #include "spirv/module.h"
 
-typedef enum Packing {
+typedef enum LayoutRule {
     PACKING_DECORATED, // as the type's offsets and strides say
     PACKING_STD430,
     PACKING_TIGHT // each scalar aligned to its own size, as in C
-} Packing;
+} LayoutRule;
 
 // Remembers what it has worked out. Set the first three fields and leave the rest zero.
 typedef struct Layouts {
     Arena *arena; // for the results, which do not point into the module
     Module *module;
-    Packing packing;
+    LayoutRule packing;
     Map known;
     uint32_t depth;
 } Layouts;

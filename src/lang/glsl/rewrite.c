@@ -73,17 +73,24 @@ static void define_macro(Text *prelude, const char *macro) {
 
 const char *dialect_prelude(Arena *arena, const Source *source, const Dialect *dialect) {
     Text prelude = text_new(arena);
-    // The desktop's GLSL is kinder than later ES to a shader of version 100.
-    if (dialect->es && dialect->version > 100)
+    // Vertex shaders of ES 2 and 3.0 are written for desktop drivers too, which allow them more.
+    if (dialect->es && dialect->version >= 310)
         text_format(&prelude,
                     "#version %u es\n"
                     "#extension GL_EXT_shader_non_constant_global_initializers : enable\n",
-                    MAX(dialect->version, 310));
+                    dialect->version);
     else
-        text_format(&prelude, "#version %u\n", MAX(dialect->version, dialect->vertex ? 330 : 430));
+        text_format(&prelude, "#version %u\n",
+                    MAX(dialect->version, !dialect->vertex          ? 430
+                                          : dialect->version == 300 ? 420
+                                                                    : 330));
     text_add(&prelude, "#extension GL_GOOGLE_include_directive : enable\n");
+    text_add(&prelude, dialect->es ? "#define " RENAMED "GL_ES 1\n" : "");
+    // A macro may hold a number such as 1ul, which the kernel enables later.
+    text_add(&prelude, "#extension GL_EXT_shader_explicit_arithmetic_types : enable\n");
     for (uint32_t i = 0; i < source->macro_count; i++)
         define_macro(&prelude, source->macros[i]);
+    text_add(&prelude, "#extension GL_EXT_shader_explicit_arithmetic_types : disable\n");
     return prelude.data;
 }
 
@@ -132,8 +139,6 @@ static const char *modern_sampling(Token token) {
 }
 
 static bool was_free_name(const Dialect *dialect, Token token) {
-    if (dialect->version == 300)
-        return token_is(token, "buffer");
     return dialect->version < 130 && IS_AMONG(token, "texture", "smooth", "flat", "shared",
                                               "filter", "active", "common", "partition", "layout");
 }
@@ -148,7 +153,7 @@ static const char *replacement(const Rewriter *rewriter, Token token) {
         return arena_format(arena, "%u", dialect->version);
     if (dialect->vertex && IS_AMONG(token, "attribute", "varying"))
         return token_is(token, "varying") ? "out" : "in";
-    if (was_free_name(dialect, token))
+    if (token_is(token, "GL_ES") || was_free_name(dialect, token))
         return arena_format(arena, RENAMED "%.*s", (int)token.size, token.start);
     // For Vulkan, texture2D is also a type.
     const char *modern = *token.start == 't' ? modern_sampling(token) : NULL;

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "lang/source.h"
 
-// Put before a name that a later version of GLSL took for itself.
+// Put before a name that means something else in the version that is really compiled.
 #define RENAMED "shoal_renamed_"
 
 typedef struct Dialect {

@@ -88,10 +88,6 @@ Inst *packed_scalar(Module *module, const Packed *packed) {
                                      : type_int(module, 32, literal(own, 1));
 }
 
-Inst *build_with_u32(Builder *builder, SpvOp op, Inst *value, uint32_t constant) {
-    return BUILD(builder, op, value->type, value, constant_u32(builder->module, constant));
-}
-
 // A channel of the element at `pointer`, whose type is a scalar if it has only one.
 static Inst *build_channel(Builder *builder, Inst *pointer, uint32_t channel) {
     return type_child_count(type_child(pointer->type, 0)) ? build_part(builder, pointer, channel)
@@ -102,12 +98,12 @@ static Inst *build_channel(Builder *builder, Inst *pointer, uint32_t channel) {
 static Inst *build_shared_word(Builder *builder, const Packed *packed, Inst *index,
                                uint32_t channel, Inst **first_bit) {
     uint32_t bits = channel_bits(packed), in_word = 32 / bits;
-    Inst *first = build_with_u32(builder, SpvOpIMul, index, packed->channels);
-    Inst *position = build_with_u32(builder, SpvOpIAdd, first, channel);
-    *first_bit = build_with_u32(builder, SpvOpIMul,
-                                build_with_u32(builder, SpvOpUMod, position, in_word), bits);
+    Inst *first = build_with(builder, SpvOpIMul, index, packed->channels);
+    Inst *position = build_with(builder, SpvOpIAdd, first, channel);
+    *first_bit =
+        build_with(builder, SpvOpIMul, build_with(builder, SpvOpUMod, position, in_word), bits);
     return build_element(builder, packed->buffer,
-                         build_with_u32(builder, SpvOpUDiv, position, in_word));
+                         build_with(builder, SpvOpUDiv, position, in_word));
 }
 
 // The value of the narrow channel in the low bits of a word.
@@ -121,19 +117,18 @@ static Inst *decode(Builder *builder, const Packed *packed, Inst *word) {
                              build_glsl(builder, GLSLstd450UnpackHalf2x16, pair, INSTS(word)), 0);
     }
     if (type == word->type)
-        return build_with_u32(builder, SpvOpBitwiseAnd, word, UINT32_MAX >> spare);
-    Inst *high = build_with_u32(builder, SpvOpShiftLeftLogical, word, spare);
-    return build_with_u32(builder, SpvOpShiftRightArithmetic, build_convert(builder, type, high),
-                          spare);
+        return build_with(builder, SpvOpBitwiseAnd, word, UINT32_MAX >> spare);
+    Inst *high = build_with(builder, SpvOpShiftLeftLogical, word, spare);
+    return build_convert(builder, type,
+                         build_with(builder, SpvOpShiftRightArithmetic, high, spare));
 }
 
 // A word that has a narrow channel in its low bits, and zeros above.
 static Inst *encode(Builder *builder, const Packed *packed, Inst *value) {
     Module *module = builder->module;
     if (value->type->op != SpvOpTypeFloat)
-        return build_with_u32(builder, SpvOpBitwiseAnd,
-                              build_convert(builder, type_u32(module), value),
-                              UINT32_MAX >> (32 - channel_bits(packed)));
+        return build_with(builder, SpvOpBitwiseAnd, build_convert(builder, type_u32(module), value),
+                          UINT32_MAX >> (32 - channel_bits(packed)));
     Inst *pair = BUILD(builder, SpvOpCompositeConstruct, type_vector(module, value->type, 2), value,
                        constant_null(module, value->type));
     return build_glsl(builder, GLSLstd450PackHalf2x16, type_u32(module), INSTS(pair));
@@ -201,7 +196,7 @@ void packed_store(Builder *builder, const Packed *packed, Inst *index, Inst *con
         if (!element) {
             store_in_shared_word(builder, packed, index, i, encoded);
         } else if (is_in_words(packed)) {
-            encoded = build_with_u32(builder, SpvOpShiftLeftLogical, encoded, i * bits % 32);
+            encoded = build_with(builder, SpvOpShiftLeftLogical, encoded, i * bits % 32);
             *word = *word ? BUILD(builder, SpvOpBitwiseOr, encoded->type, *word, encoded) : encoded;
         } else {
             Inst *narrow = type_int(builder->module, bits, false);

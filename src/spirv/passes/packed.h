@@ -1,8 +1,8 @@
 // Values in memory whose layout is not the one that the kernel declared.
 #pragma once
 
-#include "spirv/builder.h"
 #include "spirv/lower.h"
+#include "spirv/passes/edit.h"
 
 // Between a value and memory of the type that type_of_layout gave for it.
 Inst *load_laid_out(Builder *builder, Inst *pointer, Inst *type);
@@ -33,8 +33,6 @@ void packed_store(Builder *builder, const Packed *packed, Inst *index, Inst *con
 
 // A scalar as another type of scalar, as a cast in C gives it.
 Inst *build_convert(Builder *builder, Inst *type, Inst *value);
-// An operation on an integer and a u32 constant.
-Inst *build_with_u32(Builder *builder, SpvOp op, Inst *value, uint32_t constant);
 // These two take a scalar as a vector of one component.
 Inst *build_component(Builder *builder, Inst *value, uint32_t index);
 Inst *build_vector(Builder *builder, Inst *const *components, uint32_t count);

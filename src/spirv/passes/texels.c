@@ -122,8 +122,7 @@ void texel_write(Builder *builder, const Texture *texture, Texel texel, Inst *va
 
 // Brings a signed position, held in a u32, into [0, size).
 static Texel wrap(Builder *builder, uint32_t sampling, Inst *at, Inst *size) {
-    Inst *last = build_with_u32(builder, SpvOpISub, size, 1),
-         *zero = constant_u32(builder->module, 0);
+    Inst *last = build_with(builder, SpvOpISub, size, 1), *zero = constant_u32(builder->module, 0);
     Inst *negative = compare(builder, SpvOpSLessThan, at, zero);
     if (!(sampling & (SHOAL_SAMPLE_REPEAT | SHOAL_SAMPLE_MIRROR))) {
         Inst *above = build_select(builder, negative, zero, at);
@@ -136,8 +135,8 @@ static Texel wrap(Builder *builder, uint32_t sampling, Inst *at, Inst *size) {
     Inst *rest = combine(builder, SpvOpUMod, distance, size), *backwards = negative;
     if (sampling & SHOAL_SAMPLE_MIRROR) {
         Inst *tile = combine(builder, SpvOpUDiv, distance, size);
-        backwards = compare(builder, SpvOpINotEqual,
-                            build_with_u32(builder, SpvOpBitwiseAnd, tile, 1), zero);
+        backwards =
+            compare(builder, SpvOpINotEqual, build_with(builder, SpvOpBitwiseAnd, tile, 1), zero);
     }
     return (Texel){build_select(builder, backwards, combine(builder, SpvOpISub, last, rest), rest)};
 }
@@ -166,8 +165,8 @@ static void find_axes(Builder *builder, const Texture *texture, Inst *coordinate
             first = combine(builder, SpvOpIAdd, first,
                             component_as(builder, first->type, offset, axis));
         for (uint32_t side = 0; side <= linear; side++)
-            axes[axis].sides[side] = wrap(builder, texture->sampling,
-                                          build_with_u32(builder, SpvOpIAdd, first, side), size);
+            axes[axis].sides[side] =
+                wrap(builder, texture->sampling, build_with(builder, SpvOpIAdd, first, side), size);
         axes[axis].weight = combine(builder, SpvOpFSub, at, whole);
     }
     if (texture->layered) {
