@@ -1,0 +1,8 @@
+if(SHOAL_GLSL)
+  foreach(suite compile compute vertex textures builder)
+    shoal_device_test(glsl_${suite} ${suite}.c)
+  endforeach()
+  find_package(Threads REQUIRED)
+  target_link_libraries(test_glsl_compile PRIVATE Threads::Threads)
+  target_compile_definitions(test_glsl_compile PRIVATE $<$<BOOL:${SHOAL_SPIRV}>:TEST_SPIRV>)
+endif()
