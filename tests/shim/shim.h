@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-enum { SHIM_MAX_FUNCTIONS = 48 };
+enum { SHIM_MAX_FUNCTIONS = 64 };
 
 typedef struct Shim {
     const char *hidden; // names of extensions and features, with a space after each

@@ -18,6 +18,8 @@ static const char source[] = "#version 300 es\n"
                              "in uint before; flat out uint after; uniform uint gain;\n"
                              "void main() { after = before + gain + uint(gl_VertexID); }\n";
 
+WorkloadSettings workload_settings = {source, SHOAL_LANGUAGE_GLSL_VERTEX};
+
 typedef struct Workload {
     shoal_context *context;
     shoal_device *device;
@@ -69,8 +71,8 @@ static shoal_status replay(Workload *work) {
 }
 
 static shoal_status compile(Workload *work) {
-    shoal_kernel_options options = {sizeof options, work->context, SHOAL_LANGUAGE_GLSL_VERTEX};
-    return shoal_kernel_create(source, &options, &work->kernel);
+    shoal_kernel_options options = {sizeof options, work->context, workload_settings.language};
+    return shoal_kernel_create(workload_settings.source, &options, &work->kernel);
 }
 
 static shoal_status run(Workload *work, uint32_t rounds) {
@@ -110,7 +112,7 @@ shoal_status run_workload(shoal_context *context, shoal_device *device, uint32_t
     shoal_buffer_destroy(work.buffers[0]);
     shoal_buffer_destroy(work.buffers[1]);
     shoal_kernel_destroy(work.kernel);
-    return status;
+    return status || !workload_settings.more ? status : workload_settings.more(context, device);
 }
 
 static void restart_shim(const char *hidden) {

@@ -7,6 +7,15 @@
 // The back end under test, which each program defines.
 extern const char backend_name[];
 
+// A program may change these before its tests.
+typedef struct WorkloadSettings {
+    const char *source; // with the parameters and the effect of the default kernel
+    shoal_language language;
+    shoal_status (*more)(shoal_context *context, shoal_device *device); // ends each run; or NULL
+} WorkloadSettings;
+
+extern WorkloadSettings workload_settings;
+
 // A context whose disk cache is in `cache`, or "" for none, and its device.
 shoal_status open_backend(const char *cache, shoal_context **context, shoal_device **device);
 // Also checks that nothing is left of it, and that the driver saw no misuse.

@@ -83,6 +83,7 @@ static void describe_compute(GlDevice *device) {
     Adapter *adapter = &device->adapter;
     shoal_device_info *info = &adapter->info;
     info->features |= SHOAL_FEATURE_COMPUTE;
+    adapter->indirect_dispatch = true;
     describe_subgroups(device, info);
     info->max_binding =
         MIN(info->max_buffer, integer(device, GL_MAX_SHADER_STORAGE_BLOCK_SIZE) / 4 * 4);

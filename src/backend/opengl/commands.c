@@ -7,6 +7,7 @@ void opengl_barrier(GlDevice *device) {
     if (device->needs_barrier)
         device->gl.MemoryBarrier(
             GL_SHADER_STORAGE_BARRIER_BIT | GL_UNIFORM_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT |
+            GL_COMMAND_BARRIER_BIT |
             (device->has_buffer_storage ? GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT : 0));
     device->needs_barrier = false;
 }
@@ -33,7 +34,12 @@ static void dispatch(GlDevice *device, const Command *command) {
     }
     opengl_use_program(device, pipeline, 0, command->dispatch.block);
     const uint32_t *groups = command->dispatch.groups;
-    device->gl.DispatchCompute(groups[0], groups[1], groups[2]);
+    if (command->dispatch.indirect) {
+        opengl_bind(device, GL_DISPATCH_INDIRECT_BUFFER, command->dispatch.indirect);
+        device->gl.DispatchComputeIndirect((GLintptr)command->dispatch.indirect_offset);
+    } else {
+        device->gl.DispatchCompute(groups[0], groups[1], groups[2]);
+    }
     device->needs_barrier = true;
 }
 

@@ -48,6 +48,7 @@
     X(DeleteShader, DELETESHADER) \
     X(DeleteSync, DELETESYNC) \
     X(DispatchCompute, DISPATCHCOMPUTE) \
+    X(DispatchComputeIndirect, DISPATCHCOMPUTEINDIRECT) \
     X(DrawArrays, DRAWARRAYS) \
     X(Enable, ENABLE) \
     X(EndTransformFeedback, ENDTRANSFORMFEEDBACK) \

@@ -195,6 +195,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
         .max_uniform_binding = limits->maxUniformBufferRange,
         .holds_commands = true,
         .binds_host = true,
+        .indirect_dispatch = true,
         .unified = abilities->unified,
     };
     shoal_device_info *info = &adapter->info;

@@ -32,6 +32,7 @@
     X(CmdBindPipeline) \
     X(CmdCopyBuffer) \
     X(CmdDispatch) \
+    X(CmdDispatchIndirect) \
     X(CmdExecuteCommands) \
     X(CmdFillBuffer) \
     X(CmdPipelineBarrier) \

@@ -23,6 +23,7 @@ static const struct {
                      VK_ACCESS_SHADER_WRITE_BIT},
     [WORK_TRANSFER] = {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT,
                        VK_ACCESS_TRANSFER_WRITE_BIT},
+    [WORK_COUNTS] = {VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, VK_ACCESS_INDIRECT_COMMAND_READ_BIT},
 };
 
 static void encode_barrier(const VulkanDevice *device, const Encoder *encoder, unsigned earlier,
@@ -54,15 +55,20 @@ static void await_all(Order *order) {
 // Comes before each command, which does the set of work `coming`.
 static void start_work(const VulkanDevice *device, Encoder *encoder, unsigned coming) {
     Order *order = &encoder->order;
+    unsigned earlier = 0;
+    VkPipelineStageFlags stages = 0;
+    VkAccessFlags access = 0;
     for (Work work = 0; work < WORK_KINDS; work++) {
         if (coming & 1U << work) {
-            encode_barrier(device, encoder, order->awaited[work], scopes[work].stage,
-                           scopes[work].reads | scopes[work].writes);
+            earlier |= order->awaited[work];
+            stages |= scopes[work].stage;
+            access |= scopes[work].reads | scopes[work].writes;
             order->unordered[work] &= ~order->awaited[work];
             order->awaited[work] = 0;
         }
         order->unordered[work] |= coming;
     }
+    encode_barrier(device, encoder, earlier, stages, access);
     encoder->work |= coming;
 }
 
@@ -161,9 +167,15 @@ static shoal_status encode_dispatch(VulkanDevice *device, Encoder *encoder,
         device->vk.CmdPushConstants(encoder->commands, pipeline->layout,
                                     VK_SHADER_STAGE_COMPUTE_BIT, 0, pipeline->block_size,
                                     command->dispatch.block);
-    start_work(device, encoder, 1U << WORK_KERNEL);
+    const Memory *counts = command->dispatch.indirect;
     const uint32_t *groups = command->dispatch.groups;
-    device->vk.CmdDispatch(encoder->commands, groups[0], groups[1], groups[2]);
+    start_work(device, encoder, 1U << WORK_KERNEL | (counts ? 1U << WORK_COUNTS : 0));
+    if (counts)
+        device->vk.CmdDispatchIndirect(encoder->commands,
+                                       use_buffer(encoder, counts, WORK_COUNTS, false),
+                                       command->dispatch.indirect_offset);
+    else
+        device->vk.CmdDispatch(encoder->commands, groups[0], groups[1], groups[2]);
     return SHOAL_OK;
 }
 

@@ -58,8 +58,9 @@ typedef struct VulkanPipeline {
     VkDescriptorType types[]; // one for each slot
 } VulkanPipeline;
 
-// The two kinds of work. A set of them has the bit 1 << kind for each.
-typedef enum Work { WORK_KERNEL, WORK_TRANSFER, WORK_KINDS } Work;
+// Reading a dispatch's counts from a buffer is work of its own kind. A set of them has the bit 1 <<
+// kind for each.
+typedef enum Work { WORK_KERNEL, WORK_TRANSFER, WORK_COUNTS, WORK_KINDS } Work;
 
 // Lets a barrier name only the kinds of work that it stands between.
 typedef struct Order {

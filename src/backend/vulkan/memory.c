@@ -38,7 +38,8 @@ static shoal_status allocate(const VulkanDevice *device, Memory *memory, VulkanM
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .size = memory->size,
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                 VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+                 VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                 VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT};
     VULKAN_CREATE(device, Buffer, &buffer_info, own->buffer, "create a buffer");
     memory->handle = (uint64_t)own->buffer;
 
