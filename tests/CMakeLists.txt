@@ -1,3 +1,4 @@
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
@@ -19,6 +20,16 @@ function(shoal_device_test name)
   shoal_test(${name} shoal ${ARGN})
   target_link_libraries(test_${name} PRIVATE harness)
   set_tests_properties(${name} PROPERTIES LABELS device)
+endfunction()
+
+# shoal_pytest(NAME PATH VARIABLE=VALUE...) runs tests that are written in Python.
+find_package(Python REQUIRED COMPONENTS Interpreter)
+function(shoal_pytest name path)
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${path}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set(environment SHOAL_BUILD_FOLDER=${PROJECT_BINARY_DIR}
+                  SHOAL_CACHE=${PROJECT_BINARY_DIR}/test-cache ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

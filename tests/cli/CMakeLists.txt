@@ -1,0 +1,10 @@
+if(NOT TARGET shoal_command)
+  return()
+endif()
+set(cli ${PROJECT_SOURCE_DIR}/cli)
+shoal_test(fuzz_npy shoal fuzz_npy.c ${cli}/npy.c ${cli}/array.c ${cli}/common.c ${cli}/progress.c)
+target_include_directories(test_fuzz_npy PRIVATE ${cli})
+target_link_libraries(test_fuzz_npy PRIVATE Threads::Threads)
+
+shoal_pytest(cli_commands test_commands.py)
+shoal_pytest(cli_files test_files.py)

@@ -1,0 +1,227 @@
+"""Launches on NumPy arrays."""
+
+import signal
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shoal
+from numpy.testing import assert_array_equal
+
+ADD = """
+@group(0) @binding(0) var<storage> a: array<f32>;
+@group(0) @binding(1) var<storage> b: array<f32>;
+@group(0) @binding(2) var<storage, read_write> c: array<f32>;
+@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+    c[id.x] = a[id.x] + b[id.x];
+}
+"""
+PARTICLE = "struct Body { mass: f32, spin: mat2x3f } struct P { v: vec3f, id: u32, body: Body }"
+SPIN = """__kernel void spin(__global uint *x, ulong rounds) {
+    uint v = x[0];
+    for (ulong i = 0; i < rounds; i++) v = v * v + (uint)i;
+    x[0] = v;
+}"""
+
+
+@pytest.fixture
+def abc(random):
+    return random.random((3, 1000), np.float32)
+
+
+def test_one_call(abc):
+    a, b, c = abc
+    assert shoal.run(ADD, a=a, b=b, c=c) is None
+    assert_array_equal(c, a + b)
+    assert shoal.run(ADD, a, c, args={"0.2": b}, timed=True) > 0
+    assert_array_equal(b, a + c)
+    shoal.run(ADD, a=a[:0], b=b[:0], c=c[:0])
+
+
+def test_what_the_kernel_leaves_alone_stays_unless_marked_out(abc):
+    a, b, c = abc
+    before = c.copy()
+    shoal.run(ADD, a=a, b=b, c=c, threads=10)
+    assert_array_equal(c, np.r_[(a + b)[:10], before[10:]])
+    shoal.run(ADD, a=a, b=b, c=shoal.Out(c), groups=1)
+    assert_array_equal(c, np.r_[(a + b)[:64], np.zeros(936)])
+
+
+def test_views_and_byte_orders(random):
+    a, b, whole = random.random((3, 6, 20), np.float32)
+    expected = whole.copy()
+    expected[::-1, ::2] = a[:, :10] + b[0, 0]
+    shoal.run(
+        ADD, a=np.asfortranarray(a[:, :10]), b=np.broadcast_to(b[0, 0], 60), c=whole[::-1, ::2]
+    )
+    assert_array_equal(whole, expected)
+    swapped = np.zeros(120, ">f4")
+    shoal.run(ADD, a=a.astype(">f4"), b=b.tobytes(), c=swapped)
+    assert_array_equal(swapped, (a + b).ravel())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"a": np.zeros(1000)}, r"astype\(numpy.float32\)"),
+        ({"a": np.zeros(1000, "i4")}, r"astype\(numpy.float32\)"),
+        ({"a": np.zeros(1000, object)}, "objects"),
+        ({"a": np.zeros(999, "f4")}, "differ in length"),
+        ({"a": "numbers"}, "a str"),
+        ({"c": np.broadcast_to(np.float32(0), 1000)}, "read-only"),
+        ({"c": [0.0] * 1000}, "writes it"),
+        ({"b": None}, "missing"),
+        ({"d": 1}, "`d`"),
+    ],
+)
+def test_refusals_leave_the_arrays_alone(abc, change, message):
+    before = abc.copy()
+    with pytest.raises(shoal.ArgumentError, match=message):
+        shoal.run(ADD, **{**dict(zip("abc", abc, strict=True)), **change})
+    assert_array_equal(abc, before)
+
+
+def test_errors_are_exceptions(abc):
+    a, b, c = abc
+    with pytest.raises(shoal.CompileError, match=r":6:\d+: "):
+        shoal.Kernel(ADD.replace("+ b", "+ d"))
+    with pytest.raises(shoal.FaultError, match=r"\[1000\]"):
+        shoal.run(ADD, a, b, c, threads=1001, checked=True)
+    with pytest.raises(shoal.NoDeviceError):
+        shoal.run(ADD, a, b, c, device="abacus")
+    with pytest.raises(shoal.UsageError):
+        shoal.run(ADD, a, b, c, threads=-1)
+    with pytest.raises(OSError, match=r"missing\.wgsl"):
+        shoal.Kernel(Path("missing.wgsl"))
+
+
+def test_structs(random):
+    kernel = shoal.Kernel.build(
+        "p: array<P>", "p[i].v += p[i].body.spin[1]; p[i].id++;", structs=PARTICLE
+    )
+    dtype = kernel.dtype("p")
+    assert (dtype.itemsize, [dtype.fields[name][1] for name in dtype.names]) == (64, [0, 12, 16])
+    assert dtype["body"]["spin"].shape == (2, 4)
+    packed = [("id", ">u4"), ("body", [("mass", "f4"), ("spin", "f4", (2, 3))]), ("v", "f4", 3)]
+    for particles in (np.zeros(7, dtype), np.zeros((2, 7), packed), np.zeros(14, dtype)[::2]):
+        spin = particles["body"]["spin"]
+        spin[...] = random.random(spin.shape)
+        kernel(p=particles)
+        assert_array_equal(particles["v"], spin[..., 1, :3])
+        assert (particles["id"] == 1).all()
+    for wrong in (packed[1:], [("id", "i4"), *packed[1:]], "f4"):
+        with pytest.raises(shoal.ArgumentError, match=r"Kernel\.dtype"):
+            kernel(p=np.zeros(16, wrong))
+
+
+def test_vectors_are_repacked_or_refused():
+    kernel = shoal.Kernel.build("v: array<vec3f>", "v[i] = vec3f(f32(i), v[i].x, 9);")
+    for width in (3, 4):
+        v = np.ones((2, width), "f4")
+        kernel(v=v)
+        assert_array_equal(v[:, :3], [[0, 1, 9], [1, 1, 9]])
+    with pytest.raises(shoal.ArgumentError, match="16 bytes apart"):
+        kernel(v=np.ones(12, "f4"))
+    with pytest.raises(shoal.ArgumentError, match=r"\(n, 4\)"):
+        shoal.Kernel.build("v: array<vec4f>", "v[i].x = 1;")(v=np.ones((4, 3), "f4"))
+
+
+def test_values():
+    kernel = shoal.Kernel("""
+        struct U { count: u32, turn: mat2x2f } @group(0) @binding(0) var<uniform> u: U;
+        @group(0) @binding(1) var<storage, read_write> out: array<f32>;
+        override bias: f32 = 0;
+        @compute @workgroup_size(1) fn main() { out[0] = f32(u.count) + u.turn[1].x + bias; }""")
+    out = np.zeros(1, "f4")
+    record = np.zeros((), kernel.dtype("u"))
+    record["count"], record["turn"] = 20, [[1, 2], [3, 4]]
+    for given in (
+        {"u": {"turn": record["turn"], "count": np.uint8(20)}},
+        {"u": [20, 1, 2, 3, 4]},
+        {"u": record},
+        {"u": record[()]},
+        {"args": {"u.count": 20, "u.turn": ((1, 2), (3, 4))}},
+    ):
+        out[0] = 0
+        kernel(out=out, bias=0.5, **given)
+        assert out[0] == 23.5
+    for wrong in ({"count": 1}, [-1, 0, 0, 0, 0], [2**70, 0, 0, 0, 0], [1, 2]):
+        with pytest.raises(shoal.ArgumentError):
+            kernel(out=out, u=wrong)
+
+
+def test_a_kernel_of_two_dimensions_takes_its_arrays_shape():
+    kernel = shoal.Kernel.build("g: array<vec2u>", "g[id.y * 5 + id.x] = id.xy;", local=(4, 4))
+    grid = np.zeros((3, 5, 2), "u4")
+    kernel(g=grid)
+    assert_array_equal(grid, np.dstack(np.meshgrid(range(5), range(3))))
+    with pytest.raises(shoal.ArgumentError, match="threads="):
+        kernel(g=grid.reshape(15, 2))
+
+
+def test_map(abc):
+    a, b, c = abc
+    shoal.map("c[i] = a[i] * s + b[i] * f32(n);", a=a, b=b, c=c, s=2.0, n=np.uint32(4))
+    assert_array_equal(c, a * 2 + b * 4)
+
+
+def test_other_languages_and_files():
+    Path("fill.h").write_text("#define FILL (VALUE + 1)\n")
+    glsl = """#version 450\n#include "fill.h"\nlayout(local_size_x = 2) in;
+        layout(binding = 0) buffer X { int x[]; }; void main() { x[gl_GlobalInvocationID.x] = FILL; }"""
+    kernel = shoal.Kernel(glsl, macros={"VALUE": 4}, include=["."])
+    assert (kernel.language, kernel.local_size, kernel.params[0].written) == (
+        "glsl",
+        (2, 1, 1),
+        True,
+    )
+    assert kernel.explain()
+    kernel.save("saved")
+    for source in (Path("saved"), kernel.code()):
+        x = np.zeros(3, "i4")
+        shoal.run(source, x)
+        assert x.tolist() == [5, 5, 5]
+    opencl = """__kernel void k(__global const int *x, __global long *y, __local int *t) {
+        t[0] = x[get_global_id(0)]; y[get_global_id(0)] = t[0] * 3; }"""
+    y = np.zeros(3, "i8")
+    shoal.run(opencl, x=x, y=y, t=shoal.Local(1), local=1)
+    assert y.tolist() == [15, 15, 15]
+    w = np.zeros((2, 3), "f4")
+    vertex = "#version 300 es\nin vec3 v; out vec3 w; void main() { w = v * 2.0; }"
+    shoal.run(vertex, v=np.uint8([[1, 2, 3], [4, 5, 250]]), w=w)
+    assert w.tolist() == [[2, 4, 6], [8, 10, 500]]
+
+
+def test_devices(abc):
+    a, b, c = abc
+    every = [device for device in shoal.devices() if "compute" in device.features]
+    assert shoal.device() in every
+    assert shoal.device(every[-1].backend).backend == every[-1].backend
+    for choice in (*every, every):
+        c[:] = 0
+        shoal.run(ADD, a=a, b=b, c=c, device=choice)
+        assert_array_equal(c, a + b)
+    shoal.use(every[-1])
+    try:
+        assert shoal.Buffer(a).device is every[-1]
+    finally:
+        shoal.use(None)
+    shoal.trim()
+
+
+def test_ctrl_c_ends_a_wait_while_other_threads_run():
+    kernel, x, rounds, seconds = shoal.Kernel(SPIN), np.ones(1, "u4"), 10**6, 0.0
+    while seconds < 0.05:
+        rounds *= 2
+        seconds = kernel(x=x, rounds=rounds, timed=True)
+    press = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):
+        press.start()
+        kernel(x=x, rounds=int(2 * rounds / seconds))
+        time.sleep(1)
+    with pytest.raises(shoal.StillRunningError):
+        shoal.finish(timeout=0)
+    del x
+    shoal.finish()
