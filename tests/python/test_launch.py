@@ -170,7 +170,8 @@ def test_map(abc):
 def test_other_languages_and_files():
     Path("fill.h").write_text("#define FILL (VALUE + 1)\n")
     glsl = """#version 450\n#include "fill.h"\nlayout(local_size_x = 2) in;
-        layout(binding = 0) buffer X { int x[]; }; void main() { x[gl_GlobalInvocationID.x] = FILL; }"""
+        layout(binding = 0) buffer X { int x[]; };
+        void main() { x[gl_GlobalInvocationID.x] = FILL; }"""
     kernel = shoal.Kernel(glsl, macros={"VALUE": 4}, include=["."])
     assert (kernel.language, kernel.local_size, kernel.params[0].written) == (
         "glsl",

@@ -1,0 +1,57 @@
+# Sourced by the other scripts: it moves to the project's root, and installs what they need.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+BUILD_PACKAGES=(
+    gcc g++ make cmake pkg-config libxxhash-dev libpng-dev libcjson-dev
+    spirv-headers spirv-tools glslang-dev glslang-tools libspirv-cross-c-shared-dev
+    libvulkan-dev opencl-c-headers libegl-dev libgl-dev
+)
+# With these, Vulkan, OpenCL and OpenGL all run on the CPU.
+DRIVER_PACKAGES=(mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd libegl-mesa0 libgl1-mesa-dri)
+
+JOBS=$(getconf _NPROCESSORS_ONLN)
+
+say() {
+    printf '\n== %s\n' "$*"
+}
+
+install_missing() {
+    if ! command -v apt-get >/dev/null; then
+        say "Not Debian or Ubuntu, so nothing is installed. You need the likes of: $*"
+        return
+    fi
+    local missing=() root=() package
+    for package; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || root=(sudo)
+    say "Installing with ${root[*]:+sudo }apt-get: ${missing[*]}"
+    "${root[@]}" apt-get update -qq
+    "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Makes build/venv, with the Python packages that the checks use, and puts it on the PATH.
+enter_python() {
+    install_missing python3-dev python3-venv
+    local venv=$PWD/build/venv
+    if ! cmp -s scripts/requirements.txt "$venv/requirements.txt"; then
+        say "Installing with pip, in build/venv: $(xargs <scripts/requirements.txt)"
+        python3 -m venv "$venv"
+        "$venv/bin/pip" install -q --no-compile -r scripts/requirements.txt
+        cp scripts/requirements.txt "$venv"
+    fi
+    PATH=$venv/bin:$PATH
+}
+
+# build FOLDER [CMAKE_OPTION...]
+build() {
+    local folder=$1
+    shift
+    say "Building in $folder"
+    cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "$@"
+    cmake --build "$folder" -j "$JOBS"
+}

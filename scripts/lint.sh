@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Checks the format and runs the linters. clang-tidy takes its flags from a build of everything:
+# scripts/lint.sh BUILD_FOLDER
+source "$(dirname "$0")/common.sh"
+folder=${1:?give a build folder with the tests, the benchmarks and Python turned on}
+
+install_missing git clang-format clang-tidy shellcheck
+enter_python
+pip install -q --no-compile ruff mypy
+
+say "clang-format"
+git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' | xargs -0 clang-format --dry-run -Werror
+say "shellcheck"
+shellcheck -x --source-path=scripts --shell=bash scripts/*.sh .ci/run
+say "ruff"
+ruff format --check --quiet --exclude '*.md' .
+ruff check --quiet .
+say "mypy"
+git ls-files -z '*.py' ':!tests' | xargs -0 mypy --no-error-summary
+
+# A file that is not in the build, such as a benchmark's peer whose library is absent, has no flags.
+say "clang-tidy"
+git ls-files '*.c' '*.cpp' | while read -r file; do
+    if grep -qF "\"$PWD/$file\"" "$folder/compile_commands.json"; then
+        echo "$file"
+    else
+        echo "not in this build: $file" >&2
+    fi
+done | xargs -P "$JOBS" -n 4 clang-tidy -p "$folder" --quiet --extra-arg=-fno-caret-diagnostics

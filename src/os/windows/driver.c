@@ -1,0 +1,21 @@
+#include "os/driver.h"
+
+#include "os/windows/system.h"
+
+void *pages_allocate(size_t size, bool to_pin) {
+    (void)to_pin;
+    return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+}
+
+void pages_free(void *pages, size_t size) {
+    (void)size;
+    if (pages)
+        VirtualFree(pages, 0, MEM_RELEASE);
+}
+
+// Drivers on Windows do not use signals.
+void call_keeping_signals(void (*call)(void *state), void *state) {
+    process_lock();
+    call(state);
+    process_unlock();
+}

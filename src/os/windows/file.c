@@ -1,0 +1,184 @@
+#include "os/windows/system.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+const wchar_t *widen_path(WidePath *wide, const char *path) {
+    if (!MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, wide->units,
+                             COUNT_OF(wide->units)))
+        return NULL;
+    for (wchar_t *slash = wide->units; (slash = wcschr(slash, L'/'));)
+        *slash = L'\\';
+    return wide->units;
+}
+
+static char *narrow(Arena *arena, const wchar_t *text) {
+    int size = WideCharToMultiByte(CP_UTF8, 0, text, -1, NULL, 0, NULL, NULL);
+    char *result = arena_alloc(arena, size + 1, 1);
+    WideCharToMultiByte(CP_UTF8, 0, text, -1, result, size, NULL, NULL);
+    return result;
+}
+
+static shoal_status file_failure(const char *action, const char *path) {
+    wchar_t wide[256] = L"unknown error";
+    char reason[3 * COUNT_OF(wide)];
+    FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL, GetLastError(),
+                   0, wide, COUNT_OF(wide), NULL);
+    WideCharToMultiByte(CP_UTF8, 0, wide, -1, reason, sizeof reason, NULL, NULL);
+    return FAIL(SHOAL_ERROR_FILE, "cannot %s %s: %.*s", action, path, (int)strcspn(reason, ".\r\n"),
+                reason);
+}
+
+// Others may replace or remove the file while it is open.
+static HANDLE file_open(const char *path, DWORD access, DWORD disposition) {
+    const DWORD sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+    WidePath wide;
+    return widen_path(&wide, path)
+               ? CreateFileW(wide.units, access, sharing, NULL, disposition, 0, NULL)
+               : INVALID_HANDLE_VALUE;
+}
+
+typedef struct Reading {
+    const char *path;
+    HANDLE file;
+    size_t limit;
+    Text content;
+} Reading;
+
+static void read_all(Arena *arena, void *state) {
+    Reading *reading = state;
+    reading->content = text_new(arena);
+    char piece[16384];
+    for (DWORD size = 1; size;) {
+        if (!ReadFile(reading->file, piece, sizeof piece, &size, NULL) &&
+            GetLastError() != ERROR_BROKEN_PIPE)
+            arena_unwind(arena, file_failure("read", reading->path));
+        text_add_bytes(&reading->content, piece, size);
+        if (reading->content.size > reading->limit)
+            arena_fail(arena, SHOAL_ERROR_LIMIT, "%s is larger than the limit of %zu bytes",
+                       reading->path, reading->limit);
+    }
+}
+
+Bytes file_read(Arena *arena, const char *path, size_t limit) {
+    Reading reading = {path, file_open(path, GENERIC_READ, OPEN_EXISTING), limit};
+    if (reading.file == INVALID_HANDLE_VALUE)
+        arena_unwind(arena, file_failure("read", path));
+    shoal_status status = arena_try(arena, read_all, &reading);
+    CloseHandle(reading.file);
+    arena_check(arena, status);
+    return (Bytes){reading.content.data, reading.content.size};
+}
+
+static bool exists_as(const char *path, DWORD folder) {
+    WidePath wide;
+    DWORD facts =
+        widen_path(&wide, path) ? GetFileAttributesW(wide.units) : INVALID_FILE_ATTRIBUTES;
+    return facts != INVALID_FILE_ATTRIBUTES && (facts & FILE_ATTRIBUTE_DIRECTORY) == folder;
+}
+
+bool file_exists(const char *path) {
+    return exists_as(path, 0);
+}
+
+static bool write_all(HANDLE file, Bytes bytes) {
+    DWORD size;
+    for (size_t done = 0; done < bytes.size; done += size)
+        if (!WriteFile(file, (const char *)bytes.data + done,
+                       (DWORD)MIN(bytes.size - done, MIB(64)), &size, NULL))
+            return false;
+    return true;
+}
+
+shoal_status file_replace(const char *path, const Bytes *parts, size_t count) {
+    static atomic_uint serial;
+    WidePath from, to;
+    char draft[3 * COUNT_OF(to.units) + 64];
+    snprintf(draft, sizeof draft, "%s.%lu-%u-%" PRIx32 ".part", path, GetCurrentProcessId(),
+             atomic_fetch_add(&serial, 1), (uint32_t)clock_nanoseconds());
+    HANDLE file = file_open(draft, GENERIC_WRITE, CREATE_NEW);
+    if (file == INVALID_HANDLE_VALUE)
+        return file_failure("write", path);
+    bool written = true;
+    for (size_t i = 0; i < count && written; i++)
+        written = write_all(file, parts[i]);
+    if (CloseHandle(file) && written &&
+        MoveFileExW(widen_path(&from, draft), widen_path(&to, path), MOVEFILE_REPLACE_EXISTING))
+        return SHOAL_OK;
+    shoal_status status = file_failure("write", path);
+    file_remove(draft);
+    return status;
+}
+
+void file_remove(const char *path) {
+    WidePath wide;
+    if (widen_path(&wide, path))
+        DeleteFileW(wide.units);
+}
+
+void file_touch(const char *path) {
+    HANDLE file = file_open(path, FILE_WRITE_ATTRIBUTES, OPEN_EXISTING);
+    if (file == INVALID_HANDLE_VALUE)
+        return;
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    SetFileTime(file, NULL, NULL, &now);
+    CloseHandle(file);
+}
+
+typedef struct Listing {
+    HANDLE search;
+    WIN32_FIND_DATAW found;
+    FileList files;
+} Listing;
+
+static void list_all(Arena *arena, void *state) {
+    const uint64_t ticks_a_second = 10000000, from_1601_to_1970 = 11644473600;
+    Listing *listing = state;
+    WIN32_FIND_DATAW *found = &listing->found;
+    do {
+        FILETIME time = found->ftLastWriteTime;
+        uint64_t ticks = (uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime;
+        FileEntry file = {narrow(arena, found->cFileName),
+                          (uint64_t)found->nFileSizeHigh << 32 | found->nFileSizeLow,
+                          ticks / ticks_a_second - from_1601_to_1970};
+        if (!(found->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY))
+            PUSH(arena, listing->files, file);
+    } while (FindNextFileW(listing->search, found));
+}
+
+FileList folder_list(Arena *arena, const char *path) {
+    WidePath wide;
+    Listing listing = {INVALID_HANDLE_VALUE};
+    if (widen_path(&wide, arena_format(arena, "%s/*", path)))
+        listing.search = FindFirstFileW(wide.units, &listing.found);
+    if (listing.search == INVALID_HANDLE_VALUE)
+        arena_unwind(arena, file_failure("list", path));
+    shoal_status status = arena_try(arena, list_all, &listing);
+    FindClose(listing.search);
+    arena_check(arena, status);
+    return listing.files;
+}
+
+// A new folder inherits its parent's access list, which under a user's profile is private.
+bool folder_make_private(Arena *arena, const char *path) {
+    WidePath wide;
+    if (!widen_path(&wide, arena_format(arena, "%s/", path)))
+        return false;
+    for (wchar_t *slash = wide.units; (slash = wcschr(slash + 1, L'\\'));) {
+        *slash = 0;
+        CreateDirectoryW(wide.units, NULL);
+        *slash = L'\\';
+    }
+    return exists_as(path, FILE_ATTRIBUTE_DIRECTORY);
+}
+
+const char *folder_for_caches(Arena *arena) {
+    WidePath wide;
+    DWORD length = GetEnvironmentVariableW(L"LOCALAPPDATA", wide.units, COUNT_OF(wide.units));
+    return length && length < COUNT_OF(wide.units) ? narrow(arena, wide.units) : NULL;
+}

@@ -1,0 +1,83 @@
+#include "os/windows/system.h"
+
+#include <process.h>
+
+_Static_assert(sizeof(SRWLOCK) == sizeof(Mutex), "a Mutex holds an SRWLOCK");
+_Static_assert(sizeof(CONDITION_VARIABLE) == sizeof(Condition), "and a Condition its like");
+
+static DWORD to_milliseconds(uint64_t nanoseconds) {
+    return (DWORD)MIN(divide_up(nanoseconds, 1000000), INFINITE);
+}
+
+void mutex_init(Mutex *mutex) {
+    InitializeSRWLock((SRWLOCK *)mutex);
+}
+
+void mutex_destroy(Mutex *mutex) {
+    (void)mutex;
+}
+
+void mutex_lock(Mutex *mutex) {
+    AcquireSRWLockExclusive((SRWLOCK *)mutex);
+}
+
+bool mutex_try_lock(Mutex *mutex) {
+    return TryAcquireSRWLockExclusive((SRWLOCK *)mutex);
+}
+
+void mutex_unlock(Mutex *mutex) {
+    ReleaseSRWLockExclusive((SRWLOCK *)mutex);
+}
+
+void condition_init(Condition *condition) {
+    InitializeConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
+void condition_destroy(Condition *condition) {
+    (void)condition;
+}
+
+void condition_wait(Condition *condition, Mutex *mutex, uint64_t nanoseconds) {
+    SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)mutex,
+                              to_milliseconds(nanoseconds), 0);
+}
+
+void condition_wake_all(Condition *condition) {
+    WakeAllConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
+static unsigned __stdcall enter_thread(void *argument) {
+    Thread *thread = argument;
+    thread->run(thread->state);
+    return 0;
+}
+
+shoal_status thread_start(Thread *thread, void (*run)(void *), void *state) {
+    thread->run = run;
+    thread->state = state;
+    thread->native = (void *)_beginthreadex(NULL, 0, enter_thread, thread, 0, NULL);
+    return thread->native ? SHOAL_OK
+                          : FAIL(SHOAL_ERROR_OUT_OF_MEMORY, "the system refused to start a thread");
+}
+
+void thread_join(Thread *thread) {
+    WaitForSingleObject(thread->native, INFINITE);
+    CloseHandle(thread->native);
+}
+
+void thread_sleep(uint64_t nanoseconds) {
+    Sleep(to_milliseconds(nanoseconds));
+}
+
+void thread_yield(void) {
+    SwitchToThread();
+}
+
+unsigned cpu_count(void) {
+    DWORD_PTR allowed = 0, all;
+    unsigned count = 0;
+    for (GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all); allowed; allowed >>= 1)
+        count += allowed & 1;
+    // A process that spans processor groups has no one mask.
+    return count ? count : MAX(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), 1);
+}

@@ -1,0 +1,1 @@
+shoal_test(os shoal_internal os.c)
