@@ -1,6 +1,8 @@
 // The module itself, errors and waiting.
 #include "native.h"
 
+#include <string.h>
+
 _Thread_local PyThreadState *released;
 
 static PyObject *error_classes;        // by status
