@@ -91,7 +91,7 @@ typedef enum shoal_type {
 
 /* "f32" and so on; "any". */
 SHOAL_API const char *shoal_type_name(shoal_type type);
-/* Bytes on the host: 1 for a bool and for SHOAL_TYPE_ANY. */
+/* Bytes on the host: 1 for a bool and for SHOAL_TYPE_ANY; 0 for what is no type. */
 SHOAL_API size_t shoal_type_size(shoal_type type);
 
 typedef enum shoal_arg_kind {

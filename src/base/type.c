@@ -13,9 +13,9 @@ static const struct {
 };
 
 const char *shoal_type_name(shoal_type type) {
-    return TYPES[(size_t)type < COUNT_OF(TYPES) ? type : SHOAL_TYPE_ANY].name;
+    return (size_t)type < COUNT_OF(TYPES) ? TYPES[type].name : "unknown";
 }
 
 size_t shoal_type_size(shoal_type type) {
-    return TYPES[(size_t)type < COUNT_OF(TYPES) ? type : SHOAL_TYPE_ANY].size;
+    return (size_t)type < COUNT_OF(TYPES) ? TYPES[type].size : 0;
 }

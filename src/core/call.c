@@ -194,6 +194,7 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
     variant.dimensions = call->threads[2] > 1 ? 3 : call->threads[1] > 1 ? 2 : 1;
     variant.checked = options->checked || kernel->checked || settings->checked;
     variant.aliased = is_aliased(call);
+    variant.indirect = call->indirect && device->adapter.indirect_dispatch && !kernel->vertex;
     variant.optimize = !options->unoptimized && !settings->unoptimized &&
                        (device->adapter.info.features & SHOAL_FEATURE_COMPUTE);
     variant.large = variant.optimize && !call->over_link && call_thread_count(call) >= LARGE_LAUNCH;

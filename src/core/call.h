@@ -15,6 +15,7 @@ typedef struct Call {
     uint64_t extent[3]; // as given, collapsed to three dimensions
     uint32_t dimensions;
     bool by_groups;
+    bool indirect; // the extent is only the most that a buffer may ask for
 
     // Set by call_prepare.
     Pipeline *pipeline;
@@ -42,6 +43,11 @@ void call_end(Call *call);
 bool call_works_on_host(const Call *call, uint32_t param, uint64_t size);
 // Whether the thread's own part of this host array can go past the device in chunks.
 bool call_streams(const Call *call, uint32_t param);
+
+// As asked for, not as rounded up for threads that cooperate.
+static inline uint64_t call_most_threads(const Call *call, uint32_t d) {
+    return call->by_groups ? call->threads[d] : call->extent[d];
+}
 
 static inline uint64_t call_thread_count(const Call *call) {
     return multiply_saturating(multiply_saturating(call->threads[0], call->threads[1]),

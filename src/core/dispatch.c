@@ -41,7 +41,8 @@ bool is_overwritten(const Staged *staged, uint32_t param) {
     const Call *call = staged->call;
     const Placement *placement = &call->pipeline->lowered->params[param];
     uint64_t threads = call->threads[0];
-    if (!placement->overwritten || threads * placement->own_elements > (uint64_t)1 << 32)
+    if (!placement->overwritten || call->pipeline->variant.indirect ||
+        threads * placement->own_elements > (uint64_t)1 << 32)
         return false;
     if (placement->overwritten_below != NOWHERE) {
         uint32_t guard;
@@ -96,22 +97,23 @@ static Span upload_block(Job *job, const uint8_t *block, uint32_t size) {
     return near;
 }
 
-// The step of one dispatch, with all but its extent.
-static Step *add_dispatch(Staged *staged, const uint8_t *block, Span fault_record) {
+// The step of one dispatch, with all but its extent. Its launch block is `block`, or at
+// `block_span`.
+static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span,
+                          Span fault_record) {
     Job *job = staged->job;
     const Pipeline *pipeline = staged->call->pipeline;
     const Lowered *lowered = pipeline->lowered;
     bool in_slot = lowered->block_slot != NOWHERE;
-    Span block_span = in_slot ? upload_block(job, block, lowered->block_size) : (Span){0};
+    if (in_slot && !block_span.block)
+        block_span = upload_block(job, block, lowered->block_size);
     Binding *bindings = NEW_ARRAY(job->arena, Binding, lowered->slot_count);
     Step *step = job_add(job, COMMAND_DISPATCH, lowered->slot_count);
     bind_params(staged, step, bindings);
     if (in_slot)
         bind_slot(step, bindings, lowered->block_slot, block_span, lowered->block_size, false);
-    if (fault_record.block) {
+    if (fault_record.block)
         bind_slot(step, bindings, lowered->fault_slot, fault_record, sizeof(FaultRecord), true);
-        step->uses[lowered->fault_slot].read = false;
-    }
     step->command.dispatch.pipeline = pipeline->handle;
     step->command.dispatch.bindings = bindings;
     step->command.dispatch.binding_count = lowered->slot_count;
@@ -123,7 +125,7 @@ static Step *add_dispatch(Staged *staged, const uint8_t *block, Span fault_recor
 
 static void dispatch_native(Staged *staged) {
     const Call *call = staged->call;
-    Command *command = &add_dispatch(staged, staged->block, (Span){0})->command;
+    Command *command = &add_dispatch(staged, staged->block, (Span){0}, (Span){0})->command;
     memcpy(command->dispatch.threads, call->threads, sizeof call->threads);
     memcpy(command->dispatch.local_size, call->local_size, sizeof call->local_size);
     command->dispatch.dimensions = MAX(call->dimensions, call->threads[2] > 1   ? 3U
@@ -132,66 +134,76 @@ static void dispatch_native(Staged *staged) {
     command->dispatch.shared_memory = call->options->shared_memory;
 }
 
-static uint64_t unit_of(const Lowered *lowered, int d) {
+uint64_t dispatch_unit(const Call *call, uint32_t d) {
+    const Lowered *lowered = call->pipeline->lowered;
     return (uint64_t)lowered->local_size[d] * lowered->packing[d];
 }
 
-uint64_t dispatch_unit(const Call *call) {
-    return unit_of(call->pipeline->lowered, 0);
+uint64_t longest_dispatch(const Call *call, uint32_t d) {
+    uint64_t unit = dispatch_unit(call, d);
+    return MIN(call->pipeline->device->adapter.info.max_groups[d], LONGEST_SPAN / unit) * unit;
+}
+
+uint8_t *write_dispatch_block(const Staged *staged) {
+    const Lowered *lowered = staged->call->pipeline->lowered;
+    uint8_t *block = arena_copy(staged->job->arena, staged->block, lowered->block_size);
+    for (uint32_t i = 0; i < staged->call->kernel->signature->info.param_count; i++)
+        put_word(block, lowered->params[i].shift, staged->places[i].shift);
+    return block;
 }
 
 static void dispatch_box(Staged *staged, const uint64_t start[3], const uint64_t span[3],
                          Span fault_record) {
-    const Call *call = staged->call;
-    const Lowered *lowered = call->pipeline->lowered;
-    uint8_t *block = arena_copy(staged->job->arena, staged->block, lowered->block_size);
-    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++)
-        put_word(block, lowered->params[i].shift, staged->places[i].shift);
+    const Lowered *lowered = staged->call->pipeline->lowered;
+    uint8_t *block = write_dispatch_block(staged);
     for (int d = 0; d < 3; d++) {
         put_word(block, lowered->base_group[d], start[d] ? start[d] / lowered->local_size[d] : 0);
         put_word(block, lowered->span[d], span[d]);
     }
-    Command *command = &add_dispatch(staged, block, fault_record)->command;
+    Command *command = &add_dispatch(staged, block, (Span){0}, fault_record)->command;
     for (int d = 0; d < 3; d++)
-        command->dispatch.groups[d] = divide_up(span[d], unit_of(lowered, d));
+        command->dispatch.groups[d] = divide_up(span[d], dispatch_unit(staged->call, d));
+}
+
+// Where the kernel leaves its fault record, if it has one.
+static Span open_fault_record(Staged *staged) {
+    Span record = {staged->fault_record};
+    if (record.block && !staged->job->device->adapter.binds_host) {
+        record.block = job_borrow(staged->job, MEMORY_DEVICE, sizeof(FaultRecord));
+        job_fill(staged->job, record, sizeof(FaultRecord), 0);
+    }
+    return record;
 }
 
 // Has the last step answer for the launch's faults, once the record is where the host can read it.
 static void watch_faults(Staged *staged, Span fault_record) {
     Job *job = staged->job;
+    if (!fault_record.block)
+        return;
     if (fault_record.block != staged->fault_record) {
-        Step dispatch = job->steps.items[job->steps.count - 1];
+        Step dispatch = *job_last_step(job);
         job_copy(job, (Span){staged->fault_record}, fault_record, sizeof(FaultRecord));
-        Step *copy = &job->steps.items[job->steps.count - 1];
-        Use *uses = NEW_ARRAY(job->arena, Use, dispatch.use_count + 1);
-        memcpy(uses, dispatch.uses, dispatch.use_count * sizeof *uses);
-        uses[dispatch.use_count] = copy->uses[0];
-        copy->uses = uses;
-        copy->use_count = dispatch.use_count + 1;
+        // Reading it makes the chunks of one launch share one fault.
+        job_last_step(job)->uses[0].read = true;
+        for (uint32_t i = 0; i < dispatch.use_count; i++)
+            job_add_use(job, dispatch.uses[i]);
     }
-    job->steps.items[job->steps.count - 1].pipeline = staged->call->pipeline;
-    job->steps.items[job->steps.count - 1].fault_record = staged->fault_record;
+    job_last_step(job)->pipeline = staged->call->pipeline;
+    job_last_step(job)->fault_record = staged->fault_record;
 }
 
 void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {
     const Call *call = staged->call;
-    const Adapter *adapter = &staged->job->device->adapter;
     if (first >= end || !call_thread_count(call))
         return;
     if (kernel_is_native(call->kernel)) {
         dispatch_native(staged);
         return;
     }
-    Span fault_record = {staged->fault_record};
-    if (fault_record.block && !adapter->binds_host) {
-        fault_record.block = job_borrow(staged->job, MEMORY_DEVICE, sizeof(FaultRecord));
-        job_fill(staged->job, fault_record, sizeof(FaultRecord), 0);
-    }
+    Span fault_record = open_fault_record(staged);
     uint64_t ends[3] = {end, call->threads[1], call->threads[2]}, step[3], at[3], span[3];
-    for (int d = 0; d < 3; d++) {
-        uint64_t unit = unit_of(call->pipeline->lowered, d);
-        step[d] = MIN(adapter->info.max_groups[d], LONGEST_SPAN / unit) * unit;
-    }
+    for (int d = 0; d < 3; d++)
+        step[d] = longest_dispatch(call, d);
     for (at[2] = 0; at[2] < ends[2]; at[2] += step[2])
         for (at[1] = 0; at[1] < ends[1]; at[1] += step[1])
             for (at[0] = first; at[0] < ends[0]; at[0] += step[0]) {
@@ -199,6 +211,14 @@ void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {
                     span[d] = MIN(step[d], ends[d] - at[d]);
                 dispatch_box(staged, at, span, fault_record);
             }
-    if (fault_record.block)
-        watch_faults(staged, fault_record);
+    watch_faults(staged, fault_record);
+}
+
+void dispatch_indirectly(Staged *staged, Span block, uint32_t groups_at) {
+    Span fault_record = open_fault_record(staged);
+    Command *command = &add_dispatch(staged, NULL, block, fault_record)->command;
+    command->dispatch.indirect = block.block->memory;
+    command->dispatch.indirect_offset = block.block->offset + groups_at;
+    job_add_use(staged->job, (Use){block.block, .read = true});
+    watch_faults(staged, fault_record);
 }

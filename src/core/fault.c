@@ -61,6 +61,11 @@ static void describe(const shoal_device *device, const Pipeline *pipeline,
                      const FaultRecord *record, Fault *fault) {
     const Lowered *lowered = pipeline->lowered;
     const FaultSite *site = &lowered->sites[MIN(record->site, lowered->site_count) - 1];
+    if (pipeline->fault_text) {
+        snprintf(fault->message, sizeof fault->message, "%s: %s", pipeline->file,
+                 pipeline->fault_text);
+        return;
+    }
     if (site->kind == FAULT_LOOP_CUT) {
         snprintf(fault->message, sizeof fault->message,
                  "%s: kernel %s looped more than 65,535 times, and %s ends loops there; use a GPU "

@@ -73,7 +73,19 @@ Step *job_add(Job *job, CommandKind kind, uint32_t use_count) {
     Use *uses = NEW_ARRAY(job->arena, Use, use_count);
     PUSH(job->arena, job->steps,
          (Step){.command.kind = kind, .uses = uses, .use_count = use_count});
+    return job_last_step(job);
+}
+
+Step *job_last_step(const Job *job) {
     return &job->steps.items[job->steps.count - 1];
+}
+
+void job_add_use(Job *job, Use use) {
+    Step *step = job_last_step(job);
+    Use *uses = NEW_ARRAY(job->arena, Use, step->use_count + 1);
+    memcpy(uses, step->uses, step->use_count * sizeof *uses);
+    uses[step->use_count++] = use;
+    step->uses = uses;
 }
 
 static Use write_of(Span to, uint64_t size) {

@@ -27,6 +27,9 @@ Block *job_wrap(Job *job, Memory memory, uint64_t skew);
 Block *job_keep(Job *job, Block *block);
 
 Step *job_add(Job *job, CommandKind kind, uint32_t use_count);
+Step *job_last_step(const Job *job);
+// To the last step.
+void job_add_use(Job *job, Use use);
 void job_copy(Job *job, Span to, Span from, uint64_t size);
 // Any offset and size. The pattern's first byte lands at `to`.
 void job_fill(Job *job, Span to, uint64_t size, uint32_t pattern);

@@ -27,7 +27,8 @@ struct shoal_kernel {
     const char *build_options, *symbol;
     bool strict, checked;
     bool vertex;
-    bool simple_native; // its text has no loop and no atomic, so it may work on host memory
+    const char *fault_text; // of one of Shoal's own kernels: what any fault in it means
+    bool simple_native;     // its text has no loop and no atomic, so it may work on host memory
     Signature *signature;
     Form *forms;             // one for each parameter
     ParamVariant *constants; // likewise: the values that it was created with

@@ -1,4 +1,4 @@
-#include "core/stage.h"
+#include "core/indirect.h"
 
 #include <string.h>
 
@@ -13,7 +13,10 @@ void launch_share(Job *job, void *state) {
         stream_threads(&staged, share->first, share->end, share->seconds);
     } else {
         uint32_t timer = share->seconds ? job_start_timer(job) : 0;
-        dispatch_threads(&staged, share->first, share->end);
+        if (share->counter)
+            dispatch_counted(&staged, share->counter, share->counts, share->counts_offset);
+        else
+            dispatch_threads(&staged, share->first, share->end);
         if (share->seconds)
             job_end_timer(job, timer, share->seconds);
     }

@@ -98,6 +98,7 @@ static void translate(Arena *scratch, void *state) {
                                   kernel->signature->info.param_count * sizeof(ParamVariant));
     pipeline->file = arena_string(arena, kernel->source.name);
     pipeline->entry = arena_string(arena, kernel->signature->info.entry);
+    pipeline->fault_text = kernel->fault_text;
     *program = (Program){.variant = &pipeline->variant, .params = pipeline->params};
     lower_program(scratch, arena, kernel, &device->target, program);
     pipeline->lowered = program->lowered;

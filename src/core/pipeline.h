@@ -14,7 +14,7 @@ typedef struct Pipeline {
 
     Arena arena;
     const Lowered *lowered;
-    const char *file, *entry;
+    const char *file, *entry, *fault_text;
     Program program;
     Digest key; // of the driver's binary
     Bytes binary;

@@ -58,11 +58,10 @@ static void size_pipes_of_pass(Arena *arena, void *state) {
             pipe->size = pipe->partner->size;
         if (pipe->size != UNSIZED)
             continue;
-        // As asked for, not as rounded up to whole workgroups.
+
         uint64_t threads = 1;
         for (int d = 0; d < 3; d++)
-            threads =
-                multiply_saturating(threads, call->by_groups ? call->threads[d] : call->extent[d]);
+            threads = multiply_saturating(threads, call_most_threads(call, d));
         pipe->size =
             form->prefix +
             (form->runtime ? MIN(multiply_saturating(threads, form->stride), INT64_MAX) : 0);
@@ -101,6 +100,7 @@ static void prepare_pass(Arena *arena, void *state) {
             pass->call.bound.arguments[i].size = pass->pipes[i]->size;
         }
     call_prepare(arena, &pass->call, planning->sequence->device);
+    counter_prepare(arena, &pass->counter, &pass->call, pass->name);
 }
 
 // Constants can change a workgroup's size, which only lowering tells.

@@ -183,30 +183,35 @@ static void read_words(Job *job, void *state) {
     transfer_collect(job, &arrival, 1);
 }
 
+// Where the device cannot take a pass's thread counts from memory itself.
+static void read_counts_back(Job *job, const Pass *pass, Call *call, Span counts) {
+    Words words = {counts, call->dimensions};
+    job_nest(job, read_words, &words);
+    for (uint32_t d = 0; d < call->dimensions; d++) {
+        uint32_t threads = words.values[d];
+        if (threads > call_most_threads(call, d))
+            arena_fail(job->arena, SHOAL_ERROR_FAULT, "pass `%s`: " TOO_MANY_THREADS, pass->name);
+        call->extent[d] = call->by_groups ? divide_up(threads, call->local_size[d]) : threads;
+    }
+    call_shape(job->arena, call);
+}
+
 static void run_pass_alone(Job *job, const Replay *replay, Pass *pass, bool odd) {
     connect_pipes(pass, odd);
     Call call = pass->call;
-    const shoal_buffer *counts =
-        pass->counts_pipe ? pipe_buffer(pass->counts_pipe, pass->repeat, odd) : pass->counts_buffer;
-    if (counts) {
-        Words words = {{counts->block, pass->counts_offset}, call.dimensions};
-        job_nest(job, read_words, &words);
-        for (uint32_t d = 0; d < call.dimensions; d++) {
-            if (words.values[d] > (call.by_groups ? call.threads[d] : call.extent[d]))
-                arena_fail(job->arena, SHOAL_ERROR_LIMIT,
-                           "pass `%s` is asked for %u threads in %c, more than it was added with",
-                           pass->name, words.values[d], "xyz"[d]);
-            call.extent[d] =
-                call.by_groups ? divide_up(words.values[d], call.local_size[d]) : words.values[d];
-        }
-        call_shape(job->arena, &call);
-    }
-    job_nest(job, launch_share,
-             &(Share){&call, 0, call.threads[0], replay->options.timed ? &pass->seconds : NULL});
+    Share share = {&call, .seconds = replay->options.timed ? &pass->seconds : NULL,
+                   .counter = pass->counter.call.pipeline ? &pass->counter : NULL,
+                   .counts = pass->counts_pipe ? pipe_buffer(pass->counts_pipe, pass->repeat, odd)
+                                               : pass->counts_buffer,
+                   .counts_offset = pass->counts_offset};
+    if (share.counts && !share.counter)
+        read_counts_back(job, pass, &call, (Span){share.counts->block, share.counts_offset});
+    share.end = call.threads[0];
+    job_nest(job, launch_share, &share);
 }
 
 static bool needs_host(const Replay *replay, const Pass *pass) {
-    return replay->options.timed || pass->counts_pipe || pass->counts_buffer ||
+    return replay->options.timed || pass->call.indirect ||
            pass->call.pipeline->lowered->fault_slot != NOWHERE;
 }
 

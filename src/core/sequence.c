@@ -39,6 +39,7 @@ void shoal_sequence_destroy(shoal_sequence *sequence) {
         return;
     tapes_drop(sequence);
     for (uint32_t i = 0; i < sequence->passes.count; i++) {
+        counter_end(&sequence->passes.items[i]->counter);
         call_end(&sequence->passes.items[i]->call);
         shoal_kernel_destroy(sequence->passes.items[i]->call.kernel);
     }
@@ -226,6 +227,7 @@ static void take_counts(Arena *arena, void *state) {
         pass->counts_pipe = require_pipe(arena, sequence, counts->data);
         pass->counts_buffer = NULL;
         pass->counts_offset = 0;
+        pass->call.indirect = true;
         return;
     }
     if (!counts || (counts->kind != SHOAL_ARG_BUFFER && counts->kind != SHOAL_ARG_RANGE))
@@ -240,6 +242,7 @@ static void take_counts(Arena *arena, void *state) {
     pass->counts_pipe = NULL;
     pass->counts_buffer = buffer;
     pass->counts_offset = counts->offset;
+    pass->call.indirect = true;
 }
 
 shoal_status shoal_sequence_threads_from(shoal_sequence *sequence, const char *pass,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/bind_array.h"
-#include "core/stage.h"
+#include "core/indirect.h"
 
 typedef struct Pass Pass;
 
@@ -41,6 +41,7 @@ struct Pass {
     Pipe *counts_pipe;
     shoal_buffer *counts_buffer;
     uint64_t counts_offset;
+    Counter counter;
     uint64_t version; // of the sequence when its values last changed
     double seconds;
 };

@@ -102,7 +102,7 @@ static void run_spread(Arena *arena, void *state) {
         check_is_map(arena, call);
         known &= call->pipeline->threads_a_second != 0;
         uint64_t step = spread->unit;
-        while (spread->unit % MAX(dispatch_unit(call), 1))
+        while (spread->unit % MAX(dispatch_unit(call, 0), 1))
             spread->unit += step;
     }
     if (spread->prepare_only)

@@ -39,7 +39,14 @@ uint8_t *write_launch_block(Arena *arena, const Call *call);
 bool is_overwritten(const Staged *staged, uint32_t param);
 // Adds the dispatches for threads [first, end) in x. `first` is a multiple of dispatch_unit.
 void dispatch_threads(Staged *staged, uint64_t first, uint64_t end);
-uint64_t dispatch_unit(const Call *call);
+// The threads of one physical workgroup, and the most of one dispatch, in a dimension.
+uint64_t dispatch_unit(const Call *call, uint32_t d);
+uint64_t longest_dispatch(const Call *call, uint32_t d);
+// A launch block for one dispatch, but for where that starts and how far it goes.
+uint8_t *write_dispatch_block(const Staged *staged);
+// Adds a dispatch whose launch block is at `block`, and whose groups are `groups_at` bytes into
+// that.
+void dispatch_indirectly(Staged *staged, Span block, uint32_t groups_at);
 
 // stream.c: runs threads [first, end) in chunks, and returns with the streamed outputs written.
 void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *seconds);
@@ -52,6 +59,10 @@ typedef struct Share {
     uint64_t first, end;
     double *seconds; // or NULL; added to
     shoal_ticket *ticket;
+    // If not NULL, it takes its threads from `counts` instead.
+    const struct Counter *counter;
+    shoal_buffer *counts;
+    uint64_t counts_offset;
 } Share;
 void launch_share(Job *job, void *share);
 // spread.c: runs a map on several devices, and returns the first of them.

@@ -56,7 +56,7 @@ static void run_chunk(Job *job, void *state, uint64_t chunk, Block *const *stagi
 
 static uint64_t choose_chunk(const Stream *stream) {
     const Call *call = stream->staged->call;
-    uint64_t bytes = 0, unit = dispatch_unit(call), threads = stream->end - stream->first;
+    uint64_t bytes = 0, unit = dispatch_unit(call, 0), threads = stream->end - stream->first;
     for (uint32_t i = 0; i < stream->count; i++)
         bytes += bytes_a_thread(call, stream->params[i]);
     uint64_t chunk = conveyor_chunk_size(threads * bytes / stream->count) * stream->count / bytes;

@@ -46,7 +46,7 @@ static void copy_chunk(Job *job, void *state, uint64_t chunk, Block *const *stag
     Span far = span_after(chunked->device_side, chunk * belt->chunk_size), near = {staging[0]};
     job_copy(job, belt->fill ? far : near, belt->fill ? near : far, belt_part(belt, chunk).size);
     if (belt->fill && !far.offset && belt->array.size >= far.block->size)
-        job->steps.items[job->steps.count - 1].uses[0].replaced = true;
+        job_last_step(job)->uses[0].replaced = true;
 }
 
 static void convey(Job *job, Span device_side, HostArray array, bool upload) {
