@@ -1,0 +1,63 @@
+// A program that processes.c starts: LIBRARY ROLE DEVICE [CACHE]. It loads Shoal as a plug-in does.
+#include "device/kernels.h"
+#include "shoal.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *library;
+
+#define CALL(function) (__extension__(__typeof__(&(function))) dlsym(library, #function))
+
+static void require(bool condition) {
+    if (condition)
+        return;
+    fprintf(stderr, "guest: %s\n", library ? CALL(shoal_error)() : dlerror());
+    _exit(1);
+}
+
+static void start_work(void) {
+    static shoal_buffer *buffer; // static, so that a leak checker sees it held
+    require(!CALL(shoal_buffer_create)(NULL, 4096, NULL, &buffer));
+    for (int i = 0; i < 20; i++)
+        require(!CALL(shoal_run)(CHURN, 1024, SHOAL_ARGS(SHOAL_BUFFER(buffer), SHOAL_VALUE(1000))));
+}
+
+static void run_large(void) {
+    enum { N = 1 << 19 };
+    static uint32_t x[N], y[N];
+    x[0] = 9;
+    require(!CALL(shoal_run)(REVERSE, N, SHOAL_ARGS(SHOAL_IN(x, N), SHOAL_OUT(y, N))) &&
+            y[N - 1] == 9);
+}
+
+static void run_glsl(void) {
+    static const char source[] = "#version 430\nlayout(local_size_x = 1) in;\n"
+                                 "buffer Y { uint y[]; }; void main() { y[0] = 8u; }";
+    uint32_t y = 0;
+    require(!CALL(shoal_run)(source, 1, SHOAL_ARGS(SHOAL_OUT(&y, 1))) && y == 8);
+}
+
+int main(int argc, char **argv) {
+    require(argc >= 4 && (library = dlopen(argv[1], RTLD_NOW)));
+    const char *role = argv[2];
+    setenv("SHOAL_DEVICE", argv[3], 1);
+    if (argc > 4)
+        setenv("SHOAL_CACHE", argv[4], 1);
+    if (strcmp(role, "exit") == 0) {
+        start_work();
+    } else if (strcmp(role, "plug-in") == 0) {
+        for (int round = 0; round < 3; round++) {
+            require((library = round ? dlopen(argv[1], RTLD_NOW) : library));
+            run_large();
+            CALL(shoal_context_destroy)(NULL);
+            require(dlclose(library) == 0);
+        }
+    } else {
+        run_glsl();
+    }
+    return 0;
+}
