@@ -93,7 +93,8 @@ static void encode(Encoder *encoder, const shoal_layout *layout, uint8_t *out) {
 static uint64_t given_size(Arena *arena, const shoal_arg *arg, const char *name) {
     uint64_t size = multiply_saturating(arg->count, arg->element_size);
     size_t scalar = shoal_type_size(arg->type);
-    if (!scalar || size % scalar || (!arg->data && (!arg->type || size != scalar)))
+    bool held = arg->kind == SHOAL_ARG_VALUE && scalar == sizeof arg->value && size == scalar;
+    if (!scalar || size % scalar || (!arg->data && !held))
         arena_fail(arena, SHOAL_ERROR_USAGE, "the value for `%s` has no data, or a bad type", name);
     if (size > VALUE_LIMIT)
         arena_fail(arena, SHOAL_ERROR_LIMIT, "a value is at most 64 KiB; pass `%s` as an array",
