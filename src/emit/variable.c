@@ -35,16 +35,20 @@ static Root *declare_private(Emitter *out, const char *name, Inst *type) {
 static Root *declare_workgroup(Emitter *out, const char *name, Inst *type) {
     const Shape *shape = c_shape(out, type);
     Root *root = c_root_new(out, name, SPACE_LOCAL, type);
-    bool cuda = out->options->dialect == DIALECT_CUDA;
     // Whole vectors of elements can then be read at once, and no padding is needed.
     root->alignment = shape->size % 16 ? shape->alignment : 16;
-    declare_array(
-        out, &out->variables,
-        cuda ? arena_format(out->code->arena, "    __shared__ __align__(%u) ", root->alignment)
-             : "    local ",
-        root, shape->size);
-    text_format(&out->variables, cuda ? ";\n" : " __attribute__((aligned(%u)));\n",
-                out->stepping == STEP_LANES ? 4 * out->code->lanes : root->alignment);
+    Root memory = *root;
+    if (out->options->cpu_lanes) {
+        memory.name = code_label(out->code, "memory");
+        memory.alignment = 64;
+    }
+    bool cuda = out->options->dialect == DIALECT_CUDA;
+    declare_array(out, &out->variables, cuda ? "    __shared__ " : "    local ", &memory, shape->size);
+    text_format(&out->variables, cuda ? " __align__(%u);\n" : " __attribute__((aligned(%u)));\n", memory.alignment);
+    // PoCL 3.1 crashes on some constant addresses in local memory. This adds a zero that hides them.
+    if (out->options->cpu_lanes)
+        text_format(&out->variables, "    local %s *%s = %s + get_global_offset(0);\n",
+                    code_expand(out->code, "$T", c_stored_type(root->unit, 1)), root->name, memory.name);
     return root;
 }
 
