@@ -1,0 +1,19 @@
+// What the examples share. KERNELS, the folder of their kernel files, comes from the build.
+#pragma once
+
+#include <shoal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static inline void check(shoal_status status) {
+    if (status) {
+        fprintf(stderr, "%s\n", shoal_error());
+        exit(EXIT_FAILURE);
+    }
+}
+
+// Prints a claim about the result, and whether it holds. Gives an exit status.
+static inline int verdict(bool holds, const char *claim) {
+    printf("%s: %s\n", holds ? "ok" : "WRONG", claim);
+    return holds ? EXIT_SUCCESS : EXIT_FAILURE;
+}
