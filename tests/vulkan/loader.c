@@ -19,9 +19,10 @@ static VkResult injected(int function, const char *name) {
     bool on_queue = strstr("QueueSubmit GetSemaphoreCounterValueKHR WaitSemaphoresKHR "
                            "WaitForFences GetQueryPoolResults",
                            name);
-    if (shim_fails(function, name))
-        return shim.loses_device ? VK_ERROR_DEVICE_LOST : VK_ERROR_OUT_OF_DEVICE_MEMORY;
-    return shim.failed && shim.loses_device && on_queue ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+    bool fails = shim_fails(function, name);
+    if (shim.loses_device) // from any moment on, but only the queue's functions report it
+        return shim.failed && on_queue ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+    return fails ? VK_ERROR_OUT_OF_DEVICE_MEMORY : VK_SUCCESS;
 }
 
 // Each is a name, the objects that it makes, its parameters and its arguments.
