@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { NORMALIZED = 16 };
-
 static shoal_status choose_channel_type(shoal_type stored, shoal_type texel,
                                         cl_channel_type *type) {
     static const struct {
@@ -167,7 +165,7 @@ shoal_status opencl_sampler(OpenclDevice *device, uint32_t flags, cl_sampler *sa
                                         : flags & SHOAL_SAMPLE_MIRROR ? CL_ADDRESS_MIRRORED_REPEAT
                                         : flags & SHOAL_SAMPLE_BORDER ? CL_ADDRESS_CLAMP
                                                                       : CL_ADDRESS_CLAMP_TO_EDGE;
-        bool normalized = flags & (NORMALIZED | SHOAL_SAMPLE_REPEAT | SHOAL_SAMPLE_MIRROR);
+        bool normalized = flags & (SHOAL_SAMPLE_NORMALIZED | SHOAL_SAMPLE_REPEAT | SHOAL_SAMPLE_MIRROR);
         *kept = device->cl.CreateSampler(
             device->context, normalized, addressing,
             flags & SHOAL_SAMPLE_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &result);

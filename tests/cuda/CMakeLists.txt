@@ -1,0 +1,17 @@
+if(NOT SHOAL_CUDA OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  return()
+endif()
+find_path(CUDA_HEADERS nvrtc.h HINTS $ENV{CUDA_HOME}/include /usr/local/cuda/include)
+if(NOT CUDA_HEADERS)
+  message(STATUS "No CUDA toolkit: the CUDA back end goes untested")
+  return()
+endif()
+
+shoal_test(cuda_declarations shoal declarations.c)
+target_include_directories(test_cuda_declarations SYSTEM PRIVATE ${CUDA_HEADERS})
+target_include_directories(test_cuda_declarations PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+shoal_device_test(cuda_gpu gpu.c source.c)
+target_include_directories(test_cuda_gpu PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_cuda_gpu PRIVATE ${CMAKE_DL_LIBS})
+set_tests_properties(cuda_gpu PROPERTIES SKIP_RETURN_CODE 77)

@@ -1,0 +1,94 @@
+#include "cuda/source.h"
+
+#include <string.h>
+
+const char cuda_kernels[] =
+    "#include <cuda_runtime.h>\n"
+    "#include <stdint.h>\n"
+    "struct Body { float3 position; int cells[2][3]; bool alive; static const int kinds = 2; };\n"
+    "struct Flags { unsigned low : 3, high : 5; };\n"
+    "extern \"C\" __global__ void __launch_bounds__(128) number(uint32_t *const out, int) {\n"
+    "    unsigned x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;\n"
+    "    out[y * gridDim.x * blockDim.x + x] = 1000 * y + x;\n"
+    "}\n"
+    "namespace physics {\n"
+    "template <class T> __global__ void move(T *out, const float4 *__restrict__ in, Body body,\n"
+    "                                        char sign, Flags flags, void *raw) {\n"
+    "    out[threadIdx.x] = sign * in[threadIdx.x].w + body.cells[1][2] + flags.high;\n"
+    "}\n"
+    "template __global__ void move<double>(double *, const float4 *, Body, char, Flags, void *);\n"
+    "}\n"
+    "static __global__ void reverse(int *data, unsigned words) {\n"
+    "    extern __shared__ int scratch[];\n"
+    "    scratch[words - 1 - threadIdx.x] = data[threadIdx.x];\n"
+    "    __syncthreads();\n"
+    "    data[threadIdx.x] = scratch[words - blockDim.x + threadIdx.x];\n"
+    "}\n"
+    "__global__ void twin(float *out) { *out = 1; }\n"
+    "__global__ void twin(int *out) { *out = 2; }\n";
+
+shoal_kernel *cuda_kernel(const char *entry) {
+    return test_kernel(cuda_kernels, &(shoal_kernel_options){.entry = entry});
+}
+
+void signatures_come_from_the_compiler(void **state) {
+    (void)state;
+    const shoal_kernel_info *info = shoal_kernel_get_info(cuda_kernel("move<double>"));
+    assert_int_equal(info->entry_count, 5);
+    assert_int_equal(info->param_count, 6);
+    const char *const expected[][2] = {{"out", "array<f64>"}, {"in", "array<vec4<f32>>"},
+                                       {"body", "Body"},      {"sign", "i8"},
+                                       {"flags", "Flags"},    {"raw", "array<void>"}};
+    for (int i = 0; i < 6; i++) {
+        assert_string_equal(info->params[i]->name, expected[i][0]);
+        assert_string_equal(info->params[i]->layout->name, expected[i][1]);
+    }
+    const shoal_layout *body = info->params[2]->layout;
+    assert_int_equal(body->size, 40);
+    assert_int_equal(body->count, 3);
+    assert_string_equal(body->members[1].layout->name, "array<array<i32, 3>, 2>");
+    assert_int_equal(body->members[2].offset, 36);
+    assert_int_equal(info->params[4]->layout->kind, SHOAL_LAYOUT_OPAQUE);
+    assert_string_equal(shoal_kernel_get_info(cuda_kernel("number"))->params[1]->name, "arg1");
+    assert_int_equal(shoal_kernel_get_info(cuda_kernel("_Z4twinPi"))->params[0]->layout->type,
+                     SHOAL_TYPE_I32);
+
+    shoal_kernel *halves =
+        test_kernel("#include <cuda_fp16.h>\n__global__ void k(half *a, const half2 *b) {}", NULL);
+    assert_string_equal(shoal_kernel_get_info(halves)->params[0]->layout->name, "array<f16>");
+    assert_string_equal(shoal_kernel_get_info(halves)->params[1]->layout->name, "array<vec2<f16>>");
+}
+
+void errors_point_into_the_source(void **state) {
+    (void)state;
+    shoal_kernel *kernel;
+    shoal_kernel_options options = {.name = "bad (1).cu"};
+    assert_fails(shoal_kernel_create("\n__global__ void k() {\n\tint a = missing;\n}", &options, &kernel),
+                 SHOAL_ERROR_COMPILE,
+                 "bad (1).cu:3:10: error: identifier \"missing\" is undefined\n"
+                 "\tint a = missing;\n\t        ^");
+    assert_fails(shoal_kernel_create("\n#include \"absent.h\"\n", &options, &kernel),
+                 SHOAL_ERROR_COMPILE, "bad (1).cu:2:");
+    assert_fails(shoal_kernel_create("int f() { return 1; }", &options, &kernel),
+                 SHOAL_ERROR_COMPILE, "entry point");
+    options.build_options = "-nonsense";
+    assert_fails(shoal_kernel_create("__global__ void k() {}", &options, &kernel), SHOAL_ERROR_USAGE,
+                 "-nonsense");
+}
+
+static shoal_status number_with(shoal_launch_options launch) {
+    return shoal_launch_with(cuda_kernel("number"), &launch,
+                             SHOAL_ARGS(SHOAL_BUFFER(test_buffer(NULL, 64)), SHOAL_VALUE(0)));
+}
+
+void launches_past_a_limit_are_refused(void **state) {
+    (void)state;
+    assert_fails(number_with((shoal_launch_options){.threads = {256}, .local_size = {256}}),
+                 SHOAL_ERROR_LIMIT, "128 threads");
+    assert_fails(number_with((shoal_launch_options){.threads = {10}, .local_size = {4}}),
+                 SHOAL_ERROR_USAGE, "workgroups");
+    assert_fails(number_with((shoal_launch_options){.threads = {1, 65537}}), SHOAL_ERROR_LIMIT,
+                 "never split");
+    assert_fails(number_with((shoal_launch_options){.threads = {1}, .shared_memory = 1 << 20}),
+                 SHOAL_ERROR_LIMIT, "memory");
+}

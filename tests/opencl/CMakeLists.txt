@@ -1,0 +1,3 @@
+if(SHOAL_OPENCL)
+  shoal_device_test(opencl_c opencl_c.c)
+endif()
