@@ -21,7 +21,8 @@ static void constants_match(void **state) {
 #define RESULT(name, value) assert_int_equal(CUDA_ERROR_##name, CUDA_RESULT_##name);
     CUDA_CONSTANTS(CONSTANT)
     CUDA_RESULTS(RESULT)
-    assert_int_equal(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, CUDA_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + 2);
+    assert_int_equal(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
+                     CUDA_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + 2);
     assert_int_equal(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, CUDA_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + 2);
     assert_int_equal(NVRTC_ERROR_OUT_OF_MEMORY, NVRTC_RESULT_OUT_OF_MEMORY);
     assert_int_equal(NVRTC_ERROR_INVALID_OPTION, NVRTC_RESULT_INVALID_OPTION);
@@ -58,8 +59,8 @@ static void structs_match(void **state) {
 
 static void functions_match(void **state) {
     (void)state;
-    // The header gives each function's symbol by a macro. Two differ between the toolkits that Shoal
-    // supports, whose drivers all have the symbols that it uses.
+    // The header gives each function's symbol by a macro. Two differ between the toolkits that
+    // Shoal supports, whose drivers all have the symbols that it uses.
 #undef cuDeviceGetUuid
 #define cuDeviceGetUuid cuDeviceGetUuid_v2
 #ifdef cuEventElapsedTime

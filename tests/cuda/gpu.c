@@ -11,7 +11,8 @@ static CudaFunctions cu;
 TEST(threads_are_exact) {
     enum { WIDTH = 1009, HEIGHT = 6 };
     uint32_t *out = TEST_ARRAY(uint32_t, WIDTH * HEIGHT);
-    assert_ok(shoal_launch_with(cuda_kernel("number"), &(shoal_launch_options){.threads = {WIDTH, HEIGHT}},
+    assert_ok(shoal_launch_with(cuda_kernel("number"),
+                                &(shoal_launch_options){.threads = {WIDTH, HEIGHT}},
                                 SHOAL_ARGS(SHOAL_OUT(out, WIDTH * HEIGHT), SHOAL_VALUE(0))));
     for (uint32_t i = 0; i < WIDTH * HEIGHT; i++)
         assert_int_equal(out[i], i / WIDTH * 1000 + i % WIDTH);
@@ -28,9 +29,10 @@ TEST(a_template_takes_structs_and_small_values) {
     } flags = {1, 20};
     const float in[2][4] = {{0, 0, 0, 1}, {0, 0, 0, 2}};
     double out[2];
-    assert_ok(shoal_launch(cuda_kernel("move<double>"), 2,
-                           SHOAL_ARGS(SHOAL_OUT(out, 2), SHOAL_IN(in, 2), SHOAL_VALUES(&body, 1),
-                                      SHOAL_VALUE(-1), SHOAL_VALUES(&flags, 1), SHOAL_IN_BYTES("", 0))));
+    assert_ok(
+        shoal_launch(cuda_kernel("move<double>"), 2,
+                     SHOAL_ARGS(SHOAL_OUT(out, 2), SHOAL_IN(in, 2), SHOAL_VALUES(&body, 1),
+                                SHOAL_VALUE(-1), SHOAL_VALUES(&flags, 1), SHOAL_IN_BYTES("", 0))));
     assert_true(out[0] == 119 && out[1] == 118);
 }
 
@@ -57,12 +59,14 @@ TEST(the_users_memory_and_stream_work_with_shoals) {
 
     shoal_buffer *wrapped, *own = test_buffer(NULL, SIZE);
     shoal_buffer_options options = {.device = test_device};
-    assert_fails(shoal_buffer_wrap(address, SIZE + 4, &options, &wrapped), SHOAL_ERROR_USAGE, "ends");
+    assert_fails(shoal_buffer_wrap(address, SIZE + 4, &options, &wrapped), SHOAL_ERROR_USAGE,
+                 "ends");
     assert_fails(shoal_buffer_wrap((uintptr_t)&options, 4, &options, &wrapped), SHOAL_ERROR_USAGE,
                  "reach");
     assert_ok(shoal_buffer_wrap(address, SIZE, &options, &wrapped));
     shoal_kernel *kernel = test_kernel(
-        "__global__ void k(unsigned *data) { data[blockIdx.x * blockDim.x + threadIdx.x] += 1; }", NULL);
+        "__global__ void k(unsigned *data) { data[blockIdx.x * blockDim.x + threadIdx.x] += 1; }",
+        NULL);
     uint64_t handle, offset;
     assert_ok(shoal_buffer_get_native(own, &handle, &offset));
     assert_ok(shoal_launch(kernel, COUNT, SHOAL_ARGS(SHOAL_BUFFER(wrapped))));
@@ -93,7 +97,8 @@ TEST(a_wild_store_loses_the_device) {
     shoal_ticket ticket;
     shoal_status status = shoal_launch_with(
         kernel, &(shoal_launch_options){.threads = {1}, .ticket = &ticket}, SHOAL_NO_ARGS);
-    for (double end = shoal_clock() + 10; (!status || status == SHOAL_ERROR_TIMEOUT) && shoal_clock() < end;)
+    for (double end = shoal_clock() + 10;
+         (!status || status == SHOAL_ERROR_TIMEOUT) && shoal_clock() < end;)
         status = shoal_wait(&ticket, 0);
     assert_fails(status, SHOAL_ERROR_DEVICE_LOST, "illegal memory access");
     test_device = NULL;

@@ -116,11 +116,12 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
     static const int limits[] = {0, 1024, 1024, 1024, 64, INT32_MAX, 65535, 65535, 48 << 10};
     MAY_FAIL(false);
-    *value = attribute <= CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK ? limits[attribute]
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR  ? mock.architecture / 10
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
-                 ? mock.architecture % 10
-                 : attribute == CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED && !shim_hides("register");
+    *value =
+        attribute <= CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK ? limits[attribute]
+        : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR  ? mock.architecture / 10
+        : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+            ? mock.architecture % 10
+            : attribute == CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED && !shim_hides("register");
     return CUDA_SUCCESS;
 }
 
@@ -252,21 +253,27 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *host, unsigned fl
 // Each address lies in an allocation that is its aligned 4 KiB, and the first of those is none.
 CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
     MAY_FAIL(true);
-    *(CUdeviceptr *)value = attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE       ? 4096
-                            : attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER ? address
-                                                                               : address / 4096 * 4096;
+    *(CUdeviceptr *)value = attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE ? 4096
+                            : attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER
+                                ? address
+                                : address / 4096 * 4096;
     return address < 4096 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
 static Work kernel_work(CUfunction function, size_t threads, void **parameters) {
     if (function != (CUfunction)&step_function)
         return (Work){.kind = OTHER_KERNEL};
-    return (Work){NULL, STEP, *(uint32_t **)parameters[1], *(uint32_t **)parameters[0], threads,
+    return (Work){NULL,
+                  STEP,
+                  *(uint32_t **)parameters[1],
+                  *(uint32_t **)parameters[0],
+                  threads,
                   *(uint32_t *)parameters[2]};
 }
 
 static Work transfer_work(CUdeviceptr to, CUdeviceptr from, size_t count, uint32_t value) {
-    return (Work){NULL, from ? COPY : FILL, (void *)(uintptr_t)to, (void *)(uintptr_t)from, count, value};
+    return (Work){NULL, from ? COPY : FILL, (void *)(uintptr_t)to, (void *)(uintptr_t)from, count,
+                  value};
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -334,7 +341,8 @@ static CUresult add_node(CUgraphNode *node, Graph *graph, const CUgraphNode *aft
 }
 
 static Work node_work(const CUDA_KERNEL_NODE_PARAMS *kernel) {
-    return kernel_work(kernel->func, (size_t)kernel->gridDimX * kernel->blockDimX, kernel->kernelParams);
+    return kernel_work(kernel->func, (size_t)kernel->gridDimX * kernel->blockDimX,
+                       kernel->kernelParams);
 }
 
 CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
@@ -350,7 +358,8 @@ CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
 
 CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                               size_t count, const CUDA_MEMSET_NODE_PARAMS *fill, CUcontext owner) {
-    return add_node(node, graph, after, count, transfer_work(fill->dst, 0, fill->width, fill->value));
+    return add_node(node, graph, after, count,
+                    transfer_work(fill->dst, 0, fill->width, fill->value));
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *ready, CUgraph graph, unsigned long long flags) {

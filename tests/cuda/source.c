@@ -8,7 +8,8 @@ const char cuda_kernels[] =
     "struct Body { float3 position; int cells[2][3]; bool alive; static const int kinds = 2; };\n"
     "struct Flags { unsigned low : 3, high : 5; };\n"
     "extern \"C\" __global__ void __launch_bounds__(128) number(uint32_t *const out, int) {\n"
-    "    unsigned x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;\n"
+    "    unsigned x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + "
+    "threadIdx.y;\n"
     "    out[y * gridDim.x * blockDim.x + x] = 1000 * y + x;\n"
     "}\n"
     "namespace physics {\n"
@@ -63,17 +64,18 @@ void errors_point_into_the_source(void **state) {
     (void)state;
     shoal_kernel *kernel;
     shoal_kernel_options options = {.name = "bad (1).cu"};
-    assert_fails(shoal_kernel_create("\n__global__ void k() {\n\tint a = missing;\n}", &options, &kernel),
-                 SHOAL_ERROR_COMPILE,
-                 "bad (1).cu:3:10: error: identifier \"missing\" is undefined\n"
-                 "\tint a = missing;\n\t        ^");
+    assert_fails(
+        shoal_kernel_create("\n__global__ void k() {\n\tint a = missing;\n}", &options, &kernel),
+        SHOAL_ERROR_COMPILE,
+        "bad (1).cu:3:10: error: identifier \"missing\" is undefined\n"
+        "\tint a = missing;\n\t        ^");
     assert_fails(shoal_kernel_create("\n#include \"absent.h\"\n", &options, &kernel),
                  SHOAL_ERROR_COMPILE, "bad (1).cu:2:");
     assert_fails(shoal_kernel_create("int f() { return 1; }", &options, &kernel),
                  SHOAL_ERROR_COMPILE, "entry point");
     options.build_options = "-nonsense";
-    assert_fails(shoal_kernel_create("__global__ void k() {}", &options, &kernel), SHOAL_ERROR_USAGE,
-                 "-nonsense");
+    assert_fails(shoal_kernel_create("__global__ void k() {}", &options, &kernel),
+                 SHOAL_ERROR_USAGE, "-nonsense");
 }
 
 static shoal_status number_with(shoal_launch_options launch) {

@@ -1,3 +1,7 @@
 if(SHOAL_OPENCL)
   shoal_device_test(opencl_c opencl_c.c)
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    include(../shim/shim.cmake)
+    shim_test(opencl OpenCL loader.c test_opencl.c)
+  endif()
 endif()

@@ -23,31 +23,31 @@ typedef struct Particle {
     int32_t id, padding[3];
 } Particle;
 
-static const char kernels[] =
-    PARTICLE "kernel void move(global Particle *particles, Particle change, float3 wind,\n"
-             "                 constant real *steps, global const char *unused, char rank) {\n"
-             "    global Particle *p = particles + get_global_id(0);\n"
-             "    p->position += (change.position + wind) * steps[get_global_id(0)];\n"
-             "    p->id += change.id; p->tag.rank = rank;\n"
-             "}\n"
-             "kernel void number(global uint *const out) {\n"
-             "    size_t row = get_global_id(2) * get_global_size(1) + get_global_id(1);\n"
-             "    out[row * get_global_size(0) + get_global_id(0)] =\n"
-             "        get_work_dim() * 1000 + get_local_size(0) * 100 + get_global_id(1);\n"
-             "}\n"
-             "kernel __attribute__((reqd_work_group_size(8, 1, 1)))\n"
-             "void reverse(global int *data, local int *scratch) {\n"
-             "    scratch[7 - get_local_id(0)] = data[get_global_id(0)];\n"
-             "    barrier(CLK_LOCAL_MEM_FENCE);\n"
-             "    data[get_global_id(0)] = scratch[get_local_id(0)] / (data[get_global_id(0)] >= 0);\n"
-             "}\n"
-             "kernel void sample(read_only image2d_t in, sampler_t how, float2 at, global float4 *out) {\n"
-             "    out[0] = read_imagef(in, how, at);\n"
-             "}\n"
-             "kernel void invert(read_only image2d_array_t in, write_only image2d_array_t out) {\n"
-             "    int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);\n"
-             "    write_imageui(out, at, 255 - read_imageui(in, at));\n"
-             "}\n";
+static const char kernels[] = PARTICLE
+    "kernel void move(global Particle *particles, Particle change, float3 wind,\n"
+    "                 constant real *steps, global const char *unused, char rank) {\n"
+    "    global Particle *p = particles + get_global_id(0);\n"
+    "    p->position += (change.position + wind) * steps[get_global_id(0)];\n"
+    "    p->id += change.id; p->tag.rank = rank;\n"
+    "}\n"
+    "kernel void number(global uint *const out) {\n"
+    "    size_t row = get_global_id(2) * get_global_size(1) + get_global_id(1);\n"
+    "    out[row * get_global_size(0) + get_global_id(0)] =\n"
+    "        get_work_dim() * 1000 + get_local_size(0) * 100 + get_global_id(1);\n"
+    "}\n"
+    "kernel __attribute__((reqd_work_group_size(8, 1, 1)))\n"
+    "void reverse(global int *data, local int *scratch) {\n"
+    "    scratch[7 - get_local_id(0)] = data[get_global_id(0)];\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    data[get_global_id(0)] = scratch[get_local_id(0)] / (data[get_global_id(0)] >= 0);\n"
+    "}\n"
+    "kernel void sample(read_only image2d_t in, sampler_t how, float2 at, global float4 *out) {\n"
+    "    out[0] = read_imagef(in, how, at);\n"
+    "}\n"
+    "kernel void invert(read_only image2d_array_t in, write_only image2d_array_t out) {\n"
+    "    int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);\n"
+    "    write_imageui(out, at, 255 - read_imageui(in, at));\n"
+    "}\n";
 
 static shoal_kernel *kernel_named(const char *entry) {
     return test_kernel(kernels, &(shoal_kernel_options){.entry = entry});
@@ -103,10 +103,11 @@ TEST(structs_and_vectors_pass_by_value) {
 }
 
 TEST(types_that_the_text_hides_still_have_sizes) {
-    shoal_kernel *kernel = test_kernel("#define PAIR float a; float b\n"
-                                       "typedef struct { PAIR; int c; } Hidden;\n"
-                                       "kernel void k(global Hidden *all, Hidden one, global void *raw) {}",
-                                       NULL);
+    shoal_kernel *kernel =
+        test_kernel("#define PAIR float a; float b\n"
+                    "typedef struct { PAIR; int c; } Hidden;\n"
+                    "kernel void k(global Hidden *all, Hidden one, global void *raw) {}",
+                    NULL);
     const shoal_param *const *params = shoal_kernel_get_info(kernel)->params;
     assert_int_equal(params[0]->layout->stride, 12);
     assert_int_equal(params[1]->layout->kind, SHOAL_LAYOUT_OPAQUE);
@@ -185,7 +186,8 @@ TEST(images_are_written) {
             .width = 5, .height = 3, .layers = 2, .type = SHOAL_TYPE_U8, .channels = channels};
         assert_ok(shoal_texture_create(texels, &options, &in));
         assert_ok(shoal_texture_create(NULL, &options, &out));
-        assert_ok(shoal_launch_with(kernel_named("invert"), &(shoal_launch_options){.threads = {5, 3, 1}},
+        assert_ok(shoal_launch_with(kernel_named("invert"),
+                                    &(shoal_launch_options){.threads = {5, 3, 1}},
                                     SHOAL_ARGS(SHOAL_TEXTURE(in), SHOAL_TEXTURE(out))));
         uint8_t *result = TEST_ARRAY(uint8_t, 30 * channels);
         assert_ok(shoal_texture_read(out, NULL, result, NULL));
@@ -204,11 +206,12 @@ TEST(macros_includes_and_options_reach_the_compiler) {
     assert_int_equal(mkdir(test_path("a b"), 0700), 0);
     write_text("once.h", "#pragma once\nint ten(void) { return 10; }\n");
     write_text("a b/far.h", "\xef\xbb\xbf#define FAR 100 // no end of line");
-    const char *path = write_text("main.cl", "#include \"once.h\"\r\n#include \"once.h\"\r\n"
-                                             "#if 0\r\n#include \"absent.h\"\r\n#endif\r\n"
-                                             "#include <far.h>\r\n"
-                                             "kernel void k(global int *out) {\r\n"
-                                             "    *out = ten() + FAR + ONE + MANY + __LINE__;\r\n}\r\n");
+    const char *path =
+        write_text("main.cl", "#include \"once.h\"\r\n#include \"once.h\"\r\n"
+                              "#if 0\r\n#include \"absent.h\"\r\n#endif\r\n"
+                              "#include <far.h>\r\n"
+                              "kernel void k(global int *out) {\r\n"
+                              "    *out = ten() + FAR + ONE + MANY + __LINE__;\r\n}\r\n");
     char build_options[512];
     snprintf(build_options, sizeof build_options, "-DMANY=1000 -I \"%s\"", test_path("a b"));
     shoal_kernel_options options = {
@@ -219,8 +222,9 @@ TEST(macros_includes_and_options_reach_the_compiler) {
     assert_ok(shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_OUT(&out, 1))));
     shoal_kernel_destroy(kernel);
     assert_int_equal(out, 1119);
-    assert_fails(compile("kernel void k() {}", (shoal_kernel_options){.build_options = "-nonsense"}),
-                 SHOAL_ERROR_USAGE, "build options");
+    assert_fails(
+        compile("kernel void k() {}", (shoal_kernel_options){.build_options = "-nonsense"}),
+        SHOAL_ERROR_USAGE, "build options");
 }
 
 TEST(errors_point_into_the_users_files_and_nothing_is_printed) {

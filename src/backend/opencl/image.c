@@ -82,7 +82,7 @@ static cl_int create_image(OpenclDevice *device, OpenclImage *image) {
     if (format.image_channel_order)
         image->image = device->cl.CreateImage(device->context, CL_MEM_READ_WRITE, &format,
                                               &description, NULL, &result);
-    image->widened = result == CL_IMAGE_FORMAT_NOT_SUPPORTED;
+    image->widened = result && image->shape.channels < 4; // drivers differ in the error
     format.image_channel_order = CL_RGBA; // which every device has
     if (image->widened)
         image->image = device->cl.CreateImage(device->context, CL_MEM_READ_WRITE, &format,
@@ -136,7 +136,7 @@ shoal_status opencl_image_load(OpenclDevice *device, const Binding *binding, sho
         result = create_image(device, image);
     }
     if (result == CL_INVALID_OPERATION)
-        return FAIL(SHOAL_ERROR_UNSUPPORTED, "this OpenCL device has no images; choose another");
+        return FAIL(SHOAL_ERROR_UNSUPPORTED, "this OpenCL device has no image of that kind and size; use a smaller texture, or another device");
     if (!result && image->widened && !(result = fill_padded(device, image)))
         result = repack(device, binding, true);
     *loaded = image->image;
@@ -165,7 +165,8 @@ shoal_status opencl_sampler(OpenclDevice *device, uint32_t flags, cl_sampler *sa
                                         : flags & SHOAL_SAMPLE_MIRROR ? CL_ADDRESS_MIRRORED_REPEAT
                                         : flags & SHOAL_SAMPLE_BORDER ? CL_ADDRESS_CLAMP
                                                                       : CL_ADDRESS_CLAMP_TO_EDGE;
-        bool normalized = flags & (SHOAL_SAMPLE_NORMALIZED | SHOAL_SAMPLE_REPEAT | SHOAL_SAMPLE_MIRROR);
+        bool normalized =
+            flags & (SHOAL_SAMPLE_NORMALIZED | SHOAL_SAMPLE_REPEAT | SHOAL_SAMPLE_MIRROR);
         *kept = device->cl.CreateSampler(
             device->context, normalized, addressing,
             flags & SHOAL_SAMPLE_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &result);

@@ -1,0 +1,115 @@
+// The CUDA back end on a mock of the driver, with the real NVRTC.
+#include "cuda/mock.h"
+#include "cuda/source.h"
+#include "shim/workload.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+const char backend_name[] = "cuda";
+
+static const char source[] = "__global__ void step(const unsigned *before, unsigned *after, unsigned gain) {\n"
+                             "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+                             "    after[i] = before[i] + gain + i;\n"
+                             "}\n";
+
+static bool nvrtc_is_loaded(void) {
+    return dlopen("libnvrtc.so.13", RTLD_LAZY | RTLD_NOLOAD) ||
+           dlopen("libnvrtc.so.12", RTLD_LAZY | RTLD_NOLOAD);
+}
+
+// It must come first. Another process fills the cache, since a library stays loaded.
+TEST(a_warm_start_does_not_load_nvrtc) {
+    const char *cache = test_path("cache");
+    pid_t child = fork();
+    if (!child) {
+        setenv("CMOCKA_TEST_ABORT", "1", true);
+        check_workload("", cache);
+        _exit(!nvrtc_is_loaded());
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    check_workload("", cache);
+    assert_false(nvrtc_is_loaded());
+    assert_true(shim_calls("cuGraphLaunch") > 0);
+}
+
+TEST(threads_share_a_device) {
+    check_threads("");
+}
+
+TEST(a_gpu_that_nvrtc_does_not_know_gets_ptx) {
+    mock.architecture = 990;
+    check_workload("register ", "");
+    mock.architecture = 90;
+}
+
+TEST(what_is_missing_is_named) {
+    check_no_device("driver ", "would not start");
+    check_no_device("device ", "no GPU");
+    shim.hidden = "";
+    mock.version = 11080; // older than any NVRTC that Shoal takes
+    shoal_context *context;
+    assert_ok(shoal_context_create(NULL, &context));
+    assert_non_null(strstr(shoal_backend_problem(context, SHOAL_BACKEND_CUDA), "NVRTC"));
+    shoal_device *device;
+    shoal_device_query query = {.context = context, .name = "cuda", .features = SHOAL_FEATURE_COMPUTE};
+    assert_fails(shoal_device_find(&query, &device), SHOAL_ERROR_NO_DEVICE, "");
+    close_backend(context);
+    mock.version = 13000;
+}
+
+TEST(only_sound_pointers_are_wrapped) {
+    shoal_buffer_options options = {sizeof options};
+    assert_ok(open_backend("", &options.context, &options.device));
+    shoal_buffer *buffer;
+    assert_fails(shoal_buffer_wrap(16, 4, &options, &buffer), SHOAL_ERROR_USAGE, "reach");
+    assert_fails(shoal_buffer_wrap(8176, 20, &options, &buffer), SHOAL_ERROR_USAGE, "ends 16 bytes");
+    assert_fails(shoal_buffer_wrap(4100, 4, &options, &buffer), SHOAL_ERROR_USAGE, "multiple of 16");
+    assert_ok(shoal_buffer_wrap(8176, 16, &options, &buffer));
+    assert_ok(shoal_device_after_stream(options.device, NULL));
+    assert_ok(shoal_device_before_stream(options.device, NULL));
+    shoal_buffer_destroy(buffer);
+    void *pinned;
+    assert_ok(shoal_host_alloc(options.device, 3 << 20, &pinned));
+    assert_true(shim_calls("cuMemHostRegister_v2") > 0);
+    shoal_host_free(options.device, pinned);
+    close_backend(options.context);
+}
+
+TEST(a_fault_ends_the_wait_although_the_flag_never_comes) {
+    shoal_context *context;
+    shoal_device *device;
+    assert_ok(open_backend("", &context, &device));
+    mock.faults = true;
+    assert_fails(run_workload(context, device, 1), SHOAL_ERROR_DEVICE_LOST, "illegal memory access");
+    mock.faults = false;
+    close_backend(context);
+}
+
+TEST(each_call_of_the_driver_may_fail) {
+    const char *most = getenv("SHOAL_TEST_FAILURES");
+    check_failures("", false, most ? atoi(most) : 2);
+}
+
+int main(int argc, char **argv) {
+    // These open the default context, whose objects the others would count as their leaks.
+    static const struct CMUnitTest source_tests[] = {SOURCE_CASES};
+    static const struct CMUnitTest tests[] = {CASE(a_warm_start_does_not_load_nvrtc),
+                                              CASE(threads_share_a_device),
+                                              CASE(a_gpu_that_nvrtc_does_not_know_gets_ptx),
+                                              CASE(what_is_missing_is_named),
+                                              CASE(only_sound_pointers_are_wrapped),
+                                              CASE(a_fault_ends_the_wait_although_the_flag_never_comes),
+                                              CASE(each_call_of_the_driver_may_fail)};
+    workload_settings = (WorkloadSettings){source, SHOAL_LANGUAGE_CUDA};
+    int failed = run_once(tests, sizeof tests / sizeof *tests, argc, argv);
+    setenv("SHOAL_TEST_DEVICE", "cuda", true);
+    setenv("SHOAL_CACHE", "", true);
+    return run_on_every_device(source_tests, sizeof source_tests / sizeof *source_tests, argc, argv) || failed;
+}
