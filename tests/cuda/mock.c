@@ -90,6 +90,11 @@ CUresult cuInit(unsigned flags) {
     return shim_hides("driver") ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
 }
 
+// NVRTC asks for the driver's cache.
+CUresult cuGetExportTable(const void **table, const CUuuid *id) {
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuGetErrorString(CUresult error, const char **text) {
     *text = error == CUDA_ERROR_ILLEGAL_ADDRESS ? "illegal memory access" : "mock error";
     return CUDA_SUCCESS;
@@ -301,6 +306,10 @@ CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value,
 CUresult cuStreamQuery(CUstream stream) {
     shim.complaints += !depth;
     return drain();
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+    return cuStreamQuery(stream);
 }
 
 #define NO_EFFECT(name, ...) \

@@ -12,10 +12,37 @@
 
 const char backend_name[] = "cuda";
 
-static const char source[] = "__global__ void step(const unsigned *before, unsigned *after, unsigned gain) {\n"
-                             "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
-                             "    after[i] = before[i] + gain + i;\n"
-                             "}\n";
+static const char source[] =
+    "__global__ void step(const unsigned *before, unsigned *after, unsigned gain) {\n"
+    "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+    "    after[i] = before[i] + gain + i;\n"
+    "}\n";
+
+// Long enough to become a graph, whose value then changes.
+static shoal_status replay(shoal_context *context, shoal_device *device) {
+    enum { PASSES = 6 };
+    const char *const pipes[] = {"even", "odd"};
+    shoal_kernel *kernel = NULL;
+    shoal_sequence *sequence = NULL;
+    shoal_status status =
+        shoal_kernel_create(source, &(shoal_kernel_options){.context = context}, &kernel);
+    if (!status)
+        status = shoal_sequence_create(&(shoal_sequence_options){0, context, device}, &sequence);
+    for (int i = 0; i < PASSES && !status; i++)
+        status = shoal_sequence_add(
+            sequence, NULL, kernel, &(shoal_launch_options){.threads = {2}},
+            SHOAL_ARGS(SHOAL_PIPE(pipes[i % 2]), SHOAL_PIPE(pipes[1 - i % 2]), SHOAL_VALUE(0)));
+    for (uint32_t gain = 1; gain <= 3 && !status; gain++) {
+        uint32_t values[2] = {0};
+        status = shoal_sequence_run(sequence, NULL,
+                                    SHOAL_ARGS(SHOAL_NAMED("even", SHOAL_INOUT(values, 2)),
+                                               SHOAL_NAMED("gain", SHOAL_VALUE(gain))));
+        assert_true(status || values[1] == PASSES * (gain + 1));
+    }
+    shoal_sequence_destroy(sequence);
+    shoal_kernel_destroy(kernel);
+    return status;
+}
 
 static bool nvrtc_is_loaded(void) {
     return dlopen("libnvrtc.so.13", RTLD_LAZY | RTLD_NOLOAD) ||
@@ -36,7 +63,7 @@ TEST(a_warm_start_does_not_load_nvrtc) {
     assert_int_equal(status, 0);
     check_workload("", cache);
     assert_false(nvrtc_is_loaded());
-    assert_true(shim_calls("cuGraphLaunch") > 0);
+    assert_true(shim_calls("cuGraphExecKernelNodeSetParams_v2") > 0);
 }
 
 TEST(threads_share_a_device) {
@@ -58,8 +85,9 @@ TEST(what_is_missing_is_named) {
     assert_ok(shoal_context_create(NULL, &context));
     assert_non_null(strstr(shoal_backend_problem(context, SHOAL_BACKEND_CUDA), "NVRTC"));
     shoal_device *device;
-    shoal_device_query query = {.context = context, .name = "cuda", .features = SHOAL_FEATURE_COMPUTE};
-    assert_fails(shoal_device_find(&query, &device), SHOAL_ERROR_NO_DEVICE, "");
+    shoal_device_query query = {
+        .context = context, .name = "cuda", .features = SHOAL_FEATURE_COMPUTE};
+    assert_fails(shoal_device_find(&query, &device), SHOAL_ERROR_UNSUPPORTED, "lacks compute");
     close_backend(context);
     mock.version = 13000;
 }
@@ -69,8 +97,8 @@ TEST(only_sound_pointers_are_wrapped) {
     assert_ok(open_backend("", &options.context, &options.device));
     shoal_buffer *buffer;
     assert_fails(shoal_buffer_wrap(16, 4, &options, &buffer), SHOAL_ERROR_USAGE, "reach");
-    assert_fails(shoal_buffer_wrap(8176, 20, &options, &buffer), SHOAL_ERROR_USAGE, "ends 16 bytes");
-    assert_fails(shoal_buffer_wrap(4100, 4, &options, &buffer), SHOAL_ERROR_USAGE, "multiple of 16");
+    assert_fails(shoal_buffer_wrap(8176, 20, &options, &buffer), SHOAL_ERROR_USAGE,
+                 "ends 16 bytes");
     assert_ok(shoal_buffer_wrap(8176, 16, &options, &buffer));
     assert_ok(shoal_device_after_stream(options.device, NULL));
     assert_ok(shoal_device_before_stream(options.device, NULL));
@@ -87,7 +115,8 @@ TEST(a_fault_ends_the_wait_although_the_flag_never_comes) {
     shoal_device *device;
     assert_ok(open_backend("", &context, &device));
     mock.faults = true;
-    assert_fails(run_workload(context, device, 1), SHOAL_ERROR_DEVICE_LOST, "illegal memory access");
+    assert_fails(run_workload(context, device, 1), SHOAL_ERROR_DEVICE_LOST,
+                 "illegal memory access");
     mock.faults = false;
     close_backend(context);
 }
@@ -100,16 +129,19 @@ TEST(each_call_of_the_driver_may_fail) {
 int main(int argc, char **argv) {
     // These open the default context, whose objects the others would count as their leaks.
     static const struct CMUnitTest source_tests[] = {SOURCE_CASES};
-    static const struct CMUnitTest tests[] = {CASE(a_warm_start_does_not_load_nvrtc),
-                                              CASE(threads_share_a_device),
-                                              CASE(a_gpu_that_nvrtc_does_not_know_gets_ptx),
-                                              CASE(what_is_missing_is_named),
-                                              CASE(only_sound_pointers_are_wrapped),
-                                              CASE(a_fault_ends_the_wait_although_the_flag_never_comes),
-                                              CASE(each_call_of_the_driver_may_fail)};
-    workload_settings = (WorkloadSettings){source, SHOAL_LANGUAGE_CUDA};
+    static const struct CMUnitTest tests[] = {
+        CASE(a_warm_start_does_not_load_nvrtc),
+        CASE(threads_share_a_device),
+        CASE(a_gpu_that_nvrtc_does_not_know_gets_ptx),
+        CASE(what_is_missing_is_named),
+        CASE(only_sound_pointers_are_wrapped),
+        CASE(a_fault_ends_the_wait_although_the_flag_never_comes),
+        CASE(each_call_of_the_driver_may_fail)};
+    workload_settings = (WorkloadSettings){source, SHOAL_LANGUAGE_CUDA, replay};
     int failed = run_once(tests, sizeof tests / sizeof *tests, argc, argv);
     setenv("SHOAL_TEST_DEVICE", "cuda", true);
     setenv("SHOAL_CACHE", "", true);
-    return run_on_every_device(source_tests, sizeof source_tests / sizeof *source_tests, argc, argv) || failed;
+    return run_on_every_device(source_tests, sizeof source_tests / sizeof *source_tests, argc,
+                               argv) ||
+           failed;
 }

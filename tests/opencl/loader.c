@@ -9,8 +9,8 @@
 // Every parameter of every OpenCL function is an integer or a pointer, so one type serves for all.
 typedef intptr_t Word;
 #define PARAMETERS \
-    Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l, \
-        Word m
+    Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, \
+        Word l, Word m
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m
 typedef Word Function(PARAMETERS);
 

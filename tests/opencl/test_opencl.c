@@ -27,8 +27,8 @@ static shoal_status paint(shoal_context *context, shoal_device *device) {
     if (!status && !(status = shoal_texture_create(texel, &options, &in)))
         status = shoal_texture_create(NULL, &options, &out);
     if (!status)
-        status =
-            shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_TEXTURE(in), SHOAL_SAMPLER(0), SHOAL_TEXTURE(out)));
+        status = shoal_launch(kernel, 1,
+                              SHOAL_ARGS(SHOAL_TEXTURE(in), SHOAL_SAMPLER(0), SHOAL_TEXTURE(out)));
     if (!status && !(status = shoal_texture_read(out, NULL, texel, NULL)))
         assert_true(texel[2] == 6);
     shoal_texture_destroy(in);
@@ -64,7 +64,8 @@ TEST(the_users_buffer_is_wrapped) {
     assert_ok(shoal_device_get_native(device, &native));
     uint32_t words[4] = {1, 2, 3, 4};
     cl_int result;
-    cl_mem memory = clCreateBuffer(native.device, CL_MEM_COPY_HOST_PTR, sizeof words, words, &result);
+    cl_mem memory =
+        clCreateBuffer(native.device, CL_MEM_COPY_HOST_PTR, sizeof words, words, &result);
     shoal_buffer_options options = {sizeof options, context, device};
     shoal_buffer *buffer;
     assert_fails(shoal_buffer_wrap((uintptr_t)memory, 20, &options, &buffer), SHOAL_ERROR_USAGE,

@@ -142,6 +142,7 @@ enum {
     X(StreamCreate, , CudaStream *, unsigned) \
     X(StreamDestroy, _v2, CudaStream) \
     X(StreamQuery, , CudaStream) \
+    X(StreamSynchronize, , CudaStream) \
     X(StreamWaitEvent, , CudaStream, CudaEvent, unsigned) \
     X(StreamWriteValue32, _v2, CudaStream, CudaAddress, unsigned, unsigned)
 

@@ -61,10 +61,6 @@ shoal_status cuda_memory_wrap(void *state, Memory *memory) {
         return FAIL(SHOAL_ERROR_USAGE,
                     "the allocation ends %llu bytes after %#llx, so %" PRIu64 " cannot be wrapped",
                     start + size - given, given, memory->size);
-    if (given % 16)
-        return FAIL(SHOAL_ERROR_USAGE,
-                    "%#llx is not a multiple of 16; wrap from one that is, and pass a range",
-                    given);
     return SHOAL_OK;
 }
 

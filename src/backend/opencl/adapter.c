@@ -166,7 +166,7 @@ static void list_platform(Arena *arena, Listing *listing, cl_platform_id platfor
     }
     if (result && result != CL_DEVICE_NOT_FOUND)
         snprintf(list->problem, sizeof list->problem,
-                 "the OpenCL platform '%s' gave error %d when asked for its devices; update it",
+                 "the OpenCL platform '%s' could not list its devices, with error %d; update it",
                  name, (int)result);
 }
 

@@ -83,7 +83,7 @@ static cl_int create_image(OpenclDevice *device, OpenclImage *image) {
         image->image = device->cl.CreateImage(device->context, CL_MEM_READ_WRITE, &format,
                                               &description, NULL, &result);
     image->widened = result && image->shape.channels < 4; // drivers differ in the error
-    format.image_channel_order = CL_RGBA; // which every device has
+    format.image_channel_order = CL_RGBA;                 // which every device has
     if (image->widened)
         image->image = device->cl.CreateImage(device->context, CL_MEM_READ_WRITE, &format,
                                               &description, NULL, &result);
@@ -136,7 +136,8 @@ shoal_status opencl_image_load(OpenclDevice *device, const Binding *binding, sho
         result = create_image(device, image);
     }
     if (result == CL_INVALID_OPERATION)
-        return FAIL(SHOAL_ERROR_UNSUPPORTED, "this OpenCL device has no image of that kind and size; use a smaller texture, or another device");
+        return FAIL(SHOAL_ERROR_UNSUPPORTED, "this OpenCL device has no image of that kind and "
+                                             "size; use a smaller texture, or another device");
     if (!result && image->widened && !(result = fill_padded(device, image)))
         result = repack(device, binding, true);
     *loaded = image->image;

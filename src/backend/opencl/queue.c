@@ -56,6 +56,15 @@ shoal_status opencl_elapsed(void *state, uint32_t from, uint32_t to, double *sec
     return SHOAL_OK;
 }
 
+// When the timeline fails, the core gives the device up and frees what is in flight.
+static shoal_status check_timeline(const OpenclDevice *device, cl_int result, const char *action) {
+    if (result) {
+        device->cl.Finish(device->timed_queue);
+        device->cl.Finish(device->queue);
+    }
+    return opencl_check(result, action);
+}
+
 shoal_status opencl_submit(void *state, uint64_t tick) {
     OpenclDevice *device = state;
     OpenclTimeline *timeline = &device->timeline;
@@ -76,7 +85,7 @@ shoal_status opencl_submit(void *state, uint64_t tick) {
     // The one replaced is released only now, while the device is busy.
     if (marker)
         device->cl.ReleaseEvent(marker);
-    return opencl_check(result, "start its work");
+    return check_timeline(device, result, "start its work");
 }
 
 shoal_status opencl_completed(void *state, uint64_t *tick) {
@@ -92,12 +101,12 @@ shoal_status opencl_completed(void *state, uint64_t *tick) {
     }
     *tick = timeline->reached;
     mutex_unlock(&timeline->lock);
-    if (result || progress < 0)
+    if (progress < 0)
         return FAIL(SHOAL_ERROR_DEVICE_LOST,
                     "the OpenCL device stopped with error %d, as happens when a kernel leaves its "
                     "arrays or outlasts the system's time limit; check its indices",
-                    (int)(result ? result : progress));
-    return SHOAL_OK;
+                    (int)progress);
+    return check_timeline(device, result, "tell how far the device has come");
 }
 
 static void CL_CALLBACK wake_waiters(cl_event event, cl_int status, void *state) {
