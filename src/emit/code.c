@@ -131,7 +131,7 @@ void code_close(Code *code) {
 }
 
 static bool is_needed(const Line *line) {
-    return !line->optional || line->declared->used;
+    return line->declared ? !line->optional || line->declared->used : line->text != NULL;
 }
 
 void code_write(Code *code, Text *text) {
@@ -225,6 +225,7 @@ static Scalar *declare(Code *code, Scalar *scalar, const char *value, bool optio
     scalar->scope = code->scope;
     scalar->operations = 0;
     scalar->used = false;
+    scalar->line = code->lines.count;
     PUSH(code->arena, code->lines, (Line){value, scalar, code->depth, optional});
     return scalar;
 }
@@ -262,9 +263,18 @@ const char *code_use_as(Code *code, Scalar *scalar, bool varying) {
 }
 
 void code_assign(Code *code, Scalar *variable, Scalar *value) {
-    if (variable != value)
-        code_line(code, "%s = %s;", code_use(variable),
-                  code_use_as(code, value, variable->varying));
+    if (variable == value)
+        return;
+    const char *text = code_use_as(code, value, variable->varying);
+    if (variable->used || variable->scope != code->scope ||
+        code->lines.items[variable->line].text) {
+        code_line(code, "%s = %s;", code_use(variable), text);
+        return;
+    }
+    // The declaration moves down to its first value.
+    code->lines.items[variable->line].declared = NULL;
+    PUSH(code->arena, code->lines, (Line){text, variable, code->depth});
+    code_use(variable);
 }
 
 // Whether an operator beside it could split it.

@@ -36,6 +36,7 @@ typedef struct Scalar {
     uint32_t operations;       // of an expression; else 0
     struct Scalar *factors[2]; // of a product that may fuse with a sum
     Scope *scope;              // of a variable
+    uint32_t line;             // that declares it
     bool used, named;
     bool hoisted; // it is used outside its scope, so it is declared at the top
 } Scalar;

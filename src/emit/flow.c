@@ -138,10 +138,11 @@ static void plain_switch(Emitter *out, Node *node, Scalar *selector, Context con
     for (uint32_t i = 0; i < node->cases.count; i++) {
         Case *item = node->cases.items[i];
         place_label(out, &item->start);
+        Text labels = text_new(code->arena);
         for (uint32_t k = 0; k < item->values.count; k++)
-            code_line(code,
-                      "case %s:", code_constant(code, selector->kind, item->values.items[k])->text);
-        code_open(code, item->is_default ? "default:" : "");
+            text_format(&labels, "%scase %s:", k ? " " : "",
+                        code_constant(code, selector->kind, item->values.items[k])->text);
+        code_open(code, item->is_default ? "default:" : labels.data);
         context.fall = i + 1 < node->cases.count ? &node->cases.items[i + 1]->start : &node->end;
         statements(out, item->code, context);
         code_close(code);

@@ -99,7 +99,8 @@ static bool find_spread(Emitter *out, const Place *place, Spread *spread) {
         }
     if (place->is_volatile || !count || (count > 1 && place->root->space == SPACE_GLOBAL))
         return false;
-    spread->base = place->root->per_lane ? c_pointer(out, *place, stored_type(out, place, 1), false) : arena_format(code->arena, "&%s", element(out, place));
+    spread->base = place->root->per_lane ? c_pointer(out, *place, stored_type(out, place, 1), false)
+                                         : arena_format(code->arena, "&%s", element(out, place));
     if (count == 1 && !place->root->per_lane)
         return true;
     uint32_t scale = place->root->per_lane ? code->lanes : 1;
@@ -179,7 +180,10 @@ static void store_scalar(Emitter *out, const Place *place, Scalar *value) {
     if (!has_varying_index(place) && (per_lane || !stored->varying)) {
         const char *target = element(out, place), *text = stored_text(out, place, stored, per_lane);
         if (per_lane && out->parted)
-            code_line(code, "%s = %s ? %s : %s;", target, code_expand(code, scalar_size(place) == 4 ? "active" : "to_$I(active)", c_stored_type(stored->kind, code->lanes)), text, target);
+            code_line(code, "%s = %s ? %s : %s;", target,
+                      code_expand(code, scalar_size(place) == 4 ? "active" : "to_$I(active)",
+                                  c_stored_type(stored->kind, code->lanes)),
+                      text, target);
         else
             code_line(code, "%s = %s;", target, text);
     } else if (find_spread(out, place, &spread)) {

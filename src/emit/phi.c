@@ -76,10 +76,11 @@ void c_take_exits(Emitter *out, const Node *construct) {
 
 void c_assign_phis(Emitter *out, const Inst *block) {
     const BlockPlace *blocks = out->structure.blocks;
+    const Node *inside = blocks[block->id].loop;
     Map seen = {0};
     for (uint32_t i = 0; i < block->last->count; i++) {
         const Inst *next = operand(block->last, i);
-        if (!next || next->op != SpvOpLabel || blocks[next->id].order <= blocks[block->id].order)
+        if (!next || next->op != SpvOpLabel || (inside && inside->block == next))
             continue;
         void **slot = map_slot(out->code->arena, &seen, &next->id, sizeof next->id);
         if (*slot)

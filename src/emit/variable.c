@@ -43,12 +43,16 @@ static Root *declare_workgroup(Emitter *out, const char *name, Inst *type) {
         memory.alignment = 64;
     }
     bool cuda = out->options->dialect == DIALECT_CUDA;
-    declare_array(out, &out->variables, cuda ? "    __shared__ " : "    local ", &memory, shape->size);
-    text_format(&out->variables, cuda ? " __align__(%u);\n" : " __attribute__((aligned(%u)));\n", memory.alignment);
-    // PoCL 3.1 crashes on some constant addresses in local memory. This adds a zero that hides them.
+    declare_array(out, &out->variables, cuda ? "    __shared__ " : "    local ", &memory,
+                  shape->size);
+    text_format(&out->variables, cuda ? " __align__(%u);\n" : " __attribute__((aligned(%u)));\n",
+                memory.alignment);
+    // PoCL 3.1 crashes on some constant addresses in local memory. This adds a zero that hides
+    // them.
     if (out->options->cpu_lanes)
         text_format(&out->variables, "    local %s *%s = %s + get_global_offset(0);\n",
-                    code_expand(out->code, "$T", c_stored_type(root->unit, 1)), root->name, memory.name);
+                    code_expand(out->code, "$T", c_stored_type(root->unit, 1)), root->name,
+                    memory.name);
     return root;
 }
 
