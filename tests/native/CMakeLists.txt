@@ -1,0 +1,4 @@
+if(SHOAL_CUDA OR SHOAL_OPENCL)
+  shoal_test(native shoal_internal test_native.c)
+  target_link_libraries(test_native PRIVATE harness)
+endif()
