@@ -75,7 +75,7 @@ static void print_entry(const shoal_kernel_info *info, const char *explanation) 
     for (uint32_t i = 0; i < info->param_count; i++)
         print_param(info->params[i]);
     if (info->features & ~SHOAL_FEATURE_COMPUTE)
-        printf("  needs:%s\n", features_text(info->features & ~SHOAL_FEATURE_COMPUTE));
+        printf("  needs: %s\n", features_text(info->features & ~SHOAL_FEATURE_COMPUTE));
     for (const char *line = explanation; *line; line += strspn(line, "\n")) {
         int length = (int)strcspn(line, "\n");
         printf("  %.*s\n", length, line);

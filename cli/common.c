@@ -98,7 +98,7 @@ const char *features_text(uint64_t features) {
     const char *text = "";
     for (uint64_t flag = 1; flag; flag <<= 1)
         if (features & flag && shoal_feature_name(flag))
-            text = format("%s %s", text, shoal_feature_name(flag));
+            text = format("%s%s%s", text, *text ? ", " : "", shoal_feature_name(flag));
     return text;
 }
 

@@ -25,7 +25,7 @@ void *allocate(uint64_t count, uint64_t size);
 void release_all(void);
 PRINTF_LIKE char *format(const char *pattern, ...);
 
-// The names of SHOAL_FEATURE_ flags, each after a space.
+// The names of SHOAL_FEATURE_ flags, with commas between.
 const char *features_text(uint64_t features);
 
 // Makes room for one more item in an array that began as NULL, and gives that item.

@@ -27,7 +27,7 @@ static void print_device(const shoal_device_info *info, bool is_default) {
            info->memory ? size_text(info->memory) : "an unknown amount",
            size_text(info->max_binding), info->max_workgroup_threads,
            size_text(info->max_workgroup_memory));
-    printf("         %s\n", features_text(info->features));
+    printf("          %s\n", features_text(info->features));
 }
 
 static void add_device(cJSON *device, const shoal_device_info *info, bool is_default) {

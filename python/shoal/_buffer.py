@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _cuda, _native
 from ._device import Device, DeviceLike, address_of, device_at
 from ._errors import ArgumentError, UsageError
-from ._layout import ANY, Array, DType, Shape, as_bytes, type_of
+from ._layout import ANY, Array, DType, Handle, Shape, as_bytes, type_of
 
 
 def _check_dtype(dtype: DType) -> None:
@@ -48,7 +48,7 @@ def check_form(given: "Array | Buffer", shape: Shape, dtype: DType) -> None:
 class _Memory:
     """What a buffer and its slices have in common."""
 
-    handle: _native.Handle
+    handle: Handle
     size: int
     constant: bool
     shared_on: int | None = None  # the CUDA ordinal, once another library has it too
@@ -127,7 +127,7 @@ class Buffer:
         return device_at(_native.buffer_device(self._memory.handle))
 
     @contextmanager
-    def _in_turn(self) -> Iterator[_native.Handle]:
+    def _in_turn(self) -> Iterator[Handle]:
         """Keeps stream order with a library that shares the memory."""
         ordinal = self._memory.shared_on
         if ordinal is not None:

@@ -12,7 +12,7 @@ from . import _native
 from ._arguments import IN, INOUT, FastSlot, Out, Slot
 from ._device import Device, DeviceLike, address_of
 from ._errors import ArgumentError, UsageError
-from ._layout import DType, Param, Shape, make_layout, make_param
+from ._layout import DType, Handle, Param, Shape, make_layout, make_param
 
 Path = str | os.PathLike[str]
 Source = str | bytes | os.PathLike[str]
@@ -73,9 +73,7 @@ _OPTION_NAMES = frozenset(("local", "shared", "device", "checked", "optimize", "
 _RESERVED = _OPTION_NAMES | {"args"}
 
 
-def _find_slot(
-    handle: _native.Handle, params: tuple[Param, ...], language: str, key: str | int
-) -> Slot:
+def _find_slot(handle: Handle, params: tuple[Param, ...], language: str, key: str | int) -> Slot:
     if isinstance(key, str):
         described, member = _native.kernel_find(handle, key)
         name, param = key, make_param(described)
@@ -143,7 +141,7 @@ class Kernel:
         kernel._adopt(_native.kernel_create(parts, language, None, (), (), None, strict, checked))
         return kernel
 
-    def _adopt(self, handle: _native.Handle) -> None:
+    def _adopt(self, handle: Handle) -> None:
         self._handle = handle
         self.language, self.entry, self.local_size, self.features, described = _native.kernel_info(
             handle

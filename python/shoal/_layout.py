@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NewType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 DType = np.dtype[Any]
 Shape = tuple[int, ...]
+Handle = NewType("Handle", object)  # a capsule from _native
 
 # By shoal_type. A kernel's bool takes four bytes.
 SCALARS: tuple[DType, ...] = tuple(

@@ -1,9 +1,10 @@
 from collections.abc import Mapping
-from typing import Any, NewType
+from typing import Any
 
 from numpy.typing import NDArray
 
-Handle = NewType("Handle", object)
+from ._layout import Handle
+
 _Triple = tuple[int, ...]
 _Given = dict[Any, object]
 _Slots = Mapping[Any, object]
