@@ -222,6 +222,7 @@ TEST(errors_point_at_the_cause) {
         {"void main() {\n  int x;\n\n", "k.comp:2:9: "},
         {"void mane() {}", "add void main()"},
         {"void f();\nvoid main() { f(); }", "k.comp:1:6: error: 'f' is called, but has no body"},
+        {"int\xc2\xa0x;", "k.comp:1:4: error: GLSL takes only printable ASCII"},
         {"#version 999\n", "k.comp:1:10: error: there is no such version"},
         {"int x;\n#version 430\n", "k.comp:2:1: error: only comments may come before #version"},
         {"#version 430 void main() {}", "k.comp:1:14: "},

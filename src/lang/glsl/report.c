@@ -76,6 +76,10 @@ static _Noreturn void fail_in_file(Arena *arena, const GlslFile *file, size_t li
     const Source *source = &file->source;
     size_t offset = file->rewritten.lines.items[MIN(line, file->rewritten.lines.count) - 1];
     offset = find_quoted(source, MIN(offset, end_of(source)), message);
+    unsigned char first = source->text[offset];
+    if ((first < ' ' || first > '~') && strstr(message, "unexpected token"))
+        source_fail(arena, source, offset,
+                    "GLSL takes only printable ASCII outside comments; type this character again");
     message = tidy(arena, message, false);
     const char *header = after(message, "for header name: ");
     if (header)

@@ -149,6 +149,8 @@ static const char *replacement(const Rewriter *rewriter, Token token) {
     Arena *arena = rewriter->out.arena;
     if (token_is(token, "unsigned"))
         return "uint";
+    if (token_is(token, "GL_NV_shader_atomic_float")) // OpenGL's name for it
+        return "GL_EXT_shader_atomic_float";
     if (token_is(token, "__VERSION__"))
         return arena_format(arena, "%u", dialect->version);
     if (dialect->vertex && IS_AMONG(token, "attribute", "varying"))
