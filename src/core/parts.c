@@ -1,6 +1,7 @@
 // Kernels made from parts, and from the arguments of a one-line map.
 #include "core/bind.h"
 #include "lang/builder/compose.h"
+#include "spirv/layout.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -72,10 +73,9 @@ typedef struct Declared {
 } Declared;
 
 static shoal_type value_type(shoal_type given) {
-    if (given >= SHOAL_TYPE_F16)
+    if (scalar_is_real(given))
         return SHOAL_TYPE_F32;
-    bool is_signed = given >= SHOAL_TYPE_I8 && (given - SHOAL_TYPE_I8) % 2 == 0;
-    return is_signed ? SHOAL_TYPE_I32 : given ? SHOAL_TYPE_U32 : SHOAL_TYPE_ANY;
+    return scalar_is_signed(given) ? SHOAL_TYPE_I32 : given ? SHOAL_TYPE_U32 : SHOAL_TYPE_ANY;
 }
 
 static Declared declared_by(const shoal_arg *arg) {

@@ -18,3 +18,12 @@ shoal_layout *layout_struct(Arena *arena, const char *name, const shoal_member *
                             uint32_t count);
 // Keeps `name`.
 shoal_layout *layout_opaque(Arena *arena, const char *name, uint64_t size);
+
+static inline bool scalar_is_real(shoal_type type) {
+    return type >= SHOAL_TYPE_F16;
+}
+
+// Of an integer.
+static inline bool scalar_is_signed(shoal_type type) {
+    return type >= SHOAL_TYPE_I8 && (type - SHOAL_TYPE_I8) % 2 == 0;
+}

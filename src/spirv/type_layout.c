@@ -26,9 +26,9 @@ Inst *type_of_scalar(Module *module, shoal_type type) {
     uint32_t bits = 8 * (uint32_t)shoal_type_size(type);
     if (type == SHOAL_TYPE_BOOL)
         return type_u32(module);
-    if (type >= SHOAL_TYPE_F16)
+    if (scalar_is_real(type))
         return type_float(module, bits);
-    return type_int(module, bits, (type - SHOAL_TYPE_I8) % 2 == 0);
+    return type_int(module, bits, scalar_is_signed(type));
 }
 
 uint64_t default_integer(Module *module, Inst *constant) {

@@ -74,7 +74,7 @@ TEST(opengl_dialect) {
         "layout(binding = 0, offset = 0) uniform atomic_uint hits;\n"
         "layout(binding = 0, rgba8) uniform image2D canvas;\n"
         "uniform bool idle;\n"
-        "uniform sampler2D photo;\n"
+        "layout(location = 3) uniform sampler2D photo;\n"
         "shared vec3 tile[5];\n"
         "void count(atomic_uint counter) { atomicCounterIncrement(counter); }\n"
         "vec4 look(sampler2D picture) { return texture(picture, vec2(0)); }\n"
@@ -206,6 +206,8 @@ TEST(macros_and_includes) {
     assert_fails(compile("#include \"endless.h\"", &options), SHOAL_ERROR_COMPILE, "include guard");
     assert_fails(compile("\n#include \"absent.h\"", &options), SHOAL_ERROR_COMPILE,
                  "k.comp:2:1: error: cannot find absent.h");
+    shoal_kernel_options beside = {.name = test_path("beside.comp")};
+    assert_fails(compile("#include \"broken.h\"", &beside), SHOAL_ERROR_COMPILE, "broken.h:2:");
     macros[2] = "ON=1\nvoid main() {}";
     assert_fails(compile("", &options), SHOAL_ERROR_USAGE, "line break");
     macros[2] = "=1";
@@ -223,6 +225,7 @@ TEST(errors_point_at_the_cause) {
         {"void mane() {}", "add void main()"},
         {"void f();\nvoid main() { f(); }", "k.comp:1:6: error: 'f' is called, but has no body"},
         {"int\xc2\xa0x;", "k.comp:1:4: error: GLSL takes only printable ASCII"},
+        {"void f() { f(); }\nvoid main() { f(); }", "k.comp:1:6: error: 'f' is recursive"},
         {"#version 999\n", "k.comp:1:10: error: there is no such version"},
         {"int x;\n#version 430\n", "k.comp:2:1: error: only comments may come before #version"},
         {"#version 430 void main() {}", "k.comp:1:14: "},

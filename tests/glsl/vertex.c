@@ -52,6 +52,24 @@ TEST(data_of_other_types_is_converted) {
     }
 }
 
+TEST(data_that_would_lose_its_meaning_is_refused) {
+    shoal_kernel *kernel =
+        test_kernel("in float x; in int k; out float y; void main() { y = x * k; }", &vertex);
+    float real[1] = {0}, out[1];
+    double wide[1] = {0};
+    int32_t whole[1] = {0};
+    assert_fails(shoal_launch(kernel, 1,
+                              SHOAL_ARGS(SHOAL_IN(wide, 1), SHOAL_IN(whole, 1), SHOAL_OUT(out, 1))),
+                 SHOAL_ERROR_ARGUMENT, "the data is f64; convert it to f32");
+    assert_fails(shoal_launch(kernel, 1,
+                              SHOAL_ARGS(SHOAL_IN(real, 1), SHOAL_IN(real, 1), SHOAL_OUT(out, 1))),
+                 SHOAL_ERROR_ARGUMENT, "`k`");
+    assert_fails(
+        shoal_launch(kernel, 1,
+                     SHOAL_ARGS(SHOAL_IN(real, 1), SHOAL_IN(whole, 1), SHOAL_OUT(whole, 1))),
+        SHOAL_ERROR_ARGUMENT, "`y`");
+}
+
 TEST(matrices_structs_and_chosen_outputs) {
     typedef struct Body {
         float place[3], mass;
@@ -159,5 +177,7 @@ TEST(orbits) {
     assert_in_range(far, 0, 4 * N / 100);
 }
 
-DEVICE_SUITE(CASE(data_of_other_types_is_converted), CASE(matrices_structs_and_chosen_outputs),
-             CASE(an_old_shader_with_a_texture), CASE(orbits))
+DEVICE_SUITE(CASE(data_of_other_types_is_converted),
+             CASE(data_that_would_lose_its_meaning_is_refused),
+             CASE(matrices_structs_and_chosen_outputs), CASE(an_old_shader_with_a_texture),
+             CASE(orbits))

@@ -84,6 +84,8 @@ static void adapt_variable(Module *module, Declared declared) {
     Inst *variable = declared.inst;
     if (declared.declaration.is_input && pointer_storage(variable) == SpvStorageClassPrivate)
         pointer_set_storage(module, variable, SpvStorageClassInput);
+    if (pointer_storage(variable) == SpvStorageClassUniformConstant)
+        remove_decoration(variable, NO_MEMBER, SpvDecorationLocation);
     Decoration *builtin = find_decoration(variable, NO_MEMBER, SpvDecorationBuiltIn);
     if (builtin && builtin->value == SpvBuiltInVertexId)
         builtin->value = SpvBuiltInVertexIndex;

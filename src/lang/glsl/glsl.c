@@ -62,6 +62,8 @@ static bool on_include(void *state, const char *name, const char *includer, size
                        GlslangText *found) {
     Compiler *compiler = state;
     *found = (GlslangText){0};
+    if (depth == 1) // glslang names the first of its strings, which is the prelude
+        includer = compiler->source->name;
     if (!compiler->status)
         compiler->status = arena_try(compiler->arena, include_file,
                                      &(Inclusion){compiler, name, includer, depth, found});

@@ -95,15 +95,17 @@ static _Noreturn void fail_to_link(Arena *arena, const Source *source, const cha
     if (strstr(message, "Missing entry point"))
         source_fail(arena, source, end_of(source),
                     "there is no entry point; add void main() { ... }");
-    const char *function = after(message, "(body) found: ");
+    const char *recursive = after(message, "Recursion detected: ");
+    const char *function = recursive ? recursive : after(message, "(body) found: ");
     if (!function)
         source_fail(arena, source, 0, "%s", message);
     const char *name = arena_copy(arena, function, strcspn(function, "("));
     Token token = first_token(source->text);
     while (token.size && !token_is(token, name))
         token = next_token(token);
-    source_fail(arena, source, token.size ? token.start - source->text : 0,
-                "'%s' is called, but has no body; define it", name);
+    source_fail(arena, source, token.size ? token.start - source->text : 0, "'%s' %s", name,
+                recursive ? "is recursive, which GLSL forbids; use a loop"
+                          : "is called, but has no body; define it");
 }
 
 void fail_with_log(Arena *arena, const GlslFile *files, uint32_t count, const char *log) {

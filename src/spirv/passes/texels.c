@@ -30,6 +30,13 @@ static Inst *component_as(Builder *builder, Inst *type, Inst *vector, uint32_t i
     return build_convert(builder, type, build_component(builder, vector, index));
 }
 
+// What is not a number becomes `least`.
+static Inst *clamp_real(Builder *builder, Inst *value, double least, double most) {
+    Inst *low = real(builder, least), *high = real(builder, most);
+    value = build_select(builder, compare(builder, SpvOpFOrdGreaterThan, value, low), value, low);
+    return build_select(builder, compare(builder, SpvOpFOrdLessThan, value, high), value, high);
+}
+
 // Joins a position on each axis into one.
 static Texel flatten(Builder *builder, const Texture *texture, const Texel *axes) {
     uint32_t axis = texture->dimensions + texture->layered - 1;
@@ -82,11 +89,14 @@ static Inst *to_stored(Builder *builder, const Texture *texture, Inst *value) {
     Inst *type = packed_scalar(module, &texture->texels);
     int limit = byte_limit(texture);
     if (limit && value->type->op == SpvOpTypeFloat) {
-        Inst *least = real(builder, limit == INT8_MAX ? -1 : 0);
-        value = apply(builder, GLSLstd450NClamp, INSTS(value, least, real(builder, 1)));
+        value = clamp_real(builder, value, limit == INT8_MAX ? -1 : 0, 1);
         value = combine(builder, SpvOpFMul, value, real(builder, limit));
-        value = apply(builder, GLSLstd450RoundEven, INSTS(value));
-    } else if (limit == UINT8_MAX) {
+        // This sum's low bits are the nearest integer, at less cost than a rounding and a
+        // conversion.
+        return build_cast(builder, type,
+                          combine(builder, SpvOpFAdd, value, real(builder, 3 << 22)));
+    }
+    if (limit == UINT8_MAX) {
         value = apply(builder, GLSLstd450UMin, INSTS(value, constant_u32(module, UINT8_MAX)));
     } else if (limit) {
         value = apply(builder, GLSLstd450SClamp,
@@ -144,8 +154,7 @@ static Texel wrap(Builder *builder, uint32_t sampling, Inst *at, Inst *size) {
 // A whole number as an integer, whatever its size, and even if it is not a number.
 static Inst *to_position(Builder *builder, Inst *whole) {
     Module *module = builder->module;
-    Inst *far = real(builder, INT32_MAX - 1023), *far_back = real(builder, INT32_MIN + 1024);
-    whole = apply(builder, GLSLstd450NClamp, INSTS(whole, far_back, far));
+    whole = clamp_real(builder, whole, INT32_MIN + 1024, INT32_MAX - 1023);
     return build_convert(builder, type_u32(module),
                          build_convert(builder, type_int(module, 32, true), whole));
 }

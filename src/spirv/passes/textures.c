@@ -1,5 +1,6 @@
 #include "spirv/passes/textures.h"
 
+#include "spirv/layout.h"
 #include "spirv/passes/texels.h"
 
 typedef struct Pass {
@@ -32,10 +33,6 @@ static uint32_t find_param(const Pass *pass, Inst *handle, bool sampler) {
                "one in each arm");
 }
 
-static bool is_real(shoal_type type) {
-    return type == SHOAL_TYPE_F16 || type == SHOAL_TYPE_F32;
-}
-
 static Packed make_buffer(const Pass *pass, const Param *param, const ParamVariant *variant) {
     Module *module = pass->module;
     const shoal_param *info = &param->info;
@@ -44,11 +41,11 @@ static Packed make_buffer(const Pass *pass, const Param *param, const ParamVaria
     uint32_t channels = variant->channels ? variant->channels : info->format_channels;
     bool is_byte = type == SHOAL_TYPE_U8 || type == SHOAL_TYPE_I8;
     shoal_type byte = seen == SHOAL_TYPE_I32 ? SHOAL_TYPE_I8 : SHOAL_TYPE_U8;
-    if (is_real(seen) ? !is_real(type) && !is_byte : type != seen && type != byte)
+    if (scalar_is_real(seen) ? !scalar_is_real(type) && !is_byte : type != seen && type != byte)
         arena_fail(module->arena, SHOAL_ERROR_ARGUMENT,
                    "the kernel sees the texture '%s' as %s, but it holds %s; make it %s or %s",
                    info->name, shoal_type_name(seen), shoal_type_name(type), shoal_type_name(seen),
-                   is_real(seen) ? "f16, u8 or i8" : shoal_type_name(byte));
+                   scalar_is_real(seen) ? "f16, u8 or i8" : shoal_type_name(byte));
     Packed packed = packed_new(module, pass->target, type, channels ? channels : 4, info->name);
     static const SpvDecoration kept[] = {SpvDecorationCoherent, SpvDecorationVolatile};
     for (size_t i = 0; i < COUNT_OF(kept); i++)

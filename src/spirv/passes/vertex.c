@@ -27,13 +27,28 @@ uint64_t attribute_size(const shoal_param *param, const ParamVariant *variant) {
                                : param->layout->stride;
 }
 
+// Data may be narrower than the attribute, and a float input takes integers. Any other mismatch is
+// more likely a mistake than a wish.
+static bool converts(shoal_type data, shoal_type own, bool output) {
+    size_t size = shoal_type_size(data);
+    bool narrower = size < shoal_type_size(own);
+    if (data == own || scalar_is_real(data))
+        return data == own || (scalar_is_real(own) && narrower);
+    if (scalar_is_real(own))
+        return !output && size <= 4;
+    return narrower && (output || scalar_is_signed(own) || !scalar_is_signed(data));
+}
+
 static Packed make_channels(const Wrapper *wrapper, const Param *param,
                             const ParamVariant *variant) {
     Module *module = wrapper->builder.module;
+    const shoal_layout *own = param->info.layout->element;
     Packed format = format_of(&param->info, variant);
-    if (format.type == SHOAL_TYPE_BOOL || format.channels > 4)
+    if (!converts(format.type, own->type, param->info.optional))
         arena_fail(module->arena, SHOAL_ERROR_ARGUMENT,
-                   "the data for '%s' must be 1 to 4 numbers for each vertex", param->info.name);
+                   "`%s` is %s in the kernel, and the data is %s; convert it to %s",
+                   param->info.name, own->name, shoal_type_name(format.type),
+                   shoal_type_name(own->type));
     Packed packed =
         packed_new(module, wrapper->target, format.type, format.channels, param->info.name);
     if (packed.shares_words && variant->shifted)
@@ -44,12 +59,7 @@ static Packed make_channels(const Wrapper *wrapper, const Param *param,
     return packed;
 }
 
-static Inst *make_composites(Module *module, const Param *param, const ParamVariant *variant) {
-    const shoal_layout *own = param->info.layout->element;
-    if (variant->type && own->type && variant->type != own->type)
-        arena_fail(module->arena, SHOAL_ERROR_ARGUMENT,
-                   "'%s' is a %s, and only scalars and vectors are converted; give it %s data",
-                   param->info.name, own->name, shoal_type_name(own->type));
+static Inst *make_composites(Module *module, const Param *param) {
     return array_buffer(module, type_of_layout(module, param->info.layout, 16), param->info.name);
 }
 
@@ -64,7 +74,7 @@ static Inst *read_input(Wrapper *wrapper, const Param *param, const ParamVariant
     Builder *builder = &wrapper->builder;
     Inst *type = type_child(param->inst->type, 0);
     if (!has_channels(&param->info)) {
-        Inst *buffer = make_composites(builder->module, param, variant);
+        Inst *buffer = make_composites(builder->module, param);
         Inst *element = build_element(builder, buffer, wrapper->vertex);
         build_store(builder, param->inst, load_laid_out(builder, element, type));
         return buffer;
@@ -83,7 +93,7 @@ static Inst *write_output(Wrapper *wrapper, const Param *param, const ParamVaria
     Module *module = builder->module;
     Inst *value = build_load(builder, value_pointer(builder, param));
     if (!has_channels(&param->info)) {
-        Inst *buffer = make_composites(module, param, variant);
+        Inst *buffer = make_composites(module, param);
         store_laid_out(builder, build_element(builder, buffer, wrapper->vertex), value);
         return buffer;
     }
