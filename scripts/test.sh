@@ -7,15 +7,19 @@ install_missing "${BUILD_PACKAGES[@]}" "${DRIVER_PACKAGES[@]}" \
     libcmocka-dev vulkan-validationlayers libopenmpi-dev openmpi-bin
 enter_python
 
-# The CUDA back end's tests compile kernels, which takes NVRTC but no GPU.
-if ! python3 -c 'import ctypes.util, sys; sys.exit(not ctypes.util.find_library("nvrtc"))' &&
-    ! compgen -G '/usr/local/cuda/lib64/libnvrtc.so*' >/dev/null; then
-    if [[ ! -d build/nvrtc ]]; then
-        say "Installing with pip, in build/nvrtc: nvidia-cuda-nvrtc"
-        pip install -q --target build/nvrtc 'nvidia-cuda-nvrtc==13.*'
+# The CUDA back end's tests need its headers and NVRTC, but no GPU.
+export CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}
+if [[ ! -f $CUDA_HOME/include/nvrtc.h ]]; then
+    CUDA_HOME=$PWD/build/cuda/nvidia/cu13
+    wheels=('nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*')
+    if [[ ! -d $CUDA_HOME ]]; then
+        say "Installing with pip, in build/cuda: ${wheels[*]}"
+        pip install -q --target build/cuda "${wheels[@]}"
     fi
-    export LD_LIBRARY_PATH=$PWD/build/nvrtc/nvidia/cu13/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    export LD_LIBRARY_PATH=$CUDA_HOME/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 fi
+SHOAL_TEST_NVRTC=$(find -H "$CUDA_HOME"/lib* -maxdepth 1 -name 'libnvrtc.so.*' -print -quit)
+export SHOAL_TEST_NVRTC
 
 build build/test -DSHOAL_TESTS=ON -DSHOAL_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)" "$@"
 
