@@ -117,6 +117,7 @@ static bool is_quick(Emitter *out, const char *name, Kind kind) {
 Scalar *c_call(Emitter *out, const char *name, Scalar *const *operands, uint32_t count) {
     Code *code = out->code;
     Kind kind = operands[0]->kind;
+    c_charge(out, 300, 20);
     const char *arguments = count > 1 ? "$0, $1" : "$0";
     const char *pattern = arena_format(code->arena, "%s(%s)", name, arguments);
     if (is_quick(out, name, kind))
@@ -130,6 +131,7 @@ Scalar *c_call(Emitter *out, const char *name, Scalar *const *operands, uint32_t
 }
 
 Scalar *c_divide(Emitter *out, Scalar *a, Scalar *b) {
+    c_charge(out, 50, 4);
     if (!is_quick(out, "divide", a->kind))
         return COMPUTE(out->code, a->kind, "$0 / $1", a, b);
     return b->constant ? COMPUTE(out->code, a->kind, "$0 * (1.0f / $1)", a, b)
@@ -137,6 +139,7 @@ Scalar *c_divide(Emitter *out, Scalar *a, Scalar *b) {
 }
 
 Scalar *c_inverse_root(Emitter *out, Scalar *x) {
+    c_charge(out, 120, 8);
     return is_quick(out, "rsqrt", x->kind) ? c_call(out, "rsqrt", SCALARS(x))
                                            : COMPUTE(out->code, x->kind, "1 / sqrt($0)", x);
 }
@@ -195,7 +198,11 @@ static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *op
     if (count == 2 && alike[1]->constant && op < COUNT_OF(by_constant) && by_constant[op] &&
         alike[1]->bits && !(alike[1]->bits >> (kind_bits(kind) - 1)))
         pattern = by_constant[op];
-    return code_narrow(code, code_apply(code, kind, pattern, alike, count));
+    Scalar *result = code_narrow(code, code_apply(code, kind, pattern, alike, count));
+    // A large constant factor is most often the size of a workgroup or a row.
+    if (op == SpvOpIMul && result->varying && MAX(alike[0]->bits, alike[1]->bits) < 16)
+        result->irregular = true;
+    return result;
 }
 
 Scalar *c_operation(Emitter *out, SpvOp op, Kind kind, Scalar *const *operands, uint32_t count) {

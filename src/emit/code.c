@@ -265,6 +265,7 @@ const char *code_use_as(Code *code, Scalar *scalar, bool varying) {
 void code_assign(Code *code, Scalar *variable, Scalar *value) {
     if (variable == value)
         return;
+    variable->irregular |= value->irregular;
     const char *text = code_use_as(code, value, variable->varying);
     if (variable->used || variable->scope != code->scope ||
         code->lines.items[variable->line].text) {
@@ -320,8 +321,10 @@ Scalar *code_apply(Code *code, Kind kind, const char *pattern, Scalar *const *op
     keep_repeated(code, pattern, operands);
     Scalar *result = code_term(code, kind, false, NULL);
     result->operations = 1;
+    code->operations++;
     for (uint32_t i = 0; i < count; i++) {
         result->varying |= operands[i]->varying;
+        result->irregular |= operands[i]->irregular;
         result->operations += operands[i]->operations;
     }
     NumberType subject = held_type(code, operands[0]->kind, result->varying);

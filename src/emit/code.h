@@ -31,6 +31,7 @@ typedef struct Scalar {
     const char *text;
     Kind kind;
     bool varying;
+    bool irregular; // as an index, it is unlikely to count up from lane to lane
     bool constant;
     uint64_t bits;             // of a constant
     uint32_t operations;       // of an expression; else 0
@@ -55,6 +56,7 @@ typedef struct Code {
     LIST(Line) lines;
     Scope *scope;
     uint32_t depth, serial;
+    uint32_t operations; // a count of all so far
     Map names;
 } Code;
 

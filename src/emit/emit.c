@@ -107,6 +107,7 @@ static Text emit_kernel(Emitter *out, uint32_t lanes) {
     out->variables = text_new(arena);
     out->private_size = 0;
     out->stale = false;
+    out->cost = (Cost){.rounds = 1, .idling = 1};
     Text head = signature(out, find_parameters(module, out->lowered));
     c_flow(out);
     Text text = out->tables;
@@ -158,7 +159,9 @@ Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *option
     out.roots = NEW_ARRAY(arena, const Root *, module->bound);
     out.shapes = NEW_ARRAY(arena, Shape *, module->bound);
     Text kernel = emit_with_lanes(&out, choose_lanes(&out));
-    if (out.stepping == STEP_LANES && out.private_size > MAX_LANE_MEMORY)
+    // Barriers cost a CPU far more for single threads than anything that the guess counts.
+    bool pays = out.structure.kernel->cooperative || out.cost.in_lanes <= out.cost.alone;
+    if (out.stepping == STEP_LANES && (!pays || out.private_size > MAX_LANE_MEMORY))
         kernel = emit_with_lanes(&out, 1);
 
     Text text = text_new(arena);

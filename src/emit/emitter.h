@@ -59,6 +59,13 @@ typedef struct Value {
     const Place *place; // of a large value, which has no parts
 } Value;
 
+// A guess at whether lanes pay, in cycles for 16 invocations.
+typedef struct Cost {
+    double alone, in_lanes;
+    double rounds; // how often the code in hand runs
+    double idling; // how much more often it runs in lanes, as they wait for one another
+} Cost;
+
 typedef struct Emitter {
     Code *code;
     Module *module;
@@ -82,9 +89,15 @@ typedef struct Emitter {
     Scalar *active, *members;
     Text tables, variables; // declarations outside the kernel, and at its top
     uint64_t private_size;
+    Cost cost;
 } Emitter;
 
 _Noreturn void c_unsupported(Emitter *out, const char *what, uint32_t number);
+
+static inline void c_charge(Emitter *out, double alone, double in_lanes) {
+    out->cost.alone += alone * out->cost.rounds;
+    out->cost.in_lanes += in_lanes * out->cost.rounds * out->cost.idling;
+}
 
 // value.c
 Value c_value_new(Emitter *out, uint32_t count);

@@ -154,11 +154,17 @@ static void plain_switch(Emitter *out, Node *node, Scalar *selector, Context con
 static void enclose(Emitter *out, Node *node, Context context) {
     bool loop = node->kind == NODE_LOOP;
     context.fall = loop ? &node->start : node->masked ? context.skip : &node->end;
-    if (loop)
+    Cost outside = out->cost;
+    if (loop) {
         context.breakable = node;
+        out->cost.rounds *= 16;
+        out->cost.idling *= node->masked ? 2 : 1;
+    }
     code_open(out->code, loop ? "for (;;)" : "");
     statements(out, node->arms[0], context);
     code_close(out->code);
+    out->cost.rounds = outside.rounds;
+    out->cost.idling = outside.idling;
 }
 
 static void masked_arm(Emitter *out, Node *code, Scalar *lanes, Context context) {

@@ -1,6 +1,8 @@
 // Loads and stores. Only a value's own scalars are touched, never the padding between them.
 #include "emit/emitter.h"
 
+#include <string.h>
+
 // An access whose address differs between lanes: each reaches base[index * stride].
 typedef struct Spread {
     const char *base;
@@ -121,6 +123,10 @@ static bool find_spread(Emitter *out, const Place *place, Spread *spread) {
 // The name and the first arguments of a call to one of the prelude's accesses.
 static const char *spread_call(Emitter *out, const char *verb, const Place *place,
                                const Spread *spread) {
+    bool run = strchr(verb, '_'), loads = *verb == 'l';
+    double count = run ? (double)spread->stride : 1;
+    bool adjacent = !spread->index->irregular && (run || spread->stride == 1);
+    c_charge(out, 6 * count, (adjacent ? 3 : loads ? 16 : 24) * count);
     return arena_format(out->code->arena, "%s_%s_%s(%s, %s, %llu, %s", verb,
                         space_names[place->root->space], stored_type(out, place, out->code->lanes),
                         spread->base, code_use(spread->index), (unsigned long long)spread->stride,
@@ -133,6 +139,7 @@ static Scalar *from_stored(Emitter *out, const Place *place, bool varying, const
     if (varying && kind_bits(stored) < 32)
         text = arena_format(code->arena, "to_%s(%s)", code_type(code, stored, true), text);
     Scalar *scalar = code_define(code, stored, varying, text);
+    scalar->irregular = varying;
     return kind == KIND_BOOL ? APPLY(code, kind, "$0 != 0", scalar)
                              : code_reinterpret(code, scalar, kind);
 }

@@ -225,7 +225,9 @@ void c_instruction(Emitter *out, Inst *inst) {
     out->exact =
         out->options->strict || find_decoration(inst, NO_MEMBER, SpvDecorationNoContraction);
     out->ever_exact |= out->exact;
+    uint32_t before = out->code->operations;
     Value value = out->values[inst->id] = compute(out, inst);
+    c_charge(out, 5.0 * (out->code->operations - before), 0.5 * (out->code->operations - before));
     for (uint32_t i = 0; i < value.count; i++) {
         Scalar *part = value.parts[i];
         if (!may_fuse(out, inst))
