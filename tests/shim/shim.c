@@ -1,8 +1,14 @@
 #include "shim/shim.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 Shim shim;
+
+// For a program that knows nothing of the shim, and finds it on its library path.
+__attribute__((constructor)) static void read_environment(void) {
+    shim.hidden = getenv("SHIM_HIDDEN");
+}
 
 bool shim_hides(const char *name) {
     const char *found = shim.hidden ? strstr(shim.hidden, name) : NULL;

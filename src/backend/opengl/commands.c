@@ -1,6 +1,8 @@
 // Each command as OpenGL calls. OpenGL orders everything itself but what compute shaders write.
 #include "backend/opengl/internal.h"
 
+#include <string.h>
+
 enum { FILL_SEED_WORDS = 1024 };
 
 void opengl_barrier(GlDevice *device) {
@@ -21,18 +23,28 @@ void opengl_use_program(const GlDevice *device, const GlPipeline *pipeline, uint
                                (GLsizei)divide_up(pipeline->plan.block_size, 16), block);
 }
 
+static bool is_same_range(const Binding *a, const Binding *b) {
+    return a->memory == b->memory && a->offset == b->offset && a->size == b->size;
+}
+
 static void dispatch(GlDevice *device, const Command *command) {
     const GlPipeline *pipeline = command->dispatch.pipeline;
+    const Command *previous = device->last_dispatch;
+    bool same_pipeline = previous && previous->dispatch.pipeline == pipeline;
+    device->last_dispatch = command;
     GLuint uniforms = 0, buffers = 0;
     for (uint32_t i = 0; i < command->dispatch.binding_count; i++) {
         const Binding *binding = &command->dispatch.bindings[i];
         bool uniform = pipeline->plan.slots[i] == SLOT_UNIFORM;
-        device->gl.BindBufferRange(uniform ? GL_UNIFORM_BUFFER : GL_SHADER_STORAGE_BUFFER,
-                                   uniform ? uniforms++ : buffers++,
-                                   (GLuint)binding->memory->handle, (GLintptr)binding->offset,
-                                   (GLsizeiptr)binding->size);
+        GLuint index = uniform ? uniforms++ : buffers++;
+        if (!same_pipeline || !is_same_range(binding, &previous->dispatch.bindings[i]))
+            device->gl.BindBufferRange(uniform ? GL_UNIFORM_BUFFER : GL_SHADER_STORAGE_BUFFER,
+                                       index, (GLuint)binding->memory->handle,
+                                       (GLintptr)binding->offset, (GLsizeiptr)binding->size);
     }
-    opengl_use_program(device, pipeline, 0, command->dispatch.block);
+    if (!same_pipeline ||
+        memcmp(command->dispatch.block, previous->dispatch.block, pipeline->plan.block_size) != 0)
+        opengl_use_program(device, pipeline, 0, command->dispatch.block);
     const uint32_t *groups = command->dispatch.groups;
     if (command->dispatch.indirect) {
         opengl_bind(device, GL_DISPATCH_INDIRECT_BUFFER, command->dispatch.indirect);

@@ -29,7 +29,7 @@ static EGLContext try_profile(const GlDevice *device, const Profile *profile, bo
     return egl->CreateContext(device->display, config, EGL_NO_CONTEXT, attributes);
 }
 
-// A driver gives its newest version that is compatible with the one asked for. Only a robust
+// A driver may give a newer version than the one asked for. Only a robust
 // context tells when the device is reset, but not every driver has them.
 static shoal_status create_context(GlDevice *device, void *unused) {
     (void)unused;

@@ -67,7 +67,8 @@ struct GlDevice {
 
     // The worker's own.
     uint64_t started;
-    bool needs_barrier; // a kernel has run since the last one
+    const Command *last_dispatch; // of this batch: what it set need not be set again
+    bool needs_barrier;           // a kernel has run since the last one
     GLuint timestamps[TIMESTAMP_SLOTS];
     Stage stage;
 };

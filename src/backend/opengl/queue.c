@@ -86,6 +86,7 @@ static shoal_status start_batch(GlDevice *device) {
         at += queued_size(command);
     }
     batch->size = 0;
+    device->last_dispatch = NULL;
     // The core asks for no barrier against work that it knows to be complete.
     opengl_barrier(device);
     batch->fence = device->gl.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);

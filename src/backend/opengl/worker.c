@@ -6,6 +6,7 @@
 enum {
     // Waking a thread costs more than a small launch, so the worker polls this long first.
     POLL_NANOSECONDS = 200000,
+    SPIN_NANOSECONDS = 30000, // of which it keeps its core for this long
     MAX_NAP_NANOSECONDS = 2000000
 };
 
@@ -43,7 +44,11 @@ static bool serve_call(GlDevice *device) {
 static void rest(GlDevice *device, uint64_t idle_nanoseconds) {
     Worker *worker = &device->worker;
     if (idle_nanoseconds < POLL_NANOSECONDS) {
-        thread_yield();
+        // A CPU device needs the core.
+        if (idle_nanoseconds < SPIN_NANOSECONDS && device->adapter.info.type != SHOAL_DEVICE_CPU)
+            cpu_relax();
+        else
+            thread_yield();
         return;
     }
     mutex_lock(&worker->mutex);

@@ -110,8 +110,7 @@ static shoal_status open_batch(VulkanDevice *device) {
         return FAIL_NO_MEMORY();
     Batch *batch = *place;
     TRY(vulkan_encoder_begin(device, &batch->encoder, false));
-    // Submitting makes visible all that was complete before it.
-    batch->encoder.order = device->reached == device->submitted ? (Order){0} : device->order;
+    batch->encoder.order = device->order;
     device->open = batch;
     return SHOAL_OK;
 }
@@ -120,7 +119,11 @@ shoal_status vulkan_execute(void *state, const Command *command) {
     VulkanDevice *device = state;
     if (!device->open)
         TRY(open_batch(device));
-    return vulkan_encode(device, &device->open->encoder, command);
+    Encoder *encoder = &device->open->encoder;
+    // Submitting makes visible all that was complete before it.
+    if (!encoder->work && device->reached == device->submitted)
+        encoder->order = (Order){0};
+    return vulkan_encode(device, encoder, command);
 }
 
 static VkResult submit_with_fence(VulkanDevice *device, const VkSubmitInfo *info, uint64_t tick) {
@@ -165,6 +168,8 @@ shoal_status vulkan_submit(void *state, uint64_t tick) {
         device->order = batch->encoder.order;
     }
     device->submitted = tick;
+    // Now, while the device is busy. A failure comes up again at the next command.
+    open_batch(device);
     return SHOAL_OK;
 }
 
