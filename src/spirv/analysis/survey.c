@@ -4,12 +4,20 @@
 #include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 
-enum { NEAR = 4, FAR = 1 << 10, LOOP_WEIGHT = 16, SCATTER_COST = 8, MAX_DEPTH = 7 };
+enum {
+    NEAR = 4,
+    FAR = 1 << 10,
+    LOOP_WEIGHT = 16,
+    SCATTER_COST = 8,
+    MAX_DEPTH = 7,
+    WORK_PER_LOAD = 10
+};
 
 typedef struct Surveyor {
     Module *module;
     Dependence dependence;
     Map sizes;
+    uint64_t loop_work, loop_loads;
     Survey survey;
 } Surveyor;
 
@@ -42,6 +50,7 @@ static void survey_access(Surveyor *surveyor, const Inst *access, const Block *b
     bool of_buffer = is_access_to(access, SpvStorageClassStorageBuffer);
     if (block->loop && access->op == SpvOpLoad && !is_speculable(access) &&
         (of_buffer || is_access_to(access, SpvStorageClassWorkgroup))) {
+        surveyor->loop_loads++;
         survey->loops_read |= of_buffer && flags & (DEPENDS_LOCAL | DEPENDS_GROUP);
         for (uint32_t axis = 0; axis < 3; axis++)
             survey->shares_loads[axis] |= !(flags & depends_on_axis(axis));
@@ -74,8 +83,11 @@ static bool is_coherent(const Inst *variable) {
 
 static void survey_instruction(Surveyor *surveyor, const Inst *inst, const Block *block) {
     Survey *survey = &surveyor->survey;
-    survey->size += inst_effect(inst) < EFFECT_STRUCTURE && !is_access_chain(inst) &&
-                    inst->op != SpvOpCompositeExtract && inst->op != SpvOpBitcast;
+    bool works = inst_effect(inst) < EFFECT_STRUCTURE && !is_access_chain(inst) &&
+                 inst->op != SpvOpCompositeExtract && inst->op != SpvOpBitcast;
+    survey->size += works;
+    if (works && block->loop && inst->type && inst->op != SpvOpPhi)
+        surveyor->loop_work += type_components(inst->type) * (inst->op == SpvOpExtInst ? 2 : 1);
     survey->uses_subgroups |=
         op_is_subgroup(inst->op) || (is_access_to(inst, SpvStorageClassInput) && !id_of(inst).kind);
     if (inst->op == SpvOpControlBarrier) {
@@ -108,5 +120,6 @@ Survey survey_kernel(Module *module, Inst *function) {
         EACH_CHILD (inst, block->label)
             survey_instruction(&surveyor, inst, block);
     }
+    survey->loops_wait = surveyor.loop_work <= WORK_PER_LOAD * surveyor.loop_loads;
     return *survey;
 }

@@ -11,6 +11,7 @@ typedef struct Survey {
     bool uses_subgroups;
     bool may_spin;   // a loop may wait for another thread
     bool loops_read; // a loop loads from a buffer, differently in each thread
+    bool loops_wait; // the loops do little but load
     // DEPENDS_ flags.
     uint8_t loops;    // when a thread leaves a loop
     uint8_t barriers; // whether it reaches a barrier

@@ -72,6 +72,24 @@ static void reduce_to_accesses(Module *module, Inst *inst) {
     }
 }
 
+static bool takes_pointer(const Inst *inst) {
+    return is_access(inst) || inst->op == SpvOpArrayLength || inst->op == SpvOpImageTexelPointer;
+}
+
+static void check_pointers(Module *module, const Inst *inst) {
+    for (uint32_t i = takes_pointer(inst) || is_access_chain(inst); i < inst->count; i++) {
+        const Inst *type = operand(inst, i) ? operand(inst, i)->type : NULL;
+        if (type && type->op == SpvOpTypePointer)
+            refuse_pointer(module);
+    }
+    if (!is_access(inst) || inst->op == SpvOpLoad)
+        return;
+    SpvStorageClass storage = pointer_storage(operand(inst, 0));
+    if (storage <= SpvStorageClassUniform || storage == SpvStorageClassPushConstant)
+        arena_fail(module->arena, SHOAL_ERROR_COMPILE,
+                   "the kernel writes to a uniform or an input; use a storage buffer");
+}
+
 void flatten_pointers(Module *module, Inst *function) {
     InstList old = {0};
     EACH_IN_FUNCTION (inst, function) {
@@ -81,11 +99,10 @@ void flatten_pointers(Module *module, Inst *function) {
         reduce_to_accesses(module, inst);
     }
     EACH_IN_FUNCTION (inst, function)
-        if (is_access(inst) || inst->op == SpvOpArrayLength || inst->op == SpvOpImageTexelPointer)
+        if (takes_pointer(inst))
             flatten(module, inst);
     for (uint32_t i = 0; i < old.count; i++)
         inst_remove(old.items[i]);
-    for (uint32_t i = 0; i < old.count; i++)
-        if (old.items[i]->uses)
-            refuse_pointer(module);
+    EACH_IN_FUNCTION (inst, function)
+        check_pointers(module, inst);
 }

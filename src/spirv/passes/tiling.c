@@ -98,7 +98,8 @@ static void choose_copies(Planner *planner) {
     if (survey->has_loops && survey->shares_loads[second_axis(planner)])
         axis = second_axis(planner);
     if (!is_long(planner, axis) || !can_interleave(planner, depends_on_axis(axis)) ||
-        (survey->has_loops && !survey->shares_loads[axis]) || survey->widest > 16)
+        (survey->has_loops && !(survey->shares_loads[axis] && survey->loops_wait)) ||
+        survey->widest > 16)
         return;
     set_copies(planner, axis,
                survey->size > SMALL_KERNEL && !survey->has_loops ? 2
@@ -174,7 +175,8 @@ static void tile_cooperating(Planner *planner) {
     while (copies > 1 && (copies * volume(threads) / size > room ||
                           copies * memory > (uint64_t)MEMORY_PER_THREAD * size))
         copies /= 2;
-    if (copies > 1 && can_interleave(planner, DEPENDS_GROUP_X))
+    // A thread that loads in a loop has enough in flight already.
+    if (copies > 1 && !survey->loops_read && can_interleave(planner, DEPENDS_GROUP_X))
         set_copies(planner, 0, copies);
 }
 
