@@ -185,6 +185,10 @@ static void add_loose_uniform(Reflector *reflector, Inst *stand_in, Inst *type) 
     Param *param = add_param(reflector, SHOAL_PARAM_VALUE, reflector->loose_block, stand_in->name);
     param->member = reflector->loose_count++;
     param->info.layout = layout_of(&reflector->std430, type);
+    Inst *member = type_child(type_child(param->inst->type, 0), param->member);
+    if (layout_of(&reflector->decorated, member)->size != param->info.layout->size)
+        arena_fail(reflector->module->arena, SHOAL_ERROR_COMPILE,
+                   "the SPIR-V's loose uniforms do not match their block; compile it again");
     set_access(param, access_to_member(reflector, param->inst, param->member));
     if (stand_in->count > 1) {
         uint8_t *bytes = arena_alloc(reflector->arena, param->info.layout->size, 1);

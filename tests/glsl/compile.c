@@ -66,7 +66,7 @@ TEST(opengl_dialect) {
         "#version 430\n"
         "uniform float gain = 2.0;\n"
         "buffer Second { vec3 points[]; } second;\n"
-        "layout(binding = 1) buffer Sums { float sums[]; };\n"
+        "layout(BINDING = 1) buffer Sums { float sums[]; };\n"
         "layout(binding = 0) buffer Given { float given[]; };\n"
         "layout(binding = 0, std140) uniform Frame { layout(row_major) mat2x3 turn; float time; "
         "};\n"
@@ -246,14 +246,17 @@ TEST(refusals_name_what_is_lacking) {
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         assert_fails(compile(cases[i][0], &compute), SHOAL_ERROR_UNSUPPORTED, cases[i][1]);
+}
 
-    enum { TERMS = 100000 };
+// glslang recurses for each term, deeper than a thread's usual stack allows.
+TEST(a_very_long_expression) {
+    enum { TERMS = 20000 };
     char *source = TEST_ARRAY(char, 2 * TERMS + 64);
     char *end = source + sprintf(source, "void main() { int a = 1; a = a");
     for (int i = 0; i < TERMS; i++)
         end += sprintf(end, "+a");
     sprintf(end, "; }");
-    assert_fails(compile(source, &compute), SHOAL_ERROR_LIMIT, "split it");
+    assert_ok(compile(source, &compute));
 }
 
 #ifdef TEST_SPIRV
@@ -305,4 +308,5 @@ TEST(threads_compile_at_once) {
 
 SUITE(CASE(threads_compile_at_once), CASE(opengl_dialect), CASE(vulkan_dialect), CASE(attributes),
       CASE(every_vertex_version), CASE(text_as_people_save_it), CASE(macros_and_includes),
-      CASE(errors_point_at_the_cause), CASE(refusals_name_what_is_lacking), SPIRV_CASES)
+      CASE(errors_point_at_the_cause), CASE(refusals_name_what_is_lacking),
+      CASE(a_very_long_expression), SPIRV_CASES)

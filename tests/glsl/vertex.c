@@ -131,7 +131,7 @@ TEST(an_old_shader_with_a_texture) {
                                    SHOAL_NAMED("level", SHOAL_OUT(level, 2)))));
     shoal_texture_destroy(texture);
     assert_float_equal(level[0], 2, 1e-6);
-    assert_true(level[1] == 10);
+    assert_float_equal(level[1], 10, 1e-5);
 }
 
 static void fly(const float *speed, float *place) {

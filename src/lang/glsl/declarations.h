@@ -11,7 +11,7 @@ typedef struct Declaration {
 typedef struct Declarations {
     Map names; // to a Declaration; a block is there by its name and by its instance's
     Map structs;
+    size_t token_count;
 } Declarations;
 
-// Also refuses an expression so long that glslang would overflow the stack. `name` is the file's.
-Declarations find_declarations(Arena *arena, const char *name, const char *preprocessed);
+Declarations find_declarations(Arena *arena, const char *preprocessed);

@@ -3,11 +3,17 @@
 #include "lang/glsl/adapt.h"
 #include "lang/glsl/glslang.h"
 #include "lang/glsl/report.h"
+#include "os/stack.h"
 
 #include <glslang/build_info.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { MAX_INCLUDE_DEPTH = 64, MAX_INCLUDES = 4096 };
+enum { MAX_INCLUDE_DEPTH = 64, MAX_INCLUDES = 4096, MAX_TOKENS = 2000000 };
+
+// glslang recurses for each operator in a chain and each branch in a function.
+#define LEAST_STACK MIB(32)
+#define STACK_FOR_TOKEN KIB(1)
 
 typedef struct Compiler {
     Arena *arena;
@@ -18,7 +24,11 @@ typedef struct Compiler {
     // Of the latest run of glslang.
     LIST(GlslFile) files;
     size_t included_size;
-    shoal_status status; // of a callback, which cannot unwind
+    GlslangJob job;
+    GlslangOutcome outcome;
+    // The failure of a callback, which cannot unwind and is on another thread.
+    shoal_status status;
+    char message[1024];
     Bytes result;
 } Compiler;
 
@@ -28,6 +38,11 @@ typedef struct Inclusion {
     size_t depth;
     GlslangText *found;
 } Inclusion;
+
+static void try_in_callback(Compiler *compiler, void (*work)(Arena *, void *), void *state) {
+    if (!compiler->status && (compiler->status = arena_try(compiler->arena, work, state)))
+        snprintf(compiler->message, sizeof compiler->message, "%s", shoal_error());
+}
 
 static GlslangText add_file(Compiler *compiler, const Source *source) {
     GlslFile file = {*source,
@@ -64,9 +79,7 @@ static bool on_include(void *state, const char *name, const char *includer, size
     *found = (GlslangText){0};
     if (depth == 1) // glslang names the first of its strings, which is the prelude
         includer = compiler->source->name;
-    if (!compiler->status)
-        compiler->status = arena_try(compiler->arena, include_file,
-                                     &(Inclusion){compiler, name, includer, depth, found});
+    try_in_callback(compiler, include_file, &(Inclusion){compiler, name, includer, depth, found});
     return found->text;
 }
 
@@ -78,25 +91,33 @@ static void keep_result(Arena *arena, void *state) {
 static void on_result(void *state, Bytes result) {
     Compiler *compiler = state;
     compiler->result = result;
-    if (!compiler->status)
-        compiler->status = arena_try(compiler->arena, keep_result, &compiler->result);
+    try_in_callback(compiler, keep_result, &compiler->result);
+}
+
+static void run_job(void *state) {
+    Compiler *compiler = state;
+    compiler->outcome = glslang_run(&compiler->job);
 }
 
 static bool run_glslang(Compiler *compiler, bool only_preprocess) {
     Arena *arena = compiler->arena;
     compiler->files.count = 0;
     compiler->included_size = 0;
-    GlslangJob job = {compiler->dialect.vertex,
-                      compiler->dialect.vulkan,
-                      only_preprocess,
-                      dialect_prelude(arena, compiler->source, &compiler->dialect),
-                      add_file(compiler, compiler->source),
-                      on_include,
-                      on_result,
-                      compiler};
-    GlslangOutcome outcome = glslang_run(&job);
-    arena_check(arena, outcome == GLSLANG_NO_MEMORY ? FAIL_NO_MEMORY() : compiler->status);
-    return outcome == GLSLANG_DONE;
+    compiler->job = (GlslangJob){compiler->dialect.vertex,
+                                 compiler->dialect.vulkan,
+                                 only_preprocess,
+                                 dialect_prelude(arena, compiler->source, &compiler->dialect),
+                                 add_file(compiler, compiler->source),
+                                 on_include,
+                                 on_result,
+                                 compiler};
+    size_t stack = LEAST_STACK + STACK_FOR_TOKEN * compiler->declarations.token_count;
+    arena_check(arena, run_on_stack(stack, run_job, compiler));
+    if (compiler->status)
+        arena_fail(arena, compiler->status, "%s", compiler->message);
+    if (compiler->outcome == GLSLANG_NO_MEMORY)
+        arena_unwind(arena, FAIL_NO_MEMORY());
+    return compiler->outcome == GLSLANG_DONE;
 }
 
 // Leaves SPIR-V or a log as the result.
@@ -104,8 +125,11 @@ static bool translate(Compiler *compiler) {
     compiler->dialect.structs = (Map){0};
     if (!run_glslang(compiler, true))
         return false;
-    compiler->declarations =
-        find_declarations(compiler->arena, compiler->source->name, compiler->result.data);
+    compiler->declarations = find_declarations(compiler->arena, compiler->result.data);
+    if (compiler->declarations.token_count > MAX_TOKENS)
+        arena_fail(compiler->arena, SHOAL_ERROR_LIMIT,
+                   "%s has more than %d tokens; pass large tables in buffers",
+                   compiler->source->name, MAX_TOKENS);
     compiler->dialect.structs = compiler->declarations.structs;
     return run_glslang(compiler, false);
 }

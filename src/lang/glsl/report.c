@@ -81,6 +81,8 @@ static _Noreturn void fail_in_file(Arena *arena, const GlslFile *file, size_t li
         source_fail(arena, source, offset,
                     "GLSL takes only printable ASCII outside comments; type this character again");
     message = tidy(arena, message, false);
+    if (!strcmp(message, "memory exhausted")) // of the parser's own stack
+        message = "this is nested too deeply; split it up";
     const char *header = after(message, "for header name: ");
     if (header)
         source_fail(arena, source, offset,
