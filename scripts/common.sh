@@ -52,6 +52,6 @@ build() {
     local folder=$1
     shift
     say "Building in $folder"
-    cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "$@"
+    cmake -S . -B "$folder" --log-level=WARNING "$@"
     cmake --build "$folder" -j "$JOBS"
 }
