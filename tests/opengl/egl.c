@@ -1,6 +1,7 @@
 // The shim for EGL. OpenGL reports its failures through glGetError, so that is where they are made.
 #include "shim/shim.h"
 
+#define EGL_EGL_PROTOTYPES 0
 #include <EGL/egl.h>
 #include <GL/glcorearb.h>
 #include <dlfcn.h>

@@ -67,6 +67,7 @@ static VkResult injected(int function, const char *name) {
 #define INDEX(name, made, parameters, arguments) INDEX_##name,
 enum { FALLIBLE(INDEX) INDEX_CreateInstance, INDEX_EnumerateDeviceExtensionProperties };
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define DEFINE_FALLIBLE(name, made, parameters, arguments) \
     static VkResult shim_##name parameters { \
         VkResult result = injected(INDEX_##name, #name); \
@@ -74,6 +75,7 @@ enum { FALLIBLE(INDEX) INDEX_CreateInstance, INDEX_EnumerateDeviceExtensionPrope
             shim.objects += (made); \
         return result; \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 FALLIBLE(DEFINE_FALLIBLE)
 
 #define DESTROYS(X, Type) X(Destroy##Type, Type)

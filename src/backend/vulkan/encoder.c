@@ -157,7 +157,8 @@ static shoal_status encode_dispatch(VulkanDevice *device, Encoder *encoder,
             binding->size};
     }
     bool switches = encoder->bound != pipeline;
-    if (count && (switches || memcmp(buffers, encoder->bound_buffers, count * sizeof *buffers)))
+    if (count &&
+        (switches || memcmp(buffers, encoder->bound_buffers, count * sizeof *buffers) != 0))
         TRY(bind_buffers(device, encoder, pipeline, buffers, count));
     if (switches)
         device->vk.CmdBindPipeline(encoder->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
