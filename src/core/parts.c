@@ -152,7 +152,7 @@ static shoal_status obtain_map(const MapInput *map, shoal_kernel **kernel) {
 }
 
 shoal_status shoal_map(const char *body, uint64_t threads, SHOAL_ARG_LIST) {
-    shoal_kernel *kernel;
+    shoal_kernel *kernel = NULL;
     TRY(context_report(NULL,
                        obtain_map(&(MapInput){body, {args, arg_count, arg_stride}}, &kernel)));
     shoal_status status = shoal_launch(kernel, threads, args, arg_count, arg_stride);

@@ -79,7 +79,9 @@ static double scalar_at(const Model *model, size_t index) {
 
 static double fetch(const Model *model, const int *at, int channel) {
     size_t index = 0;
-    for (int axis = axes_of(model) - 1; axis >= 0; axis--) {
+    for (int axis = 2; axis >= 0; axis--) {
+        if (axis >= axes_of(model))
+            continue;
         if (at[axis] < 0 || at[axis] >= sizes[axis])
             return 0;
         index = index * sizes[axis] + at[axis];
@@ -100,15 +102,16 @@ static double corner_at(const Model *model, const float *point, int offset, bool
                         int channel, double *weight) {
     int at[3] = {0};
     *weight = 1;
-    for (int axis = 0; axis < model->dimensions; axis++) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis == model->dimensions) { // the layer, if there is one
+            at[axis] = wrap(0, (int)lrintf(point[axis]), sizes[axis]);
+            break;
+        }
         double x = (double)point[axis] * sizes[axis] - (linear ? 0.5 : 0), part = x - floor(x);
         int side = corner >> axis & 1;
         at[axis] = wrap(model->sampling, (int)floor(x) + side + offset, sizes[axis]);
         *weight *= !linear ? 1 : side ? part : 1 - part;
     }
-    if (model->layered)
-        at[model->dimensions] =
-            wrap(0, (int)lrintf(point[model->dimensions]), sizes[model->dimensions]);
     return fetch(model, at, channel);
 }
 

@@ -53,9 +53,8 @@ static uint32_t channel_bits(const Packed *packed) {
 }
 
 // Narrow channels that fill whole words move fastest as words, on any device.
-static bool is_in_words(const Packed *packed) {
-    uint32_t bits = channel_bits(packed);
-    return bits < 32 && (packed->shares_words || bits * packed->channels % 32 == 0);
+static bool fills_words(const Packed *packed) {
+    return channel_bits(packed) * packed->channels % 32 == 0;
 }
 
 Packed packed_new(Module *module, const Target *target, shoal_type type, uint32_t channels,
@@ -63,8 +62,8 @@ Packed packed_new(Module *module, const Target *target, shoal_type type, uint32_
     Packed packed = {NULL, type, channels};
     uint32_t bits = channel_bits(&packed), size = bits / 8 * channels;
     uint64_t storage = bits == 8 ? SHOAL_FEATURE_STORAGE_8 : SHOAL_FEATURE_STORAGE_16;
-    packed.shares_words = size % 4 && !(target->features & storage);
-    if (is_in_words(&packed)) {
+    packed.shares_words = !fills_words(&packed) && !(target->features & storage);
+    if (bits < 32 && (packed.shares_words || fills_words(&packed))) {
         type = SHOAL_TYPE_U32;
         channels = packed.shares_words ? 1 : size / 4;
         size = 4 * channels;
@@ -139,31 +138,38 @@ Inst *missing_channel(Module *module, Inst *type, uint32_t channel) {
                                       : constant_bits(module, type, channel == 3);
 }
 
+// A word with a narrow channel in its low bits.
+static Inst *load_narrow(Builder *builder, const Packed *packed, Inst *index, uint32_t channel) {
+    Inst *first_bit, *u32 = type_u32(builder->module);
+    if (packed->shares_words) {
+        Inst *word =
+            build_load(builder, build_shared_word(builder, packed, index, channel, &first_bit));
+        return build_binary(builder, SpvOpShiftRightLogical, word, first_bit);
+    }
+    Inst *element = build_element(builder, packed->buffer, index);
+    return build_convert(builder, u32,
+                         build_load(builder, build_channel(builder, element, channel)));
+}
+
 void packed_load(Builder *builder, const Packed *packed, Inst *index, Inst *channels[4]) {
     Module *module = builder->module;
-    Inst *type = packed_scalar(module, packed), *u32 = type_u32(module);
+    Inst *type = packed_scalar(module, packed);
     uint32_t bits = channel_bits(packed);
-    Inst *element = packed->shares_words ? NULL : build_element(builder, packed->buffer, index);
-    Inst *whole = NULL;
-    if (bits >= 32)
-        whole = load_laid_out(builder, element, type_vector(module, type, packed->channels));
-    else if (element && is_in_words(packed))
-        whole = build_load(builder, element);
-    for (uint32_t i = 0; i < packed->channels; i++) {
-        if (bits >= 32) {
+    if (bits >= 32) {
+        Inst *whole = load_laid_out(builder, build_element(builder, packed->buffer, index),
+                                    type_vector(module, type, packed->channels));
+        for (uint32_t i = 0; i < packed->channels; i++)
             channels[i] = build_component(builder, whole, i);
-            continue;
+    } else if (fills_words(packed)) {
+        Inst *words = build_load(builder, build_element(builder, packed->buffer, index));
+        for (uint32_t i = 0; i < packed->channels; i++) {
+            Inst *word = build_component(builder, words, i * bits / 32);
+            channels[i] = decode(builder, packed,
+                                 build_with(builder, SpvOpShiftRightLogical, word, i * bits % 32));
         }
-        Inst *word, *first_bit = constant_u32(module, whole ? i * bits % 32 : 0);
-        if (whole)
-            word = build_component(builder, whole, i * bits / 32);
-        else if (element)
-            word = build_convert(builder, u32,
-                                 build_load(builder, build_channel(builder, element, i)));
-        else
-            word = build_load(builder, build_shared_word(builder, packed, index, i, &first_bit));
-        channels[i] =
-            decode(builder, packed, BUILD(builder, SpvOpShiftRightLogical, u32, word, first_bit));
+    } else {
+        for (uint32_t i = 0; i < packed->channels; i++)
+            channels[i] = decode(builder, packed, load_narrow(builder, packed, index, i));
     }
     for (uint32_t i = packed->channels; i < 4; i++)
         channels[i] = missing_channel(module, type, i);
@@ -183,29 +189,35 @@ static void store_in_shared_word(Builder *builder, const Packed *packed, Inst *i
           BUILD(builder, SpvOpShiftLeftLogical, u32, bits, first_bit));
 }
 
-void packed_store(Builder *builder, const Packed *packed, Inst *index, Inst *const *channels) {
-    uint32_t bits = channel_bits(packed);
-    Inst *element = packed->shares_words ? NULL : build_element(builder, packed->buffer, index);
-    if (bits >= 32) {
-        store_laid_out(builder, element, build_vector(builder, channels, packed->channels));
+static void store_narrow(Builder *builder, const Packed *packed, Inst *index, uint32_t channel,
+                         Inst *bits) {
+    if (packed->shares_words) {
+        store_in_shared_word(builder, packed, index, channel, bits);
         return;
     }
-    Inst *words[2] = {NULL, NULL};
-    for (uint32_t i = 0; i < packed->channels; i++) {
-        Inst *encoded = encode(builder, packed, channels[i]), **word = &words[i * bits / 32];
-        if (!element) {
-            store_in_shared_word(builder, packed, index, i, encoded);
-        } else if (is_in_words(packed)) {
-            encoded = build_with(builder, SpvOpShiftLeftLogical, encoded, i * bits % 32);
-            *word = *word ? BUILD(builder, SpvOpBitwiseOr, encoded->type, *word, encoded) : encoded;
-        } else {
-            Inst *narrow = type_int(builder->module, bits, false);
-            build_store(builder, build_channel(builder, element, i),
-                        build_convert(builder, narrow, encoded));
+    Inst *to = build_channel(builder, build_element(builder, packed->buffer, index), channel);
+    build_store(builder, to, build_convert(builder, type_child(to->type, 0), bits));
+}
+
+void packed_store(Builder *builder, const Packed *packed, Inst *index, Inst *const *channels) {
+    uint32_t bits = channel_bits(packed);
+    if (bits >= 32) {
+        store_laid_out(builder, build_element(builder, packed->buffer, index),
+                       build_vector(builder, channels, packed->channels));
+    } else if (fills_words(packed)) {
+        Inst *zero = constant_u32(builder->module, 0), *words[2] = {zero, zero};
+        for (uint32_t i = 0; i < packed->channels; i++) {
+            Inst *placed = build_with(builder, SpvOpShiftLeftLogical,
+                                      encode(builder, packed, channels[i]), i * bits % 32);
+            words[i * bits / 32] =
+                build_binary(builder, SpvOpBitwiseOr, words[i * bits / 32], placed);
         }
+        Inst *value = build_vector(builder, words, bits * packed->channels / 32);
+        build_store(builder, build_element(builder, packed->buffer, index), value);
+    } else {
+        for (uint32_t i = 0; i < packed->channels; i++)
+            store_narrow(builder, packed, index, i, encode(builder, packed, channels[i]));
     }
-    if (words[0])
-        build_store(builder, element, build_vector(builder, words, words[1] ? 2 : 1));
 }
 
 Inst *build_convert(Builder *builder, Inst *type, Inst *value) {

@@ -39,11 +39,12 @@ static Inst *clamp_real(Builder *builder, Inst *value, double least, double most
 
 // Joins a position on each axis into one.
 static Texel flatten(Builder *builder, const Texture *texture, const Texel *axes) {
-    uint32_t axis = texture->dimensions + texture->layered - 1;
-    Texel texel = axes[axis];
-    while (axis--) {
-        Inst *row = combine(builder, SpvOpIMul, texel.index, texture->extent[axis]);
-        texel.index = combine(builder, SpvOpIAdd, row, axes[axis].index);
+    Texel texel = {constant_u32(builder->module, 0)};
+    for (uint32_t axis = 3; axis--;) {
+        if (!axes[axis].index)
+            continue;
+        Inst *row = build_binary(builder, SpvOpIMul, texel.index, texture->extent[axis]);
+        texel.index = build_binary(builder, SpvOpIAdd, row, axes[axis].index);
         texel.inside = both(builder, texel.inside, axes[axis].inside);
     }
     return texel;
