@@ -184,7 +184,7 @@ Lowered *lower(Arena *arena, Module *module, EntryPoint *entry, const Target *ta
     simplify(module, function);
     widen(lowering, &tiling);
     if (target->cuts_loops)
-        detect_cut_loops(lowering);
+        work_round_llvmpipe(lowering);
     promote_variables(module, function);
     hide_constant_overruns(lowering);
     describe_buffers(lowering);

@@ -58,6 +58,13 @@ InstList live_globals(Module *module) {
     return walk.order;
 }
 
+InstList globals_used_by(Module *module, InstList functions) {
+    Walk walk = {module, NEW_ARRAY(module->arena, bool, module->bound)};
+    for (uint32_t i = 0; i < functions.count; i++)
+        visit_references(&walk, functions.items[i]);
+    return walk.order;
+}
+
 InstList reachable_from(Module *module, Inst *function) {
     bool *seen = NEW_ARRAY(module->arena, bool, module->bound);
     InstList found = {0};
@@ -269,7 +276,9 @@ static void need_instruction(Module *module, const Inst *inst, const uint8_t *na
     need_arithmetic(module, held);
 }
 
-void add_implied_capabilities(Module *module, InstList globals) {
+void add_implied_capabilities(Module *module, InstList globals, InstList functions) {
+    uint8_t declared = 0;
+    uint8_t stored = 0;
     uint8_t *narrow = NEW_ARRAY(module->arena, uint8_t, module->bound);
     need(module, SpvCapabilityShader);
     for (uint32_t i = 0; i < globals.count; i++) {
@@ -277,9 +286,13 @@ void add_implied_capabilities(Module *module, InstList globals) {
         if (global->type)
             need_instruction(module, global, narrow);
         else
-            narrow[global->id] = need_type(module, global, narrow);
+            declared |= narrow[global->id] = need_type(module, global, narrow);
+        if (global->op == SpvOpTypePointer)
+            stored |= narrow[operand(global, 1)->id];
     }
-    EACH_CHILD (function, module->functions)
-        EACH_IN_FUNCTION (inst, function)
+    for (uint32_t i = 0; i < functions.count; i++)
+        EACH_IN_FUNCTION (inst, functions.items[i])
             need_instruction(module, inst, narrow);
+    // A type that is only converted to and from still needs something to allow it.
+    need_arithmetic(module, declared & ~stored);
 }

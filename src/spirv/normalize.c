@@ -53,6 +53,12 @@ static void normalize_instruction(Module *module, Inst *inst) {
         if (pointer_storage(inst) == SpvStorageClassFunction ||
             pointer_storage(inst) == SpvStorageClassPrivate)
             remove_decoration(inst, NO_MEMBER, SpvDecorationNonWritable);
+        // Only this form of zero may stand here, even for a scalar.
+        if (pointer_storage(inst) == SpvStorageClassWorkgroup && inst->count > 1) {
+            inst_set_operand(inst, 1, inst_new(module, SpvOpConstantNull, operand(inst, 1)->type));
+            inst_move(operand(inst, 1), module->globals,
+                      inst->parent == module->globals ? inst : NULL);
+        }
         break;
     default:
         if (image_mask_position(inst))

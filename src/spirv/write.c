@@ -119,7 +119,10 @@ static void write_name(Writer *writer, const Inst *inst, uint32_t member, const 
 }
 
 static void write_annotations(Writer *writer, const Inst *inst) {
-    write_name(writer, inst, NO_MEMBER, inst->name);
+    // To the validator, naming a narrow value is computing on it.
+    bool narrow = inst->type && inst->op != SpvOpFunction && inst->op != SpvOpSpecConstant &&
+                  (type_bits(inst->type) == 8 || type_bits(inst->type) == 16);
+    write_name(writer, inst, NO_MEMBER, narrow ? NULL : inst->name);
     for (uint32_t i = 0; inst->member_names && i < inst->count; i++)
         write_name(writer, inst, i, inst->member_names[i]);
     // Oldest first, so that reading gives the same order again.
@@ -290,7 +293,10 @@ Bytes module_write(Module *module) {
     uint32_t extension_count = module->extensions.count;
     InstList globals = live_globals(module);
     Inst *builtin = workgroup_size_builtin(module, &globals);
-    add_implied_capabilities(module, globals);
+    InstList functions = {0};
+    EACH_CHILD (function, module->functions)
+        PUSH(module->arena, functions, function);
+    add_implied_capabilities(module, globals, functions);
 
     Writer writer = {module, .ids = NEW_ARRAY(module->arena, uint32_t, module->bound), .bound = 1};
     for (uint32_t i = 0; i < globals.count; i++)

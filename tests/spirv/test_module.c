@@ -71,6 +71,12 @@ static void round_trip(Arena *arena, void *state) {
 TEST(words_survive_a_round_trip_in_either_byte_order) {
     run_in_arena(round_trip, (void *)varied_kernel, SHOAL_OK, "");
     run_in_arena(round_trip, (void *)other_forms, SHOAL_OK, "");
+    run_in_arena(round_trip,
+                 "#version 450\n#extension GL_EXT_null_initializer : enable\n"
+                 "#extension GL_EXT_shader_explicit_arithmetic_types : enable\n"
+                 "buffer B { float x; }; shared vec2 v = {};\n"
+                 "void main() { x = float(float16_t(v.x)); }\n",
+                 SHOAL_OK, "");
 }
 
 static void check_normal_forms(Arena *arena, void *state) {

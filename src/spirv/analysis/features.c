@@ -122,7 +122,7 @@ uint64_t find_features(Module *module, const EntryPoint *entry, const Accesses *
 bool threads_cooperate(const Module *module, const Accesses *accesses) {
     EACH_CHILD (global, module->globals)
         if (global->op == SpvOpVariable && access_to(accesses, global) &&
-            literal(global->type, 0) == SpvStorageClassWorkgroup)
+            (literal(global->type, 0) == SpvStorageClassWorkgroup || is_subgroup_builtin(global)))
             return true;
     for (uint32_t i = 0; i < accesses->functions.count; i++)
         EACH_CHILD (block, accesses->functions.items[i])

@@ -91,7 +91,11 @@ Inst *index_limit(Lowering *lowering, const Inst *access, uint32_t position);
 
 // faults.c
 void record_fault(Lowering *lowering, Builder *builder, FaultSite site, Inst *index, Inst *length);
-void detect_cut_loops(Lowering *lowering);
+// Records only the site, and returns whether this thread's fault is the first.
+Inst *claim_fault_record(Lowering *lowering, Builder *builder, FaultSite site);
+
+// llvmpipe.c
+void work_round_llvmpipe(Lowering *lowering);
 
 // zeroing.c. Before check_bounds, so that a store counts only where it is known to be inside.
 void zero_workgroup_memory(Lowering *lowering);
