@@ -1,3 +1,9 @@
+add_compile_definitions(PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
+
+shoal_test(wgsl_language shoal_internal test_language.c program.c)
+target_link_libraries(test_wgsl_language PRIVATE harness)
+set_tests_properties(wgsl_language PROPERTIES LABELS device)
+
 # These validate what the compiler writes, with SPIRV-Tools.
 if(SHOAL_SPIRV)
   add_library(wgsl_support OBJECT support.c)
@@ -6,4 +12,10 @@ if(SHOAL_SPIRV)
 
   add_executable(wgsl_corpus corpus.c)
   target_link_libraries(wgsl_corpus PRIVATE wgsl_support)
+
+  if(SHOAL_SANITIZE MATCHES fuzzer)
+    add_executable(wgsl_fuzz fuzz.c program.c)
+    target_link_libraries(wgsl_fuzz PRIVATE wgsl_support)
+    target_link_options(wgsl_fuzz PRIVATE -fsanitize=fuzzer)
+  endif()
 endif()
