@@ -1,8 +1,10 @@
 add_compile_definitions(PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 
 shoal_test(wgsl_language shoal_internal test_language.c program.c)
+shoal_test(wgsl_numeric shoal_internal test_numeric.c references.c)
 target_link_libraries(test_wgsl_language PRIVATE harness)
-set_tests_properties(wgsl_language PROPERTIES LABELS device)
+target_link_libraries(test_wgsl_numeric PRIVATE harness)
+set_tests_properties(wgsl_language wgsl_numeric PROPERTIES LABELS device)
 
 # These validate what the compiler writes, with SPIRV-Tools.
 if(SHOAL_SPIRV)

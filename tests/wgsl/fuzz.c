@@ -44,7 +44,8 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
 static size_t word_end(const uint8_t *data, size_t size, size_t at) {
     size_t start = at;
-    while (at < size && (data[at] == '_' || data[at] >= 'a' - 32 || data[at] - (unsigned)'0' < 10) &&
+    while (at < size &&
+           (data[at] == '_' || data[at] >= 'a' - 32 || data[at] - (unsigned)'0' < 10) &&
            !strchr("[]{}^|~", data[at]))
         at++;
     return MIN(at + (at == start), size);
@@ -58,7 +59,8 @@ static Bytes pick_run(const uint8_t *data, size_t size, bool line, unsigned *see
     while (!line && start < size && word_end(data, size, start) == start + 1 && data[start] < '0')
         start++;
     found = found ? memchr(found + 1, '\n', size - start - 1) : NULL;
-    return (Bytes){data + start, (found ? (size_t)(found - data) : word_end(data, size, start)) - start};
+    return (Bytes){data + start,
+                   (found ? (size_t)(found - data) : word_end(data, size, start)) - start};
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {

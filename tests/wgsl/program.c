@@ -25,11 +25,12 @@ Text complete_program(Arena *arena, const char *program, bool constant) {
         if (text.size >= strlen(call) && strcmp(text.data + text.size - strlen(call), call) == 0)
             text_format(&text, "%u, ", line);
     }
-    text_format(&text,
-                "\n@group(3) @binding(0) var<storage, read_write> lines: array<atomic<u32>>;\n"
-                "@group(3) @binding(1) var<uniform> zero: u32;\n"
-                "fn expect(line: u32, ok: bool) { atomicOr(&lines[line], select(%du, %du, ok)); }\n",
-                LINE_FAILED, LINE_PASSED);
+    text_format(
+        &text,
+        "\n@group(3) @binding(0) var<storage, read_write> lines: array<atomic<u32>>;\n"
+        "@group(3) @binding(1) var<uniform> zero: u32;\n"
+        "fn expect(line: u32, ok: bool) { atomicOr(&lines[line], select(%du, %du, ok)); }\n",
+        LINE_FAILED, LINE_PASSED);
     for (int size = 1; size <= 4; size++) {
         add_constructor(&text, "int", "i32", size, constant);
         add_constructor(&text, "uint", "u32", size, constant);

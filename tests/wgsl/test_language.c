@@ -59,7 +59,8 @@ TEST(statements) {
 TEST(memory_and_its_layout) {
     uint32_t *words = TEST_ARRAY(uint32_t, 1024);
     const float *floats = (const float *)words;
-    run_program((Run){"memory.wgsl", .extra = SHOAL_NAMED("scratch", SHOAL_INOUT_BYTES(words, 4096))});
+    run_program(
+        (Run){"memory.wgsl", .extra = SHOAL_NAMED("scratch", SHOAL_INOUT_BYTES(words, 4096))});
     assert_int_equal(words[0], 1);                  // first
     assert_int_equal(words[44 / 4], 7);             // inner.b
     assert_true(floats[56 / 4] == 5);               // inner.m[1].x
@@ -87,7 +88,8 @@ TEST(half_floats) {
 
 TEST(subgroups) {
     if (!test_device_has(SHOAL_FEATURE_SUBGROUPS | SHOAL_FEATURE_SUBGROUP_SHUFFLE |
-                         SHOAL_FEATURE_SUBGROUP_QUADS))
+                         SHOAL_FEATURE_SUBGROUP_QUADS) ||
+        test_info()->subgroup_size < 4 || test_device_cuts_loops())
         skip();
     run_program((Run){"subgroups.wgsl"});
 }
@@ -97,12 +99,13 @@ TEST(kernel_on_one_line) {
     enum { COUNT = 60000 };
     uint32_t *sums = test_random_words(COUNT), *addends = test_random_words(COUNT);
     uint32_t *before = memcpy(TEST_ARRAY(uint32_t, COUNT), sums, COUNT * sizeof *sums);
-    shoal_kernel *kernel = test_kernel(
-        "@group(0)@binding(0) var<storage, read_write> sums: array<u32>; "
-        "@group(0)@binding(1) var<storage, read_write> addends: array<u32>; "
-        "@compute @workgroup_size(10 , 1 , 1)fn main(@builtin(global_invocation_id) id: vec3<u32>) {"
-        "  let at = id.x % 60000;   sums[at] = sums[at] + addends[at];  }",
-        NULL);
+    shoal_kernel *kernel =
+        test_kernel("@group(0)@binding(0) var<storage, read_write> sums: array<u32>; "
+                    "@group(0)@binding(1) var<storage, read_write> addends: array<u32>; "
+                    "@compute @workgroup_size(10 , 1 , 1)fn main(@builtin(global_invocation_id) "
+                    "id: vec3<u32>) {"
+                    "  let at = id.x % 60000;   sums[at] = sums[at] + addends[at];  }",
+                    NULL);
     assert_ok(shoal_launch_with(kernel, &(shoal_launch_options){.groups = {COUNT / 10, 1, 1}},
                                 SHOAL_ARGS(SHOAL_INOUT(sums, COUNT), SHOAL_INOUT(addends, COUNT))));
     for (size_t i = 0; i < COUNT; i++)
@@ -131,24 +134,24 @@ TEST(overrides) {
                                       SHOAL_NAMED("share", SHOAL_VALUE(0)))));
     assert_memory_equal(out, ((float[]){0, -1, -2}), 3 * sizeof *out);
     assert_fails(shoal_launch(kernel, 3, SHOAL_ARGS(array)), SHOAL_ERROR_ARGUMENT, "count");
-    assert_fails(shoal_launch(kernel, 3, SHOAL_ARGS(array, three, SHOAL_NAMED("scale", SHOAL_VALUE(-1)))),
-                 SHOAL_ERROR_COMPILE, "o.wgsl:1:67: error");
+    assert_fails(
+        shoal_launch(kernel, 3, SHOAL_ARGS(array, three, SHOAL_NAMED("scale", SHOAL_VALUE(-1)))),
+        SHOAL_ERROR_COMPILE, "o.wgsl:1:67: error");
 }
 
 // These layouts are not std140's.
 TEST(uniforms_and_immediates) {
     const float given[] = {1, 2, 3, 4, 10, 20, 30};
     float *out = TEST_ARRAY(float, 3), shift[2] = {100, 200};
-    assert_ok(shoal_run("struct Given { matrix: mat2x2f, list: array<f32, 3> }\n"
-                        "@group(0) @binding(0) var<uniform> given: Given;\n"
-                        "@group(0) @binding(1) var<storage, read_write> out: array<f32>;\n"
-                        "var<push_constant> shift: vec2f;\n"
-                        "@compute @workgroup_size(3) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
-                        "    out[id.x] = given.list[id.x] + (given.matrix * shift).y;\n"
-                        "}",
-                        3,
-                        SHOAL_ARGS(SHOAL_VALUES(given, 7), SHOAL_OUT(out, 3),
-                                   SHOAL_VALUES(shift, 2))));
+    assert_ok(shoal_run(
+        "struct Given { matrix: mat2x2f, list: array<f32, 3> }\n"
+        "@group(0) @binding(0) var<uniform> given: Given;\n"
+        "@group(0) @binding(1) var<storage, read_write> out: array<f32>;\n"
+        "var<push_constant> shift: vec2f;\n"
+        "@compute @workgroup_size(3) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
+        "    out[id.x] = given.list[id.x] + (given.matrix * shift).y;\n"
+        "}",
+        3, SHOAL_ARGS(SHOAL_VALUES(given, 7), SHOAL_OUT(out, 3), SHOAL_VALUES(shift, 2))));
     assert_memory_equal(out, ((float[]){1010, 1020, 1030}), 3 * sizeof *out);
 }
 
@@ -181,4 +184,5 @@ TEST(wide_atomics) {
 
 DEVICE_SUITE(CASE(statements), CASE(memory_and_its_layout), CASE(workgroups), CASE(composites),
              CASE(wide_numbers), CASE(half_floats), CASE(subgroups), CASE(kernel_on_one_line),
-             CASE(overrides), CASE(uniforms_and_immediates), CASE(float_atomics), CASE(wide_atomics))
+             CASE(overrides), CASE(uniforms_and_immediates), CASE(float_atomics),
+             CASE(wide_atomics))
