@@ -227,7 +227,14 @@ static bool try_probe(Arena *arena, OpenclBuild *build, const char *text, Opencl
     return true;
 }
 
+static void take_as_bytes(Arena *arena, OpenclType *type) {
+    type->layout = layout_opaque(arena, type->name, 1);
+    type->size = 1;
+}
+
 static void find_builtin(Arena *arena, OpenclType *type) {
+    if (strcmp(type->name, "void") == 0)
+        take_as_bytes(arena, type);
     size_t size = strcspn(type->name, "0123456789");
     char *end;
     unsigned long count = strtoul(type->name + size, &end, 10);
@@ -254,5 +261,5 @@ void opencl_find_layouts(Arena *arena, OpenclBuild *build, const char *text, Ope
                        "with a typedef, and use no name that begins with shoal_");
     for (uint32_t i = 0; i < count; i++)
         if (!types[i]->layout)
-            *types[i] = (OpenclType){.layout = layout_opaque(arena, types[i]->name, 1), .size = 1};
+            take_as_bytes(arena, types[i]);
 }
