@@ -48,7 +48,9 @@ static void find_bodies(Probe *probe, const char *text) {
     bool in_typedef = false;
     for (Piece piece = piece_at(text); piece.kind != PIECE_END; piece = piece_after(piece)) {
         in_typedef = piece_is(piece, "typedef") || (in_typedef && !piece_is(piece, ";"));
-        if (piece_is(piece, "{"))
+        if (piece_is(piece, "\"C\"")) // the brace of extern "C" opens no scope
+            piece = piece_after(piece);
+        else if (piece_is(piece, "{"))
             piece = piece_closing(piece);
         if (!piece_is(piece, "struct"))
             continue;
