@@ -13,6 +13,14 @@ endif()
 add_executable(shoal-bench main.c cases.c measure.c table.c workloads.c peers/command.c
                            peers/serial.c peers/shoal.c)
 target_link_libraries(shoal-bench PRIVATE shoal bench_task)
+if(SHOAL_COMMAND)
+  add_dependencies(shoal-bench shoal_command)
+endif()
+
+# Only the results count here, not the times.
+add_test(NAME bench COMMAND shoal-bench --seconds 0 --peers shoal,command end-to-end-small
+                            command-small/scan launch/1000-stencils first)
+set_tests_properties(bench PROPERTIES ENVIRONMENT SHOAL_CACHE=${PROJECT_BINARY_DIR}/test-cache)
 
 # bench_peer(NAME SOURCE LIBRARIES...) makes the library bench_NAME and adds it to the program.
 function(bench_peer name source)

@@ -29,6 +29,7 @@ PEERS = {
     "serial": "one thread of C",
 }
 PLAIN = "cuda opencl opengl"
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 @dataclass
@@ -178,7 +179,7 @@ def target_row(machine: Machine, target: Target) -> list[str]:
     cases = [target.case] if "/" in target.case else machine.section(target.case)
     ours = {case: machine.result(case, "shoal").seconds for case in cases}
     theirs = {case: machine.fastest(target.peer_case or case, target.peers) for case in cases}
-    label, goal = target.label, f"{round(target.speedup, 2):g}×"
+    label, goal = target.label, f"{round(target.speedup, 2):g}{TIMES}"
     names = ", ".join(PEERS[peer] for peer in target.peers.split())
     against = f"best of {names}" if " " in target.peers else names
     if not cases or any(math.isnan(theirs[case] / ours[case]) for case in cases):
@@ -196,7 +197,7 @@ def target_row(machine: Machine, target: Target) -> list[str]:
         duration(our_time),
         against,
         duration(their_time),
-        f"{figure(speedup)}×",
+        f"{figure(speedup)}{TIMES}",
         goal,
         met,
     ]
@@ -220,7 +221,7 @@ def orbits_sentence(machine: Machine) -> str:
         return "Orbits has not been measured."
     return (
         f"Orbits on {ours.size:,} elements takes {duration(ours.seconds)} end to end, "
-        f"{figure(seconds / ours.seconds)}× faster than one thread of C\n"
+        f"{figure(seconds / ours.seconds)}{TIMES} faster than one thread of C\n"
         f"({duration(seconds)}, scaled from {serial.size:,} elements)."
     )
 
@@ -255,14 +256,16 @@ def device_table(machine: Machine) -> str:
 
 
 def chart_panel(machine: Machine, title: str, cases: list[str], left: int) -> list[str]:
-    """Bars from 1×, on a scale of logarithms."""
+    """Bars from a ratio of 1, on a scale of logarithms."""
     origin, octave, top, pitch = left + 135, 30, 62, 27
     bottom = top + pitch * len(cases)
     parts = [f'<text x="{left}" y="48" font-weight="bold">{title}</text>']
     for power in range(-1, 6):
         x, colour = origin + power * octave, "#ddd" if power else "#555"
         parts.append(f'<path d="M{x} {top - 4}V{bottom}" stroke="{colour}"/>')
-        parts.append(f'<text x="{x}" y="{bottom + 14}" text-anchor="middle">{2**power:g}×</text>')
+        parts.append(
+            f'<text x="{x}" y="{bottom + 14}" text-anchor="middle">{2**power:g}{TIMES}</text>'
+        )
     for row, case in enumerate(cases):
         y = top + row * pitch
         parts.append(f'<text x="{left}" y="{y + 14}">{case.split("/")[1]}</text>')
@@ -292,7 +295,8 @@ def chart(machine: Machine) -> str:
         "<style>.wgpu{fill:#1f6fb2}.cuda{fill:#d9822b}</style>",
         '<rect width="990" height="410" fill="white"/>',
         '<text x="10" y="22" font-size="15">How many times faster Shoal is than '
-        '<tspan class="wgpu">■ wgpu-native</tspan> and <tspan class="cuda">■ plain CUDA</tspan></text>',
+        '<tspan class="wgpu">■ wgpu-native</tspan> and '
+        '<tspan class="cuda">■ plain CUDA</tspan></text>',
     ]
     for index, (title, cases) in enumerate(panels):
         parts += chart_panel(machine, title, cases, 10 + 330 * index)

@@ -1,5 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+set(test_cache SHOAL_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+
 function(example_program name)
   add_executable(example_${name} ${name}.c)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
@@ -11,6 +13,7 @@ endfunction()
 function(example name)
   example_program(${name} ${ARGN})
   add_test(NAME example_${name} COMMAND example_${name})
+  set_tests_properties(example_${name} PROPERTIES ENVIRONMENT ${test_cache})
 endfunction()
 
 example(add)
@@ -47,7 +50,7 @@ if(MPI_C_FOUND)
       OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
       OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo
       OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_plm=isolated OMPI_MCA_mpi_yield_when_idle=1
-      LSAN_OPTIONS=detect_leaks=0)
+      LSAN_OPTIONS=detect_leaks=0 ${test_cache})
   foreach(ranks 1 2 4)
     add_test(NAME example_heat_mpi_${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
                                                     ${ranks} $<TARGET_FILE:example_heat_mpi>)

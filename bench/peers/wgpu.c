@@ -189,13 +189,12 @@ static void read_array(unsigned index) {
 }
 
 static void round_trip(void) {
-    unsigned output = 0;
-    for (unsigned i = 0; i < task->array_count; i++) {
+    for (unsigned i = 0; i < task->array_count; i++)
         if (task->arrays[i].role == INPUT)
             write_array(i);
-        else if (task->arrays[i].result)
-            output = i;
-    }
+    unsigned output = 0;
+    while (!task->arrays[output].result)
+        output++;
     read_after(encode(1), output);
 }
 
