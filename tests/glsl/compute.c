@@ -155,6 +155,13 @@ TEST(narrow_arithmetic) {
         assert_memory_equal(x, ((int32_t[]){12, -5536, -56}), sizeof x);
 }
 
+TEST(a_type_that_is_only_converted) {
+    float x = 1.0001f;
+    if (run_needing(SHOAL_FEATURE_F16, "MEMBERS=float x;", "BODY=x = float(float16_t(x));", 1, &x,
+                    4))
+        assert_float_equal(x, 1, 1e-3);
+}
+
 TEST(float_atomics) {
     float x = 0.5f;
     if (run_needing(SHOAL_FEATURE_ATOMIC_F32, "MEMBERS=float x;", "BODY=atomicAdd(x, 0.25);", N, &x,
@@ -172,4 +179,5 @@ TEST(subgroups) {
 
 DEVICE_SUITE(CASE(opengl_dialect), CASE(vulkan_dialect), CASE(mediump_keeps_32_bits),
              CASE(checked_faults_name_the_line), CASE(doubles), CASE(long_integers),
-             CASE(narrow_storage), CASE(narrow_arithmetic), CASE(float_atomics), CASE(subgroups))
+             CASE(narrow_storage), CASE(narrow_arithmetic), CASE(a_type_that_is_only_converted),
+             CASE(float_atomics), CASE(subgroups))

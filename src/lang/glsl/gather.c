@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-typedef LIST(Inst *) Variables;
-
 // Moves the uses of a pointer to the place that `indices` reach in a block.
 static void redirect(Module *module, Inst *pointer, Inst *block, Inst **indices, uint32_t count) {
     while (pointer->uses) {
@@ -31,7 +29,7 @@ static void redirect(Module *module, Inst *pointer, Inst *block, Inst **indices,
 
 // Makes the block, whose members stand for `variables`.
 static Inst *gather(Module *module, SpvStorageClass storage, const shoal_layout *layout,
-                    Variables variables) {
+                    InstList variables) {
     if (layout->size > INT32_MAX)
         arena_fail(module->arena, SHOAL_ERROR_LIMIT,
                    "the uniforms take %" PRIu64 " bytes; put large arrays in a buffer block",
@@ -58,7 +56,7 @@ static bool is_loose_uniform(const Inst *global) {
 }
 
 void gather_loose_uniforms(Module *module) {
-    Variables uniforms = {0}, types = {0};
+    InstList uniforms = {0}, types = {0};
     LIST(const char *) names = {0};
     EACH_CHILD (global, module->globals) {
         if (!is_loose_uniform(global))
@@ -85,7 +83,7 @@ void gather_loose_uniforms(Module *module) {
 static void gather_binding(Module *module, Inst *first) {
     uint32_t binding = decorated_value(first, NO_MEMBER, SpvDecorationBinding);
     Layouts layouts = {module->arena, module, PACKING_STD430};
-    Variables counters = {0};
+    InstList counters = {0};
     LIST(shoal_member) members = {0};
     for (Inst *global = first; global; global = global->next) {
         if (!is_variable_in(global, SpvStorageClassAtomicCounter) ||
@@ -117,7 +115,7 @@ static void gather_binding(Module *module, Inst *first) {
 
 static void retype_counter_parameters(Module *module, Inst *function) {
     Layouts layouts = {module->arena, module, PACKING_STD430};
-    Variables types = {0};
+    InstList types = {0};
     for (Inst *param = function->first; param->op == SpvOpFunctionParameter; param = param->next) {
         if (param->type->op == SpvOpTypePointer &&
             pointer_storage(param) == SpvStorageClassAtomicCounter) {
@@ -133,7 +131,7 @@ static void retype_counter_parameters(Module *module, Inst *function) {
 }
 
 void gather_atomic_counters(Module *module) {
-    Variables counters = {0};
+    InstList counters = {0};
     EACH_CHILD (global, module->globals)
         if (is_variable_in(global, SpvStorageClassAtomicCounter))
             PUSH(module->arena, counters, global);

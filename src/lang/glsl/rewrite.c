@@ -81,7 +81,7 @@ const char *dialect_prelude(Arena *arena, const Source *source, const Dialect *d
                     dialect->version);
     else
         text_format(&prelude, "#version %u\n",
-                    MAX(dialect->version, !dialect->vertex          ? 430
+                    MAX(dialect->version, !dialect->vertex          ? 460
                                           : dialect->version == 300 ? 420
                                                                     : 330));
     text_add(&prelude, "#extension GL_GOOGLE_include_directive : enable\n");

@@ -1,7 +1,7 @@
 // What an entry point reaches, and what it does to each global variable.
 #pragma once
 
-#include "spirv/module.h"
+#include "spirv/needs.h"
 
 enum {
     ACCESS_USED = 1, // even if only for its length or size
@@ -13,7 +13,7 @@ enum {
 typedef struct Accesses {
     uint8_t *flags; // by Inst.id
     uint32_t bound;
-    LIST(Inst *) functions; // that are reached, the entry point's first
+    InstList functions; // that are reached, the entry point's first
 } Accesses;
 
 // The result is in the module's arena, and knows nothing of later instructions.

@@ -1,5 +1,6 @@
 #include "spirv/passes/vertex.h"
 
+#include "spirv/analysis/features.h"
 #include "spirv/passes/packed.h"
 #include "spirv/type_layout.h"
 
@@ -113,9 +114,6 @@ static void make_private(Wrapper *wrapper, Inst *variable) {
     Inst *type = type_child(variable->type, 0);
     const Decoration *builtin = find_decoration(variable, NO_MEMBER, SpvDecorationBuiltIn);
     bool is_index = builtin && builtin->value == SpvBuiltInVertexIndex;
-    if (builtin && builtin->value >= SpvBuiltInSubgroupSize &&
-        builtin->value <= SpvBuiltInSubgroupLocalInvocationId)
-        return;
     pointer_set_storage(builder->module, variable, SpvStorageClassPrivate);
     variable->decorations = NULL;
     if (type->op == SpvOpTypeStruct && find_decoration(type, NO_MEMBER, SpvDecorationBlock))
@@ -152,7 +150,7 @@ void vertex_to_compute(Module *module, EntryPoint *entry, Signature *signature,
                                  type_vector(module, type_u32(module), 3));
     wrapper.vertex = build_extract(builder, build_load(builder, ids), 0);
     EACH_CHILD (global, module->globals)
-        if (global->op == SpvOpVariable && global != ids &&
+        if (global->op == SpvOpVariable && global != ids && !is_subgroup_variable(global) &&
             (pointer_storage(global) == SpvStorageClassInput ||
              pointer_storage(global) == SpvStorageClassOutput))
             make_private(&wrapper, global);
