@@ -109,8 +109,10 @@ Scalar *c_subtract(Emitter *out, Scalar *a, Scalar *b) {
     return sum(out, true, a, b);
 }
 
-static bool is_quick(Emitter *out, const char *name, Kind kind) {
-    return !out->exact && kind != KIND_F64 &&
+bool c_is_quick(Emitter *out, const char *name, Kind kind) {
+    // OpenCL's own functions suit its GPUs.
+    bool wanted = out->code->dialect == DIALECT_CUDA || out->options->cpu_lanes;
+    return wanted && !out->exact && kind != KIND_F64 &&
            has_helper(out->code->dialect, arena_format(out->code->arena, "quick_%s_f32", name));
 }
 
@@ -120,7 +122,7 @@ Scalar *c_call(Emitter *out, const char *name, Scalar *const *operands, uint32_t
     c_charge(out, 300, 20);
     const char *arguments = count > 1 ? "$0, $1" : "$0";
     const char *pattern = arena_format(code->arena, "%s(%s)", name, arguments);
-    if (is_quick(out, name, kind))
+    if (c_is_quick(out, name, kind))
         pattern = arena_format(code->arena, "quick_%s_$T(%s)", name, arguments);
     // A CPU driver's scalar and vector functions round differently, and lanes must change nothing.
     else if (out->options->cpu_lanes > 1 && !operands[0]->varying &&
@@ -132,7 +134,7 @@ Scalar *c_call(Emitter *out, const char *name, Scalar *const *operands, uint32_t
 
 Scalar *c_divide(Emitter *out, Scalar *a, Scalar *b) {
     c_charge(out, 50, 4);
-    if (!is_quick(out, "divide", a->kind))
+    if (!c_is_quick(out, "divide", a->kind))
         return COMPUTE(out->code, a->kind, "$0 / $1", a, b);
     return b->constant ? COMPUTE(out->code, a->kind, "$0 * (1.0f / $1)", a, b)
                        : c_call(out, "divide", SCALARS(a, b));
@@ -140,8 +142,8 @@ Scalar *c_divide(Emitter *out, Scalar *a, Scalar *b) {
 
 Scalar *c_inverse_root(Emitter *out, Scalar *x) {
     c_charge(out, 120, 8);
-    return is_quick(out, "rsqrt", x->kind) ? c_call(out, "rsqrt", SCALARS(x))
-                                           : COMPUTE(out->code, x->kind, "1 / sqrt($0)", x);
+    return c_is_quick(out, "rsqrt", x->kind) ? c_call(out, "rsqrt", SCALARS(x))
+                                             : COMPUTE(out->code, x->kind, "1 / sqrt($0)", x);
 }
 
 // Saturates, and gives 0 for NaN.

@@ -158,6 +158,9 @@ Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *option
     out.values = NEW_ARRAY(arena, Value, module->bound);
     out.roots = NEW_ARRAY(arena, const Root *, module->bound);
     out.shapes = NEW_ARRAY(arena, Shape *, module->bound);
+    Cfg cfg = find_cfg(module, module->entries.items[0]->function);
+    Ranges ranges = find_ranges(module, &cfg);
+    out.ranges = options->optimize && !options->cpu_lanes ? &ranges : NULL;
     Text kernel = emit_with_lanes(&out, choose_lanes(&out));
     // Barriers cost a CPU far more for single threads than anything that the guess counts.
     bool pays = out.structure.kernel->cooperative || out.cost.in_lanes <= out.cost.alone;

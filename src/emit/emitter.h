@@ -3,6 +3,7 @@
 
 #include "emit/code.h"
 #include "emit/structure.h"
+#include "spirv/analysis/range.h"
 
 // A value with more scalars than this is large: it is held in memory.
 enum { MAX_SCALARS = 32 };
@@ -72,6 +73,7 @@ typedef struct Emitter {
     const Lowered *lowered;
     const EmitOptions *options;
     Structure structure;
+    Ranges *ranges; // NULL unless loops are to be unrolled
     Stepping stepping;
     uint32_t local_size[3];
     bool flat_lanes; // they follow the local index, as rows are not whole vectors
@@ -148,6 +150,8 @@ Scalar *c_multiply(Emitter *out, Scalar *a, Scalar *b);
 Scalar *c_divide(Emitter *out, Scalar *a, Scalar *b);
 // A function of the C library, or a quicker one where the kernel's language allows.
 Scalar *c_call(Emitter *out, const char *name, Scalar *const *operands, uint32_t count);
+// Whether the prelude has an approximation, quick_NAME, that may serve.
+bool c_is_quick(Emitter *out, const char *name, Kind kind);
 Scalar *c_inverse_root(Emitter *out, Scalar *x);
 Value c_bitcast(Emitter *out, Value from, Kind kind);
 // One component of an instruction's result.

@@ -39,9 +39,8 @@ static const char *const functions[GLSLstd450Count] = {
     [GLSLstd450Asin] = "asin",   [GLSLstd450Acos] = "acos",   [GLSLstd450Atan] = "atan",
     [GLSLstd450Sinh] = "sinh",   [GLSLstd450Cosh] = "cosh",   [GLSLstd450Tanh] = "tanh",
     [GLSLstd450Asinh] = "asinh", [GLSLstd450Acosh] = "acosh", [GLSLstd450Atanh] = "atanh",
-    [GLSLstd450Atan2] = "atan2", [GLSLstd450Pow] = "pow",     [GLSLstd450Exp] = "exp",
-    [GLSLstd450Log] = "log",     [GLSLstd450Exp2] = "exp2",   [GLSLstd450Log2] = "log2",
-    [GLSLstd450Sqrt] = "sqrt",
+    [GLSLstd450Atan2] = "atan2", [GLSLstd450Exp] = "exp",     [GLSLstd450Log] = "log",
+    [GLSLstd450Exp2] = "exp2",   [GLSLstd450Log2] = "log2",   [GLSLstd450Sqrt] = "sqrt",
 };
 
 static Scalar *clamp_real(Emitter *out, Scalar *x, double low, double high) {
@@ -66,6 +65,13 @@ static Scalar *smooth_step(Emitter *out, Scalar *low, Scalar *high, Scalar *x) {
     return c_multiply(out, c_multiply(out, t, t), rest);
 }
 
+// As both languages define it, which is ten times as fast as C's.
+static Scalar *power(Emitter *out, Scalar *x, Scalar *y) {
+    if (out->exact || x->kind != KIND_F32)
+        return c_call(out, "pow", SCALARS(x, y));
+    return c_call(out, "exp2", SCALARS(c_multiply(out, c_call(out, "log2", SCALARS(x)), y)));
+}
+
 static Scalar *component(Emitter *out, const Inst *inst, Scalar *const *operands, uint32_t count) {
     Code *code = out->code;
     uint32_t op = literal(inst, 1);
@@ -77,6 +83,8 @@ static Scalar *component(Emitter *out, const Inst *inst, Scalar *const *operands
                           code_real(code, kind, op == GLSLstd450Radians ? M_PI / 180 : 180 / M_PI));
     case GLSLstd450InverseSqrt:
         return c_inverse_root(out, operands[0]);
+    case GLSLstd450Pow:
+        return power(out, operands[0], operands[1]);
     case GLSLstd450FMix:
         return mix(out, operands[0], operands[1], operands[2]);
     case GLSLstd450SmoothStep:
@@ -135,16 +143,23 @@ static Value unpack(Emitter *out, const Inst *inst) {
     Code *code = out->code;
     uint32_t op = literal(inst, 1), bits = 32 / type_components(inst->type);
     bool is_signed = is_signed_packing(op);
-    Value value = c_bitcast(out, c_operand(out, inst, 2), integer_kind(bits));
-    Scalar *top = code_real(code, KIND_F32, (1 << (bits - is_signed)) - 1);
+    Value word = c_operand(out, inst, 2), value = c_bitcast(out, word, integer_kind(bits));
+    uint32_t most = (1U << (bits - is_signed)) - 1;
+    Scalar *top = code_real(code, KIND_F32, most);
     for (uint32_t i = 0; i < value.count; i++) {
         Scalar **part = &value.parts[i];
         if (op == GLSLstd450UnpackHalf2x16) {
             *part = APPLY(code, KIND_F32, "from_half_$T($0)", *part);
             continue;
         }
+        if (op == GLSLstd450UnpackUnorm4x8 && c_is_quick(out, "unorm", KIND_F32)) {
+            *part = APPLY(code, KIND_F32, "quick_unorm_f32($0, $1)", word.parts[0],
+                          code_constant(code, KIND_U32, i));
+            continue;
+        }
         *part = APPLY(code, KIND_F32, is_signed ? "to_$R(@0)" : "to_$R(as_$I($0))", *part);
-        *part = APPLY(code, KIND_F32, "small_quotient_$T($0, $1)", *part, top);
+        *part = out->exact ? c_divide(out, *part, top)
+                           : c_multiply(out, *part, code_real(code, KIND_F32, 1.0 / most));
         if (is_signed)
             *part = APPLY(code, KIND_F32, "fmax($0, ($T)-1)", *part);
     }

@@ -7,6 +7,8 @@
 
 #include "spirv/opcodes.h"
 
+enum { MAX_UNROLLED_ROUNDS = 32, MAX_UNROLLED_OPERATIONS = 4096, MAX_TIGHT_LOOP = 50 };
+
 // What surrounds a list of statements.
 typedef struct Context {
     const Join *fall;      // where its end leads
@@ -150,21 +152,59 @@ static void plain_switch(Emitter *out, Node *node, Scalar *selector, Context con
     code_close(code);
 }
 
-// A loop, or a body.
-static void enclose(Emitter *out, Node *node, Context context) {
-    bool loop = node->kind == NODE_LOOP;
-    context.fall = loop ? &node->start : node->masked ? context.skip : &node->end;
-    Cost outside = out->cost;
-    if (loop) {
-        context.breakable = node;
-        out->cost.rounds *= 16;
-        out->cost.idling *= node->masked ? 2 : 1;
-    }
-    code_open(out->code, loop ? "for (;;)" : "");
+static void enclose(Emitter *out, Node *node, const char *head, Context context) {
+    code_open(out->code, head);
     statements(out, node->arms[0], context);
     code_close(out->code);
+}
+
+// The fewest values that one of its counters takes.
+static uint64_t most_rounds(Emitter *out, const Node *loop) {
+    uint64_t rounds = UINT32_MAX;
+    for (Inst *phi = loop->block->first; phi->op == SpvOpPhi; phi = phi->next) {
+        const Range *range = out->ranges->loops[phi->id];
+        if (range && range->high > range->low)
+            rounds = MIN(rounds, (uint64_t)(range->high - range->low));
+    }
+    return rounds;
+}
+
+// GPU compilers for C are less willing to unroll than those for shaders.
+static const char *unroll(Emitter *out, const Node *loop, uint32_t size) {
+    uint32_t control = literal(loop->block->last->previous, 2);
+    if (control & SpvLoopControlDontUnrollMask)
+        return "#pragma unroll 1";
+    uint64_t rounds = most_rounds(out, loop);
+    bool wholly = rounds <= MAX_UNROLLED_ROUNDS && rounds * size <= MAX_UNROLLED_OPERATIONS;
+    if (!wholly && (size > MAX_TIGHT_LOOP || loop->cooperative))
+        return NULL;
+    // So that the loops around it see its new size.
+    out->code->operations += wholly ? (rounds - 1) * size : 8 * MAX_TIGHT_LOOP;
+    return wholly ? "#pragma unroll" : "#pragma unroll 8";
+}
+
+static void loop(Emitter *out, Node *node, Context context) {
+    Code *code = out->code;
+    Cost outside = out->cost;
+    out->cost.rounds *= 16;
+    out->cost.idling *= node->masked ? 2 : 1;
+    uint32_t hint = code->lines.count, operations = code->operations;
+    PUSH(code->arena, code->lines, (Line){.depth = code->depth});
+    context.fall = &node->start;
+    context.breakable = node;
+    enclose(out, node, "for (;;)", context);
+    if (out->ranges)
+        code->lines.items[hint].text = unroll(out, node, code->operations - operations);
     out->cost.rounds = outside.rounds;
     out->cost.idling = outside.idling;
+}
+
+static void loop_or_body(Emitter *out, Node *node, Context context) {
+    context.fall = node->masked ? context.skip : &node->end;
+    if (node->kind == NODE_LOOP)
+        loop(out, node, context);
+    else
+        enclose(out, node, "", context);
 }
 
 static void masked_arm(Emitter *out, Node *code, Scalar *lanes, Context context) {
@@ -232,7 +272,7 @@ static void masked_construct(Emitter *out, Node *node, Scalar *condition, Contex
         Join end = {0};
         Context inside = context;
         inside.skip = &end;
-        enclose(out, node, inside);
+        loop_or_body(out, node, inside);
         place_label(out, &end);
     }
     c_take_exits(out, node);
@@ -274,7 +314,7 @@ static void construct(Emitter *out, Node *node, Context context) {
     else if (node->kind == NODE_SWITCH)
         plain_switch(out, node, condition, inside);
     else
-        enclose(out, node, inside);
+        loop_or_body(out, node, inside);
     place_label(out, &node->end);
     close_guard(out, context);
 }

@@ -25,12 +25,6 @@ const Helper common_helpers[] = {
                   "    $T rest = signed_remainder_$T(a, b);\n"
                   "    return rest != 0 && (as_$I(rest) ^ b) < 0 ? rest + as_$T(b) : rest;\n"
                   "}"},
-    {"small_quotient_$T",
-     "// Rounded correctly for the integers of a packed field, with no division.\n"
-     "HELPER $T small_quotient_$T($T a, $T b) {\n"
-     "    $T guess = a * (1 / b);\n"
-     "    return fma(fma(-guess, b, a), 1 / b, guess);\n"
-     "}"},
     {"low_bits_$T", "HELPER $T low_bits_$T($T count) {\n"
                     "    return count >= $B ? ~($T)0 : (($T)1 << (count & ($B - 1))) - 1;\n"
                     "}"},

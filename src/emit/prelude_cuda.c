@@ -52,7 +52,11 @@ const Helper cuda_helpers[] = {
     {"quick_divide_f32", "#define quick_divide_f32(a, b) __fmul_rn(a, quick_reciprocal_f32(b))"},
     {"quick_exp_f32", "#define quick_exp_f32(x) quick_exp2_f32((x) * 1.44269504f)"},
     {"quick_log_f32", "#define quick_log_f32(x) (quick_log2_f32(x) * 0.693147181f)"},
-    {"quick_pow_f32", "#define quick_pow_f32(x, y) quick_exp2_f32(quick_log2_f32(x) * (y))"},
+    {"quick_unorm_f32", "// Sets the byte in a float's low bits, which makes 2^23 + byte.\n"
+                        "HELPER f32 quick_unorm_f32(u32 word, u32 byte) {\n"
+                        "    f32 raised = as_f32(__byte_perm(word, 0x4b000000, 0x7440 + byte));\n"
+                        "    return fma(raised, 1 / 255.0f, -8388608 / 255.0f);\n"
+                        "}"},
     {"quick_tan_f32", "HELPER f32 quick_tan_f32(f32 x) {\n"
                       "    return quick_divide_f32(quick_sin_f32(x), quick_cos_f32(x));\n"
                       "}"},
@@ -65,6 +69,11 @@ const Helper cuda_helpers[] = {
                       "    asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(lane));\n"
                       "    return lane;\n"
                       "}"},
+    {"on_ampere_else", "#if __CUDA_ARCH__ >= 800\n"
+                       "#define on_ampere_else(newer, older) (newer)\n"
+                       "#else\n"
+                       "#define on_ampere_else(newer, older) (older)\n"
+                       "#endif"},
     {"subgroup_fold",
      "// Combines, in order, the values of the members that are in `wanted`.\n"
      "template <class T, class Combine>\n"

@@ -63,6 +63,7 @@ const Helper lane_helpers[] = {
      "#else\n"
      "#define any_$T any\n"
      "#endif"},
+    {"any_$T", "#define any_$T(mask) (mask)"},
     {"consecutive_$V",
      "HELPER bool consecutive_$T($T index, $M active) {\n"
      "    return __builtin_expect(!any_$M(~active | index != index.s0 + lane_numbers_$T()), 1);\n"
@@ -98,6 +99,25 @@ const Helper lane_helpers[] = {
      "    return a / b;\n"
      "#endif\n"
      "}"},
+
+    {"far_sine_$T",
+     "static __attribute__((noinline)) $T far_sine_$T($T x, u32 quarters) {\n"
+     "    return quarters ? cos(x) : sin(x);\n"
+     "}"},
+    {"sine_$T",
+     "// Of x and some quarter turns: Taylor's series about the nearest multiple of pi / 2.\n"
+     "HELPER $T sine_$T($T x, u32 quarters) {\n"
+     "    $T rounded = x * 0.636619772f + 0x1.8p23f, n = rounded - 0x1.8p23f;\n"
+     "    $T r = x - n * 1.5703125f - n * 4.83751297e-4f - n * 7.54978995e-8f, q = r * r;\n"
+     "    $T odd = r + r * q * (-1 / 6.0f + q * (1 / 120.0f + q * (-1 / 5040.0f + q * (1 / 362880.0f))));\n"
+     "    $T even = 1 + q * (-0.5f + q * (1 / 24.0f + q * (-1 / 720.0f + q * (1 / 40320.0f))));\n"
+     "    $U turn = as_$U(rounded) + quarters;\n"
+     "    $T near = as_$T(as_$U((turn & 1) != 0 ? even : odd) ^ (turn & 2) << 30);\n"
+     "    $I far = fabs(x) > 8192;\n"
+     "    return any_$I(far) ? (far ? far_sine_$T(x, quarters) : near) : near;\n"
+     "}"},
+    {"quick_sin_$T", "#define quick_sin_$T(x) sine_$T(x, 0)"},
+    {"quick_cos_$T", "#define quick_cos_$T(x) sine_$T(x, 1)"},
     {0},
 };
 // clang-format on

@@ -7,23 +7,24 @@ typedef struct Reduction {
     const char *combine;
     double real_identity;
     enum { ZERO, ONE, ALL_ONES, SIGNED_MOST, SIGNED_LEAST } identity;
+    const char *instruction; // that does it at once for 32-bit integers
 } Reduction;
 
 // From OpGroupNonUniformIAdd on.
 static const Reduction reductions[] = {
-    {"$0 + $1"},
+    {"$0 + $1", .instruction = "__reduce_add_sync($1, $0)"},
     {"$0 + $1"},
     {"$0 * $1", .identity = ONE},
     {"$0 * $1", 1},
-    {"as_$T(min(@0, @1))", .identity = SIGNED_MOST},
-    {"min($0, $1)", .identity = ALL_ONES},
+    {"as_$T(min(@0, @1))", 0, SIGNED_MOST, "__reduce_min_sync($1, @0)"},
+    {"min($0, $1)", 0, ALL_ONES, "__reduce_min_sync($1, $0)"},
     {"fmin($0, $1)", INFINITY},
-    {"as_$T(max(@0, @1))", .identity = SIGNED_LEAST},
-    {"max($0, $1)"},
+    {"as_$T(max(@0, @1))", 0, SIGNED_LEAST, "__reduce_max_sync($1, @0)"},
+    {"max($0, $1)", 0, ZERO, "__reduce_max_sync($1, $0)"},
     {"fmax($0, $1)", -INFINITY},
-    {"$0 & $1", .identity = ALL_ONES},
-    {"$0 | $1"},
-    {"$0 ^ $1"},
+    {"$0 & $1", 0, ALL_ONES, "__reduce_and_sync($1, $0)"},
+    {"$0 | $1", 0, ZERO, "__reduce_or_sync($1, $0)"},
+    {"$0 ^ $1", 0, ZERO, "__reduce_xor_sync($1, $0)"},
     {"$0 && $1", .identity = ONE},
     {"$0 || $1"},
     {"$0 != $1"},
@@ -65,6 +66,9 @@ static Scalar *reduce(Emitter *out, const Inst *inst, Scalar *const *operands, u
     const char *pattern = arena_format(
         code->arena, "subgroup_%s<$R>($1, $2, $0, $3, []($R a, $R b) -> $R { return %s; })",
         scan ? "scan" : "reduce", combined->text);
+    if (reduction->instruction && x->kind == KIND_U32 && operation == SpvGroupOperationReduce)
+        pattern =
+            arena_format(code->arena, "on_ampere_else(%s, %s)", reduction->instruction, pattern);
     return together(out, APPLY(code, x->kind, pattern, x, out->members, extent, start));
 }
 

@@ -34,9 +34,7 @@ static void launch(const char *file, shoal_launch_options options, SHOAL_ARG_LIS
     char path[64];
     snprintf(path, sizeof path, "kernels/%s", file);
     shoal_kernel *kernel = NULL;
-    const char *folder = "kernels";
-    shoal_kernel_options where = {.include_folders = &folder, .include_folder_count = 1};
-    assert_ok(shoal_kernel_from_file(path, &where, &kernel));
+    assert_ok(shoal_kernel_from_file(path, NULL, &kernel));
     options.unoptimized = test_unoptimized;
     assert_ok(shoal_launch_with(kernel, &options, args, arg_count, arg_stride));
     shoal_kernel_destroy(kernel);
