@@ -36,7 +36,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${SHOAL_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
 if(SHOAL_SANITIZE)
-  add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all)
+  # The vptr check needs type information, which glslang is built without.
+  add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${SHOAL_SANITIZE})
 endif()
 if(SHOAL_TESTS)
