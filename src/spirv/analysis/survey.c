@@ -4,14 +4,7 @@
 #include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 
-enum {
-    NEAR = 4,
-    FAR = 1 << 10,
-    LOOP_WEIGHT = 16,
-    SCATTER_COST = 8,
-    MAX_DEPTH = 7,
-    WORK_PER_LOAD = 10
-};
+enum { NEAR = 4, FAR = 1 << 10, LOOP_WEIGHT = 16, MAX_DEPTH = 7, WORK_PER_LOAD = 10 };
 
 typedef struct Surveyor {
     Module *module;
@@ -60,15 +53,22 @@ static void survey_access(Surveyor *surveyor, const Inst *access, const Block *b
     uint64_t size =
         packed_size(surveyor->module, &surveyor->sizes, type_child(operand(access, 0)->type, 0));
     survey->widest = MAX(survey->widest, MIN(size, UINT32_MAX));
+    uint32_t strides[3] = {0};
+    bool runs_along_one = false;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        bool scattered = false;
         for (uint32_t i = 0; i < access_depth(access); i++) {
             uint32_t stride = stride_of(surveyor, access_index(access, i), axis, 0);
             bool outer = i + 1 < access_depth(access) &&
                          access_container(access, i + 1)->op == SpvOpTypeArray;
-            scattered |= stride > (outer ? 0 : NEAR);
+            strides[axis] |= stride && outer ? FAR : stride;
         }
-        survey->scatter[axis] += scattered * SCATTER_COST * (block->loop ? LOOP_WEIGHT : 1);
+        runs_along_one |= strides[axis] && strides[axis] <= NEAR;
+    }
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (strides[axis] <= NEAR)
+            continue;
+        survey->scatter[axis] += block->loop ? LOOP_WEIGHT : 1;
+        survey->crossed[axis] |= runs_along_one;
     }
 }
 
@@ -81,11 +81,19 @@ static bool is_coherent(const Inst *variable) {
     return false;
 }
 
+static bool is_slow(const Inst *inst) {
+    if (inst->op == SpvOpExtInst)
+        return literal(inst, 1) >= GLSLstd450Sin && literal(inst, 1) <= GLSLstd450MatrixInverse;
+    return inst->op >= SpvOpUDiv && inst->op <= SpvOpFMod && operand(inst, 1)->op != SpvOpConstant;
+}
+
 static void survey_instruction(Surveyor *surveyor, const Inst *inst, const Block *block) {
     Survey *survey = &surveyor->survey;
     bool works = inst_effect(inst) < EFFECT_STRUCTURE && !is_access_chain(inst) &&
                  inst->op != SpvOpCompositeExtract && inst->op != SpvOpBitcast;
     survey->size += works;
+    if (block->construct && !block->construct->continuing && is_slow(inst))
+        survey->skippable += type_components(inst->type);
     if (works && block->loop && inst->type && inst->op != SpvOpPhi)
         surveyor->loop_work += type_components(inst->type) * (inst->op == SpvOpExtInst ? 2 : 1);
     survey->uses_subgroups |=

@@ -4,8 +4,9 @@
 #include "spirv/analysis/dependence.h"
 
 typedef struct Survey {
-    uint32_t size;   // instructions that compute or access memory
-    uint32_t widest; // bytes in one access to a buffer
+    uint32_t size;      // instructions that compute or access memory
+    uint32_t widest;    // bytes in one access to a buffer
+    uint32_t skippable; // slow instructions that a branch may pass over
     bool has_loops;
     bool plain_flow; // each loop has one exit, and no switch is on 64 bits
     bool uses_subgroups;
@@ -16,7 +17,8 @@ typedef struct Survey {
     uint8_t loops;    // when a thread leaves a loop
     uint8_t barriers; // whether it reaches a barrier
     // For each axis.
-    uint64_t scatter[3];  // how badly neighbours along it would share cache lines
+    uint64_t scatter[3]; // how badly neighbours along it would share cache lines
+    bool crossed[3]; // an access that they would scatter runs along another axis, as in a transpose
     bool shares_loads[3]; // a loop loads something that neighbours along it load too
 } Survey;
 

@@ -8,6 +8,7 @@ enum {
     CPU_ROW = 16,           // threads that the widest vector unit takes at once
     SMALL_KERNEL = 120,     // instructions; most of its time goes in waiting for memory
     MEDIUM_KERNEL = 300,    // past this, copies would crowd the registers
+    MAX_SKIPPABLE = 2,      // slow instructions, which interleaving would always run
     MEMORY_PER_THREAD = 96, // bytes of workgroup memory that leave a GPU fully occupied
 };
 
@@ -83,7 +84,7 @@ static bool can_interleave(const Planner *planner, uint8_t differences) {
     const Survey *survey = planner->survey;
     return planner->large && !lowering->target->cpu_lanes && !lowering->variant->checked &&
            survey->plain_flow && survey->size <= MEDIUM_KERNEL &&
-           !(survey->loops & (differences | DEPENDS_MEMORY));
+           survey->skippable <= MAX_SKIPPABLE && !(survey->loops & (differences | DEPENDS_MEMORY));
 }
 
 static void set_copies(Planner *planner, uint32_t axis, uint32_t copies) {
@@ -95,16 +96,25 @@ static void set_copies(Planner *planner, uint32_t axis, uint32_t copies) {
 static void choose_copies(Planner *planner) {
     const Survey *survey = planner->survey;
     uint32_t axis = planner->tiling.order[0];
-    if (survey->has_loops && survey->shares_loads[second_axis(planner)])
+    if (survey->has_loops ? survey->shares_loads[second_axis(planner)]
+                          : survey->crossed[axis] || planner->lowering->variant->dimensions == 3)
         axis = second_axis(planner);
     if (!is_long(planner, axis) || !can_interleave(planner, depends_on_axis(axis)) ||
         (survey->has_loops && !(survey->shares_loads[axis] && survey->loops_wait)) ||
         survey->widest > 16)
         return;
-    set_copies(planner, axis,
-               survey->size > SMALL_KERNEL && !survey->has_loops ? 2
-               : survey->widest > 8                              ? 2
-                                                                 : 4);
+    set_copies(planner, axis, survey->size > SMALL_KERNEL || survey->widest > 8 ? 2 : 4);
+}
+
+// Threads side by side, in a workgroup of several rows. A long row suits memory that is read along
+// it, and a square suits divergence and transposes.
+static uint32_t row_length(const Planner *planner) {
+    const Survey *survey = planner->survey;
+    bool square =
+        survey->crossed[planner->tiling.order[0]] || (survey->has_loops && !survey->loops_read);
+    if (planner->lowering->target->cpu_lanes)
+        return square || survey->has_loops ? CPU_ROW : 64;
+    return square ? 8 : 32;
 }
 
 static void tile_independent(Planner *planner) {
@@ -121,12 +131,11 @@ static void tile_independent(Planner *planner) {
     // Long threads gain little from a large workgroup, and spread better in small ones.
     uint32_t wanted = survey->has_loops ? 64 << planner->large : 256;
     if (target->cpu_lanes)
-        wanted = survey->has_loops ? 32 << planner->large : planner->large ? 1024 : 256;
+        wanted = survey->has_loops                           ? 32 << planner->large
+                 : planner->large && !survey->crossed[first] ? 1024
+                                                             : 256;
     uint32_t across = volume(threads) / threads[first];
-    uint32_t row = second == first                            ? wanted / across
-                   : target->cpu_lanes                        ? (survey->has_loops ? CPU_ROW : 64)
-                   : survey->has_loops && !survey->loops_read ? 8
-                                                              : 32;
+    uint32_t row = second == first ? wanted / across : row_length(planner);
     if (is_long(planner, first) && (threads[first] < row || target->cpu_lanes))
         pack(planner, first, MAX(row, threads[first]) * across, UINT32_MAX);
     if (second != first && volume(threads) < wanted)
@@ -134,11 +143,21 @@ static void tile_independent(Planner *planner) {
     choose_copies(planner);
 }
 
+// Copies also share their barriers, so more of them pay.
+static uint32_t cooperating_copies(const Planner *planner) {
+    const Survey *survey = planner->survey;
+    return (survey->size > SMALL_KERNEL       ? 2
+            : survey->size > SMALL_KERNEL / 2 ? 4
+                                              : 8) >>
+           (survey->widest > 8);
+}
+
 // The rows of a tile that one thread takes on share what they load from the other operand.
 static bool fold_rows(Planner *planner) {
     uint32_t *threads = planner->tiling.threads;
-    uint32_t copies = 4;
-    while (threads[1] % copies || (copies > 1 && volume(threads) / copies < 64))
+    uint32_t copies = cooperating_copies(planner);
+    while (threads[1] % copies ||
+           (copies > 1 && volume(threads) / copies < lanes_of(planner->lowering->target)))
         copies /= 2;
     if (copies == 1 || !planner->survey->shares_loads[1] ||
         !can_interleave(planner, DEPENDS_LOCAL_X << 1))
@@ -171,7 +190,7 @@ static void tile_cooperating(Planner *planner) {
         lowering->target->cpu_lanes ? CPU_ROW * size / threads[0] : 64U << planner->large;
     if (size < wanted)
         pack(planner, 0, wanted, room);
-    uint32_t copies = survey->size > SMALL_KERNEL ? 2 : 4;
+    uint32_t copies = cooperating_copies(planner);
     while (copies > 1 && (copies * volume(threads) / size > room ||
                           copies * memory > (uint64_t)MEMORY_PER_THREAD * size))
         copies /= 2;
