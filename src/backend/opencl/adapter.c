@@ -114,7 +114,8 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
     // These two drivers are known to keep one copy.
     described->unified = described->wraps_host = cpu && adapter->pocl;
     described->binds_host = described->unified || adapter->create_buffer_nv;
-    described->holds_commands = !described->unified;
+    // With these two, a marker for each batch costs more than starting each command at once.
+    described->holds_commands = !described->binds_host;
     described->whole_allocations = true;
 }
 

@@ -104,9 +104,8 @@ void opencl_memory_destroy(void *state, Memory *memory) {
         device->cl.ReleaseMemObject(own->views[i].buffer);
     free(own->views);
     if (memory->mapped && !is_unified(device)) {
-        device->cl.EnqueueUnmapMemObject(device->side_queue, own->buffer, memory->mapped, 0, NULL,
-                                         NULL);
-        device->cl.Finish(device->side_queue);
+        device->cl.EnqueueUnmapMemObject(device->queue, own->buffer, memory->mapped, 0, NULL, NULL);
+        device->cl.Flush(device->queue);
     }
     if (own->buffer)
         device->cl.ReleaseMemObject(own->buffer);

@@ -53,6 +53,8 @@ void opencl_build(Arena *arena, OpenclBuild *build, const char *name, const char
     device->cl.GetProgramBuildInfo(build->program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = arena_alloc(arena, size + 1, 1);
     device->cl.GetProgramBuildInfo(build->program, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    if (strstr(log, "Error in processing command line")) // NVIDIA's way to say so
+        arena_unwind(arena, opencl_fail(CL_INVALID_BUILD_OPTIONS, "compile the kernel"));
     native_fail(arena, name, text, log);
 }
 

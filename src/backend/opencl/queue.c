@@ -29,8 +29,7 @@ static shoal_status add_timestamp(OpenclDevice *device, cl_event *timestamp) {
     return opencl_check(result, "start a timer");
 }
 
-shoal_status opencl_execute(void *state, const Command *command) {
-    OpenclDevice *device = state;
+static shoal_status enqueue(OpenclDevice *device, const Command *command) {
     switch (command->kind) {
     case COMMAND_DISPATCH:
         return opencl_dispatch(device, command);
@@ -41,6 +40,15 @@ shoal_status opencl_execute(void *state, const Command *command) {
     default: // there are no recordings to replay
         return add_timestamp(device, &device->timestamps[command->timestamp]);
     }
+}
+
+shoal_status opencl_execute(void *state, const Command *command) {
+    OpenclDevice *device = state;
+    TRY(enqueue(device, command));
+    // The command is queued whatever this gives, and the next submit flushes again.
+    if (!command->last && !device->adapter->described.holds_commands)
+        device->cl.Flush(device->current);
+    return SHOAL_OK;
 }
 
 shoal_status opencl_elapsed(void *state, uint32_t from, uint32_t to, double *seconds) {
