@@ -1,3 +1,5 @@
+set(CMAKE_CUDA_ARCHITECTURES all-major CACHE STRING "The GPUs that the CUDA twins are built for")
+
 # Tasks and their checks, and with them wgpu-native's runner, which tests use as a second opinion.
 add_library(bench_task STATIC task.c)
 target_include_directories(bench_task PUBLIC . ${PROJECT_SOURCE_DIR}/include)
@@ -54,7 +56,6 @@ endif()
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
-  set(CMAKE_CUDA_ARCHITECTURES all-major CACHE STRING "The GPUs that the CUDA twins are built for")
   enable_language(CUDA)
   bench_peer(cuda peers/cuda.cu)
   # The project's warning options are not nvcc's.
