@@ -80,7 +80,11 @@ static Inst *from_stored(Builder *builder, const Texture *texture, Inst *channel
     Inst *value = build_convert(builder, texture->scalar, channel);
     if (!present || !limit || value->type->op != SpvOpTypeFloat)
         return value;
-    value = combine(builder, SpvOpFMul, value, real(builder, 1.0 / limit));
+    // The first product is exact, so the sum is the quotient, correctly rounded, with no division.
+    double coarse = (limit + 2.0) / ((limit + 1) * (limit + 1));
+    Inst *most = combine(builder, SpvOpFMul, value, real(builder, coarse));
+    Inst *rest = combine(builder, SpvOpFMul, value, real(builder, 1.0 / limit - coarse));
+    value = combine(builder, SpvOpFAdd, most, rest);
     return limit == INT8_MAX ? apply(builder, GLSLstd450FMax, INSTS(value, real(builder, -1)))
                              : value;
 }
