@@ -12,11 +12,6 @@ typedef struct ArenaChunk {
     uint64_t data[];
 } ArenaChunk;
 
-Arena arena_on(uint64_t *room, size_t size) {
-    memset(room, 0, size);
-    return (Arena){.next = (char *)room, .end = (char *)room + size};
-}
-
 shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), void *state) {
     jmp_buf handler;
     jmp_buf *outer = arena->handler;
@@ -31,8 +26,9 @@ shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), vo
 }
 
 shoal_status arena_try_once(void (*work)(Arena *arena, void *state), void *state) {
-    uint64_t room[256];
-    Arena arena = arena_on(room, sizeof room);
+    // A launch fits in this, and so calls no allocator.
+    uint64_t room[256] = {0};
+    Arena arena = {.next = (char *)room, .end = (char *)room + sizeof room};
     shoal_status status = arena_try(&arena, work, state);
     arena_free(&arena);
     return status;

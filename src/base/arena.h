@@ -18,9 +18,6 @@ typedef struct Arena {
     shoal_status status;
 } Arena; // zero is an empty arena
 
-// An arena that uses `room` before it allocates any memory.
-Arena arena_on(uint64_t *room, size_t size);
-
 // Runs `work`. Calls may nest.
 shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), void *state);
 // Runs `work` with an arena of its own.

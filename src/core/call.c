@@ -232,7 +232,9 @@ bool call_works_on_host(const Call *call, uint32_t param, uint64_t size) {
 static bool wants_streaming(const Call *call, shoal_device *device, uint32_t param) {
     const Argument *argument = &call->bound.arguments[param];
     const Placement *placement = &call->pipeline->lowered->params[param];
-    if (!is_host_array(argument->kind) || !placement->own_elements || placement->slot == NOWHERE ||
+    if (!is_host_array(argument->kind) ||
+        (argument->size <= STREAMED_SIZE && !call->options->device_count) ||
+        !placement->own_elements || placement->slot == NOWHERE ||
         call->threads[0] * placement->own_elements > (uint64_t)1 << 32)
         return false;
     // An input that an output would overwrite, other than element for element, must be read first.
@@ -248,8 +250,8 @@ static bool wants_streaming(const Call *call, shoal_device *device, uint32_t par
     }
     if (call->options->device_count || argument->size > device->adapter.info.max_binding)
         return true;
-    return argument->size > STREAMED_SIZE && !call->options->asynchronous &&
-           !device->adapter.wraps_host && !is_pinned(device, argument->host);
+    return !call->options->asynchronous && !device->adapter.wraps_host &&
+           !is_pinned(device, argument->host);
 }
 
 bool call_streams(const Call *call, uint32_t param) {

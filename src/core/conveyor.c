@@ -17,7 +17,7 @@ typedef struct Conveyor {
     uint32_t belt_count;
     ChunkWork work;
     void *state;
-    bool streaming;
+
     Tray trays[CONVEYOR_DEPTH];
     // How many chunks have reached each stage.
     uint64_t filling, queued, draining, done;
@@ -25,10 +25,8 @@ typedef struct Conveyor {
 
 uint64_t conveyor_chunk_size(uint64_t size) {
     // Short chunks fill the pipeline sooner; long ones spread the cost of a submit.
-    uint64_t chunk = MIB(1);
-    while (chunk < MIB(8) && chunk * 8 <= size)
-        chunk *= 2;
-    return chunk;
+
+    return size >= MIB(16) ? MIB(4) : size >= MIB(4) ? MIB(2) : MIB(1);
 }
 
 static Tray *tray_of(Conveyor *conveyor, uint64_t chunk) {
@@ -46,8 +44,9 @@ static void start_copies(Conveyor *conveyor, uint64_t chunk, bool draining) {
         if (!draining) // a kernel reads the last word whole
             memset(staging + part.size, 0, -part.size % 4);
         Direction direction = draining ? FROM_STAGING : belt->fill ? TO_STAGING : CLEAR_STAGING;
+        // The device reads staging fastest from the host's caches, so only a drain bypasses them.
         copier_start(conveyor->copier, &tray->copies, part, staging, direction,
-                     conveyor->streaming);
+                     draining && belt->array.size >= WORTH_STREAMING);
     }
 }
 
@@ -116,8 +115,6 @@ void conveyor_run(Job *job, const Belt *belts, uint32_t belt_count, uint64_t chu
         for (uint32_t j = 0; j < belt_count; j++)
             staging[j] = job_borrow(job, MEMORY_HOST, belts[j].chunk_size);
     }
-    // A CPU device reads the staging from the cache that the copy left it in.
-    conveyor.streaming = size >= MIB(1) && job->device->adapter.info.type != SHOAL_DEVICE_CPU;
 
     device_unlock(job->device);
     conveyor.copier = copier_acquire(&job->device->context->copier, size);

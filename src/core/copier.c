@@ -2,8 +2,7 @@
 
 #define PIECE_SIZE KIB(128)
 #define WORTH_SHARING KIB(512)
-// Larger than this would only flush the caches.
-#define WORTH_STREAMING MIB(8)
+
 // A thread stays awake this many nanoseconds for the next copy, as waking costs more than a piece.
 #define LINGER 1000000
 

@@ -8,6 +8,9 @@
 
 enum { MAX_COPY_THREADS = 64, COPIER_SLOTS = 512 };
 
+// An array larger than this would only flush the caches.
+#define WORTH_STREAMING MIB(8)
+
 // Counts the pieces of some copies that are not done yet.
 typedef atomic_uint Outstanding;
 

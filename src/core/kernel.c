@@ -135,22 +135,24 @@ typedef struct Creation {
     shoal_kernel **kernel;
 } Creation;
 
-static void create(Arena *arena, void *state) {
+static void create_from_file(Arena *arena, void *state) {
     Creation *creation = state;
-    if (creation->path) {
-        creation->bytes = file_read(arena, creation->path, KERNEL_FILE_LIMIT);
-        if (!creation->options.name)
-            creation->options.name = creation->path;
-    }
-    arena_check(arena, kernel_from_bytes(creation->bytes, &creation->options, creation->kernel));
+    Bytes bytes = file_read(arena, creation->path, KERNEL_FILE_LIMIT);
+    if (!creation->options.name)
+        creation->options.name = creation->path;
+    arena_check(arena, kernel_from_bytes(bytes, &creation->options, creation->kernel));
 }
 
 static shoal_status create_from(Creation creation, const shoal_kernel_options *options) {
     if (creation.kernel)
         *creation.kernel = NULL;
     shoal_status status = kernel_read_options(&creation.options, options);
+    if (!status && !creation.kernel)
+        status = FAIL_NULL("the result");
     if (!status)
-        status = creation.kernel ? arena_try_once(create, &creation) : FAIL_NULL("the result");
+        status = creation.path
+                     ? arena_try_once(create_from_file, &creation)
+                     : kernel_from_bytes(creation.bytes, &creation.options, creation.kernel);
     return context_report(creation.options.context, status);
 }
 

@@ -14,7 +14,7 @@ typedef struct Slab {
     Block blocks[];
 } Slab;
 
-#define SMALLEST_BLOCK 256
+#define SMALLEST_CLASS 8
 #define SLAB_SIZE MIB(2)
 #define LARGE_STEP KIB(64)
 // Staging is pinned, which is slow to set up and dear to keep.
@@ -69,6 +69,8 @@ void pool_trim(shoal_device *device, bool all) {
     for (MemoryKind kind = 0; kind < COUNT_OF(device->pool.heaps); kind++) {
         Heap *heap = &device->pool.heaps[kind];
         uint64_t keep = all || !heap->spare ? 0 : spare_limit(device, kind);
+        if (heap->spare <= keep)
+            continue;
         trim_heap(device, heap, keep, true);
         trim_heap(device, heap, keep, false);
     }
@@ -152,7 +154,9 @@ static shoal_status find_block(shoal_device *device, MemoryKind kind, uint64_t s
     uint32_t size_class = 0;
     uint64_t capacity = MIN(round_up(size, LARGE_STEP), device->adapter.info.max_buffer);
     if (size <= (kind == MEMORY_HOST ? MIB(8) : MIB(1))) {
-        while (1U << size_class < MAX(MAX(size, SMALLEST_BLOCK), device->adapter.binding_alignment))
+        size_class = SMALLEST_CLASS;
+        for (uint64_t least = MAX(size, device->adapter.binding_alignment);
+             1U << size_class < least;)
             size_class++;
         capacity = 1U << size_class;
     }
@@ -213,5 +217,6 @@ void pool_give(shoal_device *device, Block *block) {
     if (--slab->taken)
         return;
     heap->spare += slab->memory.size;
-    pool_trim(device, false);
+    if (heap->spare > spare_limit(device, slab->memory.kind))
+        pool_trim(device, false);
 }
