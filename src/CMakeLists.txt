@@ -50,9 +50,14 @@ target_link_libraries(shoal PRIVATE shoal_needs)
 set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 if(APPLE)
   target_link_options(shoal PRIVATE "LINKER:-exported_symbol,_shoal_*" LINKER:-dead_strip)
-elseif(NOT WIN32)
+elseif(MINGW)
+  target_link_options(shoal PRIVATE -static) # so that it needs none of MinGW's own DLLs
+else()
   target_link_options(shoal PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
                       LINKER:--gc-sections LINKER:--as-needed)
+  if(NOT SHOAL_SANITIZE) # clang leaves a sanitizer's functions to the program
+    target_link_options(shoal PRIVATE LINKER:--no-undefined)
+  endif()
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/static_library.cmake)
