@@ -61,7 +61,7 @@ void c_barrier(Emitter *out, const Inst *inst) {
         fence(out, scope, semantics);
     if (inst->op == SpvOpMemoryBarrier)
         return;
-    if (constant_operand(inst, 0) != SpvScopeSubgroup)
+    if (is_workgroup_barrier(inst))
         code_line(code, cuda ? "__syncthreads();"
                              : "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
     else if (cuda)

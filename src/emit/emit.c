@@ -1,6 +1,8 @@
 // The kernel's signature, and the choice of how its threads run.
 #include "emit/emitter.h"
 
+#include "spirv/analysis/dependence.h"
+
 #include <string.h>
 
 enum {
@@ -131,12 +133,24 @@ static uint32_t choose_lanes(const Emitter *out) {
     return c_workgroup_threads(out) > 2 ? lanes : 1;
 }
 
+// GLSL forbids that, but GPUs take it in their stride. PoCL would send every thread the way of the
+// first, past guards that keep them inside their arrays.
+static bool may_miss_barrier(Module *module, const Cfg *cfg) {
+    Dependence dependence = find_dependence(module, cfg);
+    for (uint32_t i = 0; i < cfg->count; i++)
+        EACH_CHILD (inst, cfg->blocks[i].label)
+            if (is_workgroup_barrier(inst) && dependence.control[i] & DEPENDS_LOCAL)
+                return true;
+    return false;
+}
+
 static Text emit_with_lanes(Emitter *out, uint32_t lanes) {
     Module *module = out->module;
     const uint32_t *size = out->lowered->physical_size;
     out->structure = find_structure(module, module->entries.items[0]->function);
     out->varying = NEW_ARRAY(module->arena, uint32_t, module->bound);
-    out->stepping = lanes > 1 ? STEP_LANES : STEP_ALONE;
+    if (out->stepping != STEP_GROUP)
+        out->stepping = lanes > 1 ? STEP_LANES : STEP_ALONE;
     if (out->options->dialect == DIALECT_CUDA && out->structure.has_subgroups)
         out->stepping = STEP_WARP;
     out->flat_lanes = size[0] % lanes;
@@ -161,7 +175,9 @@ Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *option
     Cfg cfg = find_cfg(module, module->entries.items[0]->function);
     Ranges ranges = find_ranges(module, &cfg);
     out.ranges = options->optimize && !options->cpu_lanes ? &ranges : NULL;
-    Text kernel = emit_with_lanes(&out, choose_lanes(&out));
+    if (options->cpu_lanes && may_miss_barrier(module, &cfg))
+        out.stepping = STEP_GROUP;
+    Text kernel = emit_with_lanes(&out, out.stepping == STEP_GROUP ? 1 : choose_lanes(&out));
     // Barriers cost a CPU far more for single threads than anything that the guess counts.
     bool pays = out.structure.kernel->cooperative || out.cost.in_lanes <= out.cost.alone;
     if (out.stepping == STEP_LANES && (!pays || out.private_size > MAX_LANE_MEMORY))

@@ -12,7 +12,8 @@ enum { MAX_SCALARS = 32 };
 typedef enum Stepping {
     STEP_ALONE, // each is plain C
     STEP_LANES, // they are the lanes of vectors
-    STEP_WARP   // they vote on each branch, so that subgroup operations know who takes part
+    STEP_WARP,  // they vote on each branch, so that subgroup operations know who takes part
+    STEP_GROUP  // a whole workgroup takes every way, so that each thread meets each barrier
 } Stepping;
 
 typedef enum Space { SPACE_GLOBAL, SPACE_LOCAL, SPACE_PRIVATE, SPACE_CONSTANT } Space;

@@ -37,7 +37,10 @@ static void mask(Emitter *out, Node *construct) {
 }
 
 static const char *any_active(Emitter *out) {
-    const char *pattern = out->stepping == STEP_WARP ? "__any_sync(warp, $0)" : "any_$T($0)";
+    const char *pattern = out->stepping == STEP_WARP ? "__any_sync(warp, $0)"
+                          : out->stepping == STEP_GROUP
+                              ? "workgroup_any(poll + get_global_offset(0), ++polls, $0)"
+                              : "any_$T($0)";
     return APPLY(out->code, KIND_BOOL, pattern, out->active)->text;
 }
 
@@ -100,6 +103,8 @@ static void jump(Emitter *out, const Node *node, Context context) {
         out->parted = context.skip;
         c_assign_back_edge(out, node->block, owner->block);
         close_guard(out, context);
+        if (context.voting && out->stepping == STEP_GROUP)
+            code_line(out->code, "if (!%s) %s", any_active(out), skip_statement(out, context));
         if (target != context.fall)
             code_line(out->code, "continue;");
     } else if (owner->masked || owner->kind == NODE_KERNEL) {
@@ -174,6 +179,8 @@ static const char *unroll(Emitter *out, const Node *loop, uint32_t size) {
     uint32_t control = literal(loop->block->last->previous, 2);
     if (control & SpvLoopControlDontUnrollMask)
         return "#pragma unroll 1";
+    if (!out->ranges)
+        return NULL;
     uint64_t rounds = most_rounds(out, loop);
     bool wholly = rounds <= MAX_UNROLLED_ROUNDS && rounds * size <= MAX_UNROLLED_OPERATIONS;
     if (!wholly && (size > MAX_TIGHT_LOOP || loop->cooperative))
@@ -193,8 +200,7 @@ static void loop(Emitter *out, Node *node, Context context) {
     context.fall = &node->start;
     context.breakable = node;
     enclose(out, node, "for (;;)", context);
-    if (out->ranges)
-        code->lines.items[hint].text = unroll(out, node, code->operations - operations);
+    code->lines.items[hint].text = unroll(out, node, code->operations - operations);
     out->cost.rounds = outside.rounds;
     out->cost.idling = outside.idling;
 }
@@ -216,7 +222,10 @@ static void masked_arm(Emitter *out, Node *code, Scalar *lanes, Context context)
     Join end = {0};
     context.fall = context.skip = &end;
     code_assign(out->code, out->active, lanes);
-    code_if(out->code, any_active(out));
+    if (out->stepping == STEP_GROUP)
+        code_open(out->code, "");
+    else
+        code_if(out->code, any_active(out));
     statements(out, code, context);
     code_close(out->code);
     place_label(out, &end);
@@ -279,7 +288,7 @@ static void masked_construct(Emitter *out, Node *node, Scalar *condition, Contex
     code_assign(code, out->active, node->escapes ? node->end.waiting : before);
     if (!node->end.arrivals)
         code_line(code, "%s", skip_statement(out, context));
-    else if (node->escapes)
+    else if (node->escapes && out->stepping != STEP_GROUP)
         code_line(code, "if (!%s) %s", any_active(out), skip_statement(out, context));
 }
 
@@ -340,14 +349,18 @@ void c_flow(Emitter *out) {
                       ->text);
     else if (warp)
         code_line(code, "const u32 warp = ~0u;");
+    else if (out->stepping == STEP_GROUP)
+        text_add(&out->variables, "    local u32 poll[1];\n    u32 polls = 0;\n");
+    bool lanes = out->stepping == STEP_LANES;
     if (out->stepping != STEP_ALONE) {
         Scalar *exists = threads % code->lanes
                              ? APPLY(code, KIND_BOOL, "$0 < $1", c_local_index(out),
                                      code_constant(code, KIND_U32, threads))
                              : code_constant(code, KIND_BOOL, true);
-        out->active = code_define(code, KIND_BOOL, !warp, code_use_as(code, exists, !warp));
+        out->active = code_define(code, KIND_BOOL, lanes, code_use_as(code, exists, lanes));
         out->active->text = "active";
     }
     Node *kernel = out->structure.kernel;
-    statements(out, kernel->arms[0], (Context){.fall = &kernel->end, .voting = warp});
+    statements(out, kernel->arms[0],
+               (Context){.fall = &kernel->end, .voting = out->stepping >= STEP_WARP});
 }

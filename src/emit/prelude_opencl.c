@@ -35,6 +35,16 @@ const Helper opencl_helpers[] = {
                         "    return x;\n"
                         "}"},
 
+    {"workgroup_any",
+     "// `number` differs from that of the call before.\n"
+     "HELPER bool workgroup_any(volatile local u32 *poll, u32 number, bool vote) {\n"
+     "    if (vote)\n"
+     "        *poll = number;\n"
+     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+     "    vote = *poll == number;\n"
+     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+     "    return vote;\n"
+     "}"},
     {"atom_cmpxchg", "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable"},
     {"fence_workgroup",
      "#define fence_workgroup() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"},

@@ -1,5 +1,6 @@
 #include "emit/structure.h"
 
+#include "spirv/analysis/cfg.h"
 #include "spirv/opcodes.h"
 
 enum { MAX_DEPTH = 2048 };
@@ -15,8 +16,14 @@ typedef struct Finder {
 
 static Node *follow(Finder *finder, Inst *from, Inst *block, bool entering);
 
+bool is_workgroup_barrier(const Inst *inst) {
+    uint64_t scope = 0;
+    return inst->op == SpvOpControlBarrier && constant_value(operand(inst, 0), &scope) &&
+           scope != SpvScopeSubgroup;
+}
+
 static Inst *merge_instruction(const Inst *block, SpvOp op) {
-    Inst *merge = block->last->previous;
+    Inst *merge = block_merge(block);
     return merge && merge->op == op ? merge : NULL;
 }
 
@@ -172,10 +179,7 @@ static Node *find_block(Finder *finder, Inst *block) {
     place->loop = finder->loop;
     EACH_CHILD (inst, block) {
         bool subgroup = op_is_subgroup(inst->op), barrier = inst->op == SpvOpControlBarrier;
-        uint64_t scope = 0;
-        if (barrier && constant_value(operand(inst, 0), &scope) && scope == SpvScopeSubgroup)
-            subgroup = true;
-        structure->has_subgroups |= subgroup;
+        structure->has_subgroups |= subgroup || (barrier && !is_workgroup_barrier(inst));
         structure->synchronizes |=
             barrier || inst->op == SpvOpMemoryBarrier || op_is_atomic(inst->op);
         finder->inside->cooperative |= subgroup || barrier;

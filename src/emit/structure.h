@@ -69,3 +69,5 @@ typedef struct Structure {
 } Structure;
 
 Structure find_structure(Module *module, Inst *function);
+
+bool is_workgroup_barrier(const Inst *inst);

@@ -206,7 +206,7 @@ static const Inst *sole_user(const Inst *inst) {
 static bool stays_inline(const Emitter *out, const Inst *inst) {
     const Inst *user = sole_user(inst);
     return user && !inst->name && user->parent == inst->parent && user->op != SpvOpPhi &&
-           out->stepping != STEP_WARP;
+           out->stepping < STEP_WARP;
 }
 
 // Whether a product fuses with a sum must not depend on lanes, nor on where bounds checks fall.

@@ -123,6 +123,16 @@ TEST(subgroup_operations_match_the_host) {
     }
 }
 
-EMITTER_SUITE(CASE(divergent_flow_matches_the_host),
+TEST(threads_that_return_do_not_hold_up_a_barrier) {
+    enum { COUNT = 200, ROUNDS_WANTED = 3 };
+    uint32_t *results = TEST_ARRAY(uint32_t, COUNT);
+    run("early_return.comp", COUNT,
+        SHOAL_ARGS(SHOAL_OUT(results, COUNT), SHOAL_VALUE(ROUNDS_WANTED)));
+    for (uint32_t i = 0; i < COUNT; i++)
+        assert_int_equal(results[i], i % 64 < 2 ? 0 : 3 * (i ^ 1) + 3);
+}
+
+EMITTER_SUITE(CASE(threads_that_return_do_not_hold_up_a_barrier),
+              CASE(divergent_flow_matches_the_host),
               CASE(ballots_name_the_threads_that_are_together),
               CASE(subgroup_operations_match_the_host))
