@@ -17,10 +17,19 @@ static void copy_string(Arena *arena, void *state) {
     copy->to = arena_string(arena, copy->from);
 }
 
+static const char *preamble(Arena *arena, const Dialect *dialect) {
+    const char *packing = dialect->embedded ? opengl_precise_packing
+                          : dialect->compute
+                              ? ""
+                              : "#extension GL_ARB_shading_language_packing : enable\n";
+    return arena_format(arena, "%s%s", packing,
+                        dialect->compute ? "" : "#define main " KERNEL_NAME);
+}
+
 static char *compile(Arena *arena, const Dialect *dialect, const Program *program) {
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
-                            dialect->compute ? "" : opengl_vertex_preamble(dialect)};
+                            preamble(arena, dialect)};
     char *text;
     bool compiled = cross_compile(words.data, words.size / 4, &options, &text);
     Copy copy = {text};
@@ -85,6 +94,7 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
         forget_names(module->functions);
     }
 
+    opengl_repair_doubles(module);
     InstList variables = opengl_variables(module);
     for (uint32_t i = 0; i < variables.count; i++) {
         Inst *variable = variables.items[i];

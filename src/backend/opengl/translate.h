@@ -6,6 +6,7 @@
 
 // Names that a shader has for the back end to find.
 #define LAUNCH_BLOCK_NAME "shoal_launch"
+#define KERNEL_NAME "shoal_kernel"
 #define SLOT_NAME "shoal_slot_%u"
 #define CAPTURE_NAME "shoal_capture_%u"
 
@@ -61,8 +62,10 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
 
 InstList opengl_variables(Module *module);
 
+extern const char opengl_precise_packing[];
+void opengl_repair_doubles(Module *module);
+
 // Makes the module a vertex shader with no inputs or outputs, and fills in the plan's passes.
 void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, Plan *plan);
-const char *opengl_vertex_preamble(const Dialect *dialect);
-// `kernel` is the GLSL of that module, with that preamble.
+// `kernel` is the GLSL of that module, with its main renamed KERNEL_NAME.
 Bytes opengl_write_passes(Arena *arena, const Plan *plan, const char *kernel);

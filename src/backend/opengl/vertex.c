@@ -120,12 +120,6 @@ void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, P
     module->entries.items[0]->model = SpvExecutionModelVertex;
 }
 
-const char *opengl_vertex_preamble(const Dialect *dialect) {
-    return dialect->embedded ? "#define main shoal_kernel"
-                             : "#extension GL_ARB_shading_language_packing : enable\n"
-                               "#define main shoal_kernel";
-}
-
 static void write_call(Text *text, const Plan *plan, const Pass *pass) {
     for (uint32_t i = 0; i < plan->output_count; i++)
         text_format(text, "    for (int i = 0; i < %u; i++) " SLOT_NAME "[i] = 0u;\n",
@@ -142,7 +136,7 @@ static void write_call(Text *text, const Plan *plan, const Pass *pass) {
             if (plan->thread_ids >> id & 1)
                 text_format(text, "    %s = %s;\n", thread_ids[id].name, thread_ids[id].value);
         }
-        text_add(text, "    shoal_kernel();\n    thread++;\n");
+        text_add(text, "    " KERNEL_NAME "();\n    thread++;\n");
     }
 }
 
