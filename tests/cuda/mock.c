@@ -38,8 +38,11 @@ static CUresult enter(int function, const char *name, bool needs_context) {
 }
 
 #define MAY_FAIL(needs_context) \
-    for (CUresult result = enter(__COUNTER__, __func__, needs_context); result;) \
-    return result
+    do { \
+        CUresult result = enter(__COUNTER__, __func__, needs_context); \
+        if (result) \
+            return result; \
+    } while (0)
 
 static void *create(size_t size) {
     shim.objects++;

@@ -93,7 +93,7 @@ shoal_status opencl_fill(OpenclDevice *device, const Command *command);
 // image.c
 // Copies a texture into its image, which the memory owns; and back.
 shoal_status opencl_image_load(OpenclDevice *device, const Binding *binding, shoal_type texel,
-                               cl_mem *image);
+                               cl_mem *loaded);
 shoal_status opencl_image_store(OpenclDevice *device, const Binding *binding);
 void opencl_image_destroy(OpenclDevice *device, OpenclImage *image);
 shoal_status opencl_sampler(OpenclDevice *device, uint32_t flags, cl_sampler *sampler);

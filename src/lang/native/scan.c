@@ -40,10 +40,11 @@ static const char *skip_directive(const char *at) {
 }
 
 Piece piece_at(const char *text) {
-    for (const char *previous = NULL; text != previous;) {
+    const char *previous;
+    do {
         previous = text;
         text = skip_comment(text + strspn(text, " \t\n\v\f\\"));
-    }
+    } while (text != previous);
     const char *end = text;
     PieceKind kind = PIECE_OTHER;
     if (!*text) {

@@ -147,7 +147,7 @@ Signature *native_signature(Arena *arena, Bytes description, const char *entry, 
                             const char **symbol) {
     const char *start = description.size ? description.data : "";
     Codec codec = {arena, NULL, start, start + description.size};
-    NativeKernels kernels = {0};
+    NativeKernels kernels = {NEW(arena, NativeKernel), .capacity = 1};
     Words names = {0};
     while (codec.at < codec.end) {
         PUSH(arena, kernels, code_kernel(&codec, &(NativeKernel){"", ""}));
