@@ -549,13 +549,19 @@ typedef struct shoal_launch_options {
     shoal_device *const *devices;
     size_t device_count;
     shoal_ticket *ticket;
-    /* Receives the kernel's time on the device. Borrowed until the launch has been waited for. */
+    /* Receives the kernel's time on the device. Borrowed until a call has waited for the launch, as
+     * a read of its output does. */
     double *device_seconds;
     bool asynchronous; /* return at once, borrowing the host arrays until it has been waited for */
     bool checked;      /* an access outside an array fails the launch */
     bool unoptimized;  /* run the kernel in the shape that it was written in */
     bool no_cpu;
 } shoal_launch_options;
+
+#ifndef __cplusplus
+/* Options that give only the threads, such as SHOAL_THREADS(width, height). */
+#define SHOAL_THREADS(...) (&(shoal_launch_options){.threads = {__VA_ARGS__}})
+#endif
 
 /* With only buffers, textures and values, a launch does not block. With host arrays, it returns
  * once they have been read and written. */

@@ -44,9 +44,8 @@ static void start_copies(Conveyor *conveyor, uint64_t chunk, bool draining) {
         if (!draining) // a kernel reads the last word whole
             memset(staging + part.size, 0, -part.size % 4);
         Direction direction = draining ? FROM_STAGING : belt->fill ? TO_STAGING : CLEAR_STAGING;
-        // The device reads staging fastest from the host's caches, so only a drain bypasses them.
-        copier_start(conveyor->copier, &tray->copies, part, staging, direction,
-                     draining && belt->array.size >= WORTH_STREAMING);
+
+        copier_start(conveyor->copier, &tray->copies, part, staging, direction);
     }
 }
 

@@ -1,7 +1,9 @@
 #include "core/copier.h"
 
-#define PIECE_SIZE KIB(128)
-#define WORTH_SHARING KIB(512)
+#define SMALLEST_PIECE KIB(32)
+#define LARGEST_PIECE KIB(128)
+// Sleeping threads come too late for less than this, but they are woken if such copies keep coming.
+#define WORTH_WAKING KIB(512)
 
 // A thread stays awake this many nanoseconds for the next copy, as waking costs more than a piece.
 #define LINGER 1000000
@@ -39,7 +41,7 @@ bool copier_help(Copier *copier) {
             return false;
     } while (!atomic_compare_exchange_weak(&copier->claimed, &index, index + 1));
     Piece *piece = &copier->ring[index % COPIER_SLOTS];
-    host_array_move(piece->array, piece->staging, piece->direction, piece->streaming);
+    host_array_move(piece->array, piece->staging, piece->direction);
     atomic_fetch_sub(atomic_exchange(&piece->outstanding, NULL), 1);
     return true;
 }
@@ -66,9 +68,13 @@ static void copy_pieces(void *state) {
 Copier *copier_acquire(Copier *copier, uint64_t size) {
     if (size < WORTH_SHARING || !copier->wanted || !mutex_try_lock(&copier->owner))
         return NULL;
+    bool lone = size < WORTH_WAKING && clock_nanoseconds() - copier->last_use > LINGER;
+    copier->helpers = lone ? 0 : MIN(copier->wanted, size / SMALLEST_PIECE - 1);
+    if (copier->started >= copier->helpers)
+        return copier;
     // The caller copies too, so a thread that fails to start only costs time.
     mutex_lock(&copier->lock);
-    while (copier->started < MIN(copier->wanted, size / (2 * PIECE_SIZE)) && !copier->stopped &&
+    while (copier->started < copier->helpers && !copier->stopped &&
            !thread_start(&copier->threads[copier->started], copy_pieces, copier))
         copier->started++;
     mutex_unlock(&copier->lock);
@@ -76,12 +82,14 @@ Copier *copier_acquire(Copier *copier, uint64_t size) {
 }
 
 void copier_release(Copier *copier) {
-    if (copier)
-        mutex_unlock(&copier->owner);
+    if (!copier)
+        return;
+    copier->last_use = clock_nanoseconds();
+    mutex_unlock(&copier->owner);
 }
 
 static void wake_sleepers(Copier *copier) {
-    if (!copier->sleepers)
+    if (!copier->sleepers || copier->sleepers + copier->helpers <= copier->started)
         return;
     mutex_lock(&copier->lock);
     mutex_unlock(&copier->lock);
@@ -89,12 +97,14 @@ static void wake_sleepers(Copier *copier) {
 }
 
 void copier_start(Copier *copier, Outstanding *outstanding, HostArray array, uint8_t *staging,
-                  Direction direction, bool streaming) {
+                  Direction direction) {
     if (!copier) {
-        host_array_move(array, staging, direction, streaming);
+        host_array_move(array, staging, direction);
         return;
     }
-    uint64_t step = round_up(PIECE_SIZE, array.packing ? array.packing->stride : 1);
+    uint64_t share = round_up(array.size / (copier->wanted + 1), KIB(4));
+    uint64_t step = round_up(MIN(MAX(share, SMALLEST_PIECE), LARGEST_PIECE),
+                             array.packing ? array.packing->stride : 1);
     for (uint64_t offset = 0; offset < array.size; offset += step) {
         Piece *piece = &copier->ring[copier->published % COPIER_SLOTS];
         if (piece->outstanding)
@@ -105,7 +115,7 @@ void copier_start(Copier *copier, Outstanding *outstanding, HostArray array, uin
         piece->array = host_array_part(array, offset, step);
         piece->staging = staging + offset;
         piece->direction = direction;
-        piece->streaming = streaming;
+
         piece->outstanding = outstanding;
         atomic_fetch_add(outstanding, 1);
         copier->published++;
@@ -122,7 +132,7 @@ void copier_finish(Copier *copier, const Outstanding *outstanding) {
 void copier_move(Copier *copier, HostArray array, uint8_t *staging, Direction direction) {
     Outstanding outstanding = 0;
     copier = copier_acquire(copier, array.size);
-    copier_start(copier, &outstanding, array, staging, direction, array.size >= WORTH_STREAMING);
+    copier_start(copier, &outstanding, array, staging, direction);
     copier_finish(copier, &outstanding);
     copier_release(copier);
 }

@@ -8,8 +8,7 @@
 
 enum { MAX_COPY_THREADS = 64, COPIER_SLOTS = 512 };
 
-// An array larger than this would only flush the caches.
-#define WORTH_STREAMING MIB(8)
+#define WORTH_SHARING KIB(96)
 
 // Counts the pieces of some copies that are not done yet.
 typedef atomic_uint Outstanding;
@@ -19,7 +18,6 @@ typedef struct Piece {
     HostArray array;
     uint8_t *staging;
     Direction direction;
-    bool streaming;
 } Piece;
 
 // One caller at a time feeds the ring. Any other copies on its own thread.
@@ -27,7 +25,10 @@ typedef struct Copier {
     Mutex owner;
     Mutex lock; // for sleeping
     Condition wake;
-    uint32_t wanted, started;
+    uint32_t wanted;
+    atomic_uint started;
+    uint32_t helpers;  // that the owner's copies can keep busy
+    uint64_t last_use; // when the last owner left
     atomic_bool stopped;
     atomic_uint sleepers;
     Thread threads[MAX_COPY_THREADS];
@@ -46,7 +47,7 @@ void copier_destroy(Copier *copier);
 Copier *copier_acquire(Copier *copier, uint64_t size);
 void copier_release(Copier *copier);
 void copier_start(Copier *copier, Outstanding *outstanding, HostArray array, uint8_t *staging,
-                  Direction direction, bool streaming);
+                  Direction direction);
 // Copies one waiting piece, if there is one.
 bool copier_help(Copier *copier);
 void copier_finish(Copier *copier, const Outstanding *outstanding);

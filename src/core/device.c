@@ -97,7 +97,7 @@ void device_trim(shoal_device *device) {
         return;
     if (!queue_submit(device))
         queue_poll(device);
-    pool_trim(device, true);
+    pool_trim(device, TRIM_ALL);
     device_unlock(device);
 }
 
@@ -121,7 +121,7 @@ shoal_status shoal_device_set_memory(shoal_device *device, const shoal_memory_po
     shoal_status status = options_read(&ours, sizeof ours, policy);
     if (!status) {
         device->pool.policy = ours;
-        pool_trim(device, true);
+        pool_trim(device, TRIM_ALL);
     }
     return leave(device, status);
 }

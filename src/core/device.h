@@ -23,7 +23,7 @@ struct shoal_device {
     Queue queue;
     Pool pool;
     Faults faults;
-    Block *host_arrays;  // from shoal_host_alloc
+    Chain host_arrays;   // blocks from shoal_host_alloc
     uint32_t deliveries; // host arrays that asynchronous calls have still to write
 };
 

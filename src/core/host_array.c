@@ -1,7 +1,5 @@
 #include "core/host_array.h"
 
-#include "os/os.h"
-
 #include <string.h>
 
 uint64_t host_array_own_size(HostArray array) {
@@ -39,7 +37,7 @@ static void repack(HostArray array, uint8_t *staging, bool to_staging) {
         }
 }
 
-void host_array_move(HostArray array, uint8_t *staging, Direction direction, bool streaming) {
+void host_array_move(HostArray array, uint8_t *staging, Direction direction) {
     if (!array.size)
         return;
     uint8_t *to = direction == TO_STAGING ? staging : array.data;
@@ -48,8 +46,7 @@ void host_array_move(HostArray array, uint8_t *staging, Direction direction, boo
         memset(staging, 0, array.size);
     else if (array.packing)
         repack(array, staging, direction == TO_STAGING);
-    else if (streaming)
-        copy_streaming(to, from, array.size);
+
     else
         memcpy(to, from, array.size);
 }

@@ -26,5 +26,5 @@ typedef enum Direction { TO_STAGING, FROM_STAGING, CLEAR_STAGING } Direction;
 HostArray host_array_part(HostArray array, uint64_t offset, uint64_t size);
 uint64_t host_array_own_size(HostArray array);
 bool host_arrays_overlap(HostArray a, HostArray b);
-// With `streaming`, the destination bypasses the caches.
-void host_array_move(HostArray array, uint8_t *staging, Direction direction, bool streaming);
+// A device reads staging fastest from the host's caches, so this uses no streaming stores.
+void host_array_move(HostArray array, uint8_t *staging, Direction direction);

@@ -14,24 +14,15 @@ static shoal_kernel **find(KernelCache *cache, Digest key) {
     return link;
 }
 
-static void leave_order(KernelCache *cache, const shoal_kernel *kernel) {
-    const CacheLinks *links = &kernel->links;
-    *(links->newer ? &links->newer->links.older : &cache->newest) = links->older;
-    *(links->older ? &links->older->links.newer : &cache->oldest) = links->newer;
-}
-
-static void make_newest(KernelCache *cache, shoal_kernel *kernel) {
-    kernel->links.newer = NULL;
-    kernel->links.older = cache->newest;
-    *(cache->newest ? &cache->newest->links.newer : &cache->oldest) = kernel;
-    cache->newest = kernel;
+static shoal_kernel *oldest(const KernelCache *cache) {
+    return cache->count ? OWNER(cache->by_age.first, shoal_kernel, links.age) : NULL;
 }
 
 // Hands the cache's reference to the caller, who drops it once the lock is released.
 static shoal_kernel *take_out(KernelCache *cache, shoal_kernel *kernel) {
     if (kernel) {
         *find(cache, kernel->links.key) = kernel->links.next_in_bucket;
-        leave_order(cache, kernel);
+        chain_remove(&cache->by_age, &kernel->links.age);
         cache->count--;
     }
     return kernel;
@@ -41,8 +32,8 @@ shoal_kernel *kernel_cache_get(KernelCache *cache, Digest key) {
     mutex_lock(&cache->lock);
     shoal_kernel *kernel = *find(cache, key);
     if (kernel) {
-        leave_order(cache, kernel);
-        make_newest(cache, kernel_retain(kernel));
+        chain_remove(&cache->by_age, &kernel->links.age);
+        chain_insert(&cache->by_age, &kernel_retain(kernel)->links.age, false);
     }
     mutex_unlock(&cache->lock);
     return kernel;
@@ -51,10 +42,10 @@ shoal_kernel *kernel_cache_get(KernelCache *cache, Digest key) {
 void kernel_cache_put(KernelCache *cache, Digest key, shoal_kernel *kernel) {
     mutex_lock(&cache->lock);
     shoal_kernel *dropped = *find(cache, key);
-    dropped = take_out(cache, dropped || cache->count < cache->limit ? dropped : cache->oldest);
+    dropped = take_out(cache, dropped || cache->count < cache->limit ? dropped : oldest(cache));
     kernel->links = (CacheLinks){.key = key};
     *find(cache, key) = kernel_retain(kernel);
-    make_newest(cache, kernel);
+    chain_insert(&cache->by_age, &kernel->links.age, false);
     cache->count++;
     mutex_unlock(&cache->lock);
     shoal_kernel_destroy(dropped);
@@ -63,7 +54,7 @@ void kernel_cache_put(KernelCache *cache, Digest key, shoal_kernel *kernel) {
 void kernel_cache_clear(KernelCache *cache) {
     for (;;) {
         mutex_lock(&cache->lock);
-        shoal_kernel *dropped = take_out(cache, cache->oldest);
+        shoal_kernel *dropped = take_out(cache, oldest(cache));
         mutex_unlock(&cache->lock);
         if (!dropped)
             return;

@@ -1,6 +1,7 @@
 // The kernels that were asked for most recently.
 #pragma once
 
+#include "base/chain.h"
 #include "base/hash.h"
 #include "os/os.h"
 
@@ -9,14 +10,15 @@ enum { KERNEL_BUCKETS = 512 };
 // Part of each kernel.
 typedef struct CacheLinks {
     Digest key;
-    shoal_kernel *next_in_bucket, *newer, *older;
+    shoal_kernel *next_in_bucket;
+    Link age;
 } CacheLinks;
 
 typedef struct KernelCache {
     Mutex lock;
     uint32_t count, limit;
     shoal_kernel *buckets[KERNEL_BUCKETS];
-    shoal_kernel *newest, *oldest;
+    Chain by_age; // oldest first
 } KernelCache;
 
 void kernel_cache_init(KernelCache *cache, uint32_t limit);

@@ -11,8 +11,7 @@ static void allocate(Job *job, void *state) {
     const Request *request = state;
     Block *block = job_keep(job, job_borrow(job, MEMORY_HOST, request->size));
     transfer_now(job, (HostArray){.size = request->size}, (Span){block}, CLEAR_STAGING);
-    block->next = job->device->host_arrays;
-    job->device->host_arrays = block;
+    chain_insert(&job->device->host_arrays, &block->link, true);
     *request->array = span_address((Span){block});
 }
 
@@ -28,16 +27,14 @@ shoal_status shoal_host_alloc(shoal_device *device, uint64_t size, void **array)
     return context_report(context, status);
 }
 
-static void release(shoal_device *device, const void *array) {
+static void release(shoal_device *device, void *array) {
     if (!device_lock_to_free(device))
         return;
-    for (Block **link = &device->host_arrays; *link; link = &(*link)->next) {
-        Block *block = *link;
-        if (span_address((Span){block}) == array) {
-            *link = block->next;
-            pool_give(device, block);
-            break;
-        }
+    Span found = find_pinned(device, (HostArray){array});
+    if (found.block && !found.offset) {
+        chain_remove(&device->host_arrays, &found.block->link);
+        pool_give(device, found.block);
+        pool_trim(device, TRIM_TO_USUAL);
     }
     device_unlock(device);
 }

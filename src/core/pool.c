@@ -7,8 +7,8 @@
 
 // One allocation of the driver's, cut into equal blocks.
 typedef struct Slab {
+    Link link;
     Memory memory;
-    struct Slab *next;
     uint32_t size_class, count, taken;
     uint64_t used_until;
     Block blocks[];
@@ -17,32 +17,23 @@ typedef struct Slab {
 #define SMALLEST_CLASS 8
 #define SLAB_SIZE MIB(2)
 #define LARGE_STEP KIB(64)
-// Staging is pinned, which is slow to set up and dear to keep.
-#define HOST_SPARE_LIMIT MIB(64)
+// Pinning costs more than the copy that it serves, so a call that is repeated keeps its staging,
+// up to the first limit. A call that needs other staging first frees all but the second.
+#define MOST_SPARE_STAGING MIB(1024)
+#define USUAL_SPARE_STAGING MIB(64)
 
-static void list_remove(BlockList *list, Block *block) {
-    *(block->previous ? &block->previous->next : &list->first) = block->next;
-    *(block->next ? &block->next->previous : &list->last) = block->previous;
-}
-
-static void list_insert(BlockList *list, Block *block, bool first) {
-    block->previous = first ? NULL : list->last;
-    block->next = first ? list->first : NULL;
-    *(block->previous ? &block->previous->next : &list->first) = block;
-    *(block->next ? &block->next->previous : &list->last) = block;
-}
-
-static uint64_t spare_limit(const shoal_device *device, MemoryKind kind) {
-    if (kind > MEMORY_HOST || (kind == MEMORY_DEVICE && device->pool.policy.thrifty))
-        return 0;
+static uint64_t spare_limit(const shoal_device *device, MemoryKind kind, bool growing) {
+    bool thrifty = device->pool.policy.thrifty;
     if (kind == MEMORY_HOST)
-        return device->pool.policy.thrifty ? MIB(4) : HOST_SPARE_LIMIT;
-    return device->adapter.info.memory / (device->adapter.unified ? 16 : 8);
+        return thrifty ? MIB(4) : growing ? USUAL_SPARE_STAGING : MOST_SPARE_STAGING;
+    if (kind != MEMORY_DEVICE || thrifty)
+        return 0;
+    return device->adapter.info.memory >> (device->adapter.unified ? 4 : 3);
 }
 
-static void slab_destroy(shoal_device *device, Heap *heap, Slab **link) {
-    Slab *slab = *link;
-    *link = slab->next;
+static void slab_destroy(shoal_device *device, Slab *slab) {
+    Heap *heap = &device->pool.heaps[slab->memory.kind];
+    chain_remove(&heap->slabs, &slab->link);
     for (uint32_t i = 0; i < slab->count; i++)
         fault_cure(device, &slab->blocks[i]);
     heap->held -= slab->memory.size;
@@ -50,36 +41,32 @@ static void slab_destroy(shoal_device *device, Heap *heap, Slab **link) {
     free(slab);
 }
 
-static void trim_heap(shoal_device *device, Heap *heap, uint64_t keep, bool large_only) {
-    for (Slab **link = &heap->slabs; *link && heap->spare > keep;) {
-        Slab *slab = *link;
-        if (slab->taken || slab->used_until > device->queue.retired ||
-            (large_only && slab->size_class)) {
-            link = &slab->next;
+static void trim_heap(shoal_device *device, Heap *heap, uint64_t keep) {
+    for (Link *link = heap->slabs.first; link && heap->spare > keep;) {
+        Slab *slab = OWNER(link, Slab, link);
+        link = link->next;
+        if (slab->taken || slab->used_until > device->queue.retired)
             continue;
-        }
         for (uint32_t i = 0; i < slab->count; i++)
-            list_remove(&heap->idle[slab->size_class], &slab->blocks[i]);
+            chain_remove(&heap->idle[slab->size_class], &slab->blocks[i].link);
         heap->spare -= slab->memory.size;
-        slab_destroy(device, heap, link);
+        slab_destroy(device, slab);
     }
 }
 
-void pool_trim(shoal_device *device, bool all) {
-    for (MemoryKind kind = 0; kind < COUNT_OF(device->pool.heaps); kind++) {
-        Heap *heap = &device->pool.heaps[kind];
-        uint64_t keep = all || !heap->spare ? 0 : spare_limit(device, kind);
-        if (heap->spare <= keep)
-            continue;
-        trim_heap(device, heap, keep, true);
-        trim_heap(device, heap, keep, false);
-    }
+void pool_trim(shoal_device *device, Trim trim) {
+    for (MemoryKind kind = 0; kind < COUNT_OF(device->pool.heaps); kind++)
+        if (device->pool.heaps[kind].spare)
+            trim_heap(device, &device->pool.heaps[kind],
+                      trim == TRIM_ALL ? 0 : spare_limit(device, kind, trim == TRIM_TO_USUAL));
 }
 
 void pool_close(shoal_device *device) {
     for (size_t kind = 0; kind < COUNT_OF(device->pool.heaps); kind++)
-        while (device->pool.heaps[kind].slabs)
-            slab_destroy(device, &device->pool.heaps[kind], &device->pool.heaps[kind].slabs);
+        for (Link *link = device->pool.heaps[kind].slabs.first, *next; link; link = next) {
+            next = link->next;
+            slab_destroy(device, OWNER(link, Slab, link));
+        }
 }
 
 static shoal_status slab_create(shoal_device *device, Memory memory, uint32_t size_class,
@@ -98,15 +85,14 @@ static shoal_status slab_create(shoal_device *device, Memory memory, uint32_t si
     Heap *heap = &device->pool.heaps[memory.kind];
     slab->size_class = size_class;
     slab->count = count;
-    slab->next = heap->slabs;
-    heap->slabs = slab;
+    chain_insert(&heap->slabs, &slab->link, false);
     heap->held += memory.size;
     heap->spare += memory.size;
     uint64_t capacity = memory.size / count;
     for (uint32_t i = 0; i < count; i++) {
         slab->blocks[i] = (Block){
             .memory = &slab->memory, .offset = i * capacity, .capacity = capacity, .slab = slab};
-        list_insert(&heap->idle[size_class], &slab->blocks[i], true);
+        chain_insert(&heap->idle[size_class], &slab->blocks[i].link, true);
     }
     *block = slab->blocks;
     return SHOAL_OK;
@@ -136,9 +122,11 @@ static bool is_ready(const shoal_device *device, const Block *block) {
            (block->memory->kind == MEMORY_DEVICE && !device->faults.watches);
 }
 
-static Block *find_idle(const shoal_device *device, const BlockList *list, uint64_t capacity) {
+// A block that fits, and is ready if any is.
+static Block *find_idle(const shoal_device *device, const Chain *idle, uint64_t capacity) {
     Block *waiting = NULL;
-    for (Block *block = list->first; block; block = block->next) {
+    for (Link *link = idle->first; link; link = link->next) {
+        Block *block = OWNER(link, Block, link);
         if (block->capacity < capacity || block->capacity - capacity > capacity / 8)
             continue;
         if (is_ready(device, block) || block->slab->size_class)
@@ -148,33 +136,41 @@ static Block *find_idle(const shoal_device *device, const BlockList *list, uint6
     return waiting;
 }
 
+uint64_t pool_capacity(MemoryKind kind, uint64_t size, uint32_t *size_class) {
+    *size_class = size <= (kind == MEMORY_HOST ? MIB(8) : MIB(1)) ? SMALLEST_CLASS : 0;
+    while (*size_class && 1U << *size_class < size)
+        ++*size_class;
+    return *size_class ? 1U << *size_class : round_up(size, LARGE_STEP);
+}
+
 static shoal_status find_block(shoal_device *device, MemoryKind kind, uint64_t size,
                                Block **block) {
     Heap *heap = &device->pool.heaps[kind];
-    uint32_t size_class = 0;
-    uint64_t capacity = MIN(round_up(size, LARGE_STEP), device->adapter.info.max_buffer);
-    if (size <= (kind == MEMORY_HOST ? MIB(8) : MIB(1))) {
-        size_class = SMALLEST_CLASS;
-        for (uint64_t least = MAX(size, device->adapter.binding_alignment);
-             1U << size_class < least;)
-            size_class++;
-        capacity = 1U << size_class;
-    }
-    *block = find_idle(device, &heap->idle[size_class], capacity);
-    if (*block && !is_ready(device, *block)) {
-        // Past the limit, a queue of uploads waits for its staging instead of pinning more.
-        bool crowded = heap->spare >= spare_limit(device, kind);
-        TRY(crowded ? queue_wait(device, (*block)->used_until) : queue_poll(device));
-        *block = find_idle(device, &heap->idle[size_class], capacity);
+    uint32_t size_class;
+    uint64_t capacity =
+        pool_capacity(kind, MAX(size, device->adapter.binding_alignment), &size_class);
+    capacity = MIN(capacity, device->adapter.info.max_buffer);
+    const Chain *idle = &heap->idle[size_class];
+    if ((*block = find_idle(device, idle, capacity)) && !is_ready(device, *block)) {
+        TRY(queue_poll(device));
+        *block = find_idle(device, idle, capacity);
     }
     if (*block && is_ready(device, *block))
         return SHOAL_OK;
+    uint64_t limit = spare_limit(device, kind, true);
+    trim_heap(device, heap, limit);
+    // What is left over the limit is in flight: a queue of uploads waits instead of pinning more.
+    if ((*block = find_idle(device, idle, capacity)) && heap->spare > limit) {
+        TRY(queue_wait(device, (*block)->used_until));
+        if ((*block = find_idle(device, idle, capacity)) && is_ready(device, *block))
+            return SHOAL_OK;
+    }
     return grow(device, kind, size_class, capacity, block);
 }
 
 static void hand_out(shoal_device *device, Block *block, uint64_t size) {
     Heap *heap = &device->pool.heaps[block->memory->kind];
-    list_remove(&heap->idle[block->slab->size_class], block);
+    chain_remove(&heap->idle[block->slab->size_class], &block->link);
     if (!block->slab->taken++)
         heap->spare -= block->memory->size;
     heap->used += block->capacity;
@@ -191,7 +187,7 @@ shoal_status pool_take(shoal_device *device, MemoryKind kind, uint64_t size, Blo
     shoal_status status = find_block(device, kind, size, block);
     if (status == SHOAL_ERROR_OUT_OF_MEMORY && device->pool.heaps[kind].spare) {
         TRY(queue_wait(device, queue_last_tick(device)));
-        pool_trim(device, true);
+        pool_trim(device, TRIM_ALL);
         status = find_block(device, kind, size, block);
     }
     if (!status)
@@ -211,12 +207,13 @@ void pool_give(shoal_device *device, Block *block) {
     Heap *heap = &device->pool.heaps[block->memory->kind];
     Slab *slab = block->slab;
     // A ready block goes first, while it is warm in the caches.
-    list_insert(&heap->idle[slab->size_class], block, is_ready(device, block));
+    chain_insert(&heap->idle[slab->size_class], &block->link, is_ready(device, block));
     heap->used -= block->capacity;
     slab->used_until = MAX(slab->used_until, block->used_until);
     if (--slab->taken)
         return;
     heap->spare += slab->memory.size;
-    if (heap->spare > spare_limit(device, slab->memory.kind))
-        pool_trim(device, false);
+    chain_remove(&heap->slabs, &slab->link);
+    chain_insert(&heap->slabs, &slab->link, false);
+    trim_heap(device, heap, spare_limit(device, slab->memory.kind, false));
 }

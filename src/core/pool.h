@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "base/chain.h"
 
 typedef struct Block {
     Memory *memory;
@@ -13,7 +14,7 @@ typedef struct Block {
     uint64_t read_epoch, write_epoch;
     struct Fault *poison; // the fault that its content depends on
     struct Slab *slab;
-    struct Block *previous, *next; // the holder may use these
+    Link link; // its holder may use this
 } Block;
 
 // A place in a block.
@@ -22,15 +23,11 @@ typedef struct Span {
     uint64_t offset;
 } Span;
 
-typedef struct BlockList {
-    Block *first, *last;
-} BlockList;
-
 enum { SIZE_CLASSES = 24 };
 
 typedef struct Heap {
-    BlockList idle[SIZE_CLASSES]; // by the power of two of their size; class 0 is larger blocks
-    struct Slab *slabs;
+    Chain idle[SIZE_CLASSES]; // by the power of two of their size; class 0 is larger blocks
+    Chain slabs;              // least recently used first
     uint64_t held, used;
     uint64_t spare; // in slabs that nobody holds a block of
 } Heap;
@@ -47,8 +44,11 @@ shoal_status pool_take(shoal_device *device, MemoryKind kind, uint64_t size, Blo
 shoal_status pool_wrap(shoal_device *device, Memory memory, uint64_t skew, Block **block);
 // The device may still be using it.
 void pool_give(shoal_device *device, Block *block);
-// Frees idle memory: all of it, or what the policy does not keep.
-void pool_trim(shoal_device *device, bool all);
+// What a block of that size takes up.
+uint64_t pool_capacity(MemoryKind kind, uint64_t size, uint32_t *size_class);
+// Frees idle memory.
+typedef enum Trim { TRIM_TO_MOST, TRIM_TO_USUAL, TRIM_ALL } Trim;
+void pool_trim(shoal_device *device, Trim trim);
 void pool_close(shoal_device *device);
 
 // Where the host can reach it, or NULL.

@@ -58,7 +58,7 @@ static void retire(shoal_device *device, uint64_t tick) {
     }
     if (tick > queue->retired) {
         queue->retired = tick;
-        pool_trim(device, false);
+        pool_trim(device, TRIM_TO_MOST);
     }
 }
 

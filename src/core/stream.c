@@ -54,6 +54,15 @@ static void run_chunk(Job *job, void *state, uint64_t chunk, Block *const *stagi
                      belt_part(&stream->belts[i], chunk).size);
 }
 
+static uint64_t staging_for(const Stream *stream, uint64_t threads) {
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < stream->count; i++)
+        size += pool_capacity(MEMORY_HOST,
+                              threads * bytes_a_thread(stream->staged->call, stream->params[i]),
+                              &(uint32_t){0});
+    return size;
+}
+
 static uint64_t choose_chunk(const Stream *stream) {
     const Call *call = stream->staged->call;
     uint64_t bytes = 0, unit = dispatch_unit(call, 0), threads = stream->end - stream->first;
@@ -62,7 +71,9 @@ static uint64_t choose_chunk(const Stream *stream) {
     uint64_t chunk = conveyor_chunk_size(threads * bytes / stream->count) * stream->count / bytes;
     if (call->pipeline->lowered->has_loops)
         chunk = MAX(chunk, BUSY_CHUNK);
-    chunk = MIN(MIN(chunk, CHUNK_LIMIT / bytes), round_up(threads, unit));
+    chunk = MIN(chunk, round_up(threads, unit));
+    while (chunk > unit && staging_for(stream, chunk) > CHUNK_LIMIT)
+        chunk /= 2;
     return MAX(chunk / unit, 1) * unit;
 }
 

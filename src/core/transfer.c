@@ -9,9 +9,10 @@
 #define ONE_PIECE MIB(1)
 
 Span find_pinned(const shoal_device *device, HostArray array) {
-    for (Block *block = device->host_arrays; block && !array.packing; block = block->next) {
+    for (Link *link = device->host_arrays.first; link && !array.packing; link = link->next) {
+        Block *block = OWNER(link, Block, link);
         uint64_t offset = (uintptr_t)array.data - (uintptr_t)span_address((Span){block});
-        if (range_fits(offset, array.size, block->size))
+        if (offset < block->capacity && range_fits(offset, array.size, block->size))
             return (Span){block, offset};
     }
     return (Span){0};
@@ -26,8 +27,8 @@ bool is_pinned(shoal_device *device, HostArray array) {
 
 void transfer_now(Job *job, HostArray array, Span span, Direction direction) {
     uint8_t *staging = span_address(span);
-    if (array.size <= KIB(64)) {
-        host_array_move(array, staging, direction, false);
+    if (array.size < WORTH_SHARING) {
+        host_array_move(array, staging, direction);
         return;
     }
     device_unlock(job->device);

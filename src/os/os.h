@@ -89,6 +89,3 @@ const char *folder_for_caches(Arena *arena);
 // Numbers, whatever the locale.
 double number_parse_double(const char *text, char **end);
 float number_parse_float(const char *text, char **end);
-
-// Copies past the caches, for data that another processor will read. Ends with a store fence.
-void copy_streaming(void *to, const void *from, size_t size);

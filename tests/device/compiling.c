@@ -108,6 +108,10 @@ static int run_afresh(const char *path, const char *cache, uint32_t expected) {
     return fresh.compiled;
 }
 
+static bool may_lack_binaries(void) {
+    return test_info()->backend == SHOAL_BACKEND_OPENGL || strstr(test_info()->driver, "llvmpipe");
+}
+
 // Applies `change`, which may be NULL, to each file. Returns their number.
 static int each_file(const char *folder, void (*change)(const char *path)) {
     DIR *listing = opendir(folder);
@@ -144,7 +148,7 @@ TEST(the_disk_cache_never_gives_a_wrong_kernel) {
     assert_int_equal(run_afresh(path, cache, 5), 1);
     // With the SPIR-V there is the driver's binary, unless the driver gives out none.
     bool keeps_binaries = each_file(cache, NULL) == 2;
-    assert_true(keeps_binaries || test_info()->backend == SHOAL_BACKEND_OPENGL);
+    assert_true(keeps_binaries || may_lack_binaries());
     assert_int_equal(run_afresh(path, cache, 5), !keeps_binaries);
     each_file(cache, cut_short);
     assert_int_equal(run_afresh(path, cache, 5), 1);
@@ -188,7 +192,7 @@ TEST(a_saved_kernel_needs_neither_its_source_nor_a_compile) {
         shoal_kernel_destroy(kernel);
         assert_true(remove(sources[i]) == 0 && remove(header) == 0);
         int compiled = run_afresh(saved, "", 5);
-        assert_true(!compiled || test_info()->backend == SHOAL_BACKEND_OPENGL);
+        assert_true(!compiled || may_lack_binaries());
     }
     shoal_kernel *kernel;
     alter(saved);

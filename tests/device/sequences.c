@@ -6,8 +6,6 @@
 
 enum { N = 300 };
 
-#define THREADS(...) (&(shoal_launch_options){.threads = {__VA_ARGS__}})
-
 // Leaves the two ends as they are.
 static const char smooth[] = READ(0, now, "array<u32>") WRITE(1, next, "array<u32>") UNIFORM(2, s,
                                                                                              "u32")
@@ -31,12 +29,12 @@ TEST(pipes_join_passes_and_stay_readable) {
     shoal_sequence *sequence = test_sequence();
     uint32_t *x = test_random_words(N), *y = TEST_ARRAY(uint32_t, N), *fixed = test_random_words(N);
     uint32_t *snapshot = memcpy(TEST_ARRAY(uint32_t, N), fixed, N * sizeof *fixed);
-    assert_ok(shoal_sequence_add(sequence, "flip", test_kernel(REVERSE, NULL), THREADS(N),
+    assert_ok(shoal_sequence_add(sequence, "flip", test_kernel(REVERSE, NULL), SHOAL_THREADS(N),
                                  SHOAL_ARGS(SHOAL_PIPE("in"), SHOAL_PIPE("flipped"))));
     assert_ok(shoal_sequence_add(
-        sequence, "mix", test_kernel(AXPY, NULL), THREADS(N),
+        sequence, "mix", test_kernel(AXPY, NULL), SHOAL_THREADS(N),
         SHOAL_ARGS(SHOAL_IN(snapshot, N), SHOAL_PIPE("flipped"), SHOAL_VALUE(2))));
-    assert_ok(shoal_sequence_add(sequence, NULL, test_kernel(REVERSE, NULL), THREADS(N),
+    assert_ok(shoal_sequence_add(sequence, NULL, test_kernel(REVERSE, NULL), SHOAL_THREADS(N),
                                  SHOAL_ARGS(SHOAL_PIPE("flipped"), SHOAL_PIPE("out"))));
     memset(snapshot, 0, N * sizeof *snapshot);
     shoal_arg args[] = {SHOAL_NAMED("in", SHOAL_IN(x, N)), SHOAL_NAMED("out", SHOAL_OUT(y, N)),
@@ -59,7 +57,7 @@ TEST(pipes_join_passes_and_stay_readable) {
 static shoal_sequence *smoothing(uint64_t times) {
     shoal_sequence *sequence = test_sequence();
     assert_ok(
-        shoal_sequence_add(sequence, "smooth", test_kernel(smooth, NULL), THREADS(N),
+        shoal_sequence_add(sequence, "smooth", test_kernel(smooth, NULL), SHOAL_THREADS(N),
                            SHOAL_ARGS(SHOAL_PIPE("now"), SHOAL_PIPE("next"), SHOAL_VALUE(3))));
     assert_ok(shoal_sequence_repeat(
         sequence, &(shoal_repeat_options){
@@ -94,7 +92,7 @@ TEST(a_repeat_until_a_flag) {
     for (size_t n = 0; n < sizeof cases / sizeof *cases; n++) {
         shoal_sequence *sequence = test_sequence();
         assert_ok(
-            shoal_sequence_add(sequence, NULL, test_kernel(grow, NULL), THREADS(1),
+            shoal_sequence_add(sequence, NULL, test_kernel(grow, NULL), SHOAL_THREADS(1),
                                SHOAL_ARGS(SHOAL_PIPE("a"), SHOAL_PIPE("b"), SHOAL_PIPE("done"))));
         assert_ok(shoal_sequence_repeat(sequence,
                                         &(shoal_repeat_options){.times = cases[n].most,
@@ -114,9 +112,9 @@ TEST(a_pass_takes_its_thread_count_from_an_earlier_one) {
     static const char mark[] = WRITE(0, y, "array<u32>") MAIN("64", "y[i] = groups.x;");
     shoal_sequence *sequence = test_sequence();
     shoal_arg count = SHOAL_PIPE("count");
-    assert_ok(shoal_sequence_add(sequence, "count", test_kernel(REVERSE, NULL), THREADS(1),
+    assert_ok(shoal_sequence_add(sequence, "count", test_kernel(REVERSE, NULL), SHOAL_THREADS(1),
                                  SHOAL_ARGS(SHOAL_PIPE("asked"), count)));
-    assert_ok(shoal_sequence_add(sequence, "mark", test_kernel(mark, NULL), THREADS(N),
+    assert_ok(shoal_sequence_add(sequence, "mark", test_kernel(mark, NULL), SHOAL_THREADS(N),
                                  SHOAL_ARGS(SHOAL_PIPE("y"))));
     assert_ok(shoal_sequence_threads_from(sequence, "mark", &count));
     static const uint32_t counts[] = {70, 0, N, 1, N + 1};
@@ -160,20 +158,20 @@ TEST(a_wrong_description_is_refused_by_the_name_of_its_pass) {
     shoal_kernel *reverse = test_kernel(REVERSE, NULL);
     shoal_sequence *sequence = test_sequence();
     uint32_t data[N] = {0};
-    assert_ok(shoal_sequence_add(sequence, "first", reverse, THREADS(N),
+    assert_ok(shoal_sequence_add(sequence, "first", reverse, SHOAL_THREADS(N),
                                  SHOAL_ARGS(SHOAL_PIPE("a"), SHOAL_PIPE_OF("b", N))));
     assert_fails(shoal_sequence_run(sequence, NULL, SHOAL_NO_ARGS), SHOAL_ERROR_ARGUMENT,
                  "pass `first`: it reads pipe `a`, which no pass writes");
-    assert_fails(shoal_sequence_add(sequence, "floats", test_kernel(ADD, NULL), THREADS(N),
+    assert_fails(shoal_sequence_add(sequence, "floats", test_kernel(ADD, NULL), SHOAL_THREADS(N),
                                     SHOAL_ARGS(SHOAL_PIPE("b"), SHOAL_PIPE("b"), SHOAL_PIPE("c"))),
                  SHOAL_ERROR_ARGUMENT, "pass `floats`: pipe `b` holds u32");
-    assert_fails(shoal_sequence_add(sequence, "longer", reverse, THREADS(N),
+    assert_fails(shoal_sequence_add(sequence, "longer", reverse, SHOAL_THREADS(N),
                                     SHOAL_ARGS(SHOAL_PIPE_OF("b", N + 1), SHOAL_PIPE("c"))),
                  SHOAL_ERROR_ARGUMENT, "pass `longer`: pipe `b` has another length");
-    assert_fails(shoal_sequence_add(sequence, "host", reverse, THREADS(N),
+    assert_fails(shoal_sequence_add(sequence, "host", reverse, SHOAL_THREADS(N),
                                     SHOAL_ARGS(SHOAL_IN(data, N), SHOAL_OUT(data, N))),
                  SHOAL_ERROR_ARGUMENT, "pass `host`: `y` is a host output");
-    assert_ok(shoal_sequence_add(sequence, "second", reverse, THREADS(N),
+    assert_ok(shoal_sequence_add(sequence, "second", reverse, SHOAL_THREADS(N),
                                  SHOAL_ARGS(SHOAL_PIPE("b"), SHOAL_PIPE("a"))));
     assert_fails(shoal_sequence_run(sequence, NULL, SHOAL_NO_ARGS), SHOAL_ERROR_ARGUMENT,
                  "before pass `second` writes it, which is a cycle");
@@ -201,7 +199,7 @@ TEST(a_fault_in_a_pass_fails_what_follows_from_it) {
                                  &(shoal_launch_options){.threads = {N}, .checked = true},
                                  SHOAL_ARGS(SHOAL_PIPE("a"), SHOAL_PIPE("b"))));
     for (int i = 0; i < 5; i++)
-        assert_ok(shoal_sequence_add(sequence, NULL, test_kernel(AXPY, NULL), THREADS(N),
+        assert_ok(shoal_sequence_add(sequence, NULL, test_kernel(AXPY, NULL), SHOAL_THREADS(N),
                                      SHOAL_ARGS(SHOAL_PIPE("b"), SHOAL_PIPE("c"), SHOAL_VALUE(1))));
     assert_fails(shoal_sequence_run(sequence, NULL,
                                     SHOAL_ARGS(SHOAL_NAMED("a", SHOAL_IN(data, N - 1)),

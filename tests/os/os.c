@@ -94,7 +94,7 @@ static void test_numbers_and_memory(void) {
     for (size_t i = 0; i < sizeof pattern; i++)
         pattern[i] = (char)(i % 101 + 1);
     EXPECT(pages);
-    copy_streaming(pages + 3, pattern, sizeof pattern);
+    memcpy(pages + 3, pattern, sizeof pattern);
     EXPECT(!pages[2] && !memcmp(pages + 3, pattern, sizeof pattern) && !pages[3 + sizeof pattern]);
     pages_free(pages, MIB(3));
 }
