@@ -31,6 +31,7 @@ typedef struct Part {
 typedef struct Probe {
     Arena *arena;
     Map bodies; // from a struct's tag or typedef name to its opening brace; "" if there are two
+    Map macros; // by name
     Text text;
     uint32_t part_count;
     const Answer *answers;
@@ -43,10 +44,14 @@ static void note_body(Probe *probe, Piece name, const char *body) {
     *slot = (void *)(*slot && *slot != body ? "" : body);
 }
 
-// Structs outside functions and other structs.
-static void find_bodies(Probe *probe, const char *text) {
+// Structs and macros outside functions and other structs.
+static void find_definitions(Probe *probe, const char *text) {
     bool in_typedef = false;
     for (Piece piece = piece_at(text); piece.kind != PIECE_END; piece = piece_after(piece)) {
+        if (piece.kind == PIECE_DIRECTIVE && piece_is(piece_at(piece.text + 1), "define")) {
+            Piece name = piece_after(piece_at(piece.text + 1));
+            *map_slot(probe->arena, &probe->macros, name.text, name.size) = probe;
+        }
         in_typedef = piece_is(piece, "typedef") || (in_typedef && !piece_is(piece, ";"));
         if (piece_is(piece, "\"C\"")) // the brace of extern "C" opens no scope
             piece = piece_after(piece);
@@ -119,6 +124,8 @@ static void add_members(Probe *probe, Part *parent, const char *root, const char
     while (piece.kind == PIECE_WORD && probe->part_count < NATIVE_MAX_PARTS) {
         for (; piece_after(piece).kind == PIECE_WORD; piece = piece_after(piece))
             type = piece;
+        if (map_get(&probe->macros, piece.text, piece.size))
+            break;
         piece = add_member(probe, parent, root, path, type, piece, depth);
         if (!piece_is(piece, ",") && !piece_is(piece, ";"))
             break;
@@ -202,7 +209,7 @@ static bool try_probe(Arena *arena, OpenclBuild *build, const char *text, Opencl
     Probe probe = {.arena = arena, .text = text_new(arena)};
     Part **parts = NEW_ARRAY(arena, Part *, count);
     if (detail == DETAIL_MEMBERS)
-        find_bodies(&probe, text);
+        find_definitions(&probe, text);
     text_add(&probe.text, text);
     add_prologue(&probe.text);
     for (uint32_t i = 0; i < count; i++) {

@@ -58,23 +58,30 @@ static bool read_complaint(Arena *arena, const char *log, Complaint *complaint) 
     return true;
 }
 
-// The line of `expanded` that the complaint is about, or NULL.
-static const char *find_line(Arena *arena, const char *expanded, const Complaint *complaint) {
-    const char *quoted = arena_format(arena, " \"%s\"\n", complaint->file);
-    unsigned long number = 0; // of the line in hand, or 0 in another file
-    for (const char *line = expanded; *line; line = next_line(line)) {
+// The line of `expanded` that the complaint is about, or NULL. NVIDIA's OpenCL ignores #line, so
+// its complaint is given the user's file and line here.
+static const char *find_line(Arena *arena, const char *expanded, Complaint *complaint) {
+    bool physical = strcmp(complaint->file, "<kernel>") == 0;
+    const char *file = "";
+    unsigned long count = 1, number = 1; // of the line in hand: in `expanded`, and in `file`
+    for (const char *line = expanded; *line; line = next_line(line), count++, number++) {
         if (skip_prefix(line, "#line ") != line) {
             char *end;
-            number = strtoul(line + strlen("#line "), &end, 10);
-            number = skip_prefix(end, quoted) != end ? number : 0;
-        } else if (number && number++ == complaint->line) {
+            number = strtoul(line + strlen("#line "), &end, 10) - 1;
+            const char *name = skip_prefix(end, " \"");
+            if (name != end)
+                file = arena_copy(arena, name, strcspn(name, "\"\n"));
+        } else if (physical ? count == complaint->line
+                            : number == complaint->line && !strcmp(file, complaint->file)) {
+            complaint->file = *file ? file : complaint->file;
+            complaint->line = MAX(number, 1);
             return line;
         }
     }
     return NULL;
 }
 
-static void add_complaint(Text *report, const char *expanded, const Complaint *complaint) {
+static void add_complaint(Text *report, const char *expanded, Complaint *complaint) {
     const char *line = find_line(report->arena, expanded, complaint);
     if (!line || complaint->line > SOURCE_LIMIT) {
         text_format(report, "%s:%lu:%lu: error: %s", complaint->file, complaint->line,
