@@ -44,4 +44,73 @@ TEST(large_launches_match_unoptimized) {
     try_samples(try_sample, 1, true);
 }
 
-DEVICE_SUITE(CASE(small_launches_match_the_interpreter), CASE(large_launches_match_unoptimized))
+// Each result is 1 inside and 0 outside. The neighbours of each array hold 1 too.
+static const char every_space[] =
+    "struct Table { before: vec4f, rows: array<vec4f, 2>, after: vec4f }\n"
+    "struct Shared { before: f32, grid: array<array<f32, 2>, 2>, unset: array<vec2f, 70> }\n"
+    "@group(0) @binding(0) var<uniform> table: Table;\n"
+    "@group(0) @binding(1) var<storage> indices: array<i32>;\n"
+    "@group(0) @binding(2) var<storage, read_write> results: array<array<f32, 10>>;\n"
+    "var<workgroup> common_part: Shared;\n"
+    "var<private> own: array<f32, 2>;\n"
+    "const ONES = array(1.0, 1.0);\n"
+    "fn put(at: ptr<function, f32>) { *at = 1.0; }\n"
+    "@compute @workgroup_size(2) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
+    "    let i = indices[id.x];\n"
+    "    var local: array<f32, 2>;\n"
+    "    var v: vec2f;\n"
+    "    var m: mat2x2f;\n"
+    "    put(&local[i]);\n"
+    "    own[i] = 1.0;\n"
+    "    v[i] = 1.0;\n"
+    "    m[i][1] = 1.0;\n"
+    "    common_part.grid[id.x % 2][i] = 1.0;\n"
+    "    workgroupBarrier();\n"
+    "    let one = table.before.x;\n"
+    "    let row = common_part.grid[id.x % 2];\n"
+    "    results[id.x] = array(table.rows[i].x, ONES[i], vec2f(one)[i], own[i],\n"
+    "                          mat2x2f(one, one, one, one)[i].y, local[0] + local[1], v.x + v.y,\n"
+    "                          m[0].y + m[1].y, row[0] + row[1],\n"
+    "                          row[i] + common_part.before + common_part.unset[68 + id.x % 2].y);\n"
+    "}\n";
+
+TEST(no_kind_of_array_can_be_left) {
+    const int32_t indices[] = {0, 1, 2, -1, 1 << 30, INT32_MIN};
+    float table[16];
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        table[i] = 1;
+    for (int unoptimized = 0; unoptimized < 2; unoptimized++) {
+        float *results = TEST_ARRAY(float, 10 * COUNT_OF(indices));
+        assert_ok(shoal_launch_with(
+            test_kernel(every_space, NULL),
+            &(shoal_launch_options){.threads = {COUNT_OF(indices)}, .unoptimized = unoptimized},
+            SHOAL_ARGS(SHOAL_VALUES(table, 16), SHOAL_IN(indices, COUNT_OF(indices)),
+                       SHOAL_OUT(results, 10 * COUNT_OF(indices)))));
+        for (size_t i = 0; i < 10 * COUNT_OF(indices); i++)
+            assert_float_equal(results[i], i < 20, 0);
+    }
+}
+
+TEST(values_of_different_layouts_share_the_launch_block) {
+    const char *source =
+        "#version 430\n"
+        "layout(std140, binding = 0) uniform Wide { float wide[2]; layout(row_major) mat2 m; };\n"
+        "layout(std430, binding = 1) readonly buffer Tight { float tight[3]; };\n"
+        "layout(std430, binding = 2) buffer Out { float results[]; };\n"
+        "uniform int n;\n"
+        "uniform vec2 loose[2];\n"
+        "void main() { results[0] = wide[n] + m[n].x + tight[n] + loose[n].y; }\n";
+    const float wide[] = {0, 1, 0, 0, 20, 0};
+    const float tight[] = {0, 300, 0};
+    const float loose[] = {0, 0, 0, 4000};
+    float *result = TEST_ARRAY(float, 1);
+    assert_ok(shoal_run(source, 1,
+                        SHOAL_ARGS(SHOAL_VALUES(wide, 6), SHOAL_VALUES(tight, 3),
+                                   SHOAL_OUT(result, 1), SHOAL_NAMED("n", SHOAL_VALUE(1)),
+                                   SHOAL_NAMED("loose", SHOAL_VALUES(loose, 4)))));
+    assert_float_equal(*result, 4321, 0);
+}
+
+DEVICE_SUITE(CASE(no_kind_of_array_can_be_left),
+             CASE(values_of_different_layouts_share_the_launch_block),
+             CASE(small_launches_match_the_interpreter), CASE(large_launches_match_unoptimized))

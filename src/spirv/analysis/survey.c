@@ -67,7 +67,8 @@ static void survey_access(Surveyor *surveyor, const Inst *access, const Block *b
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (strides[axis] <= NEAR)
             continue;
-        survey->scatter[axis] += block->loop ? LOOP_WEIGHT : 1;
+        // A cache helps scattered reads more than scattered writes.
+        survey->scatter[axis] += (block->loop ? LOOP_WEIGHT : 1) << access_writes(access);
         survey->crossed[axis] |= runs_along_one;
     }
 }

@@ -1,4 +1,5 @@
 // The built-in ids and counts, in terms of stand-ins that widening fills in.
+#include "spirv/analysis/features.h"
 #include "spirv/passes/lowering.h"
 
 Inst *thread_id(Lowering *lowering, IdKind kind, uint32_t axis) {
@@ -77,11 +78,6 @@ static void replace_load(Lowering *lowering, Inst *load, uint32_t builtin) {
     remove_access(load);
 }
 
-static bool is_subgroup_builtin(uint32_t builtin) {
-    return (builtin >= SpvBuiltInSubgroupSize && builtin <= SpvBuiltInSubgroupLocalInvocationId) ||
-           (builtin >= SpvBuiltInSubgroupEqMask && builtin <= SpvBuiltInSubgroupLtMask);
-}
-
 void replace_builtins(Lowering *lowering) {
     EACH_IN_FUNCTION (load, lowering->function) {
         if (!is_access_to(load, SpvStorageClassInput) || id_of(load).kind)
@@ -91,7 +87,7 @@ void replace_builtins(Lowering *lowering) {
         uint32_t which = builtin ? builtin->value : SpvBuiltInMax;
         if (which >= SpvBuiltInNumWorkgroups && which <= SpvBuiltInLocalInvocationIndex)
             replace_load(lowering, load, which);
-        else if (!is_subgroup_builtin(which))
+        else if (!is_subgroup_variable(variable))
             arena_fail(
                 lowering->module->arena, SHOAL_ERROR_UNSUPPORTED,
                 "the kernel reads '%s', an input that Shoal does not give; pass it as a value",

@@ -110,11 +110,11 @@ static void choose_copies(Planner *planner) {
 // it, and a square suits divergence and transposes.
 static uint32_t row_length(const Planner *planner) {
     const Survey *survey = planner->survey;
-    bool square =
-        survey->crossed[planner->tiling.order[0]] || (survey->has_loops && !survey->loops_read);
+    if (survey->crossed[planner->tiling.order[0]])
+        return 16;
     if (planner->lowering->target->cpu_lanes)
-        return square || survey->has_loops ? CPU_ROW : 64;
-    return square ? 8 : 32;
+        return survey->has_loops ? CPU_ROW : 64;
+    return survey->has_loops && !survey->loops_read ? 8 : 32;
 }
 
 static void tile_independent(Planner *planner) {

@@ -1,7 +1,9 @@
-// Unrolls the loops that step through a thread's own arrays, so that those can live in registers.
+// Unrolls the loops that step through a thread's own arrays, so that those can live in registers,
+// and asks the driver to unroll other short ones.
 #include "spirv/analysis/memory.h"
 #include "spirv/passes/lowering.h"
 
+enum { MAX_HINTED_TRIPS = 8, MAX_HINTED_SIZE = 400 };
 enum { MAX_TRIPS = 128, MAX_GROWTH = 8000, MAX_NESTING = 3, MAX_DEPTH = 6 };
 
 // Whether it is made of constants and loop variables alone.
@@ -108,26 +110,51 @@ static void unroll(Unroller *unroller, uint32_t trips) {
     set_branch(module, unroller->exit, unroller->loop->merge->label);
 }
 
+// False unless the loop has one exit.
+static bool start_unroller(Unroller *unroller, Module *module, const Cfg *cfg, const Block *loop) {
+    const Block *exit = loop_sole_exit(cfg, loop);
+    if (!exit)
+        return false;
+    *unroller = (Unroller){module,
+                           loop,
+                           loop_preheader(cfg, loop),
+                           loop_latch(cfg, loop),
+                           exit->label,
+                           operand(exit->label->last, 1) == loop->merge->label ? 2 : 1};
+    for (Inst *phi = loop->label->first; phi->op == SpvOpPhi; phi = phi->next)
+        PUSH(module->arena, unroller->phis, phi);
+    unroller->next = NEW_ARRAY(module->arena, Inst *, unroller->phis.count);
+    return true;
+}
+
 // Returns the instructions that it added.
 static uint32_t try_to_unroll(Module *module, const Cfg *cfg, const Block *loop, uint32_t budget) {
     uint32_t size = size_if_worthwhile(cfg, loop);
-    const Block *exit = size ? loop_sole_exit(cfg, loop) : NULL;
-    if (!exit)
+    Unroller unroller;
+    if (!size || !start_unroller(&unroller, module, cfg, loop))
         return 0;
-    Unroller unroller = {module,
-                         loop,
-                         loop_preheader(cfg, loop),
-                         loop_latch(cfg, loop),
-                         exit->label,
-                         operand(exit->label->last, 1) == loop->merge->label ? 2 : 1};
-    for (Inst *phi = loop->label->first; phi->op == SpvOpPhi; phi = phi->next)
-        PUSH(module->arena, unroller.phis, phi);
-    unroller.next = NEW_ARRAY(module->arena, Inst *, unroller.phis.count);
     uint32_t trips = count_trips(&unroller);
     if (trips > MAX_TRIPS || size * (trips + 1) > budget)
         return 0;
     unroll(&unroller, trips);
     return size * (trips + 1);
+}
+
+static void hint_short_loops(Module *module, Inst *function) {
+    Cfg cfg = find_cfg(module, function);
+    for (const Block *loop = cfg.blocks; loop < cfg.blocks + cfg.count; loop++) {
+        Unroller unroller;
+        if (!loop->continuing || literal(block_merge(loop->label), 2) ||
+            !start_unroller(&unroller, module, &cfg, loop))
+            continue;
+        uint32_t trips = count_trips(&unroller);
+        uint32_t size = 0;
+        for (const Block *block = loop; block < loop->merge; block++)
+            EACH_CHILD (inst, block->label)
+                size++;
+        if (trips <= MAX_HINTED_TRIPS && trips * size <= MAX_HINTED_SIZE)
+            block_merge(loop->label)->operands[2].literal = SpvLoopControlUnrollMask;
+    }
 }
 
 void unroll_loops(Lowering *lowering) {
@@ -147,6 +174,8 @@ void unroll_loops(Lowering *lowering) {
         simplify(module, lowering->function);
         promote_variables(module, lowering->function);
     }
+    if (!lowering->target->cpu_lanes)
+        hint_short_loops(module, lowering->function);
     if (unrolled)
         add_note(lowering, "loops unrolled to keep arrays in registers: %u", unrolled);
 }
