@@ -165,11 +165,12 @@ TEST(every_vertex_version) {
         char source[512];
         snprintf(source, sizeof source,
                  "#version %s\n#if __VERSION__ == %d\nattribute vec2 at;\n#endif\n"
-                 "uniform sampler2D map; varying vec4 color;\n"
-                 "void main() { color = texture2D(map, at) * float(gl_VertexID); }",
+                 "uniform sampler2D texture; varying vec4 color;\n"
+                 "void main() { color = texture2D(texture, at) * float(gl_VertexID); }",
                  versions[i], (int)strtol(versions[i], NULL, 10));
-        check_params(source, &vertex,
-                     "map 0.0 vec4<f32> ur\nat array<vec2<f32>> ur\ncolor array<vec4<f32>> uwo\n");
+        check_params(
+            source, &vertex,
+            "texture 0.0 vec4<f32> ur\nat array<vec2<f32>> ur\ncolor array<vec4<f32>> uwo\n");
     }
 }
 

@@ -101,7 +101,7 @@ static void run_job(void *state) {
 
 static bool run_glslang(Compiler *compiler, bool only_preprocess) {
     Arena *arena = compiler->arena;
-    compiler->files.count = 0;
+    compiler->files.count = compiler->source->dependencies.count = 0;
     compiler->included_size = 0;
     compiler->job = (GlslangJob){compiler->dialect.vertex,
                                  compiler->dialect.vulkan,

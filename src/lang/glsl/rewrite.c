@@ -34,6 +34,25 @@ static void read_version(Arena *arena, const Source *source, Token directive, Di
     dialect->es = es_only;
 }
 
+// The modern name of a function such as texture2DLod, or NULL.
+static const char *modern_sampling(Token token) {
+    static const char *const shapes[] = {"texture1DArray", "texture2DArray", "texture2DRect",
+                                         "texture1D",      "texture2D",      "texture3D"};
+    static const char *const modern[] = {"texture", "textureLod", "textureProj", "textureProjLod"};
+    for (size_t i = 0; *token.start == 't' && i < COUNT_OF(shapes); i++) {
+        size_t size = strlen(shapes[i]);
+        if (strncmp(token.start, shapes[i], size) != 0)
+            continue;
+        for (size_t k = 0; k < COUNT_OF(modern); k++) {
+            const char *ending = modern[k] + strlen("texture");
+            if (token.size == size + strlen(ending) &&
+                !memcmp(token.start + size, ending, strlen(ending)))
+                return modern[k];
+        }
+    }
+    return NULL;
+}
+
 static bool is_vulkan_only(Token token, Token next) {
     return IS_AMONG(token, "push_constant", "gl_VertexIndex", "gl_InstanceIndex", "VULKAN") ||
            (token_is(token, "uniform") && token_is(next, "sampler")) ||
@@ -49,6 +68,7 @@ Dialect find_dialect(Arena *arena, const Source *source, bool vertex) {
     }
     for (Token next; token.size; token = next) {
         next = next_token(token);
+        dialect.old_sampling |= modern_sampling(token) && token_is(next, "(");
         dialect.vulkan |= is_vulkan_only(token, next);
         if (token_starts_directive(token, "version"))
             source_fail(arena, source, token.start - source->text,
@@ -119,26 +139,12 @@ static void advance_to(Rewriter *rewriter, Token token, bool keep) {
     rewriter->copied = token.start;
 }
 
-// The modern name of a function such as texture2DLod, or NULL.
-static const char *modern_sampling(Token token) {
-    static const char *const shapes[] = {"texture1DArray", "texture2DArray", "texture2DRect",
-                                         "texture1D",      "texture2D",      "texture3D"};
-    static const char *const modern[] = {"texture", "textureLod", "textureProj", "textureProjLod"};
-    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        size_t size = strlen(shapes[i]);
-        if (strncmp(token.start, shapes[i], size) != 0)
-            continue;
-        for (size_t k = 0; k < COUNT_OF(modern); k++) {
-            const char *ending = modern[k] + strlen("texture");
-            if (token.size == size + strlen(ending) &&
-                !memcmp(token.start + size, ending, strlen(ending)))
-                return modern[k];
-        }
-    }
-    return NULL;
-}
-
 static bool was_free_name(const Dialect *dialect, Token token) {
+    // A variable of this name would hide the function that texture2D becomes.
+    if (dialect->old_sampling && dialect->version >= 130 && token_is(token, "texture")) {
+        Token next = next_token(token);
+        return !token_is(next, "(") && !(token.directive && next.leads);
+    }
     return dialect->version < 130 && IS_AMONG(token, "texture", "smooth", "flat", "shared",
                                               "filter", "active", "common", "partition", "layout");
 }
@@ -158,7 +164,7 @@ static const char *replacement(const Rewriter *rewriter, Token token) {
     if (token_is(token, "GL_ES") || was_free_name(dialect, token))
         return arena_format(arena, RENAMED "%.*s", (int)token.size, token.start);
     // For Vulkan, texture2D is also a type.
-    const char *modern = *token.start == 't' ? modern_sampling(token) : NULL;
+    const char *modern = modern_sampling(token);
     return modern && (!dialect->vulkan || token_is(next_token(token), "(")) ? modern : NULL;
 }
 

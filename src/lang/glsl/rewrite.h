@@ -10,7 +10,8 @@
 typedef struct Dialect {
     uint32_t version; // as written
     bool es, vertex, vulkan;
-    Map structs; // the names of struct types, once they are known
+    bool old_sampling; // it calls a function such as texture2D
+    Map structs;       // the names of struct types, once they are known
 } Dialect;
 
 // Reads the #version, and guesses whether the text is meant for Vulkan.
