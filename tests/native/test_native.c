@@ -103,7 +103,7 @@ TEST(a_macro_stays_one_definition) {
 TEST(each_compilers_log_gives_the_same_report) {
     const char *const logs[] = {
         "dir/k.cl:1:1: warning: w\ndir/k.cl:4:3: error: bad\n  x;\n  ^\ndir/k.cl:1:1: note: n\n",
-        "<kernel>:8:3: error: bad\n  x;\n  ^\n",
+        "<kernel>:7:3: error: bad\n  x;\n  ^\n",
         "error: dir/k.cl:4:3 <Spelling=dir/k.cl:1:9>: bad\nDevice failed to build the program\n",
         "dir/k.cl(4): error: bad\n    x;\n    ^\n\n1 error detected\n"};
     const char *text = "#if 0\n#include \"absent.h\"\n#endif\n  x;\n";
