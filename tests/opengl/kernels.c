@@ -66,6 +66,48 @@ void blocks_of_any_layout(void **state) {
     finish(&fixture);
 }
 
+void casts_between_widths(void **state) {
+    (void)state;
+    Fixture fixture = compile("#version 450\n#extension GL_ARB_gpu_shader_int64 : require\n"
+                              "layout(local_size_x = 1) in;\n"
+                              "buffer Reals { layout(row_major) dmat2 square; };\n"
+                              "buffer Integers { int64_t integers[2]; };\n"
+                              "uniform double real; uniform int64_t integer;\n"
+                              "void main() {\n"
+                              "    square[0][1] = square[1][1] * real;\n"
+                              "    integers[0] = integer;\n"
+                              "    integers[1] = packInt2x32(unpackInt2x32(integer).yx);\n"
+                              "}");
+    double square[] = {0, 0, 0, 3};
+    int64_t integers[2];
+    shoal_status status =
+        shoal_launch(fixture.kernel, 1,
+                     SHOAL_ARGS(SHOAL_INOUT_BYTES(square, sizeof square), SHOAL_OUT(integers, 2),
+                                SHOAL_VALUE(0.1), SHOAL_VALUE(-2)));
+    if (shoal_device_get_info(fixture.device)->features & SHOAL_FEATURE_I64) {
+        assert_ok(status);
+        assert_true(square[2] == 3 * 0.1 && integers[0] == -2 && integers[1] == -0x100000001);
+    } else {
+        assert_fails(status, SHOAL_ERROR_UNSUPPORTED, "lacks");
+    }
+    finish(&fixture);
+}
+
+void one_buffer_as_input_and_output(void **state) {
+    (void)state;
+    Fixture fixture = compile("#version 330\nin vec3 a; out vec3 b; void main() { b = a.zyx; }");
+    float values[] = {0, 1, 2, 3, 4, 5};
+    shoal_buffer *buffer;
+    assert_ok(shoal_buffer_create(values, sizeof values,
+                                  &(shoal_buffer_options){.context = fixture.context}, &buffer));
+    assert_ok(
+        shoal_launch(fixture.kernel, 2, SHOAL_ARGS(SHOAL_BUFFER(buffer), SHOAL_BUFFER(buffer))));
+    assert_ok(shoal_buffer_read(buffer, 0, values, sizeof values, NULL));
+    assert_memory_equal(values, ((float[]){2, 1, 0, 5, 4, 3}), sizeof values);
+    shoal_buffer_destroy(buffer);
+    finish(&fixture);
+}
+
 // More outputs, and wider ones, than one draw can capture; and more vertices than a texture's row.
 void attributes_of_any_shape(void **state) {
     (void)state;

@@ -1,7 +1,8 @@
-// Where GLSL's built-in functions, or a driver's, give less than a kernel's language promises.
+// Where GLSL, SPIRV-Cross or a driver would give less than a kernel's language promises.
 #include "backend/opengl/translate.h"
 
 #include "spirv/passes/edit.h"
+#include "spirv/passes/packed.h"
 
 // In OpenGL ES these four work in medium precision.
 const char opengl_precise_packing[] =
@@ -33,15 +34,57 @@ static void pass_through(Module *module, Inst *call, SpvOp comparison, double bo
 }
 
 // Mesa 22 scales a zero into a number, and rounds odd integers from 2^52 up to even ones.
-void opengl_repair_doubles(Module *module) {
+static void repair_call(Module *module, Inst *call) {
+    uint32_t function = literal(call, 1);
+    bool rounds = function == GLSLstd450Round || function == GLSLstd450RoundEven;
+    if (rounds && type_bits(call->type) == 64)
+        pass_through(module, call, SpvOpFOrdGreaterThanEqual, 0x1p52);
+    else if (function == GLSLstd450Ldexp && type_bits(call->type) == 64)
+        pass_through(module, call, SpvOpFOrdEqual, 0);
+}
+
+// Between a 64-bit scalar and a vector of two u32s.
+static Inst *convert_pair(Builder *builder, Inst *type, Inst *value) {
+    if (type->op == SpvOpTypeFloat)
+        return build_glsl(builder, GLSLstd450PackDouble2x32, type, INSTS(value));
+    if (value->type->op == SpvOpTypeFloat)
+        return build_glsl(builder, GLSLstd450UnpackDouble2x32, type, INSTS(value));
+    return build_cast(builder, type,
+                      build_cast(builder, type_int(builder->module, 64, false), value));
+}
+
+// SPIRV-Cross writes most casts between widths as conversions of the value.
+static void repair_cast(Module *module, Inst *cast) {
+    Builder builder = builder_before(module, cast);
+    Inst *value = operand(cast, 0), *u32 = type_u32(module), *pair = type_vector(module, u32, 2);
+    Inst *parts[2];
+    if (type_bits(cast->type) == 64) {
+        uint32_t count = type_components(cast->type);
+        Inst *words = build_cast(&builder, type_vector(module, u32, 2 * count), value);
+        for (uint32_t i = 0; i < count; i++) {
+            Inst *low = build_extract(&builder, words, 2 * i);
+            Inst *both =
+                build_vector(&builder, INSTS(low, build_extract(&builder, words, 2 * i + 1)));
+            parts[i] = convert_pair(&builder, type_scalar(cast->type), both);
+        }
+        inst_replace(cast, build_vector(&builder, parts, count));
+        return;
+    }
+    uint32_t count = type_components(value->type);
+    for (uint32_t i = 0; i < count; i++)
+        parts[i] = convert_pair(&builder, pair, build_component(&builder, value, i));
+    Inst *words = count == 1 ? parts[0]
+                             : build(&builder, SpvOpCompositeConstruct, type_vector(module, u32, 4),
+                                     parts, count);
+    inst_replace(cast, build_cast(&builder, cast->type, words));
+}
+
+void opengl_repair(Module *module) {
     EACH_IN_FUNCTION (inst, module->entries.items[0]->function) {
-        if (inst->op != SpvOpExtInst)
-            continue;
-        uint32_t function = literal(inst, 1);
-        bool rounds = function == GLSLstd450Round || function == GLSLstd450RoundEven;
-        if (rounds && type_bits(inst->type) == 64)
-            pass_through(module, inst, SpvOpFOrdGreaterThanEqual, 0x1p52);
-        else if (function == GLSLstd450Ldexp && type_bits(inst->type) == 64)
-            pass_through(module, inst, SpvOpFOrdEqual, 0);
+        if (inst->op == SpvOpExtInst)
+            repair_call(module, inst);
+        else if (inst->op == SpvOpBitcast &&
+                 type_bits(inst->type) != type_bits(operand(inst, 0)->type))
+            repair_cast(module, inst);
     }
 }

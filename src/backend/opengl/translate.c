@@ -27,6 +27,7 @@ static const char *preamble(Arena *arena, const Dialect *dialect) {
 }
 
 static char *compile(Arena *arena, const Dialect *dialect, const Program *program) {
+    opengl_repair(program->module);
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
                             preamble(arena, dialect)};
@@ -63,6 +64,9 @@ static void adapt_buffer(const Program *program, Inst *buffer) {
     Decoration *binding = find_decoration(buffer, NO_MEMBER, SpvDecorationBinding);
     binding->value = binding_of(program->lowered, binding->value);
     remove_decoration(buffer, NO_MEMBER, SpvDecorationDescriptorSet);
+    // Mesa takes two buffers to be distinct unless both are coherent.
+    if (program->variant->aliased && pointer_storage(buffer) == SpvStorageClassStorageBuffer)
+        decorate(program->module, buffer, SpvDecorationCoherent, 0);
     if (pointer_storage(buffer) == SpvStorageClassUniform)
         block_to_words(program->module, buffer, WORDS_IN_UNIFORM_BLOCK,
                        (uint32_t)(block_size(buffer) / 4));
@@ -94,7 +98,6 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
         forget_names(module->functions);
     }
 
-    opengl_repair_doubles(module);
     InstList variables = opengl_variables(module);
     for (uint32_t i = 0; i < variables.count; i++) {
         Inst *variable = variables.items[i];

@@ -63,7 +63,7 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
 InstList opengl_variables(Module *module);
 
 extern const char opengl_precise_packing[];
-void opengl_repair_doubles(Module *module);
+void opengl_repair(Module *module);
 
 // Makes the module a vertex shader with no inputs or outputs, and fills in the plan's passes.
 void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, Plan *plan);

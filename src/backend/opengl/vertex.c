@@ -6,7 +6,11 @@
 
 #include "backend/opengl/words.h"
 #include "base/text.h"
+#include "spirv/builder.h"
 #include "spirv/passes/vertex.h"
+
+// Counts the threads of one vertex.
+#define TURN_NAME "shoal_turn"
 
 static const struct {
     SpvBuiltIn builtin;
@@ -78,8 +82,17 @@ static void plan_passes(Plan *plan) {
     }
 }
 
+// Where a thread has one element to itself, this gives the driver's compiler constant indices. With
+// others it would test every word of the array at each store.
+static void index_by_turn(Module *module, Inst *buffer, Inst *turn) {
+    EACH_USE (use, buffer) {
+        Builder builder = builder_before(module, use->user);
+        inst_set_operand(use->user, 2, build_load(&builder, turn));
+    }
+}
+
 static Inst *replace_buffer(const Dialect *dialect, Module *module, Inst *buffer, uint32_t slot,
-                            Plan *plan) {
+                            Inst *turn, Plan *plan) {
     for (Output *output = plan->outputs; output < plan->outputs + plan->output_count; output++) {
         if (output->slot != slot)
             continue;
@@ -87,6 +100,8 @@ static Inst *replace_buffer(const Dialect *dialect, Module *module, Inst *buffer
         if (output->thread_size)
             output->element_size =
                 find_decoration(array, NO_MEMBER, SpvDecorationArrayStride)->value;
+        if (output->thread_size && output->thread_size == output->element_size)
+            index_by_turn(module, buffer, turn);
         return block_to_words(module, buffer, WORDS_IN_THREAD, output->words);
     }
     return block_to_words(module, buffer, WORDS_IN_TEXTURE, dialect->texture_width);
@@ -107,6 +122,8 @@ void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, P
     plan_passes(plan);
 
     InstList variables = opengl_variables(module);
+    Inst *turn = global_variable(module, SpvStorageClassPrivate, type_u32(module), NULL);
+    turn->name = TURN_NAME;
     for (uint32_t i = 0; i < variables.count; i++) {
         Inst *variable = variables.items[i];
         const Decoration *builtin = find_decoration(variable, NO_MEMBER, SpvDecorationBuiltIn);
@@ -114,56 +131,68 @@ void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, P
         if (builtin)
             replace_builtin(module, variable, (SpvBuiltIn)builtin->value, plan);
         else if (slot)
-            replace_buffer(dialect, module, variable, slot->value, plan)->name =
+            replace_buffer(dialect, module, variable, slot->value, turn, plan)->name =
                 arena_format(module->arena, SLOT_NAME, slot->value);
     }
     module->entries.items[0]->model = SpvExecutionModelVertex;
 }
 
+// A loop in main would count against the rounds that Mesa's CPU driver allows the kernel's own.
 static void write_call(Text *text, const Plan *plan, const Pass *pass) {
-    for (uint32_t i = 0; i < plan->output_count; i++)
-        text_format(text, "    for (int i = 0; i < %u; i++) " SLOT_NAME "[i] = 0u;\n",
-                    plan->outputs[i].words, plan->outputs[i].slot);
+    for (const Output *output = plan->outputs; output < plan->outputs + plan->output_count;
+         output++) {
+        for (uint32_t word = 0; word < output->words; word++)
+            text_format(text, "    " SLOT_NAME "[%u] = 0u;\n", output->slot, word);
+    }
     text_format(
         text,
         "    const uint local_size = %uu, threads = %uu, pieces = %uu;\n"
         "    uint vertex = uint(gl_VertexID) / pieces, piece = uint(gl_VertexID) %% pieces;\n"
         "    uint thread = vertex * threads;\n",
         plan->local_size, plan->threads_per_vertex, pass->pieces);
-    // A loop here would count against the rounds that Mesa's CPU driver allows the kernel's own.
     for (uint32_t call = 0; call < plan->threads_per_vertex; call++) {
         for (size_t id = 0; id < COUNT_OF(thread_ids); id++) {
             if (plan->thread_ids >> id & 1)
                 text_format(text, "    %s = %s;\n", thread_ids[id].name, thread_ids[id].value);
         }
-        text_add(text, "    " KERNEL_NAME "();\n    thread++;\n");
+        text_format(text, "    " TURN_NAME " = %uu;\n    " KERNEL_NAME "();\n    thread++;\n",
+                    call);
     }
 }
 
 static void write_sum(Text *text, const Plan *plan, const Output *fault) {
-    for (const Output *output = plan->outputs; output < fault; output++)
-        text_format(text,
-                    "    for (int i = 0; i < %u; i++) " SLOT_NAME "[%u] += " SLOT_NAME "[i];\n",
-                    output->words, fault->slot, fault->words - 1, output->slot);
+    for (const Output *output = plan->outputs; output < fault; output++) {
+        for (uint32_t word = 0; word < output->words; word++)
+            text_format(text, "    " SLOT_NAME "[%u] += " SLOT_NAME "[%u];\n", fault->slot,
+                        fault->words - 1, output->slot, word);
+    }
 }
 
-static void write_main(Text *text, const Plan *plan, const Pass *pass) {
+// Declares the pass's varyings, and adds to `captures` what fills them.
+static void write_varyings(Text *text, Text *captures, const Plan *plan, const Pass *pass) {
     static const char *const types[] = {"uint", "uvec2", "uvec3", "uvec4"};
-    Text captures = text_new(text->arena);
     uint32_t varying = 0;
-    text_add(text, "#undef main\n");
     for (uint32_t i = 0; i < pass->output_count; i++) {
         const Output *output = &plan->outputs[pass->first_output + i];
         uint32_t words = output->words / pass->pieces;
         for (uint32_t first = 0; first < words; first += 4, varying++) {
             uint32_t count = MIN(words - first, 4);
             text_format(text, "flat out %s " CAPTURE_NAME ";\n", types[count - 1], varying);
-            text_format(&captures, "    " CAPTURE_NAME " = %s(", varying, types[count - 1]);
-            for (uint32_t word = 0; word < count; word++)
-                text_format(&captures, SLOT_NAME "[piece * %uu + %uu]%s", output->slot, words,
-                            first + word, word + 1 < count ? ", " : ");\n");
+            for (uint32_t piece = 0; piece < pass->pieces; piece++) {
+                text_format(captures, "    if (piece == %uu) " CAPTURE_NAME " = %s(", piece,
+                            varying, types[count - 1]);
+                for (uint32_t word = 0; word < count; word++)
+                    text_format(captures, SLOT_NAME "[%u]%s", output->slot,
+                                piece * words + first + word, word + 1 < count ? ", " : ");\n");
+            }
         }
     }
+}
+
+static void write_main(Text *text, const Plan *plan, const Pass *pass) {
+    Text captures = text_new(text->arena);
+    text_add(text, "#undef main\n");
+    write_varyings(text, &captures, plan, pass);
     text_add(text, "void main() {\n");
     write_call(text, plan, pass);
     if (!plan->outputs[pass->first_output].thread_size)
