@@ -88,3 +88,27 @@ void opengl_repair(Module *module) {
             repair_cast(module, inst);
     }
 }
+
+static bool accesses_buffer(const Inst *inst, SpvOp op) {
+    return inst->op == op && pointer_storage(operand(inst, 0)) == SpvStorageClassStorageBuffer;
+}
+
+// Mesa takes two buffers to be distinct unless both are coherent. Even then it moves a load from
+// one past a store to the other, unless a barrier stands between them.
+void opengl_repair_overlaps(Module *module) {
+    EACH_CHILD (global, module->globals)
+        if (global->op == SpvOpVariable && pointer_storage(global) == SpvStorageClassStorageBuffer)
+            decorate(module, global, SpvDecorationCoherent, 0);
+    Inst *scope = constant_u32(module, SpvScopeWorkgroup);
+    Inst *semantics = constant_u32(module, SpvMemorySemanticsAcquireReleaseMask |
+                                               SpvMemorySemanticsUniformMemoryMask);
+    bool loaded = false;
+    EACH_IN_FUNCTION (inst, module->entries.items[0]->function) {
+        loaded |= accesses_buffer(inst, SpvOpLoad);
+        if (loaded && accesses_buffer(inst, SpvOpStore)) {
+            Builder builder = builder_before(module, inst);
+            BUILD(&builder, SpvOpMemoryBarrier, NULL, scope, semantics);
+            loaded = false;
+        }
+    }
+}

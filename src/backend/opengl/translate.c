@@ -28,6 +28,8 @@ static const char *preamble(Arena *arena, const Dialect *dialect) {
 
 static char *compile(Arena *arena, const Dialect *dialect, const Program *program) {
     opengl_repair(program->module);
+    if (dialect->mesa && dialect->compute && program->variant->aliased)
+        opengl_repair_overlaps(program->module);
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
                             preamble(arena, dialect)};
@@ -64,9 +66,6 @@ static void adapt_buffer(const Program *program, Inst *buffer) {
     Decoration *binding = find_decoration(buffer, NO_MEMBER, SpvDecorationBinding);
     binding->value = binding_of(program->lowered, binding->value);
     remove_decoration(buffer, NO_MEMBER, SpvDecorationDescriptorSet);
-    // Mesa takes two buffers to be distinct unless both are coherent.
-    if (program->variant->aliased && pointer_storage(buffer) == SpvStorageClassStorageBuffer)
-        decorate(program->module, buffer, SpvDecorationCoherent, 0);
     if (pointer_storage(buffer) == SpvStorageClassUniform)
         block_to_words(program->module, buffer, WORDS_IN_UNIFORM_BLOCK,
                        (uint32_t)(block_size(buffer) / 4));

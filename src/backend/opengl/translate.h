@@ -16,7 +16,7 @@ enum { MAX_SEPARATE_CAPTURES = 4, MAX_INTERLEAVED_WORDS = 64 };
 typedef struct Dialect {
     uint32_t version; // as after #version
     bool embedded;    // OpenGL ES
-    bool compute;
+    bool compute, mesa;
     uint32_t texture_width; // without compute: of the textures that hold buffers; a power of two
 } Dialect;
 
@@ -64,6 +64,8 @@ InstList opengl_variables(Module *module);
 
 extern const char opengl_precise_packing[];
 void opengl_repair(Module *module);
+// For Mesa, where buffers may overlap.
+void opengl_repair_overlaps(Module *module);
 
 // Makes the module a vertex shader with no inputs or outputs, and fills in the plan's passes.
 void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, Plan *plan);
