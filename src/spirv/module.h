@@ -95,7 +95,7 @@ static inline uint32_t literal(const Inst *inst, uint32_t index) {
 Module *module_new(Arena *arena);
 // Takes any byte order and SPIR-V version. Damaged words fail cleanly, but it is no validator.
 // The result is in the forms of SPIR-V 1.3, with no BufferBlock, decoration group or OpUndef.
-Module *module_read(Arena *arena, Bytes words);
+Module *module_read(Arena *arena, Bytes bytes);
 // Writes SPIR-V 1.3 for Vulkan 1.1. It lists each entry point's interface, and adds the
 // capabilities and extensions that the module's types and instructions imply.
 Bytes module_write(Module *module);

@@ -95,7 +95,7 @@ static void take_reference(Reader *reader, Inst *inst, Id *result) {
                     inst->op == SpvOpBranch || (inst->count && info->effect == EFFECT_TERMINATOR);
     bool may_follow =
         is_label || inst->op == SpvOpPhi || (inst->op == SpvOpFunctionCall && !inst->count);
-    if (info->effect == EFFECT_TYPE) {
+    if (result && info->effect == EFFECT_TYPE) {
         bool is_length = inst->op == SpvOpTypeArray && inst->count;
         require(reader, inst_effect(def) == (is_length ? EFFECT_CONSTANT : EFFECT_TYPE));
         result->nesting = MAX(result->nesting, id->nesting + 1);
@@ -274,7 +274,7 @@ static void place(Reader *reader, Inst *inst) {
         parent = reader->function;
         reader->block = inst->op == SpvOpLabel ? inst : NULL;
     } else if (inst->op == SpvOpVariable) {
-        require(reader, inst->type->op == SpvOpTypePointer);
+        require(reader, inst->type && inst->type->op == SpvOpTypePointer);
         parent = reader->function ? parent : module->globals;
     } else if (inst->op == SpvOpSelect) {
         require(reader,

@@ -86,8 +86,8 @@ TEST(maps_overwrite_their_outputs) {
         "uint j = gl_WorkGroupID.x * 64u + gl_LocalInvocationID.x; c[j] = a[j]; c[j] += 1.0;",
         "if (a[i] > 0.0) c[i] = 1.0; else c[i] = 2.0;",
         "put(i, a[i]);",
-        "uvec3 id = gl_GlobalInvocationID, all = gl_NumWorkGroups;"
-        "uint j = id.x * (all.y * all.z) + id.y * all.z + id.z; c[j] = a[j];"};
+        ("uvec3 id = gl_GlobalInvocationID, all = gl_NumWorkGroups;"
+         "uint j = id.x * (all.y * all.z) + id.y * all.z + id.z; c[j] = a[j];")};
     for (size_t i = 0; i < COUNT_OF(maps); i++) {
         const Placement *params =
             LOWERED(maps[i], NULL,

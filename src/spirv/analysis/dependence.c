@@ -34,6 +34,13 @@ static uint8_t source_flags(const Inst *inst) {
         return depends_on_axis(id.axis) & (id.kind == ID_LOCAL   ? DEPENDS_LOCAL
                                            : id.kind == ID_GROUP ? DEPENDS_GROUP
                                                                  : DEPENDS_ALL);
+    if (is_access_to(inst, SpvStorageClassInput)) {
+        const Decoration *builtin =
+            find_decoration(access_variable(inst), NO_MEMBER, SpvDecorationBuiltIn);
+        if (builtin &&
+            (builtin->value == SpvBuiltInWorkgroupId || builtin->value == SpvBuiltInNumWorkgroups))
+            return DEPENDS_GROUP;
+    }
     if (is_access_to(inst, SpvStorageClassInput) || is_access_to(inst, SpvStorageClassFunction) ||
         op_is_atomic(inst->op) || op_is_subgroup(inst->op))
         return DEPENDS_ALL;

@@ -172,18 +172,14 @@ static Range binary_range(Ranges *ranges, const Inst *inst, const Block *at) {
 
 static Range extended_range(Ranges *ranges, const Inst *inst, const Block *at) {
     uint32_t op = literal(inst, 1);
-    bool is_signed = op == GLSLstd450SMin || op == GLSLstd450SMax || op == GLSLstd450SClamp;
-    if (!is_signed && op != GLSLstd450UMin && op != GLSLstd450UMax && op != GLSLstd450UClamp)
+    bool is_signed = op == GLSLstd450SMin || op == GLSLstd450SMax;
+    if (!is_signed && op != GLSLstd450UMin && op != GLSLstd450UMax)
         return anything;
     Range a = operand_as(ranges, inst, 2, at, is_signed);
     Range b = operand_as(ranges, inst, 3, at, is_signed);
-    if (op != GLSLstd450SMin && op != GLSLstd450UMin) {
-        a = (Range){MAX(a.low, b.low), MAX(a.high, b.high)};
-        if (inst->count == 4)
-            return a;
-        b = operand_as(ranges, inst, 4, at, is_signed);
-    }
-    return (Range){MIN(a.low, b.low), MIN(a.high, b.high)};
+    if (op == GLSLstd450SMin || op == GLSLstd450UMin)
+        return (Range){MIN(a.low, b.low), MIN(a.high, b.high)};
+    return (Range){MAX(a.low, b.low), MAX(a.high, b.high)};
 }
 
 static Range phi_range(Ranges *ranges, const Inst *phi) {

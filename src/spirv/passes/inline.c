@@ -95,8 +95,8 @@ static void break_instead_of_returning(Module *module, Inst *function) {
         set_branch(module, block->label, block->breakable->merge->label);
         escaped[block->breakable->index] = true;
     }
-    for (const Block *block = cfg.blocks + cfg.count; --block > cfg.blocks;) {
-        if (!escaped[block->index])
+    for (const Block *block = cfg.blocks + cfg.count; block-- > cfg.blocks;) {
+        if (!escaped[block->index] || !block->breakable)
             continue;
         Builder builder = builder_before(module, block->merge->label->first);
         Inst *rest = build_split(&builder);

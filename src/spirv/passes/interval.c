@@ -149,21 +149,14 @@ static Interval binary_interval(IntervalWriter *writer, const Inst *inst, const 
 
 static Interval extended_interval(IntervalWriter *writer, const Inst *inst, const Block *at) {
     uint32_t op = literal(inst, 1);
-    Interval last = write_interval(writer, operand(inst, inst->count - 1), at);
-    if (op == GLSLstd450UClamp || op == GLSLstd450UMin) {
-        if (op == GLSLstd450UMin && !is_whole(last))
+    if (op != GLSLstd450UMin && op != GLSLstd450SMin && op != GLSLstd450SMax)
+        return unknown;
+    Interval last = write_interval(writer, operand(inst, 3), at);
+    if (op == GLSLstd450UMin) {
+        if (!is_whole(last))
             last = write_interval(writer, operand(inst, 2), at);
         return assume_natural(writer, last) ? (Interval){number(writer, 0), last.high} : unknown;
     }
-    if (op == GLSLstd450SClamp) {
-        Interval floor = write_interval(writer, operand(inst, 3), at);
-        if (!is_whole(floor) || !is_whole(last))
-            return unknown;
-        assume_at_most(writer, floor.high, last.low);
-        return (Interval){floor.low, last.high};
-    }
-    if (op != GLSLstd450SMin && op != GLSLstd450SMax)
-        return unknown;
     Interval first = write_interval(writer, operand(inst, 2), at);
     Inst *low = pick(writer, (enum GLSLstd450)op, first.low, last.low, op == GLSLstd450SMax);
     return (Interval){
@@ -226,9 +219,7 @@ static Interval own_interval(IntervalWriter *writer, Inst *value, const Block *a
     if (op == SpvOpPhi)
         return loop_interval(writer, value);
     if (op == SpvOpExtInst)
-        return literal(value, 1) >= GLSLstd450FMin && literal(value, 1) <= GLSLstd450SClamp
-                   ? extended_interval(writer, value, at)
-                   : unknown;
+        return extended_interval(writer, value, at);
     if (op == SpvOpSelect) {
         Interval first = write_interval(writer, operand(value, 1), at);
         return unite(writer, first, write_interval(writer, operand(value, 2), at));

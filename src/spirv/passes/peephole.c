@@ -15,8 +15,7 @@ static Inst *fold_exactly(Module *module, const Inst *inst) {
     Operation operation = operation_of(inst);
     bool only_moves = (inst->op >= SpvOpVectorShuffle && inst->op <= SpvOpCopyObject) ||
                       inst->op == SpvOpSelect || inst->op == SpvOpBitcast;
-    if (!only_moves && operation.count &&
-        (holds_floats(inst->type) || holds_floats(operation.operands[0].def->type)))
+    if (!only_moves && (holds_floats(inst->type) || holds_floats(operation.operands[0].def->type)))
         return NULL;
     return fold(module, &operation);
 }
@@ -214,6 +213,17 @@ static Inst *merge_offsets(Builder *builder, const Inst *sum) {
                       build_binary(builder, SpvOpIAdd, operand(inner, 0), offset));
 }
 
+// A clamp whose ends are crossed is undefined, so nothing could be proved of it.
+static Inst *split_clamp(Builder *builder, const Inst *inst) {
+    bool is_signed = literal(inst, 1) == GLSLstd450SClamp;
+    if (!is_int32(inst->type) || (!is_signed && literal(inst, 1) != GLSLstd450UClamp))
+        return NULL;
+    Inst *raised = build_glsl(builder, is_signed ? GLSLstd450SMax : GLSLstd450UMax, inst->type,
+                              INSTS(operand(inst, 2), operand(inst, 3)));
+    return build_glsl(builder, is_signed ? GLSLstd450SMin : GLSLstd450UMin, inst->type,
+                      INSTS(raised, operand(inst, 4)));
+}
+
 static Inst *simplify_binary(Builder *builder, const Inst *inst) {
     if (inst->count != 2 || !operand(inst, 1) || type_components(inst->type) > 1)
         return NULL;
@@ -230,13 +240,13 @@ Inst *simplify_instruction(Module *module, Inst *inst) {
         return sole_phi_value(inst);
     if (inst->op == SpvOpLoad)
         return read_table(module, inst);
-    if (inst_effect(inst) != EFFECT_NONE)
+    if (inst_effect(inst) != EFFECT_NONE || !inst->count)
         return NULL;
     Inst *folded = fold_exactly(module, inst);
     if (folded)
         return folded;
     Builder builder = builder_before(module, inst);
-    Inst *first = inst->count ? operand(inst, 0) : NULL;
+    Inst *first = operand(inst, 0);
     switch (inst->op) {
     case SpvOpCopyObject:
         return first;
@@ -247,6 +257,8 @@ Inst *simplify_instruction(Module *module, Inst *inst) {
                        literal(operand(inst, 1), 0) < type_components(first->type)
                    ? take_part(&builder, first, literal(operand(inst, 1), 0), 0)
                    : NULL;
+    case SpvOpExtInst:
+        return split_clamp(&builder, inst);
     case SpvOpAny:
     case SpvOpAll:
         return simplify_vote(&builder, inst);
