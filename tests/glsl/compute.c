@@ -120,6 +120,17 @@ TEST(doubles) {
         assert_true(x == (1 + 1e-12) * 2 - 2);
 }
 
+TEST(a_double_uniform) {
+    double *x = TEST_ARRAY(double, 1);
+    const char *source = "#version 430\nlayout(local_size_x = 1) in;\n"
+                         "uniform double given; buffer B { double x; }; void main() { x = given; }";
+    shoal_status status = shoal_run(source, 1, SHOAL_ARGS(SHOAL_OUT(x, 1), SHOAL_VALUE(0.1)));
+    if (test_device_has(SHOAL_FEATURE_F64))
+        assert_true(status == SHOAL_OK && *x == 0.1);
+    else
+        assert_fails(status, SHOAL_ERROR_UNSUPPORTED, "f64");
+}
+
 TEST(long_integers) {
     uint64_t x[] = {0x123456789, 0xffffffff};
     if (run_needing(SHOAL_FEATURE_I64, "MEMBERS=uint64_t x;", "BODY=x *= 4096ul;", 1, x, 8))
@@ -178,6 +189,6 @@ TEST(subgroups) {
 }
 
 DEVICE_SUITE(CASE(opengl_dialect), CASE(vulkan_dialect), CASE(mediump_keeps_32_bits),
-             CASE(checked_faults_name_the_line), CASE(doubles), CASE(long_integers),
-             CASE(narrow_storage), CASE(narrow_arithmetic), CASE(a_type_that_is_only_converted),
-             CASE(float_atomics), CASE(subgroups))
+             CASE(checked_faults_name_the_line), CASE(doubles), CASE(a_double_uniform),
+             CASE(long_integers), CASE(narrow_storage), CASE(narrow_arithmetic),
+             CASE(a_type_that_is_only_converted), CASE(float_atomics), CASE(subgroups))

@@ -324,6 +324,37 @@ TEST(atomics_and_loads) {
     shoal_texture_destroy(ramp);
 }
 
+TEST(rarer_ways_to_read) {
+    const char *source =
+        "#version 450\nlayout(local_size_x = 1) in;\n"
+        "uniform sampler2D grid; uniform sampler2DRect rectangle; uniform samplerBuffer row;\n"
+        "buffer Results { vec4 gathered; float found[5]; };\n"
+        "void main() {\n"
+        "    const ivec2 offsets[] = {ivec2(0), ivec2(1, 0), ivec2(0, 1), ivec2(2)};\n"
+        "    gathered = textureGatherOffsets(grid, vec2(0.25), offsets);\n"
+        "    found[0] = textureProj(grid, vec4(1.2, 0.6, 9, 2)).x;\n"
+        "    found[1] = texture(rectangle, vec2(2.5, 3.5)).x;\n"
+        "    found[2] = texelFetch(row, 7).x + textureSize(row);\n"
+        "    found[3] = textureGradOffset(grid, vec2(0.9), vec2(1), vec2(1), ivec2(-1, 0)).x;\n"
+        "    while (texelFetchOffset(grid, ivec2(found[4], 0), 0, ivec2(0, 1)).x < 6.5) "
+        "found[4]++;\n"
+        "}";
+    float texels[16], *results = TEST_ARRAY(float, 9);
+    for (int i = 0; i < 16; i++)
+        texels[i] = (float)i;
+    shoal_texture *grid, *row;
+    assert_ok(shoal_texture_create(
+        texels, &(shoal_texture_options){.width = 4, .height = 4, .channels = 1}, &grid));
+    assert_ok(
+        shoal_texture_create(texels, &(shoal_texture_options){.width = 16, .channels = 1}, &row));
+    assert_ok(shoal_run(source, 1,
+                        SHOAL_ARGS(SHOAL_TEXTURE(grid), SHOAL_TEXTURE(grid), SHOAL_TEXTURE(row),
+                                   SHOAL_OUT_BYTES(results, 36))));
+    shoal_texture_destroy(grid);
+    shoal_texture_destroy(row);
+    assert_memory_equal(results, ((float[]){0, 1, 4, 10, 6, 14, 23, 14, 3}), 36);
+}
+
 TEST(a_sampler_overrides_the_texture) {
     const char *source =
         "@group(0) @binding(0) var picture: texture_2d<f32>;\n"
@@ -352,4 +383,5 @@ TEST(a_sampler_overrides_the_texture) {
 }
 
 DEVICE_SUITE(CASE(linear_sampling), CASE(nearest_sampling), CASE(stores_leave_neighbours_alone),
-             CASE(atomics_and_loads), CASE(a_sampler_overrides_the_texture))
+             CASE(atomics_and_loads), CASE(rarer_ways_to_read),
+             CASE(a_sampler_overrides_the_texture))

@@ -114,6 +114,13 @@ TEST(matrices_structs_and_chosen_outputs) {
                  "`body`");
 }
 
+TEST(a_range_in_place) {
+    shoal_buffer *buffer = test_buffer((float[]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, 40);
+    assert_ok(shoal_run("#version 330\nin vec3 a; out vec3 b; void main() { b = a.zyx; }", 2,
+                        SHOAL_ARGS(SHOAL_RANGE(buffer, 12, 24), SHOAL_RANGE(buffer, 12, 24))));
+    assert_memory_equal(test_read(buffer), ((float[]){0, 1, 2, 5, 4, 3, 8, 7, 6, 9}), 40);
+}
+
 TEST(an_old_shader_with_a_texture) {
     const char *source = "#version 110\n"
                          "uniform sampler2D texture; uniform float smooth;\n"
@@ -179,5 +186,5 @@ TEST(orbits) {
 
 DEVICE_SUITE(CASE(data_of_other_types_is_converted),
              CASE(data_that_would_lose_its_meaning_is_refused),
-             CASE(matrices_structs_and_chosen_outputs), CASE(an_old_shader_with_a_texture),
-             CASE(orbits))
+             CASE(matrices_structs_and_chosen_outputs), CASE(a_range_in_place),
+             CASE(an_old_shader_with_a_texture), CASE(orbits))
