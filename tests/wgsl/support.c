@@ -1,5 +1,7 @@
 #include "wgsl/support.h"
 
+// In C this header defines a global, which the library already has.
+#define kDefaultMaxIdBound wgsl_support_id_bound
 #include <spirv-tools/libspirv.h>
 
 typedef struct Request {

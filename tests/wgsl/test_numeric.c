@@ -153,43 +153,39 @@ static size_t count_rows(const Kind *kind) {
     return rows;
 }
 
-// A thread takes one case as a scalar, and the four around it as a vector. It gathers its results
-// before it stores them, which drivers compile several times faster.
+// A thread takes one case as a scalar, and the four around it as a vector.
 static void write_kernel(Text *text, const Kind *kind) {
     text_format(
         text,
         "%salias T = %s; alias T4 = vec4<T>; alias U = u32; alias U4 = vec4u; alias S = %s;\n"
-        "@group(0) @binding(0) var<storage> in: array<vec4<S>, %d>;\n"
-        "@group(0) @binding(1) var<storage, read_write> out: array<S>;\n"
-        "var<private> results: array<vec4<S>, %zu>;\n"
-        "const CASES = %du;\n",
+        "const CASES = %du;\n"
+        "@group(0) @binding(0) var<storage> in: array<array<vec4<S>, CASES / 4>, 3>;\n"
+        "@group(0) @binding(1) var<storage, read_write> out: array<array<S, CASES>, %zu>;\n",
         kind->flag == F16 ? "enable f16; " : "", kind->name,
-        kind->flag == BOOL ? "u32" : kind->name, CASES / 4 * 3, count_rows(kind), CASES);
+        kind->flag == BOOL ? "u32" : kind->name, CASES, count_rows(kind));
     for (unsigned vector = 0; vector < 2; vector++) {
         const char *suffix = vector ? "4" : "";
-        text_format(text, "fn run%s(a: T%s, b: T%s, c: T%s, m: u32, n: u32) {\n", suffix, suffix,
-                    suffix, suffix);
+        text_format(text, "fn run%s(i: u32, a: T%s, b: T%s, c: T%s, m: u32, n: u32) {\n", suffix,
+                    suffix, suffix, suffix);
         for (size_t i = 0, row = vector; i < operation_count; i++) {
             if (!(operations[i].kinds & kind->flag))
                 continue;
-            text_format(text, "results[%zu] = vec4<S>(T4(", row);
+            text_format(text, "out[%zu][i] = S((", row);
             add_expression(text, operations[i].expression, suffix);
-            text_add(text, "));\n");
+            text_add(text, vector ? ")[i % 4]);\n" : "));\n");
             row += 2;
         }
         text_add(text, "}\n");
     }
-    text_format(text,
-                "@compute @workgroup_size(8) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
-                "    let a = T4(in[id.x / 4]);\n"
-                "    let b = T4(in[(CASES + id.x) / 4]);\n"
-                "    let c = T4(in[(2 * CASES + id.x) / 4]);\n"
-                "    run(a[id.x %% 4], b.x, c.x, U(b.x), U(c.x));\n"
-                "    run4(a, b, c, U(b.x), U(c.x));\n"
-                "    for (var row = 0u; row < arrayLength(&out) / CASES; row++) {\n"
-                "        out[row * CASES + id.x] = results[row][id.x %% 4];\n"
-                "    }\n"
-                "}");
+    text_add(text,
+             "@compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
+             "    let i = id.x % CASES;\n"
+             "    let a = T4(in[0][i / 4]);\n"
+             "    let b = T4(in[1][i / 4]);\n"
+             "    let c = T4(in[2][i / 4]);\n"
+             "    run(i, a[i % 4], b.x, c.x, U(b.x), U(c.x));\n"
+             "    run4(i, a, b, c, U(b.x), U(c.x));\n"
+             "}");
 }
 
 // Mesa 22's OpenGL computes these two wrongly in f64, for 2^52 + 1 and for 0.
@@ -222,8 +218,7 @@ static void run_kind(Arena *arena, void *state) {
     Text source = text_new(arena);
     write_kernel(&source, kind);
     assert_ok(shoal_launch_with(
-        test_kernel(source.data, NULL),
-        &(shoal_launch_options){.threads = {CASES}, .unoptimized = true},
+        test_kernel(source.data, NULL), &(shoal_launch_options){.threads = {CASES}},
         SHOAL_ARGS(SHOAL_IN_BYTES(in, 3 * row), SHOAL_OUT_BYTES(out, rows * row))));
     unsigned faults = 0;
     for (size_t i = 0; i < operation_count; i++) {

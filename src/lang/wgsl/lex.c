@@ -43,7 +43,7 @@ static const char reserved_words[] =
     "unsized use using varying virtual volatile wgsl where with writeonly yield ";
 
 const char *wgsl_token_text(TokenKind kind) {
-    return kind == TOKEN_TEMPLATE_END ? ">" : spellings[kind];
+    return kind == TOKEN_TEMPLATE_START ? "<" : kind == TOKEN_TEMPLATE_END ? ">" : spellings[kind];
 }
 
 // The character at `*text`, which moves past it.

@@ -1,22 +1,30 @@
 // Declarations, and what every grammar rule needs.
 #include "lang/wgsl/parse.h"
 
+static const char *describe_token(Arena *arena, const Token *token) {
+    switch (token->kind) {
+    case TOKEN_END:
+        return "the end of the file";
+    case TOKEN_NUMBER:
+        return "a number";
+    case TOKEN_NAME:
+    case TOKEN_RESERVED:
+        return arena_format(arena, "'%s'", token->name->text);
+    case TOKEN_COMPOUND_ASSIGN:
+        return arena_format(arena, "'%s='", wgsl_token_text(token->operation));
+    default:
+        return arena_format(arena, "'%s'", wgsl_token_text(token->kind));
+    }
+}
+
 void wgsl_fail_expected(Parser *p, const char *what) {
     const Token *token = p->token;
-    if (token->kind == TOKEN_END || token->kind == TOKEN_NUMBER)
-        wgsl_fail(p->c, token->at, "expected %s, but found %s", what,
-                  token->kind == TOKEN_END ? "the end of the file" : "a number");
-    if (token->kind == TOKEN_TEMPLATE_START)
-        wgsl_fail(p->c, token->at,
-                  "expected %s, but this '<' pairs with a later '>'; if they are comparisons, put "
-                  "each in parentheses",
-                  what);
-    if (token->kind == TOKEN_COMPOUND_ASSIGN)
-        wgsl_fail(p->c, token->at, "expected %s, but found '%s='", what,
-                  wgsl_token_text(token->operation));
-    bool word = token->kind == TOKEN_NAME || token->kind == TOKEN_RESERVED;
-    wgsl_fail(p->c, token->at, "expected %s, but found '%s'", what,
-              word ? token->name->text : wgsl_token_text(token->kind));
+    // In f(a < b, c > d), the < and > pair up as they do in array<b, c>.
+    bool paired = token->kind == TOKEN_TEMPLATE_START ||
+                  (p->bracket_depth && token[-1].kind == TOKEN_TEMPLATE_END);
+    wgsl_fail(p->c, token->at, "expected %s, but found %s%s", what,
+              describe_token(p->c->arena, token),
+              paired ? "; if the '<' and '>' here are comparisons, put each in parentheses" : "");
 }
 
 void wgsl_expect(Parser *p, TokenKind kind) {

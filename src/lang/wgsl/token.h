@@ -8,19 +8,21 @@
     X(OPEN_PAREN, "(") \
     X(CLOSE_PAREN, ")") \
     X(SEMICOLON, ";") \
-    X(COMMA, ",") X(DOT, ".") X(OPEN_BRACKET, "[") X(CLOSE_BRACKET, "]") X(OPEN_BRACE, "{") \
-        X(CLOSE_BRACE, "}") X(COLON, ":") X(AT, "@") X(EQUAL, "==") X(ASSIGN, "=") X(ARROW, "->") \
-            X(INCREMENT, "++") X(DECREMENT, "--") X(AND_AND, "&&") X(OR_OR, "||") \
-                X(NOT_EQUAL, "!=") X(BANG, "!") X(PLUS, "+") X(MINUS, "-") X(STAR, "*") \
-                    X(SLASH, "/") X(PERCENT, "%") X(AND, "&") X(OR, "|") X(CARET, "^") \
-                        X(SHIFT_LEFT, "<<") X(SHIFT_RIGHT, ">>") X(LESS_EQUAL, "<=") \
-                            X(GREATER_EQUAL, ">=") X(LESS, "<") X(GREATER, ">") X(TILDE, "~")
+    X(COMMA, ",") \
+    X(DOT, ".") X(OPEN_BRACKET, "[") X(CLOSE_BRACKET, "]") X(OPEN_BRACE, "{") X(CLOSE_BRACE, "}") \
+        X(COLON, ":") X(AT, "@") X(EQUAL, "==") X(ASSIGN, "=") X(ARROW, "->") X(INCREMENT, "++") \
+            X(DECREMENT, "--") X(AND_AND, "&&") X(OR_OR, "||") X(NOT_EQUAL, "!=") X(BANG, "!") \
+                X(PLUS, "+") X(MINUS, "-") X(STAR, "*") X(SLASH, "/") X(PERCENT, "%") X(AND, "&") \
+                    X(OR, "|") X(CARET, "^") X(SHIFT_LEFT, "<<") X(SHIFT_RIGHT, ">>") \
+                        X(LESS_EQUAL, "<=") X(GREATER_EQUAL, ">=") X(LESS, "<") X(GREATER, ">") \
+                            X(TILDE, "~")
 
 #define WGSL_KEYWORDS(X) \
     X(UNDERSCORE, "_") \
     X(ALIAS, "alias") \
     X(BREAK, "break") \
-    X(CASE, "case") X(CONST, "const") X(CONST_ASSERT, "const_assert") X(CONTINUE, "continue") \
+    X(CASE, "case") \
+    X(CONST, "const") X(CONST_ASSERT, "const_assert") X(CONTINUE, "continue") \
         X(CONTINUING, "continuing") X(DEFAULT, "default") X(DIAGNOSTIC, "diagnostic") \
             X(DISCARD, "discard") X(ELSE, "else") X(ENABLE, "enable") X(FALSE, "false") \
                 X(FN, "fn") X(FOR, "for") X(IF, "if") X(LET, "let") X(LOOP, "loop") \
