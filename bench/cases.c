@@ -144,7 +144,7 @@ size_t list_cases(bool gpu, Case cases[MAX_CASES]) {
                      make_add,
                      floats,
                      floats <= MIB(120) ? floats : 0,
-                     gpu ? "shoal*,cuda" : "shoal*,opencl",
+                     gpu ? "shoal,shoal-vulkan,cuda" : "shoal,opencl",
                      {.workgroup = 256}};
         snprintf(next.name, sizeof next.name, "sweep/%zu", sweep[i]);
         count = add_case(cases, count, gpu, next);

@@ -19,7 +19,7 @@ static const char usage[] =
     "Times Shoal beside its peers, and checks each result. A CASE is a section, such as trip, or\n"
     "a pattern, such as '*-large/add'. A ratio over 1 is a time longer than the first column's.\n"
     "  --peers LIST     names or patterns, with commas, such as shoal,shoal-vulkan,'cuda*'\n"
-    "  --seconds S      spent on each measurement, which has at least three samples; 0.1\n"
+    "  --seconds S      spent on each measurement, which has at least three samples; 0.05\n"
     "  --output FILE    tab-separated results, for report.py\n"
     "  --kernels DIR    where the kernels are, if they have moved\n"
     "  --list           the cases and their peers\n";
@@ -58,7 +58,7 @@ static struct Shared {
 
 static Case cases[MAX_CASES];
 static size_t case_count;
-static double budget = 0.1;
+static double budget = 0.05;
 static FILE *output;
 
 void fail(const char *format, ...) {

@@ -44,12 +44,11 @@ int main(void) {
     check(shoal_texture_create(NULL, &format, &between));
 
     int across[] = {1, 0}, down[] = {0, 1};
-    shoal_launch_options pixels = {sizeof pixels, .threads = {WIDTH, HEIGHT}};
     check(shoal_launch_with(
-        blur, &pixels,
+        blur, SHOAL_THREADS(WIDTH, HEIGHT),
         SHOAL_ARGS(SHOAL_TEXTURE(picture), SHOAL_TEXTURE(between), SHOAL_VALUES(across, 2))));
     check(shoal_launch_with(
-        blur, &pixels,
+        blur, SHOAL_THREADS(WIDTH, HEIGHT),
         SHOAL_ARGS(SHOAL_TEXTURE(between), SHOAL_TEXTURE(picture), SHOAL_VALUES(down, 2))));
     check(shoal_texture_read(picture, NULL, blurred, NULL));
     shoal_texture_destroy(picture);

@@ -19,13 +19,12 @@ int main(void) {
     check(shoal_kernel_from_file(KERNELS "energy.vert", NULL, &energy));
 
     shoal_sequence *chain;
-    shoal_launch_options each = {sizeof each, .threads = {COUNT}};
     check(shoal_sequence_create(NULL, &chain));
-    check(shoal_sequence_add(chain, "move", move, &each,
+    check(shoal_sequence_add(chain, "move", move, SHOAL_THREADS(COUNT),
                              SHOAL_ARGS(SHOAL_NAMED("point", SHOAL_IN(points, COUNT)),
                                         SHOAL_NAMED("offset", SHOAL_VALUES(offset, 3)),
                                         SHOAL_NAMED("moved", SHOAL_PIPE("moved")))));
-    check(shoal_sequence_add(chain, "energy", energy, &each,
+    check(shoal_sequence_add(chain, "energy", energy, SHOAL_THREADS(COUNT),
                              SHOAL_ARGS(SHOAL_NAMED("point", SHOAL_PIPE("moved")),
                                         SHOAL_NAMED("mass", SHOAL_IN(masses, COUNT)),
                                         SHOAL_NAMED("energy", SHOAL_PIPE("energy")))));

@@ -45,12 +45,11 @@ int main(void) {
 
     shoal_sequence *flow;
     unsigned size[] = {SIDE, SIDE};
-    shoal_launch_options cells = {sizeof cells, .threads = {SIDE, SIDE}};
     shoal_repeat_options repeat = {sizeof repeat, .times = STEPS,
                                    .swaps = (const char *[]){"now", "next"}, .swap_count = 2};
     check(shoal_sequence_create(NULL, &flow));
     check(shoal_sequence_add(
-        flow, "step", step, &cells,
+        flow, "step", step, SHOAL_THREADS(SIDE, SIDE),
         SHOAL_ARGS(SHOAL_PIPE("now"), SHOAL_PIPE("next"), SHOAL_VALUES(size, 2))));
     check(shoal_sequence_repeat(flow, &repeat));
     check(shoal_sequence_run(flow, NULL,

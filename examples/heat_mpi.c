@@ -26,7 +26,6 @@ static void flow(shoal_kernel *kernel, float *cells, unsigned rows, unsigned hal
         check(shoal_buffer_create(NULL, size[1] * ROW_BYTES, NULL, &strips[i]));
     check(shoal_buffer_write(strips[0], halo * ROW_BYTES, cells, rows * ROW_BYTES, NULL));
 
-    shoal_launch_options launch = {sizeof launch, .threads = {size[0], size[1]}};
     for (int step = 0; step < STEPS; step++) {
         shoal_buffer *now = strips[step % 2], *next = strips[1 - step % 2];
         if (halo) {
@@ -34,7 +33,7 @@ static void flow(shoal_kernel *kernel, float *cells, unsigned rows, unsigned hal
             shift_row(now, rows, 0, 1);
         }
         check(shoal_launch_with(
-            kernel, &launch,
+            kernel, SHOAL_THREADS(size[0], size[1]),
             SHOAL_ARGS(SHOAL_BUFFER(now), SHOAL_BUFFER(next), SHOAL_VALUES(size, 2))));
     }
     check(shoal_buffer_read(strips[STEPS % 2], halo * ROW_BYTES, cells, rows * ROW_BYTES, NULL));

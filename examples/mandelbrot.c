@@ -13,9 +13,8 @@ int main(void) {
     shoal_texture_options format = {sizeof format, .width = WIDTH, .height = HEIGHT,
                                     .type = SHOAL_TYPE_U8};
     check(shoal_texture_create(NULL, &format, &picture));
-    shoal_launch_options launch = {sizeof launch, .threads = {WIDTH, HEIGHT}};
     check(shoal_launch_with(
-        kernel, &launch,
+        kernel, SHOAL_THREADS(WIDTH, HEIGHT),
         SHOAL_ARGS(SHOAL_TEXTURE(picture), SHOAL_VALUES(centre, 2), SHOAL_VALUE(width))));
     check(shoal_texture_read(picture, NULL, pixels, NULL));
     shoal_texture_destroy(picture);
