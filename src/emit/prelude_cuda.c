@@ -57,6 +57,11 @@ const Helper cuda_helpers[] = {
                         "    f32 raised = as_f32(__byte_perm(word, 0x4b000000, 0x7440 + byte));\n"
                         "    return fma(raised, 1 / 255.0f, -8388608 / 255.0f);\n"
                         "}"},
+    {"quick_tanh_f32",
+     "HELPER f32 quick_tanh_f32(f32 x) {\n"
+     "    f32 far = 1 - 2 * quick_reciprocal_f32(quick_exp2_f32(x * 2.88539008f) + 1);\n"
+     "    return fabs(x) < 0.05f ? x - x * x * (x * (1 / 3.0f)) : far;\n"
+     "}"},
     {"quick_tan_f32", "HELPER f32 quick_tan_f32(f32 x) {\n"
                       "    return quick_divide_f32(quick_sin_f32(x), quick_cos_f32(x));\n"
                       "}"},
