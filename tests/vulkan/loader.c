@@ -172,6 +172,12 @@ static void shim_GetPhysicalDeviceFeatures2(VkPhysicalDevice physical,
     REAL(GetPhysicalDeviceFeatures2)(physical, features);
     if (shim_hides("shaderFloat64"))
         features->features.shaderFloat64 = VK_FALSE;
+    for (VkBaseOutStructure *link = features->pNext; link && shim_hides("sharedAtomics");
+         link = link->pNext) {
+        if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT)
+            ((VkPhysicalDeviceShaderAtomicFloatFeaturesEXT *)link)->shaderSharedFloat32AtomicAdd =
+                VK_FALSE;
+    }
 }
 
 static void shim_GetPhysicalDeviceMemoryProperties(VkPhysicalDevice physical,

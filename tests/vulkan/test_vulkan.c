@@ -1,6 +1,8 @@
 // The Vulkan back end on devices poorer than the one at hand, and on a driver that fails.
 #include "shim/workload.h"
 
+#include <stdio.h>
+
 const char backend_name[] = "vulkan";
 
 // Plain Vulkan 1.1, on memory that the host does not share.
@@ -20,25 +22,35 @@ TEST(no_extension_is_needed) {
     check_threads(BARE);
 }
 
-TEST(hidden_features_are_refused_by_name) {
-    shim.hidden = "extensions shaderFloat64 ";
+static void check_refused(const char *hidden, const char *body, const char *feature) {
+    char source[512];
+    snprintf(source, sizeof source,
+             "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
+             "#extension GL_EXT_shader_subgroup_extended_types_int64 : require\n"
+             "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+             "#extension GL_EXT_shader_atomic_float : require\n"
+             "layout(local_size_x = 8) in; buffer B { float x; }; shared float sum;\n"
+             "void main() { %s; }",
+             body);
+    shim.hidden = hidden;
     shoal_context *context;
     shoal_device *device;
     assert_ok(open_backend("", &context, &device));
-    assert_false(shoal_device_get_info(device)->features &
-                 (SHOAL_FEATURE_F64 | SHOAL_FEATURE_F16 | SHOAL_FEATURE_STORAGE_8 |
-                  SHOAL_FEATURE_ATOMIC_I64 | SHOAL_FEATURE_ATOMIC_F32));
     shoal_kernel *kernel;
-    assert_int_equal(shoal_kernel_create(
-                         "#version 450\nlayout(local_size_x = 1) in;\n"
-                         "buffer B { double x; }; void main() { x *= x; }",
-                         &(shoal_kernel_options){sizeof(shoal_kernel_options), context}, &kernel),
-                     SHOAL_OK);
-    double x = 3;
-    assert_fails(shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_INOUT(&x, 1))), SHOAL_ERROR_UNSUPPORTED,
-                 "f64");
+    assert_ok(shoal_kernel_create(source, &(shoal_kernel_options){.context = context}, &kernel));
+    float x = 3;
+    assert_fails(shoal_launch(kernel, 8, SHOAL_ARGS(SHOAL_INOUT(&x, 1))), SHOAL_ERROR_UNSUPPORTED,
+                 feature);
     shoal_kernel_destroy(kernel);
     close_backend(context);
+}
+
+TEST(hidden_features_are_refused_by_name) {
+    check_refused("shaderFloat64 ", "x = float(sqrt(double(x)))", "f64");
+    check_refused("extensions ", "x = float(sqrt(float16_t(x)))", "f16");
+    check_refused("extensions ", "x = float(subgroupAdd(int64_t(x)))",
+                  "shaderSubgroupExtendedTypes");
+    check_refused("sharedAtomics ", "x = atomicAdd(sum, x)", "shaderSharedFloat32AtomicAdd");
 }
 
 TEST(a_missing_driver_says_what_to_install) {

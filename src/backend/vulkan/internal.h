@@ -128,6 +128,9 @@ shoal_status vulkan_device_open(void *driver, uint32_t index, void **opened);
 void vulkan_device_close(void *state);
 void vulkan_native(void *state, shoal_native_device *native);
 
+// features.c. The module has been written.
+const char *vulkan_missing_feature(const Abilities *abilities, const Module *module);
+
 // memory.c
 bool vulkan_is_unified(const Abilities *abilities);
 shoal_status vulkan_memory_create(void *state, Memory *memory);

@@ -19,11 +19,16 @@ typedef struct Compilation {
 } Compilation;
 
 void vulkan_translate(Arena *arena, void *state, Program *program) {
-    (void)arena;
-    (void)state;
+    const VulkanDevice *device = state;
     program->module->entries.items[0]->name = ENTRY_NAME;
     program->code = module_write(program->module);
     memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
+    const char *missing =
+        device ? vulkan_missing_feature(&device->abilities, program->module) : NULL;
+    if (missing)
+        arena_fail(arena, SHOAL_ERROR_UNSUPPORTED,
+                   "%s needs Vulkan's %s, which the device lacks; choose another device",
+                   program->name, missing);
 }
 
 // Without this, a driver may run narrower subgroups than the size that it reports to the kernel.
