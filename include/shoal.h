@@ -469,6 +469,9 @@ typedef struct shoal_param {
     bool layered;
     shoal_type format_type;
     uint32_t format_channels;
+    /* An OpenCL C or CUDA C++ pointer that is not const. Shoal cannot see its stores, so `written`
+     * is false. */
+    bool maybe_written;
 } shoal_param;
 
 typedef struct shoal_kernel_info {

@@ -54,83 +54,18 @@ void call_begin(Arena *arena, Call *call, shoal_kernel *kernel, const shoal_laun
     call->bound = bind_args(arena, kernel, args, pipes);
 }
 
-static bool has_given_constants(const Call *call) {
-    const shoal_kernel_info *info = &call->kernel->signature->info;
-    for (uint32_t i = 0; i < info->param_count; i++)
-        if (info->params[i]->kind == SHOAL_PARAM_CONSTANT && call->bound.params[i].given)
-            return true;
-    return false;
-}
-
-void call_add_needs(const Call *call, Needs *needs) {
-    const shoal_kernel_info *info = &call->kernel->signature->info;
-    shoal_device_query *query = &needs->query;
-    query->features |= info->features;
-    query->features |= call->options->device_seconds ? SHOAL_FEATURE_TIMESTAMPS : 0;
-    query->no_cpu |= call->options->no_cpu;
-    // Constants may change the sizes that reflection saw; lowering checks those.
-    if (!has_given_constants(call)) {
-        uint64_t threads = 1;
-        for (int d = 0; d < 3 && !call->kernel->vertex; d++) {
-            needs->workgroup_size[d] = MAX(needs->workgroup_size[d], call->local_size[d]);
-            threads = MIN(threads * call->local_size[d], UINT32_MAX);
-        }
-        query->max_workgroup_threads = MAX(query->max_workgroup_threads, threads);
-        query->max_workgroup_memory =
-            MAX(query->max_workgroup_memory, MIN(info->workgroup_memory, UINT32_MAX));
-    }
-    uint32_t bindings = 0;
-    for (uint32_t i = 0; i < info->param_count; i++) {
-        const Argument *argument = &call->bound.arguments[i];
-        if (!info->params[i]->used || argument->kind == SHOAL_ARG_VALUE || !argument->kind)
-            continue;
-        bindings++;
-        query->max_binding = MAX(query->max_binding, argument->size);
-    }
-    needs->bindings = MAX(needs->bindings, bindings);
-}
-
-// The buffer whose device matters most: one that is fixed, else the largest.
-static const shoal_buffer *anchor_of(const Call *const *calls, uint32_t count) {
-    const shoal_buffer *anchor = NULL;
-    for (uint32_t c = 0; c < count; c++)
-        for (uint32_t i = 0; i < calls[c]->kernel->signature->info.param_count; i++) {
-            const shoal_buffer *buffer = calls[c]->bound.arguments[i].buffer;
-            if (buffer &&
-                (!anchor || (!anchor->fixed && (buffer->fixed || buffer->size > anchor->size))))
-                anchor = buffer;
-        }
-    return anchor;
-}
-
-shoal_device *choose_device(Arena *arena, shoal_device *named, const Call *const *calls,
-                            uint32_t count) {
-    shoal_context *context = calls[0]->kernel->context;
-    Needs needs = {0};
-    for (uint32_t i = 0; i < count; i++)
-        call_add_needs(calls[i], &needs);
-    const shoal_buffer *anchor = anchor_of(calls, count);
-    shoal_device *device = named ? named : thread_device(context);
-    if (!device && anchor && (anchor->fixed || device_meets(anchor->device, &needs, false)))
-        device = anchor->device;
-    if (!device && select_device(context, &needs, &device) == SHOAL_ERROR_OUT_OF_MEMORY)
-        arena_unwind(arena, SHOAL_ERROR_OUT_OF_MEMORY);
-    // An array that no device can bind whole may still stream; call_prepare decides.
-    needs.query.max_binding = 0;
-    if (!device)
-        arena_check(arena, select_device(context, &needs, &device));
-    if (device->context != context)
+// Nothing can mask the spare threads of a kernel that Shoal does not rewrite.
+static void check_native_workgroup(Arena *arena, const Call *call, int d) {
+    uint32_t local = call->local_size[d], required = call->kernel->signature->info.local_size[d];
+    if (required && local != required)
         arena_fail(arena, SHOAL_ERROR_USAGE,
-                   "the device and the kernel belong to different contexts");
-    if (!device_meets(device, &needs, true))
-        arena_fail(arena,
-                   device->queue.lost                                      ? SHOAL_ERROR_DEVICE_LOST
-                   : needs.query.features & ~device->adapter.info.features ? SHOAL_ERROR_UNSUPPORTED
-                   : needs.query.no_cpu && device->adapter.info.type == SHOAL_DEVICE_CPU
-                       ? SHOAL_ERROR_NO_DEVICE
-                       : SHOAL_ERROR_LIMIT,
-                   "cannot run the kernel: %s; choose another device", shoal_error());
-    return device;
+                   "the kernel requires a local size of %u in %c, not %u; leave it out", required,
+                   "xyz"[d], local);
+    if (call->threads[d] % local)
+        arena_fail(arena, SHOAL_ERROR_USAGE,
+                   "%" PRIu64 " threads in %c are not whole workgroups of %u; round them up and "
+                   "let the kernel skip the rest, or change the local size",
+                   call->threads[d], "xyz"[d], local);
 }
 
 void call_shape(Arena *arena, Call *call) {
@@ -150,11 +85,8 @@ void call_shape(Arena *arena, Call *call) {
                        "%" PRIu64 " threads in %c are more than the kernel's 32-bit ids can count; "
                        "use more dimensions",
                        call->threads[d], "xyz"[d]);
-        if (call->kernel->language == SHOAL_LANGUAGE_OPENCL && call->threads[d] % local)
-            arena_fail(arena, SHOAL_ERROR_USAGE,
-                       "%" PRIu64 " threads in %c are not whole workgroups of %" PRIu64
-                       ", as OpenCL requires",
-                       extent, "xyz"[d], local);
+        if (native && call->local_size[0])
+            check_native_workgroup(arena, call, d);
     }
     if (call_thread_count(call) > MOST_THREADS)
         arena_fail(arena, SHOAL_ERROR_LIMIT, "a launch has at most 2^50 threads");
@@ -261,7 +193,7 @@ bool call_streams(const Call *call, uint32_t param) {
 
 static void check_sizes(Arena *arena, const Call *call, const shoal_device *device) {
     const shoal_kernel_info *info = &call->kernel->signature->info;
-    uint64_t local_memory = info->workgroup_memory;
+    uint64_t local_memory = info->workgroup_memory, staged = 0;
     for (uint32_t i = 0; i < info->param_count; i++) {
         const Argument *argument = &call->bound.arguments[i];
         const shoal_param *param = info->params[i];
@@ -290,12 +222,19 @@ static void check_sizes(Arena *arena, const Call *call, const shoal_device *devi
                        "`%s` has %" PRIu64 " bytes, and %s binds at most %" PRIu64
                        "; pass it in parts, or choose another device",
                        param->name, size, device->label, limit);
+        staged += is_host_array(argument->kind) && !call_streams(call, i) ? size : 0;
     }
+    if (staged > device->adapter.info.memory && !device->adapter.unified)
+        arena_fail(arena, SHOAL_ERROR_LIMIT,
+                   "the arrays have %" PRIu64 " bytes, and %s has %" PRIu64
+                   "; pass them in parts, or choose another device",
+                   staged, device->label, device->adapter.info.memory);
 }
 
 void call_prepare(Arena *arena, Call *call, shoal_device *device) {
     uint32_t count = call->kernel->signature->info.param_count;
     bool shiftable = !kernel_is_native(call->kernel);
+    call->over_link = false;
     for (uint32_t i = 0; i < count; i++) {
         const Argument *argument = &call->bound.arguments[i];
         const Form *form = &call->kernel->forms[i];

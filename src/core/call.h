@@ -27,10 +27,11 @@ typedef struct Call {
 // Binds the arguments and reads the extent. The call keeps `options`.
 void call_begin(Arena *arena, Call *call, shoal_kernel *kernel, const shoal_launch_options *options,
                 ArgList args, bool pipes);
-void call_add_needs(const Call *call, Needs *needs);
-// Rule 6. `calls` are the passes of a sequence, or one launch.
+
+// The device for the passes of a sequence, or for one launch. With `may_stream`, host arrays are
+// taken to need no room on it.
 shoal_device *choose_device(Arena *arena, shoal_device *named, const Call *const *calls,
-                            uint32_t count);
+                            uint32_t count, bool may_stream);
 // Finds the pipeline, and checks the launch against the device. Call call_end even if this fails.
 void call_prepare(Arena *arena, Call *call, shoal_device *device);
 // The first part of that, which settles the launch's shape.

@@ -58,6 +58,11 @@ static void run_on_buffers(Arena *arena, const Call *call) {
     arena_check(arena, status);
 }
 
+static void prepare(Arena *arena, void *state) {
+    Launch *launch = state;
+    call_prepare(arena, &launch->call, launch->device);
+}
+
 static void run_launch(Arena *arena, void *state) {
     Launch *launch = state;
     Call *call = &launch->call;
@@ -67,8 +72,15 @@ static void run_launch(Arena *arena, void *state) {
         launch->device = spread_call(arena, call, launch->prepare_only);
         return;
     }
-    launch->device = choose_device(arena, options->device, (const Call *[]){call}, 1);
-    call_prepare(arena, call, launch->device);
+    // Only lowering tells which arrays stream. If the rest do not fit, another device may hold
+    // them.
+    launch->device = choose_device(arena, options->device, (const Call *[]){call}, 1, true);
+    shoal_status status = arena_try(arena, prepare, launch);
+    if (status == SHOAL_ERROR_LIMIT) {
+        launch->device = choose_device(arena, options->device, (const Call *[]){call}, 1, false);
+        status = arena_try(arena, prepare, launch);
+    }
+    arena_check(arena, status);
     if (launch->prepare_only)
         return;
     run_on_buffers(arena, call);

@@ -165,7 +165,7 @@ void plan_sequence(Arena *arena, shoal_sequence *sequence) {
     const Call **calls = NEW_ARRAY(arena, const Call *, sequence->passes.count);
     for (uint32_t i = 0; i < sequence->passes.count; i++)
         calls[i] = &sequence->passes.items[i]->call;
-    sequence->device = choose_device(arena, sequence->device, calls, sequence->passes.count);
+    sequence->device = choose_device(arena, sequence->device, calls, sequence->passes.count, false);
     each_pass(arena, sequence, shape_pass);
     size_pipes(arena, sequence);
     each_pass(arena, sequence, prepare_pass);

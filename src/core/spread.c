@@ -98,7 +98,8 @@ static void run_spread(Arena *arena, void *state) {
         Call *call = &spread->workers[i].call;
         *call = *spread->call;
         call->bound.params = arena_copy(arena, call->bound.params, params_size);
-        call_prepare(arena, call, choose_device(arena, options->devices[i], &spread->call, 1));
+        call_prepare(arena, call,
+                     choose_device(arena, options->devices[i], &spread->call, 1, true));
         check_is_map(arena, call);
         known &= call->pipeline->threads_a_second != 0;
         uint64_t step = spread->unit;

@@ -104,7 +104,10 @@ static Span find_in_place(Staged *staged, uint32_t param) {
     HostArray array = argument->host;
     bool spoils_input =
         argument->kind == SHOAL_ARG_IN && may_write(&call->kernel->signature->params[param]);
-    if (argument->kind == SHOAL_ARG_VALUE || array.packing || spoils_input ||
+    // A GPU's driver can refuse a native launch, by which time an output would have been zeroed.
+    bool may_be_refused = argument->kind == SHOAL_ARG_OUT && kernel_is_native(call->kernel) &&
+                          !device->adapter.unified;
+    if (argument->kind == SHOAL_ARG_VALUE || array.packing || spoils_input || may_be_refused ||
         array.size != staged->places[param].size || overlaps_across_a_write(call, param))
         return (Span){0};
     Span pinned = find_pinned(device, array);

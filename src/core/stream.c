@@ -38,7 +38,7 @@ static void run_chunk(Job *job, void *state, uint64_t chunk, Block *const *stagi
         uint64_t size = round_up(belt_part(belt, chunk).size, 4);
         if (stream->copies[i] && belt->fill)
             job_copy(job, span, (Span){staging[i]}, size);
-        else if (stream->copies[i] && belt->clear)
+        else if (stream->copies[i] && start_of(staged, param) == START_ZEROS)
             job_fill(job, span, size, 0);
         staged->places[param] =
             (Place){span, round_up(belt->chunk_size, 4),
@@ -104,8 +104,10 @@ void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *second
         *belt = (Belt){host_array_part(argument->host, first * each, (end - first) * each),
                        stream.chunk_threads * each, .fill = start == START_COPY,
                        .clear = start == START_ZEROS, .drain = is_host_output(argument->kind)};
-        if (!call_works_on_host(call, param, belt->chunk_size))
+        if (!call_works_on_host(call, param, belt->chunk_size)) {
             stream.copies[i] = job_borrow(job, MEMORY_DEVICE, belt->chunk_size);
+            belt->clear = false;
+        }
     }
     conveyor_run(job, stream.belts, stream.count, divide_up(end - first, stream.chunk_threads),
                  run_chunk, &stream);

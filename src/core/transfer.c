@@ -72,6 +72,7 @@ bool transfer_upload(Job *job, Span to, HostArray array) {
     transfer_await_array(job, array);
     Span pinned = find_pinned(device, array);
     if (pinned.block) {
+        fault_cure(device, pinned.block); // it is the caller's array, and holds what they say
         job_copy(job, to, pinned, array.size);
         return true;
     }
