@@ -13,7 +13,9 @@ static const char *const LAYOUT_KINDS[] = {"scalar", "vector", "matrix",
 static const char *access_text(const shoal_param *param) {
     if (!param->used)
         return "unused";
-    return !param->written ? "read" : param->read ? "read, write" : "write";
+    return !param->written && !param->maybe_written ? "read"
+           : param->read                            ? "read, write"
+                                                    : "write";
 }
 
 // ---- As text ----
@@ -120,6 +122,7 @@ static void add_param(cJSON *object, const shoal_param *param) {
     cJSON_AddBoolToObject(object, "used", param->used);
     cJSON_AddBoolToObject(object, "read", param->read);
     cJSON_AddBoolToObject(object, "written", param->written);
+    cJSON_AddBoolToObject(object, "maybe_written", param->maybe_written);
     cJSON_AddBoolToObject(object, "optional", param->optional);
     if (param->layout)
         add_layout(object, "layout", param->layout);

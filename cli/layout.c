@@ -295,11 +295,22 @@ static KernelData match_bytes(const Match *match) {
     return data;
 }
 
-KernelData data_from_array(const shoal_layout *layout, const Array *array, const char *path,
+// A block of one member has that member's layout, so a record of one field stands for the field.
+static Array unwrap(const shoal_layout *layout, Array array) {
+    const Field *field = array.dtype.fields;
+    Dtype wanted = packed_form(layout).dtype;
+    if (array.dtype.field_count != 1 || find_field(&wanted, field->name, 0) ||
+        multiply(field->dtype.size, shape_count(field->shape)) != array.dtype.size)
+        return array;
+    return (Array){field->dtype, shape_join(array.shape, field->shape), array.data};
+}
+
+KernelData data_from_array(const shoal_layout *layout, const Array *given, const char *path,
                            const char *name) {
-    Match match = {layout, array, path, name};
+    Array array = unwrap(layout, *given);
+    Match match = {layout, &array, path, name};
     if (layout->kind == SHOAL_LAYOUT_ARRAY)
         return layout->element->kind == SHOAL_LAYOUT_OPAQUE ? match_bytes(&match)
                                                             : match_elements(&match);
-    return array->dtype.type == SHOAL_TYPE_ANY ? match_record(&match) : match_scalars(&match);
+    return array.dtype.type == SHOAL_TYPE_ANY ? match_record(&match) : match_scalars(&match);
 }

@@ -21,6 +21,6 @@ Array data_form(const shoal_layout *layout, Shape shape);
 KernelData data_of_shape(const shoal_layout *layout, Shape shape);
 KernelData data_from_bytes(const shoal_layout *layout, Bytes bytes);
 // Points into the array if that is already in the kernel's layout. A refusal names the cure.
-KernelData data_from_array(const shoal_layout *layout, const Array *array, const char *path,
+KernelData data_from_array(const shoal_layout *layout, const Array *given, const char *path,
                            const char *name);
 Array data_to_array(const KernelData *data);

@@ -92,11 +92,11 @@ static PyObject *describe_param(const void *item) {
     static const char *const kinds[] = {"storage",   "uniform", "value",   "constant",
                                         "attribute", "texture", "sampler", "local"};
     const shoal_param *param = *(const shoal_param *const *)item;
-    return Py_BuildValue("ssiiNNNNINN", param->name, kinds[param->kind], param->group,
+    return Py_BuildValue("ssiiNNNNNINN", param->name, kinds[param->kind], param->group,
                          param->binding, PyBool_FromLong(param->used), PyBool_FromLong(param->read),
-                         PyBool_FromLong(param->written), PyBool_FromLong(param->optional),
-                         param->dimensions, PyBool_FromLong(param->layered),
-                         describe_layout(param->layout));
+                         PyBool_FromLong(param->written), PyBool_FromLong(param->maybe_written),
+                         PyBool_FromLong(param->optional), param->dimensions,
+                         PyBool_FromLong(param->layered), describe_layout(param->layout));
 }
 
 FUNCTION(kernel_info) {

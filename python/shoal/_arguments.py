@@ -89,10 +89,12 @@ def _copy_all(pairs: list[tuple[Array, Array]]) -> None:
 class Slot:
     """One parameter of a kernel, or one member of a parameter."""
 
-    def __init__(self, name: str, param: Param, member: Layout | None = None, *, kind: int) -> None:
-        """`kind` is how an array is passed: INOUT wherever the kernel may write it."""
+    def __init__(
+        self, name: str, param: Param, member: Layout | None = None, *, input_only: bool = False
+    ) -> None:
         self.name, self.param = name, param
-        self.kind, self.written = kind, param.written and kind != IN
+        self.written = param.written and not input_only
+        self.kind = INOUT if self.written or (param.maybe_written and not input_only) else IN
         self.is_value = member is not None or param.kind in ("uniform", "value", "constant")
         self.layout = layout = (
             member or param.layout or Layout("opaque", ANY, param.kind, 1, 0, 0, None, ())
@@ -152,7 +154,10 @@ class Slot:
     # ---- Values ----
 
     def _flatten(self, value: Any, layout: Layout) -> Iterator[Any]:
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and len(value) == 1 and not layout.members:
+            # A block of one member has that member's layout.
+            yield from self._flatten(list(value.values()), layout)
+        elif isinstance(value, Mapping):
             names = [member.name for member in layout.members]
             if set(value) != set(names):
                 raise self.refuse(f"the members {list(value)}", f"{layout.name} has {names}")
@@ -231,6 +236,9 @@ class Slot:
     def _array(self, array: Array, kind: int) -> Argument:
         if array.dtype.hasobject:
             raise self.refuse("an array of Python objects", "convert it with .astype()")
+        names = array.dtype.names or ()
+        if len(names) == 1 and names[0] not in (self.dtype.base.names or ()):
+            return self._array(array[names[0]], kind)  # a block of one member
         if self.is_value and array.dtype.kind != "V":
             return self._numbers(array)
         if kind != IN and not array.flags.writeable:
@@ -239,7 +247,7 @@ class Slot:
             kind = IN
         if self.param.kind == "texture":
             return self._texture(array, kind)
-        if array.dtype.names and array.dtype != self.dtype.base and self.item.kind != "opaque":
+        if names and array.dtype != self.dtype.base and self.item.kind != "opaque":
             return self._records(array, kind)
         dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
         if dtype.kind == "b" and self.layout._type == BOOL:

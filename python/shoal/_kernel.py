@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from . import _native
-from ._arguments import IN, INOUT, FastSlot, Out, Slot
+from ._arguments import FastSlot, Out, Slot
 from ._device import Device, DeviceLike, address_of
 from ._errors import ArgumentError, UsageError
 from ._layout import DType, Handle, Param, Shape, make_layout, make_param
@@ -73,17 +73,13 @@ _OPTION_NAMES = frozenset(("local", "shared", "device", "checked", "optimize", "
 _RESERVED = _OPTION_NAMES | {"args"}
 
 
-def _find_slot(handle: Handle, params: tuple[Param, ...], language: str, key: str | int) -> Slot:
+def _find_slot(handle: Handle, params: tuple[Param, ...], key: str | int) -> Slot:
     if isinstance(key, str):
-        described, member = _native.kernel_find(handle, key)
-        name, param = key, make_param(described)
-    elif key < len(params):
-        name, param, member = params[key].name, params[key], None
-    else:
+        param, member = _native.kernel_find(handle, key)
+        return Slot(key, make_param(param), member and make_layout(member))
+    if key >= len(params):
         raise ArgumentError(f"the kernel has only {len(params)} parameters")
-    # Stores through raw pointers cannot be seen. The library reads back those that are not const.
-    may_write = param.written or (language in ("opencl", "cuda") and param.kind == "storage")
-    return Slot(name, param, member and make_layout(member), kind=INOUT if may_write else IN)
+    return Slot(params[key].name, params[key])
 
 
 class Kernel:
@@ -147,9 +143,7 @@ class Kernel:
             handle
         )
         self.params = tuple(make_param(param) for param in described)
-        self._slots = slots = Memo[str | int, Slot](
-            partial(_find_slot, handle, self.params, self.language)
-        )
+        self._slots = slots = Memo[str | int, Slot](partial(_find_slot, handle, self.params))
         self._fast_slots = Memo[str | int, FastSlot](lambda key: slots[key].fast)
         self._writes_texture = any(
             param.kind == "texture" and param.written for param in self.params

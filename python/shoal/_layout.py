@@ -123,6 +123,7 @@ class Param:
     used: bool
     read: bool
     written: bool
+    maybe_written: bool  # a raw pointer that is not const
     optional: bool
     dimensions: int = field(repr=False)
     layered: bool = field(repr=False)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arguments import IN, FastSlot, Pipe, Slot
+from ._arguments import FastSlot, Pipe, Slot
 from ._buffer import Buffer
 from ._device import DeviceLike, address_of
 from ._errors import ArgumentError, Error
@@ -70,7 +70,9 @@ class Sequence:
             self._passes.append((name, kernel))
             for key, value in given.items():
                 if isinstance(value, Pipe) and value.name not in self._pipes:
-                    self._pipes[value.name] = Slot(value.name, kernel._slots[key].param, kind=IN)
+                    self._pipes[value.name] = Slot(
+                        value.name, kernel._slots[key].param, input_only=True
+                    )
             if threads_from is not None:
                 _native.sequence_threads_from(self._handle, name, threads_from)
 

@@ -135,6 +135,19 @@ def test_a_uniform_comes_whole_and_a_struct_may_end_in_an_array(shoal, wgsl):
     assert shoal(line) == "2 0.2 4 4.5\n"
 
 
+def test_a_record_of_one_field_fills_a_block_of_one_member(shoal, wgsl):
+    wgsl("s.x[i] += 1;", "struct S { x: array<u32> }", s="S")
+    np.save("s.npy", np.array(([1, 2],), [("x", ">u4", (2,))]))
+    assert shoal("run k.wgsl --threads 2 --in s=s.npy --out s=-") == "2\n3\n"
+
+
+def test_an_input_that_the_kernel_writes_stays_as_it_was(shoal):
+    Path("k.cl").write_text("kernel void k(global int *a, global int *b) { *b = ++a[99999]; }")
+    np.save("a.npy", np.ones(100000, "i4"))
+    assert shoal("run k.cl --threads 1 --in a=a.npy --out b=-") == "2\n"
+    assert (np.load("a.npy") == 1).all()
+
+
 def test_the_shape_of_an_output(shoal, wgsl):
     body = "a[id.y * 16 + i] = vec2i(id.xy); b[0] = -1; c[0] = 1; atomicAdd(&d, 1);"
     wgsl(body, a="array<vec2i>", b="array<i32>", c="array<u32, 5>", d="atomic<u32>")

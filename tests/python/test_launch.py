@@ -152,6 +152,17 @@ def test_values():
             kernel(out=out, u=wrong)
 
 
+def test_a_block_of_one_member():
+    kernel = shoal.Kernel("""
+        struct U { n: u32 } @group(0) @binding(0) var<uniform> u: U;
+        struct S { x: array<u32> } @group(0) @binding(1) var<storage, read_write> s: S;
+        @compute @workgroup_size(1) fn main() { s.x[0] += u.n; }""")
+    s = np.zeros((), [("x", "u4", (1,))])
+    for u in (1, {"n": 2}, np.array((4,), [("n", "u4")])):
+        kernel(u=u, s=s)
+    assert s["x"] == [7]
+
+
 def test_a_kernel_of_two_dimensions_takes_its_arrays_shape():
     kernel = shoal.Kernel.build("g: array<vec2u>", "g[id.y * 5 + id.x] = id.xy;", local=(4, 4))
     grid = np.zeros((3, 5, 2), "u4")
