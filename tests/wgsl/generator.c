@@ -177,7 +177,7 @@ static void write_call(Generator *g) {
     char call[128];
     g->calls++;
     declare(g, "var @ = $u;", 'u', true);
-    snprintf(call, sizeof call, "let @ = f%u($u, $I, &v%u);", below(g, g->function > 1 ? 2 : 1),
+    snprintf(call, sizeof call, "let @ = part%u($u, $I, &v%u);", below(g, g->function > 1 ? 2 : 1),
              g->next_number - 1);
     declare(g, call, 'i', false);
 }
@@ -212,7 +212,7 @@ static void write_statement(Generator *g, int depth) {
 
 static void write_function(Generator *g) {
     g->name_count = g->calls = 0;
-    fprintf(g->out, "\nfn f%u(seed: u32, pair: vec2i, result: ptr<function, u32>) -> i32 {\n",
+    fprintf(g->out, "\nfn part%u(seed: u32, pair: vec2i, result: ptr<function, u32>) -> i32 {\n",
             g->function);
     g->indent = 1;
     declare(g, "let @ = pair;", 'I', false);
@@ -249,7 +249,7 @@ Generated generate_wgsl(uint64_t seed, unsigned functions) {
             "    for (var i = 0u; i < 4u; i++) { out[slot + i] = i; }\n",
             program.workgroup_size, GENERATED_WORDS);
     for (unsigned i = 0; i < functions; i++)
-        fprintf(g.out, "    sum = f%u(word + total, vec2(sum, i32(id.x)), &word) ^ (sum * 3);\n",
+        fprintf(g.out, "    sum = part%u(word + total, vec2(sum, i32(id.x)), &word) ^ (sum * 3);\n",
                 i);
     fputs("    out[slot + 4u] = word;\n"
           "    out[slot + 5u] = u32(sum);\n"

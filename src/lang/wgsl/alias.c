@@ -31,6 +31,9 @@ static void check_arguments(Compiler *c, const Expr *call, uint32_t *numbered) {
         root->stamp = access & ACCESS_WRITE ? written : read;
         if (!root->scope && !root->alias_number)
             root->alias_number = ++*numbered;
+        if (*numbered > MAX_PASSED_VARIABLES)
+            wgsl_fail_limit(c, call->at, "module-scope variables passed by pointer",
+                            MAX_PASSED_VARIABLES);
     }
 }
 

@@ -40,8 +40,8 @@ static void check_variable(Compiler *c, Decl *decl) {
                   "var<private>");
     if (decl->space != SPACE_HANDLE)
         wgsl_check_storable(c, decl->at, decl->type, decl->space, decl->access);
-    if (decl->space <= SPACE_PRIVATE && decl->type->size > MAX_THREAD_VARIABLE_SIZE)
-        wgsl_fail_limit(c, decl->at, "bytes in a thread's own variable", MAX_THREAD_VARIABLE_SIZE);
+    if (decl->space <= SPACE_PRIVATE && decl->type->size > MAX_VALUE_SIZE)
+        wgsl_fail_limit(c, decl->at, "bytes in a thread's own variable", MAX_VALUE_SIZE);
     if (decl->initializer && decl->space > SPACE_PRIVATE)
         wgsl_fail(c, decl->initializer->at, "%s variables cannot have an initial value",
                   wgsl_space_names[decl->space]);

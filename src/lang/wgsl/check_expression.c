@@ -55,6 +55,8 @@ void wgsl_require_phase(Compiler *c, const Expr *expr, Phase phase, const char *
 }
 
 void wgsl_settle(Compiler *c, Expr *expr) {
+    if (expr->type && !expr->reference && expr->type->size > MAX_VALUE_SIZE)
+        wgsl_fail_limit(c, expr->at, "bytes in a value", MAX_VALUE_SIZE);
     Constant *few[4];
     Constant **values =
         expr->count > COUNT_OF(few) ? NEW_ARRAY(c->arena, Constant *, expr->count) : few;

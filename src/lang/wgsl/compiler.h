@@ -14,7 +14,8 @@ enum {
     MAX_LIST_LENGTH = 16383, // members of a struct, selectors of a switch
     MAX_CONSTRUCTOR_ARGUMENTS = 65532,
     MAX_ENTRY_POINTS = 1024,
-    MAX_THREAD_VARIABLE_SIZE = 1 << 24,
+    MAX_PASSED_VARIABLES = 4096,
+    MAX_VALUE_SIZE = 1 << 24, // also of a private or function variable
     MAX_TOKENS = 1 << 22,
     MAX_UNIFORMITY_STEPS = 1 << 24,
     MAX_INSTRUCTIONS = 1 << 21,
@@ -51,9 +52,8 @@ _Noreturn void wgsl_fail_limit(Compiler *c, Position at, const char *what, uint3
 int wgsl_find_word(const char *const *words, size_t count, const char *word);
 #define FIND_WORD(words, word) wgsl_find_word(words, COUNT_OF(words), word)
 
-Token *wgsl_lex(Compiler *c);
 // Also binds the names of local declarations, which precede their uses.
-void wgsl_parse(Compiler *c, Token *tokens);
+void wgsl_parse(Compiler *c, Lexer *lexer);
 // Binds the remaining names and fills `ordered`.
 void wgsl_resolve(Compiler *c);
 // Gives each expression its type and, if constant, its value, and applies the language's rules.

@@ -8,14 +8,15 @@ typedef struct Candidate {
     uint32_t token, depth;
 } Candidate;
 
-typedef struct Lexer {
+struct Lexer {
     Compiler *c;
     const char *next;
     Position at;
-    LIST(Token) tokens;
+    LIST(Token) tokens; // a semicolon, then the present run
     LIST(Candidate) candidates;
     uint32_t depth; // of brackets
-} Lexer;
+    uint32_t total; // tokens so far
+};
 
 typedef enum XidClass { XID_NONE, XID_CONTINUE, XID_START } XidClass;
 
@@ -46,11 +47,8 @@ const char *wgsl_token_text(TokenKind kind) {
     return kind == TOKEN_TEMPLATE_START ? "<" : kind == TOKEN_TEMPLATE_END ? ">" : spellings[kind];
 }
 
-// The character at `*text`, which moves past it.
-static uint32_t decode(const char **text) {
+static uint32_t decode_multibyte(const char **text) {
     const uint8_t *bytes = (const uint8_t *)(*text)++;
-    if (bytes[0] < 0x80)
-        return bytes[0];
     static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
     uint32_t extra = bytes[0] >= 0xf0 ? 3 : bytes[0] >= 0xe0 ? 2 : 1;
     uint32_t code = bytes[0] & 0x7f >> extra;
@@ -65,22 +63,31 @@ static uint32_t decode(const char **text) {
     return code;
 }
 
+// The character at `*text`, which moves past it.
+static inline uint32_t decode(const char **text) {
+    return (uint8_t) * *text < 0x80 ? (uint8_t) * (*text)++ : decode_multibyte(text);
+}
+
 static bool is_digit(uint32_t code) {
     return code - '0' < 10;
 }
 
-static XidClass xid_class(uint32_t code) {
+static XidClass search_xid_table(uint32_t code) {
     static const uint32_t runs[] = {
 #include "lang/wgsl/xid_table.h"
     };
-    if (code < 0x80)
-        return (code | 0x20) - 'a' < 26 || code == '_' ? XID_START : (XidClass)is_digit(code);
     size_t low = 0, high = COUNT_OF(runs);
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
         *(runs[middle] >> 2 <= code ? &low : &high) = middle;
     }
     return runs[low] & 3;
+}
+
+static inline XidClass xid_class(uint32_t code) {
+    if (code >= 0x80)
+        return search_xid_table(code);
+    return (code | 0x20) - 'a' < 26 || code == '_' ? XID_START : (XidClass)is_digit(code);
 }
 
 static bool is_line_break(uint32_t code) {
@@ -184,10 +191,15 @@ static bool close_template(Lexer *lexer) {
 
 static void lex_symbol(Lexer *lexer, Token *token) {
     const char *text = lexer->next;
-    TokenKind kind = 0;
-    while (spellings[kind][0] != text[0] || (spellings[kind][1] && spellings[kind][1] != text[1]))
-        if (++kind == TOKEN_FIRST_KEYWORD)
-            fail_character(lexer);
+    TokenKind kind = TOKEN_END;
+#define X(name, spelling) \
+    if (kind == TOKEN_END && text[0] == (spelling)[0] && \
+        (!(spelling)[1] || text[1] == (spelling)[1])) \
+        kind = TOKEN_##name;
+    WGSL_SYMBOLS(X)
+#undef X
+    if (kind == TOKEN_END)
+        fail_character(lexer);
     lexer->next += spellings[kind][1] ? 2 : 1;
     token->kind = token->operation = kind;
     if (kind >= TOKEN_PLUS && kind <= TOKEN_SHIFT_RIGHT && *lexer->next == '=') {
@@ -199,7 +211,7 @@ static void lex_symbol(Lexer *lexer, Token *token) {
 // Notes a '<' after a word, and forgets those that `kind` shows to be comparisons.
 static void track_templates(Lexer *lexer, TokenKind kind) {
     uint32_t count = lexer->tokens.count;
-    TokenKind previous = count ? lexer->tokens.items[count - 1].kind : TOKEN_END;
+    TokenKind previous = lexer->tokens.items[count - 1].kind;
     switch (kind) {
     case TOKEN_LESS:
         if (previous == TOKEN_NAME || previous == TOKEN_VAR)
@@ -251,16 +263,20 @@ static Token lex_token(Lexer *lexer) {
     return token;
 }
 
-Token *wgsl_lex(Compiler *c) {
-    Lexer lexer = {c, c->source->text, {0, 1, 1}};
-    lexer.tokens.capacity = MIN(c->source->size / 3, MAX_TOKENS) + 1;
-    lexer.tokens.items = NEW_ARRAY(c->arena, Token, lexer.tokens.capacity);
-    for (;;) {
-        Token token = lex_token(&lexer);
-        if (lexer.tokens.count == MAX_TOKENS)
-            wgsl_fail_limit(c, token.at, "tokens in a file", MAX_TOKENS);
-        PUSH(c->arena, lexer.tokens, token);
-        if (token.kind == TOKEN_END)
-            return lexer.tokens.items;
+Lexer *wgsl_new_lexer(Compiler *c) {
+    Lexer *lexer = NEW(c->arena, Lexer);
+    *lexer = (Lexer){c, c->source->text, {0, 1, 1}};
+    PUSH(c->arena, lexer->tokens, (Token){TOKEN_SEMICOLON});
+    return lexer;
+}
+
+Token *wgsl_lex(Lexer *lexer) {
+    for (lexer->tokens.count = 1;;) {
+        Token token = lex_token(lexer);
+        if (++lexer->total > MAX_TOKENS)
+            wgsl_fail_limit(lexer->c, token.at, "tokens in a file", MAX_TOKENS);
+        PUSH(lexer->c->arena, lexer->tokens, token);
+        if (ends_run(token.kind))
+            return lexer->tokens.items + 1;
     }
 }

@@ -147,8 +147,8 @@ static void parse_global(Parser *p, Decl *decl) {
     }
 }
 
-void wgsl_parse(Compiler *c, Token *tokens) {
-    Parser parser = {c, tokens};
+void wgsl_parse(Compiler *c, Lexer *lexer) {
+    Parser parser = {c, lexer, wgsl_lex(lexer)};
     wgsl_parse_directives(&parser);
     for (bool unfiltered = parser.unfiltered; !peek(&parser, TOKEN_END);) {
         if (accept(&parser, TOKEN_SEMICOLON))

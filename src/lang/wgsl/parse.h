@@ -5,6 +5,7 @@
 
 typedef struct Parser {
     Compiler *c;
+    Lexer *lexer;
     Token *token;
     Decl *global; // the one being parsed
     DeclList in_scope;
@@ -28,9 +29,10 @@ static inline bool peek(const Parser *p, TokenKind kind) {
 }
 
 static inline bool accept(Parser *p, TokenKind kind) {
-    bool found = peek(p, kind);
-    p->token += found;
-    return found;
+    if (!peek(p, kind))
+        return false;
+    p->token = ends_run(kind) ? wgsl_lex(p->lexer) : p->token + 1;
+    return true;
 }
 
 _Noreturn void wgsl_fail_expected(Parser *p, const char *what);

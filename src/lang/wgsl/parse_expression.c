@@ -6,7 +6,6 @@ Expr *wgsl_new_expr(Compiler *c, ExprKind kind, Position at, Expr *const *operan
     expr->kind = kind;
     expr->at = at;
     expr->count = count;
-    expr->operands = (Expr **)(expr + 1);
     for (uint32_t i = 0; i < count; i++) {
         expr->operands[i] = operands[i];
         expr->depth = MAX(expr->depth, operands[i]->depth + 1);

@@ -37,33 +37,36 @@ typedef enum ExprKind {
 } ExprKind;
 
 struct Expr {
-    ExprKind kind;
     Position at;
-    Expr **operands;
     uint32_t count;
-    uint16_t depth;
-    bool unfiltered; // no diagnostic filter covers this call's subgroup uniformity
+    ExprKind kind : 8;
+    unsigned depth : 16;
+    bool unfiltered : 1; // no diagnostic filter covers this call's subgroup uniformity
+
+    // From here on, but for names and literals, the checker fills it in.
+    bool reference : 1;
+    bool whole : 1;   // a reference or pointer to all of its root
+    bool effects : 1; // evaluating it needlessly could be seen, or be slow
+    Phase phase;
     union {
         Name *name;      // also of a member
         Expr *callee;    // a name
         TokenKind token; // of an operator
         Expr *target;
     };
-
     Type *type; // of a reference, what it refers to; NULL for a call with no result
-    Phase phase;
-    bool reference;
-    bool whole;   // a reference or pointer to all of its root
-    bool effects; // evaluating it needlessly could be seen, or be slow
     Constant *value;
-    Decl *root; // the variable or parameter that a reference or pointer derives from
+    union {
+        Decl *root;        // the variable or parameter that a reference or pointer derives from
+        const char *roles; // a TextureRole for each operand of a texture function
+    };
     union {
         Decl *decl; // of a name, or a call
         const struct Builtin *builtin;
         uint32_t member;
         uint8_t swizzle[4];
     };
-    const char *roles; // a TextureRole for each operand of a texture function
+    Expr *operands[];
 };
 
 Expr *wgsl_new_expr(Compiler *c, ExprKind kind, Position at, Expr *const *operands, uint32_t count);

@@ -85,6 +85,7 @@ static void step(Analysis *a) {
 }
 
 static Node *depend(Analysis *a, Node *from, Node *to) {
+    step(a);
     Edge *edge = NEW(a->c->arena, Edge);
     *edge = (Edge){from->edges, to};
     from->edges = edge;
@@ -92,7 +93,6 @@ static Node *depend(Analysis *a, Node *from, Node *to) {
 }
 
 static Node *new_node(Analysis *a, Node node) {
-    step(a);
     Node *copy = NEW(a->c->arena, Node);
     *copy = node;
     return copy;
@@ -149,10 +149,11 @@ static void arrive(Analysis *a, Join *join) {
         if (!*node) {
             *node = new_node(a, (Node){0});
             PUSH(a->c->arena, join->merged, (Change){change.variable, *node});
-            if (join->reached)
+            if (join->reached && change.contents)
                 depend(a, *node, change.contents);
         }
-        depend(a, *node, change.variable->contents);
+        if (change.variable->contents)
+            depend(a, *node, change.variable->contents);
     }
     join->reached = true;
 }
@@ -184,10 +185,8 @@ static void require(Analysis *a, Node *node, const Expr *call, const Expr *colle
 static Node *apply(Analysis *a, const Dependence *dependence, Node *const *inputs) {
     Node *node =
         depend(a, new_node(a, (Node){.source = dependence->source}), inputs[INPUT_CONTROL]);
-    for (uint32_t i = 0; i < dependence->inputs.count; i++) {
-        step(a);
+    for (uint32_t i = 0; i < dependence->inputs.count; i++)
         depend(a, node, inputs[dependence->inputs.items[i]]);
-    }
     return node;
 }
 

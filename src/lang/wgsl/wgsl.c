@@ -32,7 +32,7 @@ Module *wgsl_compile(Arena *arena, const Source *source, const WgslPipeline *pip
     Compiler *c = NEW(arena, Compiler);
     c->arena = arena;
     c->source = source;
-    wgsl_parse(c, wgsl_lex(c));
+    wgsl_parse(c, wgsl_new_lexer(c));
     wgsl_resolve(c);
     wgsl_check(c);
     wgsl_check_aliases(c);
