@@ -113,7 +113,7 @@ static uint32_t row_length(const Planner *planner) {
     if (survey->crossed[planner->tiling.order[0]])
         return 16;
     if (planner->lowering->target->cpu_lanes)
-        return survey->has_loops ? CPU_ROW : 64;
+        return survey->has_loops ? CPU_ROW : 64 << planner->large;
     return survey->has_loops && !survey->loops_read ? 8 : 32;
 }
 
