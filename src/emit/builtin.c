@@ -26,31 +26,33 @@ static Scalar *multiply_add(Emitter *out, Scalar *a, uint32_t factor, Scalar *b)
     return APPLY(out->code, KIND_U32, "$0 * $1 + $2", a, number(out, factor), b);
 }
 
-static Scalar *lane_ids(Emitter *out) {
+// Along x, or through the whole workgroup if that is flat.
+static Scalar *position(Emitter *out) {
     Code *code = out->code;
+    Scalar *item = out->in_turn ? code_term(code, KIND_U32, false, "turn")
+                                : query(out, "threadIdx", "get_local_id", 0);
+    if (code->lanes == 1)
+        return item;
     const char *numbers =
         code_expand(code, "lane_numbers_$T()", c_stored_type(KIND_U32, code->lanes));
-    return multiply_add(out, query(out, "threadIdx", "get_local_id", 0), code->lanes,
-                        code_term(code, KIND_U32, true, numbers));
+    return multiply_add(out, item, code->lanes, code_term(code, KIND_U32, true, numbers));
 }
 
 static Scalar *local_id(Emitter *out, uint32_t axis) {
     const uint32_t *size = out->lowered->physical_size;
     if (size[axis] == 1)
         return number(out, 0);
-    if (out->flat_lanes)
-        return APPLY(out->code, KIND_U32, "$0 / $1 % $2", lane_ids(out),
+    if (out->flat)
+        return APPLY(out->code, KIND_U32, "$0 / $1 % $2", position(out),
                      number(out, (axis > 0 ? size[0] : 1) * (axis > 1 ? size[1] : 1)),
                      number(out, size[axis]));
-    if (out->stepping == STEP_LANES && !axis)
-        return lane_ids(out);
-    return query(out, "threadIdx", "get_local_id", axis);
+    return axis ? query(out, "threadIdx", "get_local_id", axis) : position(out);
 }
 
 Scalar *c_local_index(Emitter *out) {
     const uint32_t *size = out->lowered->physical_size;
-    if (out->flat_lanes)
-        return lane_ids(out);
+    if (out->flat)
+        return position(out);
     Scalar *row = multiply_add(out, local_id(out, 2), size[1], local_id(out, 1));
     return multiply_add(out, row, size[0], local_id(out, 0));
 }

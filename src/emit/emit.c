@@ -6,8 +6,11 @@
 #include <string.h>
 
 enum {
-    HOPEFUL_PASSES = 12,   // after these, every phi is taken to be varying
-    MAX_LANE_MEMORY = 8192 // of one invocation, as lanes multiply it on a thread's stack
+    HOPEFUL_PASSES = 12, // after these, every phi is taken to be varying
+    MAX_FORKS = 400,
+    // A CPU driver keeps the arrays of all the work-items in a group on one thread's stack.
+    ROOMY_STACK = 256 << 10,
+    MAX_STACK = 6 << 20
 };
 
 // The variable in each slot, or NULL, and after those the launch block's.
@@ -122,8 +125,7 @@ static Text emit_kernel(Emitter *out, uint32_t lanes) {
 static uint32_t choose_lanes(const Emitter *out) {
     const EmitOptions *options = out->options;
     uint32_t lanes = MIN(options->cpu_lanes, 16), row = out->lowered->physical_size[0];
-    if (!options->optimize || options->dialect != DIALECT_OPENCL || lanes < 4 ||
-        lanes & (lanes - 1))
+    if (!options->optimize || lanes < 4 || lanes & (lanes - 1))
         return 1;
     // Narrow vectors within a row beat wide ones across rows, which must gather.
     if (row % lanes && row % 8 == 0)
@@ -153,10 +155,11 @@ static Text emit_with_lanes(Emitter *out, uint32_t lanes) {
         out->stepping = lanes > 1 ? STEP_LANES : STEP_ALONE;
     if (out->options->dialect == DIALECT_CUDA && out->structure.has_subgroups)
         out->stepping = STEP_WARP;
-    out->flat_lanes = size[0] % lanes;
-    out->local_size[0] = divide_up(out->flat_lanes ? c_workgroup_threads(out) : size[0], lanes);
-    out->local_size[1] = out->flat_lanes ? 1 : size[1];
-    out->local_size[2] = out->flat_lanes ? 1 : size[2];
+    out->flat = size[0] % lanes || out->in_turn;
+    out->local_size[0] =
+        out->in_turn ? 1 : divide_up(out->flat ? c_workgroup_threads(out) : size[0], lanes);
+    out->local_size[1] = out->flat ? 1 : size[1];
+    out->local_size[2] = out->flat ? 1 : size[2];
     for (uint32_t pass = 1;; pass++) {
         Text text = emit_kernel(out, lanes);
         if (!out->stale || lanes == 1)
@@ -164,6 +167,31 @@ static Text emit_with_lanes(Emitter *out, uint32_t lanes) {
         if (pass == HOPEFUL_PASSES)
             memset(out->varying, 0xff, module->bound * sizeof *out->varying);
     }
+}
+
+static bool lanes_pay(const Emitter *out) {
+    // Barriers cost single threads far more than anything that the guess counts.
+    return (out->structure.has_barriers || out->cost.in_lanes <= out->cost.alone) &&
+           out->cost.forks <= MAX_FORKS && out->private_size * out->code->lanes <= ROOMY_STACK;
+}
+
+static Text emit_for_cpu(Emitter *out, const Cfg *cfg) {
+    if (may_miss_barrier(out->module, cfg))
+        out->stepping = STEP_GROUP;
+    uint32_t lanes = out->stepping == STEP_GROUP ? 1 : choose_lanes(out);
+    Text kernel = emit_with_lanes(out, lanes);
+    bool keep_lanes = lanes == 1 || lanes_pay(out);
+    uint64_t stack = out->private_size * c_workgroup_threads(out);
+    out->in_turn = stack > ROOMY_STACK && !out->structure.has_barriers;
+    if (out->in_turn)
+        stack = out->private_size;
+    if (stack > MAX_STACK)
+        arena_fail(
+            out->module->arena, SHOAL_ERROR_LIMIT,
+            "the threads of a workgroup need %llu bytes for their own arrays, and a CPU has %d; "
+            "use smaller workgroups, or move the arrays into a buffer",
+            (unsigned long long)stack, MAX_STACK);
+    return keep_lanes && !out->in_turn ? kernel : emit_with_lanes(out, keep_lanes ? lanes : 1);
 }
 
 Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *options) {
@@ -175,13 +203,7 @@ Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *option
     Cfg cfg = find_cfg(module, module->entries.items[0]->function);
     Ranges ranges = find_ranges(module, &cfg);
     out.ranges = options->optimize && !options->cpu_lanes ? &ranges : NULL;
-    if (options->cpu_lanes && may_miss_barrier(module, &cfg))
-        out.stepping = STEP_GROUP;
-    Text kernel = emit_with_lanes(&out, out.stepping == STEP_GROUP ? 1 : choose_lanes(&out));
-    // Barriers cost a CPU far more for single threads than anything that the guess counts.
-    bool pays = out.structure.kernel->cooperative || out.cost.in_lanes <= out.cost.alone;
-    if (out.stepping == STEP_LANES && (!pays || out.private_size > MAX_LANE_MEMORY))
-        kernel = emit_with_lanes(&out, 1);
+    Text kernel = options->cpu_lanes ? emit_for_cpu(&out, &cfg) : emit_with_lanes(&out, 1);
 
     Text text = text_new(arena);
     if (options->dialect == DIALECT_OPENCL && out.ever_exact)

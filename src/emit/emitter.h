@@ -64,8 +64,9 @@ typedef struct Value {
 // A guess at whether lanes pay, in cycles for 16 invocations.
 typedef struct Cost {
     double alone, in_lanes;
-    double rounds; // how often the code in hand runs
-    double idling; // how much more often it runs in lanes, as they wait for one another
+    double rounds;  // how often the code in hand runs
+    double idling;  // how much more often it runs in lanes, as they wait for one another
+    uint32_t forks; // tests of masks and indices, which slow the compiler more the more there are
 } Cost;
 
 typedef struct Emitter {
@@ -77,7 +78,9 @@ typedef struct Emitter {
     Ranges *ranges; // NULL unless loops are to be unrolled
     Stepping stepping;
     uint32_t local_size[3];
-    bool flat_lanes; // they follow the local index, as rows are not whole vectors
+    bool flat; // work-items follow the local index, and not x, y and z
+
+    bool in_turn; // one work-item runs the whole workgroup, in a loop
 
     // By id.
     Value *values;

@@ -219,6 +219,7 @@ static void masked_arm(Emitter *out, Node *code, Scalar *lanes, Context context)
         wait_at(out, code->target, lanes);
         return;
     }
+    out->cost.forks++;
     Join end = {0};
     context.fall = context.skip = &end;
     code_assign(out->code, out->active, lanes);
@@ -338,29 +339,39 @@ static void statements(Emitter *out, Node *node, Context context) {
             construct(out, node, context);
 }
 
-void c_flow(Emitter *out) {
+static void declare_active(Emitter *out) {
     Code *code = out->code;
     uint32_t threads = c_workgroup_threads(out);
-    bool warp = out->stepping == STEP_WARP;
-    if (warp && threads % 32)
-        code_line(code, "const u32 warp = %s;",
-                  APPLY(code, KIND_U32, "low_bits_u32($1 - ($0 & ~31u))", c_local_index(out),
-                        code_constant(code, KIND_U32, threads))
-                      ->text);
-    else if (warp)
-        code_line(code, "const u32 warp = ~0u;");
-    else if (out->stepping == STEP_GROUP)
-        text_add(&out->variables, "    local u32 poll[1];\n    u32 polls = 0;\n");
+    Scalar *count = code_constant(code, KIND_U32, threads);
     bool lanes = out->stepping == STEP_LANES;
-    if (out->stepping != STEP_ALONE) {
-        Scalar *exists = threads % code->lanes
-                             ? APPLY(code, KIND_BOOL, "$0 < $1", c_local_index(out),
-                                     code_constant(code, KIND_U32, threads))
-                             : code_constant(code, KIND_BOOL, true);
-        out->active = code_define(code, KIND_BOOL, lanes, code_use_as(code, exists, lanes));
-        out->active->text = "active";
-    }
+    if (out->stepping == STEP_WARP)
+        code_line(code, "const u32 warp = %s;",
+                  threads % 32 ? APPLY(code, KIND_U32, "low_bits_u32($1 - ($0 & ~31u))",
+                                       c_local_index(out), count)
+                                     ->text
+                               : "~0u");
+    if (out->stepping == STEP_GROUP)
+        text_add(&out->variables, "    local u32 poll[1];\n    u32 polls = 0;\n");
+    Scalar *exists = threads % code->lanes
+                         ? APPLY(code, KIND_BOOL, "$0 < $1", c_local_index(out), count)
+                         : code_constant(code, KIND_BOOL, true);
+    out->active = code_define(code, KIND_BOOL, lanes, code_use_as(code, exists, lanes));
+    out->active->text = "active";
+}
+
+void c_flow(Emitter *out) {
+    Code *code = out->code;
     Node *kernel = out->structure.kernel;
-    statements(out, kernel->arms[0],
-               (Context){.fall = &kernel->end, .voting = out->stepping >= STEP_WARP});
+    Context context = {.fall = &kernel->end, .voting = out->stepping >= STEP_WARP};
+    if (out->in_turn) {
+        code_open(code, arena_format(code->arena, "for (u32 turn = 0; turn < %u; turn++)",
+                                     (uint32_t)divide_up(c_workgroup_threads(out), code->lanes)));
+        context.skip = &kernel->end;
+    }
+    if (out->stepping != STEP_ALONE)
+        declare_active(out);
+    statements(out, kernel->arms[0], context);
+    place_label(out, &kernel->end);
+    if (out->in_turn)
+        code_close(code);
 }

@@ -124,6 +124,7 @@ static bool find_spread(Emitter *out, const Place *place, Spread *spread) {
 static const char *spread_call(Emitter *out, const char *verb, const Place *place,
                                const Spread *spread) {
     bool run = strchr(verb, '_'), loads = *verb == 'l';
+    out->cost.forks++;
     double count = run ? (double)spread->stride : 1;
     bool adjacent = !spread->index->irregular && (run || spread->stride == 1);
     c_charge(out, 6 * count, (adjacent ? 3 : loads ? 16 : 24) * count);

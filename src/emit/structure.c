@@ -180,6 +180,7 @@ static Node *find_block(Finder *finder, Inst *block) {
     EACH_CHILD (inst, block) {
         bool subgroup = op_is_subgroup(inst->op), barrier = inst->op == SpvOpControlBarrier;
         structure->has_subgroups |= subgroup || (barrier && !is_workgroup_barrier(inst));
+        structure->has_barriers |= is_workgroup_barrier(inst);
         structure->synchronizes |=
             barrier || inst->op == SpvOpMemoryBarrier || op_is_atomic(inst->op);
         finder->inside->cooperative |= subgroup || barrier;

@@ -64,7 +64,7 @@ typedef struct BlockPlace {
 typedef struct Structure {
     Node *kernel;
     BlockPlace *blocks; // by id
-    bool has_subgroups;
+    bool has_subgroups, has_barriers;
     bool synchronizes; // threads may pass data through memory
 } Structure;
 

@@ -1,6 +1,7 @@
 // Control flow, and the subgroup operations that depend on it.
 #include "emit/run.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { THREADS = 500, GROUP = 50, SITES = 8, ROUNDS = 64, N = 6 };
@@ -132,7 +133,23 @@ TEST(threads_that_return_do_not_hold_up_a_barrier) {
         assert_int_equal(results[i], i % 64 < 2 ? 0 : 3 * (i ^ 1) + 3);
 }
 
-EMITTER_SUITE(CASE(threads_that_return_do_not_hold_up_a_barrier),
+TEST(a_long_chain_of_branches_builds) {
+    enum { BRANCHES = 300 };
+    char *source = TEST_ARRAY(char, 64 * BRANCHES);
+    int size = sprintf(
+        source, "#version 450\nlayout(local_size_x = 64) in;\nbuffer Results { uint results[]; };\n"
+                "void main() { uint i = gl_GlobalInvocationID.x;\n");
+    for (int i = 0; i < BRANCHES; i++)
+        size += sprintf(source + size, "if (i < %du) results[i] = %du; else\n", i + 1, i * i);
+    sprintf(source + size, "return; }");
+    uint32_t *results = TEST_ARRAY(uint32_t, BRANCHES);
+    assert_ok(shoal_run(source, BRANCHES, SHOAL_ARGS(SHOAL_OUT(results, BRANCHES))));
+    for (uint32_t i = 0; i < BRANCHES; i++)
+        assert_int_equal(results[i], i * i);
+}
+
+EMITTER_SUITE(CASE(a_long_chain_of_branches_builds),
+              CASE(threads_that_return_do_not_hold_up_a_barrier),
               CASE(divergent_flow_matches_the_host),
               CASE(ballots_name_the_threads_that_are_together),
               CASE(subgroup_operations_match_the_host))

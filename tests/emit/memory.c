@@ -99,5 +99,34 @@ TEST(any_name_is_safe) {
     }
 }
 
-EMITTER_SUITE(CASE(layouts_are_exact_and_padding_is_kept), CASE(atomics_lose_no_update),
+TEST(large_arrays_of_a_thread_run_or_are_refused) {
+    enum { COUNT = 1100, LENGTH = 4000 };
+    uint32_t *results = TEST_ARRAY(uint32_t, COUNT);
+    run("large_arrays.comp", COUNT, SHOAL_ARGS(SHOAL_OUT(results, COUNT)));
+    for (uint32_t i = 0; i < COUNT; i++)
+        assert_int_equal(results[i], i % 3 ? i * (i * 7 % LENGTH) : 0);
+    if (test_info()->type != SHOAL_DEVICE_CPU)
+        return;
+    const char *macro = "BARRIER";
+    shoal_kernel *kernel = NULL;
+    assert_ok(shoal_kernel_from_file("kernels/large_arrays.comp",
+                                     &(shoal_kernel_options){.macros = &macro, .macro_count = 1},
+                                     &kernel));
+    assert_fails(shoal_launch(kernel, COUNT, SHOAL_ARGS(SHOAL_OUT(results, COUNT))),
+                 SHOAL_ERROR_LIMIT, "smaller workgroups");
+    shoal_kernel_destroy(kernel);
+}
+
+TEST(one_buffer_may_be_read_as_another_type) {
+    enum { COUNT = 64 };
+    shoal_buffer *buffer = test_buffer(NULL, COUNT * sizeof(uint32_t));
+    run("aliases.comp", COUNT, SHOAL_ARGS(SHOAL_BUFFER(buffer), SHOAL_BUFFER(buffer)));
+    const uint32_t *words = test_read(buffer);
+    for (uint32_t i = 0; i < COUNT; i++)
+        assert_int_equal(words[i], 0x3f800000 + i);
+}
+
+EMITTER_SUITE(CASE(large_arrays_of_a_thread_run_or_are_refused),
+              CASE(one_buffer_may_be_read_as_another_type),
+              CASE(layouts_are_exact_and_padding_is_kept), CASE(atomics_lose_no_update),
               CASE(any_name_is_safe))
