@@ -108,6 +108,27 @@ void one_buffer_as_input_and_output(void **state) {
     finish(&fixture);
 }
 
+void loads_stay_ahead_of_barriers(void **state) {
+    (void)state;
+    enum { COUNT = 64 };
+    Fixture fixture = compile("#version 430\nlayout(local_size_x = 64) in;\n"
+                              "buffer Results { uint results[]; }; shared uint tile[64];\n"
+                              "void main() {\n"
+                              "    uint i = gl_LocalInvocationID.x;\n"
+                              "    tile[i] = i; barrier();\n"
+                              "    uint first = tile[1]; barrier();\n"
+                              "    tile[i] = first + 100u; barrier();\n"
+                              "    results[i] = tile[i];\n"
+                              "}");
+    uint32_t results[COUNT];
+    if (shoal_device_get_info(fixture.device)->features & SHOAL_FEATURE_COMPUTE) {
+        assert_ok(shoal_launch(fixture.kernel, COUNT, SHOAL_ARGS(SHOAL_OUT(results, COUNT))));
+        for (int i = 0; i < COUNT; i++)
+            assert_int_equal(results[i], 101);
+    }
+    finish(&fixture);
+}
+
 // More outputs, and wider ones, than one draw can capture; and more vertices than a texture's row.
 void attributes_of_any_shape(void **state) {
     (void)state;

@@ -79,7 +79,8 @@ TEST(the_device_may_be_lost_at_any_call) {
 SUITE(CASE(the_version_is_the_one_meant), CASE(any_thread_may_call),
       CASE(the_callers_context_stays_current), CASE(blocks_of_any_layout),
       CASE(casts_between_widths), CASE(one_buffer_as_input_and_output),
-      CASE(attributes_of_any_shape), CASE(textures_and_uniform_blocks),
-      CASE(long_loops_never_pass_as_done), CASE(a_missing_platform_is_got_round_or_named),
-      CASE(binaries_spare_the_compiler), CASE(a_refused_kernel_does_no_harm),
-      CASE(each_call_may_fail), CASE(the_device_may_be_lost_at_any_call))
+      CASE(loads_stay_ahead_of_barriers), CASE(attributes_of_any_shape),
+      CASE(textures_and_uniform_blocks), CASE(long_loops_never_pass_as_done),
+      CASE(a_missing_platform_is_got_round_or_named), CASE(binaries_spare_the_compiler),
+      CASE(a_refused_kernel_does_no_harm), CASE(each_call_may_fail),
+      CASE(the_device_may_be_lost_at_any_call))

@@ -93,21 +93,27 @@ static bool accesses_buffer(const Inst *inst, SpvOp op) {
     return inst->op == op && pointer_storage(operand(inst, 0)) == SpvStorageClassStorageBuffer;
 }
 
-// Mesa takes two buffers to be distinct unless both are coherent. Even then it moves a load from
-// one past a store to the other, unless a barrier stands between them.
-void opengl_repair_overlaps(Module *module) {
+// Mesa moves a load that is used once down to that use, past barrier() and past a store to another
+// buffer. It stops at a memory barrier.
+static void stop_loads(Builder builder, SpvMemorySemanticsMask memory) {
+    BUILD(&builder, SpvOpMemoryBarrier, NULL, constant_u32(builder.module, SpvScopeWorkgroup),
+          constant_u32(builder.module, SpvMemorySemanticsAcquireReleaseMask | memory));
+}
+
+void opengl_repair_order(Module *module, bool aliased) {
+    // Mesa also takes two buffers to be distinct unless both are coherent.
     EACH_CHILD (global, module->globals)
-        if (global->op == SpvOpVariable && pointer_storage(global) == SpvStorageClassStorageBuffer)
+        if (aliased && global->op == SpvOpVariable &&
+            pointer_storage(global) == SpvStorageClassStorageBuffer)
             decorate(module, global, SpvDecorationCoherent, 0);
-    Inst *scope = constant_u32(module, SpvScopeWorkgroup);
-    Inst *semantics = constant_u32(module, SpvMemorySemanticsAcquireReleaseMask |
-                                               SpvMemorySemanticsUniformMemoryMask);
     bool loaded = false;
     EACH_IN_FUNCTION (inst, module->entries.items[0]->function) {
         loaded |= accesses_buffer(inst, SpvOpLoad);
-        if (loaded && accesses_buffer(inst, SpvOpStore)) {
-            Builder builder = builder_before(module, inst);
-            BUILD(&builder, SpvOpMemoryBarrier, NULL, scope, semantics);
+        if (inst->op == SpvOpControlBarrier) {
+            // SPIRV-Cross would drop one that came first.
+            stop_loads(builder_after(module, inst), SpvMemorySemanticsWorkgroupMemoryMask);
+        } else if (aliased && loaded && accesses_buffer(inst, SpvOpStore)) {
+            stop_loads(builder_before(module, inst), SpvMemorySemanticsUniformMemoryMask);
             loaded = false;
         }
     }

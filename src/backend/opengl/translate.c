@@ -28,8 +28,8 @@ static const char *preamble(Arena *arena, const Dialect *dialect) {
 
 static char *compile(Arena *arena, const Dialect *dialect, const Program *program) {
     opengl_repair(program->module);
-    if (dialect->mesa && dialect->compute && program->variant->aliased)
-        opengl_repair_overlaps(program->module);
+    if (dialect->mesa && dialect->compute)
+        opengl_repair_order(program->module, program->variant->aliased);
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
                             preamble(arena, dialect)};

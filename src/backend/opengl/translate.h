@@ -64,8 +64,8 @@ InstList opengl_variables(Module *module);
 
 extern const char opengl_precise_packing[];
 void opengl_repair(Module *module);
-// For Mesa, where buffers may overlap.
-void opengl_repair_overlaps(Module *module);
+// For Mesa. `aliased` is as in Variant.
+void opengl_repair_order(Module *module, bool aliased);
 
 // Makes the module a vertex shader with no inputs or outputs, and fills in the plan's passes.
 void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, Plan *plan);
