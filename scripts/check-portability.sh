@@ -93,9 +93,11 @@ check_clean() {
         [[ ! -e $file ]] || cp -RLT "$file" "$root$file"
     done
     git archive --prefix=shoal/ HEAD | tar -x -C "$root"
-    unshare --mount --mount-proc="$root/proc" chroot "$root" \
-        env -i HOME=/root PATH=/usr/sbin:/usr/bin ${PIP_CERT:+PIP_CERT="$PIP_CERT"} \
-        sh -ec 'update-ca-certificates; cd /shoal; scripts/demo.sh; scripts/test.sh'
+    # The mounts end with their namespace.
+    unshare --mount --mount-proc="$root/proc" sh -ec "
+        mount --rbind /sys '$root/sys'
+        chroot '$root' env -i HOME=/root PATH=/usr/sbin:/usr/bin ${PIP_CERT:+PIP_CERT=$PIP_CERT} \
+            sh -ec 'update-ca-certificates; cd /shoal; scripts/demo.sh; scripts/test.sh'"
 }
 
 (($#)) || set -- parts windows aarch64 glslang clean
