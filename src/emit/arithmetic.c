@@ -124,6 +124,9 @@ Scalar *c_call(Emitter *out, const char *name, Scalar *const *operands, uint32_t
     const char *pattern = arena_format(code->arena, "%s(%s)", name, arguments);
     if (c_is_quick(out, name, kind))
         pattern = arena_format(code->arena, "quick_%s_$T(%s)", name, arguments);
+    else if (out->options->cpu_lanes &&
+             has_helper(code->dialect, arena_format(code->arena, "cpu_%s_f32", name)))
+        pattern = arena_format(code->arena, "cpu_%s_$T($0)", name);
     // A CPU driver's scalar and vector functions round differently, and lanes must change nothing.
     else if (out->options->cpu_lanes > 1 && !operands[0]->varying &&
              !operands[count - 1]->varying && strcmp(name, "sqrt") != 0)

@@ -47,6 +47,15 @@
      "    }\n" \
      "}"}
 
+// PoCL 3.1's vector forms of these go wrong in one lane when another holds a large number.
+#define LANE_BY_LANE(name) \
+    {"cpu_" name "_$T", \
+     "static __attribute__((noinline)) $T cpu_" name "_$T($T x) {\n" \
+     "    for (int lane = 0; lane < $N; lane++)\n" \
+     "        (($S *)&x)[lane] = " name "((($S *)&x)[lane]);\n" \
+     "    return x;\n" \
+     "}"}
+
 const Helper lane_helpers[] = {
     {"EACH", "#define EACH(i, count) _Pragma(\"unroll\") for (int i = 0; i < (count); i++)"},
     {"to_$V", "#define to_$T(x) __builtin_convertvector(x, $T)"},
@@ -100,10 +109,7 @@ const Helper lane_helpers[] = {
      "#endif\n"
      "}"},
 
-    {"far_sine_$T",
-     "static __attribute__((noinline)) $T far_sine_$T($T x, u32 quarters) {\n"
-     "    return quarters ? cos(x) : sin(x);\n"
-     "}"},
+    LANE_BY_LANE("sin"), LANE_BY_LANE("cos"), LANE_BY_LANE("tan"),
     {"sine_$T",
      "// Of x and some quarter turns: Taylor's series about the nearest multiple of pi / 2.\n"
      "HELPER $T sine_$T($T x, u32 quarters) {\n"
@@ -114,10 +120,11 @@ const Helper lane_helpers[] = {
      "    $U turn = as_$U(rounded) + quarters;\n"
      "    $T near = as_$T(as_$U((turn & 1) != 0 ? even : odd) ^ (turn & 2) << 30);\n"
      "    $I far = fabs(x) > 8192;\n"
-     "    return any_$I(far) ? (far ? far_sine_$T(x, quarters) : near) : near;\n"
+     "    return !any_$I(far) ? near : far ? (quarters ? cpu_cos_$T(x) : cpu_sin_$T(x)) : near;\n"
      "}"},
     {"quick_sin_$T", "#define quick_sin_$T(x) sine_$T(x, 0)"},
     {"quick_cos_$T", "#define quick_cos_$T(x) sine_$T(x, 1)"},
+    {"quick_tan_$T", "#define quick_tan_$T(x) (sine_$T(x, 0) / sine_$T(x, 1))"},
     {0},
 };
 // clang-format on

@@ -2,7 +2,7 @@
 ROW(sin(y - 4.0), sin(y - 4))
 ROW(cos(y - 4.0), cos(y - 4))
 ROW(tan(x), tan(x))
-ROW(float(abs(sin(y * 1e9)) <= 1.0), 1)
+ROW(float(x > 0.5 ? abs(sin(far)) <= 1.0 : abs(sin(far) + tan(far)) < 1e-6), 1)
 ROW(asin(x), asin(x))
 ROW(acos(x), acos(x))
 ROW(atan(y), atan(y))
