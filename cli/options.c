@@ -206,7 +206,8 @@ static void set_extents(shoal_launch_options *launch, uint64_t *extents, const c
         fail_usage("give --threads or --groups, and only once");
     if (shape.rank > SHOAL_MAX_DIMENSIONS)
         fail_usage("%s takes at most %d numbers", option, SHOAL_MAX_DIMENSIONS);
-    memcpy(extents, shape.extents, shape.rank * sizeof *extents);
+    for (size_t i = 0; i < shape.rank; i++)
+        extents[i] = shape.extents[i];
     launch->dimensions = shape.rank;
 }
 

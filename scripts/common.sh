@@ -21,16 +21,16 @@ install_missing() {
         say "Not Debian or Ubuntu, so nothing is installed. You need the likes of: $*"
         return
     fi
-    local missing=() root=() package
+    local missing=() as_root=() package
     for package; do
         dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    ((EUID == 0)) || root=(sudo)
-    say "Installing with ${root[*]:+sudo }apt-get: ${missing[*]}"
-    "${root[@]}" apt-get update -qq
-    "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    ((EUID == 0)) || as_root=(sudo)
+    say "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 

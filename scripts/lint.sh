@@ -6,12 +6,12 @@ folder=${1:?give a build folder with the tests, the benchmarks and Python turned
 
 install_missing git clang-format clang-tidy shellcheck
 enter_python
-pip install -q --no-compile ruff mypy
+pip install -q --no-compile 'ruff==0.17.*' 'mypy==2.5.*'
 
 say "clang-format"
 git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' | xargs -0 clang-format --dry-run -Werror
 say "shellcheck"
-shellcheck -x --source-path=scripts --shell=bash scripts/*.sh .ci/run
+shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability}.sh .ci/run
 say "ruff"
 ruff format --check --quiet --exclude '*.md' .
 ruff check --quiet .

@@ -33,7 +33,7 @@ typedef struct Strings {
     PyObject *owner;
 } Strings;
 // For "O&". Start `owner` as NULL, and release it afterwards.
-int to_strings(PyObject *tuple, void *strings);
+int to_strings(PyObject *tuple, void *result);
 
 extern PyMethodDef device_functions[], kernel_functions[], memory_functions[], launch_functions[],
     dlpack_functions[];
