@@ -1,4 +1,5 @@
 # Sourced by the other scripts: it moves to the project's root, and installs what they need.
+# shellcheck disable=SC2034 # not every script uses every variable
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
