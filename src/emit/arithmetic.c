@@ -83,7 +83,7 @@ static Scalar *binary(Emitter *out, const char *symbol, const char *intrinsic, S
 
 Scalar *c_multiply(Emitter *out, Scalar *a, Scalar *b) {
     Scalar *product = binary(out, "*", "mul", a, b);
-    if (!out->exact && a->kind != KIND_F16) {
+    if (!out->exact) {
         product->factors[0] = a;
         product->factors[1] = b;
     }
@@ -93,11 +93,11 @@ Scalar *c_multiply(Emitter *out, Scalar *a, Scalar *b) {
 // Clang fuses a product with a sum only within one expression.
 static Scalar *sum(Emitter *out, bool negate, Scalar *a, Scalar *b) {
     if (!out->exact && a->factors[0])
-        return APPLY(out->code, a->kind, negate ? "$0 * $1 - $2" : "$0 * $1 + $2", a->factors[0],
-                     a->factors[1], b);
+        return COMPUTE(out->code, a->kind, negate ? "$0 * $1 - $2" : "$0 * $1 + $2", a->factors[0],
+                       a->factors[1], b);
     if (!out->exact && b->factors[0])
-        return APPLY(out->code, a->kind, negate ? "$0 - $1 * $2" : "$0 + $1 * $2", a, b->factors[0],
-                     b->factors[1]);
+        return COMPUTE(out->code, a->kind, negate ? "$0 - $1 * $2" : "$0 + $1 * $2", a,
+                       b->factors[0], b->factors[1]);
     return binary(out, negate ? "-" : "+", negate ? "sub" : "add", a, b);
 }
 
@@ -198,7 +198,7 @@ static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *op
     Scalar *alike[4] = {0};
     for (uint32_t i = 0; i < count; i++)
         alike[i] = code_resize(code, operands[i], operands[0]->kind);
-    if (op >= SpvOpShiftRightLogical && op <= SpvOpShiftLeftLogical)
+    if (count == 2 && op >= SpvOpShiftRightLogical && op <= SpvOpShiftLeftLogical)
         alike[1] = shift_count(out, alike[1]);
     if (count == 2 && alike[1]->constant && op < COUNT_OF(by_constant) && by_constant[op] &&
         alike[1]->bits && !(alike[1]->bits >> (kind_bits(kind) - 1)))
@@ -247,9 +247,9 @@ Value c_each_component(Emitter *out, const Inst *inst, uint32_t first, Component
     Value result = c_value_new(out, c_shape(out, inst->type)->scalars);
     uint32_t count = MIN(inst->count - first, 4);
     for (uint32_t i = 0; i < result.count; i++) {
-        Scalar *operands[4] = {0};
-        for (uint32_t k = 0; k < count; k++) {
-            Value value = c_operand(out, inst, first + k);
+        Scalar *operands[4];
+        for (uint32_t k = 0; k < COUNT_OF(operands); k++) {
+            Value value = c_operand(out, inst, MIN(first + k, inst->count - 1));
             operands[k] =
                 value.count < result.count ? code_keep(out->code, value.parts[0]) : value.parts[i];
         }
@@ -259,17 +259,7 @@ Value c_each_component(Emitter *out, const Inst *inst, uint32_t first, Component
 }
 
 static Scalar *component(Emitter *out, const Inst *inst, Scalar *const *operands, uint32_t count) {
-    Kind kind = kind_of(inst->type);
-    // Told that it cannot wrap, a compiler folds its constants into addresses.
-    if (kind == KIND_U32 && out->stepping != STEP_LANES &&
-        find_decoration(inst, NO_MEMBER, SpvDecorationNoSignedWrap) &&
-        (inst->op == SpvOpIAdd || inst->op == SpvOpISub || inst->op == SpvOpIMul))
-        return code_apply(out->code, kind,
-                          inst->op == SpvOpIAdd   ? "to_$T(@0 + @1)"
-                          : inst->op == SpvOpISub ? "to_$T(@0 - @1)"
-                                                  : "to_$T(@0 * @1)",
-                          operands, count);
-    return c_operation(out, inst->op, kind, operands, count);
+    return c_operation(out, inst->op, kind_of(inst->type), operands, count);
 }
 
 Value c_bitcast(Emitter *out, Value from, Kind kind) {

@@ -290,6 +290,9 @@ static bool needs_brackets(const char *text) {
 }
 
 static const char *operand_text(Code *code, Scalar *scalar, bool as_signed, bool varying) {
+    if (as_signed && !varying && scalar->constant && scalar->kind == KIND_U32 &&
+        scalar->bits != 1U << 31)
+        return arena_format(code->arena, "%d", (int)(int32_t)scalar->bits);
     const char *text = code_use_as(code, scalar, varying);
     if (!as_signed)
         return text;

@@ -41,7 +41,6 @@ typedef struct Term {
     const struct Term *next;
     Scalar *index;
     uint64_t stride;
-    bool is_signed; // the index is known to be below 2^31
 } Term;
 
 // Part of a root, at a byte offset that is a sum of terms. With no root, it reads as zeros.
@@ -126,7 +125,7 @@ NumberType c_stored_type(Kind kind, uint32_t lanes);
 // The address space as a prefix of a type.
 const char *c_qualifier(Emitter *out, Space space);
 Place c_child(Emitter *out, Place place, uint32_t index);
-Place c_element(Emitter *out, Place place, Scalar *index, bool is_signed);
+Place c_element(Emitter *out, Place place, Scalar *index);
 Place c_place(Emitter *out, Inst *pointer);
 // The places of a small value's scalars, and their count.
 uint32_t c_leaves(Emitter *out, Place place, Place leaves[MAX_SCALARS]);

@@ -308,8 +308,9 @@ static void construct(Emitter *out, Node *node, Context context) {
         return;
     }
     bool branches = node->kind == NODE_IF || node->kind == NODE_SWITCH;
-    Scalar *condition = branches ? c_scalar(out, operand(node->block->last, 0)) : NULL;
-    if (context.voting ? node->cooperative || node->escapes : branches && condition->varying)
+    Scalar *condition = branches ? c_scalar(out, operand(node->block->last, 0))
+                                 : code_constant(out->code, KIND_BOOL, true);
+    if (context.voting ? node->cooperative || node->escapes : condition->varying)
         mask(out, node);
     c_declare_phis(out, node);
     if (node->masked) {

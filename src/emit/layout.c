@@ -103,12 +103,11 @@ Place c_child(Emitter *out, Place place, uint32_t index) {
     return place;
 }
 
-Place c_element(Emitter *out, Place place, Scalar *index, bool is_signed) {
+Place c_element(Emitter *out, Place place, Scalar *index) {
     if (index->constant)
         return c_child(out, place, index->bits);
     Term *term = NEW(out->code->arena, Term);
-    *term =
-        (Term){place.terms, code_keep(out->code, index), element_stride(out, &place), is_signed};
+    *term = (Term){place.terms, code_keep(out->code, index), element_stride(out, &place)};
     place.terms = term;
     place.type = type_child(place.type, 0);
     return place;
@@ -123,11 +122,8 @@ Place c_place(Emitter *out, Inst *pointer) {
     if (!is_access_chain(pointer))
         c_unsupported(out, "pointer from instruction", pointer->op);
     Place place = c_place(out, operand(pointer, 0));
-    for (uint32_t i = 1; i < pointer->count; i++) {
-        Inst *index = operand(pointer, i);
-        place = c_element(out, place, c_scalar(out, index),
-                          find_decoration(index, NO_MEMBER, SpvDecorationNoSignedWrap));
-    }
+    for (uint32_t i = 1; i < pointer->count; i++)
+        place = c_element(out, place, c_scalar(out, operand(pointer, i)));
     return place;
 }
 

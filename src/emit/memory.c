@@ -44,9 +44,7 @@ static const char *element(Emitter *out, const Place *place) {
             continue;
         // Arithmetic that cannot wrap lets the compiler fold constants into the address.
         const char *text = code_use(term->index);
-        if (term->is_signed)
-            text = arena_format(arena, "(i64)(i32)%s", text);
-        else if (index || term->next || term->stride != size)
+        if (index || term->next || term->stride != size)
             text = arena_format(arena, "(u64)%s", text);
         if (term->stride != size)
             text =
@@ -273,11 +271,11 @@ static void copy(Emitter *out, Place to, Place from) {
         for (uint32_t i = 0; i < count; i++)
             copy(out, c_child(out, to, i), c_child(out, from, i));
     } else {
-        const char *name = code_label(code, "i");
+        const char *name = code_label(code, "k");
         Scalar *index = code_term(code, KIND_U32, false, name);
         code_open(code, arena_format(code->arena, "for (u32 %s = 0; %s < %uu; %s++)", name, name,
                                      count, name));
-        copy(out, c_element(out, to, index, false), c_element(out, from, index, false));
+        copy(out, c_element(out, to, index), c_element(out, from, index));
         code_close(code);
     }
 }

@@ -38,7 +38,7 @@ static Node *jump_new(Finder *finder, Inst *from, Join *target) {
     Node *jump = node_new(finder, NODE_JUMP, from);
     jump->target = target;
     target->arrivals++;
-    for (Node *left = finder->inside; left != target->owner; left = left->parent)
+    for (Node *left = finder->inside; left->parent && left != target->owner; left = left->parent)
         left->escapes = true;
     if (target->owner->kind == NODE_SWITCH && target != &target->owner->end && finder->in_case) {
         finder->in_case->falls_into = (Case *)target;

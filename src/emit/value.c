@@ -35,8 +35,8 @@ static Value construct(Emitter *out, const Inst *inst) {
     Value value = c_value_new(out, c_shape(out, inst->type)->scalars);
     for (uint32_t i = 0, at = 0; i < inst->count; i++) {
         Value part = c_operand(out, inst, i);
-        memcpy(value.parts + at, part.parts, part.count * sizeof *part.parts);
-        at += part.count;
+        for (uint32_t k = 0; part.parts && k < part.count; k++)
+            value.parts[at++] = part.parts[k];
     }
     return value;
 }
@@ -64,7 +64,10 @@ Value c_operand(Emitter *out, const Inst *inst, uint32_t index) {
 }
 
 Scalar *c_scalar(Emitter *out, Inst *inst) {
-    return c_value(out, inst).parts[0];
+    Value value = c_value(out, inst);
+    if (!value.parts)
+        c_unsupported(out, "large operand from instruction", inst->op);
+    return value.parts[0];
 }
 
 // Where the part that the literals from `first` on select begins, among a small value's scalars.

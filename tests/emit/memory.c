@@ -126,7 +126,19 @@ TEST(one_buffer_may_be_read_as_another_type) {
         assert_int_equal(words[i], 0x3f800000 + i);
 }
 
-EMITTER_SUITE(CASE(large_arrays_of_a_thread_run_or_are_refused),
+TEST(indices_past_2_to_the_31_are_not_negative) {
+    enum { COUNT = 64 };
+    uint8_t bytes[3 * COUNT];
+    uint32_t first = (1U << 31) - 8;
+    shoal_buffer *buffer = test_buffer(NULL, (uint64_t)first + sizeof bytes);
+    run("far_indices.comp", COUNT, SHOAL_ARGS(SHOAL_BUFFER(buffer), SHOAL_VALUE(first)));
+    assert_ok(shoal_buffer_read(buffer, first, bytes, sizeof bytes, NULL));
+    for (uint32_t i = 0; i < COUNT; i++)
+        assert_true(bytes[i] == i && bytes[COUNT + 2 * i] == i && !bytes[COUNT + 2 * i + 1]);
+}
+
+EMITTER_SUITE(CASE(indices_past_2_to_the_31_are_not_negative),
+              CASE(large_arrays_of_a_thread_run_or_are_refused),
               CASE(one_buffer_may_be_read_as_another_type),
               CASE(layouts_are_exact_and_padding_is_kept), CASE(atomics_lose_no_update),
               CASE(any_name_is_safe))
