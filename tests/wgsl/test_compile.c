@@ -270,6 +270,19 @@ EXAMPLES(statements,
     {" switch thread { case ^1i, default {} }", "must be u32"},
     {" switch ^1.0 { default {} }", "i32 or u32"})
 
+#define VIEW(call) "var<workgroup> b: buffer<32>; fn f() { _ = ^" call "; }"
+EXAMPLES(buffers,
+    {"var<workgroup> b: buffer<^6>;", "multiple of 4"},
+    {"var<workgroup> ^b: buffer;", "var<storage>"},
+    {"var<private> ^b: buffer<4>;", "storage, uniform or workgroup"},
+    {"var<workgroup> b: buffer<4>; fn f(p: ptr<workgroup, buffer<8>>) {} fn g() { f(^&b); }", "buffer<8>"},
+    {VIEW("bufferView(&b, 0)"), "needs a type"},
+    {VIEW("bufferView<bool>(&b, 0)"), "cannot be viewed"},
+    {VIEW("bufferView<vec2u>(&b, 4)"), "multiple of 8"},
+    {VIEW("bufferView<vec4u>(&b, 32)"), "passes the end"},
+    {VIEW("bufferArrayView<u32>(&b, 0, 4)"), "use bufferView"},
+    {VIEW("bufferArrayView<array<vec2u>>(&b, 0, 12)"), "in steps of 8"})
+
 EXAMPLES(aliases,
     {" var a = 1u; var b = 2u; copy(&a, &b); wait_on(&a);"},
     {" var a = array(1u, 2u); let p = &a[1]; copy(&a[0], ^p);", "two pointers into 'a'"},
@@ -429,6 +442,6 @@ TEST(memory_grows_linearly) {
 }
 
 SUITE(CASE(characters), CASE(syntax), CASE(names), CASE(types), CASE(constants), CASE(declarations),
-      CASE(statements), CASE(aliases), CASE(uniformity), CASE(subgroup_uniformity),
+      CASE(statements), CASE(buffers), CASE(aliases), CASE(uniformity), CASE(subgroup_uniformity),
       CASE(a_message_shows_the_line_and_a_caret), CASE(programs_give_valid_spirv),
       CASE(past_a_limit), CASE(memory_grows_linearly))

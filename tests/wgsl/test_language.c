@@ -70,6 +70,12 @@ TEST(memory_and_its_layout) {
     assert_int_equal(words[(512 + 76) / 4], 4);     // rest[2].b
 }
 
+TEST(buffer_views) {
+    uint32_t *words = TEST_ARRAY(uint32_t, 64);
+    run_program((Run){"views.wgsl", .extra = SHOAL_NAMED("bytes", SHOAL_INOUT_BYTES(words, 256))});
+    assert_memory_equal(words + 4, ((uint32_t[]){0x3fc00000, [6] = -2, [12] = 4, 3, 0, 0}), 64);
+}
+
 TEST(workgroups) {
     run_program((Run){"workgroup.wgsl", .groups = 2});
 }
@@ -83,7 +89,7 @@ TEST(wide_numbers) {
 }
 
 TEST(half_floats) {
-    run_both_ways("half.wgsl", SHOAL_FEATURE_F16);
+    run_both_ways("half.wgsl", SHOAL_FEATURE_F16 | SHOAL_FEATURE_I16);
 }
 
 TEST(subgroups) {
@@ -182,7 +188,7 @@ TEST(wide_atomics) {
     assert_true(cells[0] == 1000 * (1LL << 32) && cells[1] == -999 * (1LL << 32));
 }
 
-DEVICE_SUITE(CASE(statements), CASE(memory_and_its_layout), CASE(workgroups), CASE(composites),
-             CASE(wide_numbers), CASE(half_floats), CASE(subgroups), CASE(kernel_on_one_line),
-             CASE(overrides), CASE(uniforms_and_immediates), CASE(float_atomics),
-             CASE(wide_atomics))
+DEVICE_SUITE(CASE(statements), CASE(memory_and_its_layout), CASE(buffer_views), CASE(workgroups),
+             CASE(composites), CASE(wide_numbers), CASE(half_floats), CASE(subgroups),
+             CASE(kernel_on_one_line), CASE(overrides), CASE(uniforms_and_immediates),
+             CASE(float_atomics), CASE(wide_atomics))

@@ -62,6 +62,8 @@ typedef enum BuiltinOp {
     OP_UNPACK,
     // Only at run time.
     OP_ARRAY_LENGTH,
+    OP_BUFFER_LENGTH,
+    OP_VIEW,
     OP_DERIVATIVE,
     OP_ATOMIC,
     OP_BARRIER,
@@ -95,8 +97,8 @@ enum { EXTENDED = 0x8000 };
 //   x  i32 or u32                             M  matCxR   Q  matCxC   T  matRxC
 //   e  i32, abstract if S is                  C  vecC     R  vecR     K  matKxC   P  matKxR
 //
-// A is a pointer to atomic<S>, R one to a runtime-sized array, and W one to workgroup memory or, as
-// a result, what that holds. The results 0, 1 and 2 are those ResultStructs.
+// These are pointers: A to atomic<S>, B to a buffer, R to a runtime-sized array, and W to workgroup
+// memory. As a result, W is what that holds, and 0, 1 and 2 are those ResultStructs.
 //
 // A texture function has instead a TextureRole for each parameter, and `scalars` holds the
 // TEXTURE_ flags that its texture may have.

@@ -129,7 +129,7 @@ static void check_function(Compiler *c, Decl *decl) {
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         Decl *parameter = function->parameters.items[i];
         Type *type = parameter->type = wgsl_check_type(c, parameter->specifier);
-        if (is_plain(type) && !is_constructible(type))
+        if (type->kind < TYPE_POINTER && !is_constructible(type))
             wgsl_fail(c, parameter->specifier->at, "%s cannot be copied; pass a pointer to it",
                       wgsl_type_name(c, type));
         parameter->space = type->space;

@@ -9,6 +9,14 @@ static void require_count(Compiler *c, const Expr *call, uint32_t count, const c
                   count == 1 ? "" : "s", call->count);
 }
 
+// A pointer to a buffer may be passed as one to a smaller buffer, or to one of any size.
+static bool narrows_buffer(const Type *from, const Type *to) {
+    return from->kind == TYPE_POINTER && to->kind == TYPE_POINTER && from->space == to->space &&
+           from->access == to->access && from->element->kind == TYPE_BUFFER &&
+           to->element->kind == TYPE_BUFFER && !to->element->length &&
+           to->element->count <= from->element->count;
+}
+
 static void check_user_call(Compiler *c, Expr *call, Decl *callee) {
     const Function *function = callee->function;
     if (function->is_entry)
@@ -19,7 +27,8 @@ static void check_user_call(Compiler *c, Expr *call, Decl *callee) {
     require_count(c, call, function->parameters.count, callee->name->text);
     for (uint32_t i = 0; i < call->count; i++) {
         const Decl *parameter = function->parameters.items[i];
-        wgsl_convert(c, call->operands[i], parameter->type, "this argument");
+        if (!narrows_buffer(call->operands[i]->type, parameter->type))
+            wgsl_convert(c, call->operands[i], parameter->type, "this argument");
         if (parameter->type->kind == TYPE_POINTER)
             wgsl_note_access(c, call->operands[i]->root, parameter->accessed);
     }
@@ -29,6 +38,19 @@ static void check_user_call(Compiler *c, Expr *call, Decl *callee) {
     call->type = callee->type;
     call->phase = PHASE_RUNTIME;
     call->effects = true;
+}
+
+static void check_view(Compiler *c, Expr *call) {
+    const Expr *buffer = call->operands[0];
+    if (call->callee->count != 1)
+        wgsl_fail(c, call->at, "this needs a type, as in %s<array<f32>>(...)", call->builtin->name);
+    Type *type = wgsl_check_type(c, call->callee->operands[0]);
+    if (!is_plain(type) || type->holds & (HOLDS_BOOL | HOLDS_ATOMIC | HOLDS_OVERRIDE_ARRAY))
+        wgsl_fail(c, call->at, "a buffer cannot be viewed as %s", wgsl_type_name(c, type));
+    if (call->count == 3 && !(type->holds & HOLDS_RUNTIME_ARRAY))
+        wgsl_fail(c, call->at, "%s has a fixed size; use bufferView", wgsl_type_name(c, type));
+    call->type = wgsl_pointer(c, buffer->type->space, type, buffer->type->access);
+    call->root = buffer->root;
 }
 
 static void check_builtin_call(Compiler *c, Expr *call, const Builtin *builtin) {
@@ -43,6 +65,8 @@ static void check_builtin_call(Compiler *c, Expr *call, const Builtin *builtin) 
     }
     call->kind = EXPR_BUILTIN;
     wgsl_choose_overload(c, call);
+    if (builtin->op == OP_VIEW)
+        check_view(c, call);
     if (builtin->op == OP_DERIVATIVE)
         wgsl_note_fragment_only(c, call->at, builtin->name);
     if (builtin->op == OP_ATOMIC || builtin->op == OP_UNIFORM_LOAD)
@@ -153,7 +177,7 @@ void wgsl_check_call(Compiler *c, Expr *call) {
         wgsl_fail(c, call->at, "'%s', as declared on line %u, is not a function", decl->name->text,
                   decl->at.line);
     bool function = decl ? decl->kind == DECL_FUNCTION : meaning && meaning->builtin;
-    if (function && callee->count)
+    if (function && callee->count && (decl || meaning->builtin->op != OP_VIEW))
         wgsl_fail(c, call->at, "'%s' takes no <...>", callee->name->text);
     for (uint32_t i = 0; i < call->count; i++)
         wgsl_check_value(c, &call->operands[i]);

@@ -66,11 +66,10 @@ static bool read_shape(const char *text, Predeclared *meaning) {
 }
 
 static bool look_up(const char *text, Predeclared *meaning) {
-    static const char *const kinds[] = {[TYPE_ARRAY] = "array",
-                                        [TYPE_ATOMIC] = "atomic",
-                                        [TYPE_POINTER] = "ptr",
-                                        [TYPE_SAMPLER] = "sampler",
-                                        [TYPE_COMPARISON_SAMPLER] = "sampler_comparison"};
+    static const char *const kinds[] = {
+        [TYPE_ARRAY] = "array",     [TYPE_ATOMIC] = "atomic",
+        [TYPE_BUFFER] = "buffer",   [TYPE_POINTER] = "ptr",
+        [TYPE_SAMPLER] = "sampler", [TYPE_COMPARISON_SAMPLER] = "sampler_comparison"};
     int scalar = FIND_WORD(wgsl_scalar_names, text), kind = FIND_WORD(kinds, text);
     if (scalar >= 0 || kind >= 0) {
         *meaning = scalar >= 0 ? (Predeclared){NULL, TYPE_SCALAR, scalar, 1, 1}
@@ -138,7 +137,9 @@ Access wgsl_check_access(Compiler *c, const Expr *name, Space space) {
 }
 
 static const char *storage_problem(const Type *type, Space space, Access access) {
-    if (!is_plain(type))
+    if (type->kind == TYPE_BUFFER && (space < SPACE_WORKGROUP || space == SPACE_IMMEDIATE))
+        return "a buffer must be in storage, uniform or workgroup memory";
+    if (type->kind >= TYPE_POINTER)
         return is_handle(type) ? "a texture or sampler is declared at module scope by a plain 'var'"
                                : "a pointer can be kept only in a 'let'";
     if (type->holds & HOLDS_BOOL && space >= SPACE_UNIFORM)
@@ -175,6 +176,25 @@ static ScalarKind check_scalar_argument(Compiler *c, const Expr *name, uint32_t 
     return type->scalar;
 }
 
+// 0 if overrides decide it.
+static uint32_t check_size(Compiler *c, Expr **size) {
+    bool unevaluated = c->unevaluated;
+    c->unevaluated = false;
+    uint32_t count = wgsl_check_count(c, size, PHASE_OVERRIDE, 1, "a size");
+    c->unevaluated = unevaluated;
+    return count;
+}
+
+static Type *check_buffer(Compiler *c, Expr *name) {
+    require_arguments(c, name, 0, 1, " or buffer<1024>");
+    uint32_t size = name->count ? check_size(c, &name->operands[0]) : 0;
+    Type *type = wgsl_buffer(c, size, name->count && !size ? name->operands[0] : NULL);
+    if (size % type->align)
+        wgsl_fail(c, name->operands[0]->at, "a buffer's size must be a multiple of %u",
+                  type->align);
+    return type;
+}
+
 static Type *check_array(Compiler *c, Expr *name) {
     require_arguments(c, name, 1, 2, "<f32> or array<f32, 8>");
     Type *element = wgsl_check_type(c, name->operands[0]);
@@ -184,10 +204,7 @@ static Type *check_array(Compiler *c, Expr *name) {
                   wgsl_type_name(c, element));
     if (name->count == 1)
         return wgsl_array(c, name->at, element, 0, NULL);
-    bool unevaluated = c->unevaluated;
-    c->unevaluated = false;
-    uint32_t count = wgsl_check_count(c, &name->operands[1], PHASE_OVERRIDE, 1, "an array's size");
-    c->unevaluated = unevaluated;
+    uint32_t count = check_size(c, &name->operands[1]);
     return wgsl_array(c, name->at, element, count, count ? NULL : name->operands[1]);
 }
 
@@ -196,7 +213,10 @@ static Type *check_pointer(Compiler *c, const Expr *name) {
     Space space = wgsl_check_space(c, name->operands[0]);
     Type *element = wgsl_check_type(c, name->operands[1]);
     Access access = wgsl_check_access(c, name->count == 3 ? name->operands[2] : NULL, space);
-    wgsl_check_storable(c, name->operands[1]->at, element, space, access);
+    // Views of buffers give runtime-sized types to these spaces too.
+    bool view = element->holds & HOLDS_RUNTIME_ARRAY &&
+                (space == SPACE_WORKGROUP || space == SPACE_UNIFORM);
+    wgsl_check_storable(c, name->operands[1]->at, element, view ? SPACE_STORAGE : space, access);
     return wgsl_pointer(c, space, element, access);
 }
 
@@ -238,6 +258,8 @@ static Type *check_predeclared(Compiler *c, Expr *name, const Predeclared *meani
         return check_array(c, name);
     case TYPE_ATOMIC:
         return wgsl_atomic(c, check_scalar_argument(c, name, ATOMICS, "an integer or f32"));
+    case TYPE_BUFFER:
+        return check_buffer(c, name);
     case TYPE_POINTER:
         return check_pointer(c, name);
     case TYPE_TEXTURE:

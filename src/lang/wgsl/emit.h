@@ -4,11 +4,17 @@
 #include "lang/wgsl/builtin.h"
 #include "spirv/builder.h"
 
+// What a view of a buffer needs at run time: where it starts and how long it is, in bytes, and
+// whether it lies within what it was taken from.
+enum { VIEW_OFFSET, VIEW_SIZE, VIEW_VALID, VIEW_PARTS };
+
 // Memory, as a variable and a path into it. It becomes an access chain only where it is used.
 typedef struct Place {
     Inst *base;
     Inst **indices;
     uint32_t count;
+    Type *viewed; // unless NULL, the path leads to a buffer, and this is the type of a view of it
+    Inst *view[VIEW_PARTS];
 } Place;
 
 // SPIR-V can pass a pointer only to a whole variable of the caller's. A function is therefore
@@ -64,6 +70,17 @@ Place wgsl_emit_local(Emitter *e, Inst *value);
 // Gives a let or a parameter its value.
 void wgsl_bind(Emitter *e, Decl *decl, Inst *value);
 void wgsl_bind_place(Emitter *e, Decl *decl, Place place);
+
+Inst *wgsl_emit_array_length(Emitter *e, Place place);
+
+// All of a buffer variable; the result of bufferView or bufferArrayView; and parts of those.
+Place wgsl_view_buffer(Emitter *e, const Decl *variable);
+Place wgsl_view(Emitter *e, const Expr *call);
+Place wgsl_view_part(Emitter *e, Place place, uint32_t index);
+Place wgsl_view_element(Emitter *e, Place place, Inst *index, ScalarKind kind);
+Inst *wgsl_view_length(Emitter *e, Place place);
+Inst *wgsl_view_load(Emitter *e, Place place);
+void wgsl_view_store(Emitter *e, Place place, Inst *value);
 
 Inst *wgsl_emit_value(Emitter *e, const Expr *expr);
 // Repeats a scalar to fill `rows` components.

@@ -16,9 +16,11 @@ static Inst *pass(Emitter *e, Arguments *arguments, Inst *value, bool fixed) {
 }
 
 // A module-scope variable and the members on a path are fixed in the instance.
-static Place pass_place(Emitter *e, Arguments *arguments, Place place) {
+static Place pass_place(Emitter *e, Arguments *arguments, Place place, const Type *parameter) {
+    if (place.viewed && parameter->element->kind == TYPE_BUFFER && parameter->element->count)
+        place.view[VIEW_SIZE] = constant_u32(e->module, parameter->element->count);
     Place fixed = {pass(e, arguments, place.base, place.base->parent == e->module->globals),
-                   NEW_ARRAY(e->c->arena, Inst *, place.count), place.count};
+                   NEW_ARRAY(e->c->arena, Inst *, place.count), place.count, place.viewed};
     const Inst *type = type_child(place.base->type, 0);
     for (uint32_t i = 0; i < place.count; i++) {
         uint64_t member = 0;
@@ -27,7 +29,9 @@ static Place pass_place(Emitter *e, Arguments *arguments, Place place) {
                  type->op == SpvOpTypeStruct && constant_value(place.indices[i], &member));
         type = type_child(type, member);
     }
-    PUSH(e->c->arena, arguments->key, NULL);
+    for (int i = 0; place.viewed && i < VIEW_PARTS; i++)
+        pass(e, arguments, place.view[i], false);
+    PUSH(e->c->arena, arguments->key, place.viewed);
     return fixed;
 }
 
@@ -57,7 +61,8 @@ Inst *wgsl_emit_call(Emitter *e, const Expr *call) {
         if (is_plain(argument->type))
             pass(e, &arguments, wgsl_emit_value(e, argument), false);
         else
-            arguments.places[i] = pass_place(e, &arguments, wgsl_emit_place(e, argument));
+            arguments.places[i] = pass_place(e, &arguments, wgsl_emit_place(e, argument),
+                                             call->decl->function->parameters.items[i]->type);
     }
     wgsl_emit_at(e, call->at);
     Instance **instance = (Instance **)map_slot(e->c->arena, &e->instances, arguments.key.items,
@@ -93,6 +98,8 @@ static void emit_instance(Emitter *e, const Instance *instance) {
         receive(&place->base, &next);
         for (uint32_t j = 0; j < place->count; j++)
             receive(&place->indices[j], &next);
+        for (int j = 0; place->viewed && j < VIEW_PARTS; j++)
+            receive(&place->view[j], &next);
         if (is_plain(parameter->type))
             wgsl_bind(e, parameter, place->base);
         else

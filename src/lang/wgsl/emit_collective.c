@@ -85,18 +85,12 @@ static Inst *emit_subgroup(Emitter *e, const Expr *call) {
     return inst;
 }
 
-static Inst *emit_array_length(Emitter *e, const Expr *call) {
-    Inst *block = wgsl_emit_place(e, call->operands[0]).base;
-    wgsl_emit_at(e, call->at);
-    Inst *length = BUILD(&e->builder, SpvOpArrayLength, type_u32(e->module), block);
-    inst_add_literal(e->module, length, type_child(block->type, 0)->count - 1);
-    return length;
-}
-
 Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call) {
     switch (call->builtin->op) {
     case OP_ARRAY_LENGTH:
-        return emit_array_length(e, call);
+        return wgsl_emit_array_length(e, wgsl_emit_place(e, call->operands[0]));
+    case OP_BUFFER_LENGTH:
+        return wgsl_emit_place(e, call->operands[0]).view[VIEW_SIZE];
     case OP_ATOMIC:
         return emit_atomic(e, call);
     case OP_UNIFORM_LOAD:

@@ -64,13 +64,27 @@ static Inst *change_layout(Emitter *e, Inst *value, Inst *type) {
 }
 
 Inst *wgsl_emit_load(Emitter *e, Place place, Type *type) {
+    if (place.viewed)
+        return wgsl_view_load(e, place);
     Inst *loaded = build_load(&e->builder, wgsl_emit_pointer(e, place));
     return change_layout(e, loaded, wgsl_emit_type(e, type, LAYOUT_NONE));
 }
 
 void wgsl_emit_store(Emitter *e, Place place, Inst *value) {
+    if (place.viewed) {
+        wgsl_view_store(e, place, value);
+        return;
+    }
     Inst *pointer = wgsl_emit_pointer(e, place);
     build_store(&e->builder, pointer, change_layout(e, value, type_child(pointer->type, 0)));
+}
+
+Inst *wgsl_emit_array_length(Emitter *e, Place place) {
+    if (place.viewed)
+        return wgsl_view_length(e, place);
+    Inst *length = BUILD(&e->builder, SpvOpArrayLength, type_u32(e->module), place.base);
+    inst_add_literal(e->module, length, type_child(place.base->type, 0)->count - 1);
+    return length;
 }
 
 void wgsl_bind_place(Emitter *e, Decl *decl, Place place) {
@@ -100,7 +114,9 @@ static Place index_place(Emitter *e, const Expr *expr) {
     Place base = wgsl_emit_place(e, expr->operands[0]);
     Constant *known[] = {NULL, wgsl_known(e, expr->operands[1])};
     wgsl_check_known_operands(e->c, expr, known);
-    return descend(e, base, wgsl_emit_value(e, expr->operands[1]));
+    Inst *index = wgsl_emit_value(e, expr->operands[1]);
+    return base.viewed ? wgsl_view_element(e, base, index, expr->operands[1]->type->scalar)
+                       : descend(e, base, index);
 }
 
 Place wgsl_emit_place(Emitter *e, const Expr *expr) {
@@ -109,7 +125,8 @@ Place wgsl_emit_place(Emitter *e, const Expr *expr) {
         return constant_place(e, known, expr);
     switch (expr->kind) {
     case EXPR_NAME:
-        return *expr->decl->place;
+        return expr->type->kind == TYPE_BUFFER ? wgsl_view_buffer(e, expr->decl)
+                                               : *expr->decl->place;
     case EXPR_TARGET:
         return e->target;
     case EXPR_ADDRESS:
@@ -119,9 +136,11 @@ Place wgsl_emit_place(Emitter *e, const Expr *expr) {
         return index_place(e, expr);
     case EXPR_MEMBER: {
         Place base = wgsl_emit_place(e, expr->operands[0]);
-        return descend(e, base, constant_u32(e->module, expr->member));
+        return base.viewed ? wgsl_view_part(e, base, expr->member)
+                           : descend(e, base, constant_u32(e->module, expr->member));
     }
     default:
-        return wgsl_emit_local(e, wgsl_emit_value(e, expr));
+        return expr->type->kind == TYPE_POINTER ? wgsl_view(e, expr)
+                                                : wgsl_emit_local(e, wgsl_emit_value(e, expr));
     }
 }

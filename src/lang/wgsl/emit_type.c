@@ -47,6 +47,22 @@ static Inst *emit_image(Emitter *e, const Type *type) {
                       type->format, type->format ? type->format->format : SpvImageFormatUnknown);
 }
 
+static uint32_t evaluate_size(Emitter *e, const Expr *size, uint32_t unit) {
+    const Constant *value = (e->pipeline ? wgsl_known : wgsl_try_evaluate)(e, size);
+    int64_t count = value ? value->lanes[0].i : 0;
+    if (e->pipeline && (count < 1 || count % unit))
+        wgsl_fail(e->c, size->at, "with these overrides, this size is %" PRId64 "; it must be %s",
+                  count, count < 1 ? "at least 1" : "a whole number of scalars");
+    return MAX(count / unit, 1);
+}
+
+static Inst *emit_buffer(Emitter *e, const Type *type, Layout layout) {
+    uint32_t units =
+        type->length ? evaluate_size(e, type->length, type->align) : type->count / type->align;
+    return type_array(e->module, type_int(e->module, type->align * 8, false),
+                      units ? constant_u32(e->module, units) : NULL, layout ? type->align : 0);
+}
+
 static Inst *emit_new_type(Emitter *e, Type *type, Layout layout) {
     Inst *element = type->element ? wgsl_emit_type(e, type->element, layout) : NULL;
     switch (type->kind) {
@@ -62,6 +78,8 @@ static Inst *emit_new_type(Emitter *e, Type *type, Layout layout) {
                                      : NULL;
         return type_array(e->module, element, length, layout ? element_stride(type) : 0);
     }
+    case TYPE_BUFFER:
+        return emit_buffer(e, type, layout);
     case TYPE_STRUCT:
         return emit_struct(e, type->name, type->members, type->count, layout);
     case TYPE_ATOMIC:
@@ -133,12 +151,8 @@ Constant *wgsl_try_evaluate(Emitter *e, const Expr *expr) {
 }
 
 Inst *wgsl_emit_size(Emitter *e, const Expr *size) {
-    const Constant *value = (e->pipeline ? wgsl_known : wgsl_try_evaluate)(e, size);
-    int64_t count = value ? value->lanes[0].i : 1;
-    if (count < 1 && e->pipeline)
-        wgsl_fail(e->c, size->at,
-                  "with these overrides, this size is %" PRId64 "; it must be at least 1", count);
-    if (!e->pipeline && size->phase == PHASE_OVERRIDE && size->kind == EXPR_NAME && count > 0)
+    bool named = !e->pipeline && size->phase == PHASE_OVERRIDE && size->kind == EXPR_NAME;
+    if (named && (!size->decl->value || size->decl->value->lanes[0].i > 0))
         return size->decl->emitted;
-    return constant_u32(e->module, MAX(count, 1));
+    return constant_u32(e->module, evaluate_size(e, size, 1));
 }

@@ -358,6 +358,22 @@ static void check_index(Compiler *c, const Expr *expr, const Constant *index) {
                   value.u, wgsl_type_name(c, base), base->count - 1);
 }
 
+static void check_view(Compiler *c, const Expr *call, Constant *const *operands) {
+    const Type *type = call->type->element;
+    int64_t room = call->operands[0]->type->element->count, least = least_size(type);
+    int64_t offset = operands[1] ? operands[1]->lanes[0].i : 0;
+    int64_t size = call->count > 2 && operands[2] ? operands[2]->lanes[0].i : least;
+    int64_t stride = (type->kind == TYPE_STRUCT ? type->members[type->count - 1].type : type)->size;
+    if (offset < 0 || offset % type->align)
+        wgsl_fail(c, call->at, "this view's offset must be 0 or more, and a multiple of %u",
+                  type->align);
+    if (size < least || (size - least) % stride)
+        wgsl_fail(c, call->at, "this view's size must be %" PRId64 " or more, in steps of %" PRId64,
+                  least, stride);
+    if (room && offset + size > room)
+        wgsl_fail(c, call->at, "this view passes the end of its buffer");
+}
+
 // What is wrong with one lane of the last operand, given that of the one before if it is known.
 static const char *operand_problem(const Expr *call, Scalar last, const Scalar *previous) {
     ScalarKind kind = call->operands[0]->type->scalar;
@@ -400,6 +416,8 @@ void wgsl_check_known_operands(Compiler *c, const Expr *expr, Constant *const *o
         check_index(c, expr, operands[1]);
     if (expr->kind != EXPR_BUILTIN || expr->count < 2)
         return;
+    if (expr->builtin->op == OP_VIEW)
+        check_view(c, expr, operands);
     uint32_t index = expr->builtin->op == OP_SMOOTHSTEP ? 1 : expr->count - 1;
     const Constant *last = operands[index], *previous = operands[index - 1];
     for (uint32_t i = 0; last && i < last->type->rows; i++) {

@@ -78,6 +78,8 @@ static ScalarKind pattern_scalar(const Match *match, char letter, ScalarKind giv
 
 static bool match_pointer(Match *match, char letter, const Type *type) {
     const Type *pointee = type->element;
+    if (letter == 'B')
+        return pointee->kind == TYPE_BUFFER;
     if (letter == 'R')
         return pointee->kind == TYPE_ARRAY && pointee->holds & HOLDS_RUNTIME_ARRAY;
     if (letter == 'W')
@@ -92,8 +94,7 @@ static bool match_pointer(Match *match, char letter, const Type *type) {
 static bool match_argument(Match *match, Pattern pattern, const Expr *argument) {
     const Type *type = argument->type;
     match->concrete |= argument->phase != PHASE_CONSTANT;
-    if (type->kind == TYPE_POINTER || pattern.scalar == 'A' || pattern.scalar == 'R' ||
-        pattern.scalar == 'W')
+    if (type->kind == TYPE_POINTER || (pattern.scalar < 'a' && pattern.scalar != 'S'))
         return type->kind == TYPE_POINTER && match_pointer(match, pattern.scalar, type);
     if (!match_shape(match, pattern.shape, type))
         return false;
@@ -146,7 +147,7 @@ static Type *result_type(Compiler *c, const Match *match, Pattern pattern, const
 }
 
 static void describe_pattern(Text *text, Pattern pattern) {
-    static const char letters[] = "SbiufxeARW";
+    static const char letters[] = "SbiufxeABRW";
     static const char *const meanings[] = {"T",
                                            "bool",
                                            "i32",
@@ -155,6 +156,7 @@ static void describe_pattern(Text *text, Pattern pattern) {
                                            "i32 or u32",
                                            "i32",
                                            "&atomic<T>",
+                                           "&buffer",
                                            "&runtime-sized array",
                                            "&workgroup variable"};
     const char *scalar = meanings[strchr(letters, pattern.scalar) - letters];

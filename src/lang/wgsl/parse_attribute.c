@@ -146,7 +146,8 @@ void wgsl_parse_directives(Parser *p) {
                                            "texture_formats_tier1",
                                            "linear_indexing",
                                            "immediate_address_space",
-                                           "fragment_depth"};
+                                           "fragment_depth",
+                                           "buffer_view"};
     Map filters = {0};
     for (p->unfiltered = true;;) {
         if (accept(p, TOKEN_ENABLE)) {

@@ -56,17 +56,29 @@ static void contain(Compiler *c, Position at, Type *type, const Type *part, uint
     type->size = size;
 }
 
-Type *wgsl_array(Compiler *c, Position at, Type *element, uint64_t count, Expr *length) {
-    // Arrays that an override sizes are the same only if it is named alone in both.
+// Types that an override sizes are the same only if it is named alone in both.
+static Type *intern_sized(Compiler *c, TypeKind kind, Type *element, uint64_t count, Expr *length) {
     const void *sizer = length && length->kind == EXPR_NAME ? (void *)length->decl : length;
-    Type *type = intern(c, TYPE_ARRAY, element, sizer, count);
+    Type *type = intern(c, kind, element, sizer, count);
     type->element = element;
+    type->count = count;
+    type->length = length;
+    type->holds |= length ? HOLDS_OVERRIDE_ARRAY : count ? 0 : HOLDS_RUNTIME_ARRAY;
+    return type;
+}
+
+Type *wgsl_buffer(Compiler *c, uint32_t size, Expr *length) {
+    Type *type = intern_sized(c, TYPE_BUFFER, NULL, size, length);
+    type->align = c->f16_enabled ? 2 : 4;
+    type->holds |= HOLDS_LOOSE_LAYOUT;
+    return type;
+}
+
+Type *wgsl_array(Compiler *c, Position at, Type *element, uint64_t count, Expr *length) {
+    Type *type = intern_sized(c, TYPE_ARRAY, element, count, length);
     type->scalar = element->scalar;
     type->align = element->align;
     contain(c, at, type, element, multiply_saturating(element_stride(type), MAX(count, 1)));
-    type->count = count;
-    type->length = length;
-    type->holds |= HOLDS_ARRAY | (length ? HOLDS_OVERRIDE_ARRAY : count ? 0 : HOLDS_RUNTIME_ARRAY);
     type->holds |= element_stride(type) % 16 ? HOLDS_LOOSE_LAYOUT : 0;
     return type;
 }
@@ -204,6 +216,15 @@ static const char *texture_name(Compiler *c, const Type *type) {
     return type->shape->name;
 }
 
+// Empty for a runtime-sized type.
+static const char *size_name(Compiler *c, const Type *type, const char *format) {
+    if (type->length)
+        return arena_format(c->arena, format,
+                            type->length->kind == EXPR_NAME ? type->length->name->text : "...");
+    return type->count ? arena_format(c->arena, format, arena_format(c->arena, "%u", type->count))
+                       : "";
+}
+
 const char *wgsl_type_name(Compiler *c, const Type *type) {
     const char *scalar = wgsl_scalar_names[type->scalar];
     const char *element = type->element ? wgsl_type_name(c, type->element) : "";
@@ -215,11 +236,9 @@ const char *wgsl_type_name(Compiler *c, const Type *type) {
     case TYPE_MATRIX:
         return arena_format(c->arena, "mat%ux%u<%s>", type->columns, type->rows, scalar);
     case TYPE_ARRAY:
-        if (type->length)
-            return arena_format(c->arena, "array<%s, %s>", element,
-                                type->length->kind == EXPR_NAME ? type->length->name->text : "...");
-        return type->count ? arena_format(c->arena, "array<%s, %u>", element, type->count)
-                           : arena_format(c->arena, "array<%s>", element);
+        return arena_format(c->arena, "array<%s%s>", element, size_name(c, type, ", %s"));
+    case TYPE_BUFFER:
+        return arena_format(c->arena, "buffer%s", size_name(c, type, "<%s>"));
     case TYPE_ATOMIC:
         return arena_format(c->arena, "atomic<%s>", element);
     case TYPE_POINTER:

@@ -34,6 +34,7 @@ typedef enum TypeKind {
     TYPE_ARRAY,
     TYPE_STRUCT,
     TYPE_ATOMIC,
+    TYPE_BUFFER,
     TYPE_POINTER,
     TYPE_TEXTURE,
     TYPE_SAMPLER,
@@ -56,10 +57,9 @@ typedef enum Access { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE, ACCESS_READ_WRITE 
 enum {
     HOLDS_BOOL = 1,
     HOLDS_ATOMIC = 2,
-    HOLDS_ARRAY = 4,
-    HOLDS_RUNTIME_ARRAY = 8,
-    HOLDS_OVERRIDE_ARRAY = 16,
-    HOLDS_LOOSE_LAYOUT = 32, // one that std140 cannot express
+    HOLDS_RUNTIME_ARRAY = 4,
+    HOLDS_OVERRIDE_ARRAY = 8,
+    HOLDS_LOOSE_LAYOUT = 16, // one that std140 cannot express
 };
 
 enum {
@@ -104,10 +104,10 @@ struct Type {
     uint8_t holds, depth;
     Space space;
     Access access;
-    uint32_t count; // of members, components, columns or elements; 0 if not yet known
+    uint32_t count; // of members, components, columns, elements or bytes; 0 if not yet known
     uint32_t size, align;
     Type *element; // also a matrix's column, and what a pointer or atomic holds
-    Expr *length;  // of an array that an override sizes
+    Expr *length;  // of an array or buffer that an override sizes
     const char *name;
     Member *members;
     Map member_index;
@@ -173,6 +173,12 @@ static inline Type *part_type(const Type *type, uint32_t index) {
     return type->kind == TYPE_STRUCT ? type->members[index].type : type->element;
 }
 
+// With one element in its runtime-sized array, if it has one.
+static inline uint32_t least_size(const Type *type) {
+    bool open = type->kind == TYPE_STRUCT && type->holds & HOLDS_RUNTIME_ARRAY;
+    return open ? type->members[type->count - 1].end : type->size;
+}
+
 static inline uint32_t texture_coordinates(const Type *texture) {
     return texture->shape->dim == SpvDim1D ? 1 : texture->shape->dim == SpvDim2D ? 2 : 3;
 }
@@ -191,6 +197,8 @@ Type *wgsl_vector(Compiler *c, ScalarKind scalar, uint32_t rows);
 Type *wgsl_scalar(Compiler *c, ScalarKind scalar);
 // With neither a count nor a length it is runtime-sized.
 Type *wgsl_array(Compiler *c, Position at, Type *element, uint64_t count, Expr *length);
+// Its alignment is that of the smallest scalar that the program may use.
+Type *wgsl_buffer(Compiler *c, uint32_t size, Expr *length);
 Type *wgsl_atomic(Compiler *c, ScalarKind scalar);
 Type *wgsl_pointer(Compiler *c, Space space, Type *element, Access access);
 Type *wgsl_sampler(Compiler *c, TypeKind kind);

@@ -241,7 +241,7 @@ static Node *visit_runtime_builtin(Analysis *a, Node *control, const Expr *call)
                    ? varying(a, &call->at)
                    : all;
     default:
-        return builtin->op == OP_ARRAY_LENGTH ? all : varying(a, &call->at);
+        return builtin->op <= OP_VIEW ? all : varying(a, &call->at);
     }
 }
 
