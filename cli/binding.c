@@ -263,8 +263,12 @@ static shoal_arg load_texture(Binding *binding, const Options *options, Shape th
 
 static shoal_arg load_any(Binding *binding, const Options *options, Shape threads) {
     const shoal_layout *layout = binding->layout;
-    if (binding->given[ROLE_SET])
+    if (binding->given[ROLE_SET]) {
+        if (layout->kind == SHOAL_LAYOUT_OPAQUE)
+            fail("%s is %s, whose members Shoal cannot see; give its bytes with --in",
+                 binding->name, layout->name);
         return parse_values(binding->given[ROLE_SET], type_letter(layout->type) == 'f');
+    }
     switch (binding->param->kind) {
     case SHOAL_PARAM_SAMPLER:
         return SHOAL_SAMPLER(parse_sampling(text_of(binding, ROLE_SAMPLE)));

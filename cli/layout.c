@@ -285,7 +285,7 @@ static KernelData match_elements(const Match *match) {
     return data;
 }
 
-// An array of which the kernel's compiler tells only the size of an element.
+// A type of which the kernel's compiler tells only the size.
 static KernelData match_bytes(const Match *match) {
     const Array *array = match->array;
     KernelData data = data_from_bytes(match->layout, (Bytes){array->data, array_size(array)});
@@ -309,8 +309,10 @@ KernelData data_from_array(const shoal_layout *layout, const Array *given, const
                            const char *name) {
     Array array = unwrap(layout, *given);
     Match match = {layout, &array, path, name};
-    if (layout->kind == SHOAL_LAYOUT_ARRAY)
-        return layout->element->kind == SHOAL_LAYOUT_OPAQUE ? match_bytes(&match)
-                                                            : match_elements(&match);
+    bool is_array = layout->kind == SHOAL_LAYOUT_ARRAY;
+    if ((is_array ? layout->element : layout)->kind == SHOAL_LAYOUT_OPAQUE)
+        return match_bytes(&match);
+    if (is_array)
+        return match_elements(&match);
     return array.dtype.type == SHOAL_TYPE_ANY ? match_record(&match) : match_scalars(&match);
 }

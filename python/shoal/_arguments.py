@@ -176,6 +176,8 @@ class Slot:
     def _numbers(self, value: Any) -> Argument:
         if self.written:
             raise self.refuse(f"a {type(value).__name__}", "the kernel writes it, so give an array")
+        if self.item.kind == "opaque":
+            raise self.refuse("numbers", "its members cannot be seen, so give a record or bytes")
         numbers = list(self._flatten(value, self.layout))
         wholes = [number for number in numbers if isinstance(number, int)]
         low, high = min(wholes, default=0), max(wholes, default=0)
@@ -196,27 +198,32 @@ class Slot:
         """The shape of an array in items, or a refusal. Padded items are counted as they are."""
         return self._measure(shape, dtype, repack=True)[0]
 
+    def _vertex_format(self, shape: Shape, dtype: DType) -> tuple[Shape, int] | None:
+        """A vertex kernel also takes bytes, and vectors of another length, and converts them."""
+        if self.param.kind != "attribute" or self.item.kind not in ("scalar", "vector"):
+            return None
+        is_bytes = dtype.char in "bB"
+        if self.item.kind == "vector" and len(shape) > 1 and 2 <= shape[-1] <= 4:
+            converts = is_bytes or type_of(dtype) == self.layout._type
+            return (shape[:-1], shape[-1] * dtype.itemsize) if converts else None
+        channels = max(self.item.count, 1)
+        count, rest = divmod(prod(shape), channels)
+        return ((count,), channels) if is_bytes and not rest else None
+
+    def _refuse_dtype(self, dtype: DType) -> ArgumentError:
+        cure = f"use the dtype {self.dtype}, which Kernel.dtype gives"
+        if self.scalar is not None and not dtype.names:
+            cure = f"convert it with .astype(numpy.{self.scalar})"
+        return self.refuse(f"an array of {dtype}", cure)
+
     def _measure(self, shape: Shape, dtype: DType, *, repack: bool) -> tuple[Shape, int]:
         """The shape in items and the size of one; as given, for what is not an array."""
+        if repack and (converted := self._vertex_format(shape, dtype)):
+            return converted
         raw = self.item.kind == "opaque" or (dtype.kind == "V" and not dtype.names)
-        if repack and self.param.kind == "attribute" and self.item.kind in ("scalar", "vector"):
-            # A vertex kernel converts bytes, and vectors of another length.
-            vectors = self.item.kind == "vector" and len(shape) > 1 and 2 <= shape[-1] <= 4
-            channels = shape[-1] if vectors else max(self.item.count, 1)
-            converts = dtype.char in "bB" or (vectors and type_of(dtype) == self.layout._type)
-            if converts and prod(shape) % channels == 0:
-                return shape[:-1] if vectors else (
-                    prod(shape) // channels,
-                ), channels * dtype.itemsize
-        if not raw and (
-            dtype != self.dtype.base if dtype.names else self.scalar is None or dtype != self.scalar
-        ):
-            cure = (
-                f"convert it with .astype(numpy.{self.scalar})"
-                if self.scalar is not None and not dtype.names
-                else f"use the dtype {self.dtype}, which Kernel.dtype gives"
-            )
-            raise self.refuse(f"an array of {dtype}", cure)
+        wanted = self.dtype.base if dtype.names else self.scalar
+        if not raw and (wanted is None or dtype != wanted):
+            raise self._refuse_dtype(dtype)
         if not self.is_array:
             return shape, dtype.itemsize
         tight = repack and not raw and not dtype.names
@@ -239,7 +246,7 @@ class Slot:
         names = array.dtype.names or ()
         if len(names) == 1 and names[0] not in (self.dtype.base.names or ()):
             return self._array(array[names[0]], kind)  # a block of one member
-        if self.is_value and array.dtype.kind != "V":
+        if self.is_value and array.dtype.kind != "V" and self.item.kind != "opaque":
             return self._numbers(array)
         if kind != IN and not array.flags.writeable:
             if self.written or kind == OUT:
@@ -273,18 +280,15 @@ class Slot:
             item = item.closed((*array.dtype[item.members[-1].name].shape, 1)[0])
             stride = item.size
         leaves = list(item.leaves())
-        refusal = self.refuse(
-            f"an array of {array.dtype}", f"use the dtype {self.dtype}, which Kernel.dtype gives"
-        )
         if {leaf.path for leaf in leaves} != set(_field_paths(array.dtype)):
-            raise refusal
+            raise self._refuse_dtype(array.dtype)
         data = np.zeros(array.size * stride, np.uint8)
         outer = tuple(stride * prod(array.shape[axis + 1 :]) for axis in range(array.ndim))
         pairs = []
         for path, dtype, offset, shape, strides in leaves:
             theirs: Array = reduce(getitem, path, array)  # type: ignore[arg-type]
             if theirs.shape != array.shape + shape or theirs.dtype.newbyteorder("=") != dtype:
-                raise refusal
+                raise self._refuse_dtype(array.dtype)
             if theirs.size:
                 pairs.append(
                     (theirs, np.ndarray(theirs.shape, dtype, data, offset, outer + strides))

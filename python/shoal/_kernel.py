@@ -222,9 +222,15 @@ class Kernel:
         threads: Extents,
         groups: Extents,
     ) -> float | None:
-        plain = not positional and groups is None and (self._is_flat or threads is not None)
-        if plain and _RESERVED.isdisjoint(named):
-            return _native.launch(self._handle, self._fast_slots, named, threads, None)
+        if (
+            groups is None
+            and (self._is_flat or threads is not None)
+            and _RESERVED.isdisjoint(named)
+        ):
+            given: dict[Any, object] = (
+                {**dict(enumerate(positional)), **named} if positional else named
+            )
+            return _native.launch(self._handle, self._fast_slots, given, threads, None)
         return _native.launch(
             self._handle, self._fast_slots, *self._plan(positional, named, threads, groups)
         )

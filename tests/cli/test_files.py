@@ -148,6 +148,17 @@ def test_an_input_that_the_kernel_writes_stays_as_it_was(shoal):
     assert (np.load("a.npy") == 1).all()
 
 
+def test_structs_of_opencl_c_are_bytes(shoal):
+    Path("k.cl").write_text("""typedef struct { float x; int n; } P;
+        kernel void k(global P *a, P push) { a[get_global_id(0)].x += push.x * push.n; }""")
+    dtype = [("x", "f4"), ("n", "i4")]
+    np.save("a.npy", np.array([(1, 7), (2, 8)], dtype))
+    np.save("push.npy", np.array((0.5, 3), dtype))
+    line = "run k.cl --threads 2 --in a=a.npy --out a=-"
+    assert shoal(f"{line} --in push=push.npy") == "2.5 7\n3.5 8\n"
+    assert "--in" in shoal(f"{line} --set push=1", 1)
+
+
 def test_the_shape_of_an_output(shoal, wgsl):
     body = "a[id.y * 16 + i] = vec2i(id.xy); b[0] = -1; c[0] = 1; atomicAdd(&d, 1);"
     wgsl(body, a="array<vec2i>", b="array<i32>", c="array<u32, 5>", d="atomic<u32>")

@@ -163,6 +163,17 @@ def test_a_block_of_one_member():
     assert s["x"] == [7]
 
 
+def test_structs_of_opencl_c_are_bytes():
+    source = """typedef struct { float x; int n; } P;
+        kernel void k(global P *a, P push) { a[get_global_id(0)].x += push.x * push.n; }"""
+    a = np.array([(0.5, 3), (2, 8)], [("x", "f4"), ("n", "i4")])
+    shoal.run(source, a=a, push=a[0])
+    assert a.tolist() == [(2, 3), (3.5, 8)]
+    for wrong in ([1], 1, 1.0):
+        with pytest.raises(shoal.ArgumentError):
+            shoal.run(source, a=a, push=wrong)
+
+
 def test_a_kernel_of_two_dimensions_takes_its_arrays_shape():
     kernel = shoal.Kernel.build("g: array<vec2u>", "g[id.y * 5 + id.x] = id.xy;", local=(4, 4))
     grid = np.zeros((3, 5, 2), "u4")
