@@ -27,8 +27,31 @@ static shoal_status find_range(const Command *command, Range *range) {
     return SHOAL_OK;
 }
 
+// What the arguments of one launch add up to.
+typedef struct Passed {
+    uint64_t workgroup_memory;
+    // Sub-buffers last for one launch: NVIDIA's driver crashes on releasing those that were kept.
+    cl_mem parts[MAX_SLOTS];
+    uint32_t part_count;
+} Passed;
+
+static shoal_status find_buffer(const OpenclDevice *device, const Binding *binding, Passed *passed,
+                                cl_mem *buffer) {
+    *buffer = ((const OpenclMemory *)binding->memory->state)->buffer;
+    if (!binding->offset)
+        return SHOAL_OK;
+    cl_buffer_region region = {binding->offset,
+                               MIN(binding->size, binding->memory->size - binding->offset)};
+    cl_int result;
+    *buffer =
+        device->cl.CreateSubBuffer(*buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &result);
+    if (!result)
+        passed->parts[passed->part_count++] = *buffer;
+    return opencl_check(result, "bind part of a buffer");
+}
+
 static shoal_status set_argument(OpenclDevice *device, const Command *command, uint32_t index,
-                                 uint64_t *workgroup_memory) {
+                                 Passed *passed) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
     const OpenclArgument *argument = &pipeline->arguments[index];
     const uint8_t *block = command->dispatch.block;
@@ -42,7 +65,7 @@ static shoal_status set_argument(OpenclDevice *device, const Command *command, u
     uint32_t number;
     switch (argument->kind) {
     case SHOAL_PARAM_STORAGE:
-        TRY(opencl_view(device, &bindings[argument->place], &handle.memory));
+        TRY(find_buffer(device, &bindings[argument->place], passed, &handle.memory));
         break;
     case SHOAL_PARAM_TEXTURE:
         TRY(opencl_image_load(device, &bindings[argument->place], argument->texel, &handle.memory));
@@ -55,7 +78,7 @@ static shoal_status set_argument(OpenclDevice *device, const Command *command, u
         memcpy(&number, block + argument->place, sizeof number);
         value = NULL;
         size = MAX(number, 1);
-        *workgroup_memory += size;
+        passed->workgroup_memory += size;
         break;
     default:
         value = block + argument->place;
@@ -79,14 +102,14 @@ static shoal_status check_images(const Command *command) {
     return SHOAL_OK;
 }
 
-shoal_status opencl_dispatch(OpenclDevice *device, const Command *command) {
+static shoal_status launch(OpenclDevice *device, const Command *command, Passed *passed) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
     Range range;
     TRY(find_range(command, &range));
     TRY(check_images(command));
-    uint64_t memory = pipeline->workgroup_memory;
     for (uint32_t i = 0; i < pipeline->argument_count; i++)
-        TRY(set_argument(device, command, i, &memory));
+        TRY(set_argument(device, command, i, passed));
+    uint64_t memory = pipeline->workgroup_memory + passed->workgroup_memory;
     uint32_t limit = device->adapter->described.info.max_workgroup_memory;
     if (memory > limit)
         return FAIL(SHOAL_ERROR_LIMIT,
@@ -113,4 +136,13 @@ shoal_status opencl_dispatch(OpenclDevice *device, const Command *command) {
             TRY(opencl_image_store(device, &command->dispatch.bindings[argument->place]));
     }
     return SHOAL_OK;
+}
+
+shoal_status opencl_dispatch(OpenclDevice *device, const Command *command) {
+    Passed passed;
+    passed.workgroup_memory = passed.part_count = 0;
+    shoal_status status = launch(device, command, &passed);
+    while (passed.part_count) // a queued kernel keeps them
+        device->cl.ReleaseMemObject(passed.parts[--passed.part_count]);
+    return status;
 }

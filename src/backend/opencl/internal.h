@@ -43,16 +43,8 @@ typedef struct OpenclImage {
     cl_mem padded; // the texels on their way, if so
 } OpenclImage;
 
-typedef struct OpenclView {
-    uint64_t offset, size, last_use;
-    cl_mem buffer;
-} OpenclView;
-
 typedef struct OpenclMemory {
     cl_mem buffer;
-    // The sub-buffers used last, made on first use. There is room for all those of one launch.
-    OpenclView *views;
-    uint64_t uses;
     OpenclImage image;
 } OpenclMemory;
 
@@ -85,8 +77,6 @@ void opencl_native(void *state, shoal_native_device *native);
 // memory.c
 shoal_status opencl_memory_create(void *state, Memory *memory); // and memory_wrap
 void opencl_memory_destroy(void *state, Memory *memory);
-// A buffer that starts at the binding. The memory owns it.
-shoal_status opencl_view(OpenclDevice *device, const Binding *binding, cl_mem *buffer);
 shoal_status opencl_copy(OpenclDevice *device, const Command *command);
 shoal_status opencl_fill(OpenclDevice *device, const Command *command);
 

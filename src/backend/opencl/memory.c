@@ -100,9 +100,6 @@ void opencl_memory_destroy(void *state, Memory *memory) {
     OpenclDevice *device = state;
     OpenclMemory *own = memory->state;
     opencl_image_destroy(device, &own->image);
-    for (size_t i = 0; own->views && i < MAX_SLOTS && own->views[i].buffer; i++)
-        device->cl.ReleaseMemObject(own->views[i].buffer);
-    free(own->views);
     if (memory->mapped && !is_unified(device)) {
         device->cl.EnqueueUnmapMemObject(device->queue, own->buffer, memory->mapped, 0, NULL, NULL);
         device->cl.Flush(device->queue);
@@ -113,35 +110,6 @@ void opencl_memory_destroy(void *state, Memory *memory) {
         pages_free(memory->mapped, memory->size);
     free(own);
     memory->state = NULL;
-}
-
-shoal_status opencl_view(OpenclDevice *device, const Binding *binding, cl_mem *buffer) {
-    OpenclMemory *own = binding->memory->state;
-    *buffer = own->buffer;
-    if (!binding->offset)
-        return SHOAL_OK;
-    if (!own->views && !(own->views = calloc(MAX_SLOTS, sizeof *own->views)))
-        return FAIL_NO_MEMORY();
-    cl_buffer_region region = {binding->offset,
-                               MIN(binding->size, binding->memory->size - binding->offset)};
-    OpenclView *oldest = own->views;
-    for (OpenclView *view = own->views; view < own->views + MAX_SLOTS; view++) {
-        if (view->offset == region.origin && view->size == region.size) {
-            view->last_use = ++own->uses;
-            *buffer = view->buffer;
-            return SHOAL_OK;
-        }
-        if (view->last_use < oldest->last_use)
-            oldest = view;
-    }
-    cl_int result;
-    *buffer =
-        device->cl.CreateSubBuffer(own->buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &result);
-    TRY(opencl_check(result, "bind part of a buffer"));
-    if (oldest->buffer)
-        device->cl.ReleaseMemObject(oldest->buffer);
-    *oldest = (OpenclView){region.origin, region.size, ++own->uses, *buffer};
-    return SHOAL_OK;
 }
 
 // Pinned memory is named by its address: its buffer is mapped, and so closed to commands.
