@@ -148,8 +148,8 @@ def test_an_input_that_the_kernel_writes_stays_as_it_was(shoal):
     assert (np.load("a.npy") == 1).all()
 
 
-def test_structs_of_opencl_c_are_bytes(shoal):
-    Path("k.cl").write_text("""typedef struct { float x; int n; } P;
+def test_a_type_whose_members_cannot_be_seen_is_bytes(shoal):
+    Path("k.cl").write_text("""typedef union { struct { float x; int n; }; long all; } P;
         kernel void k(global P *a, P push) { a[get_global_id(0)].x += push.x * push.n; }""")
     dtype = [("x", "f4"), ("n", "i4")]
     np.save("a.npy", np.array([(1, 7), (2, 8)], dtype))

@@ -163,8 +163,8 @@ def test_a_block_of_one_member():
     assert s["x"] == [7]
 
 
-def test_structs_of_opencl_c_are_bytes():
-    source = """typedef struct { float x; int n; } P;
+def test_a_type_whose_members_cannot_be_seen_is_bytes():
+    source = """typedef union { struct { float x; int n; }; long all; } P;
         kernel void k(global P *a, P push) { a[get_global_id(0)].x += push.x * push.n; }"""
     a = np.array([(0.5, 3), (2, 8)], [("x", "f4"), ("n", "i4")])
     shoal.run(source, a=a, push=a[0])
