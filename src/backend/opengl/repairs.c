@@ -79,10 +79,39 @@ static void repair_cast(Module *module, Inst *cast) {
     inst_replace(cast, build_cast(&builder, cast->type, words));
 }
 
+// NVIDIA converts an f32 to a 64-bit integer in 32 bits.
+static void repair_conversion(Module *module, Inst *conversion) {
+    Builder builder = builder_before(module, conversion);
+    Inst *value = operand(conversion, 0);
+    Inst *wide = type_vector(module, type_float(module, 64), type_components(value->type));
+    if (type_bits(conversion->type) == 64 && value->type != wide)
+        inst_set_operand(conversion, 0, BUILD(&builder, SpvOpFConvert, wide, value));
+}
+
+// SPIRV-Cross packs and at once unpacks, which NVIDIA takes to do nothing. A mask hides the pair.
+static void repair_quantization(Module *module, Inst *quantization) {
+    Builder builder = builder_before(module, quantization);
+    Inst *pair = type_vector(module, type_scalar(quantization->type), 2), *parts[4];
+    uint32_t count = type_components(quantization->type);
+    for (uint32_t i = 0; i < count; i++) {
+        Inst *part = build_component(&builder, operand(quantization, 0), i);
+        part = build_vector(&builder, INSTS(part, constant_null(module, part->type)));
+        part = build_glsl(&builder, GLSLstd450PackHalf2x16, type_u32(module), &part, 1);
+        part = build_with(&builder, SpvOpBitwiseAnd, part, UINT16_MAX);
+        part = build_glsl(&builder, GLSLstd450UnpackHalf2x16, pair, &part, 1);
+        parts[i] = build_extract(&builder, part, 0);
+    }
+    inst_replace(quantization, build_vector(&builder, parts, count));
+}
+
 void opengl_repair(Module *module) {
     EACH_IN_FUNCTION (inst, module->entries.items[0]->function) {
         if (inst->op == SpvOpExtInst)
             repair_call(module, inst);
+        else if (inst->op == SpvOpConvertFToS || inst->op == SpvOpConvertFToU)
+            repair_conversion(module, inst);
+        else if (inst->op == SpvOpQuantizeToF16)
+            repair_quantization(module, inst);
         else if (inst->op == SpvOpBitcast &&
                  type_bits(inst->type) != type_bits(operand(inst, 0)->type))
             repair_cast(module, inst);
