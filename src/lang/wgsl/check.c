@@ -75,26 +75,34 @@ static void check_assertion(Compiler *c, Decl *decl) {
         wgsl_fail(c, decl->at, "this assertion is false");
 }
 
+// Returns the declaration's type.
+static Type *check_initializer(Compiler *c, Decl *decl) {
+    if (decl->specifier)
+        wgsl_check_value_of(c, &decl->initializer, wgsl_check_type(c, decl->specifier),
+                            "the initial value");
+    else
+        wgsl_check_value(c, &decl->initializer);
+    Expr *value = decl->initializer;
+    if (decl->kind == DECL_CONST) {
+        wgsl_require_phase(c, value, PHASE_CONSTANT, "the value of a 'const'");
+        decl->value = value->value;
+    } else {
+        wgsl_convert(c, value, wgsl_concrete(c, value->type), "this");
+    }
+    return value->type;
+}
+
 void wgsl_check_value_declaration(Compiler *c, Decl *decl) {
     if (decl->kind == DECL_ASSERT) {
         check_assertion(c, decl);
         return;
     }
-    decl->type = decl->specifier ? wgsl_check_type(c, decl->specifier) : NULL;
-    if (decl->initializer) {
-        Type *given = wgsl_check_value(c, &decl->initializer);
-        if (!decl->type)
-            decl->type = decl->kind == DECL_CONST ? given : wgsl_concrete(c, given);
-        wgsl_convert(c, decl->initializer, decl->type, "the initial value");
-    }
-    if (decl->kind == DECL_VAR) {
+    decl->type =
+        decl->initializer ? check_initializer(c, decl) : wgsl_check_type(c, decl->specifier);
+    if (decl->kind == DECL_VAR)
         check_variable(c, decl);
-    } else if (decl->kind == DECL_OVERRIDE) {
+    else if (decl->kind == DECL_OVERRIDE)
         check_override(c, decl);
-    } else if (decl->kind == DECL_CONST) {
-        wgsl_require_phase(c, decl->initializer, PHASE_CONSTANT, "the value of a 'const'");
-        decl->value = decl->initializer->value;
-    }
 }
 
 static void check_member(Compiler *c, Type *owner, const Decl *member, bool last) {

@@ -86,9 +86,9 @@ Inst *wgsl_emit_value(Emitter *e, const Expr *expr);
 // Repeats a scalar to fill `rows` components.
 Inst *wgsl_emit_splat(Emitter *e, Inst *value, uint32_t rows);
 Inst *wgsl_emit_conversion(Emitter *e, Inst *value, ScalarKind from, ScalarKind to);
-Inst *wgsl_emit_builtin(Emitter *e, const Expr *call);
+Inst *wgsl_emit_builtin(Emitter *e, const Expr *expr);
 Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call);
-Inst *wgsl_emit_texture(Emitter *e, const Expr *call);
+Inst *wgsl_emit_texture(Emitter *e, const Expr *expr);
 
 Inst *wgsl_emit_call(Emitter *e, const Expr *call);
 // Its parameters are already bound.

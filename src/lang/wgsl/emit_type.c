@@ -64,7 +64,7 @@ static Inst *emit_buffer(Emitter *e, const Type *type, Layout layout) {
 }
 
 static Inst *emit_new_type(Emitter *e, Type *type, Layout layout) {
-    Inst *element = type->element ? wgsl_emit_type(e, type->element, layout) : NULL;
+    Inst *element = wgsl_emit_type(e, type->element, layout);
     switch (type->kind) {
     case TYPE_SCALAR:
         return emit_scalar(e->module, type->scalar);

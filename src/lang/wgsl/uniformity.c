@@ -445,7 +445,7 @@ static void add_note(const Analysis *a, Text *report, const Position *at, const 
 _Noreturn static void fail_requirement(Analysis *a, const Requirement *requirement,
                                        const Node *cause) {
     const Position *condition = NULL;
-    for (const Node *node = cause; node; node = node->parent)
+    for (const Node *node = cause->parent; node; node = node->parent)
         condition = node->condition ? node->condition : condition;
     const char *group = a->scope == SCOPE_WORKGROUP ? "workgroup" : "subgroup";
     const char *cure = a->scope == SCOPE_WORKGROUP
@@ -525,7 +525,8 @@ static void analyze(Analysis *a, Function *function) {
 
 void wgsl_check_uniformity(Compiler *c) {
     for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
-        Analysis analysis = {c, scope};
+        Join nowhere = {0};
+        Analysis analysis = {c, scope, .exit = &nowhere, .repeat = &nowhere};
         for (uint32_t i = 0; c->has_collective[scope] && i < c->ordered.count; i++) {
             const Decl *decl = c->ordered.items[i];
             if (decl->kind == DECL_FUNCTION &&
