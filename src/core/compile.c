@@ -112,9 +112,6 @@ static void reflect_native(Arena *arena, shoal_kernel *kernel,
     kernel->signature = native_signature(&kernel->arena, describe_native(arena, kernel, device),
                                          options->entry, options->first_entry, &kernel->symbol);
     kernel->signature->info.features = needs.query.features;
-    for (uint32_t i = 0; i < kernel->signature->info.param_count; i++)
-        kernel->signature->params[i].info.maybe_written =
-            kernel->signature->params[i].maybe_written;
     const char *text = kernel->source.text;
     kernel->simple_native = !strstr(text, "atom") && !strstr(text, "for") &&
                             !strstr(text, "while") && !strstr(text, "goto");

@@ -22,5 +22,5 @@ Form form_of(Arena *arena, const shoal_layout *layout);
 uint64_t count_scalars(const shoal_layout *layout);
 
 static inline bool may_write(const Param *param) {
-    return param->info.written || param->maybe_written;
+    return param->info.written || param->info.maybe_written;
 }

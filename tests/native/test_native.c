@@ -132,7 +132,7 @@ static void read_back(Arena *arena, void *state) {
     const Signature *signature = native_signature(arena, job->description, NULL, false, &symbol);
     const shoal_layout *layout = signature->params[0].info.layout;
     job->result = arena_format(arena, "%s %u %d %s %d %s", symbol, signature->info.local_size[0],
-                               signature->params[0].maybe_written, layout->name,
+                               signature->params[0].info.maybe_written, layout->name,
                                (int)layout->stride, layout->element->members[0].layout->name);
 }
 

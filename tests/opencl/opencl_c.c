@@ -115,6 +115,17 @@ TEST(types_that_the_text_hides_still_have_sizes) {
     assert_int_equal(params[2]->layout->stride, 1);
 }
 
+TEST(a_name_may_be_that_of_a_built_in_function) {
+    float out;
+    shoal_kernel *kernel =
+        test_kernel("kernel void mix(global float *length, float step) { *length = step; }",
+                    &(shoal_kernel_options){.entry = "mix"});
+    assert_ok(shoal_launch(kernel, 1,
+                           SHOAL_ARGS(SHOAL_NAMED("step", SHOAL_VALUE(3)),
+                                      SHOAL_NAMED("length", SHOAL_OUT(&out, 1)))));
+    assert_true(out == 3);
+}
+
 TEST(sizes_are_exact_in_each_dimension) {
     uint32_t *out = TEST_ARRAY(uint32_t, 6 * 5 * 7);
     shoal_kernel *kernel = kernel_named("number");
@@ -260,6 +271,7 @@ int main(int argc, char **argv) {
         CASE(types_are_known_through_typedefs_and_structs),
         CASE(structs_and_vectors_pass_by_value),
         CASE(types_that_the_text_hides_still_have_sizes),
+        CASE(a_name_may_be_that_of_a_built_in_function),
         CASE(sizes_are_exact_in_each_dimension),
         CASE(local_memory_is_sized_at_launch),
         CASE(images_are_sampled),

@@ -24,7 +24,6 @@ static shoal_status shape_native(const Command *command, CudaKernelNode *node) {
         uint32_t extent =
             *given ? MAX(given[axis], 1)
                    : choose_extent(threads, axis < 2 ? room : MIN(room, MAX_BLOCK_DEPTH));
-        TRY(native_check_workgroup(threads, extent, 0, axis));
         uint64_t most = axis ? UINT16_MAX : INT32_MAX;
         if (threads / extent > most)
             return FAIL(SHOAL_ERROR_LIMIT,

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define POCL "Portable Computing Language"
+
 enum { MAX_PLATFORMS = 16 };
 
 // Asks about one device, and keeps the first failure.
@@ -106,7 +108,7 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
         adapter->create_buffer_nv =
             (CreateBufferNv)query->cl->GetExtensionFunctionAddressForPlatform(adapter->platform,
                                                                               "clCreateBufferNV");
-    adapter->pocl = strcmp(platform, "Portable Computing Language") == 0;
+    adapter->pocl = strcmp(platform, POCL) == 0;
     adapter->rounds_division =
         ask_number(query, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 
@@ -148,6 +150,12 @@ static void list_platform(Arena *arena, Listing *listing, cl_platform_id platfor
     cl_uint count = 0;
     char name[256] = "";
     cl_int result = cl->GetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+#ifdef __linux__
+    if (!strcmp(name, POCL) && !file_exists("/sys/devices/system/cpu/online")) { // it would abort
+        snprintf(list->problem, sizeof list->problem, "PoCL cannot start without /sys; mount it");
+        return;
+    }
+#endif
     if (!result)
         result = cl->GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_ADAPTERS, ids, &count);
     for (cl_uint i = 0; i < MIN(count, MAX_ADAPTERS) && list->count < MAX_ADAPTERS; i++) {

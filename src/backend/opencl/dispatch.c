@@ -8,29 +8,24 @@ typedef struct Range {
     size_t global[3], local[3]; // the driver chooses a workgroup of zeros
 } Range;
 
-static shoal_status find_range(const Command *command, Range *range) {
+static Range find_range(const Command *command) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
-    const uint32_t *required = pipeline->local_size, *given = command->dispatch.local_size;
-    range->dimensions = pipeline->native ? MAX(command->dispatch.dimensions, 1) : 3;
+    const uint32_t *local = pipeline->native ? command->dispatch.local_size : pipeline->local_size;
+    Range range = {pipeline->native ? MAX(command->dispatch.dimensions, 1) : 3};
     for (uint32_t axis = 0; axis < 3; axis++) {
-        if (!pipeline->native) {
-            range->local[axis] = required[axis];
-            range->global[axis] = (size_t)command->dispatch.groups[axis] * required[axis];
-            continue;
-        }
-        uint64_t threads = MAX(command->dispatch.threads[axis], 1);
-        uint32_t local = *given ? MAX(given[axis], 1) : required[axis];
-        TRY(native_check_workgroup(threads, local, required[axis], axis));
-        range->local[axis] = local;
-        range->global[axis] = threads;
+        range.local[axis] = *local ? MAX(local[axis], 1) : 0;
+        range.global[axis] = pipeline->native
+                                 ? command->dispatch.threads[axis]
+                                 : (size_t)command->dispatch.groups[axis] * local[axis];
     }
-    return SHOAL_OK;
+    return range;
 }
 
 // What the arguments of one launch add up to.
 typedef struct Passed {
     uint64_t workgroup_memory;
-    // Sub-buffers last for one launch: NVIDIA's driver crashes on releasing those that were kept.
+    // Sub-buffers last for one launch: NVIDIA's driver crashes on releasing
+    // overlapping ones that outlived a use of their parent.
     cl_mem parts[MAX_SLOTS];
     uint32_t part_count;
 } Passed;
@@ -104,8 +99,7 @@ static shoal_status check_images(const Command *command) {
 
 static shoal_status launch(OpenclDevice *device, const Command *command, Passed *passed) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
-    Range range;
-    TRY(find_range(command, &range));
+    Range range = find_range(command);
     TRY(check_images(command));
     for (uint32_t i = 0; i < pipeline->argument_count; i++)
         TRY(set_argument(device, command, i, passed));

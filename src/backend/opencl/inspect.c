@@ -48,6 +48,10 @@ static char *ask_string(const Inspection *inspection, cl_kernel kernel, cl_uint 
     return string;
 }
 
+static const char *as_written(const char *name) {
+    return strncmp(name, POCL_PREFIX, strlen(POCL_PREFIX)) == 0 ? name + strlen(POCL_PREFIX) : name;
+}
+
 // The types, as a set of bits, with which the text up to `end` reads and writes `image`, or with
 // NULL any image.
 static uint32_t find_texel_types(Piece piece, const char *end, const char *image) {
@@ -118,7 +122,7 @@ static const OpenclType *note_type(Inspection *inspection, const char *name, boo
 
 static Param describe_param(Inspection *inspection, cl_kernel handle, const char *kernel,
                             cl_uint index) {
-    const char *name = ask_string(inspection, handle, index, CL_KERNEL_ARG_NAME);
+    const char *name = as_written(ask_string(inspection, handle, index, CL_KERNEL_ARG_NAME));
     char *type = ask_string(inspection, handle, index, CL_KERNEL_ARG_TYPE_NAME);
     uint64_t access = ask_number(inspection, handle, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
     uint64_t space = ask_number(inspection, handle, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
@@ -162,9 +166,10 @@ static void describe_kernel(Inspection *inspection, cl_kernel handle) {
         result = cl->GetKernelWorkGroupInfo(handle, id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof memory,
                                             &memory, NULL);
     arena_check(arena, opencl_check(result, ACTION));
-    NativeKernel kernel = {name, name, {local[0], local[1], local[2]}, memory};
+    NativeKernel kernel = {
+        as_written(name), as_written(name), {local[0], local[1], local[2]}, memory};
     for (cl_uint i = 0; i < count; i++)
-        PUSH(arena, kernel.params, describe_param(inspection, handle, name, i));
+        PUSH(arena, kernel.params, describe_param(inspection, handle, kernel.name, i));
     PUSH(arena, inspection->kernels, kernel);
 }
 

@@ -6,6 +6,9 @@
 
 #include <stdatomic.h>
 
+// PoCL puts this before each name that is also that of a built-in function, such as `step`.
+#define POCL_PREFIX "_cl_"
+
 enum { SAMPLER_KINDS = 32 }; // every combination of the SHOAL_SAMPLE_ flags
 
 // Each tick is a marker's event. Threads poll them without the device's lock.
@@ -60,7 +63,7 @@ typedef struct OpenclArgument {
 typedef struct OpenclPipeline {
     cl_kernel kernel;
     bool native;
-    uint32_t local_size[3]; // zeros where the launch decides
+    uint32_t local_size[3]; // of emitted code
     uint64_t workgroup_memory;
     uint32_t argument_count;
     OpenclArgument arguments[];

@@ -131,13 +131,16 @@ static void create_pipeline(Arena *arena, void *state) {
     if (!(creation->pipeline = pipeline))
         arena_unwind(arena, FAIL_NO_MEMORY());
     pipeline->native = native;
-    memcpy(pipeline->local_size, native ? program->signature->info.local_size : program->local_size,
-           sizeof pipeline->local_size);
+    memcpy(pipeline->local_size, program->local_size, sizeof pipeline->local_size);
     pipeline->workgroup_memory = native ? program->signature->info.workgroup_memory : 0;
     list_arguments(pipeline, program);
     cl_int result;
-    pipeline->kernel = build->device->cl.CreateKernel(
-        build->program, native ? program->symbol : EMITTED_KERNEL, &result);
+    const OpenclFunctions *cl = &build->device->cl;
+    const char *symbol = native ? program->symbol : EMITTED_KERNEL;
+    pipeline->kernel = cl->CreateKernel(build->program, symbol, &result);
+    if (result == CL_INVALID_KERNEL_NAME)
+        pipeline->kernel = cl->CreateKernel(build->program,
+                                            arena_format(arena, POCL_PREFIX "%s", symbol), &result);
     arena_check(arena, opencl_check(result, "load the kernel"));
 }
 

@@ -36,11 +36,6 @@ Param native_value(Arena *arena, const char *name, const shoal_layout *layout, u
 // What Backend.inspect returns.
 Bytes native_describe(Arena *arena, const NativeKernels *kernels);
 
-// Checks a launch along one axis. `local` is 0 where the driver chooses, and `required` where the
-// kernel has no size of its own.
-shoal_status native_check_workgroup(uint64_t threads, uint32_t local, uint32_t required,
-                                    uint32_t axis);
-
 // The words of a string of options. Double quotes keep spaces in a word.
 typedef LIST(const char *) Words;
 void native_split_options(Arena *arena, const char *options, Words *words);

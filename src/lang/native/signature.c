@@ -12,8 +12,8 @@ Param native_pointer(Arena *arena, const char *name, const shoal_layout *element
     return (Param){.info = {.name = name,
                             .kind = SHOAL_PARAM_STORAGE,
                             .read = true,
-                            .layout = layout_array(arena, element, 0, MAX(size, 1))},
-                   .maybe_written = !constant};
+                            .maybe_written = !constant,
+                            .layout = layout_array(arena, element, 0, MAX(size, 1))}};
 }
 
 Param native_value(Arena *arena, const char *name, const shoal_layout *layout, uint64_t size) {
@@ -21,20 +21,6 @@ Param native_value(Arena *arena, const char *name, const shoal_layout *layout, u
     whole->size = size;
     return (Param){
         .info = {.name = name, .kind = SHOAL_PARAM_VALUE, .read = true, .layout = whole}};
-}
-
-shoal_status native_check_workgroup(uint64_t threads, uint32_t local, uint32_t required,
-                                    uint32_t axis) {
-    if (required && local != required)
-        return FAIL(SHOAL_ERROR_USAGE,
-                    "the kernel requires a local size of %u in %c, not %u; leave it out", required,
-                    "xyz"[axis], local);
-    if (local && threads % local)
-        return FAIL(SHOAL_ERROR_USAGE,
-                    "%" PRIu64 " threads in %c are not whole workgroups of %u; round them up and "
-                    "let the kernel skip the rest, or change the local size",
-                    threads, "xyz"[axis], local);
-    return SHOAL_OK;
 }
 
 // One walk both writes and reads, so that the two cannot disagree.
@@ -109,7 +95,7 @@ static Param code_param(Codec *codec, Param param) {
     info->kind = code_number(codec, info->kind, SHOAL_PARAM_LOCAL);
     info->read = code_number(codec, info->read, 1);
     info->written = code_number(codec, info->written, 1);
-    param.maybe_written = code_number(codec, param.maybe_written, 1);
+    info->maybe_written = code_number(codec, info->maybe_written, 1);
     info->dimensions = code_number(codec, info->dimensions, 3);
     info->layered = code_number(codec, info->layered, 1);
     info->layout = code_layout(codec, info->layout, 0);
