@@ -50,6 +50,23 @@ static void reset(const Task *task, const Api *api) {
     api->wait();
 }
 
+// Gives the repeats that make one sample.
+static unsigned warm_up(const Task *task, const Api *api, double least) {
+    double start = shoal_clock();
+    write_arrays(task, api, STATE);
+    if (task->mode != ROUND_TRIP)
+        write_arrays(task, api, INPUT);
+    api->wait();
+    // wgpu's kernels run slower for a while after a large upload, so let that pass too.
+    double length = task->mode == RESIDENT ? fmax(least, shoal_clock() - start) : least;
+    double seconds = sample(task, api, task->repeats); // which compiles
+    for (double end = shoal_clock() + length; shoal_clock() < end;)
+        seconds = sample(task, api, task->repeats);
+    if (task->mode != RESIDENT)
+        return task->repeats;
+    return (unsigned)fmin(ceil(RESIDENT_SECONDS / seconds), MAX_RESIDENT_REPEATS);
+}
+
 // Moves the host arrays into memory from `alloc`.
 static void relocate(Task *task, void *(*alloc)(size_t), void (*release)(void *)) {
     for (Array *array = task->arrays; array < task->arrays + task->array_count; array++) {
@@ -77,25 +94,16 @@ Result measure(const Case *what, const Api *api, double budget) {
     if (task.pinned)
         relocate(&task, api->host_alloc, free);
     api->load(&task);
-    write_arrays(&task, api, STATE);
-    if (task.mode != ROUND_TRIP)
-        write_arrays(&task, api, INPUT);
-
-    // The first run compiles, and the next ones bring the clocks up.
-    unsigned repeats = task.repeats, count = 0;
-    double seconds = sample(&task, api, repeats);
-    for (double end = shoal_clock() + budget / 4; !what->once && shoal_clock() < end;)
-        seconds = sample(&task, api, repeats);
-    if (task.mode == RESIDENT)
-        repeats = (unsigned)fmin(ceil(RESIDENT_SECONDS / seconds), MAX_RESIDENT_REPEATS);
+    unsigned repeats = warm_up(&task, api, what->once ? 0 : budget / 4), count = 0;
 
     static double times[MAX_SAMPLES];
     double end = shoal_clock() + budget;
-    while (!what->once && count + 1 < MAX_SAMPLES &&
-           (count + 1 < MIN_SAMPLES || shoal_clock() < end))
+    while (!what->once && count < MAX_SAMPLES && (count < MIN_SAMPLES || shoal_clock() < end))
         times[count++] = sample(&task, api, repeats);
     reset(&task, api);
-    times[count++] = sample(&task, api, repeats);
+    double checked = sample(&task, api, task.repeats);
+    if (what->once)
+        times[count++] = checked;
     if (task.mode != ROUND_TRIP)
         read_results(&task, api);
     task_check(&task);

@@ -13,7 +13,7 @@ typedef struct Result {
     char error[400];
 } Result;
 
-// Takes samples for about `budget` seconds, on a peer that is open, and checks the last.
+// Takes samples for about `budget` seconds, on a peer that is open, and then checks one more.
 Result measure(const Case *what, const Api *api, double budget);
 // One sample, from opening the peer to its first result. It has no time if there is no device.
 Result measure_first_result(const Case *what, const Peer *peer, bool gpu);

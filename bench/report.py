@@ -21,7 +21,7 @@ PEERS = {
     "shoal-opengl": "on OpenGL",
     "command": "`shoal run`",
     "wgpu": "wgpu",
-    "wgpu-split": "wgpu, split",
+    "wgpu-split": "split wgpu",
     "cuda": "CUDA",
     "cuda-tuned": "tuned CUDA",
     "opencl": "OpenCL",
@@ -80,19 +80,21 @@ def twelve(way: str, peer: str, mean: float = 0, worst: float = 0) -> list[Targe
 
 
 GPU_TARGETS = [
+    Target("round trip, 4 KiB", "trip/4KiB", "wgpu", 3),
     Target("round trip, 4 KiB", "trip/4KiB", "wgpu", 6),
     Target("round trip, 4 KiB", "trip/4KiB", PLAIN, 2),
     Target("round trip, 4 MiB", "trip/4MiB", f"wgpu {PLAIN}", 2),
     Target("round trip, 4 MiB", "trip/4MiB", "cuda", 2.5),
     Target("round trip, 240 MiB", "trip/240MiB", f"wgpu {PLAIN}", 3.5),
     Target("round trip, 240 MiB", "trip/240MiB", "cuda", 4),
-    Target("round trip, 240 MiB, with overlap", "trip/240MiB", "cuda", 6),
+    Target("round trip, 240 MiB", "trip/240MiB", "cuda", 6),
     Target("240 MiB from `shoal_host_alloc`", "trip/240MiB-pinned", "cuda-tuned", 1 / 1.2),
     Target("OpenCL C, 4 KiB", "opencl-c/4KiB", "opencl", 1),
     Target("OpenCL C, 4 MiB", "opencl-c/4MiB", "opencl", 2),
     Target("OpenCL C, 240 MiB", "opencl-c/240MiB", "opencl", 3),
     Target("launch and wait", "launch/and-wait", "cuda", 1 / 1.1),
     Target("1,000 launches, one call each", "launch/1000-calls", "wgpu", 4),
+    Target("1,000 launches, one call each", "launch/1000-calls", "cuda", 1),
     Target("1,000 launches, replayed", "launch/1000-replayed", "wgpu", 2.5),
     Target("1,000 launches, replayed", "launch/1000-replayed", "cuda", 1 / 1.1),
     Target("two-pass stencil, 1,000 rounds", "launch/1000-stencils", "wgpu wgpu-split", 2),
@@ -257,7 +259,7 @@ def device_table(machine: Machine) -> str:
 
 def chart_panel(machine: Machine, title: str, cases: list[str], left: int) -> list[str]:
     """Bars from a ratio of 1, on a scale of logarithms."""
-    origin, octave, top, pitch = left + 135, 30, 62, 27
+    origin, octave, top, pitch = left + 145, 28, 62, 27
     bottom = top + pitch * len(cases)
     parts = [f'<text x="{left}" y="48" font-weight="bold">{title}</text>']
     for power in range(-1, 6):
@@ -268,7 +270,8 @@ def chart_panel(machine: Machine, title: str, cases: list[str], left: int) -> li
         )
     for row, case in enumerate(cases):
         y = top + row * pitch
-        parts.append(f'<text x="{left}" y="{y + 14}">{case.split("/")[1]}</text>')
+        label = case.split("large/")[-1].replace("/", " ").replace("-", " ")
+        parts.append(f'<text x="{left}" y="{y + 14}">{label}</text>')
         for series, peer in enumerate(("wgpu", "cuda")):
             speedup = machine.speedup(case, peer)
             if math.isnan(speedup):

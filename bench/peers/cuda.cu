@@ -1,12 +1,10 @@
 // CUDA's runtime API: cudaMemcpy, blocks of 256 threads, and a graph for a replay. The variant
-// "tuned" is the best add that we know: four elements a thread, and from pinned arrays, uploads,
-// kernels and downloads that overlap.
+// "tuned" is the best add that we know: four elements a thread, and no copies of pinned arrays.
 #include <shoal.h>
 extern "C" {
 #include "peer.h"
 }
 
-#include <algorithm>
 #include <map>
 #include <string>
 
@@ -45,9 +43,9 @@ struct Launch {
 };
 
 bool tuned;
-cudaStream_t streams[3];
+cudaStream_t graph_stream;
 const Task *task;
-char *buffers[MAX_ARRAYS];
+void *buffers[MAX_ARRAYS];
 Launch launches[MAX_PASSES];
 cudaGraphExec_t graph;
 
@@ -98,15 +96,14 @@ void load(const Task *new_task) {
         check(cudaMalloc(&buffers[i], task->arrays[i].size));
     for (unsigned p = 0; p < task->pass_count; p++)
         launches[p] = prepare(task->passes[p]);
-    if (!streams[0] && (tuned || task->mode == REPLAY))
-        for (cudaStream_t &stream : streams)
-            check(cudaStreamCreate(&stream));
     if (task->mode != REPLAY)
         return;
+    if (!graph_stream)
+        check(cudaStreamCreate(&graph_stream));
     cudaGraph_t captured;
-    check(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
-    enqueue(task->repeats, streams[0]);
-    check(cudaStreamEndCapture(streams[0], &captured));
+    check(cudaStreamBeginCapture(graph_stream, cudaStreamCaptureModeGlobal));
+    enqueue(task->repeats, graph_stream);
+    check(cudaStreamEndCapture(graph_stream, &captured));
     check(cudaGraphInstantiate(&graph, captured, nullptr, nullptr, 0));
     check(cudaGraphDestroy(captured));
 }
@@ -118,13 +115,13 @@ void write_array(unsigned index) {
 
 void launch(unsigned repeats) {
     if (graph)
-        check(cudaGraphLaunch(graph, streams[0]));
+        check(cudaGraphLaunch(graph, graph_stream));
     else
         enqueue(repeats, nullptr);
 }
 
 void wait_for_device() {
-    check(cudaStreamSynchronize(graph ? streams[0] : nullptr));
+    check(cudaStreamSynchronize(graph ? graph_stream : nullptr));
 }
 
 void read_array(unsigned index) {
@@ -132,21 +129,12 @@ void read_array(unsigned index) {
     check(cudaMemcpy(array.result, buffers[index], array.size, cudaMemcpyDeviceToHost));
 }
 
-void overlapped_add() {
-    const size_t chunk = 8 << 20, total = task->arrays[0].size;
-    for (size_t at = 0; at < total; at += chunk) {
-        cudaStream_t stream = streams[at / chunk % COUNT_OF(streams)];
-        size_t size = std::min(chunk, total - at);
-        for (int i = 0; i < 2; i++)
-            check(cudaMemcpyAsync(buffers[i] + at, (char *)task->arrays[i].data + at, size,
-                                  cudaMemcpyHostToDevice, stream));
-        add_fours<<<groups_of(size / 16, 256), 256, 0, stream>>>(
-            (float4 *)(buffers[0] + at), (float4 *)(buffers[1] + at), (float4 *)(buffers[2] + at),
-            size / 4);
-        check(cudaMemcpyAsync((char *)task->arrays[2].result + at, buffers[2] + at, size,
-                              cudaMemcpyDeviceToHost, stream));
-    }
-    check(cudaDeviceSynchronize());
+// The kernel reads and writes the pinned arrays across the link, both ways at once.
+void add_in_place() {
+    const Array *arrays = task->arrays;
+    add_fours<<<launches->grid, launches->block>>>(
+        (float4 *)arrays[0].data, (float4 *)arrays[1].data, (float4 *)arrays[2].result, task->size);
+    wait_for_device();
 }
 
 void unload() {
@@ -171,5 +159,5 @@ void host_free(void *memory) {
 
 const Api cuda_api = {open_device, load,   write_array, launch,     wait_for_device,
                       read_array,  unload, nullptr,     host_alloc, host_free};
-const Api cuda_tuned_api = {open_device, load,   write_array,    launch,     wait_for_device,
-                            read_array,  unload, overlapped_add, host_alloc, host_free};
+const Api cuda_tuned_api = {open_device, load,   write_array,  launch,     wait_for_device,
+                            read_array,  unload, add_in_place, host_alloc, host_free};
