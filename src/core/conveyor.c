@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+#define LONGEST_CHUNK MIB(4)
+// Staging that is reused sooner is still in a copier's own cache, where the device is slow to reach
+// it.
+enum { RING_BLOCKS = 12, FEWEST_TRAYS = 4 };
+
 typedef struct Tray {
     Block **staging;
     Outstanding copies;
@@ -18,7 +23,8 @@ typedef struct Conveyor {
     ChunkWork work;
     void *state;
 
-    Tray trays[CONVEYOR_DEPTH];
+    Tray trays[RING_BLOCKS];
+    uint32_t depth;
     // How many chunks have reached each stage.
     uint64_t filling, queued, draining, done;
 } Conveyor;
@@ -26,11 +32,11 @@ typedef struct Conveyor {
 uint64_t conveyor_chunk_size(uint64_t size) {
     // Short chunks fill the pipeline sooner; long ones spread the cost of a submit.
 
-    return size >= MIB(16) ? MIB(4) : size >= MIB(4) ? MIB(2) : MIB(1);
+    return size >= MIB(16) ? LONGEST_CHUNK : size >= MIB(4) ? MIB(2) : MIB(1);
 }
 
 static Tray *tray_of(Conveyor *conveyor, uint64_t chunk) {
-    return &conveyor->trays[chunk % CONVEYOR_DEPTH];
+    return &conveyor->trays[chunk % conveyor->depth];
 }
 
 static void start_copies(Conveyor *conveyor, uint64_t chunk, bool draining) {
@@ -78,7 +84,7 @@ static shoal_status advance(Conveyor *conveyor, uint64_t chunk_count) {
         mutex_lock(&job->device->lock);
         status = arena_try(job->arena, queue_chunk, conveyor);
         device_unlock(job->device);
-    } else if (conveyor->filling < MIN(chunk_count, conveyor->done + CONVEYOR_DEPTH)) {
+    } else if (conveyor->filling < MIN(chunk_count, conveyor->done + conveyor->depth)) {
         start_copies(conveyor, conveyor->filling++, false);
     } else if (conveyor->done < conveyor->draining && !tray_of(conveyor, conveyor->done)->copies) {
         conveyor->done++;
@@ -103,13 +109,16 @@ void conveyor_run(Job *job, const Belt *belts, uint32_t belt_count, uint64_t chu
                   ChunkWork work, void *state) {
     Conveyor conveyor = {
         .job = job, .belts = belts, .belt_count = belt_count, .work = work, .state = state};
-    uint64_t size = 0;
+    uint64_t size = 0, tray_size = 0;
     bool drains = false;
     for (uint32_t i = 0; i < belt_count; i++) {
         size += belts[i].array.size;
+        tray_size += MAX(belts[i].chunk_size, LONGEST_CHUNK);
         drains |= belts[i].drain;
     }
-    for (uint64_t i = 0; i < MIN(chunk_count, CONVEYOR_DEPTH); i++) {
+    conveyor.depth = MIN(chunk_count, MAX(FEWEST_TRAYS, RING_BLOCKS * LONGEST_CHUNK /
+                                                            MAX(tray_size, LONGEST_CHUNK)));
+    for (uint32_t i = 0; i < conveyor.depth; i++) {
         Block **staging = conveyor.trays[i].staging = NEW_ARRAY(job->arena, Block *, belt_count);
         for (uint32_t j = 0; j < belt_count; j++)
             staging[j] = job_borrow(job, MEMORY_HOST, belts[j].chunk_size);
@@ -120,14 +129,14 @@ void conveyor_run(Job *job, const Belt *belts, uint32_t belt_count, uint64_t chu
     shoal_status status = SHOAL_OK;
     while (!status && (drains ? conveyor.done : conveyor.queued) < chunk_count)
         status = advance(&conveyor, chunk_count);
-    for (int i = 0; i < CONVEYOR_DEPTH; i++)
+    for (uint32_t i = 0; i < conveyor.depth; i++)
         copier_finish(conveyor.copier, &conveyor.trays[i].copies);
     copier_release(conveyor.copier);
     mutex_lock(&job->device->lock);
     arena_check(job->arena, status);
 
     // The next array of the same call can then use the same staging.
-    for (uint64_t i = 0; i < MIN(chunk_count, CONVEYOR_DEPTH); i++)
+    for (uint32_t i = 0; i < conveyor.depth; i++)
         for (uint32_t j = 0; j < belt_count; j++)
             pool_give(job->device, job_keep(job, conveyor.trays[i].staging[j]));
 }

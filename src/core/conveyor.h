@@ -5,8 +5,6 @@
 #include "core/host_array.h"
 #include "core/job.h"
 
-enum { CONVEYOR_DEPTH = 4 };
-
 // One array's part in each chunk.
 typedef struct Belt {
     HostArray array;
