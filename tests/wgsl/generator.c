@@ -2,7 +2,7 @@
 //
 // Every leaf is known only at run time, so no constant expression can be refused. Floats hold small
 // whole numbers, so they are exact. What wgpu is known to get wrong is left out: side effects
-// within expressions, and variables that rely on being zeroed.
+// within expressions, variables that rely on being zeroed, and remainders of negative integers.
 #include "wgsl/generator.h"
 
 #include <stdbool.h>
@@ -42,15 +42,15 @@ static const Grammar expressions[] = {
            "reverseBits($u)", "firstLeadingBit($u)", "countLeadingZeros($u)", "extractBits($u, $u & 63u, $2u)",
            "insertBits($u, $u, $u & 15u, $u & 15u)", "$U.y", "$U[$u % 3u]", "dot($U, $U)",
            "$a[$u % 4u]", "$s.count", "TABLE[$u % 5u]", "pack4xU8(vec4($U, $u))"}},
-    {'i', {"i32(seed)", "($i + $i)", "($i - $i)", "($i * $i)", "($i / $i)", "($i % $i)", "($i / $1)",
-           "($i % -$1)", "($i & $i)", "($i ^ $i)", "($i >> $u)", "($i << $2u)", "(-$i)", "abs($i)",
+    {'i', {"i32(seed)", "($i + $i)", "($i - $i)", "($i * $i)", "($i / $i)", "(($i & 0xffff) % ($i & 0xff))", "($i / $1)",
+           "($i / -$1)", "($i & $i)", "($i ^ $i)", "($i >> $u)", "($i << $2u)", "(-$i)", "abs($i)",
            "sign($i)", "i32($u)", "i32($f)", "bitcast<i32>($u)", "clamp($i, -$1, $1)", "min($i, $i)",
            "max($i, $i)", "select($i, $i, $b)", "firstLeadingBit($i)", "countTrailingZeros($i)",
            "extractBits($i, $3u, $3u)", "$I.x", "$s.pair[$u & 1u]", "unpack4xI8($u).z"}},
-    {'f', {"f32(seed & 255u)", "f32($i % 200)", "f32($u >> 24u)", "f32(i32($f + $f) % 256)",
-           "f32(i32($f * $f - $f) % 256)", "(-$f)", "abs($f)", "min($f, $f)", "max($f, $f)",
+    {'f', {"f32(seed & 255u)", "f32($i >> 24u)", "f32($u >> 24u)", "small($f + $f)",
+           "small($f * $f - $f)", "(-$f)", "abs($f)", "min($f, $f)", "max($f, $f)",
            "floor($f * 0.25)", "round($f * 0.5)", "step($f, $f)", "select($f, $f, $b)",
-           "f32(i32(dot(vec2($f, $f), $m[$u & 1u])) % 256)", "f32(i32(($m * vec2($f, $f)).y) % 256)"}},
+           "small(dot(vec2($f, $f), $m[$u & 1u]))", "small(($m * vec2($f, $f)).y)"}},
     {'b', {"(seed < 0x80000000u)", "($u < $u)", "($u >= $0u)", "($i > $i)", "($i <= $i)", "($f < $f)",
            "($f == $f)", "(($u & $1u) == 0u)", "($b && $b)", "($b || $b)", "($b != $b)", "($b & $b)",
            "!$b", "any($U > $U)", "all($I != $I)"}},
@@ -58,7 +58,7 @@ static const Grammar expressions[] = {
            "($U + $U)", "($U * $u)", "($U / $U)", "($u % $U)", "($U ^ $U)", "($U >> $U)", "$U.zxy",
            "min($U, $U)", "select($U, $U, $U < $U)", "$s.triple"}},
     {'I', {"vec2(i32(seed), 3)", "vec2($i, $i)", "vec2i($U.zx)", "($I - $I)", "($i * $I)",
-           "($I / $I)", "($I % $i)", "abs($I)", "$I.yx", "select($I, $I, $b)", "$s.pair"}},
+           "($I / $I)", "($I / $i)", "abs($I)", "$I.yx", "select($I, $I, $b)", "$s.pair"}},
     {'m', {"mat2x2(f32(seed & 7u), 1, 2, 3)", "mat2x2($f, $f, $f, $f)", "transpose($m)"}},
     {'a', {"array(seed, 1u, 2u, 3u)", "array($u, $u, $0u, $u)", "$s.cells"}},
     {'s', {"Record(seed, vec2(1), vec3(2), array(3, 4, 5, 6))", "Record($u, $I, $U, $a)"}},
@@ -75,7 +75,7 @@ static const Grammar targets[] = {
 
 static const char *const assignments[] = {
     "#u = $u;", "#u += $u;", "#u ^= $u;", "#u /= $u;", "#u <<= $u;", "#u++;", "#i -= $i;",
-    "#i %= $i;", "#i--;", "#U += $u;", "#U = $U;", "#I *= $I;", "#a = $a;", "#s = $s;",
+    "#i /= $i;", "#i--;", "#U += $u;", "#U = $U;", "#I *= $I;", "#a = $a;", "#s = $s;",
     "total = total * 31u + $u;", "total = total * 33u + u32($i);", "total += u32($f + 256);",
     "out[slot + $u % 4u] += $u;"};
 // clang-format on
@@ -236,7 +236,8 @@ Generated generate_wgsl(uint64_t seed, unsigned functions) {
           "@group(0) @binding(1) var<storage, read_write> out: array<u32>;\n"
           "var<private> total = 1u;\n"
           "var<private> slot: u32;\n"
-          "var<private> record: Record;\n",
+          "var<private> record: Record;\n"
+          "fn small(x: f32) -> f32 { return f32((i32(x) << 24u) >> 24u); }\n",
           g.out);
     for (; g.function < functions; g.function++)
         write_function(&g);
