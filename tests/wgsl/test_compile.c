@@ -148,6 +148,7 @@ EXAMPLES(names,
 
 EXAMPLES(types,
     {" let a = thread ^+ 1.5;", "write f32(...)"},
+    {" let a = 1.5 ^* thread;", "write f32(...)"},
     {" let a = 1i ^* thread;", "cannot be applied to i32 and u32"},
     {" let a = ^-thread;", "cannot be applied"},
     {" let a: f32 = ^thread;", "convert it with f32(...)"},

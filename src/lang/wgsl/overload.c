@@ -201,7 +201,7 @@ static const char *advice(Compiler *c, const Expr *call) {
     if (wgsl_common_scalar(left->scalar, right->scalar))
         return "";
     Type *goal = wgsl_with_scalar(c, call->operands[1]->type, left->scalar);
-    if (is_abstract(left->scalar) || is_float(right->scalar))
+    if (is_float(right->scalar) && !is_float(left->scalar))
         goal = wgsl_with_scalar(c, call->operands[0]->type, right->scalar);
     return arena_format(c->arena, "; WGSL converts nothing by itself, so write %s(...)",
                         wgsl_type_name(c, wgsl_concrete(c, goal)));
