@@ -203,8 +203,9 @@ SHOAL_API void shoal_context_destroy(shoal_context *context);
 SHOAL_API shoal_status shoal_set_log(shoal_context *context, shoal_log_callback callback,
                                      void *user);
 /* While a call waits for a device, it asks `interrupted` about 20 times a second, on its own
- * thread. True ends the call with SHOAL_ERROR_TIMEOUT. The work goes on, and the call's host arrays
- * stay borrowed, with undefined outputs, until shoal_finish succeeds. */
+ * thread. True ends the call with SHOAL_ERROR_TIMEOUT. The part of its work that was queued goes
+ * on, so its outputs are undefined, and its host arrays stay borrowed until shoal_finish succeeds.
+ */
 SHOAL_API shoal_status shoal_set_interrupt(shoal_context *context, bool (*interrupted)(void *user),
                                            void *user);
 /* Frees cached kernels and pooled memory that nothing uses. */

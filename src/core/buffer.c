@@ -13,7 +13,8 @@ typedef struct Access {
     HostArray array;
     shoal_ticket *ticket;
     uint32_t pattern;
-    Span source;
+    const shoal_buffer *source;
+    uint64_t source_offset;
 } Access;
 
 static Span span_of(const Access *access) {
@@ -46,10 +47,10 @@ static void fill_range(Job *job, void *state) {
 
 static void copy_range(Job *job, void *state) {
     const Access *access = state;
-    Span to = span_of(access), from = access->source;
+    Span to = span_of(access), from = {access->source->block, access->source_offset};
     uint64_t size = access->array.size;
-    if (to.block == from.block &&
-        MAX(to.offset, from.offset) < MIN(to.offset, from.offset) + size) {
+    if (to.block == from.block ? MAX(to.offset, from.offset) < MIN(to.offset, from.offset) + size
+                               : buffers_may_alias(access->buffer, access->source)) {
         Span between = {job_borrow(job, MEMORY_DEVICE, size)};
         job_copy(job, between, from, size);
         from = between;
@@ -326,7 +327,8 @@ static shoal_status copy(Access *access, shoal_buffer *from, uint64_t from_offse
     TRY(buffers_hold(both, &count, NULL));
     shoal_device *device = access->buffer->device;
     bool apart = from->device != device;
-    access->source = (Span){from->block, from_offset};
+    access->source = from;
+    access->source_offset = from_offset;
     shoal_status status =
         apart ? read_out(from, from_offset, access->array.size, &access->array) : SHOAL_OK;
     if (!status)
@@ -342,14 +344,19 @@ shoal_status shoal_buffer_copy(shoal_buffer *to, uint64_t to_offset, shoal_buffe
     return context_report(to ? to->context : NULL, copy(&access, from, from_offset));
 }
 
+static void mark_exported(Job *job, void *state) {
+    (void)job;
+    shoal_buffer *buffer = state;
+    buffer->fixed |= 1U << 31;
+    buffer->block->exported = true;
+}
+
 shoal_status shoal_buffer_get_native(shoal_buffer *buffer, uint64_t *handle, uint64_t *offset) {
     if (!buffer || !handle || !offset)
         return context_report(buffer ? buffer->context : NULL,
                               FAIL_NULL(buffer ? "the result" : "the buffer"));
-    mutex_lock(&buffer->lock);
-    buffer->fixed |= 1U << 31;
+    TRY(context_report(buffer->context, buffer_run_job(buffer, mark_exported, buffer)));
     *handle = buffer->block->memory->handle;
     *offset = buffer->block->offset;
-    mutex_unlock(&buffer->lock);
     return SHOAL_OK;
 }

@@ -231,17 +231,25 @@ static void check_sizes(Arena *arena, const Call *call, const shoal_device *devi
                    staged, device->label, device->adapter.info.memory);
 }
 
+// Whether a range that is not aligned can be bound from earlier, with its indices shifted.
+static bool wants_shift(const Call *call, const shoal_device *device, uint32_t param) {
+    const Argument *argument = &call->bound.arguments[param];
+    const Form *form = &call->kernel->forms[param];
+    if (kernel_is_native(call->kernel) || !argument->buffer || argument->texture ||
+        !form->runtime || form->prefix)
+        return false;
+    // A binding is whole words, and some devices reach narrow attributes only through those.
+    shoal_type format = call->bound.params[param].type;
+    uint64_t start = argument->buffer->skew + argument->offset;
+    return start % device->adapter.binding_alignment && start % 4 == 0 &&
+           (!format || shoal_type_size(format) >= 4);
+}
+
 void call_prepare(Arena *arena, Call *call, shoal_device *device) {
     uint32_t count = call->kernel->signature->info.param_count;
-    bool shiftable = !kernel_is_native(call->kernel);
     call->over_link = false;
-    for (uint32_t i = 0; i < count; i++) {
-        const Argument *argument = &call->bound.arguments[i];
-        const Form *form = &call->kernel->forms[i];
-        call->bound.params[i].shifted =
-            shiftable && argument->buffer && !argument->texture && form->runtime && !form->prefix &&
-            (argument->buffer->skew + argument->offset) % device->adapter.binding_alignment;
-    }
+    for (uint32_t i = 0; i < count; i++)
+        call->bound.params[i].shifted = wants_shift(call, device, i);
     call_find_pipeline(arena, call, device);
     bool changed = false;
     for (uint32_t i = 0; i < count; i++) {

@@ -4,6 +4,7 @@
 #include "build_digest.h"
 #include "core/device.h"
 #include "core/select.h"
+#include "lang/builder/compose.h"
 #include "lang/detect.h"
 #include "lang/glsl/glsl.h"
 #include "lang/native/native.h"
@@ -140,6 +141,12 @@ void kernel_validate_spirv(Arena *scratch, const shoal_kernel *kernel) {
 
 void kernel_compile_wgsl(Arena *scratch, shoal_kernel *kernel) {
     kernel->spirv = keep(kernel, module_write(wgsl_compile(scratch, &kernel->source, NULL)));
+}
+
+void kernel_relocate(Arena *scratch, shoal_kernel *kernel) {
+    Module *module = module_read(scratch, kernel->spirv);
+    relocate_module(module, kernel->composed);
+    kernel->spirv = keep(kernel, module_write(module));
 }
 
 void kernel_reflect(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_options *options) {

@@ -158,6 +158,10 @@ shoal_status shoal_device_before_stream(shoal_device *device, void *stream) {
     return order_stream(device, stream, false);
 }
 
+static uint64_t limit_of(double seconds) {
+    return seconds >= 0 && seconds < 1e9 ? (uint64_t)(seconds * 1e9) : UINT64_MAX;
+}
+
 static shoal_status wait_for(shoal_device *device, const uint64_t *tick, double seconds) {
     TRY(enter(device));
     uint64_t last = queue_last_tick(device), wanted = tick ? *tick : last;
@@ -165,8 +169,7 @@ static shoal_status wait_for(shoal_device *device, const uint64_t *tick, double 
         return leave(device, FAIL(SHOAL_ERROR_USAGE, "%s",
                                   isnan(seconds) ? "the time limit is not a number"
                                                  : "the ticket is not one that Shoal gave"));
-    bool limited = seconds >= 0 && seconds < 1e9;
-    shoal_status status = queue_wait_for(device, wanted, limited ? seconds * 1e9 : UINT64_MAX);
+    shoal_status status = queue_wait_for(device, wanted, limit_of(seconds));
     return leave(device, status ? status : faults_report(device, wanted, tick != NULL));
 }
 
@@ -176,16 +179,30 @@ shoal_status shoal_wait(const shoal_ticket *ticket, double seconds) {
     return ticket->device ? wait_for(ticket->device, &ticket->tick, seconds) : SHOAL_OK;
 }
 
+static double time_left(double seconds, double start) {
+    return seconds > 0 ? fmax(seconds - (shoal_clock() - start), 0) : seconds;
+}
+
 shoal_status shoal_finish(shoal_device *device, double seconds) {
     if (device)
         return wait_for(device, NULL, seconds);
     shoal_context *context = NULL;
     TRY(context_resolve(&context, NULL));
     DeviceList list = drivers_loaded(&context->drivers);
-    double deadline = shoal_clock() + seconds;
+    double start = shoal_clock();
+    // One device's failure is told only once the others are done with the arrays that they borrow.
+    for (uint32_t i = 0; i < list.count && !isnan(seconds); i++) {
+        device = list.devices[i];
+        if (!device_lock_to_free(device))
+            continue;
+        shoal_status status =
+            queue_wait_for(device, queue_last_tick(device), limit_of(time_left(seconds, start)));
+        device_unlock(device);
+        if (status == SHOAL_ERROR_TIMEOUT)
+            return status;
+    }
     for (uint32_t i = 0; i < list.count; i++)
         if (list.devices[i]->open)
-            TRY(wait_for(list.devices[i], NULL,
-                         seconds > 0 ? fmax(deadline - shoal_clock(), 0) : seconds));
+            TRY(wait_for(list.devices[i], NULL, time_left(seconds, start)));
     return SHOAL_OK;
 }

@@ -40,7 +40,7 @@ uint8_t *write_launch_block(Arena *arena, const Call *call) {
 bool is_overwritten(const Staged *staged, uint32_t param) {
     const Call *call = staged->call;
     const Placement *placement = &call->pipeline->lowered->params[param];
-    uint64_t threads = call->threads[0];
+    uint64_t threads = call_thread_count(call);
     if (!placement->overwritten || call->pipeline->variant.indirect ||
         threads * placement->own_elements > (uint64_t)1 << 32)
         return false;
@@ -81,8 +81,8 @@ static void bind_params(Staged *staged, Step *step, Binding *bindings) {
         use->read = signature->params[i].info.read || !signature->params[i].info.written;
         if (use->written && is_overwritten(staged, i) && !call->pipeline->variant.aliased) {
             use->read = false;
-            use->replaced = !staged->dispatched && place->size >= place->span.block->size &&
-                            !place->span.offset;
+            use->replaced = !staged->dispatched && !place->span.offset && !place->shift &&
+                            place->size >= place->span.block->size;
         }
     }
 }

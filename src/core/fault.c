@@ -45,11 +45,13 @@ void fault_cure(shoal_device *device, Block *block) {
 static void remember(Faults *faults, Fault *fault, uint64_t tick) {
     if (faults->recent_count == REMEMBERED_FAULTS) {
         release(faults->recent[0].fault);
+        faults->recent[1].first_tick = faults->recent[0].first_tick;
         memmove(faults->recent, faults->recent + 1,
                 --faults->recent_count * sizeof *faults->recent);
     }
     fault->references++;
     faults->recent[faults->recent_count].fault = fault;
+    faults->recent[faults->recent_count].first_tick = tick;
     faults->recent[faults->recent_count++].tick = tick;
 }
 
@@ -159,11 +161,11 @@ shoal_status fault_check(const Block *block) {
 shoal_status faults_report(shoal_device *device, uint64_t tick, bool exact) {
     const Faults *faults = &device->faults;
     Fault *first = NULL;
-    for (uint32_t i = 0; i < faults->recent_count && faults->recent[i].tick <= tick; i++) {
+    for (uint32_t i = 0; i < faults->recent_count && faults->recent[i].first_tick <= tick; i++) {
         Fault *fault = faults->recent[i].fault;
         if (first)
             fault->reported = true;
-        else if (!fault->reported || (exact && faults->recent[i].tick == tick))
+        else if (!fault->reported || (exact && tick <= faults->recent[i].tick))
             first = fault;
     }
     return first ? report(first) : SHOAL_OK;

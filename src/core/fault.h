@@ -15,8 +15,8 @@ typedef struct Faults {
     uint32_t watches, poisoned; // how many there are
     struct {
         struct Fault *fault;
-        uint64_t tick;
-    } recent[REMEMBERED_FAULTS]; // for tickets
+        uint64_t first_tick, tick; // the oldest entry also answers for those that were dropped
+    } recent[REMEMBERED_FAULTS];   // for tickets
     uint32_t recent_count;
 } Faults;
 

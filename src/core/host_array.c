@@ -40,13 +40,15 @@ static void repack(HostArray array, uint8_t *staging, bool to_staging) {
 void host_array_move(HostArray array, uint8_t *staging, Direction direction) {
     if (!array.size)
         return;
-    uint8_t *to = direction == TO_STAGING ? staging : array.data;
-    const uint8_t *from = direction == TO_STAGING ? array.data : staging;
-    if (direction == CLEAR_STAGING)
+    // Padding must not show what the staging held for an earlier call.
+    if (direction == CLEAR_STAGING || (array.packing && direction == TO_STAGING))
         memset(staging, 0, array.size);
-    else if (array.packing)
+    if (direction == CLEAR_STAGING)
+        return;
+    if (array.packing)
         repack(array, staging, direction == TO_STAGING);
-
+    else if (direction == TO_STAGING)
+        memcpy(staging, array.data, array.size);
     else
-        memcpy(to, from, array.size);
+        memcpy(array.data, staging, array.size);
 }

@@ -50,8 +50,11 @@ static Digest key_of(const shoal_kernel_options *options, Digest key) {
     for (size_t i = 0; i < constants.count; i++) {
         shoal_arg arg = arg_at(constants, i);
         uint64_t facts[] = {arg.kind, arg.type, arg.count, arg.element_size, arg.value.u};
-        if (arg.kind == SHOAL_ARG_VALUE && arg.data && arg.count == 1)
-            memcpy(&facts[4], arg.data, MIN(arg.element_size, sizeof facts[4]));
+        uint64_t size = multiply_saturating(arg.count, arg.element_size);
+        // A constant is one number, so anything larger is refused, and never cached.
+        if ((arg.kind == SHOAL_ARG_VALUE || arg.kind == SHOAL_ARG_IN) && arg.data &&
+            size <= sizeof facts[4])
+            memcpy(&facts[4], arg.data, size);
         key = digest_add(digest_add_string(key, arg.name), facts, sizeof facts);
     }
     return key;

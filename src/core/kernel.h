@@ -66,6 +66,8 @@ bool is_saved_kernel(Bytes bytes);
 // Reads the signature from the kernel's code.
 void kernel_reflect(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_options *options);
 void kernel_compile_wgsl(Arena *scratch, shoal_kernel *kernel);
+// Makes the lines in the SPIR-V of a kernel from parts point into those parts.
+void kernel_relocate(Arena *scratch, shoal_kernel *kernel);
 void kernel_validate_spirv(Arena *scratch, const shoal_kernel *kernel);
 
 // shoal_kernel_from_bytes, with options already read, and without a report.

@@ -27,10 +27,7 @@ static void make_from_parts(Arena *scratch, shoal_kernel *kernel,
     shoal_status status = arena_try(scratch, compile_whole, &attempt);
     if (status)
         arena_fail(scratch, status, "%s", relocate_message(scratch, composed, shoal_error()));
-    Module *module = module_read(scratch, kernel->spirv);
-    relocate_module(module, composed);
-    Bytes words = module_write(module);
-    kernel->spirv = (Bytes){arena_copy(&kernel->arena, words.data, words.size), words.size};
+    kernel_relocate(scratch, kernel);
 }
 
 static shoal_status build_kernel(const shoal_kernel_parts *given,

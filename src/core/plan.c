@@ -8,7 +8,6 @@
 typedef struct Planning {
     const shoal_sequence *sequence;
     Pass *pass;
-    uint32_t index;
 } Planning;
 
 static const Pass *later_writer(const shoal_sequence *sequence, uint32_t after, const Pipe *pipe) {
@@ -25,7 +24,7 @@ static const Pass *later_writer(const shoal_sequence *sequence, uint32_t after, 
 static void require_source(Arena *arena, const Planning *planning, const Pipe *pipe) {
     if (pipe->has_source)
         return;
-    const Pass *writer = later_writer(planning->sequence, planning->index, pipe);
+    const Pass *writer = later_writer(planning->sequence, planning->pass->index, pipe);
     if (writer)
         arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                    "it reads pipe `%s` before pass `%s` writes it, which is a cycle; put that pass "
@@ -58,13 +57,12 @@ static void size_pipes_of_pass(Arena *arena, void *state) {
             pipe->size = pipe->partner->size;
         if (pipe->size != UNSIZED)
             continue;
-
         uint64_t threads = 1;
         for (int d = 0; d < 3; d++)
             threads = multiply_saturating(threads, call_most_threads(call, d));
-        pipe->size =
-            form->prefix +
-            (form->runtime ? MIN(multiply_saturating(threads, form->stride), INT64_MAX) : 0);
+        pipe->size = form->runtime
+                         ? form->prefix + MIN(multiply_saturating(threads, form->stride), INT64_MAX)
+                         : round_up(form->prefix, form->stride);
     }
 }
 
@@ -113,7 +111,7 @@ static void each_pass(Arena *arena, const shoal_sequence *sequence,
                       void (*work)(Arena *arena, void *state)) {
     for (uint32_t i = 0; i < sequence->passes.count; i++)
         within_pass(arena, sequence->passes.items[i], work,
-                    &(Planning){sequence, sequence->passes.items[i], i});
+                    &(Planning){sequence, sequence->passes.items[i]});
 }
 
 static void size_pipes(Arena *arena, const shoal_sequence *sequence) {
@@ -135,7 +133,7 @@ static void size_pipes(Arena *arena, const shoal_sequence *sequence) {
     each_pass(arena, sequence, check_pipes_of_pass);
 }
 
-static void fix_buffers(Arena *arena, shoal_sequence *sequence) {
+void fix_buffers(Arena *arena, shoal_sequence *sequence) {
     for (; sequence->fixed_count < sequence->retained.count; sequence->fixed_count++) {
         shoal_buffer *buffer = sequence->retained.items[sequence->fixed_count];
         uint32_t count = 1;
@@ -145,22 +143,26 @@ static void fix_buffers(Arena *arena, shoal_sequence *sequence) {
     }
 }
 
-static void allocate_pipes(Arena *arena, const shoal_sequence *sequence) {
-    for (uint32_t i = 0; i < sequence->pipes.count; i++) {
-        Pipe *pipe = sequence->pipes.items[i];
-        if (pipe->buffer && pipe->buffer->size == pipe->size)
-            continue;
-        shoal_buffer *buffer;
-        shoal_buffer_options home = {.device = sequence->device, .fixed = true};
-        arena_check(arena, buffer_create((HostArray){.size = pipe->size}, home, &buffer));
-        shoal_buffer_destroy(pipe->buffer);
-        pipe->buffer = buffer;
-    }
+void allocate_pipes(Arena *arena, const shoal_sequence *sequence) {
+    Pipe *const *pipes = sequence->pipes.items;
+    shoal_buffer **fresh = NEW_ARRAY(arena, shoal_buffer *, sequence->pipes.count);
+    shoal_buffer_options home = {.device = sequence->device, .fixed = true};
+    shoal_status status = SHOAL_OK;
+    for (uint32_t i = 0; i < sequence->pipes.count && !status; i++)
+        if (!pipes[i]->buffer || pipes[i]->buffer->size != pipes[i]->size)
+            status = buffer_create((HostArray){.size = pipes[i]->size}, home, &fresh[i]);
+    // All the pipes change, or none.
+    for (uint32_t i = 0; i < sequence->pipes.count; i++)
+        if (status) {
+            shoal_buffer_destroy(fresh[i]);
+        } else if (fresh[i]) {
+            shoal_buffer_destroy(pipes[i]->buffer);
+            pipes[i]->buffer = fresh[i];
+        }
+    arena_check(arena, status);
 }
 
-void plan_sequence(Arena *arena, shoal_sequence *sequence) {
-    if (sequence->planned)
-        return;
+void plan_passes(Arena *arena, shoal_sequence *sequence) {
     tapes_drop(sequence);
     const Call **calls = NEW_ARRAY(arena, const Call *, sequence->passes.count);
     for (uint32_t i = 0; i < sequence->passes.count; i++)
@@ -169,7 +171,4 @@ void plan_sequence(Arena *arena, shoal_sequence *sequence) {
     each_pass(arena, sequence, shape_pass);
     size_pipes(arena, sequence);
     each_pass(arena, sequence, prepare_pass);
-    fix_buffers(arena, sequence);
-    allocate_pipes(arena, sequence);
-    sequence->planned = true;
 }

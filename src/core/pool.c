@@ -175,6 +175,7 @@ static void hand_out(shoal_device *device, Block *block, uint64_t size) {
         heap->spare -= block->memory->size;
     heap->used += block->capacity;
     block->size = size;
+    block->exported = false;
     fault_cure(device, block);
 }
 
@@ -206,6 +207,9 @@ shoal_status pool_wrap(shoal_device *device, Memory memory, uint64_t skew, Block
 void pool_give(shoal_device *device, Block *block) {
     Heap *heap = &device->pool.heaps[block->memory->kind];
     Slab *slab = block->slab;
+    // Poison that is left anywhere keeps sequences from using their recordings.
+    if (block->used_until <= device->queue.retired)
+        fault_cure(device, block);
     // A ready block goes first, while it is warm in the caches.
     chain_insert(&heap->idle[slab->size_class], &block->link, is_ready(device, block));
     heap->used -= block->capacity;

@@ -31,7 +31,9 @@ typedef struct Replay {
     ArgList args;
     LIST(NewValue) values;
     LIST(Port) ports;
-    shoal_arg arg; // the one in hand
+    shoal_arg arg;       // the one in hand
+    shoal_buffer **held; // the ports' buffers
+    uint32_t held_count;
 } Replay;
 
 static void read_value(Arena *arena, Replay *replay) {
@@ -128,6 +130,37 @@ static void trade_values(Replay *replay, bool undo) {
     }
 }
 
+static void fit_port(Arena *arena, Port *port) {
+    const Pipe *pipe = port->pipe;
+    // Of a parameter of fixed size, C and the kernel may count different padding at the end.
+    bool padded = !pipe->pass->call.kernel->forms[pipe->param].runtime && !port->array.packing &&
+                  round_up(port->array.size, 16) == round_up(pipe->size, 16);
+    if (port->kind == SHOAL_ARG_OUT && padded)
+        port->array.size = MIN(port->array.size, pipe->size);
+    else if (port->array.size != pipe->size)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                   "pass `%s`: pipe `%s` has %" PRIu64 " bytes, and the array for it has %" PRIu64,
+                   pipe->pass->name, pipe->name, pipe->size, port->array.size);
+}
+
+// A port's buffer may be another pipe's, which must then outlive that pipe's change of size.
+static void hold_ports(Arena *arena, Replay *replay) {
+    uint32_t count = 0;
+    replay->held = NEW_ARRAY(arena, shoal_buffer *, replay->ports.count);
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        if (replay->ports.items[i].buffer)
+            replay->held[count++] = replay->ports.items[i].buffer;
+    arena_check(arena, buffers_hold(replay->held, &count, replay->sequence->device));
+    while (replay->held_count < count)
+        buffer_retain(replay->held[replay->held_count++]);
+}
+
+static void let_ports_go(const Replay *replay) {
+    buffers_let_go(replay->held, replay->held_count);
+    for (uint32_t i = 0; i < replay->held_count; i++)
+        shoal_buffer_destroy(replay->held[i]);
+}
+
 static void plan_run(Arena *arena, void *state) {
     Replay *replay = state;
     shoal_sequence *sequence = replay->sequence;
@@ -139,18 +172,18 @@ static void plan_run(Arena *arena, void *state) {
         port->pipe->supplied = true;
         port->pipe->supplied_size = port->array.size;
     }
-    plan_sequence(arena, sequence);
-    for (uint32_t i = 0; i < replay->ports.count; i++) {
-        const Port *port = &replay->ports.items[i];
-        if (port->array.size != port->pipe->size)
-            arena_fail(
-                arena, SHOAL_ERROR_ARGUMENT,
-                "pass `%s`: pipe `%s` has %" PRIu64 " bytes, and the array for it has %" PRIu64,
-                port->pipe->pass->name, port->pipe->name, port->pipe->size, port->array.size);
-    }
+    if (!sequence->planned)
+        plan_passes(arena, sequence);
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        fit_port(arena, &replay->ports.items[i]);
     if (replay->options.timed &&
         !(sequence->device->adapter.info.features & SHOAL_FEATURE_TIMESTAMPS))
         arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "%s lacks timestamps", sequence->device->label);
+    fix_buffers(arena, sequence);
+    hold_ports(arena, replay);
+    if (!sequence->planned)
+        allocate_pipes(arena, sequence);
+    sequence->planned = true;
 }
 
 // A run that is refused leaves the sequence's values, and what it knows of its pipes, as they were.
@@ -158,6 +191,7 @@ static void plan_or_undo(Arena *arena, Replay *replay) {
     Pipe *before = NEW_ARRAY(arena, Pipe, replay->ports.count);
     for (uint32_t i = 0; i < replay->ports.count; i++)
         before[i] = *replay->ports.items[i].pipe;
+    shoal_device *device = replay->sequence->device;
     trade_values(replay, false);
     shoal_status status = arena_try(arena, plan_run, replay);
     if (!status)
@@ -167,6 +201,9 @@ static void plan_or_undo(Arena *arena, Replay *replay) {
         replay->ports.items[i].pipe->supplied = before[i].supplied;
         replay->ports.items[i].pipe->supplied_size = before[i].supplied_size;
     }
+    let_ports_go(replay);
+    if (!replay->sequence->fixed_count)
+        replay->sequence->device = device;
     replay->sequence->planned = false;
     arena_unwind(arena, status);
 }
@@ -334,15 +371,9 @@ static void run(Arena *arena, void *state) {
     read_args(arena, replay);
     if (!sequence->passes.count)
         return;
-    shoal_buffer **buffers = NEW_ARRAY(arena, shoal_buffer *, replay->ports.count);
-    uint32_t count = 0;
     plan_or_undo(arena, replay);
-    for (uint32_t i = 0; i < replay->ports.count; i++)
-        if (replay->ports.items[i].buffer)
-            buffers[count++] = replay->ports.items[i].buffer;
-    arena_check(arena, buffers_hold(buffers, &count, sequence->device));
     shoal_status status = job_run(sequence->device, run_passes, replay);
-    buffers_let_go(buffers, count);
+    let_ports_go(replay);
     for (uint32_t i = 0; status && replay->options.timed && i < sequence->passes.count; i++)
         job_cancel_timers(sequence->device, &sequence->passes.items[i]->seconds);
     arena_check(arena, status);

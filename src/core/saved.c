@@ -2,6 +2,7 @@
 #include "core/kernel.h"
 
 #include "core/pipeline.h"
+#include "lang/builder/compose.h"
 
 #include <string.h>
 
@@ -20,6 +21,7 @@ typedef enum Section {
     SECTION_BUILD_OPTIONS,
     SECTION_CONSTANT,
     SECTION_BINARY,
+    SECTION_EXCERPT,
 } Section;
 
 bool is_saved_kernel(Bytes bytes) {
@@ -51,6 +53,16 @@ static void add_binary(Text *file, Map *added, Digest key, Bytes binary) {
     *seen = binary.size ? file : *seen;
 }
 
+static void add_excerpts(Text *file, const Composed *composed) {
+    for (uint32_t i = 0; i < composed->excerpts.count; i++) {
+        const Excerpt *excerpt = &composed->excerpts.items[i];
+        uint64_t place[] = {excerpt->first_line, excerpt->last_line, excerpt->line,
+                            excerpt->column};
+        add_section(file, SECTION_EXCERPT, place, COUNT_OF(place),
+                    string_bytes(excerpt->part->name));
+    }
+}
+
 typedef struct Saving {
     shoal_kernel *kernel;
     const char *path;
@@ -71,6 +83,8 @@ static void save(Arena *arena, void *state) {
     add_section(&file, SECTION_TEXT, NULL, 0, (Bytes){kernel->source.text, kernel->source.size});
     if (!kernel->source.size)
         add_section(&file, SECTION_SPIRV, NULL, 0, kernel->spirv);
+    else if (kernel->composed)
+        add_excerpts(&file, kernel->composed);
     add_section(&file, SECTION_BUILD_OPTIONS, NULL, 0, string_bytes(kernel->build_options));
     for (uint32_t i = 0; i < info->param_count; i++)
         if (kernel->constants[i].given)
@@ -131,7 +145,19 @@ typedef struct Loading {
     shoal_kernel *kernel;
     const char *entry;
     LIST(Reader) constants;
+    Composed composed; // with all that relocating a module needs, but not the parts' text
 } Loading;
+
+static Excerpt read_excerpt(Arena *arena, Reader content) {
+    Source *part = NEW(arena, Source);
+    Excerpt excerpt = {part};
+    excerpt.first_line = take_number(&content);
+    excerpt.last_line = take_number(&content);
+    excerpt.line = take_number(&content);
+    excerpt.column = take_number(&content);
+    part->name = keep_rest(&content, arena).data;
+    return excerpt;
+}
 
 static void read_section(Loading *loading, uint64_t section, Reader content) {
     shoal_kernel *kernel = loading->kernel;
@@ -172,6 +198,9 @@ static void read_section(Loading *loading, uint64_t section, Reader content) {
         PUSH(arena, kernel->binaries, saved);
         break;
     }
+    case SECTION_EXCERPT:
+        PUSH(arena, loading->composed.excerpts, read_excerpt(arena, content));
+        break;
     default:
         fail_damaged(&content);
     }
@@ -217,6 +246,11 @@ void kernel_load(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_option
     else if (!kernel_is_native(kernel))
         kernel_validate_spirv(scratch, kernel);
     kernel_reflect(scratch, kernel, &chosen);
+    if (kernel->language == SHOAL_LANGUAGE_WGSL && loading.composed.excerpts.count) {
+        loading.composed.name = kernel->source.name;
+        kernel->composed = arena_copy(&kernel->arena, &loading.composed, sizeof(Composed));
+        kernel_relocate(scratch, kernel);
+    }
     for (uint32_t i = 0; i < loading.constants.count; i++)
         restore_constant(kernel, loading.constants.items[i]);
 }

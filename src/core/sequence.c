@@ -51,10 +51,8 @@ void shoal_sequence_destroy(shoal_sequence *sequence) {
 }
 
 static Pipe *find_pipe(const shoal_sequence *sequence, const char *name) {
-    for (uint32_t i = 0; name && i < sequence->pipes.count; i++)
-        if (strcmp(sequence->pipes.items[i]->name, name) == 0)
-            return sequence->pipes.items[i];
-    return NULL;
+    Pipe *pipe = name ? map_get(&sequence->pipe_names, name, strlen(name)) : NULL;
+    return pipe && pipe->pass ? pipe : NULL;
 }
 
 Pipe *require_pipe(Arena *arena, const shoal_sequence *sequence, const char *name) {
@@ -67,9 +65,9 @@ Pipe *require_pipe(Arena *arena, const shoal_sequence *sequence, const char *nam
 
 // NULL stands for the newest pass.
 static uint32_t require_pass(Arena *arena, const shoal_sequence *sequence, const char *name) {
-    for (uint32_t i = sequence->passes.count; i--;)
-        if (!name || strcmp(sequence->passes.items[i]->name, name) == 0)
-            return i;
+    const Pass *pass = name ? map_get(&sequence->pass_names, name, strlen(name)) : NULL;
+    if (pass || (!name && sequence->passes.count))
+        return pass ? pass->index : sequence->passes.count - 1;
     arena_fail(arena, SHOAL_ERROR_ARGUMENT, "the sequence has no pass named `%.200s`",
                name ? name : "");
 }
@@ -89,7 +87,8 @@ static shoal_status change(shoal_sequence *sequence, void (*work)(Arena *arena, 
     uint32_t pipes = sequence->pipes.count, retained = sequence->retained.count;
     shoal_status status = arena_try(&sequence->arena, work, state);
     if (status) {
-        sequence->pipes.count = pipes;
+        while (sequence->pipes.count > pipes)
+            sequence->pipes.items[--sequence->pipes.count]->pass = NULL;
         release_buffers(sequence, retained);
     } else {
         sequence->planned = false;
@@ -158,6 +157,7 @@ static void take_argument(Arena *arena, shoal_sequence *sequence, Pass *pass, ui
             pipe = NEW(arena, Pipe);
             *pipe = (Pipe){argument->pipe, pass, param};
             PUSH(arena, sequence->pipes, pipe);
+            *map_slot(arena, &sequence->pipe_names, pipe->name, strlen(pipe->name)) = pipe;
         }
         check_pipe_agrees(arena, pipe, pass, param);
         pass->pipes[param] = pipe;
@@ -190,15 +190,16 @@ static void add_pass(Arena *arena, void *state) {
     if (sequence->passes.count == MAX_PASSES)
         arena_fail(arena, SHOAL_ERROR_LIMIT, "a sequence has at most %d passes; repeat a range",
                    MAX_PASSES);
-    for (uint32_t i = 0; addition->name && i < sequence->passes.count; i++)
-        if (strcmp(sequence->passes.items[i]->name, addition->name) == 0)
-            arena_fail(arena, SHOAL_ERROR_USAGE, "there is a pass named `%s` already",
-                       addition->name);
     Pass *pass = addition->pass = NEW(arena, Pass);
     pass->name = addition->name ? arena_string(arena, addition->name)
                                 : arena_format(arena, "#%u", sequence->passes.count + 1);
+    pass->index = sequence->passes.count;
+    void **named = map_slot(arena, &sequence->pass_names, pass->name, strlen(pass->name));
+    if (*named && addition->name)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "there is a pass named `%s` already", pass->name);
     within_pass(arena, pass, describe_pass, addition);
     PUSH(arena, sequence->passes, pass);
+    *named = pass;
     kernel_retain(addition->kernel);
     for (uint32_t i = 0; i < addition->kernel->signature->info.param_count; i++)
         if (pass->pipes[i] && pass->call.bound.arguments[i].size)
@@ -234,8 +235,12 @@ static void take_counts(Arena *arena, void *state) {
         arena_fail(arena, SHOAL_ERROR_USAGE,
                    "pass `%s`: thread counts come from a pipe or a buffer", pass->name);
     shoal_buffer *buffer = (shoal_buffer *)counts->data;
-    arena_check(arena, buffer_check_range(buffer, counts->offset,
-                                          pass->call.dimensions * sizeof(uint32_t)));
+    uint64_t size = pass->call.dimensions * sizeof(uint32_t);
+    arena_check(arena, buffer_check_range(buffer, counts->offset, size));
+    if (counts->kind == SHOAL_ARG_RANGE && counts->count < size)
+        arena_fail(arena, SHOAL_ERROR_USAGE,
+                   "pass `%s`: the range is too short for %u thread counts", pass->name,
+                   pass->call.dimensions);
     if (buffer->context != sequence->context)
         arena_fail(arena, SHOAL_ERROR_USAGE, "the buffer belongs to another context");
     retain(sequence, buffer);

@@ -4,6 +4,7 @@
 // them, and tape.c keeps runs of passes recorded.
 #pragma once
 
+#include "base/map.h"
 #include "core/bind_array.h"
 #include "core/indirect.h"
 
@@ -11,7 +12,8 @@ typedef struct Pass Pass;
 
 typedef struct Pipe {
     const char *name;
-    // The first parameter that it is given to, whose layout host arrays for it must have.
+    // The first parameter that it is given to, whose layout host arrays for it must have. NULL if
+    // that pass was refused.
     const Pass *pass;
     uint32_t param;
     uint64_t declared_size; // or 0
@@ -33,6 +35,7 @@ typedef struct Repeat {
 
 struct Pass {
     const char *name;
+    uint32_t index;
     shoal_launch_options options;
     Call call;
     Pipe **pipes;         // for each parameter, or NULL
@@ -42,7 +45,8 @@ struct Pass {
     shoal_buffer *counts_buffer;
     uint64_t counts_offset;
     Counter counter;
-    uint64_t version; // of the sequence when its values last changed
+    struct Tape *tapes; // that start with it
+    uint64_t version;   // of the sequence when its values last changed
     double seconds;
 };
 
@@ -57,9 +61,9 @@ struct shoal_sequence {
     shoal_device *device;
     LIST(Pass *) passes;
     LIST(Pipe *) pipes;
+    Map pass_names, pipe_names;
     LIST(shoal_buffer *) retained;
     uint32_t fixed_count; // of the retained buffers, which it has fixed to its device
-    struct Tape *tapes;
     bool planned, timed;
     uint64_t version;
 };
@@ -70,8 +74,10 @@ Pipe *require_pipe(Arena *arena, const shoal_sequence *sequence, const char *nam
 void within_pass(Arena *arena, const Pass *pass, void (*work)(Arena *arena, void *state),
                  void *state);
 
-// plan.c: does nothing while the sequence is `planned`.
-void plan_sequence(Arena *arena, shoal_sequence *sequence);
+// plan.c: the steps that make a sequence `planned`. Only the last changes what its pipes hold.
+void plan_passes(Arena *arena, shoal_sequence *sequence);
+void fix_buffers(Arena *arena, shoal_sequence *sequence);
+void allocate_pipes(Arena *arena, const shoal_sequence *sequence);
 
 // tape.c
 // Points the pass's arguments at its pipes' buffers, for an even or odd round.

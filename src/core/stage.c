@@ -139,22 +139,24 @@ static void stage_host_array(Staged *staged, uint32_t param) {
     HostArray array = argument->host;
     Start start = start_of(staged, param);
     bool input = start == START_COPY, clear = start == START_ZEROS;
+    bool pinned = find_pinned(job->device, array).block, later = call->options->asynchronous;
     transfer_await_array(job, array);
     if ((place->span = find_in_place(staged, param)).block) {
         place->in_place = staged->reads_host = true;
         fault_cure(job->device, place->span.block);
         if (clear)
             job_fill(job, place->span, place->size, 0);
-    } else if ((array.size <= STREAMED_SIZE || call->options->asynchronous) &&
-               call_works_on_host(call, param, array.size) &&
-               !find_pinned(job->device, array).block) {
+    } else if (!pinned && (array.size <= STREAMED_SIZE || later) &&
+               call_works_on_host(call, param, array.size)) {
         place->span = (Span){job_borrow(job, MEMORY_HOST, place->size)};
         if (input || clear)
             transfer_now(job, array, place->span, input ? TO_STAGING : CLEAR_STAGING);
         memset(span_address(place->span) + array.size, 0, place->size - array.size);
     } else {
         place->span = new_device_block(job, clear ? 0 : array.size, place->size);
-        if (input)
+        if (input && later && !pinned)
+            transfer_upload_whole(job, place->span, array);
+        else if (input)
             staged->reads_host |= transfer_upload(job, place->span, array);
     }
 }

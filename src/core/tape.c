@@ -42,12 +42,13 @@ static void destroy(shoal_device *device, Deferred *deferred) {
 }
 
 void tapes_drop(shoal_sequence *sequence) {
-    if (!sequence->tapes || !device_lock_to_free(sequence->device))
+    if (!sequence->device || !device_lock_to_free(sequence->device))
         return;
-    for (Tape *tape; (tape = sequence->tapes);) {
-        sequence->tapes = tape->next;
-        queue_defer(sequence->device, &tape->destruction, destroy);
-    }
+    for (uint32_t i = 0; i < sequence->passes.count; i++)
+        for (Tape **first = &sequence->passes.items[i]->tapes, *tape; (tape = *first);) {
+            *first = tape->next;
+            queue_defer(sequence->device, &tape->destruction, destroy);
+        }
     device_unlock(sequence->device);
 }
 
@@ -142,7 +143,7 @@ static bool is_stale(Tape *tape) {
 }
 
 static Tape *find_tape(Job *job, shoal_sequence *sequence, Stretch stretch) {
-    Tape **link = &sequence->tapes;
+    Tape **link = &sequence->passes.items[stretch.first]->tapes;
     while (*link && memcmp(&(*link)->stretch, &stretch, sizeof stretch) != 0)
         link = &(*link)->next;
     Tape *old = *link;

@@ -57,12 +57,23 @@ static void convey(Job *job, Span device_side, HostArray array, bool upload) {
     conveyor_run(job, &chunked.belt, 1, divide_up(array.size, chunk_size), copy_chunk, &chunked);
 }
 
+// Whether the host can reach it, and can tell when the device is done with it.
+static bool is_near(Span span) {
+    return span_address(span) && !span.block->exported;
+}
+
 static bool is_planned(const Job *job, const Block *block) {
     for (uint32_t i = 0; i < job->steps.count; i++)
         for (uint32_t j = 0; j < job->steps.items[i].use_count; j++)
             if (job->steps.items[i].uses[j].block == block)
                 return true;
     return false;
+}
+
+void transfer_upload_whole(Job *job, Span to, HostArray array) {
+    Span staging = {job_borrow(job, MEMORY_HOST, array.size)};
+    transfer_now(job, array, staging, TO_STAGING);
+    job_copy(job, to, staging, array.size);
 }
 
 bool transfer_upload(Job *job, Span to, HostArray array) {
@@ -76,17 +87,15 @@ bool transfer_upload(Job *job, Span to, HostArray array) {
         job_copy(job, to, pinned, array.size);
         return true;
     }
-    if (span_address(to))
+    if (is_near(to))
         arena_check(job->arena, queue_poll(device));
-    if (span_address(to) && to.block->used_until <= device->queue.retired &&
+    if (is_near(to) && to.block->used_until <= device->queue.retired &&
         !is_planned(job, to.block)) {
         transfer_now(job, array, to, TO_STAGING);
         if (!to.offset && array.size >= to.block->size)
             fault_cure(device, to.block);
     } else if (array.size <= ONE_PIECE) {
-        Span staging = {job_borrow(job, MEMORY_HOST, array.size)};
-        transfer_now(job, array, staging, TO_STAGING);
-        job_copy(job, to, staging, array.size);
+        transfer_upload_whole(job, to, array);
     } else {
         convey(job, to, array, true);
     }
@@ -101,7 +110,7 @@ Arrival transfer_fetch(Job *job, Span from, HostArray array, bool later) {
         job_copy(job, pinned, from, array.size);
         return (Arrival){array, pinned, .in_place = true};
     }
-    if (!later && (span_address(from) || array.size > ONE_PIECE))
+    if (!later && (is_near(from) || array.size > ONE_PIECE))
         return (Arrival){array, from};
     Span staging = {job_borrow(job, MEMORY_HOST, array.size)};
     job_copy(job, staging, from, array.size);
@@ -117,14 +126,14 @@ void transfer_collect(Job *job, const Arrival *arrivals, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         const Block *block = arrivals[i].from.block;
         // A chunked download can be queued behind the kernel, unless that may yet fault.
-        if (span_address(arrivals[i].from) || device->faults.watches)
+        if (is_near(arrivals[i].from) || device->faults.watches)
             arena_check(job->arena, queue_wait(device, block->written_until));
         arena_check(job->arena, fault_check(block));
     }
     for (uint32_t i = 0; i < count; i++) {
         if (arrivals[i].in_place)
             continue;
-        if (span_address(arrivals[i].from))
+        if (is_near(arrivals[i].from))
             transfer_now(job, arrivals[i].array, arrivals[i].from, FROM_STAGING);
         else
             convey(job, arrivals[i].from, arrivals[i].array, false);

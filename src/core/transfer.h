@@ -22,6 +22,8 @@ void transfer_now(Job *job, HostArray array, Span span, Direction direction);
 
 // Reads the array now, unless it is pinned: then it returns true, and the job's steps read it.
 bool transfer_upload(Job *job, Span to, HostArray array);
+// Reads it into staging of its own size, so that no chunk has to wait for the device.
+void transfer_upload_whole(Job *job, Span to, HostArray array);
 
 // Adds the steps that bring an output near the host. A large one is left for transfer_collect to
 // bring in chunks, unless it is to be collected `later`.

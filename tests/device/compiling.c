@@ -221,10 +221,47 @@ TEST(the_disk_cache_is_bounded_and_removes_only_its_own_files) {
     assert_int_equal(access(notes, F_OK), 0);
 }
 
+TEST(the_memory_cache_tells_constants_apart_however_they_are_given) {
+    static const char source[] =
+        "override v = 1u;\n" WRITE(0, y, "array<u32>") MAIN("1", "y[0] = v;");
+    for (uint32_t v = 5; v < 7; v++) {
+        shoal_arg forms[] = {SHOAL_IN(&v, 1), SHOAL_IN_BYTES(&v, sizeof v)};
+        for (size_t i = 0; i < 2; i++) {
+            shoal_kernel *kernel;
+            forms[i].name = "v";
+            assert_ok(shoal_kernel_create(
+                source, &(shoal_kernel_options){.constants = &forms[i], .constant_count = 1},
+                &kernel));
+            assert_int_equal(first_word(kernel, NULL), v);
+        }
+    }
+}
+
+TEST(a_saved_kernel_from_parts_still_faults_in_its_parts) {
+    // An override has the text compiled again for each launch.
+    shoal_kernel_parts parts = {.params = "y: array<u32>", .body = "y[0] = 1;\ny[i + 5] = 2;"};
+    const char *saved = test_path("parts.shoal");
+    for (int overridden = 0; overridden < 2; overridden++) {
+        shoal_kernel *kernel;
+        parts.constants = overridden ? "override v = 1u;" : NULL;
+        assert_ok(shoal_kernel_build(&parts, &(shoal_kernel_options){.checked = true}, &kernel));
+        for (int loads = 0; loads < 3; loads++) {
+            assert_fails(shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_OUT(&(uint32_t){0}, 1))),
+                         SHOAL_ERROR_FAULT, "body:2:");
+            assert_ok(shoal_kernel_save(kernel, saved));
+            shoal_kernel_destroy(kernel);
+            assert_ok(shoal_kernel_from_file(saved, NULL, &kernel));
+        }
+        shoal_kernel_destroy(kernel);
+    }
+}
+
 DEVICE_SUITE(CASE(a_sole_entry_point_is_taken_and_several_are_listed),
              CASE(a_compile_error_points_at_its_place_and_the_next_kernel_runs),
              CASE(the_spirv_of_a_kernel_runs_as_the_kernel_does),
              CASE(the_disk_cache_never_gives_a_wrong_kernel),
              CASE(the_memory_cache_sees_an_edited_include),
              CASE(a_saved_kernel_needs_neither_its_source_nor_a_compile),
-             CASE(the_disk_cache_is_bounded_and_removes_only_its_own_files))
+             CASE(the_disk_cache_is_bounded_and_removes_only_its_own_files),
+             CASE(the_memory_cache_tells_constants_apart_however_they_are_given),
+             CASE(a_saved_kernel_from_parts_still_faults_in_its_parts))

@@ -181,6 +181,46 @@ TEST(a_map_streams_through_less_memory_than_its_arrays) {
     assert_true(memory_use().pinned <= 128 << 20);
 }
 
+TEST(overwriting_part_of_a_buffer_leaves_its_fault) {
+    float a[] = {1, 2}, read[3];
+    shoal_buffer *bad = test_buffer(NULL, sizeof read);
+    assert_ok(run_gather(SHOAL_BUFFER(bad), 5, (shoal_launch_options){.checked = true}));
+    assert_ok(
+        shoal_run(ADD, 2, SHOAL_ARGS(SHOAL_IN(a, 2), SHOAL_IN(a, 2), SHOAL_RANGE(bad, 4, 8))));
+    assert_fails(shoal_buffer_read(bad, 0, read, sizeof read, NULL), SHOAL_ERROR_FAULT, "x[5]");
+}
+
+TEST(a_ticket_fails_however_many_faults_follow_it) {
+    enum { LAUNCHES = 300 };
+    static const uint32_t x[] = {10}, from[] = {5};
+    shoal_kernel *kernel = test_kernel(gather, &(shoal_kernel_options){.name = "gather.wgsl"});
+    shoal_ticket tickets[LAUNCHES];
+    uint32_t *y = TEST_ARRAY(uint32_t, LAUNCHES);
+    for (int i = 0; i < LAUNCHES; i++)
+        assert_ok(shoal_launch_with(
+            kernel,
+            &(shoal_launch_options){
+                .threads = {1}, .checked = true, .asynchronous = true, .ticket = &tickets[i]},
+            SHOAL_ARGS(SHOAL_IN(x, 1), SHOAL_IN(from, 1), SHOAL_OUT(&y[i], 1))));
+    assert_fails(shoal_finish(test_device, SHOAL_FOREVER), SHOAL_ERROR_FAULT, "x[5]");
+    for (int i = 0; i < LAUNCHES; i++)
+        assert_fails(shoal_wait(&tickets[i], SHOAL_FOREVER), SHOAL_ERROR_FAULT, "x[5]");
+}
+
+TEST(finishing_every_device_waits_for_all_though_one_has_a_fault) {
+    shoal_device *other;
+    uint32_t y = 0;
+    assert_ok(shoal_device_find(&(shoal_device_query){.features = SHOAL_FEATURE_COMPUTE}, &other));
+    assert_ok(run_gather(SHOAL_BUFFER(test_buffer(NULL, 12)), 9,
+                         (shoal_launch_options){.checked = true}));
+    assert_ok(shoal_launch_with(
+        test_kernel(CHURN, NULL),
+        &(shoal_launch_options){.threads = {1}, .device = other, .asynchronous = true},
+        SHOAL_ARGS(SHOAL_OUT(&y, 1), SHOAL_VALUE(60000))));
+    assert_fails(shoal_finish(NULL, SHOAL_FOREVER), SHOAL_ERROR_FAULT, "x[9]");
+    assert_int_equal(y, churn(0, 60000));
+}
+
 DEVICE_SUITE(CASE(a_read_outside_gives_zero),
              CASE(checked_mode_names_the_line_array_index_and_thread),
              CASE(a_late_fault_fails_every_read_that_depends_on_it),
@@ -189,4 +229,7 @@ DEVICE_SUITE(CASE(a_read_outside_gives_zero),
              CASE(a_count_to_100000_is_right_or_an_error),
              CASE(a_wait_keeps_its_time_limit_and_the_work_goes_on),
              CASE(a_launch_has_a_device_time), CASE(a_budget_holds_and_the_device_stays_usable),
-             CASE(a_map_streams_through_less_memory_than_its_arrays))
+             CASE(a_map_streams_through_less_memory_than_its_arrays),
+             CASE(overwriting_part_of_a_buffer_leaves_its_fault),
+             CASE(a_ticket_fails_however_many_faults_follow_it),
+             CASE(finishing_every_device_waits_for_all_though_one_has_a_fault))

@@ -224,8 +224,29 @@ TEST(texture_regions_and_pitches) {
     shoal_texture_destroy(texture);
 }
 
+TEST(a_copy_may_overlap_through_a_wrapped_buffer) {
+    enum { COUNT = 5000 };
+    uint32_t *words = test_random_words(COUNT);
+    shoal_buffer *buffer = test_buffer(words, COUNT * sizeof *words), *view;
+    uint64_t handle, offset;
+    assert_ok(shoal_buffer_get_native(buffer, &handle, &offset));
+    shoal_status status = shoal_buffer_wrap(handle, offset + COUNT * sizeof *words,
+                                            &(shoal_buffer_options){.device = test_device}, &view);
+    if (test_info()->backend != SHOAL_BACKEND_CUDA &&
+        test_info()->backend != SHOAL_BACKEND_OPENCL) {
+        assert_fails(status, SHOAL_ERROR_UNSUPPORTED, "cannot wrap");
+        return;
+    }
+    assert_ok(status);
+    status = shoal_buffer_copy(view, offset + 4, buffer, 0, (COUNT - 1) * sizeof *words, NULL);
+    shoal_buffer_destroy(view);
+    assert_ok(status);
+    assert_memory_equal((uint32_t *)test_read(buffer) + 1, words, (COUNT - 1) * sizeof *words);
+}
+
 DEVICE_SUITE(CASE(random_calls_on_small_buffers_match_a_model),
              CASE(random_calls_on_large_buffers_match_a_model),
              CASE(a_launch_starts_without_a_further_call),
              CASE(asynchronous_calls_on_one_host_array_keep_their_order),
-             CASE(what_is_in_flight_may_be_destroyed), CASE(texture_regions_and_pitches))
+             CASE(what_is_in_flight_may_be_destroyed), CASE(texture_regions_and_pitches),
+             CASE(a_copy_may_overlap_through_a_wrapped_buffer))

@@ -207,9 +207,63 @@ TEST(a_fault_in_a_pass_fails_what_follows_from_it) {
                  SHOAL_ERROR_FAULT, "read x[");
 }
 
+TEST(a_refused_run_keeps_what_the_pipes_hold) {
+    shoal_sequence *sequence = smoothing(1);
+    uint32_t *expected = test_random_words(N), few[9] = {0};
+    shoal_buffer *before, *after;
+    assert_ok(
+        shoal_sequence_run(sequence, NULL, SHOAL_ARGS(SHOAL_NAMED("now", SHOAL_IN(expected, N)))));
+    assert_ok(shoal_sequence_buffer(sequence, "now", &before));
+    assert_fails(shoal_sequence_run(sequence, NULL,
+                                    SHOAL_ARGS(SHOAL_NAMED("now", SHOAL_IN(few, 9)),
+                                               SHOAL_NAMED("next", SHOAL_OUT(few, 8)),
+                                               SHOAL_NAMED("s", SHOAL_VALUE(11)))),
+                 SHOAL_ERROR_ARGUMENT, "pipe `next` has 36 bytes");
+    assert_ok(shoal_sequence_buffer(sequence, "now", &after));
+    assert_ptr_equal(before, after);
+    assert_ok(shoal_sequence_run(sequence, NULL, SHOAL_NO_ARGS));
+    smooth_on_host(expected, 2, 3);
+    assert_memory_equal(read_pipe(sequence, "now"), expected, N * sizeof *expected);
+}
+
+TEST(a_pipe_may_be_filled_from_one_that_the_run_resizes) {
+    shoal_sequence *sequence = smoothing(0);
+    uint32_t *values = test_random_words(N);
+    shoal_buffer *next;
+    assert_ok(
+        shoal_sequence_run(sequence, NULL, SHOAL_ARGS(SHOAL_NAMED("now", SHOAL_IN(values, N)))));
+    assert_ok(shoal_sequence_buffer(sequence, "next", &next));
+    assert_ok(shoal_sequence_run(sequence, NULL,
+                                 SHOAL_ARGS(SHOAL_NAMED("now", SHOAL_RANGE(next, 40, 80)))));
+    assert_memory_equal(read_pipe(sequence, "now"), values + 10, 80);
+}
+
+TEST(padding_in_a_pipe_is_zeros_and_need_not_be_counted) {
+    static const char ends[] =
+        READ(0, x, "array<vec3u>") WRITE(1, y, "array<vec3u, 2>") MAIN("1", "y[i] = x[i].zyx;");
+    shoal_sequence *sequence = test_sequence();
+    uint32_t x[2][3] = {{1, 2, 3}, {4, 5, 6}}, packed[2][3], padded[2][4];
+    assert_ok(shoal_sequence_add(sequence, NULL, test_kernel(ends, NULL), SHOAL_THREADS(2),
+                                 SHOAL_ARGS(SHOAL_PIPE("x"), SHOAL_PIPE("y"))));
+    memset(padded, 0xff, sizeof padded);
+    assert_ok(
+        shoal_sequence_run(sequence, NULL, SHOAL_ARGS(SHOAL_NAMED("x", SHOAL_IN(padded, 2)))));
+    assert_ok(shoal_sequence_run(sequence, NULL, SHOAL_ARGS(SHOAL_NAMED("x", SHOAL_IN(x, 2)))));
+    assert_memory_equal(read_pipe(sequence, "x"), ((uint32_t[]){1, 2, 3, 0, 4, 5, 6, 0}), 32);
+    assert_ok(
+        shoal_sequence_run(sequence, NULL, SHOAL_ARGS(SHOAL_NAMED("y", SHOAL_OUT(packed, 2)))));
+    assert_memory_equal(packed, ((uint32_t[]){3, 2, 1, 6, 5, 4}), sizeof packed);
+    assert_ok(
+        shoal_sequence_run(sequence, NULL, SHOAL_ARGS(SHOAL_NAMED("y", SHOAL_OUT(padded, 2)))));
+    assert_memory_equal(padded[1], packed[1], sizeof packed[1]);
+}
+
 DEVICE_SUITE(CASE(pipes_join_passes_and_stay_readable),
              CASE(after_a_repeat_a_name_means_the_newest_data), CASE(a_repeat_until_a_flag),
              CASE(a_pass_takes_its_thread_count_from_an_earlier_one),
              CASE(each_pass_has_a_device_time),
              CASE(a_wrong_description_is_refused_by_the_name_of_its_pass),
-             CASE(a_fault_in_a_pass_fails_what_follows_from_it))
+             CASE(a_fault_in_a_pass_fails_what_follows_from_it),
+             CASE(a_refused_run_keeps_what_the_pipes_hold),
+             CASE(a_pipe_may_be_filled_from_one_that_the_run_resizes),
+             CASE(padding_in_a_pipe_is_zeros_and_need_not_be_counted))

@@ -218,6 +218,42 @@ TEST(pinned_arrays_and_their_parts) {
     shoal_host_free(NULL, all);
 }
 
+TEST(a_launch_that_is_empty_in_y_writes_nothing) {
+    float a[] = {1, 2, 3}, c[3], kept[] = {7, 8, 9};
+    shoal_kernel *add = test_kernel(ADD, NULL);
+    shoal_launch_options empty = {.threads = {3, 0}, .dimensions = 2};
+    assert_ok(shoal_launch(add, 3, SHOAL_ARGS(SHOAL_IN(a, 3), SHOAL_IN(a, 3), SHOAL_OUT(c, 3))));
+    assert_ok(shoal_launch_with(add, &empty,
+                                SHOAL_ARGS(SHOAL_IN(a, 3), SHOAL_IN(a, 3), SHOAL_OUT(c, 3))));
+    assert_memory_equal(c, ((float[]){0, 0, 0}), sizeof c);
+    assert_ok(shoal_launch_with(add, &empty,
+                                SHOAL_ARGS(SHOAL_IN(a, 3), SHOAL_IN(a, 3), SHOAL_INOUT(kept, 3))));
+    assert_memory_equal(kept, ((float[]){7, 8, 9}), sizeof kept);
+}
+
+TEST(narrow_attributes_may_start_and_end_within_a_word) {
+    static const char widen[] = "#version 330\nin uint x; flat out uint y; void main() { y = x; }";
+    uint8_t bytes[] = {1, 2, 3, 4, 5, 6, 7, 8};
+    uint32_t y[4];
+    shoal_buffer *buffer;
+    shoal_kernel *kernel =
+        test_kernel(widen, &(shoal_kernel_options){.language = SHOAL_LANGUAGE_GLSL_VERTEX});
+    assert_ok(shoal_buffer_create(bytes, sizeof bytes,
+                                  &(shoal_buffer_options){.type = SHOAL_TYPE_U8}, &buffer));
+    shoal_status status =
+        shoal_launch(kernel, 4, SHOAL_ARGS(SHOAL_RANGE(buffer, 1, 4), SHOAL_OUT(y, 4)));
+    shoal_buffer_destroy(buffer);
+    assert_ok(status);
+    assert_memory_equal(y, ((uint32_t[]){2, 3, 4, 5}), sizeof y);
+
+    enum { LONG = 1200001 };
+    uint8_t *many = (uint8_t *)test_random_words(LONG / 4 + 1);
+    uint32_t *wide = TEST_ARRAY(uint32_t, LONG);
+    assert_ok(shoal_launch(kernel, LONG, SHOAL_ARGS(SHOAL_IN(many, LONG), SHOAL_OUT(wide, LONG))));
+    for (size_t i = 0; i < LONG; i++)
+        assert_int_equal(wide[i], many[i]);
+}
+
 DEVICE_SUITE(CASE(each_size_takes_its_own_path_to_the_same_answer),
              CASE(threads_is_exact_and_outputs_start_as_zeros),
              CASE(an_output_that_is_short_is_not_overrun), CASE(empty_inputs_read_as_zeros),
@@ -226,4 +262,5 @@ DEVICE_SUITE(CASE(each_size_takes_its_own_path_to_the_same_answer),
              CASE(cooperating_threads_run_in_whole_workgroups), CASE(sixteen_and_thirty_arrays),
              CASE(an_input_is_a_snapshot_where_host_arrays_overlap),
              CASE(one_buffer_as_input_and_output), CASE(ranges_at_any_offset),
-             CASE(pinned_arrays_and_their_parts))
+             CASE(pinned_arrays_and_their_parts), CASE(a_launch_that_is_empty_in_y_writes_nothing),
+             CASE(narrow_attributes_may_start_and_end_within_a_word))
