@@ -3,7 +3,7 @@ if(SHOAL_VULKAN AND SHOAL_GLSL AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   shim_test(vulkan vulkan loader.c test_vulkan.c)
 
   # Some device suites again, on plain Vulkan 1.1 with memory that the host does not share.
-  foreach(suite shapes order faults sequences)
+  foreach(suite shapes streams order faults sequences)
     add_test(NAME vulkan_bare_${suite} COMMAND test_${suite})
     set_tests_properties(vulkan_bare_${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "Validation " ENVIRONMENT
       "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR};SHIM_HIDDEN=extensions cached ;SHOAL_TEST_DEVICE=vulkan;SHOAL_CACHE=")
