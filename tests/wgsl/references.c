@@ -157,8 +157,9 @@ static Real power(Case *t) {
     X(significand, "frexp(a).fract", FLOATS, 0, x ? x / exp2(logb(x) + 1) : 0) \
     X(ldexp, "ldexp(a, frexp(T(0.2)).exp)", FLOATS, 0, x / 4) \
     X(fma, "fma(a, b, c)", FLOATS, 2, within(t, fabs(x * y) < 6e4, fabs(x * y), x * y + z)) \
-    X(mix, "mix(a, b, c)", FLOATS, 4, within(t, fabs(x) + fabs(y) + fabs(z) < 200, \
-                                             (fabs(x) + fabs(y)) * (1 + fabs(z)), x + (y - x) * z)) \
+    X(mix, "mix(a, b, c)", FLOATS, 4, \
+      within(t, fabs(x) + fabs(y) + fabs(z) < 200, \
+             (fabs(x) + fabs(y)) * (1 + fabs(z)), x + (y - x) * z)) \
     X(smoothstep, "smoothstep(a, b, c)", FLOATS, 16, smoothstep(t)) \
     X(sqrt, "sqrt(a)", FLOATS, 4.5, sqrt(x)) \
     X(inverse_sqrt, "inverseSqrt(a)", FLOATS, 2, 1 / sqrt(x)) \
@@ -175,7 +176,8 @@ static Real power(Case *t) {
     X(asin, "asin(a)", NARROW, 4096, within(t, true, 1, asin(x))) \
     X(acos, "acos(a)", NARROW, 4096, within(t, true, 1, acos(x))) \
     X(atan, "atan(a)", NARROW, 4096, atan(x)) \
-    X(atan2, "atan2(a, b)", NARROW, 4096, within(t, x && y && SMALL && fabs(y) < 9, 0, atan2(x, y))) \
+    X(atan2, "atan2(a, b)", NARROW, 4096, \
+      within(t, x && y && SMALL && fabs(y) < 9, 0, atan2(x, y))) \
     X(sinh, "sinh(a)", NARROW, 32, within(t, SMALL, 1, sinh(x))) \
     X(cosh, "cosh(a)", NARROW, 32, within(t, SMALL, 1, cosh(x))) \
     X(tanh, "tanh(a)", NARROW, 84, within(t, SMALL, 1, tanh(x))) \

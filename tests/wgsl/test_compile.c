@@ -179,8 +179,10 @@ EXAMPLES(types,
     {" _ = textureSampleLevel(image, nearest, vec2(0), 0, ^vec2(8));", "from -8 to 7"})
 
 EXAMPLES(constants,
-    {"const a = 2147483647i + 1; const_assert a < 0 && 1 << 62 > 0 && -7 % 2 == -1 && -1 >> 70 == -1;"},
-    {"const a = modf(1.5); const b: f32 = a.fract + frexp(vec2(8.0)).fract.x; const_assert b == 1;"},
+    {"const a = 2147483647i + 1;"
+     " const_assert a < 0 && 1 << 62 > 0 && -7 % 2 == -1 && -1 >> 70 == -1;"},
+    {"const a = modf(1.5); const b: f32 = a.fract + frexp(vec2(8.0)).fract.x;"
+     " const_assert b == 1;"},
     {" let a: u32 = ^-1;", "-1 does not fit in u32"},
     {" let a = ^2147483648;", "does not fit in i32"},
     {" let a = 9223372036854775807 ^+ 1;", "overflows"},
@@ -276,7 +278,8 @@ EXAMPLES(buffers,
     {"var<workgroup> b: buffer<^6>;", "multiple of 4"},
     {"var<workgroup> ^b: buffer;", "var<storage>"},
     {"var<private> ^b: buffer<4>;", "storage, uniform or workgroup"},
-    {"var<workgroup> b: buffer<4>; fn f(p: ptr<workgroup, buffer<8>>) {} fn g() { f(^&b); }", "buffer<8>"},
+    {"var<workgroup> b: buffer<4>; fn f(p: ptr<workgroup, buffer<8>>) {} fn g() { f(^&b); }",
+     "buffer<8>"},
     {VIEW("bufferView(&b, 0)"), "needs a type"},
     {VIEW("bufferView<bool>(&b, 0)"), "cannot be viewed"},
     {VIEW("bufferView<vec2u>(&b, 4)"), "multiple of 8"},
@@ -309,8 +312,10 @@ EXAMPLES(uniformity,
     {" _ = thread > 0 && ^workgroupUniformLoad(&word) > 0;", "workgroup"},
     {" switch thread { case 0 { ^workgroupBarrier(); } default {} }", "workgroup"},
     {" loop { ^workgroupBarrier(); continuing { break if thread > 0; } }", "workgroup"},
-    {" for (var i = 0; i < 4; i++) { if thread > 0 { continue; } ^workgroupBarrier(); }", "workgroup"},
-    {" for (var i = 0; i < 4; i++) { if thread > 0 { return; } } ^workgroupBarrier();", "workgroup"},
+    {" for (var i = 0; i < 4; i++) { if thread > 0 { continue; } ^workgroupBarrier(); }",
+     "workgroup"},
+    {" for (var i = 0; i < 4; i++) { if thread > 0 { return; } } ^workgroupBarrier();",
+     "workgroup"},
     {" var a = 0; if thread > 0 { a = 1; } if a > 0 { ^workgroupBarrier(); }", "workgroup"},
     {" var a = thread; if size > 0 { a = 1; } if a > 0 { ^workgroupBarrier(); }", "workgroup"},
     {" var a = vec2(thread); a.x = 0; if a.x > 0 { ^workgroupBarrier(); }", "workgroup"},
@@ -320,19 +325,22 @@ EXAMPLES(uniformity,
     {" var a = 0u; let p = &a; *p = thread; if a > 0 { ^workgroupBarrier(); }", "workgroup"},
     {" var a = 0u; put(&a, thread); if a > 0 { ^workgroupBarrier(); }", "workgroup"},
     {" var a = thread; _ = size > 0 && put(&a, 0); if a > 0 { ^workgroupBarrier(); }", "workgroup"},
-    {" var a = thread; loop { if size > 0 { break; } a = 0; break; } if a > 0 { ^workgroupBarrier(); }",
+    {" var a = thread; loop { if size > 0 { break; } a = 0; break; }"
+     " if a > 0 { ^workgroupBarrier(); }",
      "workgroup"},
     {" loop { var a = 0u; if size > 0 { a = thread; continue; } a = 1;"
      "        continuing { if a > 0 { ^workgroupBarrier(); } break if size > 1; } }", "workgroup"},
     {"fn f(p: ptr<function, u32>) { if *p > 0 { ^workgroupBarrier(); } } var<private> a: u32;"
      "fn g() { var b = a; f(&b); }", "through this call"},
-    {"var<workgroup> a: array<u32, 4>; var<private> i: u32; fn f() { _ = ^workgroupUniformLoad(&a[i]); }",
+    {"var<workgroup> a: array<u32, 4>; var<private> i: u32;"
+     " fn f() { _ = ^workgroupUniformLoad(&a[i]); }",
      "workgroup"})
 
 EXAMPLES(subgroup_uniformity,
     {" if thread > 0 { word = subgroupAdd(thread); }"},
     {"enable subgroups; fn f(a: u32) { if subgroupAny(a > 0) { _ = subgroupAdd(a); } }"
-     "var<private> b: u32; fn g() { f(b); if b > 0 @diagnostic(off, subgroup_uniformity) { _ = subgroupMin(b); } }"},
+     "var<private> b: u32; fn g() { f(b);"
+     " if b > 0 @diagnostic(off, subgroup_uniformity) { _ = subgroupMin(b); } }"},
     {"enable subgroups; diagnostic(warning, subgroup_uniformity); var<private> a: bool;"
      "fn f() { if a { _ = subgroupElect(); } }"},
     {"enable subgroups; var<private> a: bool; fn f() { if a { _ = ^subgroupElect(); } }",
