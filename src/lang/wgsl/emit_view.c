@@ -34,25 +34,26 @@ Place wgsl_view_buffer(Emitter *e, const Decl *variable) {
     return place;
 }
 
+static Inst *emit_bytes(Emitter *e, const Expr *argument, Constant **known) {
+    *known = wgsl_known(e, argument);
+    return wgsl_emit_conversion(e, wgsl_emit_value(e, argument), argument->type->scalar,
+                                SCALAR_U32);
+}
+
 Place wgsl_view(Emitter *e, const Expr *call) {
     Place place = wgsl_emit_place(e, call->operands[0]);
     Type *type = call->type->element;
     Constant *known[3] = {0};
-    Inst *bytes[3] = {0};
-    for (uint32_t i = 1; i < call->count; i++) {
-        const Expr *argument = call->operands[i];
-        known[i] = wgsl_known(e, argument);
-        bytes[i] = wgsl_emit_conversion(e, wgsl_emit_value(e, argument), argument->type->scalar,
-                                        SCALAR_U32);
-    }
+    Inst *start = emit_bytes(e, call->operands[1], &known[1]);
+    Inst *length = call->count > 2 ? emit_bytes(e, call->operands[2], &known[2]) : NULL;
     wgsl_check_known_operands(e->c, call, known);
     wgsl_emit_at(e, call->at);
-    Inst *offset = compute(e, SpvOpBitwiseAnd, bytes[1], number(e, ~(type->align - 1)));
+    Inst *offset = compute(e, SpvOpBitwiseAnd, start, number(e, ~(type->align - 1)));
     demand(e, &place, offset, SpvOpULessThanEqual, place.view[VIEW_SIZE]);
     Inst *size = compute(e, SpvOpISub, place.view[VIEW_SIZE], offset);
-    if (bytes[2]) {
-        demand(e, &place, bytes[2], SpvOpULessThanEqual, size);
-        size = bytes[2];
+    if (length) {
+        demand(e, &place, length, SpvOpULessThanEqual, size);
+        size = length;
     }
     demand(e, &place, number(e, least_size(type)), SpvOpULessThanEqual, size);
     place.viewed = type;
@@ -132,7 +133,7 @@ void wgsl_view_store(Emitter *e, Place place, Inst *value) {
     }
     if (place.viewed->count)
         return;
-    Inst *pointers[4], *units = reinterpret(e, value, point_to_units(e, place, pointers));
+    Inst *pointers[4] = {0}, *units = reinterpret(e, value, point_to_units(e, place, pointers));
     uint32_t count = type_components(units->type);
     for (uint32_t i = 0; i < count; i++)
         build_store(&e->builder, pointers[i],
