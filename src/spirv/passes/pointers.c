@@ -77,11 +77,14 @@ static bool takes_pointer(const Inst *inst) {
 }
 
 static void check_pointers(Module *module, const Inst *inst) {
-    for (uint32_t i = takes_pointer(inst) || is_access_chain(inst); i < inst->count; i++) {
+    for (uint32_t i = is_access_chain(inst) || takes_pointer(inst); i < inst->count; i++) {
         const Inst *type = operand(inst, i) ? operand(inst, i)->type : NULL;
         if (type && type->op == SpvOpTypePointer)
             refuse_pointer(module);
     }
+}
+
+static void check_write(Module *module, const Inst *inst) {
     if (!is_access(inst) || inst->op == SpvOpLoad)
         return;
     SpvStorageClass storage = pointer_storage(operand(inst, 0));
@@ -98,9 +101,11 @@ void flatten_pointers(Module *module, Inst *function) {
             PUSH(module->arena, old, inst);
         reduce_to_accesses(module, inst);
     }
-    EACH_IN_FUNCTION (inst, function)
+    EACH_IN_FUNCTION (inst, function) {
+        check_write(module, inst);
         if (takes_pointer(inst))
             flatten(module, inst);
+    }
     for (uint32_t i = 0; i < old.count; i++)
         inst_remove(old.items[i]);
     EACH_IN_FUNCTION (inst, function)
