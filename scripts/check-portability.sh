@@ -79,7 +79,7 @@ check_glslang() {
     "$prefix/bin/glslang" --version
     build "$work/glslang" -DCMAKE_BUILD_TYPE=None -DSHOAL_WERROR=ON -DSHOAL_TESTS=ON \
         -Dglslang_DIR="$prefix/lib/cmake/glslang" -DCMAKE_PREFIX_PATH="$prefix" \
-        -DCMAKE_EXE_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib"
+        -DCMAKE_{EXE,SHARED}_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib"
     ctest --test-dir "$work/glslang" -R 'glsl|example_from' --output-on-failure --no-tests=error
 }
 

@@ -28,6 +28,8 @@ export SHOAL_TEST_BACKENDS=${SHOAL_TEST_BACKENDS-vulkan,opencl,opengl}
 export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
 export VK_LAYER_SETTINGS_PATH=$PWD/tests/vk_layer_settings.txt
 export LSAN_OPTIONS=suppressions=$PWD/tests/driver_leaks.txt:print_suppressions=0
+# LeakSanitizer can crash as it guesses the size of a loaded library's thread-local storage.
+export ASAN_OPTIONS=intercept_tls_get_addr=0
 export UBSAN_OPTIONS=print_stacktrace=1
 
 say "Testing"
