@@ -113,7 +113,7 @@ int main(int argc, char **argv) {
                                               CASE(a_wild_store_loses_the_device)};
     const char *problem = shoal_backend_problem(NULL, SHOAL_BACKEND_CUDA);
     if (problem) {
-        puts(problem);
+        printf("[  SKIPPED ] %s\n", problem);
         return 77;
     }
     void *library = dlopen("libcuda.so.1", RTLD_LAZY);
