@@ -14,8 +14,10 @@ void main() {
     uint x = gl_LocalInvocationID.x, y = gl_LocalInvocationID.y;
     float sum = 0.0;
     for (uint t = 0u; t < n; t += TILE) {
-        tile_a[y][x] = row < n && t + x < n ? a[row * n + t + x] : 0.0;
-        tile_b[y][x] = column < n && t + y < n ? b[(t + y) * n + column] : 0.0;
+        float from_a = row < n && t + x < n ? a[row * n + t + x] : 0.0;
+        float from_b = column < n && t + y < n ? b[(t + y) * n + column] : 0.0;
+        tile_a[y][x] = from_a;
+        tile_b[y][x] = from_b;
         barrier();
         for (uint k = 0u; k < TILE; k++)
             sum += tile_a[y][k] * tile_b[k][x];
