@@ -106,8 +106,10 @@ const shoal_device_info *shoal_device_get_info(const shoal_device *device) {
 }
 
 static shoal_status enter(shoal_device *device) {
-    return context_report(device ? device->context : NULL,
-                          device ? device_lock(device) : FAIL_NULL("the device"));
+    if (device)
+        return context_report(device->context, device_lock(device));
+    context_report(NULL, FAIL_NULL("the device"));
+    return SHOAL_ERROR_USAGE;
 }
 
 static shoal_status leave(shoal_device *device, shoal_status status) {

@@ -89,7 +89,7 @@ static void bind_params(Staged *staged, Step *step, Binding *bindings) {
 
 static Span upload_block(Job *job, const uint8_t *block, uint32_t size) {
     Span span = {job_borrow(job, MEMORY_HOST, size)};
-    memcpy(span_address(span), block, size);
+    host_array_move((HostArray){(uint8_t *)block, size}, span_address(span), TO_STAGING);
     if (job->device->adapter.unified && job->device->adapter.binds_host)
         return span;
     Span near = {job_borrow(job, MEMORY_DEVICE, size)};

@@ -20,8 +20,8 @@ typedef struct Faults {
     uint32_t recent_count;
 } Faults;
 
-// Does all that can fail before the step is queued. `watch` is NULL when there is nothing to do.
-shoal_status fault_prepare_trace(shoal_device *device, const Step *step, Watch **watch);
+// Does all that can fail before the step is queued. `result` is NULL when there is nothing to do.
+shoal_status fault_prepare_trace(shoal_device *device, const Step *step, Watch **result);
 void fault_trace(shoal_device *device, Watch *watch);
 void fault_drop_trace(Watch *watch);
 

@@ -55,7 +55,7 @@ typedef void (*KernelMaker)(Arena *scratch, shoal_kernel *kernel,
 
 // The cached kernel for these options and an input of this digest; or else a new one, from `make`.
 shoal_status kernel_obtain(const shoal_kernel_options *options, Digest digest, KernelMaker make,
-                           const void *input, shoal_kernel **kernel);
+                           const void *input, shoal_kernel **result);
 // The KernelMaker for source or SPIR-V, whose input is Bytes.
 void kernel_compile(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_options *options,
                     const void *input);

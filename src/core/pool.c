@@ -80,7 +80,8 @@ static shoal_status slab_create(shoal_device *device, Memory memory, uint32_t si
                               : device->backend->memory_create(device->state, &slab->memory);
     if (status) {
         free(slab);
-        return queue_note_failure(device, status);
+        queue_note_failure(device, status);
+        return status;
     }
     Heap *heap = &device->pool.heaps[memory.kind];
     slab->size_class = size_class;

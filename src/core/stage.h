@@ -53,7 +53,6 @@ void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *second
 // Zeroes what no thread reaches of the outputs that stream, and the outputs that are not used.
 void clear_unreached_outputs(const Call *call);
 
-// launch.c: a job that runs the threads of a Share, and ends as a launch does.
 typedef struct Share {
     const Call *call;
     uint64_t first, end;
@@ -64,6 +63,8 @@ typedef struct Share {
     shoal_buffer *counts;
     uint64_t counts_offset;
 } Share;
-void launch_share(Job *job, void *share);
+
+// launch.c: a job that runs the threads of a Share, and ends as a launch does.
+void launch_share(Job *job, void *state);
 // spread.c: runs a map on several devices, and returns the first of them.
 shoal_device *spread_call(Arena *arena, const Call *call, bool prepare_only);

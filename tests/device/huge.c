@@ -7,7 +7,7 @@ TEST(the_last_element_of_a_huge_buffer) {
     static const char source[] = WRITE(0, y, "array<u32>") MAIN("64", "y[i] = i;");
     for (uint64_t size = ((uint64_t)1 << 31) + 4; size < (uint64_t)1 << 33; size = size * 2 - 4) {
         shoal_buffer *buffer;
-        uint32_t last[2];
+        uint32_t last[2] = {0};
         shoal_status status = shoal_buffer_create(NULL, size, NULL, &buffer);
         if (!status)
             status = shoal_run(source, size / 4, SHOAL_ARGS(SHOAL_BUFFER(buffer)));

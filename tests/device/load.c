@@ -74,7 +74,8 @@ typedef struct Worker {
 enum { WORDS = 300000 };
 
 static shoal_status work_once(Worker *worker, uint32_t *y, uint32_t round) {
-    uint32_t count = round % 16 == worker->number ? WORDS : 100, scale = worker->number + round;
+    uint32_t count = round % 16 == worker->number * 2 + 1 ? WORDS : 100,
+             scale = worker->number + round;
     shoal_buffer *own;
     shoal_status status = shoal_buffer_create(NULL, count * sizeof *y, NULL, &own);
     for (int i = 0; i < 3 && !status; i++)
@@ -90,12 +91,43 @@ static shoal_status work_once(Worker *worker, uint32_t *y, uint32_t round) {
     return status;
 }
 
+// The same sum by way of a sequence, a pinned array and a ticket, while the caches are emptied.
+static shoal_status work_in_other_ways(Worker *worker, uint32_t round) {
+    enum { COUNT = 100, TIMES = 5 };
+    shoal_kernel *axpy = NULL;
+    shoal_sequence *sequence = NULL;
+    shoal_buffer *sums = NULL;
+    uint32_t *y = NULL;
+    shoal_ticket ticket;
+    shoal_launch_options options = {
+        .threads = {COUNT}, .checked = round % 8 == 0, .asynchronous = true, .ticket = &ticket};
+    bool failed =
+        shoal_kernel_create(AXPY, NULL, &axpy) || shoal_sequence_create(NULL, &sequence) ||
+        shoal_host_alloc(NULL, COUNT * sizeof *y, (void **)&y) ||
+        shoal_sequence_add(sequence, NULL, axpy, SHOAL_THREADS(COUNT),
+                           SHOAL_ARGS(SHOAL_PIPE("x"), SHOAL_PIPE("y"), SHOAL_VALUE(round))) ||
+        shoal_sequence_repeat(sequence, &(shoal_repeat_options){.times = TIMES}) ||
+        shoal_sequence_run(sequence, NULL,
+                           SHOAL_ARGS(SHOAL_NAMED("x", SHOAL_BUFFER(worker->shared)))) ||
+        shoal_sequence_buffer(sequence, "y", &sums) ||
+        shoal_launch_with(axpy, &options,
+                          SHOAL_ARGS(SHOAL_BUFFER(sums), SHOAL_OUT(y, COUNT), SHOAL_VALUE(2)));
+    shoal_sequence_destroy(sequence);
+    shoal_kernel_destroy(axpy);
+    failed = failed || (worker->number == 0 && round == 8 && shoal_trim(NULL)) ||
+             shoal_wait(&ticket, SHOAL_FOREVER);
+    for (uint32_t i = 0; i < COUNT && !failed; i++)
+        worker->wrong += y[i] != round * TIMES * 2;
+    shoal_host_free(NULL, y);
+    return failed ? SHOAL_ERROR_USAGE : SHOAL_OK;
+}
+
 static void *work(void *state) {
     Worker *worker = state;
     uint32_t *y = malloc(WORDS * sizeof *y);
     shoal_status status = y ? shoal_device_use(worker->device) : SHOAL_ERROR_OUT_OF_MEMORY;
     for (uint32_t round = 0; round < length(32, 320) && !status; round++)
-        status = work_once(worker, y, round);
+        status = round % 4 ? work_once(worker, y, round) : work_in_other_ways(worker, round);
     if (status)
         snprintf(worker->failure, sizeof worker->failure, "failed: %s", shoal_error());
     free(y);

@@ -214,7 +214,7 @@ TEST(pinned_arrays_and_their_parts) {
     }
     shoal_buffer *buffer = test_buffer(all, N * sizeof *all);
     assert_ok(shoal_buffer_read(buffer, 0, all + N, N * sizeof *all, NULL));
-    assert_int_equal(memcmp(all + N, a, N * sizeof *a), 0);
+    assert_memory_equal(all + N, a, N * sizeof *a);
     shoal_host_free(NULL, all);
 }
 
