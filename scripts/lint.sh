@@ -11,7 +11,7 @@ pip install -q --no-compile 'ruff==0.17.*' 'mypy==2.5.*'
 say "clang-format"
 git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' | xargs -0 clang-format --dry-run -Werror
 say "shellcheck"
-shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability}.sh .ci/run
+shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability,check-threads}.sh .ci/run
 say "ruff"
 ruff format --check --quiet --exclude '*.md' .
 ruff check --quiet .

@@ -76,7 +76,7 @@ void device_rest(shoal_device *device) {
     // Threads of the driver's, or of the back end's, run code that exit is about to tear down.
     if (device->adapter.info.type == SHOAL_DEVICE_CPU ||
         device->adapter.info.backend == SHOAL_BACKEND_OPENGL)
-        queue_wait_for(device, queue_last_tick(device), PATIENCE);
+        queue_rest(device, PATIENCE);
     device_unlock(device);
 }
 

@@ -166,7 +166,9 @@ static void flush_held_commands(void *state) {
                        queue->flusher_parked ? UINT64_MAX : FLUSH_INTERVAL);
         idle = queue->queued || queue->flusher_parked ? 0 : idle + 1;
         // A failure loses the device, which the next call reports.
-        if (queue->queued && !queue_poll(device) && queue_has_room(queue))
+        if (queue->queued && !queue_has_room(queue))
+            queue_poll(device);
+        if (queue->queued && queue_has_room(queue))
             queue_submit(device);
     }
     device_unlock(device);
@@ -259,6 +261,12 @@ shoal_status queue_run(shoal_device *device, Step *steps, size_t count, bool sub
         TRY(execute(device, &steps[i]));
     }
     return submit ? queue_submit(device) : SHOAL_OK;
+}
+
+void queue_rest(shoal_device *device, uint64_t nanoseconds) {
+    uint64_t completed;
+    if (!device->queue.lost && !(queue_has_room(&device->queue) && queue_submit(device)))
+        watch_timeline(device, device->queue.submitted, nanoseconds, &completed);
 }
 
 void queue_close(shoal_device *device) {

@@ -50,6 +50,9 @@ typedef struct Queue {
 void queue_init(Queue *queue);
 void queue_destroy(Queue *queue);
 void queue_stop_flusher(shoal_device *device);
+// Waits for the device but runs nothing that was put off, which could write to a stack that is
+// gone.
+void queue_rest(shoal_device *device, uint64_t nanoseconds);
 // Waits for everything, and runs what was put off.
 void queue_close(shoal_device *device);
 // Fails if the device is lost.

@@ -280,6 +280,15 @@ static Span pipe_span(const Pipe *pipe) {
     return (Span){pipe->buffer->block};
 }
 
+// A round can be too short for its own wait to ask.
+static void allow_interrupt(Job *job) {
+    device_unlock(job->device);
+    bool interrupted = context_interrupted(job->device->context, clock_nanoseconds());
+    mutex_lock(&job->device->lock);
+    if (interrupted)
+        arena_fail(job->arena, SHOAL_ERROR_TIMEOUT, "the repeat was interrupted");
+}
+
 static void run_repeat(Job *job, const Replay *replay, const Repeat *repeat) {
     uint64_t done = 0, longest = MAX(TAPE_PASSES / (repeat->end - repeat->first) / 2, 1) * 2;
     if (repeat->until)
@@ -296,6 +305,8 @@ static void run_repeat(Job *job, const Replay *replay, const Repeat *repeat) {
         if (repeat->until) {
             flag.from = (Span){pipe_buffer(repeat->until, repeat, stretch.odd)->block};
             job_nest(job, read_words, &flag);
+            if (done % TAPE_PASSES == 0)
+                allow_interrupt(job);
         } else if (done < repeat->times) {
             job_flush(job, true);
         }

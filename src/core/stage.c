@@ -139,7 +139,8 @@ static void stage_host_array(Staged *staged, uint32_t param) {
     HostArray array = argument->host;
     Start start = start_of(staged, param);
     bool input = start == START_COPY, clear = start == START_ZEROS;
-    bool pinned = find_pinned(job->device, array).block, later = call->options->asynchronous;
+    bool later = call->options->asynchronous;
+    bool pinned = find_pinned(job->device, array).block && !overlaps_across_a_write(call, param);
     transfer_await_array(job, array);
     if ((place->span = find_in_place(staged, param)).block) {
         place->in_place = staged->reads_host = true;

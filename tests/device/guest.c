@@ -19,11 +19,22 @@ static void require(bool condition) {
     _exit(1);
 }
 
+// It stands for an array on the stack of main, which is gone by the time that exit handlers run.
+static uint32_t abandoned;
+
+static void check_abandoned(void) {
+    require(abandoned == 1);
+}
+
 static void start_work(void) {
     static shoal_buffer *buffer; // static, so that a leak checker sees it held
+    require(atexit(check_abandoned) == 0);
     require(!CALL(shoal_buffer_create)(NULL, 4096, NULL, &buffer));
     for (int i = 0; i < 20; i++)
         require(!CALL(shoal_run)(CHURN, 1024, SHOAL_ARGS(SHOAL_BUFFER(buffer), SHOAL_VALUE(1000))));
+    shoal_ticket ticket;
+    require(!CALL(shoal_buffer_read)(buffer, 0, &abandoned, sizeof abandoned, &ticket));
+    abandoned = 1;
 }
 
 static void run_large(void) {

@@ -258,6 +258,22 @@ TEST(padding_in_a_pipe_is_zeros_and_need_not_be_counted) {
     assert_memory_equal(padded[1], packed[1], sizeof packed[1]);
 }
 
+static bool interrupt_at_once(void *user) {
+    (void)user;
+    return true;
+}
+
+TEST(a_repeat_without_end_can_be_interrupted) {
+    shoal_sequence *sequence = test_sequence();
+    assert_ok(shoal_sequence_add(sequence, NULL, test_kernel(CHURN, NULL), SHOAL_THREADS(1),
+                                 SHOAL_ARGS(SHOAL_PIPE("never"), SHOAL_VALUE(0))));
+    assert_ok(shoal_sequence_repeat(sequence, &(shoal_repeat_options){.until = "never"}));
+    assert_ok(shoal_set_interrupt(NULL, interrupt_at_once, NULL));
+    shoal_status status = shoal_sequence_run(sequence, NULL, SHOAL_NO_ARGS);
+    assert_ok(shoal_set_interrupt(NULL, NULL, NULL));
+    assert_int_equal(status, SHOAL_ERROR_TIMEOUT);
+}
+
 DEVICE_SUITE(CASE(pipes_join_passes_and_stay_readable),
              CASE(after_a_repeat_a_name_means_the_newest_data), CASE(a_repeat_until_a_flag),
              CASE(a_pass_takes_its_thread_count_from_an_earlier_one),
@@ -266,4 +282,5 @@ DEVICE_SUITE(CASE(pipes_join_passes_and_stay_readable),
              CASE(a_fault_in_a_pass_fails_what_follows_from_it),
              CASE(a_refused_run_keeps_what_the_pipes_hold),
              CASE(a_pipe_may_be_filled_from_one_that_the_run_resizes),
-             CASE(padding_in_a_pipe_is_zeros_and_need_not_be_counted))
+             CASE(padding_in_a_pipe_is_zeros_and_need_not_be_counted),
+             CASE(a_repeat_without_end_can_be_interrupted))

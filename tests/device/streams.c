@@ -141,5 +141,23 @@ TEST(an_asynchronous_call_does_not_wait_for_earlier_work) {
     assert_fails(status, SHOAL_ERROR_TIMEOUT, "not done");
 }
 
+TEST(a_pinned_input_is_read_before_an_unused_output_clears_it) {
+    static const char spare[] = READ(0, x, "array<u32>") WRITE(1, y, "array<u32>")
+        WRITE(2, unused, "array<u32>") MAIN("1", "y[i] = x[i];");
+    uint32_t *x, y = 0;
+    shoal_kernel *kernel = test_kernel(spare, NULL);
+    assert_ok(shoal_host_alloc(test_device, sizeof *x, (void **)&x));
+    *x = 7;
+    assert_ok(shoal_launch(test_kernel(CHURN, NULL), 64,
+                           SHOAL_ARGS(SHOAL_BUFFER(test_buffer(NULL, 256)), SHOAL_VALUE(60000))));
+    assert_ok(shoal_launch_with(kernel,
+                                &(shoal_launch_options){.threads = {1}, .asynchronous = true},
+                                SHOAL_ARGS(SHOAL_IN(x, 1), SHOAL_OUT(&y, 1), SHOAL_OUT(x, 1))));
+    assert_ok(shoal_finish(test_device, SHOAL_FOREVER));
+    assert_true(y == 7 && *x == 0);
+    shoal_host_free(test_device, x);
+}
+
 DEVICE_SUITE(CASE(odd_arrays_give_what_the_host_would),
-             CASE(an_asynchronous_call_does_not_wait_for_earlier_work))
+             CASE(an_asynchronous_call_does_not_wait_for_earlier_work),
+             CASE(a_pinned_input_is_read_before_an_unused_output_clears_it))
