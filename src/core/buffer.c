@@ -72,9 +72,12 @@ static void place(Job *job, void *state) {
     buffer->device = job->device;
 }
 
+// With no block, it only keeps recent launches from reaching the buffers that are there.
 static void give_block(shoal_device *device, Block *block) {
     if (device_lock_to_free(device)) {
-        pool_give(device, block);
+        recent_forget(device);
+        if (block)
+            pool_give(device, block);
         device_unlock(device);
     }
 }
@@ -199,6 +202,7 @@ static shoal_status move(shoal_buffer *buffer, shoal_device *to) {
     shoal_device *from = buffer->device;
     Block *old = buffer->block;
     HostArray content;
+    give_block(from, NULL);
     shoal_status status = read_out(buffer, 0, buffer->size, &content);
     if (!status)
         status = job_run(to, place, &(Access){buffer, .array = content});

@@ -6,6 +6,7 @@
 #include "core/fault.h"
 #include "core/pool.h"
 #include "core/queue.h"
+#include "core/recent.h"
 
 struct shoal_device {
     // Constant.
@@ -23,6 +24,7 @@ struct shoal_device {
     Queue queue;
     Pool pool;
     Faults faults;
+    Recent recent;
     Chain host_arrays;   // blocks from shoal_host_alloc
     uint32_t deliveries; // host arrays that asynchronous calls have still to write
 };

@@ -23,6 +23,8 @@ void launch_share(Job *job, void *state) {
     uint32_t count;
     const Arrival *arrivals = stage_outputs(&staged, &count);
     bool later = call->options->asynchronous;
+    if (share->key && job->steps.count == 1 && !job->borrowed.count)
+        recent_keep(job->device, share->key, job->steps.items);
     if (count)
         (later ? transfer_collect_later : transfer_collect)(job, arrivals, count);
     if (!later && (staged.reads_host || (share->seconds && (count || streams))))
@@ -35,11 +37,12 @@ typedef struct Launch {
     const shoal_launch_options *options;
     ArgList args;
     bool prepare_only;
+    const LaunchKey *key;
     Call call;
     shoal_device *device;
 } Launch;
 
-static void run_on_buffers(Arena *arena, const Call *call) {
+static void run_on_buffers(Arena *arena, const Call *call, const LaunchKey *key) {
     shoal_device *device = call->pipeline->device;
     uint32_t param_count = call->kernel->signature->info.param_count, count = 0;
     shoal_buffer **buffers = NEW_ARRAY(arena, shoal_buffer *, param_count);
@@ -47,8 +50,12 @@ static void run_on_buffers(Arena *arena, const Call *call) {
         if (call->bound.arguments[i].buffer && call->pipeline->lowered->params[i].slot != NOWHERE)
             buffers[count++] = call->bound.arguments[i].buffer;
     arena_check(arena, buffers_hold(buffers, &count, device));
-    Share share = {call, 0, call_thread_count(call) ? call->threads[0] : 0,
-                   call->options->device_seconds, call->options->ticket};
+    Share share = {call,
+                   0,
+                   call_thread_count(call) ? call->threads[0] : 0,
+                   call->options->device_seconds,
+                   call->options->ticket,
+                   key};
     if (share.seconds)
         *share.seconds = 0;
     shoal_status status = job_run(device, launch_share, &share);
@@ -83,7 +90,7 @@ static void run_launch(Arena *arena, void *state) {
     arena_check(arena, status);
     if (launch->prepare_only)
         return;
-    run_on_buffers(arena, call);
+    run_on_buffers(arena, call, launch->key);
     clear_unreached_outputs(call);
 }
 
@@ -92,9 +99,14 @@ static shoal_status launch_with(Launch *launch) {
         return context_report(NULL, FAIL_NULL("the kernel"));
     if (launch->options->ticket)
         *launch->options->ticket = (shoal_ticket){0};
+    LaunchKey key;
+    recent_key(&key, launch->kernel, launch->options, launch->args.args, launch->args.count,
+               launch->args.stride);
+    launch->key = &key;
     shoal_status status = drivers_check_process();
-    if (!status)
+    if (!status && (launch->prepare_only || !recent_run(&key, launch->options->ticket, &status)))
         status = arena_try_once(run_launch, launch);
+    launch->key = NULL;
     call_end(&launch->call);
     return context_report(launch->kernel->context, status);
 }

@@ -229,6 +229,7 @@ void pipeline_release(Pipeline *pipeline) {
         return;
     shoal_device *device = pipeline->device;
     if (pipeline->handle && device_lock_to_free(device)) {
+        recent_forget(device);
         queue_defer(device, &pipeline->destruction, destroy);
         device_unlock(device);
     } else {

@@ -58,7 +58,8 @@ typedef struct Share {
     uint64_t first, end;
     double *seconds; // or NULL; added to
     shoal_ticket *ticket;
-    // If not NULL, it takes its threads from `counts` instead.
+    const LaunchKey *key; // under which to keep it, or NULL
+                          // If not NULL, it takes its threads from `counts` instead.
     const struct Counter *counter;
     shoal_buffer *counts;
     uint64_t counts_offset;

@@ -61,6 +61,9 @@ int main(int argc, char **argv) {
     if (strcmp(role, "exit") == 0) {
         start_work();
     } else if (strcmp(role, "plug-in") == 0) {
+        // Vulkan's loader would unload its layers too, whose memory then passes for a leak.
+        unsetenv("VK_INSTANCE_LAYERS");
+        setenv("VK_LOADER_LAYERS_DISABLE", "~all~", 1);
         for (int round = 0; round < 3; round++) {
             require((library = round ? dlopen(argv[1], RTLD_NOW) : library));
             run_large();

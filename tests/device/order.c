@@ -133,6 +133,30 @@ TEST(random_calls_on_large_buffers_match_a_model) {
     check_against_model(700001, 80);
 }
 
+TEST(a_repeated_call_sees_what_has_changed_behind_its_pointers) {
+    shoal_kernel *kernel = test_kernel(AXPY, NULL);
+    char names[2][2] = {"x", "y"};
+    for (uint32_t round = 0, scale; round < 4; round++) {
+        // New buffers tend to take the addresses of the last ones.
+        shoal_buffer *x, *y;
+        assert_ok(shoal_buffer_create(&round, 4, NULL, &x));
+        assert_ok(shoal_buffer_create(NULL, 4 + round * 4096, NULL, &y));
+        shoal_arg args[] = {SHOAL_NAMED(names[0], SHOAL_BUFFER(x)),
+                            SHOAL_NAMED(names[1], SHOAL_BUFFER(y)),
+                            SHOAL_NAMED("s", SHOAL_VALUES(&scale, 1))};
+        for (uint32_t call = 0; call < 7; call++) {
+            scale = call < 3 ? 1 : 10;
+            *names[0] = call < 6 ? 'x' : 'y';
+            *names[1] = call < 6 ? 'y' : 'x';
+            assert_ok(shoal_launch(kernel, 1, args, 3, sizeof *args));
+        }
+        assert_int_equal(*(uint32_t *)test_read(y), round * 33);
+        assert_int_equal(*(uint32_t *)test_read(x), round * 331);
+        shoal_buffer_destroy(x);
+        shoal_buffer_destroy(y);
+    }
+}
+
 TEST(a_launch_starts_without_a_further_call) {
     uint32_t *y;
     shoal_kernel *kernel = test_kernel(CHURN, NULL);
@@ -246,6 +270,7 @@ TEST(a_copy_may_overlap_through_a_wrapped_buffer) {
 
 DEVICE_SUITE(CASE(random_calls_on_small_buffers_match_a_model),
              CASE(random_calls_on_large_buffers_match_a_model),
+             CASE(a_repeated_call_sees_what_has_changed_behind_its_pointers),
              CASE(a_launch_starts_without_a_further_call),
              CASE(asynchronous_calls_on_one_host_array_keep_their_order),
              CASE(what_is_in_flight_may_be_destroyed), CASE(texture_regions_and_pitches),
