@@ -51,8 +51,9 @@ static void compile_all(void) {
 static void collect(shoal_kernel *kernel) {
     const void *code = NULL;
     size_t size = 0;
-    // OpenCL C has no such form, nor has a kernel that waits for a constant.
-    if (shoal_kernel_get_info(kernel)->language == SHOAL_LANGUAGE_CUDA ||
+    shoal_language language = shoal_kernel_get_info(kernel)->language;
+    // A kernel that waits for a constant has no code yet.
+    if (language == SHOAL_LANGUAGE_CUDA || language == SHOAL_LANGUAGE_OPENCL ||
         shoal_kernel_get_code(kernel, SHOAL_LANGUAGE_CUDA, &code, &size))
         return;
     pthread_mutex_lock(&lock);
