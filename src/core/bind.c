@@ -72,13 +72,17 @@ static bool find_member(const shoal_kernel *kernel, uint32_t index, const char *
 }
 
 uint32_t find_name(const shoal_kernel *kernel, const char *name, Named *named) {
-    enum { OWN_NAME, ALIAS, BARE_MEMBER };
+    // WGSL's entry points may give one group and binding to different variables.
+    enum { OWN_NAME, USED_ALIAS, ALIAS, BARE_MEMBER };
     const shoal_kernel_info *info = &kernel->signature->info;
     uint32_t count = 0;
     for (int kind = OWN_NAME; kind <= BARE_MEMBER && !count; kind++)
         for (uint32_t i = 0; i < info->param_count; i++) {
-            const char *rest =
-                kind == BARE_MEMBER ? NULL : after_param_name(info->params[i], name, kind == ALIAS);
+            if (kind == USED_ALIAS && !info->params[i]->used)
+                continue;
+            const char *rest = kind == BARE_MEMBER
+                                   ? NULL
+                                   : after_param_name(info->params[i], name, kind != OWN_NAME);
             Named found = {i, NO_MEMBER, info->params[i]->layout};
             if (kind == BARE_MEMBER
                     ? find_member(kernel, i, name, &found)

@@ -59,7 +59,8 @@ typedef struct Share {
     double *seconds; // or NULL; added to
     shoal_ticket *ticket;
     const LaunchKey *key; // under which to keep it, or NULL
-                          // If not NULL, it takes its threads from `counts` instead.
+
+    // If not NULL, it takes its threads from `counts` instead.
     const struct Counter *counter;
     shoal_buffer *counts;
     uint64_t counts_offset;

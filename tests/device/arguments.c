@@ -209,6 +209,18 @@ TEST(a_caller_built_against_other_structs) {
     assert_true(y[0] == 6 && y[1] == 8);
 }
 
+TEST(a_shared_binding_means_the_variable_that_the_entry_point_uses) {
+    static const char source[] = WRITE(0, words, "array<u32>") WRITE(0, reals, "array<f32>")
+        MAIN("1", "words[i] = 3;") "@compute @workgroup_size(1) fn other() { reals[0] = 1.5; }";
+    uint32_t word = 0;
+    float real = 0;
+    assert_ok(shoal_launch(test_kernel(source, &(shoal_kernel_options){.entry = "main"}), 1,
+                           SHOAL_ARGS(SHOAL_NAMED("0.0", SHOAL_OUT(&word, 1)))));
+    assert_ok(shoal_launch(test_kernel(source, &(shoal_kernel_options){.entry = "other"}), 1,
+                           SHOAL_ARGS(SHOAL_NAMED("0.0", SHOAL_OUT(&real, 1)))));
+    assert_true(word == 3 && real == 1.5F);
+}
+
 DEVICE_SUITE(CASE(by_name_by_binding_and_by_position),
              CASE(a_refusal_names_the_cause_and_changes_nothing),
              CASE(what_the_entry_point_does_decides_not_the_declaration),
@@ -216,4 +228,5 @@ DEVICE_SUITE(CASE(by_name_by_binding_and_by_position),
              CASE(tight_vec3_is_repacked_where_its_shape_is_known),
              CASE(padded_structs_and_a_header_before_an_array),
              CASE(constants_come_from_the_kernel_or_the_launch), CASE(a_large_uniform_as_a_value),
-             CASE(a_caller_built_against_other_structs))
+             CASE(a_caller_built_against_other_structs),
+             CASE(a_shared_binding_means_the_variable_that_the_entry_point_uses))

@@ -229,11 +229,3 @@ int run_once(const struct CMUnitTest *tests, size_t count, int argc, char **argv
     shoal_context_destroy(NULL);
     return failed != 0;
 }
-
-#ifdef __SANITIZE_ADDRESS__
-// Vulkan's loader unloads drivers and layers, whose own memory would then pass for nameless leaks.
-int dlclose(void *library) {
-    (void)library;
-    return 0;
-}
-#endif
