@@ -61,14 +61,13 @@ int main(int argc, char **argv) {
     if (strcmp(role, "exit") == 0) {
         start_work();
     } else if (strcmp(role, "plug-in") == 0) {
-        // Vulkan's loader would unload its layers too, whose memory then passes for a leak.
-        unsetenv("VK_INSTANCE_LAYERS");
-        setenv("VK_LOADER_LAYERS_DISABLE", "~all~", 1);
+        // The real one, where keep_loaded.c stands in for it.
+        int (*unload)(void *) = __extension__(int (*)(void *)) dlsym(RTLD_NEXT, "dlclose");
         for (int round = 0; round < 3; round++) {
             require((library = round ? dlopen(argv[1], RTLD_NOW) : library));
             run_large();
             CALL(shoal_context_destroy)(NULL);
-            require(dlclose(library) == 0);
+            require(unload(library) == 0);
         }
     } else {
         run_glsl();
