@@ -299,6 +299,9 @@ Bytes module_write(Module *module) {
     add_implied_capabilities(module, globals, functions);
 
     Writer writer = {module, .ids = NEW_ARRAY(module->arena, uint32_t, module->bound), .bound = 1};
+    // About what an instruction and its line take. Growing by doubling touches thrice the memory.
+    writer.sections[SECTION_CODE].capacity = module->bound * 9;
+    writer.sections[SECTION_CODE].items = NEW_ARRAY(module->arena, uint32_t, module->bound * 9);
     for (uint32_t i = 0; i < globals.count; i++)
         write_inst(&writer, globals.items[i]);
     EACH_CHILD (function, module->functions)
