@@ -25,10 +25,9 @@ if(SHOAL_SPIRV)
   add_executable(wgsl_corpus corpus.c)
   target_link_libraries(wgsl_corpus PRIVATE wgsl_support)
 
-  if(SHOAL_BENCH)
+  if(TARGET wgpu_native)
     add_executable(wgsl_speed EXCLUDE_FROM_ALL speed.c)
-    target_link_libraries(wgsl_speed PRIVATE wgsl_support wgsl_generator
-                          $<TARGET_NAME_IF_EXISTS:wgpu_native>)
+    target_link_libraries(wgsl_speed PRIVATE wgsl_support wgsl_generator wgpu_native)
   endif()
 
   if(SHOAL_SANITIZE MATCHES fuzzer)

@@ -2,6 +2,7 @@
 #include "wgsl/program.h"
 #include "wgsl/support.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,9 +45,7 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
 static size_t word_end(const uint8_t *data, size_t size, size_t at) {
     size_t start = at;
-    while (at < size &&
-           (data[at] == '_' || data[at] >= 'a' - 32 || data[at] - (unsigned)'0' < 10) &&
-           !strchr("[]{}^|~", data[at]))
+    while (at < size && (isalnum(data[at]) || data[at] == '_'))
         at++;
     return MIN(at + (at == start), size);
 }

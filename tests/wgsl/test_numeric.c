@@ -188,18 +188,11 @@ static void write_kernel(Text *text, const Kind *kind) {
              "}");
 }
 
-// Mesa 22's OpenGL computes these two wrongly in f64, for 2^52 + 1 and for 0.
-static bool is_driver_fault(const Kind *kind, const Operation *operation) {
-    return kind->flag == F64 && test_info()->backend == SHOAL_BACKEND_OPENGL &&
-           test_device_cuts_loops() &&
-           (strstr(operation->expression, "round(") || strstr(operation->expression, "ldexp("));
-}
-
 // Up to two, for one operation as a scalar or as a vector.
 static unsigned count_faults(const Kind *kind, const Operation *operation, const char *row,
                              const char *how) {
     unsigned faults = 0, size = kind->bits / 8;
-    for (unsigned i = 0; i < CASES && faults < 2 && !is_driver_fault(kind, operation); i++) {
+    for (unsigned i = 0; i < CASES && faults < 2; i++) {
         Expected expected = expect(kind, operation, i);
         uint64_t bits = 0;
         memcpy(&bits, row + i * size, size);
