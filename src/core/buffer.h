@@ -12,7 +12,7 @@ struct shoal_buffer {
     uint64_t skew; // how far a wrapped address is from an aligned one
     shoal_type type;
     shoal_usage usage;
-    bool constant, wrapped;
+    bool constant, wrapped, piped;
 
     // It stays where it is while anyone holds it.
     Mutex lock;

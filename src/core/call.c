@@ -92,11 +92,13 @@ void call_shape(Arena *arena, Call *call) {
         arena_fail(arena, SHOAL_ERROR_LIMIT, "a launch has at most 2^50 threads");
 }
 
-static bool buffers_overlap(const Argument *a, const Argument *b) {
-    if (a->pipe || b->pipe)
-        return a->pipe && b->pipe && strcmp(a->pipe, b->pipe) == 0;
+bool arguments_overlap(const Argument *a, const Argument *b) {
+    // A pipe has no buffer yet while its pass is planned, and one that was given out may be its.
+    if (a->pipe && b->pipe && !(a->buffer && b->buffer))
+        return strcmp(a->pipe, b->pipe) == 0;
     if (!a->buffer || !b->buffer)
-        return false;
+        return (a->pipe && b->buffer && b->buffer->piped) ||
+               (b->pipe && a->buffer && a->buffer->piped);
     if (a->buffer != b->buffer)
         return buffers_may_alias(a->buffer, b->buffer);
     return a->offset < b->offset + b->size && b->offset < a->offset + a->size;
@@ -108,7 +110,7 @@ static bool is_aliased(const Call *call) {
     for (uint32_t i = 0; i < signature->info.param_count; i++)
         for (uint32_t j = 0; may_write(&signature->params[i]) && j < signature->info.param_count;
              j++)
-            if (i != j && buffers_overlap(&arguments[i], &arguments[j]))
+            if (i != j && arguments_overlap(&arguments[i], &arguments[j]))
                 return true;
     return false;
 }
@@ -125,7 +127,7 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
             variant.local_size[d] = MAX(options->local_size[d], 1);
     variant.dimensions = call->threads[2] > 1 ? 3 : call->threads[1] > 1 ? 2 : 1;
     variant.checked = options->checked || kernel->checked || settings->checked;
-    variant.aliased = is_aliased(call);
+    variant.aliased = call->may_alias;
     variant.indirect = call->indirect && device->adapter.indirect_dispatch && !kernel->vertex;
     variant.optimize = !options->unoptimized && !settings->unoptimized &&
                        (device->adapter.info.features & SHOAL_FEATURE_COMPUTE);
@@ -136,6 +138,7 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
 }
 
 void call_find_pipeline(Arena *arena, Call *call, shoal_device *device) {
+    call->may_alias = is_aliased(call);
     // Constants can change the workgroup, and with it the shape that the variant is keyed on.
     for (bool settled = false; !settled;) {
         call_shape(arena, call);

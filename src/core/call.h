@@ -19,6 +19,7 @@ typedef struct Call {
 
     // Set by call_prepare.
     Pipeline *pipeline;
+    bool may_alias;         // a buffer that it writes may overlap another of its arguments
     bool over_link;         // it works on host memory, where several elements a thread are slower
     uint32_t local_size[3]; // zeros where a native kernel leaves it to the driver
     uint64_t threads[3], groups[3];
@@ -40,6 +41,8 @@ void call_find_pipeline(Arena *arena, Call *call, shoal_device *device);
 void call_shape(Arena *arena, Call *call);
 void call_end(Call *call);
 
+// Of buffers and pipes.
+bool arguments_overlap(const Argument *a, const Argument *b);
 // Whether the kernel may read and write a parameter across the link, rather than in a copy.
 bool call_works_on_host(const Call *call, uint32_t param, uint64_t size);
 // Whether the thread's own part of this host array can go past the device in chunks.

@@ -158,6 +158,7 @@ void allocate_pipes(Arena *arena, const shoal_sequence *sequence) {
         } else if (fresh[i]) {
             shoal_buffer_destroy(pipes[i]->buffer);
             pipes[i]->buffer = fresh[i];
+            fresh[i]->piped = true;
         }
     arena_check(arena, status);
 }

@@ -49,39 +49,63 @@ static Span new_device_block(Job *job, uint64_t size, uint64_t bound) {
     return span;
 }
 
-static void check_detour(Staged *staged, uint32_t param) {
-    const Signature *signature = staged->call->kernel->signature;
-    const Argument *arguments = staged->call->bound.arguments, *own = &arguments[param];
-    for (uint32_t i = 0; may_write(&signature->params[param]) && i < signature->info.param_count;
-         i++)
-        if (i != param && may_write(&signature->params[i]) && arguments[i].buffer == own->buffer &&
-            arguments[i].offset < own->offset + own->size &&
-            own->offset < arguments[i].offset + arguments[i].size)
-            arena_fail(
-                staged->job->arena, SHOAL_ERROR_ARGUMENT,
-                "the kernel writes `%s` and `%s`, which overlap; start them at a multiple of "
-                "%u bytes",
-                signature->params[param].info.name, signature->params[i].info.name,
-                staged->job->device->adapter.binding_alignment);
+// A detour would hide one parameter's writes from another that overlaps it, unless they are the
+// same bytes and share it. Returns the block of an earlier such parameter, if there is one.
+static Span find_shared_detour(Staged *staged, uint32_t param) {
+    const Call *call = staged->call;
+    const Param *params = call->kernel->signature->params;
+    const Argument *own = &call->bound.arguments[param];
+    Span shared = {0};
+    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++) {
+        const Argument *other = &call->bound.arguments[i];
+        if (i == param || other->buffer != own->buffer || placement_of(call, i)->slot == NOWHERE ||
+            !(may_write(&params[i]) || may_write(&params[param])) || !arguments_overlap(own, other))
+            continue;
+        if (other->offset != own->offset || other->size != own->size)
+            arena_fail(staged->job->arena, SHOAL_ERROR_ARGUMENT,
+                       "`%s` and `%s` overlap, and the kernel writes one; on %s they must then be "
+                       "whole words, from a multiple of %u bytes",
+                       params[param].info.name, params[i].info.name, staged->job->device->label,
+                       staged->job->device->adapter.binding_alignment);
+        if (i < param)
+            shared = staged->places[i].span;
+    }
+    return shared;
 }
 
-// A range that cannot be bound as it lies takes a detour through a block of its own.
-static void stage_buffer(Staged *staged, uint32_t param) {
+// Starts `place` where the range lies, if the device can bind it there.
+static bool bind_as_it_lies(const Staged *staged, uint32_t param, Place *place) {
     const Call *call = staged->call;
     const Argument *argument = &call->bound.arguments[param];
     const shoal_buffer *buffer = argument->buffer;
-    Place *place = &staged->places[param];
-    Span home = place->span = (Span){buffer->block, argument->offset};
+    *place = (Place){{buffer->block, argument->offset}, bound_size(call, param)};
     bool ends_with_buffer = argument->offset + argument->size == buffer->size && !buffer->wrapped;
     bool whole_words = argument->size % 4 == 0 || (ends_with_buffer && argument->offset % 4 == 0);
     bool far_atomics = buffer->block->memory->kind == MEMORY_HOST &&
                        !staged->job->device->adapter.unified && placement_of(call, param)->atomic;
-    if (whole_words && place->size == round_up(argument->size, 4) && !far_atomics &&
-        align_by_shift(call, param, place))
+    return whole_words && place->size == round_up(argument->size, 4) && !far_atomics &&
+           align_by_shift(call, param, place);
+}
+
+// Any other range takes a detour through a block of its own, and so do its twins.
+static void stage_buffer(Staged *staged, uint32_t param) {
+    const Call *call = staged->call;
+    const Argument *arguments = call->bound.arguments, *argument = &arguments[param];
+    Place *place = &staged->places[param];
+    bool direct = bind_as_it_lies(staged, param, place);
+    for (uint32_t i = 0; call->may_alias && direct && i < call->kernel->signature->info.param_count;
+         i++)
+        if (arguments[i].buffer == argument->buffer && arguments[i].offset == argument->offset &&
+            arguments[i].size == argument->size && placement_of(call, i)->slot != NOWHERE)
+            direct = bind_as_it_lies(staged, i, &(Place){0});
+    if (direct)
         return;
-    check_detour(staged, param);
-    place->span = new_device_block(staged->job, argument->size, place->size);
-    job_copy(staged->job, place->span, home, argument->size);
+    Span home = {argument->buffer->block, argument->offset};
+    *place = (Place){find_shared_detour(staged, param), bound_size(call, param)};
+    if (!place->span.block) {
+        place->span = new_device_block(staged->job, argument->size, place->size);
+        job_copy(staged->job, place->span, home, argument->size);
+    }
     if (may_write(&call->kernel->signature->params[param]))
         place->home = home;
 }

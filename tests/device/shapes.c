@@ -199,6 +199,22 @@ TEST(ranges_at_any_offset) {
     }
 }
 
+TEST(overlapping_ranges_see_each_others_writes_or_are_refused) {
+    static const char source[] = READ(0, x, "array<u32>") WRITE(1, y, "array<u32>")
+        MAIN("1", "y[1] = 5; y[0] = x[arrayLength(&x) - 1] + 1;");
+    for (size_t offset = 0; offset < 5; offset++) {
+        shoal_buffer *buffer = test_buffer(NULL, 32);
+        shoal_arg y = SHOAL_RANGE(buffer, offset, 8);
+        assert_ok(shoal_run(source, 1, SHOAL_ARGS(y, y)));
+        assert_int_equal(((uint8_t *)test_read(buffer))[offset], 6);
+        assert_ok(shoal_buffer_fill(buffer, 0, 0, 32, NULL));
+        shoal_status status =
+            shoal_run(source, 1, SHOAL_ARGS(SHOAL_RANGE(buffer, offset + 4, 4), y));
+        assert_fails(status, offset % 4 ? SHOAL_ERROR_ARGUMENT : SHOAL_OK, "overlap");
+        assert_int_equal(((uint8_t *)test_read(buffer))[offset], status ? 0 : 6);
+    }
+}
+
 TEST(pinned_arrays_and_their_parts) {
     enum { N = 400000 };
     float *all, *a = test_random_floats(N);
@@ -262,5 +278,6 @@ DEVICE_SUITE(CASE(each_size_takes_its_own_path_to_the_same_answer),
              CASE(cooperating_threads_run_in_whole_workgroups), CASE(sixteen_and_thirty_arrays),
              CASE(an_input_is_a_snapshot_where_host_arrays_overlap),
              CASE(one_buffer_as_input_and_output), CASE(ranges_at_any_offset),
+             CASE(overlapping_ranges_see_each_others_writes_or_are_refused),
              CASE(pinned_arrays_and_their_parts), CASE(a_launch_that_is_empty_in_y_writes_nothing),
              CASE(narrow_attributes_may_start_and_end_within_a_word))
