@@ -96,6 +96,7 @@ check_clean() {
     # The mounts end with their namespace.
     unshare --mount --mount-proc="$root/proc" sh -ec "
         mount --rbind /sys '$root/sys'
+        mount --rbind /dev '$root/dev'
         chroot '$root' env -i HOME=/root PATH=/usr/sbin:/usr/bin ${PIP_CERT:+PIP_CERT=$PIP_CERT} \
             sh -ec 'update-ca-certificates; cd /shoal; scripts/demo.sh; scripts/test.sh'"
 }

@@ -171,6 +171,7 @@ def test_outputs_appear_together_or_not_at_all(shoal, wgsl):
     assert os.path.islink("link.npy")
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/pts/ptmx"), reason="/dev/pts is not mounted")
 def test_progress_shows_on_a_terminal_and_is_erased(build, wgsl):
     wgsl("a[i] += 1;", a="array<u32>")
     os.mkfifo("slow.bin")
