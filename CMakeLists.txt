@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.22)
 file(STRINGS include/shoal.h version_line REGEX "define SHOAL_VERSION ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(shoal VERSION ${version} DESCRIPTION "GPU computing in one call" LANGUAGES C)

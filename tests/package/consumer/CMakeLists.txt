@@ -1,5 +1,5 @@
 # A user's project. It takes Shoal from an installation, or with -DREPOSITORY= by FetchContent.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.22)
 project(consumer C)
 
 if(REPOSITORY)
