@@ -264,9 +264,14 @@ shoal_status queue_run(shoal_device *device, Step *steps, size_t count, bool sub
 }
 
 void queue_rest(shoal_device *device, uint64_t nanoseconds) {
+    Queue *queue = &device->queue;
+    // An older exit handler calls this again, after the driver's own destructors have run.
+    if (queue->lost || queue_last_tick(device) <= MAX(queue->rested, queue->retired))
+        return;
     uint64_t completed;
-    if (!device->queue.lost && !(queue_has_room(&device->queue) && queue_submit(device)))
-        watch_timeline(device, device->queue.submitted, nanoseconds, &completed);
+    queue->rested = queue_last_tick(device);
+    if (!(queue_has_room(queue) && queue_submit(device)))
+        watch_timeline(device, queue->submitted, nanoseconds, &completed);
 }
 
 void queue_close(shoal_device *device) {

@@ -33,6 +33,7 @@ typedef struct Deferred {
 typedef struct Queue {
     uint64_t submitted; // the last tick started
     uint64_t retired;   // the last tick seen complete
+    uint64_t rested;    // the last tick waited for as the process exits
     uint32_t queued;    // commands since the last tick
     uint64_t epoch;     // counts barriers
     bool barrier_owed;
