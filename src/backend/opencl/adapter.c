@@ -183,7 +183,12 @@ static void list_platforms(Arena *arena, void *state) {
     Listing *listing = state;
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
+    // Khronos's loader cuts this list short in place, so a child process would find one driver.
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    const char *whole = drivers ? arena_string(arena, drivers) : NULL;
     cl_int result = listing->driver->cl.GetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    if (whole && strcmp(drivers, whole) != 0)
+        memcpy(drivers, whole, strlen(whole) + 1);
     if (result == CL_PLATFORM_NOT_FOUND_KHR)
         return;
     arena_check(arena, opencl_check(result, "list its platforms"));
