@@ -406,7 +406,8 @@ SHOAL_API shoal_status shoal_kernel_from_file(const char *path, const shoal_kern
 SHOAL_API shoal_status shoal_kernel_save(shoal_kernel *kernel, const char *path);
 SHOAL_API void shoal_kernel_destroy(shoal_kernel *kernel);
 
-/* The kernel as SPIR-V, or as the OpenCL C, CUDA C++ or GLSL that a back end would be given. The
+/* The kernel as SPIR-V, or as the OpenCL C, CUDA C++ or GLSL that a back end would be given with
+ * optimisation off. The
  * kernel owns the code. Text ends with a NUL, which `size` leaves out. */
 SHOAL_API shoal_status shoal_kernel_get_code(shoal_kernel *kernel, shoal_language language,
                                              const void **code, size_t *size);

@@ -146,6 +146,40 @@ void opengl_repair(Module *module) {
         repair_matrix_store(module, stores.items[--stores.count]);
 }
 
+static bool comes_from_a_load(const Inst *value, int depth) {
+    for (uint32_t i = 0; depth && value->op != SpvOpLabel && i < value->count; i++)
+        if (operand(value, i) && comes_from_a_load(operand(value, i), depth - 1))
+            return true;
+    return value->op == SpvOpLoad;
+}
+
+// NVIDIA refuses an index that it can fold to a huge constant, such as -1 in an unrolled loop, even
+// behind a bounds check. The minimum with a number that it cannot know changes no index in range.
+void opengl_repair_indices(Module *module) {
+    enum { SEARCH_DEPTH = 5 };
+    Inst *function = module->entries.items[0]->function, *ceiling = NULL, *u32 = type_u32(module);
+    EACH_IN_FUNCTION (inst, function) {
+        if (!is_access_to(inst, SpvStorageClassStorageBuffer))
+            continue;
+        uint32_t position = runtime_index_position(inst);
+        uint64_t known;
+        Inst *index = position < access_depth(inst) ? access_index(inst, position) : NULL;
+        if (!index || comes_from_a_load(index, SEARCH_DEPTH) ||
+            (constant_value(index, &known) && known <= UINT16_MAX))
+            continue;
+        if (!ceiling) {
+            Builder top = builder_at_top(module, function);
+            Inst *groups =
+                builtin_variable(module, SpvBuiltInNumWorkgroups, type_vector(module, u32, 3));
+            ceiling = BUILD(&top, SpvOpNot, u32, build_extract(&top, build_load(&top, groups), 2));
+        }
+        Builder builder = builder_before(module, operand(inst, 0));
+        inst_set_operand(operand(inst, 0), position + 1,
+                         build_glsl(&builder, GLSLstd450UMin, u32,
+                                    INSTS(build_cast(&builder, u32, index), ceiling)));
+    }
+}
+
 static bool accesses_buffer(const Inst *inst, SpvOp op) {
     return inst->op == op && pointer_storage(operand(inst, 0)) == SpvStorageClassStorageBuffer;
 }

@@ -30,6 +30,8 @@ static char *compile(Arena *arena, const Dialect *dialect, const Program *progra
     opengl_repair(program->module);
     if (dialect->mesa && dialect->compute)
         opengl_repair_order(program->module, program->variant->aliased);
+    else if (dialect->compute)
+        opengl_repair_indices(program->module);
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
                             preamble(arena, dialect)};

@@ -64,6 +64,8 @@ InstList opengl_variables(Module *module);
 
 extern const char opengl_precise_packing[];
 void opengl_repair(Module *module);
+// For compute shaders on other drivers than Mesa.
+void opengl_repair_indices(Module *module);
 // For Mesa. `aliased` is as in Variant.
 void opengl_repair_order(Module *module, bool aliased);
 
