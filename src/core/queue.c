@@ -16,7 +16,8 @@ enum {
     // Waking a sleeping thread costs as much as a small launch. A CPU device needs the core,
     // though.
     GPU_POLL_TIME = 2000000,
-    CPU_POLL_TIME = 50000,
+    CPU_POLL_TIME = 250000,
+    SHORT_WAIT = 50000, // past this, a poll gives way to other threads and can be interrupted
     LONGEST_SLEEP = 50000000,
 };
 
@@ -92,11 +93,11 @@ static shoal_status watch_timeline(shoal_device *device, uint64_t tick, uint64_t
             return SHOAL_OK;
         uint64_t waited = clock_nanoseconds() - start;
         if (waited >= limit ||
-            (waited > CPU_POLL_TIME && context_interrupted(device->context, start + waited)))
+            (waited > SHORT_WAIT && context_interrupted(device->context, start + waited)))
             return SHOAL_OK;
         if (waited >= (cpu ? CPU_POLL_TIME : GPU_POLL_TIME))
             TRY(device->backend->wait(device->state, tick, MIN(limit - waited, LONGEST_SLEEP)));
-        else if (cpu || waited > CPU_POLL_TIME)
+        else if (cpu || waited > SHORT_WAIT)
             thread_yield();
         else
             cpu_relax();
