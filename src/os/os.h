@@ -41,8 +41,12 @@ void condition_destroy(Condition *condition);
 // May return early. UINT64_MAX waits without limit.
 void condition_wait(Condition *condition, Mutex *mutex, uint64_t nanoseconds);
 void condition_wake_all(Condition *condition);
-// `thread` must stay in place until it is joined. The new thread takes no signals.
-shoal_status thread_start(Thread *thread, void (*run)(void *), void *state);
+// `thread` must stay in place until it is joined. The new thread takes no signals. `stack` is a
+// size, of which only the part that is used takes memory; or 0 for the system's.
+shoal_status thread_start_on_stack(Thread *thread, size_t stack, void (*run)(void *), void *state);
+static inline shoal_status thread_start(Thread *thread, void (*run)(void *), void *state) {
+    return thread_start_on_stack(thread, 0, run, state);
+}
 void thread_join(Thread *thread);
 void thread_sleep(uint64_t nanoseconds);
 void thread_yield(void);

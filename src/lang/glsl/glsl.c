@@ -3,7 +3,7 @@
 #include "lang/glsl/adapt.h"
 #include "lang/glsl/glslang.h"
 #include "lang/glsl/report.h"
-#include "os/stack.h"
+#include "os/os.h"
 
 #include <glslang/build_info.h>
 #include <stdio.h>
@@ -112,7 +112,9 @@ static bool run_glslang(Compiler *compiler, bool only_preprocess) {
                                  on_result,
                                  compiler};
     size_t stack = LEAST_STACK + STACK_FOR_TOKEN * compiler->declarations.token_count;
-    arena_check(arena, run_on_stack(stack, run_job, compiler));
+    Thread thread;
+    arena_check(arena, thread_start_on_stack(&thread, stack, run_job, compiler));
+    thread_join(&thread);
     if (compiler->status)
         arena_fail(arena, compiler->status, "%s", compiler->message);
     if (compiler->outcome == GLSLANG_NO_MEMORY)

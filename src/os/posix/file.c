@@ -1,90 +1,60 @@
-#include "os/os.h"
+#include "os/stream.h"
 
 #include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static shoal_status file_failure(const char *action, const char *path) {
+shoal_status file_failure(const char *action, const char *path) {
     return FAIL(SHOAL_ERROR_FILE, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-typedef struct Reading {
-    const char *path;
-    int file;
-    size_t limit;
-    Text content;
-} Reading;
-
-// Reads to the end instead of trusting a size, so that pipes work.
-static void read_all(Arena *arena, void *state) {
-    Reading *reading = state;
-    reading->content = text_new(arena);
-    for (;;) {
-        char piece[16384];
-        ssize_t size = read(reading->file, piece, sizeof piece);
-        if (size == 0)
-            return;
-        if (size < 0 && errno != EINTR)
-            arena_unwind(arena, file_failure("read", reading->path));
-        if (size > 0)
-            text_add_bytes(&reading->content, piece, size);
-        if (reading->content.size > reading->limit)
-            arena_fail(arena, SHOAL_ERROR_LIMIT, "%s is larger than the limit of %zu bytes",
-                       reading->path, reading->limit);
-    }
+unsigned long process_id(void) {
+    return (unsigned long)getpid();
 }
 
-Bytes file_read(Arena *arena, const char *path, size_t limit) {
-    Reading reading = {.path = path, .file = open(path, O_RDONLY | O_CLOEXEC), .limit = limit};
-    if (reading.file < 0)
-        arena_unwind(arena, file_failure("read", path));
-    shoal_status status = arena_try(arena, read_all, &reading);
-    close(reading.file);
-    arena_check(arena, status);
-    return (Bytes){reading.content.data, reading.content.size};
+bool stream_open(const char *path, Stream *stream) {
+    *stream = open(path, O_RDONLY | O_CLOEXEC);
+    return *stream >= 0;
+}
+
+bool stream_create(const char *path, Stream *stream) {
+    *stream = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return *stream >= 0;
+}
+
+bool stream_read(Stream stream, void *data, size_t *size) {
+    ssize_t done;
+    do
+        done = read((int)stream, data, *size);
+    while (done < 0 && errno == EINTR);
+    *size = MAX(done, 0);
+    return done >= 0;
+}
+
+bool stream_write(Stream stream, const void *data, size_t *size) {
+    ssize_t done = write((int)stream, data, MIN(*size, MIB(1024))); // macOS refuses 2 GiB
+    *size = MAX(done, 0);
+    return done >= 0 || errno == EINTR;
+}
+
+bool stream_close(Stream stream) {
+    return close((int)stream) == 0;
+}
+
+bool file_rename(const char *from, const char *to) {
+    return rename(from, to) == 0;
 }
 
 bool file_exists(const char *path) {
     struct stat facts;
     return stat(path, &facts) == 0 && !S_ISDIR(facts.st_mode);
-}
-
-static bool write_all(int file, Bytes bytes) {
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t size = write(file, (const char *)bytes.data + done, bytes.size - done);
-        if (size < 0 && errno != EINTR)
-            return false;
-        done += MAX(size, 0);
-    }
-    return true;
-}
-
-shoal_status file_replace(const char *path, const Bytes *parts, size_t count) {
-    static atomic_uint serial;
-    char draft[PATH_MAX + 64];
-    snprintf(draft, sizeof draft, "%s.%ld-%u-%" PRIx32 ".part", path, (long)getpid(),
-             atomic_fetch_add(&serial, 1), (uint32_t)clock_nanoseconds());
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0)
-        return file_failure("write", path);
-    bool written = true;
-    for (size_t i = 0; i < count && written; i++)
-        written = write_all(file, parts[i]);
-    if (close(file) == 0 && written && rename(draft, path) == 0)
-        return SHOAL_OK;
-    shoal_status status = file_failure("write", path);
-    unlink(draft);
-    return status;
 }
 
 void file_remove(const char *path) {

@@ -69,9 +69,12 @@ static void *enter_thread(void *argument) {
     return NULL;
 }
 
-shoal_status thread_start(Thread *thread, void (*run)(void *), void *state) {
+shoal_status thread_start_on_stack(Thread *thread, size_t stack, void (*run)(void *), void *state) {
     thread->run = run;
     thread->state = state;
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes))
+        return FAIL_NO_MEMORY();
     // Signals that a thread raises itself stay open: a mapped file can fault, and so can a driver.
     sigset_t blocked, before;
     sigfillset(&blocked);
@@ -79,8 +82,10 @@ shoal_status thread_start(Thread *thread, void (*run)(void *), void *state) {
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGFPE);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int failed = pthread_create(&thread->native, NULL, enter_thread, thread);
+    bool failed = (stack && pthread_attr_setstacksize(&attributes, round_up(stack, MIB(1)))) ||
+                  pthread_create(&thread->native, &attributes, enter_thread, thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
     return failed ? FAIL(SHOAL_ERROR_OUT_OF_MEMORY, "the system refused to start a thread")
                   : SHOAL_OK;
 }

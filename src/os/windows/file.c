@@ -1,10 +1,8 @@
 #include "os/windows/system.h"
 
 #include "base/text.h"
+#include "os/stream.h"
 
-#include <inttypes.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 
 const wchar_t *widen_path(WidePath *wide, const char *path) {
@@ -23,7 +21,7 @@ static char *narrow(Arena *arena, const wchar_t *text) {
     return result;
 }
 
-static shoal_status file_failure(const char *action, const char *path) {
+shoal_status file_failure(const char *action, const char *path) {
     wchar_t wide[256] = L"unknown error";
     char reason[3 * COUNT_OF(wide)];
     FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL, GetLastError(),
@@ -42,36 +40,42 @@ static HANDLE file_open(const char *path, DWORD access, DWORD disposition) {
                : INVALID_HANDLE_VALUE;
 }
 
-typedef struct Reading {
-    const char *path;
-    HANDLE file;
-    size_t limit;
-    Text content;
-} Reading;
-
-static void read_all(Arena *arena, void *state) {
-    Reading *reading = state;
-    reading->content = text_new(arena);
-    char piece[16384];
-    for (DWORD size = 1; size;) {
-        if (!ReadFile(reading->file, piece, sizeof piece, &size, NULL) &&
-            GetLastError() != ERROR_BROKEN_PIPE)
-            arena_unwind(arena, file_failure("read", reading->path));
-        text_add_bytes(&reading->content, piece, size);
-        if (reading->content.size > reading->limit)
-            arena_fail(arena, SHOAL_ERROR_LIMIT, "%s is larger than the limit of %zu bytes",
-                       reading->path, reading->limit);
-    }
+unsigned long process_id(void) {
+    return GetCurrentProcessId();
 }
 
-Bytes file_read(Arena *arena, const char *path, size_t limit) {
-    Reading reading = {path, file_open(path, GENERIC_READ, OPEN_EXISTING), limit};
-    if (reading.file == INVALID_HANDLE_VALUE)
-        arena_unwind(arena, file_failure("read", path));
-    shoal_status status = arena_try(arena, read_all, &reading);
-    CloseHandle(reading.file);
-    arena_check(arena, status);
-    return (Bytes){reading.content.data, reading.content.size};
+bool stream_open(const char *path, Stream *stream) {
+    *stream = (Stream)file_open(path, GENERIC_READ, OPEN_EXISTING);
+    return (HANDLE)*stream != INVALID_HANDLE_VALUE;
+}
+
+bool stream_create(const char *path, Stream *stream) {
+    *stream = (Stream)file_open(path, GENERIC_WRITE, CREATE_NEW);
+    return (HANDLE)*stream != INVALID_HANDLE_VALUE;
+}
+
+bool stream_read(Stream stream, void *data, size_t *size) {
+    DWORD done = 0;
+    bool succeeded = ReadFile((HANDLE)stream, data, (DWORD)MIN(*size, MIB(64)), &done, NULL);
+    *size = done;
+    return succeeded || GetLastError() == ERROR_BROKEN_PIPE;
+}
+
+bool stream_write(Stream stream, const void *data, size_t *size) {
+    DWORD done = 0;
+    bool succeeded = WriteFile((HANDLE)stream, data, (DWORD)MIN(*size, MIB(64)), &done, NULL);
+    *size = done;
+    return succeeded;
+}
+
+bool stream_close(Stream stream) {
+    return CloseHandle((HANDLE)stream);
+}
+
+bool file_rename(const char *from, const char *to) {
+    WidePath wide_from, wide_to;
+    return widen_path(&wide_from, from) && widen_path(&wide_to, to) &&
+           MoveFileExW(wide_from.units, wide_to.units, MOVEFILE_REPLACE_EXISTING);
 }
 
 static bool exists_as(const char *path, DWORD folder) {
@@ -83,35 +87,6 @@ static bool exists_as(const char *path, DWORD folder) {
 
 bool file_exists(const char *path) {
     return exists_as(path, 0);
-}
-
-static bool write_all(HANDLE file, Bytes bytes) {
-    DWORD size;
-    for (size_t done = 0; done < bytes.size; done += size)
-        if (!WriteFile(file, (const char *)bytes.data + done,
-                       (DWORD)MIN(bytes.size - done, MIB(64)), &size, NULL))
-            return false;
-    return true;
-}
-
-shoal_status file_replace(const char *path, const Bytes *parts, size_t count) {
-    static atomic_uint serial;
-    WidePath from, to;
-    char draft[3 * COUNT_OF(to.units) + 64];
-    snprintf(draft, sizeof draft, "%s.%lu-%u-%" PRIx32 ".part", path, GetCurrentProcessId(),
-             atomic_fetch_add(&serial, 1), (uint32_t)clock_nanoseconds());
-    HANDLE file = file_open(draft, GENERIC_WRITE, CREATE_NEW);
-    if (file == INVALID_HANDLE_VALUE)
-        return file_failure("write", path);
-    bool written = true;
-    for (size_t i = 0; i < count && written; i++)
-        written = write_all(file, parts[i]);
-    if (CloseHandle(file) && written &&
-        MoveFileExW(widen_path(&from, draft), widen_path(&to, path), MOVEFILE_REPLACE_EXISTING))
-        return SHOAL_OK;
-    shoal_status status = file_failure("write", path);
-    file_remove(draft);
-    return status;
 }
 
 void file_remove(const char *path) {

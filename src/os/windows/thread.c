@@ -52,10 +52,11 @@ static unsigned __stdcall enter_thread(void *argument) {
     return 0;
 }
 
-shoal_status thread_start(Thread *thread, void (*run)(void *), void *state) {
+shoal_status thread_start_on_stack(Thread *thread, size_t stack, void (*run)(void *), void *state) {
     thread->run = run;
     thread->state = state;
-    thread->native = (void *)_beginthreadex(NULL, 0, enter_thread, thread, 0, NULL);
+    thread->native = (void *)_beginthreadex(NULL, (unsigned)stack, enter_thread, thread,
+                                            STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
     return thread->native ? SHOAL_OK
                           : FAIL(SHOAL_ERROR_OUT_OF_MEMORY, "the system refused to start a thread");
 }
