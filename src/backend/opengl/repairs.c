@@ -3,6 +3,7 @@
 
 #include "spirv/analysis/values.h"
 #include "spirv/passes/edit.h"
+#include "spirv/passes/halves.h"
 #include "spirv/passes/packed.h"
 
 // In OpenGL ES these four work in medium precision.
@@ -89,16 +90,14 @@ static void repair_conversion(Module *module, Inst *conversion) {
         inst_set_operand(conversion, 0, BUILD(&builder, SpvOpFConvert, wide, value));
 }
 
-// SPIRV-Cross packs and at once unpacks, which NVIDIA takes to do nothing. A mask hides the pair.
+// SPIRV-Cross packs and at once unpacks, with no mask between.
 static void repair_quantization(Module *module, Inst *quantization) {
     Builder builder = builder_before(module, quantization);
     Inst *pair = type_vector(module, type_scalar(quantization->type), 2), *parts[4];
     uint32_t count = type_components(quantization->type);
     for (uint32_t i = 0; i < count; i++) {
         Inst *part = build_component(&builder, operand(quantization, 0), i);
-        part = build_vector(&builder, INSTS(part, constant_null(module, part->type)));
-        part = build_glsl(&builder, GLSLstd450PackHalf2x16, type_u32(module), &part, 1);
-        part = build_with(&builder, SpvOpBitwiseAnd, part, UINT16_MAX);
+        part = build_masked_half(&builder, part);
         part = build_glsl(&builder, GLSLstd450UnpackHalf2x16, pair, &part, 1);
         parts[i] = build_extract(&builder, part, 0);
     }
@@ -128,6 +127,7 @@ static void repair_matrix_store(Module *module, Inst *store) {
 }
 
 void opengl_repair(Module *module) {
+    keep_half_rounding(module);
     InstList stores = {0};
     EACH_IN_FUNCTION (inst, module->entries.items[0]->function) {
         if (inst->op == SpvOpExtInst)

@@ -2,6 +2,7 @@
 #include "backend/vulkan/internal.h"
 
 #include "backend/subgroups.h"
+#include "spirv/passes/halves.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,7 @@ typedef struct Compilation {
 void vulkan_translate(Arena *arena, void *state, Program *program) {
     const VulkanDevice *device = state;
     program->module->entries.items[0]->name = ENTRY_NAME;
+    keep_half_rounding(program->module);
     program->code = module_write(program->module);
     memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
     const char *missing =

@@ -1,0 +1,34 @@
+#include "spirv/passes/halves.h"
+
+#include "spirv/passes/packed.h"
+
+Inst *build_masked_half(Builder *builder, Inst *value) {
+    Module *module = builder->module;
+    Inst *pair = build_vector(builder, INSTS(value, constant_null(module, value->type)));
+    Inst *word = build_glsl(builder, GLSLstd450PackHalf2x16, type_u32(module), INSTS(pair));
+    return build_with(builder, SpvOpBitwiseAnd, word, UINT16_MAX);
+}
+
+static void pack_apart(Module *module, Inst *pack) {
+    Builder builder = builder_before(module, pack);
+    Inst *low = build_masked_half(&builder, build_extract(&builder, operand(pack, 2), 0));
+    Inst *high = build_masked_half(&builder, build_extract(&builder, operand(pack, 2), 1));
+    high = build_with(&builder, SpvOpShiftLeftLogical, high, 16);
+    Inst *word = build_binary(&builder, SpvOpBitwiseOr, low, high);
+    inst_replace(pack, build_cast(&builder, pack->type, word));
+}
+
+static bool calls(const Inst *inst, enum GLSLstd450 function) {
+    return inst->op == SpvOpExtInst && literal(inst, 1) == function;
+}
+
+// A driver follows values through branches and memory, so any pack may meet any unpack.
+void keep_half_rounding(Module *module) {
+    Inst *function = module->entries.items[0]->function;
+    bool unpacks = false;
+    EACH_IN_FUNCTION (inst, function)
+        unpacks |= calls(inst, GLSLstd450UnpackHalf2x16);
+    EACH_IN_FUNCTION (inst, function)
+        if (unpacks && calls(inst, GLSLstd450PackHalf2x16))
+            pack_apart(module, inst);
+}

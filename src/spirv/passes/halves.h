@@ -1,0 +1,10 @@
+// NVIDIA's compiler for Vulkan and OpenGL takes packing to f16 and then unpacking to do nothing,
+// and so skips the rounding. It does not see through a mask.
+#pragma once
+
+#include "spirv/builder.h"
+
+// An f32 rounded to f16, as the low half of a u32.
+Inst *build_masked_half(Builder *builder, Inst *value);
+// In a lowered module that also unpacks halves, packs them one at a time.
+void keep_half_rounding(Module *module);
