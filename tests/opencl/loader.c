@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Every parameter of every OpenCL function is an integer or a pointer, so one type serves for all.
@@ -70,7 +71,6 @@ RETURNS_STATUS(GetKernelArgInfo, 0)
 RETURNS_STATUS(GetKernelInfo, 0)
 RETURNS_STATUS(GetKernelWorkGroupInfo, 0)
 RETURNS_STATUS(GetMemObjectInfo, 0)
-RETURNS_STATUS(GetPlatformIDs, 0)
 RETURNS_STATUS(GetProgramBuildInfo, 0)
 RETURNS_STATUS(GetProgramInfo, 0)
 RETURNS_STATUS(RetainMemObject, 1)
@@ -101,6 +101,15 @@ RELEASES(ReleaseSampler)
 int32_t clFinish(PARAMETERS) {
     int32_t status = (int32_t)real("clFinish")(ARGUMENTS);
     return shim_fails(__COUNTER__, "Finish") ? OUT_OF_HOST_MEMORY : status;
+}
+
+// Like Khronos's loader, it splits its list of drivers in the environment itself.
+int32_t clGetPlatformIDs(PARAMETERS) {
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    if (drivers)
+        drivers[strcspn(drivers, ":")] = 0;
+    return shim_fails(__COUNTER__, "GetPlatformIDs") ? OUT_OF_HOST_MEMORY
+                                                     : (int32_t)real("clGetPlatformIDs")(ARGUMENTS);
 }
 
 int32_t clGetPlatformInfo(PARAMETERS) {

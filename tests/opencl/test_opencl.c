@@ -55,6 +55,20 @@ TEST(an_old_device_is_named) {
     check_no_device("1.2 ", "lacks OpenCL 1.2");
 }
 
+TEST(the_list_of_drivers_stays_whole_for_child_processes) {
+    shoal_context *context;
+    shoal_device *device;
+    shim.hidden = "";
+    // The real loader has started by now, and does not look at it again.
+    cl_uint platforms;
+    assert_int_equal(clGetPlatformIDs(0, NULL, &platforms), CL_SUCCESS);
+    setenv("OCL_ICD_FILENAMES", "first.so:second.so", true);
+    assert_ok(open_backend("", &context, &device));
+    assert_string_equal(getenv("OCL_ICD_FILENAMES"), "first.so:second.so");
+    unsetenv("OCL_ICD_FILENAMES");
+    close_backend(context);
+}
+
 TEST(the_users_buffer_is_wrapped) {
     shoal_context *context;
     shoal_device *device;
@@ -92,8 +106,11 @@ TEST(each_call_of_the_driver_may_fail) {
 int main(int argc, char **argv) {
     static const struct CMUnitTest tests[] = {
         CASE(it_works_on_shared_memory_and_from_cached_binaries),
-        CASE(it_works_where_the_device_has_its_own_memory), CASE(an_old_device_is_named),
-        CASE(the_users_buffer_is_wrapped), CASE(each_call_of_the_driver_may_fail)};
+        CASE(it_works_where_the_device_has_its_own_memory),
+        CASE(an_old_device_is_named),
+        CASE(the_list_of_drivers_stays_whole_for_child_processes),
+        CASE(the_users_buffer_is_wrapped),
+        CASE(each_call_of_the_driver_may_fail)};
     workload_settings = (WorkloadSettings){source, SHOAL_LANGUAGE_OPENCL, paint};
     return run_once(tests, sizeof tests / sizeof *tests, argc, argv);
 }

@@ -54,13 +54,12 @@ static shoal_status load(CudaDevice *device, const Program *program, Bytes binar
 void *cuda_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary) {
     CudaDevice *device = state;
     CudaPipeline *pipeline = NULL;
-    if (binary && binary->size && !load(device, program, *binary, &pipeline))
+    if (binary->size && !load(device, program, *binary, &pipeline))
         return pipeline;
     Bytes compiled = cuda_compile(arena, device->nvrtc, device->adapter->architecture, program,
                                   program->code.data, false);
     arena_check(arena, load(device, program, compiled, &pipeline));
-    if (binary)
-        *binary = compiled;
+    *binary = compiled;
     return pipeline;
 }
 

@@ -120,10 +120,9 @@ static void create_pipeline(Arena *arena, void *state) {
     Creation *creation = state;
     const Program *program = creation->program;
     OpenclBuild *build = &creation->build;
-    if (!creation->binary || !creation->binary->size || !load_binary(build, creation->binary)) {
+    if (!creation->binary->size || !load_binary(build, creation->binary)) {
         opencl_build(arena, build, program->name, program->code.data);
-        if (creation->binary)
-            *creation->binary = fetch_binary(arena, build);
+        *creation->binary = fetch_binary(arena, build);
     }
     bool native = program->source.data;
     size_t count = native ? program->signature->info.param_count : program->lowered->slot_count + 1;
