@@ -53,6 +53,53 @@ TEST(hidden_features_are_refused_by_name) {
     check_refused("sharedAtomics ", "x = atomicAdd(sum, x)", "shaderSharedFloat32AtomicAdd");
 }
 
+// `feature` is what a device with no extension lacks for a block, or NULL.
+static void check_layout(const char *block, const char *feature) {
+    char source[512];
+    snprintf(source, sizeof source,
+             "#version 450\n#extension GL_EXT_scalar_block_layout : require\n"
+             "layout(local_size_x = 8) in; struct S { vec2 a; float b; };\n"
+             "layout(binding = 0) buffer B { float x; }; layout(binding = 1) %s;\n"
+             "void main() { x = last; }",
+             block);
+    const char *const hidden[] = {"", "extensions "};
+    for (int bare = 0; bare < 2; bare++) {
+        shim.hidden = hidden[bare];
+        shoal_context *context;
+        shoal_device *device;
+        shoal_kernel *kernel;
+        shoal_buffer *zeros;
+        assert_ok(open_backend("", &context, &device));
+        assert_ok(
+            shoal_kernel_create(source, &(shoal_kernel_options){.context = context}, &kernel));
+        assert_ok(
+            shoal_buffer_create(NULL, 256, &(shoal_buffer_options){.context = context}, &zeros));
+        float x = 3;
+        shoal_status status =
+            shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_INOUT(&x, 1), SHOAL_BUFFER(zeros)));
+        if (bare && feature) {
+            assert_fails(status, SHOAL_ERROR_UNSUPPORTED, feature);
+        } else {
+            assert_ok(status);
+            assert_true(x == 0);
+        }
+        shoal_buffer_destroy(zeros);
+        shoal_kernel_destroy(kernel);
+        close_backend(context);
+    }
+}
+
+TEST(a_tight_layout_needs_its_feature) {
+    const char *scalar = "scalarBlockLayout", *standard = "uniformBufferStandardLayout";
+    check_layout("layout(scalar) buffer C { vec3 v[2]; float last; }", scalar);
+    check_layout("layout(scalar) buffer C { vec2 u; vec3 v; float last; }", scalar);
+    check_layout("layout(scalar) buffer C { S s; float last; }", scalar);
+    check_layout("layout(scalar, row_major) buffer C { mat3x2 m; float last; }", scalar);
+    check_layout("layout(scalar) buffer C { float f; vec3 v; mat3x2 m; float last; }", NULL);
+    check_layout("layout(std430) uniform C { mat2 m; float last; }", standard);
+    check_layout("layout(std140) uniform C { mat2 m; S s[2]; vec3 v; float last; }", NULL);
+}
+
 TEST(a_missing_driver_says_what_to_install) {
     check_no_device("driver ", "mesa-vulkan-drivers");
     check_no_device("1.1 ", "only Vulkan 1.0");
@@ -68,5 +115,6 @@ TEST(the_device_may_be_lost_at_any_call) {
 }
 
 SUITE(CASE(all_that_is_offered_is_valid), CASE(no_extension_is_needed),
-      CASE(hidden_features_are_refused_by_name), CASE(a_missing_driver_says_what_to_install),
-      CASE(each_call_may_fail), CASE(the_device_may_be_lost_at_any_call))
+      CASE(hidden_features_are_refused_by_name), CASE(a_tight_layout_needs_its_feature),
+      CASE(a_missing_driver_says_what_to_install), CASE(each_call_may_fail),
+      CASE(the_device_may_be_lost_at_any_call))

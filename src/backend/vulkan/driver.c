@@ -72,8 +72,15 @@ static void close_driver(void *state) {
 }
 
 static shoal_status open_driver(void **opened, AdapterList *list) {
-    static const char *const names[] = {"libvulkan.so.1",    "vulkan-1.dll", "libvulkan.1.dylib",
-                                        "libMoltenVK.dylib", "libvulkan.so", NULL};
+    // macOS does not search the folders where the Vulkan SDK and Homebrew put the loader.
+    static const char *const names[] = {"libvulkan.so.1",
+                                        "vulkan-1.dll",
+                                        "libvulkan.1.dylib",
+                                        "/usr/local/lib/libvulkan.1.dylib",
+                                        "/opt/homebrew/lib/libvulkan.1.dylib",
+                                        "libMoltenVK.dylib",
+                                        "libvulkan.so",
+                                        NULL};
     void *library = library_open(names);
     PFN_vkGetInstanceProcAddr find =
         library ? (PFN_vkGetInstanceProcAddr)library_function(library, "vkGetInstanceProcAddr")

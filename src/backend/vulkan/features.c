@@ -55,10 +55,26 @@ static const char *lacks_instruction(const Abilities *abilities, const Inst *ins
     return extended ? UNLESS(subgroup_types, shaderSubgroupExtendedTypes) : NULL;
 }
 
+static const char *lacks_layout(const Abilities *abilities, const Inst *global) {
+    if (global->op != SpvOpVariable || abilities->scalar_layout.scalarBlockLayout)
+        return NULL;
+    SpvStorageClass storage = pointer_storage(global);
+    if (storage != SpvStorageClassStorageBuffer && storage != SpvStorageClassUniform &&
+        storage != SpvStorageClassPushConstant)
+        return NULL;
+    if (!vulkan_block_is_aligned(global, 1))
+        return "scalarBlockLayout";
+    if (storage == SpvStorageClassUniform && !vulkan_block_is_aligned(global, 16))
+        return UNLESS(uniform_layout, uniformBufferStandardLayout);
+    return NULL;
+}
+
 const char *vulkan_missing_feature(const Abilities *abilities, const Module *module) {
     const char *name = NULL;
     for (uint32_t i = 0; i < module->capabilities.count && !name; i++)
         name = lacks_capability(abilities, module->capabilities.items[i]);
+    EACH_CHILD (global, module->globals)
+        name = name ? name : lacks_layout(abilities, global);
     EACH_IN_FUNCTION (inst, module->entries.items[0]->function)
         name = name ? name : lacks_instruction(abilities, inst);
     return name;

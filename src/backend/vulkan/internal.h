@@ -131,6 +131,10 @@ void vulkan_native(void *state, shoal_native_device *native);
 // features.c. The module has been written.
 const char *vulkan_missing_feature(const Abilities *abilities, const Module *module);
 
+// layouts.c. Whether a block keeps the rules of Vulkan 1.1, with its arrays, matrices and structs
+// aligned to at least that much.
+bool vulkan_block_is_aligned(const Inst *variable, uint32_t least_alignment);
+
 // memory.c
 bool vulkan_is_unified(const Abilities *abilities);
 shoal_status vulkan_memory_create(void *state, Memory *memory);
