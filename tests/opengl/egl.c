@@ -53,12 +53,20 @@ static void program_binary(GLuint program, GLenum format, const void *binary, GL
                                                       shim_hides("binaries") ? size / 2 : size);
 }
 
+// After a hang, Mesa signals the fences and gives no error.
+static GLenum get_reset_status(void) {
+    return shim_hides("reset")
+               ? GL_GUILTY_CONTEXT_RESET
+               : ((PFNGLGETGRAPHICSRESETSTATUSPROC)real("glGetGraphicsResetStatus"))();
+}
+
 Function eglGetProcAddress(const char *name) {
-    return !strcmp(name, "glGetError")         ? (Function)get_error
-           : !strcmp(name, "glMapBufferRange") ? (Function)map_buffer_range
-           : !strcmp(name, "glShaderSource")   ? (Function)shader_source
-           : !strcmp(name, "glProgramBinary")  ? (Function)program_binary
-                                               : real(name);
+    return !strcmp(name, "glGetError")                 ? (Function)get_error
+           : !strcmp(name, "glMapBufferRange")         ? (Function)map_buffer_range
+           : !strcmp(name, "glShaderSource")           ? (Function)shader_source
+           : !strcmp(name, "glProgramBinary")          ? (Function)program_binary
+           : !strcmp(name, "glGetGraphicsResetStatus") ? (Function)get_reset_status
+                                                       : real(name);
 }
 
 const char *eglQueryString(EGLDisplay display, EGLint name) {

@@ -76,6 +76,17 @@ TEST(the_device_may_be_lost_at_any_call) {
     check_failures("", true, 20);
 }
 
+TEST(a_reset_that_raises_no_error_fails_the_launch) {
+    shim.hidden = "reset ";
+    shoal_context *context;
+    shoal_device *device;
+    assert_ok(open_backend("", &context, &device));
+    if (strstr(shoal_device_get_info(device)->driver, "Mesa"))
+        assert_fails(run_workload(context, device, 1), SHOAL_ERROR_DEVICE_LOST, "was reset");
+    shim.hidden = NULL;
+    close_backend(context);
+}
+
 SUITE(CASE(the_version_is_the_one_meant), CASE(any_thread_may_call),
       CASE(the_callers_context_stays_current), CASE(blocks_of_any_layout),
       CASE(casts_between_widths), CASE(one_buffer_as_input_and_output),
@@ -83,4 +94,4 @@ SUITE(CASE(the_version_is_the_one_meant), CASE(any_thread_may_call),
       CASE(textures_and_uniform_blocks), CASE(long_loops_never_pass_as_done),
       CASE(a_missing_platform_is_got_round_or_named), CASE(binaries_spare_the_compiler),
       CASE(a_refused_kernel_does_no_harm), CASE(each_call_may_fail),
-      CASE(the_device_may_be_lost_at_any_call))
+      CASE(the_device_may_be_lost_at_any_call), CASE(a_reset_that_raises_no_error_fails_the_launch))

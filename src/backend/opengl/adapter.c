@@ -130,6 +130,7 @@ void opengl_describe(GlDevice *device) {
         integer(device, GL_MAJOR_VERSION) * 100 + integer(device, GL_MINOR_VERSION) * 10;
     dialect->compute = dialect->version >= (desktop ? 430 : 310);
     dialect->mesa = strstr(string(device, GL_VERSION), "Mesa");
+    device->hides_resets = dialect->mesa && has_extension(device, "GL_KHR_robustness");
     device->has_buffer_storage =
         has_extension(device, desktop ? "GL_ARB_buffer_storage" : "GL_EXT_buffer_storage");
     device->has_buffer_clear = desktop && dialect->version >= 430;

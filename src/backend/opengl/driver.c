@@ -4,14 +4,8 @@
 
 enum { MAX_ERROR_FLAGS = 16 };
 
-shoal_status opengl_check(const GlFunctions *gl, const char *action) {
-    GLenum first = gl->GetError();
-    // A lost context may report itself for ever.
-    for (int i = 0; first && i < MAX_ERROR_FLAGS && gl->GetError(); i++)
-        continue;
-    switch (first) {
-    case GL_NO_ERROR:
-        return SHOAL_OK;
+shoal_status opengl_fail(GLenum error, const char *action) {
+    switch (error) {
     case GL_OUT_OF_MEMORY:
         return FAIL(SHOAL_ERROR_OUT_OF_MEMORY,
                     "OpenGL could not %s: out of device memory; destroy unused buffers", action);
@@ -24,8 +18,16 @@ shoal_status opengl_check(const GlFunctions *gl, const char *action) {
         return FAIL(SHOAL_ERROR_DRIVER,
                     "OpenGL could not %s: the driver gave error %#x; update it, or choose another "
                     "device",
-                    action, first);
+                    action, error);
     }
+}
+
+shoal_status opengl_check(const GlFunctions *gl, const char *action) {
+    GLenum first = gl->GetError();
+    // A lost context may report itself for ever.
+    for (int i = 0; first && i < MAX_ERROR_FLAGS && gl->GetError(); i++)
+        continue;
+    return first ? opengl_fail(first, action) : SHOAL_OK;
 }
 
 void opengl_load_functions(const EglFunctions *egl, bool embedded, GlFunctions *gl) {

@@ -63,6 +63,7 @@
     X(GenTextures, GENTEXTURES) \
     X(GenVertexArrays, GENVERTEXARRAYS) \
     X(GetError, GETERROR) \
+    X(GetGraphicsResetStatus, GETGRAPHICSRESETSTATUS) \
     X(GetInteger64v, GETINTEGER64V) \
     X(GetIntegeri_v, GETINTEGERI_V) \
     X(GetIntegerv, GETINTEGERV) \
@@ -112,7 +113,10 @@ typedef struct GlDriver {
     struct GlDevice *spare; // the first adapter's, opened to describe it and not yet asked for
 } GlDriver;
 
+// `action` completes "OpenGL could not ...".
+shoal_status opengl_fail(GLenum error, const char *action);
+
 // These two need a current context.
 void opengl_load_functions(const EglFunctions *egl, bool embedded, GlFunctions *gl);
-// Takes the errors since the last check. `action` completes "OpenGL could not ...".
+// Takes the errors since the last check.
 shoal_status opengl_check(const GlFunctions *gl, const char *action);

@@ -56,6 +56,7 @@ struct GlDevice {
     GlFunctions gl;
     Dialect dialect;
     bool has_buffer_storage, has_buffer_clear, has_binaries;
+    bool hides_resets; // it gives no error after one until it is asked about it
     uint32_t max_uniform_blocks, max_inputs; // with compute shaders, and without
     Adapter adapter;
     Worker worker;

@@ -103,6 +103,8 @@ static shoal_status retire_batches(GlDevice *device, uint64_t *reached) {
         // A lost context signals every fence, and then fails this call.
         gl->DeleteSync(fence);
         TRY(opengl_check(gl, "finish its work"));
+        if (device->hides_resets && gl->GetGraphicsResetStatus())
+            return opengl_fail(GL_CONTEXT_LOST, "finish its work");
         ++*reached;
     }
     return SHOAL_OK;

@@ -2,6 +2,7 @@
 
 #include "spirv/opcodes.h"
 #include "spirv/passes/edit.h"
+#include "spirv/type_layout.h"
 
 typedef struct Rewriter {
     Builder builder;
@@ -20,11 +21,6 @@ typedef struct Place {
     bool row_major;
 } Place;
 
-static uint32_t decoration_value(const Inst *type, uint32_t member, SpvDecoration kind) {
-    const Decoration *decoration = find_decoration(type, member, kind);
-    return decoration ? decoration->value : 0;
-}
-
 static bool is_scalar(const Inst *type) {
     return type->op == SpvOpTypeInt || type->op == SpvOpTypeFloat;
 }
@@ -37,15 +33,15 @@ static uint32_t stride_of(const Place *place) {
     case SpvOpTypeVector:
         return place->row_major ? place->matrix_stride : type_bits(place->type) / 32;
     default:
-        return decoration_value(place->type, NO_MEMBER, SpvDecorationArrayStride) / 4;
+        return decorated_value(place->type, NO_MEMBER, SpvDecorationArrayStride) / 4;
     }
 }
 
 static Place child_place(Place place, uint32_t index) {
     const Inst *type = place.type;
     if (type->op == SpvOpTypeStruct) {
-        place.offset += decoration_value(type, index, SpvDecorationOffset) / 4;
-        place.matrix_stride = decoration_value(type, index, SpvDecorationMatrixStride) / 4;
+        place.offset += decorated_value(type, index, SpvDecorationOffset) / 4;
+        place.matrix_stride = decorated_value(type, index, SpvDecorationMatrixStride) / 4;
         place.row_major =
             place.matrix_stride && find_decoration(type, index, SpvDecorationRowMajor);
     } else {
