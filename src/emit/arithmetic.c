@@ -153,11 +153,10 @@ Scalar *c_inverse_root(Emitter *out, Scalar *x) {
 static Scalar *to_integer(Emitter *out, Scalar *real, Kind kind, bool is_signed) {
     Code *code = out->code;
     uint32_t bits = kind_bits(kind);
-    if (code->dialect == DIALECT_CUDA && bits >= 32 && real->kind != KIND_F64)
+    // CUDA's own conversion gives 0 for NaN only where neither side has 64 bits.
+    if (code->dialect == DIALECT_CUDA && bits == 32 && real->kind != KIND_F64)
         return APPLY(code, kind,
-                     arena_format(code->arena, "to_$R(__float2%s%s_rz($0))", is_signed ? "" : "u",
-                                  bits == 64 ? "ll" : "int"),
-                     real);
+                     is_signed ? "to_$R(__float2int_rz($0))" : "to_$R(__float2uint_rz($0))", real);
     Kind wide = MAX(real->kind, KIND_F32);
     double limit = ldexp(1, (int)bits - is_signed);
     Scalar *top = code_real(code, wide, limit),

@@ -64,6 +64,8 @@ const Helper opencl_helpers[] = {
     {"fence_device", "// OpenCL 1.2 promises order only within a workgroup.\n"
                      "#if defined(__NV_CL_C_VERSION)\n"
                      "#define fence_device() asm volatile(\"membar.gl;\" ::: \"memory\")\n"
+                     "#elif defined(__AMDGCN__)\n"
+                     "#define fence_device() __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \"agent\")\n"
                      "#elif defined(__x86_64__) || defined(__aarch64__)\n"
                      "#define fence_device() __sync_synchronize()\n"
                      "#else\n"

@@ -1,5 +1,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
+#extension GL_ARB_gpu_shader_int64 : require
 layout(local_size_x = 64) in;
 layout(binding = 0) readonly buffer Inputs { vec4 inputs[]; };
 layout(binding = 1) buffer Results { float results[][64]; };
