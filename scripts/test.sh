@@ -21,7 +21,8 @@ fi
 SHOAL_TEST_NVRTC=$(find -H "$CUDA_HOME"/lib* -maxdepth 1 -name 'libnvrtc.so.*' -print -quit)
 export SHOAL_TEST_NVRTC
 
-build build/test -DSHOAL_TESTS=ON -DSHOAL_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)" "$@"
+folder=${TEST_FOLDER:-build/test}
+build "$folder" -DSHOAL_TESTS=ON -DSHOAL_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)" "$@"
 
 # A back end that is listed and has no device fails the tests.
 export SHOAL_TEST_BACKENDS=${SHOAL_TEST_BACKENDS-vulkan,opencl,opengl}
@@ -33,4 +34,4 @@ export ASAN_OPTIONS=intercept_tls_get_addr=0
 export UBSAN_OPTIONS=print_stacktrace=1
 
 say "Testing"
-ctest --test-dir build/test -j "$JOBS" --timeout 600 --output-on-failure --no-tests=error
+ctest --test-dir "$folder" -j "$JOBS" --timeout 600 --output-on-failure --no-tests=error
