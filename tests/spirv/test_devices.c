@@ -91,6 +91,28 @@ TEST(no_kind_of_array_can_be_left) {
     }
 }
 
+// Each index has one end tested before a sum and the other after it, by when it has wrapped.
+TEST(an_index_that_wraps_in_a_loop_is_still_checked) {
+    const char *source = "@group(0) @binding(0) var<storage> keys: array<i32>;\n"
+                         "@group(0) @binding(1) var<storage> table: array<i32>;\n"
+                         "@group(0) @binding(2) var<storage, read_write> sums: array<i32>;\n"
+                         "@compute @workgroup_size(1) fn main() {\n"
+                         "    var sum = vec2i();\n"
+                         "    for (var i = 0u; i < arrayLength(&keys); i++) {\n"
+                         "        let key = keys[i];\n"
+                         "        if key < 5 { if key - 1 >= 0 { sum.x += table[key - 1]; } }\n"
+                         "        if key >= 0 { if key + 1 < 4 { sum.y += table[key + 1]; } }\n"
+                         "    }\n"
+                         "    sums[0] = sum.x;\n"
+                         "    sums[1] = sum.y;\n"
+                         "}\n";
+    const int32_t keys[] = {1, INT32_MIN, INT32_MAX, 2}, table[] = {1, 20, 300, 4000};
+    int32_t *sums = TEST_ARRAY(int32_t, 2);
+    assert_ok(shoal_run(source, 1,
+                        SHOAL_ARGS(SHOAL_IN(keys, 4), SHOAL_IN(table, 4), SHOAL_OUT(sums, 2))));
+    assert_memory_equal(sums, ((int32_t[]){21, 4300}), 2 * sizeof *sums);
+}
+
 TEST(values_of_different_layouts_share_the_launch_block) {
     const char *source =
         "#version 430\n"
@@ -112,5 +134,6 @@ TEST(values_of_different_layouts_share_the_launch_block) {
 }
 
 DEVICE_SUITE(CASE(no_kind_of_array_can_be_left),
+             CASE(an_index_that_wraps_in_a_loop_is_still_checked),
              CASE(values_of_different_layouts_share_the_launch_block),
              CASE(small_launches_match_the_interpreter), CASE(large_launches_match_unoptimized))

@@ -91,6 +91,24 @@ static bool assume_natural(IntervalWriter *writer, Interval interval) {
     return is_whole(interval);
 }
 
+// Whether an end is a constant with that sign, or zero.
+static bool has_sign(const Inst *end, int sign) {
+    return end && end->op == SpvOpConstant && (int64_t)(int32_t)literal(end, 0) * sign >= 0;
+}
+
+// A sum that is open at one end may wrap round to the other, unless a term only leads away from it.
+static Interval sum_of(IntervalWriter *writer, SpvOp op, Interval a, Interval b) {
+    int sign = op == SpvOpIAdd ? 1 : -1;
+    Interval term = op == SpvOpIAdd ? b : (Interval){b.high, b.low};
+    bool whole = is_whole(a) && is_whole(b);
+    Interval sum = unknown;
+    if (whole || has_sign(a.high, -1) || has_sign(term.high, -sign))
+        sum.low = add(writer, op, a.low, term.low);
+    if (whole || has_sign(a.low, 1) || has_sign(term.low, sign))
+        sum.high = add(writer, op, a.high, term.high);
+    return sum;
+}
+
 static Interval product_of(IntervalWriter *writer, Interval a, Interval b) {
     if (a.low == a.high && b.low != b.high)
         return product_of(writer, b, a);
@@ -116,8 +134,7 @@ static Interval binary_interval(IntervalWriter *writer, const Inst *inst, const 
     switch (op) {
     case SpvOpIAdd:
     case SpvOpISub:
-        low = add(writer, op, a.low, op == SpvOpIAdd ? b.low : b.high);
-        return (Interval){low, add(writer, op, a.high, op == SpvOpIAdd ? b.high : b.low)};
+        return sum_of(writer, op, a, b);
     case SpvOpIMul:
         return product_of(writer, a, b);
     case SpvOpShiftLeftLogical:
