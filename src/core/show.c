@@ -82,11 +82,25 @@ shoal_status shoal_kernel_get_code(shoal_kernel *kernel, shoal_language language
     return context_report(kernel->context, status);
 }
 
-static void explain(Arena *scratch, void *state) {
+static void keep_notes(Arena *scratch, void *state) {
     shoal_kernel *kernel = state;
     const char *notes = lower_for_show(scratch, kernel, true).lowered->notes;
     arena_join(&kernel->arena, scratch);
     kernel->explanation = arena_string(&kernel->arena, notes ? notes : "");
+}
+
+// A kernel is worth describing even if a launch would be refused, or must first give an override.
+static void explain(Arena *scratch, void *state) {
+    shoal_kernel *kernel = state;
+    shoal_status status = arena_try(scratch, keep_notes, kernel);
+    if (status != SHOAL_ERROR_UNSUPPORTED && status != SHOAL_ERROR_ARGUMENT) {
+        arena_check(scratch, status);
+        return;
+    }
+    arena_join(&kernel->arena, scratch);
+    kernel->explanation = arena_format(
+        &kernel->arena, "%s: %s\n",
+        status == SHOAL_ERROR_ARGUMENT ? "depends on the launch" : "cannot run", shoal_error());
 }
 
 shoal_status shoal_kernel_explain(shoal_kernel *kernel, const char **text) {

@@ -163,7 +163,7 @@ static void add_opaque(Reflector *reflector, Inst *variable, Inst *type) {
                    "'%s' is an array or struct of textures or samplers; declare each on its own, "
                    "or use one texture with layers",
                    param->info.name);
-    reflect_texture(reflector->arena, reflector->module, type, &param->info);
+    reflect_texture(reflector->arena, type, param);
 }
 
 static void write_constant(Module *module, Inst *constant, const shoal_layout *layout,

@@ -19,6 +19,7 @@ typedef struct Param {
     const char *member_name; // where `info.layout` is that of a block's single member
     // The default of an optional value, in `info.layout`; NULL for a constant.
     const void *default_value;
+    const char *unsupported; // of a texture that no launch can use: what it is, and the cure
     // In the module that was reflected: the variable or specialization constant, and for a loose
     // uniform or gl_Position its member of that variable (else NO_MEMBER).
     Inst *inst;

@@ -35,17 +35,15 @@ static const char *unsupported_kind(const Inst *image, Format format) {
     return NULL;
 }
 
-void reflect_texture(Arena *arena, Module *module, const Inst *image, shoal_param *param) {
+void reflect_texture(Arena *arena, const Inst *image, Param *param) {
     uint32_t declared = literal(image, IMAGE_FORMAT);
     Format format = declared < COUNT_OF(formats) ? formats[declared] : (Format){0};
-    const char *problem = unsupported_kind(image, format);
-    if (problem && param->used)
-        arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED, "the texture '%s' is %s", param->name,
-                   problem);
     SpvDim dim = literal(image, IMAGE_DIM);
-    param->layout = layout_vector(arena, scalar_type_of(operand(image, IMAGE_SCALAR)), 4);
-    param->dimensions = dim == SpvDim3D ? 3 : dim == SpvDim1D || dim == SpvDimBuffer ? 1 : 2;
-    param->layered = literal(image, IMAGE_ARRAYED);
-    param->format_type = format.type;
-    param->format_channels = format.channels;
+    shoal_param *info = &param->info;
+    info->layout = layout_vector(arena, scalar_type_of(operand(image, IMAGE_SCALAR)), 4);
+    info->dimensions = dim == SpvDim3D ? 3 : dim == SpvDim1D || dim == SpvDimBuffer ? 1 : 2;
+    info->layered = literal(image, IMAGE_ARRAYED) || dim == SpvDimCube;
+    info->format_type = format.type;
+    info->format_channels = format.channels;
+    param->unsupported = unsupported_kind(image, format);
 }

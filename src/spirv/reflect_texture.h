@@ -1,8 +1,7 @@
 // The part of reflection that describes a texture.
 #pragma once
 
-#include "spirv/module.h"
+#include "spirv/reflect.h"
 
-// Fills the layout, dimensions and format of `param`, which has its name and `used`. Refuses the
-// kinds of texture that Shoal lacks, if they are used.
-void reflect_texture(Arena *arena, Module *module, const Inst *image, shoal_param *param);
+// Fills the layout, dimensions, format and `unsupported` of `param`. A cube's faces are layers.
+void reflect_texture(Arena *arena, const Inst *image, Param *param);

@@ -238,10 +238,6 @@ TEST(errors_point_at_the_cause) {
 
 TEST(refusals_name_what_is_lacking) {
     static const char *const cases[][2] = {
-        {"uniform samplerCube t; void main() { textureSize(t, 0); }", "'t' is a cube map"},
-        {"uniform sampler2DShadow t; void main() { textureSize(t, 0); }", "depth"},
-        {"uniform sampler2DMS t; void main() { textureSize(t); }", "multisampled"},
-        {"layout(rgb10_a2) uniform image2D t; void main() { imageSize(t); }", "format"},
         {"uniform sampler2D t[2]; void main() {}", "'t' is an array"},
         {"buffer B { int b; } blocks[2]; void main() {}", "'blocks' is an array of blocks"},
     };

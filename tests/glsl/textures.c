@@ -382,6 +382,61 @@ TEST(a_sampler_overrides_the_texture) {
     }
 }
 
+TEST(only_a_launch_that_uses_an_unsupported_texture_is_refused) {
+    static const struct {
+        const char *type, *words;
+        uint32_t layers;
+    } cases[] = {
+        {"texture_cube<f32>", "'odd' is a cube map", 6},
+        {"texture_depth_2d", "'odd' is a depth"},
+        {"texture_multisampled_2d<f32>", "'odd' is multisampled"},
+        {"texture_storage_2d<rgba16uint, write>", "'odd' is in a format"},
+        {"texture_storage_2d<rgb10a2unorm, read>", "'odd' is in a format"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char source[512];
+        snprintf(source, sizeof source,
+                 "@group(0) @binding(0) var<storage, read_write> width: u32;\n"
+                 "@group(0) @binding(1) var odd: %s;\n"
+                 "@compute @workgroup_size(1) fn uses() { width = textureDimensions(odd).x; }\n"
+                 "@compute @workgroup_size(1) fn ignores() { width = 7; }",
+                 cases[i].type);
+        uint32_t width = 0;
+        shoal_kernel *kernel = test_kernel(source, &(shoal_kernel_options){.entry = "ignores"});
+        assert_ok(shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_OUT(&width, 1))));
+        assert_int_equal(width, 7);
+
+        kernel = test_kernel(source, &(shoal_kernel_options){.entry = "uses"});
+        const char *notes;
+        assert_ok(shoal_kernel_explain(kernel, &notes));
+        assert_non_null(strstr(notes, cases[i].words));
+        shoal_texture *texture;
+        assert_ok(shoal_texture_create(
+            NULL, &(shoal_texture_options){.width = 2, .height = 2, .layers = cases[i].layers},
+            &texture));
+        assert_fails(
+            shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_OUT(&width, 1), SHOAL_TEXTURE(texture))),
+            SHOAL_ERROR_UNSUPPORTED, cases[i].words);
+        shoal_texture_destroy(texture);
+    }
+}
+
+TEST(bgra_has_blue_first) {
+    const char *source =
+        "@group(0) @binding(0) var picture: texture_storage_1d<bgra8unorm, write>;\n"
+        "@compute @workgroup_size(1) fn main() { textureStore(picture, 0, vec4f(1, 0.2, 0, 1)); }";
+    uint8_t texel[4];
+    shoal_texture *picture;
+    assert_ok(shoal_texture_create(
+        NULL, &(shoal_texture_options){.width = 1, .type = SHOAL_TYPE_U8}, &picture));
+    assert_ok(shoal_run(source, 1, SHOAL_ARGS(SHOAL_TEXTURE(picture))));
+    assert_ok(shoal_texture_read(picture, NULL, texel, NULL));
+    shoal_texture_destroy(picture);
+    assert_memory_equal(texel, ((uint8_t[]){0, 51, 255, 255}), sizeof texel);
+}
+
 DEVICE_SUITE(CASE(linear_sampling), CASE(nearest_sampling), CASE(stores_leave_neighbours_alone),
              CASE(atomics_and_loads), CASE(rarer_ways_to_read),
-             CASE(a_sampler_overrides_the_texture))
+             CASE(a_sampler_overrides_the_texture),
+             CASE(only_a_launch_that_uses_an_unsupported_texture_is_refused),
+             CASE(bgra_has_blue_first))

@@ -1,5 +1,5 @@
-// wgsl_corpus FOLDER...: compiles every .wgsl file under the folders, which are taken to hold valid
-// programs, validates the SPIR-V, and prints each failure and the counts.
+// wgsl_corpus FOLDER...: makes kernels of every .wgsl file under the folders, which are taken to
+// hold valid programs, validates the SPIR-V, and prints each failure and the counts.
 #include "wgsl/support.h"
 
 #include "os/os.h"
@@ -20,7 +20,7 @@ typedef struct Tally {
 } Tally;
 
 static Tally compute, other;
-static unsigned foreign;
+static unsigned foreign, cannot_run;
 
 static bool mentions_any(const char *text, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -29,19 +29,32 @@ static bool mentions_any(const char *text, const char *const *words, size_t coun
     return false;
 }
 
-// Also compiles each entry point as a pipeline, where the overrides have defaults.
-static const char *find_problem(Arena *arena, const char *path, Bytes text) {
-    Compiled whole = compile_wgsl(arena, path, text, NULL);
-    if (whole.status)
-        return shoal_error();
-    const char *problem = whole.module->entries.count ? spirv_problem(arena, whole.words) : NULL;
-    bool has_overrides = strstr(text.data, "override");
-    for (uint32_t i = 0; has_overrides && !problem && i < whole.module->entries.count; i++) {
-        Compiled one =
-            compile_wgsl(arena, path, text, &(WgslPipeline){whole.module->entries.items[i]->name});
-        if (one.status != SHOAL_ERROR_ARGUMENT)
-            problem = one.status ? shoal_error() : spirv_problem(arena, one.words);
+// What `shoal compile` and `shoal check` do with one entry point.
+static const char *entry_problem(Arena *arena, shoal_kernel *kernel, bool *runs) {
+    Bytes words;
+    const char *notes;
+    if (shoal_kernel_get_code(kernel, SHOAL_LANGUAGE_SPIRV, &words.data, &words.size) ||
+        shoal_kernel_explain(kernel, &notes))
+        return arena_string(arena, shoal_error());
+    *runs &= !strstr(notes, "cannot run");
+    return spirv_problem(arena, words);
+}
+
+static const char *find_problem(Arena *arena, const char *path, bool *runs) {
+    shoal_kernel_options options = {.first_entry = true};
+    shoal_kernel *first, *kernel;
+    if (shoal_kernel_from_file(path, &options, &first))
+        return strstr(shoal_error(), "has no compute entry point") ? NULL : shoal_error();
+    const shoal_kernel_info *info = shoal_kernel_get_info(first);
+    const char *problem = entry_problem(arena, first, runs);
+    for (uint32_t i = 1; !problem && i < info->entry_count; i++) {
+        options.entry = info->entries[i];
+        problem = shoal_kernel_from_file(path, &options, &kernel)
+                      ? arena_string(arena, shoal_error())
+                      : entry_problem(arena, kernel, runs);
+        shoal_kernel_destroy(kernel);
     }
+    shoal_kernel_destroy(first);
     return problem;
 }
 
@@ -51,7 +64,9 @@ static void try_file(Arena *arena, void *path) {
         foreign++;
         return;
     }
-    const char *problem = find_problem(arena, path, text);
+    bool runs = true;
+    const char *problem = find_problem(arena, path, &runs);
+    cannot_run += !problem && !runs;
     Tally *tally = strstr(text.data, "@compute") ? &compute : &other;
     tally->files++;
     tally->passed += !problem;
@@ -80,6 +95,7 @@ int main(int argc, char **argv) {
     }
     printf("with a compute shader: %u of %u compile to valid SPIR-V\n", compute.passed,
            compute.files);
+    printf("of those, a launch would refuse: %u\n", cannot_run);
     printf("with none: %u of %u are accepted\n", other.passed, other.files);
     printf("left out for extensions that the specification lacks: %u\n", foreign);
     return compute.passed < compute.files || other.passed < other.files;

@@ -36,6 +36,9 @@ static uint32_t find_param(const Pass *pass, Inst *handle, bool sampler) {
 static Packed make_buffer(const Pass *pass, const Param *param, const ParamVariant *variant) {
     Module *module = pass->module;
     const shoal_param *info = &param->info;
+    if (param->unsupported)
+        arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED, "the texture '%s' is %s", info->name,
+                   param->unsupported);
     shoal_type seen = info->layout->type;
     shoal_type type = variant->type ? variant->type : info->format_type ? info->format_type : seen;
     uint32_t channels = variant->channels ? variant->channels : info->format_channels;
