@@ -19,6 +19,9 @@ static VkResult injected(int function, const char *name) {
     bool on_queue = strstr("QueueSubmit GetSemaphoreCounterValueKHR WaitSemaphoresKHR "
                            "WaitForFences GetQueryPoolResults",
                            name);
+    // After a hang, Mesa's semaphores move on as if all were well, and only a wait tells.
+    if (!strcmp(name, "WaitSemaphoresKHR") && shim_hides("hang"))
+        return VK_ERROR_DEVICE_LOST;
     bool fails = shim_fails(function, name);
     if (shim.loses_device) // from any moment on, but only the queue's functions report it
         return shim.failed && on_queue ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;

@@ -2,6 +2,7 @@
 #include "shim/workload.h"
 
 #include <stdio.h>
+#include <string.h>
 
 const char backend_name[] = "vulkan";
 
@@ -114,7 +115,28 @@ TEST(the_device_may_be_lost_at_any_call) {
     check_failures("", true, 3);
 }
 
+TEST(polling_learns_of_a_hang) {
+    shim.hidden = "";
+    shoal_context *context;
+    shoal_device *device;
+    shoal_buffer *buffer;
+    assert_ok(open_backend("", &context, &device));
+    shoal_buffer_options options = {sizeof options, context, device};
+    assert_ok(shoal_buffer_create(NULL, 1 << 20, &options, &buffer));
+    assert_ok(shoal_finish(device, SHOAL_FOREVER));
+    if (strstr(shoal_device_get_info(device)->driver, "Mesa")) {
+        shim.hidden = "hang ";
+        shoal_status status = shoal_buffer_fill(buffer, 0, 7, 1 << 20, NULL);
+        for (bool busy = !status; busy; busy = status == SHOAL_ERROR_TIMEOUT)
+            status = shoal_finish(device, 0);
+        assert_fails(status, SHOAL_ERROR_DEVICE_LOST, "was lost");
+    }
+    shoal_buffer_destroy(buffer);
+    close_backend(context);
+    shim.hidden = "";
+}
+
 SUITE(CASE(all_that_is_offered_is_valid), CASE(no_extension_is_needed),
       CASE(hidden_features_are_refused_by_name), CASE(a_tight_layout_needs_its_feature),
       CASE(a_missing_driver_says_what_to_install), CASE(each_call_may_fail),
-      CASE(the_device_may_be_lost_at_any_call))
+      CASE(the_device_may_be_lost_at_any_call), CASE(polling_learns_of_a_hang))

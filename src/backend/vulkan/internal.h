@@ -99,6 +99,7 @@ typedef struct VulkanDevice {
     Abilities abilities;
 
     VkSemaphore timeline; // or else `fences`, by tick
+    bool hides_hangs;     // `timeline` passes work that was cut short, and only a wait tells
     TickFence fences[MAX_IN_FLIGHT];
     _Atomic uint64_t submitted, reached;
     atomic_bool failed;

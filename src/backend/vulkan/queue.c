@@ -4,6 +4,7 @@
 #include "os/os.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 shoal_status vulkan_queue_open(VulkanDevice *device) {
     if (device->abilities.timeline.timelineSemaphore) {
@@ -11,6 +12,7 @@ shoal_status vulkan_queue_open(VulkanDevice *device) {
                                           .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
         VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
         VULKAN_CREATE(device, Semaphore, &info, device->timeline, "create a semaphore");
+        device->hides_hangs = strstr(device->abilities.driver.driverInfo, "Mesa");
         return SHOAL_OK;
     }
     VkFenceCreateInfo info = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
@@ -58,15 +60,32 @@ static VkResult wait_for_fence(VulkanDevice *device, uint64_t tick, uint64_t nan
     return result;
 }
 
+static VkResult wait_for_timeline(const VulkanDevice *device, uint64_t tick, uint64_t nanoseconds) {
+    VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+                                .semaphoreCount = 1,
+                                .pSemaphores = &device->timeline,
+                                .pValues = &tick};
+    return device->vk.WaitSemaphoresKHR(device->device, &info, nanoseconds);
+}
+
+static VkResult read_timeline(const VulkanDevice *device, uint64_t *tick) {
+    VkResult result =
+        device->vk.GetSemaphoreCounterValueKHR(device->device, device->timeline, tick);
+    if (result)
+        return result;
+    // Some drivers report a lost device only by setting its semaphores to the highest value.
+    if (*tick == UINT64_MAX)
+        return VK_ERROR_DEVICE_LOST;
+    return device->hides_hangs && *tick > device->reached ? wait_for_timeline(device, *tick, 0)
+                                                          : VK_SUCCESS;
+}
+
 shoal_status vulkan_completed(void *state, uint64_t *tick) {
     VulkanDevice *device = state;
     VkResult result = VK_SUCCESS;
     uint64_t reached = device->reached;
     if (device->timeline) {
-        result = device->vk.GetSemaphoreCounterValueKHR(device->device, device->timeline, &reached);
-        // Some drivers report a lost device only by setting its semaphores to the highest value.
-        if (!result && reached == UINT64_MAX)
-            result = VK_ERROR_DEVICE_LOST;
+        result = read_timeline(device, &reached);
     } else {
         while (reached < device->submitted && !(result = wait_for_fence(device, reached + 1, 0)))
             reached++;
@@ -79,14 +98,9 @@ shoal_status vulkan_completed(void *state, uint64_t *tick) {
 
 shoal_status vulkan_wait(void *state, uint64_t tick, uint64_t nanoseconds) {
     VulkanDevice *device = state;
-    VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
-                                .semaphoreCount = 1,
-                                .pSemaphores = &device->timeline,
-                                .pValues = &tick};
     return check_queue(device,
-                       device->timeline
-                           ? device->vk.WaitSemaphoresKHR(device->device, &info, nanoseconds)
-                           : wait_for_fence(device, tick, nanoseconds),
+                       device->timeline ? wait_for_timeline(device, tick, nanoseconds)
+                                        : wait_for_fence(device, tick, nanoseconds),
                        "wait for the device");
 }
 
