@@ -1,6 +1,8 @@
 // Where in a variable each scalar lies.
 #include "emit/emitter.h"
 
+#include "spirv/type_layout.h"
+
 Kind c_stored_kind(Kind kind) {
     return kind == KIND_BOOL ? KIND_U32 : kind == KIND_F16 ? KIND_U16 : kind;
 }
@@ -55,11 +57,6 @@ bool c_is_large(Emitter *out, Inst *type) {
     return c_shape(out, type)->scalars > MAX_SCALARS;
 }
 
-static uint32_t decoration_value(const Inst *inst, uint32_t member, SpvDecoration kind) {
-    const Decoration *decoration = find_decoration(inst, member, kind);
-    return decoration ? decoration->value : 0;
-}
-
 static bool is_volatile(const Inst *inst, uint32_t member) {
     return find_decoration(inst, member, SpvDecorationCoherent) ||
            find_decoration(inst, member, SpvDecorationVolatile);
@@ -74,9 +71,9 @@ static Place member_place(Emitter *out, Place place, uint32_t index) {
         place.offset += c_shape(out, type)->offsets[index];
         return place;
     }
-    place.offset += decoration_value(type, index, SpvDecorationOffset);
+    place.offset += decorated_value(type, index, SpvDecorationOffset);
     place.is_volatile |= is_volatile(type, index);
-    uint32_t stride = decoration_value(type, index, SpvDecorationMatrixStride);
+    uint32_t stride = decorated_value(type, index, SpvDecorationMatrixStride);
     bool row_major = find_decoration(type, index, SpvDecorationRowMajor);
     place.column_stride = row_major ? 0 : stride;
     place.row_stride = row_major ? stride : 0;
@@ -91,7 +88,7 @@ static uint64_t element_stride(Emitter *out, const Place *place) {
     else if (type->op == SpvOpTypeMatrix)
         stride = place->row_stride ? type_bits(type) / 8 : place->column_stride;
     else if (place->root && place->root->explicit_layout)
-        stride = decoration_value(type, NO_MEMBER, SpvDecorationArrayStride);
+        stride = decorated_value(type, NO_MEMBER, SpvDecorationArrayStride);
     return stride ? stride : c_shape(out, element)->size;
 }
 

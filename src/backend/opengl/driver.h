@@ -66,7 +66,6 @@
     X(GetGraphicsResetStatus, GETGRAPHICSRESETSTATUS) \
     X(GetInteger64v, GETINTEGER64V) \
     X(GetIntegeri_v, GETINTEGERI_V) \
-    X(GetIntegerv, GETINTEGERV) \
     X(GetProgramBinary, GETPROGRAMBINARY) \
     X(GetProgramInfoLog, GETPROGRAMINFOLOG) \
     X(GetProgramiv, GETPROGRAMIV) \
