@@ -400,8 +400,3 @@ Signature *reflect(Arena *arena, Module *module, const EntryPoint *entry) {
     info->whole_workgroups = threads_cooperate(module, &reflector->accesses);
     return signature;
 }
-
-uint64_t entry_features(Module *module, const EntryPoint *entry) {
-    Accesses accesses = find_accesses(module, entry);
-    return find_features(module, entry, &accesses);
-}

@@ -47,6 +47,3 @@ bool is_builtin(const Inst *variable);
 // Parameters come by group and binding, unused ones included, and then the rest as declared. A
 // bool is SHOAL_TYPE_BOOL in a layout of 4 bytes.
 Signature *reflect(Arena *arena, Module *module, const EntryPoint *entry);
-
-// The SHOAL_FEATURE_ flags that an entry point needs.
-uint64_t entry_features(Module *module, const EntryPoint *entry);

@@ -217,7 +217,8 @@ TEST(stored_halves_need_no_arithmetic_on_them) {
     Module *module = RESULT("if (i < n) h[i] = float16_t(float(h[i + m]) * 2.0);", NULL,
                             "layout(binding = 3) buffer H { float16_t h[]; };")
                          .module;
-    assert_false(entry_features(module, module->entries.items[0]) & SHOAL_FEATURE_F16);
+    const Signature *lowered = reflect(module->arena, module, module->entries.items[0]);
+    assert_false(lowered->info.features & SHOAL_FEATURE_F16);
 }
 
 TEST(constants_are_specialized_and_checked) {

@@ -415,6 +415,14 @@ static double compile_repeated(const Repetition *shape, unsigned count) {
 
 #define MAIN "@compute @workgroup_size(1) fn main() { var x = 0; "
 
+TEST(an_override_with_no_default_is_explained) {
+    const char *notes;
+    assert_ok(shoal_kernel_explain(
+        test_kernel("override size: u32; @compute @workgroup_size(size) fn main() {}", NULL),
+        &notes));
+    assert_non_null(strstr(notes, "depends on the launch: the override 'size'"));
+}
+
 TEST(past_a_limit) {
     static const Repetition shapes[] = {
         {MAIN "x = ", "(", "1", ")", "; }", 100000, "256 levels of brackets"},
@@ -453,4 +461,5 @@ TEST(memory_grows_linearly) {
 SUITE(CASE(characters), CASE(syntax), CASE(names), CASE(types), CASE(constants), CASE(declarations),
       CASE(statements), CASE(buffers), CASE(aliases), CASE(uniformity), CASE(subgroup_uniformity),
       CASE(a_message_shows_the_line_and_a_caret), CASE(programs_give_valid_spirv),
-      CASE(past_a_limit), CASE(memory_grows_linearly))
+      CASE(an_override_with_no_default_is_explained), CASE(past_a_limit),
+      CASE(memory_grows_linearly))

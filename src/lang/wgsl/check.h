@@ -35,8 +35,6 @@ void wgsl_check_texture_call(Compiler *c, Expr *call);
 // Converts a checked value automatically, or fails.
 void wgsl_convert(Compiler *c, Expr *expr, Type *type, const char *what);
 void wgsl_require_phase(Compiler *c, const Expr *expr, Phase phase, const char *what);
-// Once it has its kind, type and operands: works out its phase, and evaluates it if that allows.
-void wgsl_settle(Compiler *c, Expr *expr);
 void wgsl_note_access(Compiler *c, Decl *root, Access access);
 // These are errors once a compute entry point reaches them.
 void wgsl_note_unrunnable(Compiler *c, Position at, const char *problem);

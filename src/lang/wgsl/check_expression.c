@@ -54,7 +54,8 @@ void wgsl_require_phase(Compiler *c, const Expr *expr, Phase phase, const char *
               expr->phase == PHASE_OVERRIDE ? "at launch" : "as the kernel runs");
 }
 
-void wgsl_settle(Compiler *c, Expr *expr) {
+// Once it has its kind, type and operands: works out its phase, and evaluates it if that allows.
+static void settle(Compiler *c, Expr *expr) {
     if (expr->type && !expr->reference && expr->type->size > MAX_VALUE_SIZE)
         wgsl_fail_limit(c, expr->at, "bytes in a value", MAX_VALUE_SIZE);
     Constant *few[4];
@@ -76,7 +77,7 @@ static Expr *wrap(Compiler *c, Expr **slot, ExprKind kind, Type *type) {
     Expr *inner = *slot, *outer = *slot = wgsl_new_expr(c, kind, inner->at, &inner, 1);
     outer->type = type;
     outer->root = inner->root;
-    wgsl_settle(c, outer);
+    settle(c, outer);
     return outer;
 }
 
@@ -306,5 +307,5 @@ void wgsl_check_expr(Compiler *c, Expr *expr) {
     default:
         check_operator(c, expr);
     }
-    wgsl_settle(c, expr);
+    settle(c, expr);
 }
