@@ -88,12 +88,6 @@ static Array load_picture(const Binding *binding, const shoal_layout *layout, co
     return image;
 }
 
-static Array as_picture(const Binding *binding, Array array) {
-    if (!binding->texture && packs_pixels(binding->layout) && array.shape.rank == 2)
-        return (Array){dtype_of(SHOAL_TYPE_U8), shape_join(array.shape, SHAPE(4)), array.data};
-    return array;
-}
-
 static KernelData load_zeros(const Binding *binding, Shape threads) {
     const shoal_layout *layout = binding->layout;
     if (layout_open_end(layout))
@@ -260,6 +254,25 @@ static shoal_arg load_texture(Binding *binding, const Options *options, Shape th
 }
 
 // ---- Any parameter ----
+
+// Refuses where the channels or a third axis would pass for the picture's width.
+static Array as_picture(const Binding *binding, Array array) {
+    const shoal_layout *layout = binding->layout;
+    const char *path = text_of(binding, ROLE_OUT);
+    if (binding->texture) {
+        size_t rank = texture_rank(binding->param);
+        if (rank > 2)
+            fail("%s cannot hold %s, which has %zu axes; write a .npy file", path, binding->name,
+                 rank);
+        array.shape = rank == 1 ? shape_join(SHAPE(1), array.shape) : array.shape;
+    } else if (packs_pixels(layout) && array.shape.rank == 2) {
+        array = (Array){dtype_of(SHOAL_TYPE_U8), shape_join(array.shape, SHAPE(4)), array.data};
+    } else if (layout->kind == SHOAL_LAYOUT_ARRAY && layout->element->kind == SHOAL_LAYOUT_VECTOR &&
+               array.shape.rank < 3) {
+        fail("%s needs a height and a width; give --size %s=HEIGHT,WIDTH", path, binding->name);
+    }
+    return array;
+}
 
 static shoal_arg load_any(Binding *binding, const Options *options, Shape threads) {
     const shoal_layout *layout = binding->layout;

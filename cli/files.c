@@ -101,12 +101,18 @@ static char *folder_of(const char *path) {
     return dirname(format("%s", path));
 }
 
-// Follows links, so that the file is replaced and not the link to it.
+// Follows links, so that the file is replaced or made, and the link to it stays.
 static const char *resolve(const char *path) {
     char resolved[PATH_MAX];
     if (realpath(path, resolved))
         return format("%s", resolved);
-    if (errno != ENOENT || !realpath(folder_of(path), resolved))
+    if (errno != ENOENT) // as for a loop of links
+        fail_on_file("write", path);
+    int length = (int)readlink(path, resolved, sizeof resolved);
+    if (length > 0)
+        return resolve(*resolved == '/' ? format("%.*s", length, resolved)
+                                        : format("%s/%.*s", folder_of(path), length, resolved));
+    if (!realpath(folder_of(path), resolved))
         fail_on_file("write", path);
     return format("%s/%s", resolved, basename(format("%s", path)));
 }

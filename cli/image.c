@@ -36,6 +36,22 @@ static png_infop create_info(png_structp png) {
     return info;
 }
 
+static bool has_colour(const char *pixels, uint64_t count, size_t channels, size_t sample_size) {
+    for (uint64_t i = 0; channels > 2 && i < count; i++, pixels += channels * sample_size)
+        if (memcmp(pixels, pixels + sample_size, 2 * sample_size) != 0)
+            return true;
+    return false;
+}
+
+// Optimisers store a grey picture with few shades in this way.
+static bool has_grey_palette(png_structp png, png_infop info) {
+    png_colorp palette;
+    int count;
+    return png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE &&
+           png_get_PLTE(png, info, &palette, &count) &&
+           !has_colour((const char *)palette, count, sizeof *palette, 1);
+}
+
 Array image_load(const char *path) {
     Bytes rest = file_load(path, false);
     if (rest.size < 8 || png_sig_cmp((png_bytep)rest.data, 0, 8))
@@ -49,6 +65,7 @@ Array image_load(const char *path) {
     enum { BEST_COMPRESSION = 1032 }; // of deflate
     if (multiply(height, png_get_rowbytes(png, info)) / BEST_COMPRESSION > rest.size)
         png_error(png, "it is too short for its width and height");
+    bool grey = has_grey_palette(png, info);
     png_set_expand(png);
     png_set_swap(png);
     int passes = png_set_interlace_handling(png);
@@ -63,7 +80,7 @@ Array image_load(const char *path) {
     }
     png_read_end(png, NULL);
     png_destroy_read_struct(&png, &info, NULL);
-    return image;
+    return grey ? image_convert(&image, SHOAL_TYPE_U8, image.shape.extents[2] - 2, path) : image;
 }
 
 // What each sample becomes.
@@ -85,7 +102,7 @@ Array image_convert(const Array *image, shoal_type type, uint64_t channels, cons
     uint64_t present = image->shape.extents[2], size = shoal_type_size(type);
     if (type == image->dtype.type && channels == present)
         return *image;
-    if (present > 2 && channels <= 2)
+    if (channels <= 2 && has_colour(image->data, height * width, present, image->dtype.size))
         fail("%s is in colour, but the kernel has no room for it; save it as greyscale", path);
     bool wide = image->dtype.size == 2;
     uint32_t white = wide ? UINT16_MAX : UINT8_MAX;

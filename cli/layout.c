@@ -254,6 +254,17 @@ static KernelData match_scalars(const Match *match) {
     return data;
 }
 
+// Rows and then columns would fit as well, and be misread.
+static void refuse_transposed(const Match *match, const shoal_layout *matrix) {
+    Shape shape = match->array->shape;
+    if (matrix->kind != SHOAL_LAYOUT_MATRIX || shape.rank < 2)
+        return;
+    uint64_t columns = matrix->count, rows = matrix->element->count;
+    if (columns != rows && shape.extents[shape.rank - 2] == rows &&
+        shape.extents[shape.rank - 1] == columns)
+        refuse_shape(match, "matrices go by column, so save it after .swapaxes(-1, -2)");
+}
+
 // An array, from records or from scalars.
 static KernelData match_elements(const Match *match) {
     const shoal_layout *layout = match->layout;
@@ -270,8 +281,8 @@ static KernelData match_elements(const Match *match) {
             data.bytes.data = array->data;
             return data;
         }
-        uint64_t rows = array->shape.rank > 1 && array_size(array) ? array->shape.extents[0] : 1;
-        if (size != layout->stride || array_size(array) / rows % size)
+        uint64_t row = array->shape.rank ? array->shape.extents[array->shape.rank - 1] : 1;
+        if (size != layout->stride || multiply(row, array->dtype.size) % size)
             refuse_shape(match, format("its elements are %" PRIu64 " bytes apart, so reshape it "
                                        "to (-1, %" PRIu64 ")",
                                        layout->stride, size / array->dtype.size));
@@ -312,6 +323,7 @@ KernelData data_from_array(const shoal_layout *layout, const Array *given, const
     bool is_array = layout->kind == SHOAL_LAYOUT_ARRAY;
     if ((is_array ? layout->element : layout)->kind == SHOAL_LAYOUT_OPAQUE)
         return match_bytes(&match);
+    refuse_transposed(&match, is_array ? layout->element : layout);
     if (is_array)
         return match_elements(&match);
     return array.dtype.type == SHOAL_TYPE_ANY ? match_record(&match) : match_scalars(&match);

@@ -37,8 +37,10 @@ static void gather_bindings(Run *run) {
             fail_usage("%s is given twice for %s", role_option(assignment->role), assignment->name);
         binding->given[assignment->role] = assignment;
         binding_check(binding);
-        if (assignment->role == ROLE_OUT)
+        if (assignment->role == ROLE_OUT) {
+            refuse_same_file(assignment->text, options->file);
             binding->output = output_plan(assignment->text);
+        }
     }
 }
 

@@ -187,7 +187,7 @@ static bool read_extent(PyObject *number, uint64_t *extent) {
                                            "them, none negative");
 }
 
-// `extents` is a number, a tuple, or None for the length of the arrays.
+// `extents` is a number, a tuple, a list, or None for the length of the arrays.
 static bool read_extents(Launch *launch, PyObject *extents, long long length) {
     shoal_launch_options *options = &launch->options;
     uint64_t *counts = launch->by_groups ? options->groups : options->threads;
@@ -200,16 +200,19 @@ static bool read_extents(Launch *launch, PyObject *extents, long long length) {
                                 ? "the arrays differ in length, so give threads= or groups="
                                 : "no array tells the number of threads; give threads= or groups=");
     }
-    if (!PyTuple_Check(extents))
+    if (!PyTuple_Check(extents) && !PyList_Check(extents))
         return read_extent(extents, counts);
-    Py_ssize_t rank = PyTuple_Size(extents);
+    Py_ssize_t rank = PySequence_Size(extents);
     if (rank < 1 || rank > SHOAL_MAX_DIMENSIONS)
         return raise_status(SHOAL_ERROR_USAGE, "threads and groups take 1 to 8 numbers");
     options->dimensions = rank;
-    for (Py_ssize_t i = 0; i < rank; i++)
-        if (!read_extent(PyTuple_GetItem(extents, i), &counts[i]))
-            return false;
-    return true;
+    bool read = true;
+    for (Py_ssize_t i = 0; read && i < rank; i++) {
+        PyObject *number = PySequence_GetItem(extents, i);
+        read = number && read_extent(number, &counts[i]);
+        Py_XDECREF(number);
+    }
+    return read;
 }
 
 // The time is written when the work ends, which may be after an interrupted call has returned.

@@ -1,5 +1,6 @@
 """Makes the library's arguments from Python objects: converts what is safe, refuses the rest."""
 
+from array import array as TypedArray
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -92,7 +93,7 @@ class Slot:
     def __init__(
         self, name: str, param: Param, member: Layout | None = None, *, input_only: bool = False
     ) -> None:
-        self.name, self.param = name, param
+        self.name, self.param, self.input_only = name, param, input_only
         self.written = param.written and not input_only
         self.kind = INOUT if self.written or (param.maybe_written and not input_only) else IN
         self.is_value = member is not None or param.kind in ("uniform", "value", "constant")
@@ -105,6 +106,8 @@ class Slot:
         self.stride = layout.stride if self.is_array else layout.size
         self.dtype = self.item.dtype(self.stride)
         self.packed_size = self.item.packed_size
+        # Of a vector or matrix, without padding.
+        self.packed_shape = next(self.item.leaves()).shape if self.item.element else ()
         self.scalar = SCALARS[layout._type] if layout._type != ANY else None
         self.sets_threads = param.used and not self.is_value and self.is_array and not layout.count
         plain = (
@@ -112,6 +115,7 @@ class Slot:
             and not self.is_value
             and self.packed_size == self.stride
             and layout._type != BOOL
+            and self.item.kind != "matrix"
             and (param.kind != "attribute" or self.item.kind == "scalar")
         )
         self.fast = FastSlot(
@@ -132,6 +136,10 @@ class Slot:
         if isinstance(value, np.ndarray):
             return self._array(value, self.kind)
         if isinstance(value, Out):
+            if not isinstance(value.array, np.ndarray):
+                raise self.refuse(
+                    f"Out({type(value.array).__name__})", "Out is for NumPy arrays only"
+                )
             return self._array(value.array, OUT)
         if isinstance(value, Texture):
             return Argument(TEXTURE, value._handle)
@@ -149,25 +157,38 @@ class Slot:
             return self._array(np.asarray(value), IN)
         if hasattr(value, "__dlpack__"):
             return self._foreign(value)
+        if isinstance(value, memoryview | TypedArray):
+            return self._array(np.asarray(value), self.kind)
         return self._numbers(value)
 
     # ---- Values ----
 
+    def _part(self, value: Any, layout: Layout, *, several: bool = False) -> list[Any]:
+        """A member, column or element, whose numbers must not run into the next one."""
+        numbers, wanted = list(self._flatten(value, layout)), layout.scalar_count
+        if not layout.open_end and (len(numbers) % wanted if several else len(numbers) != wanted):
+            raise self.refuse(f"{len(numbers)} numbers for a {layout.name}", f"it takes {wanted}")
+        return numbers
+
     def _flatten(self, value: Any, layout: Layout) -> Iterator[Any]:
         if isinstance(value, Mapping) and len(value) == 1 and not layout.members:
             # A block of one member has that member's layout.
-            yield from self._flatten(list(value.values()), layout)
+            yield from self._flatten(next(iter(value.values())), layout)
         elif isinstance(value, Mapping):
             names = [member.name for member in layout.members]
             if set(value) != set(names):
                 raise self.refuse(f"the members {list(value)}", f"{layout.name} has {names}")
             for member in layout.members:
-                yield from self._flatten(value[member.name], member.layout)
+                yield from self._part(value[member.name], member.layout)
         elif isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
-            yield from np.ravel(value).tolist()
+            yield from self._flatten(value.tolist(), layout)
         elif isinstance(value, list | tuple | range):
+            element = layout.element
             for item in value:
-                yield from self._flatten(item, layout.element or layout)
+                if element and element.kind != "scalar" and not np.isscalar(item):
+                    yield from self._part(item, element, several=layout.kind == "array")
+                else:
+                    yield from self._flatten(item, element or layout)
         elif isinstance(value, int | float):
             yield value
         else:
@@ -216,6 +237,17 @@ class Slot:
             cure = f"convert it with .astype(numpy.{self.scalar})"
         return self.refuse(f"an array of {dtype}", cure)
 
+    def _goes_by_column(self, shape: Shape, *, repack: bool) -> bool:
+        """Refuses matrices that would fit, but be transposed."""
+        axes, by_column = shape[-2:], self.packed_shape
+        if axes == self.dtype.shape:
+            return not self.item.by_row
+        if axes == by_column[::-1] != by_column:
+            raise self.refuse(f"the shape {shape}", "matrices go by column; use .swapaxes(-1, -2)")
+        if axes == by_column and self.item.by_row and not repack:
+            raise self.refuse(f"the shape {shape}", "it lies by row, as Kernel.dtype shows")
+        return True
+
     def _measure(self, shape: Shape, dtype: DType, *, repack: bool) -> tuple[Shape, int]:
         """The shape in items and the size of one; as given, for what is not an array."""
         if repack and (converted := self._vertex_format(shape, dtype)):
@@ -224,21 +256,36 @@ class Slot:
         wanted = self.dtype.base if dtype.names else self.scalar
         if not raw and (wanted is None or dtype != wanted):
             raise self._refuse_dtype(dtype)
-        if not self.is_array:
-            return shape, dtype.itemsize
         tight = repack and not raw and not dtype.names
+        if self.item.kind == "matrix" and not raw:
+            tight &= self._goes_by_column(shape, repack=repack)
+        if not self.is_array:
+            whole = tight and prod(shape) * dtype.itemsize == self.packed_size
+            return ((), self.packed_size) if whole else (shape, dtype.itemsize)
         for size in (self.packed_size, self.stride) if tight else (self.stride,):
             outer = _outer_shape(shape, dtype.itemsize, size)
             if outer is not None:
                 return outer, size
-        row = prod(shape[1:] if len(shape) > 1 and not raw else shape) * dtype.itemsize
+        row = prod(shape if raw else shape[-1:]) * dtype.itemsize
         if (raw or self.packed_size == self.stride) and row % self.stride == 0:
             return (prod(shape) * dtype.itemsize // self.stride,), self.stride
-        columns = (self.packed_size if tight else self.stride) // dtype.itemsize
+        axes = self.packed_shape if tight else self.dtype.shape
+        axes = axes or ((self.packed_size if tight else self.stride) // dtype.itemsize,)
         raise self.refuse(
             f"the shape {shape}",
-            f"its elements are {self.stride} bytes apart, so give the shape (n, {columns})",
+            f"its elements are {self.stride} bytes apart, so give the shape "
+            f"(n, {', '.join(map(str, axes))})",
         )
+
+    def _takes_as_numbers(self, array: Array, kind: int) -> bool:
+        """Whether it is for a value, or for a read-only block that it does not fit as it lies."""
+        if array.dtype.kind == "V" or self.item.kind == "opaque":
+            return False
+        if self.param.kind != "storage" or self.is_value or self.input_only:
+            return self.is_value
+        padded = self.packed_size < self.stride <= array.nbytes < self.stride + 16
+        fits = array.dtype == self.scalar and (padded or array.nbytes == self.packed_size)
+        return kind == IN and not (self.is_array or self.layout.open_end or fits)
 
     def _array(self, array: Array, kind: int) -> Argument:
         if array.dtype.hasobject:
@@ -246,7 +293,7 @@ class Slot:
         names = array.dtype.names or ()
         if len(names) == 1 and names[0] not in (self.dtype.base.names or ()):
             return self._array(array[names[0]], kind)  # a block of one member
-        if self.is_value and array.dtype.kind != "V" and self.item.kind != "opaque":
+        if self._takes_as_numbers(array, kind):
             return self._numbers(array)
         if kind != IN and not array.flags.writeable:
             if self.written or kind == OUT:
@@ -256,6 +303,12 @@ class Slot:
             return self._texture(array, kind)
         if names and array.dtype != self.dtype.base and self.item.kind != "opaque":
             return self._records(array, kind)
+        if (
+            self.item.by_row
+            and self.packed_size == self.stride  # else the library repacks it
+            and array.shape[-2:] == self.packed_shape != self.dtype.shape
+        ):
+            array = array.swapaxes(-1, -2)
         dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
         if dtype.kind == "b" and self.layout._type == BOOL:
             dtype = SCALARS[BOOL]

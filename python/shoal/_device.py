@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from . import _native
+from ._errors import UsageError
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,8 @@ def device_at(address: int) -> Device:
 def address_of(choice: DeviceLike) -> int:
     if isinstance(choice, Device):
         return choice._address
+    if not isinstance(choice, str | None):
+        raise UsageError(f'a device is a Device, or a name such as "cuda:0"; not {choice!r}')
     return 0 if choice is None else _native.device_find(choice, False)
 
 

@@ -16,7 +16,7 @@ from ._layout import DType, Handle, Param, Shape, make_layout, make_param
 
 Path = str | os.PathLike[str]
 Source = str | bytes | os.PathLike[str]
-Extents = int | Shape | None
+Extents = int | Shape | list[int] | None
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
@@ -47,9 +47,12 @@ class LaunchOptions(NamedTuple):
 def _triple(size: Extents) -> Shape:
     if size is None:
         return (0, 0, 0)
-    extents = tuple(int(extent) for extent in np.ravel(size))
-    if not (1 <= len(extents) <= 3 and all(0 < extent < 2**32 for extent in extents)):
-        raise UsageError(f"a workgroup size is one to three positive numbers, not {size}")
+    extents = np.ravel(size).tolist()
+    if not (
+        1 <= len(extents) <= 3
+        and all(isinstance(extent, int) and 0 < extent < 2**32 for extent in extents)
+    ):
+        raise UsageError(f"a workgroup size is one to three positive whole numbers, not {size}")
     return (*extents, 1, 1)[:3]
 
 
@@ -62,8 +65,12 @@ def launch_options(
     optimize: bool = True,
     timed: bool = False,
 ) -> LaunchOptions:
-    pool = (device,) if isinstance(device, Device | str | None) else device
+    pool = device if isinstance(device, Iterable) and not isinstance(device, str) else (device,)
     devices = tuple(address_of(member) for member in pool)
+    if not devices:
+        raise UsageError("the list of devices is empty")
+    if not 0 <= shared < 2**32:
+        raise UsageError(f"shared is a number of bytes, not {shared}")
     return LaunchOptions(
         groups is not None, _triple(local), shared, devices, checked, optimize, timed
     )
@@ -71,6 +78,7 @@ def launch_options(
 
 _OPTION_NAMES = frozenset(("local", "shared", "device", "checked", "optimize", "timed"))
 _RESERVED = _OPTION_NAMES | {"args"}
+_FILE_NAME = re.compile(r"[^\n{]*\.\w+")
 
 
 def _find_slot(handle: Handle, params: tuple[Param, ...], key: str | int) -> Slot:
@@ -98,17 +106,20 @@ class Kernel:
         entry: str | None = None,
         language: str = "auto",
         macros: Mapping[str, object] | None = None,
-        include: Iterable[Path] = (),
+        include: Path | Iterable[Path] = (),
         build_options: str | None = None,
         strict: bool = False,
         checked: bool = False,
     ) -> None:
         """`source` is text, bytes of SPIR-V, or the pathlib.Path of source or a saved kernel."""
+        if isinstance(source, str) and _FILE_NAME.fullmatch(source):
+            raise UsageError(f"a str is source text; for a file, give pathlib.Path({source!r})")
         code = source.encode() if isinstance(source, str) else os.fspath(source)
         defines = tuple(
             f"{name}={int(value) if isinstance(value, bool) else value}"
             for name, value in (macros or {}).items()
         )
+        include = (include,) if isinstance(include, str | os.PathLike) else include
         folders = tuple(os.fspath(folder) for folder in include)
         self._adopt(
             _native.kernel_create(
@@ -201,7 +212,10 @@ class Kernel:
         """The arguments by position or name, the extents and the options of a launch."""
         options = {name: named.pop(name) for name in _OPTION_NAMES & named.keys()}
         given: dict[Any, object] = dict(enumerate(positional))
-        given.update(named.pop("args", ()), **named)
+        args = dict(named.pop("args", ()))
+        if twice := args.keys() & named.keys():
+            raise ArgumentError(f"`{min(twice)}` is given twice")
+        given.update(args, **named)
         if threads is not None and groups is not None:
             raise UsageError("give threads= or groups=, not both")
         extents = threads if groups is None else groups
@@ -209,11 +223,7 @@ class Kernel:
             raise ArgumentError("with a workgroup of several dimensions, give threads= or groups=")
         if extents is None and not self._is_flat:
             extents = self._shared_shape(given)
-        return (
-            given,
-            tuple(extents) if isinstance(extents, list) else extents,
-            launch_options(groups, **options),
-        )
+        return given, extents, launch_options(groups, **options)
 
     def _launch(
         self,
@@ -283,7 +293,8 @@ def _build_map(params: str, body: str) -> Kernel:
 
 def _declare(name: str, value: Any) -> str:
     value = value.array if isinstance(value, Out) else value
-    dtype = str(getattr(value, "dtype", "")).rpartition(".")[2]
+    given = getattr(value, "dtype", "")
+    dtype = given.name if isinstance(given, np.dtype) else str(given).rpartition(".")[2]
     if isinstance(value, int | float | np.generic) and dtype not in _WGSL_TYPES:
         return f"{name}: {'f32' if isinstance(value, float | np.floating) else 'i32'}"
     if dtype not in _WGSL_TYPES:
@@ -297,7 +308,7 @@ def _declare(name: str, value: Any) -> str:
 
 def map(body: str, /, *, threads: Extents = None, **named: Any) -> float | None:
     """Runs WGSL statements such as "c[i] = a[i] * s + b[i]"; the arguments declare the names."""
-    params = ", ".join(
-        _declare(name, value) for name, value in named.items() if name not in _RESERVED
-    )
+    given = {name: value for name, value in named.items() if name not in _RESERVED}
+    given.update(named.get("args", ()))
+    params = ", ".join(_declare(name, value) for name, value in given.items())
     return _build_map(params, body)._launch((), named, threads, None)

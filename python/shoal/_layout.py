@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple, NewType
 
@@ -67,6 +68,13 @@ class Layout:
         last = self.members[-1].layout if self.members else self
         return last if last.kind == "array" and not last.count else None
 
+    @property
+    def by_row(self) -> bool:
+        """Whether it is a matrix that is stored by row."""
+        return (
+            self.kind == "matrix" and self.element is not None and self.element.stride > self.stride
+        )
+
     def closed(self, length: int) -> "Layout":
         """The same struct, with a length for the runtime array at its end."""
         *head, (name, offset, end) = self.members
@@ -87,7 +95,7 @@ class Layout:
         if self.element is None:
             scalar = SCALARS[self._type]
             return np.dtype((scalar, room // scalar.itemsize)) if room > scalar.itemsize else scalar
-        if self.kind == "matrix" and self.element.stride > self.stride:  # stored by row
+        if self.by_row:
             shape = (self.element.count, self.element.stride // self.stride)
             return np.dtype((SCALARS[self._type], shape))
         item = self.element.dtype(self.stride)
@@ -105,6 +113,10 @@ class Layout:
                     yield leaf._replace(path=(name, *leaf.path), offset=offset + leaf.offset)
         else:
             yield Leaf((), self.dtype(), 0, (), ())
+
+    @cached_property
+    def scalar_count(self) -> int:
+        return sum(prod(leaf.shape) for leaf in self.leaves())
 
     @property
     def packed_size(self) -> int:

@@ -107,7 +107,10 @@ class Sequence:
         """Waits for the run, and gives a pipe's content, in the dtype of the kernel's elements."""
         with self._lock:
             handle, size = _native.sequence_buffer(self._handle, pipe)
-            dtype = self._pipes[pipe].dtype
+            slot = self._pipes[pipe]
+            dtype, end = slot.dtype, slot.layout.open_end
+            if end and slot.layout.members:
+                dtype = slot.layout.closed((size - slot.layout.size) // end.stride).dtype()
             content = np.empty(size // dtype.itemsize, dtype)
             _native.buffer_read(handle, 0, as_bytes(content))
         return content

@@ -186,3 +186,20 @@ def test_progress_shows_on_a_terminal_and_is_erased(build, wgsl):
     assert process.returncode == 0
     assert (shown + os.read(terminal, 100000)).endswith(b"\r\x1b[K")
     assert Path("a.bin").read_bytes() == b"\2\0\0\0"
+
+
+def test_an_output_goes_through_a_link_to_a_new_file(shoal, wgsl):
+    wgsl("a[i] = 7;", a="array<u32>")
+    Path("folder").mkdir()
+    os.symlink("new.npy", "folder/link.npy")
+    os.symlink("loop.npy", "loop.npy")
+    shoal("run k.wgsl --threads 1 --out a=folder/link.npy")
+    assert Path("folder/link.npy").is_symlink()
+    assert np.load("folder/new.npy") == [7]
+    assert "loop.npy" in shoal("run k.wgsl --threads 1 --out a=loop.npy", 1)
+
+
+def test_an_output_never_replaces_the_kernel(shoal, wgsl):
+    wgsl("a[i] = 7;", a="array<u32>")
+    shoal("compile k.wgsl -o k.bin")
+    assert "kernel's own file" in shoal("run k.bin --threads 1 --out a=k.bin", 2)

@@ -51,6 +51,8 @@ def test_every_form_that_numpy_writes_gives_one_result(shoal, wgsl, random):
         ("f32", np.array([None]), "no kernel takes"),
         ("vec3f", np.zeros(12, "f4"), "16 bytes apart"),
         ("vec4f", np.zeros((4, 3), "f4"), "(-1, 4)"),
+        ("vec4f", np.zeros((2, 4, 3), "f4"), "(-1, 4)"),
+        ("mat2x3f", np.zeros((4, 3, 2), "f4"), "by column"),
         ("P", np.zeros(4, "f4"), "('id', '<u4')"),
         ("P", np.zeros(4, PACKED[:2]), "('id', '<u4')"),
     ],
@@ -224,3 +226,28 @@ def test_sampling(shoal, wgsl):
     assert shoal(line) == "4\n4\n"
     for option in ("linear,repeat", "t=linear,repeat", "s=repeat,linear"):
         assert shoal(f"{line} --sample {option}") == "3\n2\n"
+
+
+def test_a_grey_picture_is_grey_however_it_is_stored(shoal, wgsl):
+    wgsl("a[0] *= 1.0; b[0] *= 1.0;", a="array<f32>", b="array<vec2f>")
+    grey = Image.fromarray(np.uint8([[0, 51, 255]]))
+    grey.convert("P").save("palette.png")
+    grey.convert("RGB").save("rgb.png")
+    line = "run k.wgsl --threads 1 --in a=palette.png --out a=- --in b=rgb.png --out b=-"
+    assert shoal(line) == "# a\n0 0.2 1\n# b\n0 1 0.2 1 1 1\n"
+    Image.new("RGB", (2, 2), (1, 1, 2)).save("rgb.png")
+    assert "in colour" in shoal(line, 1)
+
+
+def test_channels_never_become_the_width_of_a_picture(shoal, wgsl):
+    wgsl(
+        "a[i] = vec4f(1); textureStore(line, i, vec4f(1)); textureStore(cube, id, vec4f(1));",
+        a="array<vec4f>",
+        line="texture_storage_1d<rgba8unorm, write>",
+        cube="texture_storage_3d<r32float, write>",
+    )
+    line = "run k.wgsl --threads 3 --out line=line.png"
+    assert "a=HEIGHT,WIDTH" in shoal(f"{line} --out a=a.png --size cube=1,1,3", 1)
+    assert "3 axes" in shoal(f"{line} --size a=3 --out cube=cube.png", 1)
+    shoal(f"{line} --size a=3 --size cube=1,1,3")
+    assert_array_equal(Image.open("line.png"), np.full((1, 3, 4), 255))

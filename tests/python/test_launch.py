@@ -1,5 +1,6 @@
 """Launches on NumPy arrays."""
 
+import array
 import signal
 import threading
 import time
@@ -60,6 +61,9 @@ def test_views_and_byte_orders(random):
     swapped = np.zeros(120, ">f4")
     shoal.run(ADD, a=a.astype(">f4"), b=b.tobytes(), c=swapped)
     assert_array_equal(swapped, (a + b).ravel())
+    typed = array.array("f", [0])
+    shoal.run(ADD, a=memoryview(np.float32([1])), b=[2], c=typed)
+    assert typed[0] == 3
 
 
 @pytest.mark.parametrize(
@@ -74,6 +78,8 @@ def test_views_and_byte_orders(random):
         ({"c": [0.0] * 1000}, "writes it"),
         ({"b": None}, "missing"),
         ({"d": 1}, "`d`"),
+        ({"args": {"a": [1]}}, "twice"),
+        ({"c": shoal.Out([0.0])}, "NumPy arrays only"),
     ],
 )
 def test_refusals_leave_the_arrays_alone(abc, change, message):
@@ -91,8 +97,11 @@ def test_errors_are_exceptions(abc):
         shoal.run(ADD, a, b, c, threads=1001, checked=True)
     with pytest.raises(shoal.NoDeviceError):
         shoal.run(ADD, a, b, c, device="abacus")
-    with pytest.raises(shoal.UsageError):
-        shoal.run(ADD, a, b, c, threads=-1)
+    for wrong in ({"threads": -1}, {"shared": -1}, {"local": 2.5}, {"device": []}, {"device": 0}):
+        with pytest.raises(shoal.UsageError):
+            shoal.run(ADD, a, b, c, **wrong)
+    with pytest.raises(shoal.UsageError, match=r"pathlib\.Path"):
+        shoal.run("my kernels/add.wgsl", a, b, c)
     with pytest.raises(OSError, match=r"missing\.wgsl"):
         shoal.Kernel(Path("missing.wgsl"))
 
@@ -124,8 +133,57 @@ def test_vectors_are_repacked_or_refused():
         assert_array_equal(v[:, :3], [[0, 1, 9], [1, 1, 9]])
     with pytest.raises(shoal.ArgumentError, match="16 bytes apart"):
         kernel(v=np.ones(12, "f4"))
-    with pytest.raises(shoal.ArgumentError, match=r"\(n, 4\)"):
-        shoal.Kernel.build("v: array<vec4f>", "v[i].x = 1;")(v=np.ones((4, 3), "f4"))
+    for shape in ((4, 3), (2, 4, 3)):
+        with pytest.raises(shoal.ArgumentError, match=r"\(n, 4\)"):
+            shoal.Kernel.build("v: array<vec4f>", "v[i].x = 1;")(v=np.ones(shape, "f4"))
+
+
+@pytest.mark.parametrize("order", ["column_major", "row_major"])
+@pytest.mark.parametrize(("columns", "rows"), [(2, 3), (3, 2), (3, 3), (2, 4), (3, 4), (4, 3)])
+def test_matrices_go_by_column(random, order, columns, rows):
+    kernel = shoal.Kernel(f"""#version 450
+        layout(binding = 0, {order}) buffer M {{ mat{columns}x{rows} m[]; }};
+        void main() {{ m[gl_GlobalInvocationID.x][1][0] += m[0][0][1]; }}""")
+    m = random.random((2, columns, rows), np.float32)
+    expected = m.copy()
+    expected[:, 1, 0] += m[0, 0, 1]
+    kernel(m=m)
+    assert_array_equal(m, expected)
+    if order == "column_major" and columns != rows:
+        with pytest.raises(shoal.ArgumentError, match="by column"):
+            kernel(m=m.swapaxes(1, 2).copy())
+
+
+def test_blocks_that_are_not_arrays_take_plain_numbers():
+    kernel = shoal.Kernel("""
+        @group(0) @binding(0) var<storage, read_write> m: mat2x3f;
+        @group(0) @binding(1) var<storage> v: vec3f;
+        @compute @workgroup_size(1) fn main() { m[1] += v; }""")
+    for rows in (3, 4):
+        m = np.ones((2, rows), "f4")
+        kernel(m=m, v=np.array([1, 2, 3]), threads=1)
+        assert m[:, :3].tolist() == [[1, 1, 1], [2, 3, 4]]
+    with pytest.raises(shoal.ArgumentError, match="3 numbers"):
+        kernel(m=m, v=np.ones(5, "f4"), threads=1)
+
+
+def test_nested_numbers_keep_their_grouping():
+    kernel = shoal.Kernel.build(
+        "out: array<f32>, v: array<vec3f>, m: mat2x3f, s: S",
+        "out[0] = v[1].x + m[1].x + s.b.x;",
+        structs="struct S { a: vec2f, b: vec2f }",
+    )
+    out, rows = np.zeros(1, "f4"), [[1, 2, 3], [4, 5, 6]]
+    given = {"out": out, "v": rows, "m": np.array(rows, "f8"), "s": {"a": (0, 0), "b": (1, 0)}}
+    kernel(**given, threads=[1])
+    assert out[0] == 9
+    for wrong in (
+        {"v": np.transpose(rows).tolist()},
+        {"m": np.transpose(rows)},
+        {"s": {"a": (0, 0, 1), "b": 0}},
+    ):
+        with pytest.raises(shoal.ArgumentError, match="numbers for a vec"):
+            kernel(**{**given, **wrong})
 
 
 def test_values():
@@ -187,6 +245,8 @@ def test_map(abc):
     a, b, c = abc
     shoal.map("c[i] = a[i] * s + b[i] * f32(n);", a=a, b=b, c=c, s=2.0, n=np.uint32(4))
     assert_array_equal(c, a * 2 + b * 4)
+    shoal.map("c[i] = a[i] * local;", a=a.astype(">f4"), c=c, args={"local": 4.0})
+    assert_array_equal(c, a * 4)
 
 
 def test_other_languages_and_files():
@@ -194,7 +254,7 @@ def test_other_languages_and_files():
     glsl = """#version 450\n#include "fill.h"\nlayout(local_size_x = 2) in;
         layout(binding = 0) buffer X { int x[]; };
         void main() { x[gl_GlobalInvocationID.x] = FILL; }"""
-    kernel = shoal.Kernel(glsl, macros={"VALUE": 4}, include=["."])
+    kernel = shoal.Kernel(glsl, macros={"VALUE": 4}, include=Path.cwd())
     assert (kernel.language, kernel.local_size, kernel.params[0].written) == (
         "glsl",
         (2, 1, 1),

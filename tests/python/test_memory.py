@@ -122,3 +122,15 @@ def test_dlpack_capsules_agree_with_numpy():
     assert alive() is not None
     del capsule
     assert alive() is None
+
+
+def test_a_pipe_of_a_struct_that_ends_in_an_array():
+    kernel = shoal.Kernel("""
+        struct List { total: u32, items: array<f32> }
+        @group(0) @binding(0) var<storage, read_write> list: List;
+        @compute @workgroup_size(1) fn main() { list.total = 2; list.items[1] = 5; }""")
+    sequence = shoal.Sequence()
+    sequence.add(kernel, threads=1, list=shoal.Pipe("list", 3))
+    sequence.run()
+    (record,) = sequence.read("list")
+    assert (record["total"], record["items"].tolist()) == (2, [0, 5, 0])
