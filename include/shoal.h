@@ -561,6 +561,8 @@ typedef struct shoal_launch_options {
     bool checked;      /* an access outside an array fails the launch */
     bool unoptimized;  /* run the kernel in the shape that it was written in */
     bool no_cpu;
+    /* Three numbers, which shoal_prepare sets to the workgroup size that the constants give. */
+    uint32_t *prepared_local_size;
 } shoal_launch_options;
 
 #ifndef __cplusplus

@@ -39,18 +39,37 @@ static void read_extent(Arena *arena, Call *call) {
     }
 }
 
-static void read_local_size(Call *call) {
+static bool gives_local_size(const Call *call) {
     const uint32_t *given = call->options->local_size;
-    bool has = given[0] || given[1] || given[2];
+    return given[0] || given[1] || given[2];
+}
+
+// A module's workgroup size is open only where a constant decides it, so the size sets that.
+static ArgList add_size_constants(Arena *arena, const Call *call, ArgList given) {
+    static const char *const names[] = {"local_size_x", "local_size_y", "local_size_z"};
+    arena_check(arena, check_arg_list(given));
+    shoal_arg *args = NEW_ARRAY(arena, shoal_arg, given.count + COUNT_OF(names));
+    size_t count = 0;
+    for (; count < given.count; count++)
+        args[count] = arg_at(given, count);
+    Named axes[3] = {{NOWHERE}, {NOWHERE}, {NOWHERE}};
     for (int d = 0; d < 3; d++)
-        call->local_size[d] = has ? MAX(given[d], 1) : call->kernel->signature->info.local_size[d];
+        if (find_name(call->kernel, names[d], &axes[d]) == 1 &&
+            call->kernel->signature->params[axes[d].param].info.kind == SHOAL_PARAM_CONSTANT &&
+            (d < 1 || axes[d].param != axes[0].param) && (d < 2 || axes[d].param != axes[1].param))
+            args[count++] = SHOAL_NAMED(names[d], SHOAL_VALUE(call->local_size[d]));
+    return (ArgList){args, count, sizeof *args};
 }
 
 void call_begin(Arena *arena, Call *call, shoal_kernel *kernel, const shoal_launch_options *options,
                 ArgList args, bool pipes) {
     *call = (Call){.kernel = kernel, .options = options};
     read_extent(arena, call);
-    read_local_size(call);
+    for (int d = 0; d < 3; d++)
+        call->local_size[d] = gives_local_size(call) ? MAX(options->local_size[d], 1)
+                                                     : kernel->signature->info.local_size[d];
+    if (gives_local_size(call) && !kernel_is_native(kernel))
+        args = add_size_constants(arena, call, args);
     call->bound = bind_args(arena, kernel, args, pipes);
 }
 
@@ -122,9 +141,7 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
     Variant variant = {.strict = kernel->strict};
     if (kernel_is_native(kernel))
         return variant;
-    if (options->local_size[0] || options->local_size[1] || options->local_size[2])
-        for (int d = 0; d < 3; d++)
-            variant.local_size[d] = MAX(options->local_size[d], 1);
+
     variant.dimensions = call->threads[2] > 1 ? 3 : call->threads[1] > 1 ? 2 : 1;
     variant.checked = options->checked || kernel->checked || settings->checked;
     variant.aliased = call->may_alias;
@@ -149,6 +166,11 @@ void call_find_pipeline(Arena *arena, Call *call, shoal_device *device) {
         const uint32_t *local_size = call->pipeline->lowered->local_size;
         settled = kernel_is_native(call->kernel) ||
                   memcmp(call->local_size, local_size, sizeof call->local_size) == 0;
+        if (!settled && gives_local_size(call))
+            arena_fail(arena, SHOAL_ERROR_USAGE,
+                       "the kernel's workgroup is %u, %u, %u; leave the local size out, or let "
+                       "constants decide it in the kernel",
+                       local_size[0], local_size[1], local_size[2]);
         if (!settled)
             memcpy(call->local_size, local_size, sizeof call->local_size);
     }

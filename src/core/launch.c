@@ -131,6 +131,8 @@ shoal_status shoal_prepare(shoal_kernel *kernel, const shoal_launch_options *giv
                        options_read(&options, sizeof options, given)));
     Launch launch = {kernel, &options, {args, arg_count, arg_stride}, .prepare_only = true};
     TRY(launch_with(&launch));
+    if (options.prepared_local_size)
+        memcpy(options.prepared_local_size, launch.call.local_size, sizeof launch.call.local_size);
     if (device)
         *device = launch.device;
     return SHOAL_OK;

@@ -10,10 +10,9 @@
 // A kernel whose constants change with each launch would otherwise grow without end.
 enum { MAX_PIPELINES = 64 };
 
-static Module *module_for(Arena *arena, const shoal_kernel *kernel, const Program *program) {
+static Module *module_for(Arena *arena, const shoal_kernel *kernel, const ParamVariant *params) {
     const shoal_kernel_info *info = &kernel->signature->info;
-    const ParamVariant *params = program->params;
-    const uint32_t *local = program->variant->local_size;
+
     LIST(WgslOverride) overrides = {0};
     bool has_constants = false;
     for (uint32_t i = 0; i < info->param_count; i++) {
@@ -23,12 +22,10 @@ static Module *module_for(Arena *arena, const shoal_kernel *kernel, const Progra
         if (params[i].given)
             PUSH(arena, overrides, (WgslOverride){info->params[i]->name, params[i].constant});
     }
-    if (kernel->language != SHOAL_LANGUAGE_WGSL || !(has_constants || local[0]))
+    if (kernel->language != SHOAL_LANGUAGE_WGSL || !has_constants)
         return module_read(arena, kernel->spirv);
-    Module *module = wgsl_compile(
-        arena, &kernel->source,
-        &(WgslPipeline){
-            info->entry, overrides.items, overrides.count, {local[0], local[1], local[2]}});
+    Module *module = wgsl_compile(arena, &kernel->source,
+                                  &(WgslPipeline){info->entry, overrides.items, overrides.count});
     if (kernel->composed)
         relocate_module(module, kernel->composed);
     return module;
@@ -78,7 +75,7 @@ void lower_program(Arena *scratch, Arena *lasting, const shoal_kernel *kernel, c
         program->lowered = place_native(lasting, kernel);
         return;
     }
-    program->module = module_for(scratch, kernel, program);
+    program->module = module_for(scratch, kernel, program->params);
     EntryPoint *entry = find_entry(program->module, kernel->signature->info.entry, false);
     program->lowered =
         lower(lasting, program->module, entry, target, program->variant, program->params);

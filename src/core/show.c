@@ -54,7 +54,7 @@ static void write_code(Arena *scratch, void *state) {
     } else if (!kernel_is_native(kernel) && language == SHOAL_LANGUAGE_SPIRV) {
         kernel->shown[language] = kernel->spirv;
     } else if (kernel_is_native(kernel) || !backend) {
-        arena_fail(scratch, SHOAL_ERROR_UNSUPPORTED, "this Shoal cannot turn %s into %s",
+        arena_fail(scratch, SHOAL_ERROR_UNSUPPORTED, "%s cannot be turned into %s",
                    shoal_language_name(kernel->language), shoal_language_name(language));
     } else {
         Program program = lower_for_show(scratch, kernel, false);

@@ -64,7 +64,7 @@ static void encode_scalar(Encoder *encoder, const shoal_layout *scalar, uint8_t 
                                                       : DBL_MAX;
     if (scalar->type < SHOAL_TYPE_F16 ? !fits_integer(number, scalar->type)
                                       : isfinite(number.real) && fabs(number.real) > largest)
-        arena_fail(encoder->arena, SHOAL_ERROR_ARGUMENT, "`%s` takes %s, which cannot hold %.17g",
+        arena_fail(encoder->arena, SHOAL_ERROR_ARGUMENT, "`%s` takes %s, which cannot hold %.15g",
                    encoder->name, shoal_type_name(scalar->type), number.real);
     if (scalar->type == SHOAL_TYPE_F16)
         number.bits = half_from_double(number.real);
@@ -128,7 +128,7 @@ void value_encode(Arena *arena, const shoal_layout *layout, const shoal_arg *arg
         uint64_t padded = exact ? size : round_up(size, 16);
         if (given < size || given > padded)
             arena_fail(arena, SHOAL_ERROR_ARGUMENT,
-                       "`%s` is a %s of %" PRIu64 " bytes, and the value has %" PRIu64
+                       "`%s` is %s, of %" PRIu64 " bytes, and the value has %" PRIu64
                        "; match the layout that `shoal check` prints",
                        name, layout->name, size, given);
         memcpy(out, data, size);
@@ -137,7 +137,7 @@ void value_encode(Arena *arena, const shoal_layout *layout, const shoal_arg *arg
     uint64_t scalars = given / shoal_type_size(arg->type), wanted = count_scalars(layout);
     if (size == layout->size && scalars != wanted)
         arena_fail(arena, SHOAL_ERROR_ARGUMENT,
-                   "`%s` is a %s, which takes %" PRIu64 " number%s, not %" PRIu64, name,
-                   layout->name, wanted, wanted == 1 ? "" : "s", scalars);
+                   "`%s` is %s, which takes %" PRIu64 " number%s, not %" PRIu64, name, layout->name,
+                   wanted, wanted == 1 ? "" : "s", scalars);
     encode(&(Encoder){arena, name, arg->type, data, data + given}, layout, out);
 }

@@ -36,8 +36,7 @@ typedef struct ParamVariant {
 } ParamVariant;
 
 typedef struct Variant {
-    uint32_t local_size[3]; // zeros for the kernel's own
-    uint8_t dimensions;     // past these, the launch has one thread and one group
+    uint8_t dimensions; // past these, the launch has one thread and one group
     uint8_t checked;
     uint8_t strict;
     uint8_t aliased;  // a buffer that is written may overlap another

@@ -181,6 +181,24 @@ TEST(constants_come_from_the_kernel_or_the_launch) {
                  "`width` is missing");
 }
 
+TEST(a_local_size_sets_the_constant_that_decides_it_or_is_refused) {
+    static const char source[] =
+        "override n: u32; var<workgroup> ids: array<u32, n>;\n" WRITE(0, y, "array<u32>")
+            MAIN("n", "ids[i % n] = i; workgroupBarrier(); y[i] = ids[n - 1 - i % n];");
+    uint32_t y[6], settled[3];
+    shoal_launch_options options = {
+        .groups = {2}, .local_size = {3}, .prepared_local_size = settled};
+    assert_ok(shoal_launch_with(test_kernel(source, NULL), &options, SHOAL_ARGS(SHOAL_OUT(y, 6))));
+    assert_memory_equal(y, ((uint32_t[]){2, 1, 0, 5, 4, 3}), sizeof y);
+    assert_fails(shoal_launch_with(test_kernel(CHURN, NULL), &options,
+                                   SHOAL_ARGS(SHOAL_OUT(y, 6), SHOAL_VALUE(1))),
+                 SHOAL_ERROR_USAGE, "the kernel's workgroup is 1, 1, 1");
+    options.local_size[0] = 0;
+    assert_ok(shoal_prepare(test_kernel(source, NULL), &options,
+                            SHOAL_ARGS(SHOAL_OUT(y, 6), SHOAL_VALUE(3)), NULL));
+    assert_memory_equal(settled, ((uint32_t[]){3, 1, 1}), sizeof settled);
+}
+
 TEST(a_large_uniform_as_a_value) {
     static const char source[] = UNIFORM(0, table, "array<vec4u, 512>") WRITE(1, y, "array<u32>")
         MAIN("64", "y[i] = table[i].w;");
@@ -227,6 +245,7 @@ DEVICE_SUITE(CASE(by_name_by_binding_and_by_position),
              CASE(values_are_converted_and_laid_out), CASE(a_value_that_does_not_fit_is_refused),
              CASE(tight_vec3_is_repacked_where_its_shape_is_known),
              CASE(padded_structs_and_a_header_before_an_array),
-             CASE(constants_come_from_the_kernel_or_the_launch), CASE(a_large_uniform_as_a_value),
-             CASE(a_caller_built_against_other_structs),
+             CASE(constants_come_from_the_kernel_or_the_launch),
+             CASE(a_local_size_sets_the_constant_that_decides_it_or_is_refused),
+             CASE(a_large_uniform_as_a_value), CASE(a_caller_built_against_other_structs),
              CASE(a_shared_binding_means_the_variable_that_the_entry_point_uses))

@@ -161,10 +161,8 @@ static Inst *emit_parameter(Emitter *e, const EntryPoint *entry, const Decl *par
 static void emit_workgroup_size(Emitter *e, const Function *function, Inst **sizes) {
     Inst *type = type_u32(e->module);
     for (int axis = 0; axis < 3; axis++) {
-        uint32_t given = e->pipeline ? e->pipeline->local_size[axis] : 0;
         const Expr *size = function->workgroup_size[axis];
-        sizes[axis] =
-            size && !given ? wgsl_emit_size(e, size) : constant_u32(e->module, MAX(given, 1));
+        sizes[axis] = size ? wgsl_emit_size(e, size) : constant_u32(e->module, 1);
         type = sizes[axis]->op == SpvOpSpecConstant ? sizes[axis]->type : type;
     }
     uint64_t value;

@@ -14,7 +14,6 @@ typedef struct WgslPipeline {
     const char *entry;
     const WgslOverride *overrides;
     uint32_t override_count;
-    uint32_t local_size[3]; // replaces @workgroup_size; zeros for the kernel's own
 } WgslPipeline;
 
 // With no `pipeline`, the module has every compute entry point, and overrides are specialization

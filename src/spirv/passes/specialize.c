@@ -105,8 +105,7 @@ void settle_local_size(Lowering *lowering) {
     Arena *arena = lowering->module->arena;
     uint64_t threads = 1;
     for (int axis = 0; axis < 3; axis++) {
-        uint32_t asked = lowering->variant->local_size[axis];
-        int64_t size = asked ? asked : integer_value(lowering->entry->local_size[axis]);
+        int64_t size = integer_value(lowering->entry->local_size[axis]);
         if (size < 1)
             arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                        "the workgroup's size in %c is %" PRId64 "; make it at least 1", 'x' + axis,
