@@ -45,9 +45,8 @@ static void gather_bindings(Run *run) {
 }
 
 // The threads in each dimension, with x last, as the rows of an array lie.
-static Shape launch_shape(const Run *run) {
+static Shape launch_shape(const Run *run, const uint32_t *local) {
     const shoal_launch_options *launch = &run->options->launch;
-    const uint32_t *local = launch->local_size[0] ? launch->local_size : run->info->local_size;
     Shape shape = {0};
     for (uint32_t axis = 0; axis < launch->dimensions || axis < 3; axis++) {
         bool given = axis < launch->dimensions, by_groups = launch->groups[0];
@@ -100,9 +99,9 @@ static void catch_crashes(void (*handler)(int)) {
     signal(SIGBUS, handler);
 }
 
-static shoal_device *launch(const Run *run, const shoal_arg *args, double *device_seconds) {
+static shoal_device *prepare(const Run *run, const shoal_arg *args, uint32_t *local) {
     shoal_launch_options launch = run->options->launch;
-    launch.device_seconds = device_seconds;
+    launch.prepared_local_size = local;
     shoal_device *device;
     progress_stage("preparing", run->options->file);
     shoal_status status =
@@ -110,7 +109,36 @@ static shoal_device *launch(const Run *run, const shoal_arg *args, double *devic
     if (status == SHOAL_ERROR_ARGUMENT)
         fail("%s%s", shoal_error(), missing_options(run));
     check(status);
+    return device;
+}
 
+// A constant can change the workgroup, and with it the size of outputs that follow the launch.
+static shoal_device *load_and_prepare(const Run *run, shoal_arg *args) {
+    const Options *options = run->options;
+    const uint32_t *given = options->launch.local_size;
+    Shape threads = launch_shape(run, given[0] ? given : run->info->local_size);
+    for (size_t i = 0; i < run->count; i++)
+        args[i] = binding_load(&run->bindings[i], options, threads);
+    uint32_t local[3];
+    shoal_device *device = prepare(run, args, local);
+    Shape settled = launch_shape(run, local);
+    if (!strcmp(shape_text(settled), shape_text(threads)))
+        return device;
+    for (size_t i = 0; i < run->count; i++) {
+        Binding *binding = &run->bindings[i];
+        if (binding->given[ROLE_IN] || binding->given[ROLE_SIZE])
+            continue;
+        shoal_texture_destroy(binding->texture);
+        args[i] = binding_load(binding, options, settled);
+    }
+    return prepare(run, args, local);
+}
+
+static shoal_device *launch(const Run *run, double *device_seconds) {
+    shoal_arg *args = allocate(run->count, sizeof *args);
+    shoal_device *device = load_and_prepare(run, args);
+    shoal_launch_options launch = run->options->launch;
+    launch.device_seconds = device_seconds;
     progress_stage("running on", shoal_device_get_info(device)->name);
     bool raw = run->info->language == SHOAL_LANGUAGE_OPENCL;
     if (raw)
@@ -160,11 +188,7 @@ void command_run(const Options *options) {
     check(shoal_kernel_from_file(options->file, &options->kernel, &run.kernel));
     run.info = shoal_kernel_get_info(run.kernel);
     gather_bindings(&run);
-    Shape threads = launch_shape(&run);
-    shoal_arg *args = allocate(run.count, sizeof *args);
-    for (size_t i = 0; i < run.count; i++)
-        args[i] = binding_load(&run.bindings[i], options, threads);
-    shoal_device *device = launch(&run, args, options->time ? &device_seconds : NULL);
+    shoal_device *device = launch(&run, options->time ? &device_seconds : NULL);
     store_results(&run);
     if (options->time) {
         const shoal_device_info *info = shoal_device_get_info(device);

@@ -203,3 +203,14 @@ def test_an_output_never_replaces_the_kernel(shoal, wgsl):
     wgsl("a[i] = 7;", a="array<u32>")
     shoal("compile k.wgsl -o k.bin")
     assert "kernel's own file" in shoal("run k.bin --threads 1 --out a=k.bin", 2)
+
+
+def test_an_output_follows_a_workgroup_that_a_constant_sets(shoal):
+    Path("k.wgsl").write_text("""override side: u32 = 1;
+        @group(0) @binding(0) var<storage, read_write> a: array<u32>;
+        @group(0) @binding(1) var t: texture_storage_1d<r32uint, write>;
+        @compute @workgroup_size(side) fn main(@builtin(global_invocation_id) id: vec3u) {
+            a[id.x] = id.x; textureStore(t, id.x, vec4u(id.x));
+        }""")
+    shoal("run k.wgsl --groups 2 --set side=3 --out a=a.npy --out t=t.npy")
+    assert np.load("a.npy").tolist() == np.load("t.npy").tolist() == list(range(6))
