@@ -262,6 +262,11 @@ class Slot:
         if not self.is_array:
             whole = tight and prod(shape) * dtype.itemsize == self.packed_size
             return ((), self.packed_size) if whole else (shape, dtype.itemsize)
+        if tight and self.item.kind == "scalar" and shape[1:][-1:] == self.dtype.shape != ():
+            raise self.refuse(
+                f"the shape {shape}, whose last axis may be padding",
+                "give array[..., 0] if it is, else array.ravel()",
+            )
         for size in (self.packed_size, self.stride) if tight else (self.stride,):
             outer = _outer_shape(shape, dtype.itemsize, size)
             if outer is not None:

@@ -308,3 +308,15 @@ def test_ctrl_c_ends_a_wait_while_other_threads_run():
         shoal.finish(timeout=0)
     del x
     shoal.finish()
+
+
+def test_padded_scalars_are_never_guessed():
+    source = """#version 450
+        layout(local_size_x = 1) in;
+        layout(std140, binding = 0) buffer W { float w[]; };
+        void main() { w[gl_GlobalInvocationID.x] *= 2.0; }"""
+    w = np.ones(3, shoal.Kernel(source).dtype("w"))
+    with pytest.raises(shoal.ArgumentError, match="padding"):
+        shoal.run(source, w=w)
+    shoal.run(source, w=w[..., 0])
+    assert w.tolist() == [[2, 1, 1, 1]] * 3
