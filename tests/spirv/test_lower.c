@@ -279,9 +279,26 @@ TEST(a_kernel_that_would_explode_is_refused_at_once) {
                  "once its calls are inlined");
 }
 
+static void write_many_functions(Arena *arena, void *state) {
+    Text functions = text_new(arena), calls = text_new(arena);
+    text_add(&calls, "float x = a[i];");
+    for (int i = 0; i < 4000; i++) {
+        text_format(&functions, "float f%d(float x) { return x * x + %d.0; }", i, i);
+        text_format(&calls, "x = f%d(x);", i);
+    }
+    text_add(&calls, "c[i] = x;");
+    ((Result *)state)->kernel = (Kernel){calls.data, NULL, functions.data};
+    lower_kernel(arena, state);
+}
+
+TEST(many_functions_fit_in_memory) {
+    run_in_arena(write_many_functions, &(Result){0}, SHOAL_OK, "");
+}
+
 SUITE(CASE(maps_overwrite_their_outputs), CASE(nothing_unproven_is_claimed),
       CASE(small_workgroups_are_widened), CASE(needless_work_is_dropped),
       CASE(the_launch_block_holds_only_what_is_used),
       CASE(faults_are_recorded_only_where_they_can_happen), CASE(promises_follow_the_variant),
       CASE(stored_halves_need_no_arithmetic_on_them), CASE(constants_are_specialized_and_checked),
-      CASE(what_cannot_be_checked_is_refused), CASE(a_kernel_that_would_explode_is_refused_at_once))
+      CASE(what_cannot_be_checked_is_refused), CASE(a_kernel_that_would_explode_is_refused_at_once),
+      CASE(many_functions_fit_in_memory))

@@ -45,12 +45,16 @@ static Inst *structured_successor(const Inst *label, uint32_t index) {
     return branch_target(label->last, label->last->count + 1 - index);
 }
 
+static void set_block(Cfg *cfg, const Inst *label, Block *block) {
+    *block_slot_of(cfg, label) = (BlockSlot){label, block};
+}
+
 static void order_blocks(Cfg *cfg, Arena *arena, Inst *function) {
     LIST(Visit) stack = {0};
     LIST(Inst *) finished = {0};
     Block seen;
     PUSH(arena, stack, (Visit){first_block(function)});
-    cfg->by_id[stack.items[0].label->id] = &seen;
+    set_block(cfg, stack.items[0].label, &seen);
     while (stack.count) {
         Visit *top = &stack.items[stack.count - 1];
         if (top->next == top->label->last->count + 2) {
@@ -59,8 +63,8 @@ static void order_blocks(Cfg *cfg, Arena *arena, Inst *function) {
             continue;
         }
         Inst *next = structured_successor(top->label, top->next++);
-        if (next && !cfg->by_id[next->id]) {
-            cfg->by_id[next->id] = &seen;
+        if (next && !block_of(cfg, next)) {
+            set_block(cfg, next, &seen);
             PUSH(arena, stack, (Visit){next});
         }
     }
@@ -68,7 +72,7 @@ static void order_blocks(Cfg *cfg, Arena *arena, Inst *function) {
     cfg->blocks = NEW_ARRAY(arena, Block, cfg->count);
     for (uint32_t i = 0; i < cfg->count; i++) {
         cfg->blocks[i] = (Block){finished.items[cfg->count - 1 - i], i};
-        cfg->by_id[cfg->blocks[i].label->id] = &cfg->blocks[i];
+        set_block(cfg, cfg->blocks[i].label, &cfg->blocks[i]);
     }
 }
 
@@ -139,8 +143,8 @@ static void find_dominators(Cfg *cfg, Arena *arena) {
 Cfg find_cfg(Module *module, Inst *function) {
     Cfg cfg = {0};
     EACH_CHILD (label, function)
-        cfg.bound = MAX(cfg.bound, label->id + 1);
-    cfg.by_id = NEW_ARRAY(module->arena, Block *, cfg.bound);
+        cfg.slot_count += 3;
+    cfg.slots = NEW_ARRAY(module->arena, BlockSlot, cfg.slot_count);
     order_blocks(&cfg, module->arena, function);
     find_constructs(&cfg);
     find_dominators(&cfg, module->arena);

@@ -14,6 +14,11 @@ typedef struct Block {
     struct Block *merge, *continuing; // of a header; only a loop has the second
 } Block;
 
+typedef struct BlockSlot {
+    const Inst *label;
+    Block *block;
+} BlockSlot;
+
 typedef struct Cfg {
     // In structured order: only a loop's back edge leads to an earlier block, and a construct is
     // the run from its header up to its merge.
@@ -21,16 +26,27 @@ typedef struct Cfg {
     uint32_t count;
     Block **by_dominance; // the reachable blocks, each followed by all that it dominates
     uint32_t reachable_count;
-    Block **by_id;
-    uint32_t bound;
+    // A hash table. An array by id would be as long as the module, for each of its functions; and
+    // a Map makes lowering a quarter slower.
+    BlockSlot *slots;
+    uint32_t slot_count;
 } Cfg;
 
 // Leaves out the blocks that neither a branch nor a merge instruction leads to.
 Cfg find_cfg(Module *module, Inst *function);
 
+// The label's slot, or the empty one that it would take.
+static inline BlockSlot *block_slot_of(const Cfg *cfg, const Inst *label) {
+    uint32_t hash = label->id * 0x9e3779b9U;
+    uint32_t at = (uint32_t)((uint64_t)hash * cfg->slot_count >> 32);
+    while (cfg->slots[at].label && cfg->slots[at].label != label)
+        at = at ? at - 1 : cfg->slot_count - 1;
+    return &cfg->slots[at];
+}
+
 // NULL for a block that is left out, or new; and for the parent of a global.
 static inline Block *block_of(const Cfg *cfg, const Inst *label) {
-    return label->id < cfg->bound ? cfg->by_id[label->id] : NULL;
+    return block_slot_of(cfg, label)->block;
 }
 
 static inline bool dominates(const Block *a, const Block *b) {
