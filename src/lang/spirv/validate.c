@@ -11,7 +11,12 @@ static bool validate(const uint32_t *words, size_t count, spv_result_t *result,
     if (context && options) {
         spvValidatorOptionsSetScalarBlockLayout(options, true);
         spv_const_binary_t binary = {words, count};
-        *result = spvValidateWithOptions(context, options, &binary, diagnostic);
+        // Names serve only the message, and take quadratic time when many are alike.
+        spvValidatorOptionsSetFriendlyNames(options, false);
+        *result = spvValidateWithOptions(context, options, &binary, NULL);
+        spvValidatorOptionsSetFriendlyNames(options, true);
+        if (*result != SPV_SUCCESS)
+            *result = spvValidateWithOptions(context, options, &binary, diagnostic);
     }
     spvValidatorOptionsDestroy(options);
     spvContextDestroy(context);
