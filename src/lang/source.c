@@ -63,6 +63,11 @@ bool source_include(Arena *arena, Source *source, const char *name, const char *
     return false;
 }
 
+const char *next_line(const char *text) {
+    text += strcspn(text, "\n");
+    return text + (*text != 0);
+}
+
 static bool starts_character(char byte) {
     return (byte & 0xc0) != 0x80;
 }

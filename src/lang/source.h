@@ -32,6 +32,9 @@ bool source_include(Arena *arena, Source *source, const char *name, const char *
 
 bool dependency_is_current(Arena *arena, const Dependency *dependency);
 
+// The start of the next line, or the end of the text.
+const char *next_line(const char *text);
+
 // Lines and columns count from 1; a column counts characters.
 void source_locate(const Source *source, size_t offset, uint32_t *line, uint32_t *column);
 

@@ -28,11 +28,6 @@ static size_t offset_in_part(const Excerpt *excerpt, uint32_t line, uint32_t col
     return at;
 }
 
-static const char *next_line(const char *text) {
-    text += strcspn(text, "\n");
-    return text + (*text != 0);
-}
-
 // Rewrites "NAME:LINE:COL: label: message", the line and the caret. Gives what follows, or NULL.
 static const char *relocate_report(Text *out, const Composed *composed, const char *report) {
     size_t size = strlen(composed->name);

@@ -14,11 +14,6 @@ typedef struct Complaint {
     unsigned long line, column; // the column counts bytes from 1; 0 if unknown
 } Complaint;
 
-static const char *next_line(const char *text) {
-    text += strcspn(text, "\n");
-    return text + (*text != 0);
-}
-
 static const char *skip_prefix(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
 }
