@@ -93,6 +93,8 @@ static inline uint32_t literal(const Inst *inst, uint32_t index) {
 }
 
 Module *module_new(Arena *arena);
+// An aligned copy of a module's words, in this machine's byte order.
+uint32_t *spirv_host_words(Arena *arena, Bytes bytes);
 // Takes any byte order and SPIR-V version. Damaged words fail cleanly, but it is no validator.
 // The result is in the forms of SPIR-V 1.3, with no BufferBlock, decoration group or OpUndef.
 Module *module_read(Arena *arena, Bytes bytes);

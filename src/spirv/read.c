@@ -562,12 +562,18 @@ static uint32_t swap_bytes(uint32_t word) {
     return word << 24 | (word & 0xff00) << 8 | (word >> 8 & 0xff00) | word >> 24;
 }
 
-Module *module_read(Arena *arena, Bytes bytes) {
+uint32_t *spirv_host_words(Arena *arena, Bytes bytes) {
     size_t count = bytes.size / 4;
     uint32_t *words = arena_copy(arena, bytes.data, bytes.size);
     if (count && words[0] == swap_bytes(SpvMagicNumber))
         for (size_t i = 0; i < count; i++)
             words[i] = swap_bytes(words[i]);
+    return words;
+}
+
+Module *module_read(Arena *arena, Bytes bytes) {
+    size_t count = bytes.size / 4;
+    uint32_t *words = spirv_host_words(arena, bytes);
     if (count < HEADER_WORDS || bytes.size % 4 || words[0] != SpvMagicNumber)
         arena_fail(arena, SHOAL_ERROR_COMPILE,
                    "this is not SPIR-V, or it is cut short; give the whole of a .spv file");

@@ -1,5 +1,7 @@
 #include "lang/spirv/validate.h"
 
+#include "spirv/module.h"
+
 #include <spirv-tools/libspirv.h>
 #include <string.h>
 
@@ -29,15 +31,10 @@ void spirv_validate(Arena *arena, const char *name, Bytes words) {
                    "%s is not valid SPIR-V: its %zu bytes are not a header and whole words; it may "
                    "have been cut short or saved as text",
                    name, words.size);
-    // A copy is aligned, and can be put in this machine's byte order.
-    uint32_t *copy = arena_copy(arena, words.data, words.size);
-    size_t count = words.size / 4;
-    for (size_t i = count; copy[0] == 0x03022307 && i--;)
-        copy[i] = copy[i] << 24 | (copy[i] & 0xff00) << 8 | (copy[i] >> 8 & 0xff00) | copy[i] >> 24;
 
     spv_result_t result = SPV_SUCCESS;
     spv_diagnostic diagnostic = NULL;
-    if (!validate(copy, count, &result, &diagnostic))
+    if (!validate(spirv_host_words(arena, words), words.size / 4, &result, &diagnostic))
         arena_unwind(arena, FAIL_NO_MEMORY());
     if (result != SPV_SUCCESS) {
         const char *reason = diagnostic ? diagnostic->error : "the validator gave no reason";
