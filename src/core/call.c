@@ -142,7 +142,7 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
     if (kernel_is_native(kernel))
         return variant;
 
-    variant.dimensions = call->threads[2] > 1 ? 3 : call->threads[1] > 1 ? 2 : 1;
+    variant.dimensions = call_used_dimensions(call);
     variant.checked = options->checked || kernel->checked || settings->checked;
     variant.aliased = call->may_alias;
     variant.indirect = call->indirect && device->adapter.indirect_dispatch && !kernel->vertex;

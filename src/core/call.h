@@ -25,6 +25,11 @@ typedef struct Call {
     uint64_t threads[3], groups[3];
 } Call;
 
+// Up to the last dimension that has more than one thread.
+static inline uint32_t call_used_dimensions(const Call *call) {
+    return call->threads[2] > 1 ? 3 : call->threads[1] > 1 ? 2 : 1;
+}
+
 // Binds the arguments and reads the extent. The call keeps `options`.
 void call_begin(Arena *arena, Call *call, shoal_kernel *kernel, const shoal_launch_options *options,
                 ArgList args, bool pipes);

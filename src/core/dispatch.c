@@ -128,9 +128,7 @@ static void dispatch_native(Staged *staged) {
     Command *command = &add_dispatch(staged, staged->block, (Span){0}, (Span){0})->command;
     memcpy(command->dispatch.threads, call->threads, sizeof call->threads);
     memcpy(command->dispatch.local_size, call->local_size, sizeof call->local_size);
-    command->dispatch.dimensions = MAX(call->dimensions, call->threads[2] > 1   ? 3U
-                                                         : call->threads[1] > 1 ? 2U
-                                                                                : 1U);
+    command->dispatch.dimensions = MAX(call->dimensions, call_used_dimensions(call));
     command->dispatch.shared_memory = call->options->shared_memory;
 }
 
