@@ -1,7 +1,7 @@
 // A function's blocks as a tree of C statements.
 #pragma once
 
-#include "spirv/needs.h"
+#include "spirv/capabilities.h"
 
 typedef struct Node Node;
 

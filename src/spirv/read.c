@@ -1,6 +1,6 @@
 // SPIR-V words as a module.
 #include "spirv/builder.h"
-#include "spirv/needs.h"
+#include "spirv/capabilities.h"
 #include "spirv/normalize.h"
 #include "spirv/opcodes.h"
 

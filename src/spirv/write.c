@@ -1,6 +1,6 @@
 // A module as SPIR-V words.
 #include "base/text.h"
-#include "spirv/needs.h"
+#include "spirv/capabilities.h"
 #include "spirv/opcodes.h"
 
 #include <string.h>

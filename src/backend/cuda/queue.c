@@ -1,6 +1,6 @@
 // The stream is in order, so a command's `barrier` needs nothing.
+#include "backend/backoff.h"
 #include "backend/cuda/internal.h"
-#include "backend/doze.h"
 
 static shoal_status launch_kernel(const CudaDevice *device, const Command *command) {
     CudaLaunch launch;
@@ -85,7 +85,7 @@ shoal_status cuda_completed(void *state, uint64_t *tick) {
 }
 
 shoal_status cuda_wait(void *state, uint64_t tick, uint64_t nanoseconds) {
-    return doze(cuda_completed, state, tick, nanoseconds);
+    return poll_with_backoff(cuda_completed, state, tick, nanoseconds);
 }
 
 shoal_status cuda_elapsed(void *state, uint32_t from, uint32_t to, double *seconds) {

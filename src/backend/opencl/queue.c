@@ -1,5 +1,5 @@
 // The queues are in order, so a command's `barrier` needs nothing.
-#include "backend/doze.h"
+#include "backend/backoff.h"
 #include "backend/opencl/internal.h"
 
 enum { SECOND = 1000000000 };
@@ -148,7 +148,7 @@ shoal_status opencl_wait(void *state, uint64_t tick, uint64_t nanoseconds) {
     // A GPU's driver can be milliseconds late with a callback. On a CPU, polling would take a core
     // from the kernel.
     if (!device->adapter->described.unified || !watch(device, tick))
-        return doze(opencl_completed, device, tick, nanoseconds);
+        return poll_with_backoff(opencl_completed, device, tick, nanoseconds);
     uint64_t made = timeline->callbacks_made, reached;
     TRY(opencl_completed(device, &reached));
     mutex_lock(&timeline->wake_lock);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "spirv/needs.h"
+#include "spirv/capabilities.h"
 
 // Names that a shader has for the back end to find.
 #define LAUNCH_BLOCK_NAME "shoal_launch"

@@ -1,7 +1,7 @@
 // What an entry point reaches, and what it does to each global variable.
 #pragma once
 
-#include "spirv/needs.h"
+#include "spirv/capabilities.h"
 
 enum {
     ACCESS_USED = 1, // even if only for its length or size

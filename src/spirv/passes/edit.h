@@ -3,7 +3,7 @@
 
 #include "spirv/analysis/cfg.h"
 #include "spirv/builder.h"
-#include "spirv/needs.h"
+#include "spirv/capabilities.h"
 
 // A cursor at the top of a function, after its variables.
 Builder builder_at_top(Module *module, Inst *function);

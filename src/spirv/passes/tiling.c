@@ -1,5 +1,5 @@
 // Chooses how the user's threads are laid on the device's.
-#include "spirv/analysis/survey.h"
+#include "spirv/analysis/kernel_stats.h"
 #include "spirv/passes/lowering.h"
 
 #include <string.h>

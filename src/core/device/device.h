@@ -1,0 +1,44 @@
+// A device: one lock, one queue and one pool, opened when it is first given work.
+#pragma once
+
+#include "base/hash.h"
+#include "core/device/drivers.h"
+#include "core/device/fault.h"
+#include "core/device/launch_cache.h"
+#include "core/device/pool.h"
+#include "core/device/queue.h"
+
+struct shoal_device {
+    // Constant.
+    shoal_context *context;
+    const Backend *backend;
+    void *driver;
+    Adapter adapter;
+    Target target;
+    Digest identity; // changes with the hardware or the driver
+    char label[288]; // for messages
+
+    Mutex lock;  // guards the rest; released while waiting
+    void *state; // the back end's, once `open`
+    atomic_bool open;
+    Queue queue;
+    Pool pool;
+    Faults faults;
+    LaunchCache recent;
+    IntrusiveList host_arrays; // blocks from shoal_host_alloc
+    uint32_t deliveries;       // host arrays that asynchronous calls have still to write
+};
+
+void device_init(shoal_device *device, shoal_context *context, const Driver *driver,
+                 const Adapter *adapter);
+void device_close(shoal_device *device);
+// Opens it if need be, and takes its lock.
+shoal_status device_lock(shoal_device *device);
+// Takes the lock of an open device in order to free something, which a lost device allows too.
+// False in the child of a fork, where nothing can be freed.
+bool device_lock_to_free(shoal_device *device);
+void device_unlock(shoal_device *device);
+shoal_status device_open(shoal_device *device);
+void device_trim(shoal_device *device);
+// Stops its thread and gives its work a moment to end, as the process exits.
+void device_drain_at_exit(shoal_device *device);

@@ -1,0 +1,85 @@
+// A device's timeline: order, batching, waiting, and what is put off until work is complete.
+// The caller holds the device's lock.
+#pragma once
+
+#include "core/device/pool.h"
+#include "os/os.h"
+
+#include <stdatomic.h>
+
+// What a command does with a block.
+typedef struct Use {
+    Block *block;
+    bool read, written;
+    bool replaced; // nothing of its old content is left
+} Use;
+
+typedef struct Step {
+    Command command;
+    Use *uses;
+    uint32_t use_count;
+    // Of a dispatch that can fault: the pipeline, and the block of its FaultRecord.
+    const struct Pipeline *pipeline;
+    Block *fault_record;
+} Step;
+
+// Runs, with the lock held, once all work queued before it is complete or the device is lost.
+typedef struct Deferred {
+    struct Deferred *next;
+    uint64_t tick;
+    void (*run)(shoal_device *device, struct Deferred *deferred);
+} Deferred;
+
+typedef struct Queue {
+    uint64_t submitted; // the last tick started
+    uint64_t retired;   // the last tick seen complete
+    uint64_t drained;   // the last tick waited for as the process exits
+    uint32_t queued;    // commands since the last tick
+    uint64_t epoch;     // counts barriers
+    bool barrier_owed;
+    Deferred *first_deferred, *last_deferred;
+    uint32_t timers;
+    uint64_t timers_tick; // when the half of the timestamp slots that is not in use is free
+    atomic_bool lost;
+    char loss[256];
+    // Starts held commands when no further call comes to do it.
+    Thread flusher;
+    Condition wake_flusher;
+    bool flusher_started, flusher_parked, flusher_stopped;
+} Queue;
+
+void queue_init(Queue *queue);
+void queue_destroy(Queue *queue);
+void queue_stop_flusher(shoal_device *device);
+// Waits for the device but runs nothing that was put off, which could write to a stack that is
+// gone.
+void queue_drain_at_exit(shoal_device *device, uint64_t nanoseconds);
+// Waits for everything, and runs what was put off.
+void queue_close(shoal_device *device);
+// Fails if the device is lost.
+shoal_status queue_check(const shoal_device *device);
+// Passes on a back end's status, remembering a lost device.
+shoal_status queue_note_failure(shoal_device *device, shoal_status status);
+
+// Sets the step's barrier from the hazards with the steps before it.
+void queue_order(Queue *queue, Step *step);
+// Lets queue_order work on steps that are not being queued. The next command gets a barrier.
+void queue_forget_hazards(Queue *queue);
+// With `submit`, the steps end a tick, after waiting for room if need be.
+shoal_status queue_run(shoal_device *device, Step *steps, size_t count, bool submit);
+// Whether a tick can end without a wait.
+bool queue_has_room(const Queue *queue);
+// Ends a tick if anything is queued. May wait for room.
+shoal_status queue_submit(shoal_device *device);
+// Ends a call that does not block: sees that its work starts. `ticket` may be NULL.
+shoal_status queue_settle(shoal_device *device, shoal_ticket *ticket);
+// The tick at which all that is queued so far is complete.
+uint64_t queue_last_tick(const shoal_device *device);
+void queue_defer(shoal_device *device, Deferred *deferred,
+                 void (*run)(shoal_device *device, Deferred *deferred));
+
+// Catches up with the device without waiting.
+shoal_status queue_poll(shoal_device *device);
+// These release the lock while they wait.
+shoal_status queue_wait(shoal_device *device, uint64_t tick);
+shoal_status queue_wait_for(shoal_device *device, uint64_t tick, uint64_t nanoseconds);

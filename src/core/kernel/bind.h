@@ -1,0 +1,55 @@
+// Matching a call's arguments to a kernel's parameters, and checking each against the other.
+#pragma once
+
+#include "core/kernel/kernel.h"
+#include "core/memory/buffer.h"
+
+typedef struct ArgList {
+    const shoal_arg *args;
+    size_t count, stride;
+} ArgList;
+
+shoal_status check_arg_list(ArgList list);
+shoal_arg arg_at(ArgList list, size_t index);
+
+// What was given for one parameter.
+typedef struct Argument {
+    // NONE, IN, OUT, INOUT, VALUE, BUFFER (also for a range or a texture) or PIPE.
+    shoal_arg_kind kind;
+    HostArray host; // a host array, or a value's bytes in the kernel's layout
+    shoal_buffer *buffer;
+    const TextureShape *texture;
+    const char *pipe;
+    uint64_t offset, size; // in bytes on the device; a pipe's size is 0 unless it was declared
+    uint64_t stride;       // of a runtime array
+    bool *members_given;   // of a struct whose values come one by one
+} Argument;
+
+typedef struct Bound {
+    Argument *arguments; // one for each parameter
+    ParamVariant *params;
+} Bound;
+
+// What a name stands for: a parameter, or a member of one.
+typedef struct Named {
+    uint32_t param, member; // or NO_MEMBER
+    const shoal_layout *layout;
+    uint64_t offset;
+} Named;
+
+// How many things have that name. `named` receives one of them.
+uint32_t find_name(const shoal_kernel *kernel, const char *name, Named *named);
+
+// Values are copied into the arena; host arrays are not.
+Bound bind_args(Arena *arena, const shoal_kernel *kernel, ArgList list, bool pipes);
+void bind_constants(Arena *arena, shoal_kernel *kernel, ArgList list);
+// Reads each constant's bytes into `params`, as binding does.
+void bind_refresh_constants(const shoal_kernel *kernel, Bound bound);
+
+static inline bool is_host_array(shoal_arg_kind kind) {
+    return kind == SHOAL_ARG_IN || kind == SHOAL_ARG_OUT || kind == SHOAL_ARG_INOUT;
+}
+
+static inline bool is_host_output(shoal_arg_kind kind) {
+    return kind == SHOAL_ARG_OUT || kind == SHOAL_ARG_INOUT;
+}

@@ -1,0 +1,235 @@
+#include "core/kernel/pipeline.h"
+
+#include "build_digest.h"
+#include "lang/builder/compose.h"
+#include "lang/wgsl/wgsl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A kernel whose constants change with each launch would otherwise grow without end.
+enum { MAX_PIPELINES = 64 };
+
+static Module *module_for(Arena *arena, const shoal_kernel *kernel, const ParamVariant *params) {
+    const shoal_kernel_info *info = &kernel->signature->info;
+
+    LIST(WgslOverride) overrides = {0};
+    bool has_constants = false;
+    for (uint32_t i = 0; i < info->param_count; i++) {
+        if (info->params[i]->kind != SHOAL_PARAM_CONSTANT)
+            continue;
+        has_constants = true;
+        if (params[i].given)
+            PUSH(arena, overrides, (WgslOverride){info->params[i]->name, params[i].constant});
+    }
+    if (kernel->language != SHOAL_LANGUAGE_WGSL || !has_constants)
+        return module_read(arena, kernel->spirv);
+    Module *module = wgsl_compile(arena, &kernel->source,
+                                  &(WgslPipeline){info->entry, overrides.items, overrides.count});
+    if (kernel->composed)
+        relocate_module(module, kernel->composed);
+    return module;
+}
+
+static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel) {
+    const shoal_kernel_info *info = &kernel->signature->info;
+    Lowered *lowered = NEW(arena, Lowered);
+    *lowered = (Lowered){.slots = NEW_ARRAY(arena, SlotKind, info->param_count),
+                         .params = NEW_ARRAY(arena, Placement, info->param_count),
+                         .block_slot = NOWHERE,
+                         .fault_slot = NOWHERE,
+                         .notes = "Its own compiler builds it, and it runs as written.\n"};
+    for (int d = 0; d < 3; d++)
+        lowered->base_group[d] = lowered->group_count[d] = lowered->span[d] = NOWHERE;
+    for (uint32_t i = 0; i < info->param_count; i++) {
+        const Param *param = &kernel->signature->params[i];
+        Placement *placement = &lowered->params[i];
+        *placement = (Placement){NOWHERE,
+                                 NOWHERE,
+                                 NOWHERE,
+                                 NOWHERE,
+                                 NOWHERE,
+                                 .reread = !kernel->simple_native,
+                                 .overwritten_below = NOWHERE};
+        shoal_param_kind kind = param->info.kind;
+        if (kind == SHOAL_PARAM_VALUE || kind == SHOAL_PARAM_LOCAL || kind == SHOAL_PARAM_SAMPLER) {
+            uint64_t size = kind == SHOAL_PARAM_VALUE ? param->info.layout->size : 4;
+            placement->value = lowered->block_size;
+            lowered->block_size += round_up(size, 4);
+        } else {
+            placement->slot = lowered->slot_count++;
+            lowered->slots[placement->slot] = may_write(param) ? SLOT_WRITABLE : SLOT_READ_ONLY;
+        }
+    }
+    return lowered;
+}
+
+void lower_program(Arena *scratch, Arena *lasting, const shoal_kernel *kernel, const Target *target,
+                   Program *program) {
+    program->name = kernel->source.name;
+    program->signature = kernel->signature;
+    program->build_options = kernel->build_options;
+    if (kernel_is_native(kernel)) {
+        program->source = (Bytes){kernel->source.text, kernel->source.size};
+        program->symbol = kernel->symbol;
+        program->lowered = place_native(lasting, kernel);
+        return;
+    }
+    program->module = module_for(scratch, kernel, program->params);
+    EntryPoint *entry = find_entry(program->module, kernel->signature->info.entry, false);
+    program->lowered =
+        lower(lasting, program->module, entry, target, program->variant, program->params);
+}
+
+typedef struct Building {
+    const shoal_kernel *kernel;
+    Pipeline *pipeline;
+    const ParamVariant *params;
+} Building;
+
+static void translate(Arena *scratch, void *state) {
+    const Building *building = state;
+    const shoal_kernel *kernel = building->kernel;
+    Pipeline *pipeline = building->pipeline;
+    shoal_device *device = pipeline->device;
+    Arena *arena = &pipeline->arena;
+    Program *program = &pipeline->program;
+    arena_join(arena, scratch);
+    pipeline->params = arena_copy(arena, building->params,
+                                  kernel->signature->info.param_count * sizeof(ParamVariant));
+    pipeline->file = arena_string(arena, kernel->source.name);
+    pipeline->entry = arena_string(arena, kernel->signature->info.entry);
+    pipeline->fault_text = kernel->fault_text;
+    *program = (Program){.variant = &pipeline->variant, .params = pipeline->params};
+    lower_program(scratch, arena, kernel, &device->target, program);
+    pipeline->lowered = program->lowered;
+    if (pipeline->lowered->slot_count > device->adapter.info.max_bindings)
+        arena_fail(scratch, SHOAL_ERROR_LIMIT, "the kernel needs %u bindings, and %s has %u",
+                   pipeline->lowered->slot_count, device->label, device->adapter.info.max_bindings);
+    device->backend->translate(scratch, device->state, program);
+    program->module = NULL;
+    program->code.data = arena_copy(arena, program->code.data, program->code.size);
+
+    Digest key = digest_add_string(device->identity, SHOAL_BUILD);
+    key = digest_add_string(digest_add_string(key, program->symbol), program->build_options);
+    key = digest_add(key, &pipeline->variant.strict, sizeof pipeline->variant.strict);
+    pipeline->key = digest_add(key, program->code.data, program->code.size);
+}
+
+static void build(Arena *scratch, void *state) {
+    const Building *building = state;
+    const shoal_kernel *kernel = building->kernel;
+    Pipeline *pipeline = building->pipeline;
+    shoal_device *device = pipeline->device;
+    DiskCache *disk = &kernel->context->disk;
+    Bytes known = {0};
+    for (uint32_t i = 0; i < kernel->binaries.count; i++)
+        if (digest_equal(kernel->binaries.items[i].key, pipeline->key))
+            known = kernel->binaries.items[i].binary;
+    if (!known.data)
+        known = disk_cache_get(disk, scratch, pipeline->key);
+    Bytes binary = known;
+    pipeline->handle =
+        device->backend->pipeline_create(scratch, device->state, &pipeline->program, &binary);
+    if (binary.size && binary.data != known.data)
+        disk_cache_put(disk, pipeline->key, binary);
+    context_log(kernel->context, SHOAL_LOG_INFO, "%s %s of %s for %s",
+                known.data && binary.data == known.data ? "loaded" : "compiled", pipeline->entry,
+                pipeline->file, device->label);
+    arena_join(&pipeline->arena, scratch);
+    pipeline->binary = (Bytes){arena_copy(&pipeline->arena, binary.data, binary.size), binary.size};
+}
+
+shoal_status pipeline_build(shoal_kernel *kernel, Pipeline *pipeline) {
+    if (pipeline->handle)
+        return SHOAL_OK;
+    mutex_lock(&kernel->compiling);
+    shoal_status status =
+        pipeline->handle ? SHOAL_OK : arena_try_once(build, &(Building){kernel, pipeline});
+    mutex_unlock(&kernel->compiling);
+    return status;
+}
+
+static Pipeline *look_up(shoal_kernel *kernel, const shoal_device *device, const Variant *variant,
+                         const ParamVariant *params) {
+    size_t size = kernel->signature->info.param_count * sizeof *params;
+    mutex_lock(&kernel->lock);
+    Pipeline **link = &kernel->pipelines, *found;
+    while ((found = *link) &&
+           (found->device != device || memcmp(&found->variant, variant, sizeof *variant) != 0 ||
+            memcmp(found->params, params, size) != 0))
+        link = &found->next;
+    if (found) {
+        *link = found->next;
+        found->next = kernel->pipelines;
+        kernel->pipelines = found;
+        found->references++;
+    }
+    mutex_unlock(&kernel->lock);
+    return found;
+}
+
+static void remember(shoal_kernel *kernel, Pipeline *pipeline) {
+    mutex_lock(&kernel->lock);
+    pipeline->references++;
+    pipeline->next = kernel->pipelines;
+    kernel->pipelines = pipeline;
+    Pipeline **link = &kernel->pipelines;
+    for (int count = 0; *link && count < MAX_PIPELINES; count++)
+        link = &(*link)->next;
+    Pipeline *dropped = *link;
+    *link = NULL;
+    mutex_unlock(&kernel->lock);
+    pipeline_release(dropped);
+}
+
+static shoal_status create(shoal_kernel *kernel, shoal_device *device, const Variant *variant,
+                           const ParamVariant *params, Pipeline **result) {
+    Pipeline *pipeline = calloc(1, sizeof *pipeline);
+    if (!pipeline)
+        return FAIL_NO_MEMORY();
+    pipeline->references = 1;
+    pipeline->device = device;
+    pipeline->variant = *variant;
+    shoal_status status = arena_try_once(translate, &(Building){kernel, pipeline, params});
+    if (status) {
+        pipeline_release(pipeline);
+        return status;
+    }
+    remember(kernel, pipeline);
+    *result = pipeline;
+    return SHOAL_OK;
+}
+
+shoal_status pipeline_find(shoal_kernel *kernel, shoal_device *device, const Variant *variant,
+                           const ParamVariant *params, Pipeline **pipeline) {
+    if ((*pipeline = look_up(kernel, device, variant, params)))
+        return SHOAL_OK;
+    TRY(device_open(device));
+    mutex_lock(&kernel->compiling);
+    *pipeline = look_up(kernel, device, variant, params);
+    shoal_status status = *pipeline ? SHOAL_OK : create(kernel, device, variant, params, pipeline);
+    mutex_unlock(&kernel->compiling);
+    return status;
+}
+
+static void destroy(shoal_device *device, Deferred *deferred) {
+    Pipeline *pipeline = (Pipeline *)deferred;
+    if (device)
+        device->backend->pipeline_destroy(device->state, pipeline->handle);
+    arena_free(&pipeline->arena);
+    free(pipeline);
+}
+
+void pipeline_release(Pipeline *pipeline) {
+    if (!pipeline || --pipeline->references)
+        return;
+    shoal_device *device = pipeline->device;
+    if (pipeline->handle && device_lock_to_free(device)) {
+        launch_cache_clear(device);
+        queue_defer(device, &pipeline->destruction, destroy);
+        device_unlock(device);
+    } else {
+        destroy(NULL, &pipeline->destruction);
+    }
+}

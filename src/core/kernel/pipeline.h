@@ -1,0 +1,35 @@
+// A variant of a kernel, on one device.
+#pragma once
+
+#include "core/device/device.h"
+#include "core/kernel/kernel.h"
+
+typedef struct Pipeline {
+    Deferred destruction;
+    atomic_uint references;
+    struct Pipeline *next; // guarded by the kernel's lock
+    shoal_device *device;
+    Variant variant;
+    ParamVariant *params;
+
+    Arena arena;
+    const Lowered *lowered;
+    const char *file, *entry, *fault_text;
+    Program program;
+    Digest key; // of the driver's binary
+    Bytes binary;
+    _Atomic(void *) handle;
+    _Atomic(uint64_t) threads_per_second; // from end to end, when it last had a share of a map
+} Pipeline;
+
+// A new reference, to a pipeline that is lowered but may not have been through the driver yet.
+shoal_status pipeline_find(shoal_kernel *kernel, shoal_device *device, const Variant *variant,
+                           const ParamVariant *params, Pipeline **pipeline);
+shoal_status pipeline_build(shoal_kernel *kernel, Pipeline *pipeline);
+// The caller holds no device's lock.
+void pipeline_release(Pipeline *pipeline);
+
+// Fills the part of `program` that a back end's translate reads, from its `variant` and `params`.
+// What outlives the module is in `lasting`.
+void lower_program(Arena *scratch, Arena *lasting, const shoal_kernel *kernel, const Target *target,
+                   Program *program);

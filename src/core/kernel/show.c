@@ -1,0 +1,114 @@
+// A kernel's code, and how it is optimised, for people to read.
+#include "core/kernel/pipeline.h"
+
+#include <string.h>
+
+typedef struct Showing {
+    shoal_kernel *kernel;
+    shoal_language language;
+} Showing;
+
+// As for a large launch on a typical GPU, with no device at hand.
+static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, bool optimize) {
+    static const Target gpu = {.features = UINT64_MAX,
+                               .max_inline_block = 4096,
+                               .max_workgroup_threads = 1024,
+                               .max_workgroup_size = {1024, 1024, 1024},
+                               .max_workgroup_memory = UINT32_MAX,
+                               .subgroup_size = 32};
+    const shoal_kernel_info *info = &kernel->signature->info;
+    ParamVariant *params = arena_copy(arena, kernel->constants, info->param_count * sizeof *params);
+    for (uint32_t i = 0; i < info->param_count; i++) {
+        const shoal_param *param = info->params[i];
+        params[i].given |= param->kind == SHOAL_PARAM_ATTRIBUTE && param->written;
+        if (param->kind != SHOAL_PARAM_TEXTURE)
+            continue;
+        params[i].type = param->format_type ? param->format_type : param->layout->type;
+        params[i].channels = param->format_channels ? param->format_channels : 4;
+    }
+    Variant *variant = NEW(arena, Variant);
+    bool flat = optimize && info->local_size[1] <= 1 && info->local_size[2] <= 1;
+    *variant = (Variant){.dimensions = flat || kernel->vertex                 ? 1
+                                       : optimize && info->local_size[2] <= 1 ? 2
+                                                                              : 3,
+                         .checked = kernel->checked,
+                         .strict = kernel->strict,
+                         .optimize = optimize,
+                         .large = optimize};
+    Program program = {.variant = variant, .params = params};
+    lower_program(arena, arena, kernel, &gpu, &program);
+    return program;
+}
+
+static void write_code(Arena *scratch, void *state) {
+    const Showing *showing = state;
+    shoal_kernel *kernel = showing->kernel;
+    shoal_language language = showing->language;
+    const Backend *backend =
+        backend_built_in(language == SHOAL_LANGUAGE_OPENCL ? SHOAL_BACKEND_OPENCL
+                         : language == SHOAL_LANGUAGE_CUDA ? SHOAL_BACKEND_CUDA
+                         : language == SHOAL_LANGUAGE_GLSL ? SHOAL_BACKEND_OPENGL
+                                                           : SHOAL_BACKEND_ANY);
+    if (kernel_is_native(kernel) && language == kernel->language) {
+        kernel->shown[language] = (Bytes){kernel->source.text, kernel->source.size};
+    } else if (!kernel_is_native(kernel) && language == SHOAL_LANGUAGE_SPIRV) {
+        kernel->shown[language] = kernel->spirv;
+    } else if (kernel_is_native(kernel) || !backend) {
+        arena_fail(scratch, SHOAL_ERROR_UNSUPPORTED, "%s cannot be turned into %s",
+                   shoal_language_name(kernel->language), shoal_language_name(language));
+    } else {
+        Program program = lower_for_show(scratch, kernel, false);
+        backend->translate(scratch, NULL, &program);
+        arena_join(&kernel->arena, scratch);
+        kernel->shown[language] = (Bytes){
+            arena_copy(&kernel->arena, program.code.data, program.code.size), program.code.size};
+    }
+}
+
+shoal_status shoal_kernel_get_code(shoal_kernel *kernel, shoal_language language, const void **code,
+                                   size_t *size) {
+    if (!kernel || !code || !size)
+        return context_report(NULL, FAIL_NULL(kernel ? "the result" : "the kernel"));
+    if ((unsigned)language > SHOAL_LANGUAGE_SPIRV)
+        return context_report(kernel->context,
+                              FAIL(SHOAL_ERROR_USAGE, "the language is not one of Shoal's"));
+    mutex_lock(&kernel->compiling);
+    shoal_status status = kernel->shown[language].data
+                              ? SHOAL_OK
+                              : arena_try_once(write_code, &(Showing){kernel, language});
+    *code = kernel->shown[language].data;
+    *size = kernel->shown[language].size;
+    mutex_unlock(&kernel->compiling);
+    return context_report(kernel->context, status);
+}
+
+static void keep_notes(Arena *scratch, void *state) {
+    shoal_kernel *kernel = state;
+    const char *notes = lower_for_show(scratch, kernel, true).lowered->notes;
+    arena_join(&kernel->arena, scratch);
+    kernel->explanation = arena_string(&kernel->arena, notes ? notes : "");
+}
+
+// A kernel is worth describing even if a launch would be refused, or must first give an override.
+static void explain(Arena *scratch, void *state) {
+    shoal_kernel *kernel = state;
+    shoal_status status = arena_try(scratch, keep_notes, kernel);
+    if (status != SHOAL_ERROR_UNSUPPORTED && status != SHOAL_ERROR_ARGUMENT) {
+        arena_check(scratch, status);
+        return;
+    }
+    arena_join(&kernel->arena, scratch);
+    kernel->explanation = arena_format(
+        &kernel->arena, "%s: %s\n",
+        status == SHOAL_ERROR_ARGUMENT ? "depends on the launch" : "cannot run", shoal_error());
+}
+
+shoal_status shoal_kernel_explain(shoal_kernel *kernel, const char **text) {
+    if (!kernel || !text)
+        return context_report(NULL, FAIL_NULL(kernel ? "the result" : "the kernel"));
+    mutex_lock(&kernel->compiling);
+    shoal_status status = kernel->explanation ? SHOAL_OK : arena_try_once(explain, kernel);
+    *text = kernel->explanation;
+    mutex_unlock(&kernel->compiling);
+    return context_report(kernel->context, status);
+}

@@ -1,0 +1,104 @@
+// A launch whose thread counts stay on the device: a small kernel turns them into the launch block
+// and the groups of an indirect dispatch.
+#include "core/launch/indirect.h"
+
+#include <string.h>
+
+// One thread for each dimension. A count past `most` is a fault, by way of a checked write.
+static const char counting[] =
+    "struct Axis { most: u32, local: u32, unit: u32, whole: u32,\n"
+    "              span_at: u32, count_at: u32, groups_at: u32, given: u32 }\n"
+    "@group(0) @binding(0) var<storage> counts: array<u32>;\n"
+    "@group(0) @binding(1) var<storage, read_write> block: array<u32>;\n"
+    "@group(0) @binding(2) var<uniform> axes: array<Axis, 3>;\n"
+    "@compute @workgroup_size(3)\n"
+    "fn main(@builtin(local_invocation_index) d: u32) {\n"
+    "    let axis = axes[d];\n"
+    "    var threads = axis.most;\n"
+    "    if axis.given != 0 { threads = counts[d]; }\n"
+    "    if threads > axis.most { block[arrayLength(&block)] = 0; threads = 0; }\n"
+    "    let groups = (threads + axis.local - 1) / axis.local;\n"
+    "    if axis.whole != 0 { threads = groups * axis.local; }\n"
+    "    if axis.span_at < axis.groups_at { block[axis.span_at] = threads; }\n"
+    "    if axis.count_at < axis.groups_at { block[axis.count_at] = groups; }\n"
+    "    block[axis.groups_at] = (threads + axis.unit - 1) / axis.unit;\n"
+    "}\n";
+
+// Positions count words.
+typedef struct Axis {
+    uint32_t most, local, unit, whole, span_at, count_at, groups_at, given;
+} Axis;
+
+static void make_setup_kernel(Arena *scratch, shoal_kernel *kernel,
+                              const shoal_kernel_options *options, const void *input) {
+    kernel_compile(scratch, kernel, options, input);
+    kernel->fault_text = TOO_MANY_THREADS;
+}
+
+static uint32_t groups_position(const Lowered *lowered) {
+    return round_up(lowered->block_size, 16);
+}
+
+static bool fits_one_dispatch(const Call *call) {
+    for (int d = 0; d < 3; d++)
+        if (call->threads[d] > longest_dispatch(call, d))
+            return false;
+    return true;
+}
+
+void indirect_prepare(Arena *arena, IndirectSetup *counter, const Call *call, const char *pass) {
+    static const shoal_launch_options three = {.threads = {3}, .unoptimized = true};
+    const Lowered *lowered = call->pipeline->lowered;
+    indirect_end(counter);
+    if (!call->pipeline->variant.indirect || !fits_one_dispatch(call))
+        return;
+    shoal_kernel_options options = {.context = call->kernel->context,
+                                    .language = SHOAL_LANGUAGE_WGSL,
+                                    .name = arena_format(arena, "pass `%s`", pass),
+                                    .checked = true};
+    Bytes source = {counting, strlen(counting)};
+    arena_check(arena, kernel_obtain(&options, digest_add_string((Digest){0}, "counter"),
+                                     make_setup_kernel, &source, &counter->call.kernel));
+    Axis axes[3];
+    bool whole = call->by_groups || lowered->whole_workgroups;
+    for (uint32_t d = 0; d < 3; d++)
+        axes[d] = (Axis){.most = call_most_threads(call, d),
+                         .local = lowered->local_size[d],
+                         .unit = dispatch_unit(call, d),
+                         .whole = whole,
+                         .span_at = lowered->span[d] / 4,
+                         .count_at = lowered->group_count[d] / 4,
+                         .groups_at = groups_position(lowered) / 4 + d,
+                         .given = d < call->dimensions};
+    shoal_arg args[] = {SHOAL_PIPE("counts"), SHOAL_PIPE("block"), SHOAL_VALUES(axes, 3)};
+    arena_join(&counter->arena, arena);
+    call_begin(&counter->arena, &counter->call, counter->call.kernel, &three,
+               (ArgList){args, COUNT_OF(args), sizeof *args}, true);
+    counter->call.bound.arguments[0].size = call->dimensions * sizeof(uint32_t);
+    counter->call.bound.arguments[1].size = groups_position(lowered) + sizeof(uint32_t[3]);
+    call_prepare(arena, &counter->call, call->pipeline->device);
+}
+
+void indirect_end(IndirectSetup *counter) {
+    call_end(&counter->call);
+    shoal_kernel_destroy(counter->call.kernel);
+    arena_free(&counter->arena);
+    *counter = (IndirectSetup){0};
+}
+
+void dispatch_counted(Staged *staged, const IndirectSetup *counter, shoal_buffer *counts,
+                      uint64_t offset) {
+    Job *job = staged->job;
+    const Lowered *lowered = staged->call->pipeline->lowered;
+    Argument *arguments = counter->call.bound.arguments;
+    shoal_buffer block = {.size = arguments[1].size};
+    Span span = {block.block = job_borrow(job, MEMORY_DEVICE, block.size)};
+    transfer_upload(job, span, (HostArray){write_dispatch_block(staged), lowered->block_size});
+    arguments[0].buffer = counts;
+    arguments[0].offset = offset;
+    arguments[1].buffer = &block;
+    Staged counting_steps = stage_call(job, &counter->call);
+    dispatch_threads(&counting_steps, 0, 3);
+    arguments[0].buffer = arguments[1].buffer = NULL;
+    dispatch_indirectly(staged, span, groups_position(lowered));
+}

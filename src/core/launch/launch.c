@@ -1,0 +1,148 @@
+#include "core/launch/indirect.h"
+
+#include <string.h>
+
+void launch_share(Job *job, void *state) {
+    const Share *share = state;
+    const Call *call = share->call;
+    Staged staged = stage_call(job, call);
+    bool streams = false;
+    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++)
+        streams |= call_streams(call, i);
+    if (streams) {
+        stream_threads(&staged, share->first, share->end, share->seconds);
+    } else {
+        uint32_t timer = share->seconds ? job_start_timer(job) : 0;
+        if (share->counter)
+            dispatch_counted(&staged, share->counter, share->counts, share->counts_offset);
+        else
+            dispatch_threads(&staged, share->first, share->end);
+        if (share->seconds)
+            job_end_timer(job, timer, share->seconds);
+    }
+    uint32_t count;
+    const Readback *readbacks = stage_outputs(&staged, &count);
+    bool later = call->options->asynchronous;
+    if (share->key && job->steps.count == 1 && !job->borrowed.count)
+        launch_cache_add(job->device, share->key, job->steps.items);
+    if (count)
+        (later ? transfer_collect_later : transfer_collect)(job, readbacks, count);
+    if (!later && (staged.reads_host || (share->seconds && (count || streams))))
+        job_finish(job);
+    job_settle(job, share->ticket);
+}
+
+typedef struct Launch {
+    shoal_kernel *kernel;
+    const shoal_launch_options *options;
+    ArgList args;
+    bool prepare_only;
+    const LaunchKey *key;
+    Call call;
+    shoal_device *device;
+} Launch;
+
+static void run_on_buffers(Arena *arena, const Call *call, const LaunchKey *key) {
+    shoal_device *device = call->pipeline->device;
+    uint32_t param_count = call->kernel->signature->info.param_count, count = 0;
+    shoal_buffer **buffers = NEW_ARRAY(arena, shoal_buffer *, param_count);
+    for (uint32_t i = 0; i < param_count; i++)
+        if (call->bound.arguments[i].buffer && call->pipeline->lowered->params[i].slot != NOWHERE)
+            buffers[count++] = call->bound.arguments[i].buffer;
+    arena_check(arena, buffers_hold(buffers, &count, device));
+    Share share = {call,
+                   0,
+                   call_thread_count(call) ? call->threads[0] : 0,
+                   call->options->device_seconds,
+                   call->options->ticket,
+                   key};
+    if (share.seconds)
+        *share.seconds = 0;
+    shoal_status status = job_run(device, launch_share, &share);
+    buffers_release(buffers, count);
+    if (status && share.seconds)
+        job_cancel_timers(device, share.seconds);
+    arena_check(arena, status);
+}
+
+static void prepare(Arena *arena, void *state) {
+    Launch *launch = state;
+    call_prepare(arena, &launch->call, launch->device);
+}
+
+static void run_launch(Arena *arena, void *state) {
+    Launch *launch = state;
+    Call *call = &launch->call;
+    const shoal_launch_options *options = launch->options;
+    call_begin(arena, call, launch->kernel, options, launch->args, false);
+    if (options->device_count) {
+        launch->device = launch_on_devices(arena, call, launch->prepare_only);
+        return;
+    }
+    // Only lowering tells which arrays stream. If the rest do not fit, another device may hold
+    // them.
+    launch->device = choose_device(arena, options->device, (const Call *[]){call}, 1, true);
+    shoal_status status = arena_try(arena, prepare, launch);
+    if (status == SHOAL_ERROR_LIMIT) {
+        launch->device = choose_device(arena, options->device, (const Call *[]){call}, 1, false);
+        status = arena_try(arena, prepare, launch);
+    }
+    arena_check(arena, status);
+    if (launch->prepare_only)
+        return;
+    run_on_buffers(arena, call, launch->key);
+    clear_unreached_outputs(call);
+}
+
+static shoal_status launch_with(Launch *launch) {
+    if (!launch->kernel)
+        return context_report(NULL, FAIL_NULL("the kernel"));
+    if (launch->options->ticket)
+        *launch->options->ticket = (shoal_ticket){0};
+    LaunchKey key;
+    launch_key(&key, launch->kernel, launch->options, launch->args.args, launch->args.count,
+               launch->args.stride);
+    launch->key = &key;
+    shoal_status status = drivers_check_process();
+    if (!status &&
+        (launch->prepare_only || !launch_cache_run(&key, launch->options->ticket, &status)))
+        status = arena_try_once(run_launch, launch);
+    launch->key = NULL;
+    call_end(&launch->call);
+    return context_report(launch->kernel->context, status);
+}
+
+shoal_status shoal_launch(shoal_kernel *kernel, uint64_t threads, SHOAL_ARG_LIST) {
+    shoal_launch_options options = {.threads = {threads}};
+    return launch_with(&(Launch){kernel, &options, {args, arg_count, arg_stride}});
+}
+
+shoal_status shoal_launch_with(shoal_kernel *kernel, const shoal_launch_options *given,
+                               SHOAL_ARG_LIST) {
+    shoal_launch_options options;
+    TRY(context_report(kernel ? kernel->context : NULL,
+                       options_read(&options, sizeof options, given)));
+    return launch_with(&(Launch){kernel, &options, {args, arg_count, arg_stride}});
+}
+
+shoal_status shoal_prepare(shoal_kernel *kernel, const shoal_launch_options *given, SHOAL_ARG_LIST,
+                           shoal_device **device) {
+    shoal_launch_options options;
+    TRY(context_report(kernel ? kernel->context : NULL,
+                       options_read(&options, sizeof options, given)));
+    Launch launch = {kernel, &options, {args, arg_count, arg_stride}, .prepare_only = true};
+    TRY(launch_with(&launch));
+    if (options.prepared_local_size)
+        memcpy(options.prepared_local_size, launch.call.local_size, sizeof launch.call.local_size);
+    if (device)
+        *device = launch.device;
+    return SHOAL_OK;
+}
+
+shoal_status shoal_run(const char *source, uint64_t threads, SHOAL_ARG_LIST) {
+    shoal_kernel *kernel;
+    TRY(shoal_kernel_create(source, NULL, &kernel));
+    shoal_status status = shoal_launch(kernel, threads, args, arg_count, arg_stride);
+    shoal_kernel_destroy(kernel);
+    return status;
+}

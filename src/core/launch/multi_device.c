@@ -1,0 +1,138 @@
+// A map shared between devices, in proportion to the speed that each last showed.
+#include "core/launch/stage.h"
+
+#include <stdio.h>
+
+// A device of unknown speed is first timed on this fraction of the threads.
+enum { TRIAL_FRACTION = 64, MAX_DEVICES = 64 };
+
+typedef struct Worker {
+    Call call;
+    Share share;
+    Thread thread;
+    bool threaded;
+    shoal_status status;
+    char message[1024];
+} Worker;
+
+typedef struct MultiDevice {
+    const Call *call;
+    Worker *workers;
+    uint32_t count;
+    uint64_t unit; // every device's share starts at a multiple of this
+    bool prepare_only;
+} MultiDevice;
+
+static void work(void *state) {
+    Worker *worker = state;
+    Pipeline *pipeline = worker->call.pipeline;
+    uint64_t start = clock_nanoseconds();
+    worker->status = job_run(pipeline->device, launch_share, &worker->share);
+    double seconds = (double)(clock_nanoseconds() - start + 1) * 1e-9;
+    if (worker->status)
+        snprintf(worker->message, sizeof worker->message, "%s", shoal_error());
+    else
+        pipeline->threads_per_second =
+            1 + (double)(worker->share.end - worker->share.first) / seconds;
+}
+
+// Runs threads [first, end), shared evenly or by speed.
+static void run_round(Arena *arena, MultiDevice *spread, uint64_t first, uint64_t end,
+                      bool evenly) {
+    double weights[MAX_DEVICES], total = 0, passed = 0;
+    for (uint32_t i = 0; i < spread->count; i++)
+        total += weights[i] =
+            evenly ? 1 : (double)spread->workers[i].call.pipeline->threads_per_second;
+    uint64_t start = first;
+    for (uint32_t i = 0; i < spread->count; i++) {
+        Worker *worker = &spread->workers[i];
+        passed += weights[i];
+        uint64_t stop = first + round_up((double)(end - first) * (passed / total), spread->unit);
+        stop = i + 1 == spread->count ? end : MIN(stop, end);
+        worker->share = (Share){&worker->call, start, stop};
+        worker->threaded = start < stop && i && !thread_start(&worker->thread, work, worker);
+        start = stop;
+    }
+    for (uint32_t i = 0; i < spread->count; i++) {
+        Worker *worker = &spread->workers[i];
+        if (worker->threaded)
+            thread_join(&worker->thread);
+        else if (worker->share.first < worker->share.end)
+            work(worker);
+    }
+    for (uint32_t i = 0; i < spread->count; i++)
+        if (spread->workers[i].status)
+            arena_fail(arena, spread->workers[i].status, "%s", spread->workers[i].message);
+}
+
+static void check_is_map(Arena *arena, const Call *call) {
+    const Signature *signature = call->kernel->signature;
+    const Argument *arguments = call->bound.arguments;
+    for (uint32_t i = 0; i < signature->info.param_count; i++) {
+        const char *name = signature->params[i].info.name;
+        if (arguments[i].buffer)
+            arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                       "a launch on several devices takes host arrays, and `%s` is not one", name);
+        if (call->pipeline->lowered->params[i].slot == NOWHERE || call_streams(call, i))
+            continue;
+        bool overwritten = may_write(&signature->params[i]);
+        for (uint32_t j = 0; j < signature->info.param_count; j++)
+            overwritten |= is_host_output(arguments[j].kind) &&
+                           host_arrays_overlap(arguments[i].host, arguments[j].host);
+        if (overwritten)
+            arena_fail(
+                arena, SHOAL_ERROR_UNSUPPORTED,
+                "the kernel is not a map that devices can share: it must be a 1-D WGSL, GLSL "
+                "or SPIR-V kernel whose threads write only their own elements of `%s`",
+                name);
+    }
+}
+
+static void run_spread(Arena *arena, void *state) {
+    MultiDevice *spread = state;
+    const shoal_launch_options *options = spread->call->options;
+    size_t params_size = spread->call->kernel->signature->info.param_count * sizeof(ParamVariant);
+    bool known = true;
+    for (uint32_t i = 0; i < spread->count; i++) {
+        if (!options->devices[i])
+            arena_unwind(arena, FAIL_NULL("one of the devices"));
+        Call *call = &spread->workers[i].call;
+        *call = *spread->call;
+        call->bound.params = arena_copy(arena, call->bound.params, params_size);
+        call_prepare(arena, call,
+                     choose_device(arena, options->devices[i], &spread->call, 1, true));
+        check_is_map(arena, call);
+        known &= call->pipeline->threads_per_second != 0;
+        uint64_t step = spread->unit;
+        while (spread->unit % MAX(dispatch_unit(call, 0), 1))
+            spread->unit += step;
+    }
+    if (spread->prepare_only)
+        return;
+    const Call *first = &spread->workers[0].call;
+    uint64_t threads = call_thread_count(first) ? first->threads[0] : 0, tried = 0;
+    if (!known) {
+        tried = MIN(round_up(threads / TRIAL_FRACTION + 1, spread->unit) * spread->count, threads);
+        run_round(arena, spread, 0, tried, true);
+    }
+    if (tried < threads)
+        run_round(arena, spread, tried, threads, false);
+    clear_unreached_outputs(first);
+}
+
+shoal_device *launch_on_devices(Arena *arena, const Call *call, bool prepare_only) {
+    const shoal_launch_options *options = call->options;
+    if (!options->devices || options->device_count > MAX_DEVICES || options->device ||
+        options->asynchronous || options->device_seconds)
+        arena_fail(arena, SHOAL_ERROR_USAGE,
+                   "a launch on several devices takes at most %d of them, and no `device`, "
+                   "`asynchronous` or `device_seconds`",
+                   MAX_DEVICES);
+    MultiDevice spread = {call, NEW_ARRAY(arena, Worker, options->device_count),
+                          options->device_count, 1, prepare_only};
+    shoal_status status = arena_try(arena, run_spread, &spread);
+    for (uint32_t i = 0; i < spread.count; i++)
+        call_end(&spread.workers[i].call);
+    arena_check(arena, status);
+    return options->devices[0];
+}

@@ -1,0 +1,366 @@
+#include "core/memory/buffer.h"
+
+#include "core/device/select.h"
+#include "core/memory/transfer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+// One end of a transfer: a range of a buffer's block, and the host's side if there is one.
+typedef struct Access {
+    shoal_buffer *buffer;
+    uint64_t offset;
+    HostArray array;
+    shoal_ticket *ticket;
+    uint32_t pattern;
+    const shoal_buffer *source;
+    uint64_t source_offset;
+} Access;
+
+static Span span_of(const Access *access) {
+    return (Span){access->buffer->block, access->offset};
+}
+
+static void upload(Job *job, Span to, HostArray array, shoal_ticket *ticket) {
+    if (transfer_upload(job, to, array))
+        job_finish(job);
+    job_settle(job, ticket);
+}
+
+static void write_range(Job *job, void *state) {
+    const Access *access = state;
+    upload(job, span_of(access), access->array, access->ticket);
+}
+
+static void read_range(Job *job, void *state) {
+    const Access *access = state;
+    Readback readback = transfer_fetch(job, span_of(access), access->array, access->ticket);
+    (access->ticket ? transfer_collect_later : transfer_collect)(job, &readback, 1);
+    job_settle(job, access->ticket);
+}
+
+static void fill_range(Job *job, void *state) {
+    const Access *access = state;
+    job_fill(job, span_of(access), access->array.size, access->pattern);
+    job_settle(job, access->ticket);
+}
+
+static void copy_range(Job *job, void *state) {
+    const Access *access = state;
+    Span to = span_of(access), from = {access->source->block, access->source_offset};
+    uint64_t size = access->array.size;
+    if (to.block == from.block ? MAX(to.offset, from.offset) < MIN(to.offset, from.offset) + size
+                               : buffers_may_alias(access->buffer, access->source)) {
+        Span between = {job_borrow(job, MEMORY_DEVICE, size)};
+        job_copy(job, between, from, size);
+        from = between;
+    }
+    job_copy(job, to, from, size);
+    job_settle(job, access->ticket);
+}
+
+// Gives the buffer a block on the job's device, holding `array` or zeros.
+static void place(Job *job, void *state) {
+    const Access *access = state;
+    shoal_buffer *buffer = access->buffer;
+    bool on_host = buffer->usage == SHOAL_USAGE_HOST && job->device->adapter.binds_host;
+    Span span = {job_borrow(job, on_host ? MEMORY_HOST : MEMORY_DEVICE, buffer->size)};
+    uint64_t given = access->array.data ? buffer->size / 4 * 4 : 0;
+    job_fill(job, span_after(span, given), round_up(buffer->size, 4) - given, 0);
+    upload(job, span, access->array.data ? access->array : (HostArray){0}, NULL);
+    buffer->block = job_keep(job, span.block);
+    buffer->device = job->device;
+}
+
+// With no block, it only keeps recent launches from reaching the buffers that are there.
+static void give_block(shoal_device *device, Block *block) {
+    if (device_lock_to_free(device)) {
+        launch_cache_clear(device);
+        if (block)
+            pool_give(device, block);
+        device_unlock(device);
+    }
+}
+
+static shoal_status new_buffer(uint64_t size, const shoal_buffer_options *options, JobWork work,
+                               Access *access) {
+    if (!shoal_type_size(options->type) || (unsigned)options->usage > SHOAL_USAGE_HOST)
+        return FAIL(SHOAL_ERROR_USAGE, "the buffer's type or usage is not one of Shoal's");
+    shoal_buffer *buffer = calloc(1, sizeof *buffer);
+    if (!buffer)
+        return FAIL_NO_MEMORY();
+    buffer->references = 1;
+    buffer->context = options->device->context;
+    buffer->size = size;
+    buffer->type = options->type;
+    buffer->usage = options->usage;
+    buffer->constant = options->constant;
+    buffer->fixed = options->fixed;
+    access->buffer = buffer;
+    shoal_status status = job_run(options->device, work, access);
+    if (status) {
+        free(buffer);
+        access->buffer = NULL;
+        return status;
+    }
+    mutex_init(&buffer->lock);
+    condition_init(&buffer->released);
+    return SHOAL_OK;
+}
+
+shoal_status buffer_create(HostArray content, shoal_buffer_options options, shoal_buffer **buffer) {
+    TRY(context_resolve(&options.context, options.device));
+    TRY(default_device(options.context, &options.device));
+    Access access = {.array = content};
+    TRY(new_buffer(content.size, &options, place, &access));
+    *buffer = access.buffer;
+    return SHOAL_OK;
+}
+
+static shoal_status begin_creation(shoal_buffer_options *options, const shoal_buffer_options *given,
+                                   shoal_buffer **buffer) {
+    *options = (shoal_buffer_options){0};
+    if (!buffer)
+        return FAIL_NULL("the result");
+    *buffer = NULL;
+    TRY(options_read(options, sizeof *options, given));
+    return context_resolve(&options->context, options->device);
+}
+
+shoal_status shoal_buffer_create(const void *data, uint64_t size, const shoal_buffer_options *given,
+                                 shoal_buffer **buffer) {
+    shoal_buffer_options options;
+    shoal_status status = begin_creation(&options, given, buffer);
+    return context_report(
+        options.context,
+        status ? status : buffer_create((HostArray){(uint8_t *)data, size}, options, buffer));
+}
+
+static void wrap(Job *job, void *state) {
+    const Access *access = state;
+    shoal_buffer *buffer = access->buffer;
+    const shoal_device *device = job->device;
+    if (!device->backend->memory_wrap)
+        arena_fail(job->arena, SHOAL_ERROR_UNSUPPORTED,
+                   "%s cannot wrap memory; choose cuda or opencl", device->label);
+    // A CUDA handle is an address, which may lie anywhere in its allocation.
+    if (device->adapter.info.backend == SHOAL_BACKEND_CUDA)
+        buffer->skew = access->offset % device->adapter.binding_alignment;
+    buffer->wrapped = true;
+    Memory memory = {.kind = MEMORY_USER_DEVICE,
+                     .size = buffer->size + buffer->skew,
+                     .handle = access->offset - buffer->skew};
+    buffer->block = job_keep(job, job_wrap(job, memory, buffer->skew));
+    buffer->device = job->device;
+}
+
+shoal_status shoal_buffer_wrap(uint64_t handle, uint64_t size, const shoal_buffer_options *given,
+                               shoal_buffer **buffer) {
+    shoal_buffer_options options;
+    shoal_status status = begin_creation(&options, given, buffer);
+    if (!status && (!options.device || !handle || !size || size > INT64_MAX))
+        status = FAIL(SHOAL_ERROR_USAGE, "wrapping needs a device, a handle and its size");
+    options.fixed = true;
+    Access access = {.offset = handle};
+    if (!status && !(status = new_buffer(size, &options, wrap, &access)))
+        *buffer = access.buffer;
+    return context_report(options.context, status);
+}
+
+shoal_buffer *buffer_retain(shoal_buffer *buffer) {
+    buffer->references++;
+    return buffer;
+}
+
+void shoal_buffer_destroy(shoal_buffer *buffer) {
+    if (!buffer || --buffer->references)
+        return;
+    give_block(buffer->device, buffer->block);
+    condition_destroy(&buffer->released);
+    mutex_destroy(&buffer->lock);
+    free(buffer);
+}
+
+uint64_t shoal_buffer_size(const shoal_buffer *buffer) {
+    return buffer ? buffer->size : 0;
+}
+
+shoal_device *shoal_buffer_device(const shoal_buffer *buffer) {
+    return buffer ? buffer->device : NULL;
+}
+
+// Reads a range of a held buffer into new host memory, for another device.
+static shoal_status read_out(shoal_buffer *buffer, uint64_t offset, uint64_t size,
+                             HostArray *array) {
+    *array = (HostArray){malloc(MAX(size, 1)), size};
+    if (!array->data)
+        return FAIL_NO_MEMORY();
+    return job_run(buffer->device, read_range, &(Access){buffer, offset, *array});
+}
+
+static shoal_status move(shoal_buffer *buffer, shoal_device *to) {
+    shoal_device *from = buffer->device;
+    Block *old = buffer->block;
+    HostArray content;
+    give_block(from, NULL);
+    shoal_status status = read_out(buffer, 0, buffer->size, &content);
+    if (!status)
+        status = job_run(to, place, &(Access){buffer, .array = content});
+    free(content.data);
+    TRY(status);
+    give_block(from, old);
+    context_log(buffer->context, SHOAL_LOG_INFO,
+                "moved a buffer of %" PRIu64 " bytes from %s to %s", buffer->size, from->label,
+                to->label);
+    return SHOAL_OK;
+}
+
+// A NULL device holds it where it is.
+static shoal_status hold(shoal_buffer *buffer, shoal_device *device) {
+    shoal_status status = SHOAL_OK;
+    mutex_lock(&buffer->lock);
+    while (device && buffer->device != device && buffer->holders && !buffer->fixed)
+        condition_wait(&buffer->released, &buffer->lock, UINT64_MAX);
+    if (device && buffer->device != device)
+        status = buffer->fixed ? FAIL(SHOAL_ERROR_USAGE,
+                                      "a buffer is fixed to %s, so %s cannot use it; copy it",
+                                      buffer->device->label, device->label)
+                               : move(buffer, device);
+    buffer->holders += !status;
+    mutex_unlock(&buffer->lock);
+    return status;
+}
+
+void buffers_release(shoal_buffer *const *buffers, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        mutex_lock(&buffers[i]->lock);
+        if (!--buffers[i]->holders)
+            condition_wake_all(&buffers[i]->released);
+        mutex_unlock(&buffers[i]->lock);
+    }
+}
+
+shoal_status buffers_hold(shoal_buffer **buffers, uint32_t *count, shoal_device *device) {
+    TRY(drivers_check_process());
+    // In order of address, so that two threads never wait for each other.
+    for (uint32_t i = 1; i < *count; i++)
+        for (uint32_t j = i; j && (uintptr_t)buffers[j] < (uintptr_t)buffers[j - 1]; j--) {
+            shoal_buffer *lower = buffers[j];
+            buffers[j] = buffers[j - 1];
+            buffers[j - 1] = lower;
+        }
+    uint32_t held = 0;
+    for (uint32_t i = 0; i < *count; i++) {
+        if (held && buffers[i] == buffers[held - 1])
+            continue;
+        shoal_status status = hold(buffers[i], device);
+        if (status) {
+            buffers_release(buffers, held);
+            return status;
+        }
+        buffers[held++] = buffers[i];
+    }
+    *count = held;
+    return SHOAL_OK;
+}
+
+shoal_status buffer_run_job(shoal_buffer *buffer, JobWork work, void *state) {
+    uint32_t count = 1;
+    TRY(buffers_hold(&buffer, &count, NULL));
+    shoal_status status = job_run(buffer->device, work, state);
+    buffers_release(&buffer, count);
+    return status;
+}
+
+bool buffers_may_alias(const shoal_buffer *a, const shoal_buffer *b) {
+    if (!(a->wrapped || b->wrapped) || !a->fixed || !b->fixed)
+        return false;
+    if (a->device->adapter.info.backend != SHOAL_BACKEND_CUDA)
+        return true; // two handles may be parts of one allocation
+    uint64_t a_start = a->block->memory->handle + a->block->offset;
+    uint64_t b_start = b->block->memory->handle + b->block->offset;
+    return a_start < b_start + b->size && b_start < a_start + a->size;
+}
+
+shoal_status buffer_check_range(const shoal_buffer *buffer, uint64_t offset, uint64_t size) {
+    if (!buffer)
+        return FAIL_NULL("the buffer");
+    if (!range_fits(offset, size, buffer->size))
+        return FAIL(SHOAL_ERROR_USAGE,
+                    "%" PRIu64 " bytes from offset %" PRIu64 " do not fit in a buffer of %" PRIu64,
+                    size, offset, buffer->size);
+    return SHOAL_OK;
+}
+
+static shoal_status check_access(const Access *access, bool writes, bool has_data) {
+    TRY(buffer_check_range(access->buffer, access->offset, access->array.size));
+    if (has_data && access->array.size && !access->array.data)
+        return FAIL_NULL("the data");
+    if (writes && access->buffer->constant)
+        return FAIL(SHOAL_ERROR_USAGE, "the buffer is constant; create it without `constant`");
+    return SHOAL_OK;
+}
+
+static shoal_status run_access(Access access, JobWork work) {
+    shoal_status status = check_access(&access, work != read_range, work != fill_range);
+    if (!status)
+        status = buffer_run_job(access.buffer, work, &access);
+    return context_report(access.buffer ? access.buffer->context : NULL, status);
+}
+
+shoal_status shoal_buffer_write(shoal_buffer *buffer, uint64_t offset, const void *data,
+                                uint64_t size, shoal_ticket *ticket) {
+    return run_access((Access){buffer, offset, {(uint8_t *)data, size}, ticket}, write_range);
+}
+
+shoal_status shoal_buffer_read(shoal_buffer *buffer, uint64_t offset, void *data, uint64_t size,
+                               shoal_ticket *ticket) {
+    return run_access((Access){buffer, offset, {data, size}, ticket}, read_range);
+}
+
+shoal_status shoal_buffer_fill(shoal_buffer *buffer, uint64_t offset, uint32_t pattern,
+                               uint64_t size, shoal_ticket *ticket) {
+    return run_access((Access){buffer, offset, {NULL, size}, ticket, pattern}, fill_range);
+}
+
+static shoal_status copy(Access *access, shoal_buffer *from, uint64_t from_offset) {
+    TRY(check_access(access, true, false));
+    TRY(buffer_check_range(from, from_offset, access->array.size));
+    shoal_buffer *both[] = {access->buffer, from};
+    uint32_t count = COUNT_OF(both);
+    TRY(buffers_hold(both, &count, NULL));
+    shoal_device *device = access->buffer->device;
+    bool apart = from->device != device;
+    access->source = from;
+    access->source_offset = from_offset;
+    shoal_status status =
+        apart ? read_out(from, from_offset, access->array.size, &access->array) : SHOAL_OK;
+    if (!status)
+        status = job_run(device, apart ? write_range : copy_range, access);
+    free(access->array.data);
+    buffers_release(both, count);
+    return status;
+}
+
+shoal_status shoal_buffer_copy(shoal_buffer *to, uint64_t to_offset, shoal_buffer *from,
+                               uint64_t from_offset, uint64_t size, shoal_ticket *ticket) {
+    Access access = {to, to_offset, {NULL, size}, ticket};
+    return context_report(to ? to->context : NULL, copy(&access, from, from_offset));
+}
+
+static void mark_exported(Job *job, void *state) {
+    (void)job;
+    shoal_buffer *buffer = state;
+    buffer->fixed |= 1U << 31;
+    buffer->block->exported = true;
+}
+
+shoal_status shoal_buffer_get_native(shoal_buffer *buffer, uint64_t *handle, uint64_t *offset) {
+    if (!buffer || !handle || !offset)
+        return context_report(buffer ? buffer->context : NULL,
+                              FAIL_NULL(buffer ? "the result" : "the buffer"));
+    TRY(context_report(buffer->context, buffer_run_job(buffer, mark_exported, buffer)));
+    *handle = buffer->block->memory->handle;
+    *offset = buffer->block->offset;
+    return SHOAL_OK;
+}

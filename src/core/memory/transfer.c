@@ -1,0 +1,200 @@
+#include "core/memory/transfer.h"
+
+#include "core/device/context.h"
+#include "core/memory/staging_ring.h"
+
+#include <stdlib.h>
+
+// Up to this size, an array is staged in one piece.
+#define ONE_PIECE MIB(1)
+
+Span find_pinned(const shoal_device *device, HostArray array) {
+    for (Link *link = device->host_arrays.first; link && !array.packing; link = link->next) {
+        Block *block = OWNER(link, Block, link);
+        uint64_t offset = (uintptr_t)array.data - (uintptr_t)span_address((Span){block});
+        if (offset < block->capacity && range_fits(offset, array.size, block->size))
+            return (Span){block, offset};
+    }
+    return (Span){0};
+}
+
+bool is_pinned(shoal_device *device, HostArray array) {
+    mutex_lock(&device->lock);
+    bool pinned = find_pinned(device, array).block;
+    device_unlock(device);
+    return pinned;
+}
+
+void transfer_now(Job *job, HostArray array, Span span, Direction direction) {
+    uint8_t *staging = span_address(span);
+    if (array.size < WORTH_SHARING) {
+        host_array_move(array, staging, direction);
+        return;
+    }
+    device_unlock(job->device);
+    copy_threads_move(&job->device->context->copy_threads, array, staging, direction);
+    mutex_lock(&job->device->lock);
+}
+
+typedef struct Chunked {
+    RingArray ring_array;
+    Span device_side;
+} Chunked;
+
+static void copy_chunk(Job *job, void *state, uint64_t chunk, Block *const *staging) {
+    const Chunked *chunked = state;
+    const RingArray *ring_array = &chunked->ring_array;
+    Span far = span_after(chunked->device_side, chunk * ring_array->chunk_size),
+         near = {staging[0]};
+    job_copy(job, ring_array->fill ? far : near, ring_array->fill ? near : far,
+             ring_array_chunk(ring_array, chunk).size);
+    if (ring_array->fill && !far.offset && ring_array->array.size >= far.block->size)
+        job_last_step(job)->uses[0].replaced = true;
+}
+
+static void transfer_in_chunks(Job *job, Span device_side, HostArray array, bool upload) {
+    uint64_t unit = array.packing ? array.packing->stride * 4 : 4;
+    uint64_t chunk_size = MAX(staging_chunk_size(array.size) / unit, 1) * unit;
+    Chunked chunked = {{array, chunk_size, .fill = upload, .drain = !upload}, device_side};
+    staging_ring_run(job, &chunked.ring_array, 1, divide_up(array.size, chunk_size), copy_chunk,
+                     &chunked);
+}
+
+// Whether the host can reach it, and can tell when the device is done with it.
+static bool is_near(Span span) {
+    return span_address(span) && !span.block->exported;
+}
+
+static bool is_planned(const Job *job, const Block *block) {
+    for (uint32_t i = 0; i < job->steps.count; i++)
+        for (uint32_t j = 0; j < job->steps.items[i].use_count; j++)
+            if (job->steps.items[i].uses[j].block == block)
+                return true;
+    return false;
+}
+
+void transfer_upload_whole(Job *job, Span to, HostArray array) {
+    Span staging = {job_borrow(job, MEMORY_HOST, array.size)};
+    transfer_now(job, array, staging, TO_STAGING);
+    job_copy(job, to, staging, array.size);
+}
+
+bool transfer_upload(Job *job, Span to, HostArray array) {
+    shoal_device *device = job->device;
+    if (!array.size)
+        return false;
+    transfer_await_array(job, array);
+    Span pinned = find_pinned(device, array);
+    if (pinned.block) {
+        fault_clear(device, pinned.block); // it is the caller's array, and holds what they say
+        job_copy(job, to, pinned, array.size);
+        return true;
+    }
+    if (is_near(to))
+        arena_check(job->arena, queue_poll(device));
+    if (is_near(to) && to.block->used_until <= device->queue.retired &&
+        !is_planned(job, to.block)) {
+        transfer_now(job, array, to, TO_STAGING);
+        if (!to.offset && array.size >= to.block->size)
+            fault_clear(device, to.block);
+    } else if (array.size <= ONE_PIECE) {
+        transfer_upload_whole(job, to, array);
+    } else {
+        transfer_in_chunks(job, to, array, true);
+    }
+    return false;
+}
+
+Readback transfer_fetch(Job *job, Span from, HostArray array, bool later) {
+    Span pinned = find_pinned(job->device, array);
+    if (pinned.block) {
+        // Only this copy can make the array wrong, whatever an earlier one brought.
+        fault_clear(job->device, pinned.block);
+        job_copy(job, pinned, from, array.size);
+        return (Readback){array, pinned, .in_place = true};
+    }
+    if (!later && (is_near(from) || array.size > ONE_PIECE))
+        return (Readback){array, from};
+    Span staging = {job_borrow(job, MEMORY_HOST, array.size)};
+    job_copy(job, staging, from, array.size);
+    return (Readback){array, staging, .staged = true};
+}
+
+void transfer_collect(Job *job, const Readback *readbacks, uint32_t count) {
+    shoal_device *device = job->device;
+    for (uint32_t i = 0; i < count; i++)
+        transfer_await_array(job, readbacks[i].array);
+    if (job->steps.count)
+        job_flush(job, true);
+    for (uint32_t i = 0; i < count; i++) {
+        const Block *block = readbacks[i].from.block;
+        // A chunked download can be queued behind the kernel, unless that may yet fault.
+        if (is_near(readbacks[i].from) || device->faults.pending_checks)
+            arena_check(job->arena, queue_wait(device, block->written_until));
+        arena_check(job->arena, fault_check(block));
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (readbacks[i].in_place)
+            continue;
+        if (is_near(readbacks[i].from))
+            transfer_now(job, readbacks[i].array, readbacks[i].from, FROM_STAGING);
+        else
+            transfer_in_chunks(job, readbacks[i].from, readbacks[i].array, false);
+    }
+}
+
+typedef struct Delivery {
+    Deferred deferred;
+    Readback readback;
+    Packing packing; // the kernel's own may be gone by then
+} Delivery;
+
+static void deliver(shoal_device *device, Deferred *deferred) {
+    const Readback *readback = &((Delivery *)deferred)->readback;
+    if (readback->from.block->poison)
+        fault_blame_tick(device, readback->from.block, deferred->tick);
+    else if (!readback->in_place && !device->queue.lost)
+        copy_threads_move(&device->context->copy_threads, readback->array,
+                          span_address(readback->from), FROM_STAGING);
+    if (readback->staged)
+        pool_give(device, readback->from.block);
+    device->deliveries--;
+    free(deferred);
+}
+
+void transfer_collect_later(Job *job, const Readback *readbacks, uint32_t count) {
+    Delivery **deliveries = NEW_ARRAY(job->arena, Delivery *, count);
+    job_flush(job, false);
+    for (uint32_t i = 0; i < count; i++) {
+        if ((deliveries[i] = malloc(sizeof(Delivery))))
+            continue;
+        while (i--)
+            free(deliveries[i]);
+        arena_unwind(job->arena, FAIL_NO_MEMORY());
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        Delivery *delivery = deliveries[i];
+        delivery->readback = readbacks[i];
+        if (readbacks[i].array.packing) {
+            delivery->packing = *readbacks[i].array.packing;
+            delivery->readback.array.packing = &delivery->packing;
+        }
+        if (readbacks[i].staged)
+            job_keep(job, readbacks[i].from.block);
+        job->device->deliveries++;
+        queue_defer(job->device, &delivery->deferred, deliver);
+    }
+}
+
+void transfer_await_array(Job *job, HostArray array) {
+    shoal_device *device = job->device;
+    uint64_t tick = 0;
+    for (Deferred *next = device->deliveries ? device->queue.first_deferred : NULL; next;
+         next = next->next)
+        if (next->run == deliver && host_arrays_overlap(((Delivery *)next)->readback.array, array))
+            tick = next->tick;
+    if (tick) {
+        arena_check(job->arena, queue_wait(device, tick));
+        arena_check(job->arena, faults_report(device, tick, true));
+    }
+}

@@ -1,0 +1,176 @@
+// Makes a sequence ready to run: its device, the sizes of its pipes, and its passes' pipelines.
+#include "core/sequence/sequence.h"
+
+#include <inttypes.h>
+
+#define UNSIZED UINT64_MAX
+
+typedef struct Planning {
+    const shoal_sequence *sequence;
+    Pass *pass;
+} Planning;
+
+static const Pass *later_writer(const shoal_sequence *sequence, uint32_t after, const Pipe *pipe) {
+    for (uint32_t p = after; p < sequence->passes.count; p++) {
+        const Pass *pass = sequence->passes.items[p];
+        const Signature *signature = pass->call.kernel->signature;
+        for (uint32_t i = 0; i < signature->info.param_count; i++)
+            if (pass->pipes[i] == pipe && may_write(&signature->params[i]))
+                return pass;
+    }
+    return NULL;
+}
+
+static void require_source(Arena *arena, const Planning *planning, const Pipe *pipe) {
+    if (pipe->has_source)
+        return;
+    const Pass *writer = later_writer(planning->sequence, planning->pass->index, pipe);
+    if (writer)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                   "it reads pipe `%s` before pass `%s` writes it, which is a cycle; put that pass "
+                   "first, or give the pipe data when the sequence runs",
+                   pipe->name, writer->name);
+    arena_fail(
+        arena, SHOAL_ERROR_ARGUMENT,
+        "it reads pipe `%s`, which no pass writes; check the name, or give the pipe data when "
+        "the sequence runs",
+        pipe->name);
+}
+
+static void size_pipes_of_pass(Arena *arena, void *state) {
+    const Planning *planning = state;
+    Pass *pass = planning->pass;
+    Call *call = &pass->call;
+    const Signature *signature = call->kernel->signature;
+    if (pass->counts_pipe)
+        require_source(arena, planning, pass->counts_pipe);
+    for (uint32_t i = 0; i < signature->info.param_count; i++)
+        if (pass->pipes[i] && signature->params[i].info.used && !may_write(&signature->params[i]))
+            require_source(arena, planning, pass->pipes[i]);
+    for (uint32_t i = 0; i < signature->info.param_count; i++) {
+        Pipe *pipe = pass->pipes[i];
+        const ParamLayout *param_layout = &call->kernel->param_layouts[i];
+        if (!pipe || !may_write(&signature->params[i]))
+            continue;
+        pipe->has_source = true;
+        if (pipe->size == UNSIZED && pipe->partner)
+            pipe->size = pipe->partner->size;
+        if (pipe->size != UNSIZED)
+            continue;
+        uint64_t threads = 1;
+        for (int d = 0; d < 3; d++)
+            threads = multiply_saturating(threads, call_most_threads(call, d));
+        pipe->size = param_layout->runtime
+                         ? param_layout->prefix +
+                               MIN(multiply_saturating(threads, param_layout->stride), INT64_MAX)
+                         : round_up(param_layout->prefix, param_layout->stride);
+    }
+}
+
+static void check_pipes_of_pass(Arena *arena, void *state) {
+    const Pass *pass = ((const Planning *)state)->pass;
+    const Call *call = &pass->call;
+    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++) {
+        ParamBinding binding = param_binding(call->kernel, call->bound, i);
+        if (pass->pipes[i] && binding.param->info.used)
+            check_array_size(arena, &binding, pass->pipes[i]->size);
+    }
+    if (pass->counts_pipe && pass->counts_pipe->size < call->dimensions * sizeof(uint32_t))
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` is too short for %u thread counts",
+                   pass->counts_pipe->name, call->dimensions);
+    const Repeat *repeat = pass->repeat;
+    if (repeat && repeat->until && repeat->until->size < sizeof(uint32_t))
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` is too short for a flag",
+                   repeat->until->name);
+    for (uint32_t i = 0; repeat && i < repeat->swap_count; i += 2)
+        if (repeat->swaps[i]->size != repeat->swaps[i + 1]->size)
+            arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                       "pipes `%s` and `%s` swap, but have %" PRIu64 " and %" PRIu64 " bytes",
+                       repeat->swaps[i]->name, repeat->swaps[i + 1]->name, repeat->swaps[i]->size,
+                       repeat->swaps[i + 1]->size);
+}
+
+static void prepare_pass(Arena *arena, void *state) {
+    const Planning *planning = state;
+    Pass *pass = planning->pass;
+    for (uint32_t i = 0; i < pass->call.kernel->signature->info.param_count; i++)
+        if (pass->pipes[i]) {
+            pass->call.bound.arguments[i].buffer = NULL;
+            pass->call.bound.arguments[i].size = pass->pipes[i]->size;
+        }
+    call_prepare(arena, &pass->call, planning->sequence->device);
+    indirect_prepare(arena, &pass->counter, &pass->call, pass->name);
+}
+
+// Constants can change a workgroup's size, which only lowering tells.
+static void shape_pass(Arena *arena, void *state) {
+    const Planning *planning = state;
+    call_find_pipeline(arena, &planning->pass->call, planning->sequence->device);
+}
+
+static void each_pass(Arena *arena, const shoal_sequence *sequence,
+                      void (*work)(Arena *arena, void *state)) {
+    for (uint32_t i = 0; i < sequence->passes.count; i++)
+        within_pass(arena, sequence->passes.items[i], work,
+                    &(Planning){sequence, sequence->passes.items[i]});
+}
+
+static void size_pipes(Arena *arena, const shoal_sequence *sequence) {
+    for (uint32_t i = 0; i < sequence->pipes.count; i++) {
+        Pipe *pipe = sequence->pipes.items[i];
+        if (pipe->supplied && pipe->declared_size && pipe->supplied_size != pipe->declared_size)
+            arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                       "pass `%s`: pipe `%s` has %" PRIu64 " bytes, and its data has %" PRIu64,
+                       pipe->pass->name, pipe->name, pipe->declared_size, pipe->supplied_size);
+        pipe->has_source = pipe->supplied;
+        pipe->size = pipe->supplied        ? pipe->supplied_size
+                     : pipe->declared_size ? pipe->declared_size
+                                           : UNSIZED;
+    }
+    each_pass(arena, sequence, size_pipes_of_pass);
+    for (uint32_t i = 0; i < sequence->pipes.count; i++)
+        if (sequence->pipes.items[i]->size == UNSIZED)
+            sequence->pipes.items[i]->size = 0;
+    each_pass(arena, sequence, check_pipes_of_pass);
+}
+
+void fix_buffers(Arena *arena, shoal_sequence *sequence) {
+    for (; sequence->fixed_count < sequence->retained.count; sequence->fixed_count++) {
+        shoal_buffer *buffer = sequence->retained.items[sequence->fixed_count];
+        uint32_t count = 1;
+        arena_check(arena, buffers_hold(&buffer, &count, sequence->device));
+        buffer->fixed++;
+        buffers_release(&buffer, count);
+    }
+}
+
+void allocate_pipes(Arena *arena, const shoal_sequence *sequence) {
+    Pipe *const *pipes = sequence->pipes.items;
+    shoal_buffer **fresh = NEW_ARRAY(arena, shoal_buffer *, sequence->pipes.count);
+    shoal_buffer_options home = {.device = sequence->device, .fixed = true};
+    shoal_status status = SHOAL_OK;
+    for (uint32_t i = 0; i < sequence->pipes.count && !status; i++)
+        if (!pipes[i]->buffer || pipes[i]->buffer->size != pipes[i]->size)
+            status = buffer_create((HostArray){.size = pipes[i]->size}, home, &fresh[i]);
+    // All the pipes change, or none.
+    for (uint32_t i = 0; i < sequence->pipes.count; i++)
+        if (status) {
+            shoal_buffer_destroy(fresh[i]);
+        } else if (fresh[i]) {
+            shoal_buffer_destroy(pipes[i]->buffer);
+            pipes[i]->buffer = fresh[i];
+            fresh[i]->piped = true;
+        }
+    arena_check(arena, status);
+}
+
+void plan_passes(Arena *arena, shoal_sequence *sequence) {
+    recordings_drop(sequence);
+    const Call **calls = NEW_ARRAY(arena, const Call *, sequence->passes.count);
+    for (uint32_t i = 0; i < sequence->passes.count; i++)
+        calls[i] = &sequence->passes.items[i]->call;
+    sequence->device = choose_device(arena, sequence->device, calls, sequence->passes.count, false);
+    each_pass(arena, sequence, shape_pass);
+    size_pipes(arena, sequence);
+    each_pass(arena, sequence, prepare_pass);
+}

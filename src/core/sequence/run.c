@@ -1,0 +1,401 @@
+// One run of a sequence: its new values and inputs, its passes and repeats, and its outputs.
+#include "core/sequence/sequence.h"
+
+#include "core/kernel/value.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// A long repeat replays a tape of about this many passes, again and again.
+enum { TAPE_PASSES = 512 };
+
+typedef struct NewValue {
+    Pass *pass;
+    Named named;
+    uint8_t *bytes;
+    uint64_t size;
+} NewValue;
+
+// Data for a pipe, or from it.
+typedef struct Port {
+    Pipe *pipe;
+    shoal_arg_kind kind;
+    HostArray array;
+    shoal_buffer *buffer;
+    uint64_t offset;
+} Port;
+
+typedef struct Replay {
+    shoal_sequence *sequence;
+    shoal_replay_options options;
+    ArgList args;
+    LIST(NewValue) values;
+    LIST(Port) ports;
+    shoal_arg arg;       // the one in hand
+    shoal_buffer **held; // the ports' buffers
+    uint32_t held_count;
+} Replay;
+
+static void read_value(Arena *arena, Replay *replay) {
+    const shoal_sequence *sequence = replay->sequence;
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < sequence->passes.count; i++) {
+        NewValue value = {sequence->passes.items[i]};
+        const char *name = replay->arg.name;
+        size_t size = strlen(value.pass->name);
+        if (strncmp(name, value.pass->name, size) == 0 && name[size] == '.')
+            name += size + 1;
+        const Call *call = &value.pass->call;
+        if (find_name(call->kernel, name, &value.named) != 1)
+            continue;
+        const Argument *argument = &call->bound.arguments[value.named.param];
+        shoal_param_kind kind = call->kernel->signature->params[value.named.param].info.kind;
+        if (argument->kind != SHOAL_ARG_VALUE || kind == SHOAL_PARAM_SAMPLER ||
+            kind == SHOAL_PARAM_LOCAL)
+            continue;
+        const ParamLayout *param_layout = &call->kernel->param_layouts[value.named.param];
+        value.size = param_layout->runtime ? value_size(arena, param_layout, &replay->arg, name)
+                                           : value.named.layout->size;
+        if (param_layout->runtime && value.size != argument->size)
+            arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pass `%s`: `%s` must keep its length",
+                       value.pass->name, name);
+        value.bytes = arena_alloc(arena, value.size, 1);
+        value_encode(arena, value.named.layout, &replay->arg, name, value.bytes, value.size);
+        PUSH(arena, replay->values, value);
+        found++;
+    }
+    if (!found)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "no pass was given a value named `%.200s`",
+                   replay->arg.name);
+}
+
+static void read_port(Arena *arena, void *state) {
+    Replay *replay = state;
+    const shoal_arg *arg = &replay->arg;
+    Port *port = &replay->ports.items[replay->ports.count - 1];
+    const Call *call = &port->pipe->pass->call;
+    ParamBinding binding = param_binding(call->kernel, call->bound, port->pipe->param);
+    if (is_host_array(arg->kind)) {
+        port->array = read_host_array(arena, &binding, arg);
+        return;
+    }
+    if (arg->kind != SHOAL_ARG_BUFFER && arg->kind != SHOAL_ARG_RANGE)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` takes an array or a buffer", arg->name);
+    port->buffer = (shoal_buffer *)arg->data;
+    port->offset = arg->offset;
+    port->array.size = arg->kind == SHOAL_ARG_RANGE ? arg->count : shoal_buffer_size(port->buffer);
+    arena_check(arena, buffer_check_range(port->buffer, port->offset, port->array.size));
+    if (port->buffer->context != replay->sequence->context)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "the buffer belongs to another context");
+    if (port->buffer == port->pipe->buffer)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "pipe `%s` cannot be filled from itself", arg->name);
+    check_array_type(arena, &binding, port->buffer->type, false);
+}
+
+static void read_args(Arena *arena, Replay *replay) {
+    arena_check(arena, check_arg_list(replay->args));
+    for (size_t i = 0; i < replay->args.count; i++) {
+        replay->arg = arg_at(replay->args, i);
+        if (!replay->arg.name)
+            arena_fail(arena, SHOAL_ERROR_USAGE, "each argument of a sequence's run needs a name");
+        if (replay->arg.kind == SHOAL_ARG_VALUE) {
+            read_value(arena, replay);
+        } else {
+            Pipe *pipe = require_pipe(arena, replay->sequence, replay->arg.name);
+            PUSH(arena, replay->ports, (Port){pipe, replay->arg.kind});
+            within_pass(arena, pipe->pass, read_port, replay);
+        }
+    }
+}
+
+// Trades the new values with those in the passes, so that a second call undoes the first.
+static void trade_values(Replay *replay, bool undo) {
+    shoal_sequence *sequence = replay->sequence;
+    for (uint32_t n = 0; n < replay->values.count; n++) {
+        const NewValue *value = &replay->values.items[undo ? replay->values.count - 1 - n : n];
+        const Call *call = &value->pass->call;
+        uint8_t *held = call->bound.arguments[value->named.param].host.data + value->named.offset;
+        if (memcmp(held, value->bytes, value->size) == 0)
+            continue;
+        for (uint64_t i = 0; i < value->size; i++) {
+            uint8_t was = held[i];
+            held[i] = value->bytes[i];
+            value->bytes[i] = was;
+        }
+        value->pass->version = ++sequence->version;
+        if (call->kernel->signature->params[value->named.param].info.kind == SHOAL_PARAM_CONSTANT) {
+            bind_refresh_constants(call->kernel, call->bound);
+            sequence->planned = false;
+        }
+    }
+}
+
+static void fit_port(Arena *arena, Port *port) {
+    const Pipe *pipe = port->pipe;
+    // Of a parameter of fixed size, C and the kernel may count different padding at the end.
+    bool padded = !pipe->pass->call.kernel->param_layouts[pipe->param].runtime &&
+                  !port->array.packing &&
+                  round_up(port->array.size, 16) == round_up(pipe->size, 16);
+    if (port->kind == SHOAL_ARG_OUT && padded)
+        port->array.size = MIN(port->array.size, pipe->size);
+    else if (port->array.size != pipe->size)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                   "pass `%s`: pipe `%s` has %" PRIu64 " bytes, and the array for it has %" PRIu64,
+                   pipe->pass->name, pipe->name, pipe->size, port->array.size);
+}
+
+// A port's buffer may be another pipe's, which must then outlive that pipe's change of size.
+static void hold_ports(Arena *arena, Replay *replay) {
+    uint32_t count = 0;
+    replay->held = NEW_ARRAY(arena, shoal_buffer *, replay->ports.count);
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        if (replay->ports.items[i].buffer)
+            replay->held[count++] = replay->ports.items[i].buffer;
+    arena_check(arena, buffers_hold(replay->held, &count, replay->sequence->device));
+    while (replay->held_count < count)
+        buffer_retain(replay->held[replay->held_count++]);
+}
+
+static void let_ports_go(const Replay *replay) {
+    buffers_release(replay->held, replay->held_count);
+    for (uint32_t i = 0; i < replay->held_count; i++)
+        shoal_buffer_destroy(replay->held[i]);
+}
+
+static void plan_run(Arena *arena, void *state) {
+    Replay *replay = state;
+    shoal_sequence *sequence = replay->sequence;
+    for (uint32_t i = 0; i < replay->ports.count; i++) {
+        const Port *port = &replay->ports.items[i];
+        if (port->kind == SHOAL_ARG_OUT)
+            continue;
+        sequence->planned &= port->pipe->supplied && port->pipe->supplied_size == port->array.size;
+        port->pipe->supplied = true;
+        port->pipe->supplied_size = port->array.size;
+    }
+    if (!sequence->planned)
+        plan_passes(arena, sequence);
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        fit_port(arena, &replay->ports.items[i]);
+    if (replay->options.timed &&
+        !(sequence->device->adapter.info.features & SHOAL_FEATURE_TIMESTAMPS))
+        arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "%s lacks timestamps", sequence->device->label);
+    fix_buffers(arena, sequence);
+    hold_ports(arena, replay);
+    if (!sequence->planned)
+        allocate_pipes(arena, sequence);
+    sequence->planned = true;
+}
+
+// A run that is refused leaves the sequence's values, and what it knows of its pipes, as they were.
+static void plan_or_undo(Arena *arena, Replay *replay) {
+    Pipe *before = NEW_ARRAY(arena, Pipe, replay->ports.count);
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        before[i] = *replay->ports.items[i].pipe;
+    shoal_device *device = replay->sequence->device;
+    trade_values(replay, false);
+    shoal_status status = arena_try(arena, plan_run, replay);
+    if (!status)
+        return;
+    trade_values(replay, true);
+    for (uint32_t i = 0; i < replay->ports.count; i++) {
+        replay->ports.items[i].pipe->supplied = before[i].supplied;
+        replay->ports.items[i].pipe->supplied_size = before[i].supplied_size;
+    }
+    let_ports_go(replay);
+    if (!replay->sequence->fixed_count)
+        replay->sequence->device = device;
+    replay->sequence->planned = false;
+    arena_unwind(arena, status);
+}
+
+typedef struct Words {
+    Span from;
+    uint32_t count, values[3];
+} Words;
+
+static void read_words(Job *job, void *state) {
+    Words *words = state;
+    HostArray array = {(uint8_t *)words->values, words->count * sizeof *words->values};
+    Readback readback = transfer_fetch(job, words->from, array, false);
+    transfer_collect(job, &readback, 1);
+}
+
+// Where the device cannot take a pass's thread counts from memory itself.
+static void read_counts_back(Job *job, const Pass *pass, Call *call, Span counts) {
+    Words words = {counts, call->dimensions};
+    job_nest(job, read_words, &words);
+    for (uint32_t d = 0; d < call->dimensions; d++) {
+        uint32_t threads = words.values[d];
+        if (threads > call_most_threads(call, d))
+            arena_fail(job->arena, SHOAL_ERROR_FAULT, "pass `%s`: " TOO_MANY_THREADS, pass->name);
+        call->extent[d] = call->by_groups ? divide_up(threads, call->local_size[d]) : threads;
+    }
+    call_shape(job->arena, call);
+}
+
+static void run_pass_alone(Job *job, const Replay *replay, Pass *pass, bool odd) {
+    connect_pipes(pass, odd);
+    Call call = pass->call;
+    Share share = {&call, .seconds = replay->options.timed ? &pass->seconds : NULL,
+                   .counter = pass->counter.call.pipeline ? &pass->counter : NULL,
+                   .counts = pass->counts_pipe ? pipe_buffer(pass->counts_pipe, pass->repeat, odd)
+                                               : pass->counts_buffer,
+                   .counts_offset = pass->counts_offset};
+    if (share.counts && !share.counter)
+        read_counts_back(job, pass, &call, (Span){share.counts->block, share.counts_offset});
+    share.end = call.threads[0];
+    job_nest(job, launch_share, &share);
+}
+
+static bool needs_host(const Replay *replay, const Pass *pass) {
+    return replay->options.timed || pass->call.indirect ||
+           pass->call.pipeline->lowered->fault_slot != NOWHERE;
+}
+
+// The end of the run of passes, from `first`, that a tape can hold.
+static uint32_t tape_end(const Replay *replay, uint32_t first, uint32_t end) {
+    while (first < end && !needs_host(replay, replay->sequence->passes.items[first]))
+        first++;
+    return first;
+}
+
+static void run_stretch(Job *job, const Replay *replay, Stretch stretch) {
+    if (tape_end(replay, stretch.first, stretch.end) == stretch.end) {
+        recording_play(job, replay->sequence, stretch);
+        return;
+    }
+    for (uint32_t round = 0; round < stretch.rounds; round++) {
+        bool odd = (stretch.odd + round) % 2;
+        for (uint32_t i = stretch.first, end; i < stretch.end; i = end + 1) {
+            end = tape_end(replay, i, stretch.end);
+            if (end > i)
+                recording_play(job, replay->sequence, (Stretch){i, end, 1, odd});
+            if (end < stretch.end)
+                run_pass_alone(job, replay, replay->sequence->passes.items[end], odd);
+        }
+    }
+}
+
+static Span pipe_span(const Pipe *pipe) {
+    return (Span){pipe->buffer->block};
+}
+
+// A round can be too short for its own wait to ask.
+static void allow_interrupt(Job *job) {
+    device_unlock(job->device);
+    bool interrupted = context_interrupted(job->device->context, clock_nanoseconds());
+    mutex_lock(&job->device->lock);
+    if (interrupted)
+        arena_fail(job->arena, SHOAL_ERROR_TIMEOUT, "the repeat was interrupted");
+}
+
+static void run_repeat(Job *job, const Replay *replay, const Repeat *repeat) {
+    uint64_t done = 0, longest = MAX(TAPE_PASSES / (repeat->end - repeat->first) / 2, 1) * 2;
+    if (repeat->until)
+        job_fill(job, pipe_span(repeat->until), sizeof(uint32_t), 0);
+    for (Words flag = {.count = 1}; done < repeat->times && !flag.values[0];) {
+        uint64_t left = repeat->times - done;
+        Stretch stretch = {repeat->first, repeat->end,
+                           repeat->until         ? 1
+                           : left <= 2 * longest ? left
+                                                 : longest,
+                           repeat->swap_count && done % 2};
+        run_stretch(job, replay, stretch);
+        done += stretch.rounds;
+        if (repeat->until) {
+            flag.from = (Span){pipe_buffer(repeat->until, repeat, stretch.odd)->block};
+            job_nest(job, read_words, &flag);
+            if (done % TAPE_PASSES == 0)
+                allow_interrupt(job);
+        } else if (done < repeat->times) {
+            job_flush(job, true);
+        }
+    }
+    // The newest data is in the second of a pair after an odd number of rounds, else in the first.
+    for (uint32_t i = 0; i < repeat->swap_count; i += 2)
+        job_copy(job, pipe_span(repeat->swaps[i + !(done % 2)]),
+                 pipe_span(repeat->swaps[i + done % 2]), repeat->swaps[i]->size);
+}
+
+static bool is_input(const Replay *replay, const Pipe *pipe) {
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        if (replay->ports.items[i].pipe == pipe && replay->ports.items[i].kind != SHOAL_ARG_OUT)
+            return true;
+    return false;
+}
+
+// True if the steps read a host array.
+static bool fill_pipes(Job *job, const Replay *replay) {
+    bool reads_host = false;
+    for (uint32_t i = 0; i < replay->ports.count; i++) {
+        const Port *port = &replay->ports.items[i];
+        const Pipe *pipe = port->pipe;
+        if (port->kind == SHOAL_ARG_OUT)
+            continue;
+        if (port->buffer)
+            job_copy(job, pipe_span(pipe), (Span){port->buffer->block, port->offset}, pipe->size);
+        else
+            reads_host |= transfer_upload(job, pipe_span(pipe), port->array);
+        // A kernel that skips its borders then finds them in both.
+        if (pipe->partner && pipe->partner->size == pipe->size && !is_input(replay, pipe->partner))
+            job_copy(job, pipe_span(pipe->partner), pipe_span(pipe), pipe->size);
+    }
+    return reads_host;
+}
+
+static void run_passes(Job *job, void *state) {
+    const Replay *replay = state;
+    shoal_sequence *sequence = replay->sequence;
+    Pass **passes = sequence->passes.items;
+    bool waits = fill_pipes(job, replay) || replay->options.timed;
+    for (uint32_t i = 0; replay->options.timed && i < sequence->passes.count; i++)
+        passes[i]->seconds = 0;
+    for (uint32_t first = 0, end; first < sequence->passes.count; first = end) {
+        const Repeat *repeat = passes[first]->repeat;
+        for (end = first; end < sequence->passes.count && passes[end]->repeat == repeat;)
+            end++;
+        if (repeat)
+            run_repeat(job, replay, repeat);
+        else
+            run_stretch(job, replay, (Stretch){first, end, 1});
+    }
+    Readback *readbacks = NEW_ARRAY(job->arena, Readback, replay->ports.count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < replay->ports.count; i++) {
+        const Port *port = &replay->ports.items[i];
+        if (is_host_output(port->kind))
+            readbacks[count++] = transfer_fetch(job, pipe_span(port->pipe), port->array, false);
+    }
+    if (count)
+        transfer_collect(job, readbacks, count);
+    if (waits)
+        job_finish(job);
+    sequence->timed |= replay->options.timed;
+    job_settle(job, replay->options.ticket);
+}
+
+static void run(Arena *arena, void *state) {
+    Replay *replay = state;
+    shoal_sequence *sequence = replay->sequence;
+    if (replay->options.ticket)
+        *replay->options.ticket = (shoal_ticket){0};
+    read_args(arena, replay);
+    if (!sequence->passes.count)
+        return;
+    plan_or_undo(arena, replay);
+    shoal_status status = job_run(sequence->device, run_passes, replay);
+    let_ports_go(replay);
+    for (uint32_t i = 0; status && replay->options.timed && i < sequence->passes.count; i++)
+        job_cancel_timers(sequence->device, &sequence->passes.items[i]->seconds);
+    arena_check(arena, status);
+}
+
+shoal_status shoal_sequence_run(shoal_sequence *sequence, const shoal_replay_options *options,
+                                SHOAL_ARG_LIST) {
+    if (!sequence)
+        return context_report(NULL, FAIL_NULL("the sequence"));
+    Replay replay = {sequence, .args = {args, arg_count, arg_stride}};
+    shoal_status status = options_read(&replay.options, sizeof replay.options, options);
+    return context_report(sequence->context, status ? status : arena_try_once(run, &replay));
+}

@@ -1,0 +1,339 @@
+#include "core/sequence/sequence.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PASSES = 100000 };
+
+static shoal_status create(shoal_sequence_options *options, const shoal_sequence_options *given,
+                           shoal_sequence **sequence) {
+    if (!sequence)
+        return FAIL_NULL("the result");
+    *sequence = NULL;
+    TRY(options_read(options, sizeof *options, given));
+    TRY(context_resolve(&options->context, options->device));
+    if (!(*sequence = calloc(1, sizeof **sequence)))
+        return FAIL_NO_MEMORY();
+    (*sequence)->context = options->context;
+    (*sequence)->device = options->device;
+    return SHOAL_OK;
+}
+
+shoal_status shoal_sequence_create(const shoal_sequence_options *given, shoal_sequence **sequence) {
+    shoal_sequence_options options = {0};
+    shoal_status status = create(&options, given, sequence);
+    return context_report(options.context, status);
+}
+
+static void release_buffers(shoal_sequence *sequence, uint32_t keep) {
+    while (sequence->retained.count > keep) {
+        shoal_buffer *buffer = sequence->retained.items[--sequence->retained.count];
+        if (sequence->retained.count < sequence->fixed_count)
+            buffer->fixed--;
+        shoal_buffer_destroy(buffer);
+    }
+}
+
+void shoal_sequence_destroy(shoal_sequence *sequence) {
+    if (!sequence)
+        return;
+    recordings_drop(sequence);
+    for (uint32_t i = 0; i < sequence->passes.count; i++) {
+        indirect_end(&sequence->passes.items[i]->counter);
+        call_end(&sequence->passes.items[i]->call);
+        shoal_kernel_destroy(sequence->passes.items[i]->call.kernel);
+    }
+    for (uint32_t i = 0; i < sequence->pipes.count; i++)
+        shoal_buffer_destroy(sequence->pipes.items[i]->buffer);
+    release_buffers(sequence, 0);
+    arena_free(&sequence->arena);
+    free(sequence);
+}
+
+static Pipe *find_pipe(const shoal_sequence *sequence, const char *name) {
+    Pipe *pipe = name ? map_get(&sequence->pipe_names, name, strlen(name)) : NULL;
+    return pipe && pipe->pass ? pipe : NULL;
+}
+
+Pipe *require_pipe(Arena *arena, const shoal_sequence *sequence, const char *name) {
+    Pipe *pipe = find_pipe(sequence, name);
+    if (!pipe)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "no pass has a pipe named `%.200s`",
+                   name ? name : "");
+    return pipe;
+}
+
+// NULL stands for the newest pass.
+static uint32_t require_pass(Arena *arena, const shoal_sequence *sequence, const char *name) {
+    const Pass *pass = name ? map_get(&sequence->pass_names, name, strlen(name)) : NULL;
+    if (pass || (!name && sequence->passes.count))
+        return pass ? pass->index : sequence->passes.count - 1;
+    arena_fail(arena, SHOAL_ERROR_ARGUMENT, "the sequence has no pass named `%.200s`",
+               name ? name : "");
+}
+
+void within_pass(Arena *arena, const Pass *pass, void (*work)(Arena *arena, void *state),
+                 void *state) {
+    shoal_status status = arena_try(arena, work, state);
+    if (status)
+        arena_fail(arena, status, "pass `%s`: %s", pass->name, shoal_error());
+}
+
+// A change to the description, in the sequence's arena. One that fails leaves no trace.
+static shoal_status change(shoal_sequence *sequence, void (*work)(Arena *arena, void *state),
+                           void *state) {
+    if (!sequence)
+        return context_report(NULL, FAIL_NULL("the sequence"));
+    uint32_t pipes = sequence->pipes.count, retained = sequence->retained.count;
+    shoal_status status = arena_try(&sequence->arena, work, state);
+    if (status) {
+        while (sequence->pipes.count > pipes)
+            sequence->pipes.items[--sequence->pipes.count]->pass = NULL;
+        release_buffers(sequence, retained);
+    } else {
+        sequence->planned = false;
+    }
+    return context_report(sequence->context, status);
+}
+
+static void retain(shoal_sequence *sequence, shoal_buffer *buffer) {
+    PUSH(&sequence->arena, sequence->retained, buffer);
+    buffer_retain(buffer);
+}
+
+typedef struct Addition {
+    shoal_sequence *sequence;
+    const char *name;
+    shoal_kernel *kernel;
+    const shoal_launch_options *options;
+    ArgList args;
+    Pass *pass;
+} Addition;
+
+static bool is_one_number(const shoal_layout *element) {
+    return element->kind == SHOAL_LAYOUT_SCALAR || element->kind == SHOAL_LAYOUT_OPAQUE;
+}
+
+static void check_pipe_agrees(Arena *arena, const Pipe *pipe, const Pass *pass, uint32_t param) {
+    const ParamLayout *theirs = &pipe->pass->call.kernel->param_layouts[pipe->param];
+    const ParamLayout *ours = &pass->call.kernel->param_layouts[param];
+    shoal_type a = theirs->layout->type, b = ours->layout->type;
+    // Elements may be regrouped, as four f32 into a vec4, where neither side has padding.
+    bool regroups = theirs->packed_size == theirs->stride && ours->packed_size == ours->stride &&
+                    (a == b || is_one_number(theirs->element) || is_one_number(ours->element));
+    if ((a && b && a != b) ||
+        (theirs->stride != ours->stride && theirs->runtime && ours->runtime && !regroups))
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                   "pipe `%s` holds %s with a stride of %u in pass `%s`, and `%s` takes %s with a "
+                   "stride of %u",
+                   pipe->name, theirs->element->name, (unsigned)theirs->stride, pipe->pass->name,
+                   pass->call.kernel->signature->info.params[param]->name, ours->element->name,
+                   (unsigned)ours->stride);
+    uint64_t size = pass->call.bound.arguments[param].size;
+    if (size && pipe->declared_size && size != pipe->declared_size)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` has another length in an earlier pass",
+                   pipe->name);
+}
+
+static void take_argument(Arena *arena, shoal_sequence *sequence, Pass *pass, uint32_t param) {
+    Argument *argument = &pass->call.bound.arguments[param];
+    if (is_host_output(argument->kind))
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                   "`%s` is a host output; give it a pipe, and name that in shoal_sequence_run",
+                   pass->call.kernel->signature->info.params[param]->name);
+    if (argument->kind == SHOAL_ARG_IN) {
+        shoal_buffer_options home = {.context = sequence->context, .device = sequence->device};
+        PUSH(arena, sequence->retained, NULL);
+        sequence->retained.count--;
+        arena_check(arena, buffer_create(argument->host, home, &argument->buffer));
+        sequence->retained.items[sequence->retained.count++] = argument->buffer;
+        argument->kind = SHOAL_ARG_BUFFER;
+        argument->host = (HostArray){0};
+    } else if (argument->buffer) {
+        retain(sequence, argument->buffer);
+    } else if (argument->pipe) {
+        Pipe *pipe = find_pipe(sequence, argument->pipe);
+        if (!pipe) {
+            pipe = NEW(arena, Pipe);
+            *pipe = (Pipe){argument->pipe, pass, param};
+            PUSH(arena, sequence->pipes, pipe);
+            *map_slot(arena, &sequence->pipe_names, pipe->name, strlen(pipe->name)) = pipe;
+        }
+        check_pipe_agrees(arena, pipe, pass, param);
+        pass->pipes[param] = pipe;
+    }
+}
+
+static void describe_pass(Arena *arena, void *state) {
+    const Addition *addition = state;
+    Pass *pass = addition->pass;
+    const shoal_launch_options *options = &pass->options;
+    arena_check(arena, options_read(&pass->options, sizeof pass->options, addition->options));
+    if (addition->kernel->context != addition->sequence->context)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "the kernel belongs to another context");
+    if (options->device || options->device_count || options->ticket || options->device_seconds ||
+        options->asynchronous)
+        arena_fail(arena, SHOAL_ERROR_USAGE,
+                   "a pass has no device, ticket or time of its own; the sequence has them");
+    call_begin(arena, &pass->call, addition->kernel, options, addition->args, true);
+    uint32_t count = addition->kernel->signature->info.param_count;
+    pass->pipes = NEW_ARRAY(arena, Pipe *, count);
+    for (uint32_t i = 0; i < count; i++)
+        take_argument(arena, addition->sequence, pass, i);
+}
+
+static void add_pass(Arena *arena, void *state) {
+    Addition *addition = state;
+    shoal_sequence *sequence = addition->sequence;
+    if (!addition->kernel)
+        arena_unwind(arena, FAIL_NULL("the kernel"));
+    if (sequence->passes.count == MAX_PASSES)
+        arena_fail(arena, SHOAL_ERROR_LIMIT, "a sequence has at most %d passes; repeat a range",
+                   MAX_PASSES);
+    Pass *pass = addition->pass = NEW(arena, Pass);
+    pass->name = addition->name ? arena_string(arena, addition->name)
+                                : arena_format(arena, "#%u", sequence->passes.count + 1);
+    pass->index = sequence->passes.count;
+    void **named = map_slot(arena, &sequence->pass_names, pass->name, strlen(pass->name));
+    if (*named && addition->name)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "there is a pass named `%s` already", pass->name);
+    within_pass(arena, pass, describe_pass, addition);
+    PUSH(arena, sequence->passes, pass);
+    *named = pass;
+    kernel_retain(addition->kernel);
+    for (uint32_t i = 0; i < addition->kernel->signature->info.param_count; i++)
+        if (pass->pipes[i] && pass->call.bound.arguments[i].size)
+            pass->pipes[i]->declared_size = pass->call.bound.arguments[i].size;
+}
+
+shoal_status shoal_sequence_add(shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
+                                const shoal_launch_options *options, SHOAL_ARG_LIST) {
+    return change(sequence, add_pass,
+                  &(Addition){sequence, name, kernel, options, {args, arg_count, arg_stride}});
+}
+
+typedef struct Indirection {
+    shoal_sequence *sequence;
+    const char *pass;
+    const shoal_arg *counts;
+} Indirection;
+
+static void take_counts(Arena *arena, void *state) {
+    const Indirection *indirection = state;
+    shoal_sequence *sequence = indirection->sequence;
+    const shoal_arg *counts = indirection->counts;
+    uint32_t index = require_pass(arena, sequence, indirection->pass);
+    Pass *pass = sequence->passes.items[index];
+    if (counts && counts->kind == SHOAL_ARG_PIPE) {
+        pass->counts_pipe = require_pipe(arena, sequence, counts->data);
+        pass->counts_buffer = NULL;
+        pass->counts_offset = 0;
+        pass->call.indirect = true;
+        return;
+    }
+    if (!counts || (counts->kind != SHOAL_ARG_BUFFER && counts->kind != SHOAL_ARG_RANGE))
+        arena_fail(arena, SHOAL_ERROR_USAGE,
+                   "pass `%s`: thread counts come from a pipe or a buffer", pass->name);
+    shoal_buffer *buffer = (shoal_buffer *)counts->data;
+    uint64_t size = pass->call.dimensions * sizeof(uint32_t);
+    arena_check(arena, buffer_check_range(buffer, counts->offset, size));
+    if (counts->kind == SHOAL_ARG_RANGE && counts->count < size)
+        arena_fail(arena, SHOAL_ERROR_USAGE,
+                   "pass `%s`: the range is too short for %u thread counts", pass->name,
+                   pass->call.dimensions);
+    if (buffer->context != sequence->context)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "the buffer belongs to another context");
+    retain(sequence, buffer);
+    pass->counts_pipe = NULL;
+    pass->counts_buffer = buffer;
+    pass->counts_offset = counts->offset;
+    pass->call.indirect = true;
+}
+
+shoal_status shoal_sequence_threads_from(shoal_sequence *sequence, const char *pass,
+                                         const shoal_arg *counts) {
+    return change(sequence, take_counts, &(Indirection){sequence, pass, counts});
+}
+
+typedef struct Repetition {
+    shoal_sequence *sequence;
+    const shoal_repeat_options *options;
+} Repetition;
+
+static void add_repeat(Arena *arena, void *state) {
+    const Repetition *repetition = state;
+    shoal_sequence *sequence = repetition->sequence;
+    shoal_repeat_options options;
+    arena_check(arena, options_read(&options, sizeof options, repetition->options));
+    Repeat *repeat = NEW(arena, Repeat);
+    repeat->end = require_pass(arena, sequence, options.last) + 1;
+    repeat->first = options.first ? require_pass(arena, sequence, options.first) : repeat->end - 1;
+    repeat->until = options.until ? require_pipe(arena, sequence, options.until) : NULL;
+    repeat->times = repeat->until && !options.times ? UINT64_MAX : options.times;
+    Pass **passes = sequence->passes.items;
+    if (repeat->first >= repeat->end)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "pass `%s` comes after pass `%s`", options.first,
+                   passes[repeat->end - 1]->name);
+    for (uint32_t i = repeat->first; i < repeat->end; i++)
+        if (passes[i]->repeat)
+            arena_fail(arena, SHOAL_ERROR_USAGE, "pass `%s` is in a repeat already",
+                       passes[i]->name);
+    if (options.swap_count % 2 || options.swap_count > sequence->pipes.count ||
+        (options.swap_count && !options.swaps))
+        arena_fail(arena, SHOAL_ERROR_USAGE, "`swaps` must hold pairs of the names of pipes");
+    repeat->swap_count = options.swap_count;
+    repeat->swaps = NEW_ARRAY(arena, Pipe *, repeat->swap_count);
+    for (uint32_t i = 0; i < repeat->swap_count; i++) {
+        Pipe *pipe = repeat->swaps[i] = require_pipe(arena, sequence, options.swaps[i]);
+        for (uint32_t j = 0; j < i; j++)
+            if (repeat->swaps[j] == pipe)
+                arena_fail(arena, SHOAL_ERROR_USAGE, "pipe `%s` is swapped twice", pipe->name);
+        if (i % 2)
+            check_pipe_agrees(arena, repeat->swaps[i - 1], pipe->pass, pipe->param);
+    }
+    for (uint32_t i = 0; i < repeat->swap_count; i++)
+        repeat->swaps[i]->partner = repeat->swaps[i ^ 1];
+    for (uint32_t i = repeat->first; i < repeat->end; i++)
+        passes[i]->repeat = repeat;
+}
+
+shoal_status shoal_sequence_repeat(shoal_sequence *sequence, const shoal_repeat_options *options) {
+    return change(sequence, add_repeat, &(Repetition){sequence, options});
+}
+
+typedef struct Question {
+    const shoal_sequence *sequence;
+    const char *name;
+    shoal_buffer **buffer;
+    double *seconds;
+} Question;
+
+static void answer(Arena *arena, void *state) {
+    const Question *question = state;
+    const shoal_sequence *sequence = question->sequence;
+    if (question->buffer) {
+        *question->buffer = require_pipe(arena, sequence, question->name)->buffer;
+        if (!*question->buffer)
+            arena_fail(arena, SHOAL_ERROR_USAGE, "a pipe has no buffer until the sequence has run");
+        return;
+    }
+    uint32_t index = require_pass(arena, sequence, question->name);
+    if (!sequence->timed)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "the sequence has not been run with `timed`");
+    *question->seconds = sequence->passes.items[index]->seconds;
+}
+
+static shoal_status ask(Question question) {
+    if (!question.sequence || !(question.buffer || question.seconds))
+        return context_report(NULL, FAIL_NULL(question.sequence ? "the result" : "the sequence"));
+    return context_report(question.sequence->context, arena_try_once(answer, &question));
+}
+
+shoal_status shoal_sequence_buffer(shoal_sequence *sequence, const char *pipe,
+                                   shoal_buffer **buffer) {
+    return ask((Question){sequence, pipe, .buffer = buffer});
+}
+
+shoal_status shoal_sequence_seconds(shoal_sequence *sequence, const char *pass, double *seconds) {
+    return ask((Question){sequence, pass, .seconds = seconds});
+}

@@ -1,0 +1,88 @@
+// A sequence: passes, the pipes between them, and the ranges of them that repeat.
+//
+// sequence.c takes the description, plan.c sizes the pipes and prepares the passes, replay.c runs
+// them, and tape.c keeps runs of passes recorded.
+#pragma once
+
+#include "base/map.h"
+#include "core/kernel/bind_array.h"
+#include "core/launch/indirect.h"
+
+typedef struct Pass Pass;
+
+typedef struct Pipe {
+    const char *name;
+    // The first parameter that it is given to, whose layout host arrays for it must have. NULL if
+    // that pass was refused.
+    const Pass *pass;
+    uint32_t param;
+    uint64_t declared_size; // or 0
+    bool supplied;          // a run has given it data, of `supplied_size`
+    uint64_t supplied_size;
+    struct Pipe *partner; // that it trades places with in some repeat
+    bool has_source;      // while planning: it is supplied, or an earlier pass writes it
+    uint64_t size;        // as planned
+    shoal_buffer *buffer;
+} Pipe;
+
+typedef struct Repeat {
+    uint32_t first, end; // passes
+    uint64_t times;
+    Pipe **swaps; // in pairs
+    uint32_t swap_count;
+    Pipe *until;
+} Repeat;
+
+struct Pass {
+    const char *name;
+    uint32_t index;
+    shoal_launch_options options;
+    Call call;
+    Pipe **pipes;         // for each parameter, or NULL
+    const Repeat *repeat; // that it is in
+    // Where its thread counts come from, if anywhere.
+    Pipe *counts_pipe;
+    shoal_buffer *counts_buffer;
+    uint64_t counts_offset;
+    IndirectSetup counter;
+    struct Recording *tapes; // that start with it
+    uint64_t version;        // of the sequence when its values last changed
+    double seconds;
+};
+
+// Some rounds of passes [first, end), starting with the swapped pipes traded if `odd`.
+typedef struct Stretch {
+    uint32_t first, end, rounds, odd;
+} Stretch;
+
+struct shoal_sequence {
+    Arena arena;
+    shoal_context *context;
+    shoal_device *device;
+    LIST(Pass *) passes;
+    LIST(Pipe *) pipes;
+    Map pass_names, pipe_names;
+    LIST(shoal_buffer *) retained;
+    uint32_t fixed_count; // of the retained buffers, which it has fixed to its device
+    bool planned, timed;
+    uint64_t version;
+};
+
+// sequence.c
+Pipe *require_pipe(Arena *arena, const shoal_sequence *sequence, const char *name);
+// Runs `work` with the pass's name put before any failure.
+void within_pass(Arena *arena, const Pass *pass, void (*work)(Arena *arena, void *state),
+                 void *state);
+
+// plan.c: the steps that make a sequence `planned`. Only the last changes what its pipes hold.
+void plan_passes(Arena *arena, shoal_sequence *sequence);
+void fix_buffers(Arena *arena, shoal_sequence *sequence);
+void allocate_pipes(Arena *arena, const shoal_sequence *sequence);
+
+// tape.c
+// Points the pass's arguments at its pipes' buffers, for an even or odd round.
+void connect_pipes(Pass *pass, bool odd);
+shoal_buffer *pipe_buffer(const Pipe *pipe, const Repeat *repeat, bool odd);
+// Queues a stretch whose passes need nothing from the host as they run.
+void recording_play(Job *job, shoal_sequence *sequence, Stretch stretch);
+void recordings_drop(shoal_sequence *sequence);

@@ -1,0 +1,134 @@
+#include "spirv/analysis/kernel_stats.h"
+
+#include "spirv/analysis/memory.h"
+#include "spirv/analysis/values.h"
+#include "spirv/opcodes.h"
+
+enum { NEAR = 4, FAR = 1 << 10, LOOP_WEIGHT = 16, MAX_DEPTH = 7, WORK_PER_LOAD = 10 };
+
+typedef struct Surveyor {
+    Module *module;
+    Dependence dependence;
+    Map sizes;
+    uint64_t loop_work, loop_loads;
+    Survey survey;
+} Surveyor;
+
+// A guess at how far an index moves from one thread to the next along an axis.
+static uint32_t stride_of(const Surveyor *surveyor, Inst *value, uint32_t axis, int depth) {
+    value = without_casts(value);
+    if (!(surveyor->dependence.values[value->id] & depends_on_axis(axis)))
+        return 0;
+    if (id_of(value).kind)
+        return id_of(value).kind != ID_GROUP;
+    if (value->op == SpvOpPhi)
+        return depth < MAX_DEPTH ? stride_of(surveyor, operand(value, 0), axis, depth + 2) : 0;
+    if (depth >= MAX_DEPTH || inst_effect(value) != EFFECT_NONE)
+        return FAR;
+    uint64_t stride = 0;
+    uint64_t factor = value->op == SpvOpIMul || value->op == SpvOpShiftLeftLogical ? FAR : 1;
+    for (uint32_t i = value->op == SpvOpSelect; i < MIN(value->count, 4); i++) {
+        Inst *part = operand(value, i);
+        if (part && part->op == SpvOpConstant && factor == FAR)
+            factor = value->op == SpvOpIMul ? literal(part, 0) : 1U << MIN(literal(part, 0), 31);
+        else if (part)
+            stride |= stride_of(surveyor, part, axis, depth + 1);
+    }
+    return MIN(stride * factor, FAR);
+}
+
+static void survey_access(Surveyor *surveyor, const Inst *access, const Block *block) {
+    Survey *survey = &surveyor->survey;
+    uint8_t flags = surveyor->dependence.values[operand(access, 0)->id];
+    bool of_buffer = is_access_to(access, SpvStorageClassStorageBuffer);
+    if (block->loop && access->op == SpvOpLoad && !is_speculable(access) &&
+        (of_buffer || is_access_to(access, SpvStorageClassWorkgroup))) {
+        surveyor->loop_loads++;
+        survey->loops_read |= of_buffer && flags & (DEPENDS_LOCAL | DEPENDS_GROUP);
+        for (uint32_t axis = 0; axis < 3; axis++)
+            survey->shares_loads[axis] |= !(flags & depends_on_axis(axis));
+    }
+    if (!of_buffer)
+        return;
+    uint64_t size =
+        packed_size(surveyor->module, &surveyor->sizes, type_child(operand(access, 0)->type, 0));
+    survey->widest = MAX(survey->widest, MIN(size, UINT32_MAX));
+    uint32_t strides[3] = {0};
+    bool runs_along_one = false;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        for (uint32_t i = 0; i < access_depth(access); i++) {
+            uint32_t stride = stride_of(surveyor, access_index(access, i), axis, 0);
+            bool outer = i + 1 < access_depth(access) &&
+                         access_container(access, i + 1)->op == SpvOpTypeArray;
+            strides[axis] |= stride && outer ? FAR : stride;
+        }
+        runs_along_one |= strides[axis] && strides[axis] <= NEAR;
+    }
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (strides[axis] <= NEAR)
+            continue;
+        // A cache helps scattered reads more than scattered writes.
+        survey->scatter[axis] += (block->loop ? LOOP_WEIGHT : 1) << access_writes(access);
+        survey->crossed[axis] |= runs_along_one;
+    }
+}
+
+static bool is_coherent(const Inst *variable) {
+    const Inst *holders[] = {variable, type_child(variable->type, 0)};
+    for (int i = 0; i < 2; i++)
+        for (const Decoration *each = holders[i]->decorations; each; each = each->next)
+            if (each->kind == SpvDecorationCoherent || each->kind == SpvDecorationVolatile)
+                return true;
+    return false;
+}
+
+static bool is_slow(const Inst *inst) {
+    if (inst->op == SpvOpExtInst)
+        return literal(inst, 1) >= GLSLstd450Sin && literal(inst, 1) <= GLSLstd450MatrixInverse;
+    return inst->op >= SpvOpUDiv && inst->op <= SpvOpFMod && operand(inst, 1)->op != SpvOpConstant;
+}
+
+static void survey_instruction(Surveyor *surveyor, const Inst *inst, const Block *block) {
+    Survey *survey = &surveyor->survey;
+    bool works = inst_effect(inst) < EFFECT_STRUCTURE && !is_access_chain(inst) &&
+                 inst->op != SpvOpCompositeExtract && inst->op != SpvOpBitcast;
+    survey->size += works;
+    if (block->construct && !block->construct->continuing && is_slow(inst))
+        survey->skippable += type_components(inst->type);
+    if (works && block->loop && inst->type && inst->op != SpvOpPhi)
+        surveyor->loop_work += type_components(inst->type) * (inst->op == SpvOpExtInst ? 2 : 1);
+    survey->uses_subgroups |=
+        op_is_subgroup(inst->op) || (is_access_to(inst, SpvStorageClassInput) && !id_of(inst).kind);
+    if (inst->op == SpvOpControlBarrier) {
+        survey->barriers |= surveyor->dependence.control[block->index];
+        survey->uses_subgroups |= literal(operand(inst, 0), 0) != SpvScopeWorkgroup;
+    }
+    if (inst->op == SpvOpSwitch && !is_int32(operand(inst, 0)->type))
+        survey->plain_flow = false;
+    // Choosing between such values would take them apart.
+    if (inst->op == SpvOpPhi && inst->type->op > SpvOpTypeMatrix)
+        survey->plain_flow = false;
+    if (!is_access(inst))
+        return;
+    survey_access(surveyor, inst, block);
+    if (block->loop && inst->uses && (op_is_atomic(inst->op) || is_coherent(access_variable(inst))))
+        for (const Block *loop = block->loop; loop; loop = loop->loop)
+            survey->may_spin |= surveyor->dependence.exits[loop->index] & DEPENDS_MEMORY;
+}
+
+Survey survey_kernel(Module *module, Inst *function) {
+    Cfg cfg = find_cfg(module, function);
+    Surveyor surveyor = {module, find_dependence(module, &cfg), .survey.plain_flow = true};
+    Survey *survey = &surveyor.survey;
+    for (const Block *block = cfg.blocks; block < cfg.blocks + cfg.count; block++) {
+        if (block->continuing) {
+            survey->has_loops = true;
+            survey->plain_flow &= loop_sole_exit(&cfg, block) != NULL;
+            survey->loops |= surveyor.dependence.exits[block->index];
+        }
+        EACH_CHILD (inst, block->label)
+            survey_instruction(&surveyor, inst, block);
+    }
+    survey->loops_wait = surveyor.loop_work <= WORK_PER_LOAD * surveyor.loop_loads;
+    return *survey;
+}
