@@ -32,6 +32,7 @@ enum {
     X(LOCAL, "local", true, FOR_RUN) \
     X(SHARED, "shared", true, FOR_RUN) \
     X(CHECKED, "checked", false, FOR_RUN) \
+    X(LENIENT, "lenient", false, FOR_KERNEL) \
     X(NO_OPTIMIZE, "no-optimize", false, FOR_KERNEL) \
     X(TIME, "time", false, FOR_RUN) \
     X(SAVE, "save", true, FOR_RUN) \
@@ -245,7 +246,10 @@ static void apply(Options *options, OptionId id, const char *text) {
         set_sizes(&launch->shared_memory, 1, "--shared", text);
         break;
     case OPTION_CHECKED:
-        options->context.checked = true;
+        launch->checked = true;
+        break;
+    case OPTION_LENIENT:
+        options->kernel.lenient = true;
         break;
     case OPTION_NO_OPTIMIZE:
         options->context.unoptimized = true;

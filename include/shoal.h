@@ -193,6 +193,7 @@ typedef struct shoal_context_options {
     bool checked;             /* every launch is checked; or SHOAL_CHECK=1 */
     bool unoptimized;         /* every launch runs as written; or SHOAL_OPTIMIZE=0 */
     bool no_cpu;              /* never choose a CPU device */
+    bool lenient;             /* every launch is lenient; or SHOAL_LENIENT=1 */
 } shoal_context_options;
 
 SHOAL_API shoal_status shoal_context_create(const shoal_context_options *options,
@@ -390,6 +391,7 @@ typedef struct shoal_kernel_options {
     bool first_entry; /* of several entry points, take the first instead of refusing */
     bool strict;      /* never fuse a multiply and an add, nor trade precision for speed */
     bool checked;     /* every launch is checked */
+    bool lenient;     /* every launch is lenient */
 } shoal_kernel_options;
 
 /* These compile to portable code and open no device, except for OpenCL C and CUDA C++. */
@@ -558,11 +560,14 @@ typedef struct shoal_launch_options {
      * a read of its output does. */
     double *device_seconds;
     bool asynchronous; /* return at once, borrowing the host arrays until it has been waited for */
-    bool checked;      /* an access outside an array fails the launch */
+    bool checked;      /* even a harmless read outside an array fails the launch */
     bool unoptimized;  /* run the kernel in the shape that it was written in */
     bool no_cpu;
     /* Three numbers, which shoal_prepare sets to the workgroup size that the constants give. */
     uint32_t *prepared_local_size;
+    /* Outside an array, a read gives zero and a write is dropped, and neither is an error. Between
+     * this and `checked`, the launch decides before the kernel, and that before the context. */
+    bool lenient;
 } shoal_launch_options;
 
 #ifndef __cplusplus

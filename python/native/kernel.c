@@ -37,16 +37,17 @@ FUNCTION(kernel_create) {
     shoal_kernel_options options = {sizeof options};
     PyObject *source, *result = NULL;
     Strings macros = {0}, folders = {0};
-    int strict, checked;
-    if (PyArg_ParseTuple(arguments, "OO&zO&O&zpp", &source, to_language, &options.language,
+    int strict, checked, lenient;
+    if (PyArg_ParseTuple(arguments, "OO&zO&O&zppp", &source, to_language, &options.language,
                          &options.entry, to_strings, &macros, to_strings, &folders,
-                         &options.build_options, &strict, &checked)) {
+                         &options.build_options, &strict, &checked, &lenient)) {
         options.macros = macros.items;
         options.macro_count = macros.count;
         options.include_folders = folders.items;
         options.include_folder_count = folders.count;
         options.strict = strict;
         options.checked = checked;
+        options.lenient = lenient;
         shoal_kernel *kernel;
         if (create(source, &options, &kernel))
             result = own_kernel(kernel);

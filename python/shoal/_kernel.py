@@ -40,6 +40,7 @@ class LaunchOptions(NamedTuple):
     shared: int
     devices: tuple[int, ...]
     checked: bool
+    lenient: bool
     optimize: bool
     timed: bool
 
@@ -62,6 +63,7 @@ def launch_options(
     shared: int = 0,
     device: DeviceLike | Iterable[Device | str] = None,
     checked: bool = False,
+    lenient: bool = False,
     optimize: bool = True,
     timed: bool = False,
 ) -> LaunchOptions:
@@ -72,11 +74,11 @@ def launch_options(
     if not 0 <= shared < 2**32:
         raise UsageError(f"shared is a number of bytes, not {shared}")
     return LaunchOptions(
-        groups is not None, _triple(local), shared, devices, checked, optimize, timed
+        groups is not None, _triple(local), shared, devices, checked, lenient, optimize, timed
     )
 
 
-_OPTION_NAMES = frozenset(("local", "shared", "device", "checked", "optimize", "timed"))
+_OPTION_NAMES = frozenset(("local", "shared", "device", "checked", "lenient", "optimize", "timed"))
 _RESERVED = _OPTION_NAMES | {"args"}
 _FILE_NAME = re.compile(r"[^\n{]*\.\w+")
 
@@ -110,6 +112,7 @@ class Kernel:
         build_options: str | None = None,
         strict: bool = False,
         checked: bool = False,
+        lenient: bool = False,
     ) -> None:
         """`source` is text, bytes of SPIR-V, or the pathlib.Path of source or a saved kernel."""
         if isinstance(source, str) and _FILE_NAME.fullmatch(source):
@@ -123,7 +126,7 @@ class Kernel:
         folders = tuple(os.fspath(folder) for folder in include)
         self._adopt(
             _native.kernel_create(
-                code, language, entry, defines, folders, build_options, strict, checked
+                code, language, entry, defines, folders, build_options, strict, checked, lenient
             )
         )
 
@@ -141,11 +144,14 @@ class Kernel:
         local: Extents = None,
         strict: bool = False,
         checked: bool = False,
+        lenient: bool = False,
     ) -> "Kernel":
         """A whole kernel from its parts. In `body`, `i` is the thread's index and `id` a vector."""
         parts = (params, structs, constants, shared, helpers, body, _triple(local))
         kernel = cls.__new__(cls)
-        kernel._adopt(_native.kernel_create(parts, language, None, (), (), None, strict, checked))
+        kernel._adopt(
+            _native.kernel_create(parts, language, None, (), (), None, strict, checked, lenient)
+        )
         return kernel
 
     def _adopt(self, handle: Handle) -> None:
@@ -277,7 +283,8 @@ def run(
     the arrays share. With NumPy arrays the call returns when they are done; else it does not block.
 
     These keywords are options: `device` (one, or several to spread a map over), `local`, `shared`,
-    `checked`, `optimize`, and `timed`, with which it returns the kernel's seconds on the device.
+    `checked`, `lenient`, `optimize`, and `timed`, with which it returns the kernel's seconds on
+    the device.
     """
     kernel = (isinstance(source, _TEXT) and _cached_kernel(source)) or Kernel(source)
     return kernel._launch(positional, named, threads, groups)

@@ -28,6 +28,7 @@ def kernel_create(
     build_options: str | None,
     strict: bool,
     checked: bool,
+    lenient: bool,
     /,
 ) -> Handle: ...
 def kernel_info(kernel: Handle, /) -> tuple[str, str, _Triple, frozenset[str], tuple[Any, ...]]: ...
