@@ -44,12 +44,12 @@ void check(shoal_status status) {
         fail("%s", shoal_error());
 }
 
-typedef struct Block {
-    struct Block *previous;
+typedef struct Allocation {
+    struct Allocation *previous;
     max_align_t data[];
-} Block;
+} Allocation;
 
-static Block *newest;
+static Allocation *newest;
 
 // Page faults would otherwise take longer than filling a large array.
 static void prefer_huge_pages(char *data, size_t size) {
@@ -65,7 +65,8 @@ static void prefer_huge_pages(char *data, size_t size) {
 
 void *allocate(uint64_t count, uint64_t size) {
     uint64_t total = multiply(count, size);
-    Block *block = total < PTRDIFF_MAX - sizeof *block ? calloc(1, sizeof *block + total) : NULL;
+    Allocation *block =
+        total < PTRDIFF_MAX - sizeof *block ? calloc(1, sizeof *block + total) : NULL;
     if (!block)
         fail("out of host memory for %" PRIu64 " items of %" PRIu64 " bytes", count, size);
     block->previous = newest;
@@ -76,7 +77,7 @@ void *allocate(uint64_t count, uint64_t size) {
 
 void release_all(void) {
     while (newest) {
-        Block *block = newest;
+        Allocation *block = newest;
         newest = block->previous;
         free(block);
     }

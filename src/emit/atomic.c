@@ -69,8 +69,8 @@ void c_barrier(Emitter *out, const Inst *inst) {
 }
 
 // Calls one of the dialect's atomic functions on `kind`, giving the old value.
-static Scalar *call(Emitter *out, const char *name, Place place, bool is_signed, Scalar *first,
-                    Scalar *second) {
+static Scalar *call(Emitter *out, const char *name, MemoryPlace place, bool is_signed,
+                    Scalar *first, Scalar *second) {
     Code *code = out->code;
     NumberType type = c_stored_type(first->kind, 1);
     const char *cast = code_expand(code, is_signed ? "$I" : "$T", type);
@@ -81,14 +81,15 @@ static Scalar *call(Emitter *out, const char *name, Place place, bool is_signed,
                                       second ? code_use(second) : ""));
 }
 
-static Scalar *compare_exchange(Emitter *out, Place place, Scalar *expected, Scalar *value) {
+static Scalar *compare_exchange(Emitter *out, MemoryPlace place, Scalar *expected, Scalar *value) {
     const char *name = out->code->dialect == DIALECT_CUDA ? "atomicCAS"
                        : value->kind == KIND_U64          ? "atom_cmpxchg"
                                                           : "atomic_cmpxchg";
     return call(out, name, place, false, expected, value);
 }
 
-static Scalar *update_in_loop(Emitter *out, const Atomic *atomic, Place place, Scalar *value) {
+static Scalar *update_in_loop(Emitter *out, const Atomic *atomic, MemoryPlace place,
+                              Scalar *value) {
     Code *code = out->code;
     Kind kind = value->kind, bits = integer_kind(kind_bits(kind));
     Scalar *old =
@@ -105,7 +106,7 @@ static Scalar *update_in_loop(Emitter *out, const Atomic *atomic, Place place, S
 }
 
 // Of one thread or lane.
-static Scalar *update(Emitter *out, SpvOp op, Place place, Scalar *value, Scalar *expected) {
+static Scalar *update(Emitter *out, SpvOp op, MemoryPlace place, Scalar *value, Scalar *expected) {
     Code *code = out->code;
     place.is_volatile = true;
     if (op == SpvOpAtomicLoad)
@@ -152,7 +153,7 @@ static Scalar *operand_of(Emitter *out, const Inst *inst, Kind kind) {
 
 Value c_atomic(Emitter *out, const Inst *inst) {
     Code *code = out->code;
-    Place place = c_place(out, operand(inst, 0));
+    MemoryPlace place = c_place(out, operand(inst, 0));
     Kind kind = kind_of(place.type);
     if (kind_bits(kind) < 32)
         c_unsupported(out, "atomic operations on numbers of bit width", kind_bits(kind));

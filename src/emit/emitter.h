@@ -44,7 +44,7 @@ typedef struct Term {
 } Term;
 
 // Part of a root, at a byte offset that is a sum of terms. With no root, it reads as zeros.
-typedef struct Place {
+typedef struct MemoryPlace {
     const Root *root;
     Inst *type;
     uint64_t offset;
@@ -52,12 +52,12 @@ typedef struct Place {
     uint32_t column_stride, row_stride; // of a matrix in it; 0 when its scalars are adjacent
     bool is_volatile;
     const char *member; // the name of the struct member that it is in
-} Place;
+} MemoryPlace;
 
 typedef struct Value {
     Scalar **parts;
     uint32_t count;
-    const Place *place; // of a large value, which has no parts
+    const MemoryPlace *place; // of a large value, which has no parts
 } Value;
 
 // A guess at whether lanes pay, in cycles for 16 invocations.
@@ -124,27 +124,27 @@ Kind c_stored_kind(Kind kind);
 NumberType c_stored_type(Kind kind, uint32_t lanes);
 // The address space as a prefix of a type.
 const char *c_qualifier(Emitter *out, Space space);
-Place c_child(Emitter *out, Place place, uint32_t index);
-Place c_element(Emitter *out, Place place, Scalar *index);
-Place c_place(Emitter *out, Inst *pointer);
+MemoryPlace c_child(Emitter *out, MemoryPlace place, uint32_t index);
+MemoryPlace c_element(Emitter *out, MemoryPlace place, Scalar *index);
+MemoryPlace c_place(Emitter *out, Inst *pointer);
 // The places of a small value's scalars, and their count.
-uint32_t c_leaves(Emitter *out, Place place, Place leaves[MAX_SCALARS]);
+uint32_t c_leaves(Emitter *out, MemoryPlace place, MemoryPlace leaves[MAX_SCALARS]);
 
 // variable.c
 Root *c_root_new(Emitter *out, const char *name, Space space, Inst *type);
 const Root *c_root(Emitter *out, Inst *variable);
-const Place *c_temporary(Emitter *out, Inst *type);
-const Place *c_table(Emitter *out, const char *name, Inst *constant);
+const MemoryPlace *c_temporary(Emitter *out, Inst *type);
+const MemoryPlace *c_table(Emitter *out, const char *name, Inst *constant);
 
 // memory.c
-Value c_load(Emitter *out, Place place);
-void c_store(Emitter *out, Place place, Value value);
+Value c_load(Emitter *out, MemoryPlace place);
+void c_store(Emitter *out, MemoryPlace place, Value value);
 // A pointer to a scalar with no varying index.
-const char *c_pointer(Emitter *out, Place place, const char *type, bool is_volatile);
+const char *c_pointer(Emitter *out, MemoryPlace place, const char *type, bool is_volatile);
 // Opens a block that runs for each active lane in turn. c_lane gives that lane's own.
 void c_open_lanes(Emitter *out);
 Scalar *c_lane(Emitter *out, Scalar *scalar);
-Place c_lane_place(Emitter *out, Place place);
+MemoryPlace c_lane_place(Emitter *out, MemoryPlace place);
 
 // arithmetic.c
 Scalar *c_add(Emitter *out, Scalar *a, Scalar *b);

@@ -62,7 +62,7 @@ static bool is_volatile(const Inst *inst, uint32_t member) {
            find_decoration(inst, member, SpvDecorationVolatile);
 }
 
-static Place member_place(Emitter *out, Place place, uint32_t index) {
+static MemoryPlace member_place(Emitter *out, MemoryPlace place, uint32_t index) {
     Inst *type = place.type;
     place.type = type_child(type, index);
     if (type->member_names && type->member_names[index])
@@ -80,7 +80,7 @@ static Place member_place(Emitter *out, Place place, uint32_t index) {
     return place;
 }
 
-static uint64_t element_stride(Emitter *out, const Place *place) {
+static uint64_t element_stride(Emitter *out, const MemoryPlace *place) {
     Inst *type = place->type, *element = type_child(type, 0);
     uint64_t stride = 0;
     if (type->op == SpvOpTypeVector)
@@ -92,7 +92,7 @@ static uint64_t element_stride(Emitter *out, const Place *place) {
     return stride ? stride : c_shape(out, element)->size;
 }
 
-Place c_child(Emitter *out, Place place, uint32_t index) {
+MemoryPlace c_child(Emitter *out, MemoryPlace place, uint32_t index) {
     if (place.type->op == SpvOpTypeStruct)
         return member_place(out, place, index);
     place.offset += index * element_stride(out, &place);
@@ -100,7 +100,7 @@ Place c_child(Emitter *out, Place place, uint32_t index) {
     return place;
 }
 
-Place c_element(Emitter *out, Place place, Scalar *index) {
+MemoryPlace c_element(Emitter *out, MemoryPlace place, Scalar *index) {
     if (index->constant)
         return c_child(out, place, index->bits);
     Term *term = NEW(out->code->arena, Term);
@@ -110,21 +110,21 @@ Place c_element(Emitter *out, Place place, Scalar *index) {
     return place;
 }
 
-Place c_place(Emitter *out, Inst *pointer) {
+MemoryPlace c_place(Emitter *out, Inst *pointer) {
     if (pointer->op == SpvOpVariable) {
         const Root *root = c_root(out, pointer);
-        return (Place){root, type_child(pointer->type, 0),
-                       .is_volatile = root->is_volatile || is_volatile(pointer, NO_MEMBER)};
+        return (MemoryPlace){root, type_child(pointer->type, 0),
+                             .is_volatile = root->is_volatile || is_volatile(pointer, NO_MEMBER)};
     }
     if (!is_access_chain(pointer))
         c_unsupported(out, "pointer from instruction", pointer->op);
-    Place place = c_place(out, operand(pointer, 0));
+    MemoryPlace place = c_place(out, operand(pointer, 0));
     for (uint32_t i = 1; i < pointer->count; i++)
         place = c_element(out, place, c_scalar(out, operand(pointer, i)));
     return place;
 }
 
-uint32_t c_leaves(Emitter *out, Place place, Place leaves[MAX_SCALARS]) {
+uint32_t c_leaves(Emitter *out, MemoryPlace place, MemoryPlace leaves[MAX_SCALARS]) {
     if (place.type->op <= SpvOpTypeFloat) {
         leaves[0] = place;
         return 1;

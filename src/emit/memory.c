@@ -12,19 +12,19 @@ typedef struct Spread {
 
 static const char *const space_names[] = {"global", "local", "private", "constant"};
 
-static Kind stored_kind(const Place *place) {
+static Kind stored_kind(const MemoryPlace *place) {
     return c_stored_kind(kind_of(place->type));
 }
 
-static uint32_t scalar_size(const Place *place) {
+static uint32_t scalar_size(const MemoryPlace *place) {
     return kind_bits(stored_kind(place)) / 8;
 }
 
-static const char *stored_type(Emitter *out, const Place *place, uint32_t lanes) {
+static const char *stored_type(Emitter *out, const MemoryPlace *place, uint32_t lanes) {
     return code_expand(out->code, "$T", c_stored_type(stored_kind(place), lanes));
 }
 
-static bool has_varying_index(const Place *place) {
+static bool has_varying_index(const MemoryPlace *place) {
     for (const Term *term = place->terms; term; term = term->next)
         if (term->index->varying)
             return true;
@@ -32,7 +32,7 @@ static bool has_varying_index(const Place *place) {
 }
 
 // Leaves out the terms that are varying.
-static const char *element(Emitter *out, const Place *place) {
+static const char *element(Emitter *out, const MemoryPlace *place) {
     Arena *arena = out->code->arena;
     const Root *root = place->root;
     uint32_t size = scalar_size(place);
@@ -59,7 +59,7 @@ static const char *element(Emitter *out, const Place *place) {
                         index ? index : "0");
 }
 
-const char *c_pointer(Emitter *out, Place place, const char *type, bool is_volatile) {
+const char *c_pointer(Emitter *out, MemoryPlace place, const char *type, bool is_volatile) {
     place.is_volatile = false;
     return arena_format(out->code->arena, "(%s%s%s%s *)&%s", c_qualifier(out, place.root->space),
                         place.root->read_only ? "const " : "", is_volatile ? "volatile " : "", type,
@@ -78,7 +78,7 @@ Scalar *c_lane(Emitter *out, Scalar *scalar) {
                      arena_format(out->code->arena, "%s[lane]", code_use(scalar)));
 }
 
-Place c_lane_place(Emitter *out, Place place) {
+MemoryPlace c_lane_place(Emitter *out, MemoryPlace place) {
     for (const Term **link = &place.terms; *link;) {
         Term *term = arena_copy(out->code->arena, *link, sizeof *term);
         term->index = c_lane(out, term->index);
@@ -89,7 +89,7 @@ Place c_lane_place(Emitter *out, Place place) {
 }
 
 // False if each lane's offset from the base may not fit in 32 bits.
-static bool find_spread(Emitter *out, const Place *place, Spread *spread) {
+static bool find_spread(Emitter *out, const MemoryPlace *place, Spread *spread) {
     Code *code = out->code;
     uint32_t size = scalar_size(place), count = 0;
     for (const Term *term = place->terms; term; term = term->next)
@@ -119,7 +119,7 @@ static bool find_spread(Emitter *out, const Place *place, Spread *spread) {
 }
 
 // The name and the first arguments of a call to one of the prelude's accesses.
-static const char *spread_call(Emitter *out, const char *verb, const Place *place,
+static const char *spread_call(Emitter *out, const char *verb, const MemoryPlace *place,
                                const Spread *spread) {
     bool run = strchr(verb, '_'), loads = *verb == 'l';
     out->cost.forks++;
@@ -132,7 +132,7 @@ static const char *spread_call(Emitter *out, const char *verb, const Place *plac
                         code_use(out->active));
 }
 
-static Scalar *from_stored(Emitter *out, const Place *place, bool varying, const char *text) {
+static Scalar *from_stored(Emitter *out, const MemoryPlace *place, bool varying, const char *text) {
     Code *code = out->code;
     Kind kind = kind_of(place->type), stored = stored_kind(place);
     if (varying && kind_bits(stored) < 32)
@@ -151,7 +151,8 @@ static Scalar *to_stored(Emitter *out, Scalar *scalar) {
                        code_constant(code, KIND_U32, 0));
 }
 
-static const char *stored_text(Emitter *out, const Place *place, Scalar *stored, bool varying) {
+static const char *stored_text(Emitter *out, const MemoryPlace *place, Scalar *stored,
+                               bool varying) {
     const char *text = code_use_as(out->code, stored, varying);
     if (scalar_size(place) >= 4)
         return text;
@@ -159,7 +160,7 @@ static const char *stored_text(Emitter *out, const Place *place, Scalar *stored,
                         stored_type(out, place, varying ? out->code->lanes : 1), text);
 }
 
-static Scalar *load_scalar(Emitter *out, const Place *place) {
+static Scalar *load_scalar(Emitter *out, const MemoryPlace *place) {
     Code *code = out->code;
     Spread spread;
     if (!place->root)
@@ -172,13 +173,13 @@ static Scalar *load_scalar(Emitter *out, const Place *place) {
             arena_format(code->arena, "%s)", spread_call(out, "load", place, &spread)));
     Scalar *lanes = code_variable(code, stored_kind(place), true, "0");
     c_open_lanes(out);
-    Place own = c_lane_place(out, *place);
+    MemoryPlace own = c_lane_place(out, *place);
     code_line(code, "%s = %s;", c_lane(out, lanes)->text, element(out, &own));
     code_close(code);
     return from_stored(out, place, true, lanes->text);
 }
 
-static void store_scalar(Emitter *out, const Place *place, Scalar *value) {
+static void store_scalar(Emitter *out, const MemoryPlace *place, Scalar *value) {
     Code *code = out->code;
     Scalar *stored = to_stored(out, value);
     bool per_lane = place->root->per_lane;
@@ -198,7 +199,7 @@ static void store_scalar(Emitter *out, const Place *place, Scalar *value) {
     } else {
         code_keep(code, stored);
         c_open_lanes(out);
-        Place own = c_lane_place(out, *place);
+        MemoryPlace own = c_lane_place(out, *place);
         store_scalar(out, &own, c_lane(out, stored));
         code_close(code);
     }
@@ -206,7 +207,7 @@ static void store_scalar(Emitter *out, const Place *place, Scalar *value) {
 
 // How many of these scalars can move together: on a GPU in one aligned access, and in lanes as the
 // whole of each lane's element.
-static uint32_t vector_width(Emitter *out, const Place *leaves, uint32_t count) {
+static uint32_t vector_width(Emitter *out, const MemoryPlace *leaves, uint32_t count) {
     uint32_t size = scalar_size(leaves), run = 0;
     while (run < MIN(count, 4) && stored_kind(&leaves[run]) == stored_kind(leaves) &&
            leaves[run].offset == leaves->offset + run * size && !leaves[run].is_volatile)
@@ -225,7 +226,7 @@ static uint32_t vector_width(Emitter *out, const Place *leaves, uint32_t count) 
     return width;
 }
 
-static void load_vector(Emitter *out, const Place *leaves, uint32_t width, Scalar **parts) {
+static void load_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts) {
     Code *code = out->code;
     Spread spread;
     bool varying = find_spread(out, leaves, &spread);
@@ -243,7 +244,7 @@ static void load_vector(Emitter *out, const Place *leaves, uint32_t width, Scala
             from_stored(out, &leaves[i], varying, arena_format(code->arena, format, name, i));
 }
 
-static void store_vector(Emitter *out, const Place *leaves, uint32_t width, Scalar **parts) {
+static void store_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts) {
     Code *code = out->code;
     Spread spread;
     bool varying = find_spread(out, leaves, &spread);
@@ -262,7 +263,7 @@ static void store_vector(Emitter *out, const Place *leaves, uint32_t width, Scal
     code_line(code, "%s, %s);", spread_call(out, "store_run", leaves, &spread), name);
 }
 
-static void copy(Emitter *out, Place to, Place from) {
+static void copy(Emitter *out, MemoryPlace to, MemoryPlace from) {
     Code *code = out->code;
     uint32_t count = type_child_count(to.type);
     if (!c_is_large(out, to.type)) {
@@ -280,7 +281,7 @@ static void copy(Emitter *out, Place to, Place from) {
     }
 }
 
-Value c_load(Emitter *out, Place place) {
+Value c_load(Emitter *out, MemoryPlace place) {
     if (c_is_large(out, place.type)) {
         if (!place.root || (place.root->read_only && !place.terms))
             return (Value){.place = arena_copy(out->code->arena, &place, sizeof place)};
@@ -288,7 +289,7 @@ Value c_load(Emitter *out, Place place) {
         copy(out, *value.place, place);
         return value;
     }
-    Place leaves[MAX_SCALARS];
+    MemoryPlace leaves[MAX_SCALARS];
     Value value = c_value_new(out, c_leaves(out, place, leaves));
     for (uint32_t i = 0, width = 0; i < value.count; i += width) {
         width = vector_width(out, leaves + i, value.count - i);
@@ -300,12 +301,12 @@ Value c_load(Emitter *out, Place place) {
     return value;
 }
 
-void c_store(Emitter *out, Place place, Value value) {
+void c_store(Emitter *out, MemoryPlace place, Value value) {
     if (value.place) {
         copy(out, place, *value.place);
         return;
     }
-    Place leaves[MAX_SCALARS];
+    MemoryPlace leaves[MAX_SCALARS];
     uint32_t count = c_leaves(out, place, leaves);
     for (uint32_t i = 0, width = 0; i < count; i += width) {
         width = vector_width(out, leaves + i, count - i);

@@ -22,12 +22,12 @@ Value c_single(Emitter *out, Scalar *scalar) {
 }
 
 Value c_zeros(Emitter *out, Inst *type) {
-    return c_load(out, (Place){.type = type});
+    return c_load(out, (MemoryPlace){.type = type});
 }
 
 static Value construct(Emitter *out, const Inst *inst) {
     if (c_is_large(out, inst->type)) {
-        const Place *place = c_temporary(out, inst->type);
+        const MemoryPlace *place = c_temporary(out, inst->type);
         for (uint32_t i = 0; i < inst->count; i++)
             c_store(out, c_child(out, *place, i), c_operand(out, inst, i));
         return (Value){.place = place};
@@ -81,7 +81,7 @@ static uint32_t part_position(Emitter *out, Inst *type, const Inst *inst, uint32
     return position;
 }
 
-static Place part_place(Emitter *out, Place place, const Inst *inst, uint32_t first) {
+static MemoryPlace part_place(Emitter *out, MemoryPlace place, const Inst *inst, uint32_t first) {
     for (uint32_t i = first; i < inst->count; i++)
         place = c_child(out, place, literal(inst, i));
     return place;
@@ -98,7 +98,7 @@ static Value extract(Emitter *out, const Inst *inst) {
 static Value insert(Emitter *out, const Inst *inst) {
     Value part = c_operand(out, inst, 0), whole = c_operand(out, inst, 1);
     if (whole.place) {
-        const Place *place = c_temporary(out, inst->type);
+        const MemoryPlace *place = c_temporary(out, inst->type);
         c_store(out, *place, whole);
         c_store(out, part_place(out, *place, inst, 2), part);
         return (Value){.place = place};
@@ -158,7 +158,7 @@ void c_name_value(Emitter *out, Value value, const char *name, const Inst *type)
 static Value load(Emitter *out, const Inst *inst) {
     if (pointer_storage(operand(inst, 0)) == SpvStorageClassInput)
         return c_builtin(out, operand(inst, 0));
-    Place place = c_place(out, operand(inst, 0));
+    MemoryPlace place = c_place(out, operand(inst, 0));
     Value value = c_load(out, place);
     if (!inst->name)
         c_name_value(out, value, place.member, inst->type);

@@ -57,7 +57,7 @@ static Root *declare_workgroup(Emitter *out, const char *name, Inst *type) {
 }
 
 // Returns false if a number in it cannot be written as a literal.
-static bool fill_table(Emitter *out, uint8_t *bytes, Place place, const Inst *constant) {
+static bool fill_table(Emitter *out, uint8_t *bytes, MemoryPlace place, const Inst *constant) {
     uint64_t bits = 0;
     bool finite = true;
     if (constant_value(constant, &bits)) {
@@ -70,10 +70,10 @@ static bool fill_table(Emitter *out, uint8_t *bytes, Place place, const Inst *co
     return finite;
 }
 
-const Place *c_table(Emitter *out, const char *name, Inst *constant) {
+const MemoryPlace *c_table(Emitter *out, const char *name, Inst *constant) {
     Root *root = c_root_new(out, name, SPACE_CONSTANT, constant->type);
     root->read_only = true;
-    Place place = {root, constant->type};
+    MemoryPlace place = {root, constant->type};
     uint64_t size = c_shape(out, constant->type)->size;
     uint32_t step = kind_bits(root->unit) / 8;
     uint8_t *bytes = arena_alloc(out->code->arena, size + step, 1);
@@ -93,8 +93,8 @@ const Place *c_table(Emitter *out, const char *name, Inst *constant) {
     return arena_copy(out->code->arena, &place, sizeof place);
 }
 
-const Place *c_temporary(Emitter *out, Inst *type) {
-    Place place = {declare_private(out, "copy", type), type};
+const MemoryPlace *c_temporary(Emitter *out, Inst *type) {
+    MemoryPlace place = {declare_private(out, "copy", type), type};
     return arena_copy(out->code->arena, &place, sizeof place);
 }
 

@@ -1,194 +1,105 @@
-#include "spirv/passes/lowering.h"
-#include "spirv/passes/textures.h"
-#include "spirv/passes/vertex.h"
+// The passes, in the order that they run. docs/extending.md says how to add one.
+#include "spirv/passes/pass.h"
 
-#include <string.h>
-
-uint32_t param_of(const Lowering *lowering, const Inst *variable) {
-    for (uint32_t i = 0; i < lowering->signature->info.param_count; i++)
-        if (lowering->signature->params[i].inst == variable)
-            return i;
-    return NOWHERE;
+static bool is_vertex_kernel(const Lowering *lowering) {
+    return lowering->entry->model == SpvExecutionModelVertex;
 }
 
-const char *name_of(const Lowering *lowering, const Inst *variable) {
-    uint32_t param = param_of(lowering, variable);
-    if (param != NOWHERE)
-        return lowering->signature->params[param].info.name;
-    return variable->name && *variable->name ? variable->name : "a local array";
+static bool is_optimized(const Lowering *lowering) {
+    return lowering->variant->optimize;
 }
 
-void add_note(Lowering *lowering, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    text_format_list(&lowering->notes, format, arguments);
-    va_end(arguments);
-    text_add(&lowering->notes, "\n");
+static bool is_strict(const Lowering *lowering) {
+    return lowering->variant->strict;
 }
 
-Inst *first_loop(const Inst *function) {
-    EACH_CHILD (label, function)
-        if (block_merge(label) && block_merge(label)->op == SpvOpLoopMerge)
-            return label;
-    return NULL;
+static bool is_for_llvmpipe(const Lowering *lowering) {
+    return lowering->target->cuts_loops;
 }
 
-Inst *load_at_top(Lowering *lowering, Inst *variable) {
-    Builder top = builder_at_top(lowering->module, lowering->function);
-    Inst *load = variable->uses ? variable->uses->user : build_load(&top, variable);
-    load->name = variable->name;
-    move_to(&top, load);
-    return load;
-}
+// The comment on each row says why it stands there.
+const LoweringPass lowering_passes[] = {
+    // First, so that no later pass works on another entry point's code.
+    {"keep_only_entry", keep_only_entry},
+    // Array lengths and the workgroup's size may be specialization constants.
+    {"specialize_constants", specialize_constants},
+    // It wraps the entry point in a new function, so it comes before calls are inlined.
+    {"lower_vertex_kernel", lower_vertex_kernel, .when = is_vertex_kernel},
+    // A vertex kernel has only now been given a size.
+    {"settle_local_size", settle_local_size},
+    // Every later pass sees one function, and can follow each pointer to its variable.
+    {"inline_calls", .run_on_function = inline_calls},
+    // With one function, a private variable is a local one, which can be promoted.
+    {"localize_private_variables", localize_private_variables},
+    // It asks which buffers are written, which needs flat pointers.
+    {"use_glsl_memory_model", use_glsl_memory_model},
+    // Simplifying shares the loads from buffers that this marks as never written.
+    {"describe_buffers", describe_buffers},
+    // A texture that went through a local variable can then be traced to its parameter.
+    {"promote_variables", .run_on_function = promote_variables},
+    // Texels become buffer accesses before any pass reasons about those.
+    {"lower_textures", lower_textures},
+    // The code that reads texels builds its pointers in steps.
+    {"flatten_texel_pointers", .run_on_function = flatten_pointers},
+    // Textures are buffers now, and promotion has removed dead stores.
+    {"describe_texel_buffers", describe_buffers, .optional = true},
+    // The analyses know thread ids and array lengths only in these forms.
+    {"replace_builtins", replace_builtins},
+    {"replace_array_lengths", replace_array_lengths},
+    // Ids that are constants in this variant fold, and so do the indices made from them.
+    {"promote_after_builtins", .run_on_function = promote_variables},
 
-static Lowered *new_result(Arena *arena, const Signature *signature) {
-    Lowered *lowered = NEW(arena, Lowered);
-    lowered->whole_workgroups = signature->info.whole_workgroups;
-    lowered->block_slot = lowered->fault_slot = NOWHERE;
-    for (int axis = 0; axis < 3; axis++)
-        lowered->base_group[axis] = lowered->group_count[axis] = lowered->span[axis] = NOWHERE;
-    lowered->slots = NEW_ARRAY(arena, SlotKind, signature->info.param_count + 2);
-    lowered->params = NEW_ARRAY(arena, Placement, signature->info.param_count);
-    for (uint32_t i = 0; i < signature->info.param_count; i++)
-        lowered->params[i] =
-            (Placement){NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, .overwritten_below = NOWHERE};
-    return lowered;
-}
+    // After dead variables have gone, and before packing multiplies the rest.
+    {"measure_workgroup_memory", measure_workgroup_memory},
+    // Before any pass adds a loop of its own.
+    {"note_loops", note_loops},
+    // It reads the user's own accesses and guards, before checks are added to them.
+    {"find_ownership", find_ownership},
+    // Before check_bounds, so that a store counts only where it is known to be inside.
+    {"zero_workgroup_memory", zero_workgroup_memory},
+    // It marks the accesses that check_bounds may leave alone.
+    {"hoist_bounds_checks", hoist_bounds_checks, .when = is_optimized, .optional = true},
+    // Indices that become constants need no check.
+    {"unroll_loops", unroll_loops, .when = is_optimized, .optional = true},
+    // It judges the user's work, so it runs before checks add to the code.
+    {"choose_tiling", choose_tiling,
+     .parts = "pack_workgroups swap_axes coarsen_threads fold_rows"},
+    // While ids are the user's own, whose ranges are known.
+    {"check_bounds", check_bounds, .optional = true},
+    // An index is checked as the user wrote it, and shifted afterwards.
+    {"shift_indices", shift_indices},
+    // Checks repeat their comparisons, and coarsening would copy each repeat.
+    {"simplify", .run_on_function = simplify, .optional = true},
+    // The last pass that may meet a thread id, since it replaces them.
+    {"widen", widen},
+    // Its last loop must follow all others, and not be copied by widening.
+    {"work_round_llvmpipe", work_round_llvmpipe, .when = is_for_llvmpipe, .optional = true},
+    // The two passes above send values through variables.
+    {"promote_after_widening", .run_on_function = promote_variables},
+    // After the last folding, which can make an index constant.
+    {"hide_constant_overruns", hide_constant_overruns},
+    // The fault record is a new buffer, and some stores have gone.
+    {"describe_final_buffers", describe_buffers, .optional = true},
+    // Only now is it known which parameters and launch fields the code still uses.
+    {"lay_out_arguments", lay_out_arguments},
 
-// The writer works out the capabilities of what is left.
-static void keep_only_entry(Module *module, EntryPoint *entry) {
-    for (uint32_t i = 0; i < entry->modes.count; i++) {
-        uint32_t mode = literal(entry->modes.items[i], 1);
-        if (mode >= SpvExecutionModeDenormPreserve && mode <= SpvExecutionModeRoundingModeRTZ)
-            arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED,
-                       "the kernel sets a mode for denormals or rounding (SPV_KHR_float_controls), "
-                       "which Shoal cannot promise; compile it without");
-    }
-    entry->modes.count = 0;
-    module->entries.items[0] = entry;
-    module->entries.count = 1;
-    module->capabilities.count = 0;
-    module->extensions.count = 0;
-}
-
-static Inst *load_extent(void *state, Builder *builder, uint32_t param, uint32_t axis) {
-    Lowering *lowering = state;
-    Inst *extent = launch_field(lowering, &lowering->lowered->params[param].extent,
-                                arena_format(builder->module->arena, "%s_extent",
-                                             lowering->signature->params[param].info.name),
-                                3);
-    return build_extract(builder, extent, axis);
-}
-
-static void bring_to_normal_form(Lowering *lowering) {
-    Module *module = lowering->module;
-    Inst *function = lowering->function;
-    inline_calls(module, function);
-    localize_private_variables(lowering);
-    use_glsl_memory_model(lowering);
-    describe_buffers(lowering);
-    promote_variables(module, function);
-
-    textures_to_buffers(module, lowering->signature, lowering->target, lowering->params,
-                        load_extent, lowering);
-    flatten_pointers(module, function);
-    describe_buffers(lowering);
-    replace_builtins(lowering);
-    replace_array_lengths(lowering);
-    promote_variables(module, function);
-}
-
-static void forbid_contraction(Module *module, Inst *function) {
-    EACH_IN_FUNCTION (inst, function)
-        if (inst->op >= SpvOpFNegate && inst->op <= SpvOpDot &&
-            type_scalar(inst->type)->op == SpvOpTypeFloat)
-            decorate(module, inst, SpvDecorationNoContraction, 0);
-}
-
-static void remove_texts(Inst *inst) {
-    for (Decoration **place = &inst->decorations; *place;) {
-        if ((*place)->text)
-            *place = (*place)->next;
-        else
-            place = &(*place)->next;
-    }
-}
-
-static void remove_unused_globals(Module *module) {
-    EACH_CHILD (global, module->globals)
-        if (global->op == SpvOpVariable && !global->uses)
-            inst_remove(global);
-    InstList live = live_globals(module);
-    for (uint32_t i = 0; i < live.count; i++) {
-        remove_texts(live.items[i]);
-        inst_move(live.items[i], module->globals, NULL);
-    }
-    while (module->globals->first != live.items[0])
-        inst_remove(module->globals->first);
-}
-
-static void finish(Arena *arena, Lowering *lowering) {
-    Lowered *lowered = lowering->lowered;
-    lengthen_breaks(lowering->module, lowering->function);
-    EACH_IN_FUNCTION (inst, lowering->function) {
-        remove_texts(inst);
-        if (is_access_chain(inst))
-            inst->op = SpvOpAccessChain;
-    }
-    if (lowering->variant->strict)
-        forbid_contraction(lowering->module, lowering->function);
-    remove_unused_globals(lowering->module);
-
-    lowered->notes = arena_copy(arena, lowering->notes.data, lowering->notes.size);
-    lowered->site_count = lowering->sites.count;
-    lowered->sites = NEW_ARRAY(arena, FaultSite, lowered->site_count);
-    for (uint32_t i = 0; i < lowered->site_count; i++) {
-        FaultSite *site = &lowered->sites[i];
-        *site = lowering->sites.items[i];
-        site->array = arena_string(arena, site->array);
-        site->line.file = site->line.file ? arena_string(arena, site->line.file) : NULL;
-    }
-}
+    // Simplifying would undo it.
+    {"lengthen_breaks", .run_on_function = lengthen_breaks},
+    // No later pass reads them.
+    {"remove_hints", .run_on_function = remove_hints},
+    // After every pass that adds arithmetic.
+    {"forbid_contraction", .run_on_function = forbid_contraction, .when = is_strict},
+    // Last, since any pass may leave a type or constant unused.
+    {"remove_unused_globals", remove_unused_globals},
+    {NULL},
+};
 
 Lowered *lower(Arena *arena, Module *module, EntryPoint *entry, const Target *target,
                const Variant *variant, const ParamVariant *params) {
-    Lowering *lowering = NEW(module->arena, Lowering);
-    *lowering = (Lowering){module,
-                           entry,
-                           NULL,
-                           target,
-                           variant,
-                           params,
-                           reflect(module->arena, module, entry),
-                           .notes = text_new(module->arena)};
-    Lowered *lowered = lowering->lowered = new_result(arena, lowering->signature);
-    keep_only_entry(module, entry);
-    specialize_constants(lowering);
-    if (entry->model == SpvExecutionModelVertex)
-        vertex_to_compute(module, entry, lowering->signature, target, params);
-    settle_local_size(lowering);
-    Inst *function = lowering->function = entry->function;
-
-    bring_to_normal_form(lowering);
-    measure_workgroup_memory(lowering);
-    lowered->has_loops = first_loop(function);
-    find_ownership(lowering);
-    zero_workgroup_memory(lowering);
-    if (variant->optimize) {
-        hoist_bounds_checks(lowering);
-        unroll_loops(lowering);
-    }
-    Tiling tiling = choose_tiling(lowering);
-    check_bounds(lowering);
-    shift_indices(lowering);
-    simplify(module, function);
-    widen(lowering, &tiling);
-    if (target->cuts_loops)
-        work_round_llvmpipe(lowering);
-    promote_variables(module, function);
-    hide_constant_overruns(lowering);
-    describe_buffers(lowering);
-    lay_out_arguments(lowering);
-    finish(arena, lowering);
-    return lowered;
+    module->debug = debug_settings();
+    check_debug_settings(module, lowering_passes);
+    Lowering *lowering = lowering_new(arena, module, entry, target, variant, params);
+    for (const LoweringPass *pass = lowering_passes; pass->name; pass++)
+        run_pass(lowering, pass);
+    return lowering_result(arena, lowering);
 }

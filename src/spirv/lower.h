@@ -99,7 +99,6 @@ typedef struct Lowered {
     uint64_t workgroup_memory;
     bool whole_workgroups;
     bool has_loops;
-    bool has_large_form; // Variant.large would change the code
 
     SlotKind *slots;
     uint32_t slot_count;

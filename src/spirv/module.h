@@ -5,6 +5,7 @@
 // block holds its instructions. Names, decorations and source lines hang on what they describe.
 #pragma once
 
+#include "base/debug.h"
 #include "base/map.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
@@ -70,7 +71,18 @@ typedef struct Module {
     SpvMemoryModel memory_model;
     Inst *glsl_std; // the first operand of every OpExtInst
     Map interned;
+    const char *debug; // the settings that it is lowered under (see base/debug.h), or NULL
 } Module;
+
+// Whether the settings switch off the pass, or the optimisation within one, that has this name.
+static inline bool is_skipped(const Module *module, const char *name) {
+    return module->debug && debug_has(module->debug, "skip", name);
+}
+
+// Shoal's own opcodes, for values that only lowering deals in. They are too large for a SPIR-V
+// word, so no module that is read can hold one.
+#define OP_THREAD_ID ((SpvOp)0x10000)    // literals: those of a ThreadId (see analysis/values.h)
+#define OP_LAUNCH_FIELD ((SpvOp)0x10001) // literal: an index into Lowering.fields
 
 // Each of these loops may remove the element in hand.
 #define EACH_CHILD(child, parent) \

@@ -100,6 +100,8 @@ static const OpInfo table[] = {
     VALUE(CopyLogical, CopyLogical, NONE, "i"),
     VALUE(AtomicFMinEXT, AtomicFMaxEXT, WRITES, "iiii"),
     VALUE(AtomicFAddEXT, AtomicFAddEXT, WRITES, "iiii"),
+    {OP_THREAD_ID, OP_THREAD_ID, true, true, EFFECT_PINNED, "lll"},
+    {OP_LAUNCH_FIELD, OP_LAUNCH_FIELD, true, true, EFFECT_PINNED, "l"},
 };
 
 const OpInfo *op_info(SpvOp op) {

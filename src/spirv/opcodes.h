@@ -14,7 +14,7 @@ typedef enum Effect {
 } Effect;
 
 typedef struct OpInfo {
-    uint16_t first, last; // opcodes
+    uint32_t first, last; // opcodes
     bool has_type, has_result;
     Effect effect;
     // A letter for each operand: i for an id, l for a literal word, m for memory operands and s for

@@ -111,7 +111,7 @@ static void reserve_capture(GlDevice *device, uint64_t size) {
     }
 }
 
-static void draw_pass(GlDevice *device, const Draw *draw, const Pass *pass) {
+static void draw_pass(GlDevice *device, const Draw *draw, const CapturePass *pass) {
     const GlFunctions *gl = &device->gl;
     const Output *outputs = &draw->plan->outputs[pass->first_output];
     uint64_t starts[MAX_SEPARATE_CAPTURES + 1] = {0};

@@ -122,7 +122,7 @@ static shoal_status attach_shader(const Compilation *compilation, GLuint program
     return compiled ? SHOAL_OK : refusal(compilation, log);
 }
 
-static void name_varyings(const GlFunctions *gl, GLuint program, const Pass *pass) {
+static void name_varyings(const GlFunctions *gl, GLuint program, const CapturePass *pass) {
     char names[MAX_VARYINGS][MAX_NAME];
     const char *varyings[MAX_VARYINGS];
     for (uint32_t i = 0; i < pass->varying_count; i++) {

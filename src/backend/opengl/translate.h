@@ -37,11 +37,11 @@ typedef struct VertexFault {
 } VertexFault;
 
 // One program, which captures some of the outputs.
-typedef struct Pass {
+typedef struct CapturePass {
     uint32_t first_output, output_count;
     uint32_t varying_count;
     uint32_t pieces; // an output too wide for one vertex takes this many, each running the kernel
-} Pass;
+} CapturePass;
 
 // How to run the shaders. A compute shader is one pass with no outputs.
 typedef struct Plan {
@@ -52,7 +52,7 @@ typedef struct Plan {
     uint32_t thread_ids;                   // a bit for each built-in that the kernel reads
     uint32_t output_count, pass_count;
     Output outputs[MAX_SLOTS];
-    Pass passes[MAX_SLOTS];
+    CapturePass passes[MAX_SLOTS];
 } Plan;
 
 // Fills `plan`, and gives each pass's shader in turn, with a NUL between one and the next. Without

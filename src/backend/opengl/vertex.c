@@ -65,7 +65,7 @@ static void find_outputs(const Program *program, Plan *plan) {
 
 // Outputs of one varying share a pass. A wider one is interleaved, which allows only one buffer.
 static void plan_passes(Plan *plan) {
-    Pass *shared = NULL;
+    CapturePass *shared = NULL;
     for (uint32_t i = 0; i < plan->output_count; i++) {
         uint32_t words = plan->outputs[i].words;
         if (words <= 4 && shared && shared->output_count < MAX_SEPARATE_CAPTURES) {
@@ -76,8 +76,8 @@ static void plan_passes(Plan *plan) {
         uint32_t piece = MIN(words, MAX_INTERLEAVED_WORDS);
         while (words % piece)
             piece--;
-        Pass *pass = &plan->passes[plan->pass_count++];
-        *pass = (Pass){i, 1, (uint32_t)divide_up(piece, 4), words / piece};
+        CapturePass *pass = &plan->passes[plan->pass_count++];
+        *pass = (CapturePass){i, 1, (uint32_t)divide_up(piece, 4), words / piece};
         shared = words <= 4 ? pass : NULL;
     }
 }
@@ -138,7 +138,7 @@ void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, P
 }
 
 // A loop in main would count against the rounds that Mesa's CPU driver allows the kernel's own.
-static void write_call(Text *text, const Plan *plan, const Pass *pass) {
+static void write_call(Text *text, const Plan *plan, const CapturePass *pass) {
     for (const Output *output = plan->outputs; output < plan->outputs + plan->output_count;
          output++) {
         for (uint32_t word = 0; word < output->words; word++)
@@ -169,7 +169,7 @@ static void write_sum(Text *text, const Plan *plan, const Output *fault) {
 }
 
 // Declares the pass's varyings, and adds to `captures` what fills them.
-static void write_varyings(Text *text, Text *captures, const Plan *plan, const Pass *pass) {
+static void write_varyings(Text *text, Text *captures, const Plan *plan, const CapturePass *pass) {
     static const char *const types[] = {"uint", "uvec2", "uvec3", "uvec4"};
     uint32_t varying = 0;
     for (uint32_t i = 0; i < pass->output_count; i++) {
@@ -189,7 +189,7 @@ static void write_varyings(Text *text, Text *captures, const Plan *plan, const P
     }
 }
 
-static void write_main(Text *text, const Plan *plan, const Pass *pass) {
+static void write_main(Text *text, const Plan *plan, const CapturePass *pass) {
     Text captures = text_new(text->arena);
     text_add(text, "#undef main\n");
     write_varyings(text, &captures, plan, pass);

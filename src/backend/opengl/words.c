@@ -12,21 +12,21 @@ typedef struct Rewriter {
 } Rewriter;
 
 // Where a value lies. Offsets and strides are in words.
-typedef struct Place {
+typedef struct WordPlace {
     Inst *type;
     Inst *dynamic; // NULL, or added to `offset`
     uint32_t offset;
     bool whole_vectors;     // `dynamic` is a multiple of 4
     uint32_t matrix_stride; // of the member that holds it
     bool row_major;
-} Place;
+} WordPlace;
 
 static bool is_scalar(const Inst *type) {
     return type->op == SpvOpTypeInt || type->op == SpvOpTypeFloat;
 }
 
 // Between the elements, columns or components.
-static uint32_t stride_of(const Place *place) {
+static uint32_t stride_of(const WordPlace *place) {
     switch (place->type->op) {
     case SpvOpTypeMatrix:
         return place->row_major ? type_bits(place->type) / 32 : place->matrix_stride;
@@ -37,7 +37,7 @@ static uint32_t stride_of(const Place *place) {
     }
 }
 
-static Place child_place(Place place, uint32_t index) {
+static WordPlace child_place(WordPlace place, uint32_t index) {
     const Inst *type = place.type;
     if (type->op == SpvOpTypeStruct) {
         place.offset += decorated_value(type, index, SpvDecorationOffset) / 4;
@@ -51,8 +51,8 @@ static Place child_place(Place place, uint32_t index) {
     return place;
 }
 
-static Place whole_block(const Inst *block) {
-    return (Place){.type = type_child(block->type, 0), .whole_vectors = true};
+static WordPlace whole_block(const Inst *block) {
+    return (WordPlace){.type = type_child(block->type, 0), .whole_vectors = true};
 }
 
 typedef struct Extent {
@@ -60,7 +60,7 @@ typedef struct Extent {
     bool is_std430;
 } Extent;
 
-static Extent measure(Place place) {
+static Extent measure(WordPlace place) {
     place.offset = 0;
     uint32_t count = type_child_count(place.type);
     if (is_scalar(place.type))
@@ -76,7 +76,7 @@ static Extent measure(Place place) {
     Extent whole = {0, 1, true};
     uint64_t next = 0;
     for (uint32_t i = 0; i < count; i++) {
-        Place member = child_place(place, i);
+        WordPlace member = child_place(place, i);
         Extent part = measure(member);
         whole.is_std430 &= part.is_std430 && member.offset == round_up(next, part.alignment);
         whole.size = MAX(whole.size, member.offset + part.size);
@@ -100,7 +100,7 @@ static Inst *address(Builder *builder, Inst *dynamic, uint32_t offset) {
                    : constant_u32(builder->module, offset);
 }
 
-static Place indexed_place(Builder *builder, Place place, Inst *index) {
+static WordPlace indexed_place(Builder *builder, WordPlace place, Inst *index) {
     uint64_t known;
     if (constant_value(index, &known))
         return child_place(place, (uint32_t)known);
@@ -113,7 +113,7 @@ static Place indexed_place(Builder *builder, Place place, Inst *index) {
     return child_place(place, 0);
 }
 
-static Inst *vector_pointer(Rewriter *rewriter, Inst *vectors, const Place *place) {
+static Inst *vector_pointer(Rewriter *rewriter, Inst *vectors, const WordPlace *place) {
     Builder *builder = &rewriter->builder;
     Inst *path[2];
     if (place->whole_vectors) {
@@ -129,7 +129,7 @@ static Inst *vector_pointer(Rewriter *rewriter, Inst *vectors, const Place *plac
     return build_access(builder, vectors, path, 2);
 }
 
-static Inst *word_pointer(Rewriter *rewriter, const Place *place) {
+static Inst *word_pointer(Rewriter *rewriter, const WordPlace *place) {
     Builder *builder = &rewriter->builder;
     Inst *words = rewriter->words;
     if (rewriter->store == WORDS_IN_BUFFER || rewriter->store == WORDS_IN_UNIFORM_BLOCK)
@@ -142,7 +142,7 @@ static Inst *word_pointer(Rewriter *rewriter, const Place *place) {
     return build_access(builder, words, &word, 1);
 }
 
-static Inst *load_word(Rewriter *rewriter, const Place *place) {
+static Inst *load_word(Rewriter *rewriter, const WordPlace *place) {
     Builder *builder = &rewriter->builder;
     if (rewriter->store != WORDS_IN_TEXTURE)
         return build_load(builder, word_pointer(rewriter, place));
@@ -160,13 +160,13 @@ static Inst *load_word(Rewriter *rewriter, const Place *place) {
 }
 
 // A 64-bit scalar is moved as a vector of two words.
-static Place as_pair(const Rewriter *rewriter, Place place) {
+static WordPlace as_pair(const Rewriter *rewriter, WordPlace place) {
     place.type = type_vector(rewriter->builder.module, rewriter->word_type, 2);
     place.row_major = false;
     return place;
 }
 
-static Inst *load(Rewriter *rewriter, Place place) {
+static Inst *load(Rewriter *rewriter, WordPlace place) {
     Builder *builder = &rewriter->builder;
     if (is_scalar(place.type))
         return build_cast(builder, place.type,
@@ -179,7 +179,7 @@ static Inst *load(Rewriter *rewriter, Place place) {
     return build(builder, SpvOpCompositeConstruct, place.type, parts, count);
 }
 
-static void store(Rewriter *rewriter, Place place, Inst *value) {
+static void store(Rewriter *rewriter, WordPlace place, Inst *value) {
     Builder *builder = &rewriter->builder;
     if (!is_scalar(place.type)) {
         for (uint32_t i = 0; i < type_child_count(place.type); i++)
@@ -201,7 +201,7 @@ _Noreturn static void refuse(const Rewriter *rewriter, const Inst *inst) {
 }
 
 // No other thread can see the word, so this need not be atomic.
-static void update_own_word(Rewriter *rewriter, Inst *atomic, Place place) {
+static void update_own_word(Rewriter *rewriter, Inst *atomic, WordPlace place) {
     Builder *builder = &rewriter->builder;
     Inst *old = load(rewriter, place);
     Inst *value = operand(atomic, atomic->op == SpvOpAtomicCompareExchange ? 4 : 3);
@@ -232,7 +232,7 @@ static bool needs_signed_words(Inst *pointer) {
     return false;
 }
 
-static void rewrite_atomic(Rewriter *rewriter, Inst *atomic, Place place) {
+static void rewrite_atomic(Rewriter *rewriter, Inst *atomic, WordPlace place) {
     Builder *builder = &rewriter->builder;
     bool is_unsigned_extreme = atomic->op == SpvOpAtomicUMin || atomic->op == SpvOpAtomicUMax;
     if (place.type->op != SpvOpTypeInt || type_bits(place.type) != 32 ||
@@ -251,13 +251,13 @@ static void rewrite_atomic(Rewriter *rewriter, Inst *atomic, Place place) {
     inst_remove(atomic);
 }
 
-static void rewrite_uses(Rewriter *rewriter, Inst *pointer, Place place) {
+static void rewrite_uses(Rewriter *rewriter, Inst *pointer, WordPlace place) {
     Builder *builder = &rewriter->builder;
     while (pointer->uses) {
         Inst *user = pointer->uses->user;
         *builder = builder_before(builder->module, user);
         if (is_access_chain(user)) {
-            Place inner = place;
+            WordPlace inner = place;
             for (uint32_t i = 1; i < user->count; i++)
                 inner = indexed_place(builder, inner, operand(user, i));
             rewrite_uses(rewriter, user, inner);

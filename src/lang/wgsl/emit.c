@@ -113,7 +113,7 @@ static void emit_variable(Emitter *e, Decl *decl) {
         decl->value = decl->initializer ? wgsl_known(e, decl->initializer) : NULL;
         initial = decl->value ? wgsl_emit_constant(e, decl->value) : constant_null(e->module, type);
     }
-    Place place = {global_variable(e->module, storage_class(decl), type, initial)};
+    WgslPlace place = {global_variable(e->module, storage_class(decl), type, initial)};
     place.base->name = decl->name->text;
     wgsl_emit_at(e, decl->at);
     place.base->line = e->builder.line;

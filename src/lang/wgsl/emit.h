@@ -9,13 +9,13 @@
 enum { VIEW_OFFSET, VIEW_SIZE, VIEW_VALID, VIEW_PARTS };
 
 // Memory, as a variable and a path into it. It becomes an access chain only where it is used.
-typedef struct Place {
+typedef struct WgslPlace {
     Inst *base;
     Inst **indices;
     uint32_t count;
     Type *viewed; // unless NULL, the path leads to a buffer, and this is the type of a view of it
     Inst *view[VIEW_PARTS];
-} Place;
+} WgslPlace;
 
 // SPIR-V can pass a pointer only to a whole variable of the caller's. A function is therefore
 // emitted once for each combination of variables and paths that it is called with.
@@ -23,7 +23,7 @@ typedef struct Instance {
     Decl *decl;
     Builder builder;
     Inst *function;
-    Place *places; // for each parameter that is a pointer, texture or sampler
+    WgslPlace *places; // for each parameter that is a pointer, texture or sampler
 } Instance;
 
 // Where `break` and `continue` go.
@@ -40,7 +40,7 @@ typedef struct Emitter {
     Map instances;
     LIST(Instance *) pending;
     Exits exits;
-    Place target; // of the assignment in hand
+    WgslPlace target; // of the assignment in hand
 } Emitter;
 
 // Gives that source position to the instructions that follow.
@@ -61,26 +61,26 @@ Constant *wgsl_try_evaluate(Emitter *e, const Expr *expr);
 Inst *wgsl_emit_size(Emitter *e, const Expr *size);
 
 // Of a reference, a pointer, a texture, a sampler, or a value that is to be indexed.
-Place wgsl_emit_place(Emitter *e, const Expr *expr);
-Inst *wgsl_emit_pointer(Emitter *e, Place place);
-Inst *wgsl_emit_load(Emitter *e, Place place, Type *type);
-void wgsl_emit_store(Emitter *e, Place place, Inst *value);
+WgslPlace wgsl_emit_place(Emitter *e, const Expr *expr);
+Inst *wgsl_emit_pointer(Emitter *e, WgslPlace place);
+Inst *wgsl_emit_load(Emitter *e, WgslPlace place, Type *type);
+void wgsl_emit_store(Emitter *e, WgslPlace place, Inst *value);
 // A new variable of the function.
-Place wgsl_emit_local(Emitter *e, Inst *value);
+WgslPlace wgsl_emit_local(Emitter *e, Inst *value);
 // Gives a let or a parameter its value.
 void wgsl_bind(Emitter *e, Decl *decl, Inst *value);
-void wgsl_bind_place(Emitter *e, Decl *decl, Place place);
+void wgsl_bind_place(Emitter *e, Decl *decl, WgslPlace place);
 
-Inst *wgsl_emit_array_length(Emitter *e, Place place);
+Inst *wgsl_emit_array_length(Emitter *e, WgslPlace place);
 
 // All of a buffer variable; the result of bufferView or bufferArrayView; and parts of those.
-Place wgsl_view_buffer(Emitter *e, const Decl *variable);
-Place wgsl_view(Emitter *e, const Expr *call);
-Place wgsl_view_part(Emitter *e, Place place, uint32_t index);
-Place wgsl_view_element(Emitter *e, Place place, Inst *index, ScalarKind kind);
-Inst *wgsl_view_length(Emitter *e, Place place);
-Inst *wgsl_view_load(Emitter *e, Place place);
-void wgsl_view_store(Emitter *e, Place place, Inst *value);
+WgslPlace wgsl_view_buffer(Emitter *e, const Decl *variable);
+WgslPlace wgsl_view(Emitter *e, const Expr *call);
+WgslPlace wgsl_view_part(Emitter *e, WgslPlace place, uint32_t index);
+WgslPlace wgsl_view_element(Emitter *e, WgslPlace place, Inst *index, ScalarKind kind);
+Inst *wgsl_view_length(Emitter *e, WgslPlace place);
+Inst *wgsl_view_load(Emitter *e, WgslPlace place);
+void wgsl_view_store(Emitter *e, WgslPlace place, Inst *value);
 
 Inst *wgsl_emit_value(Emitter *e, const Expr *expr);
 // Repeats a scalar to fill `rows` components.

@@ -5,7 +5,7 @@
 typedef struct Arguments {
     LIST(Inst *) values;
     LIST(const void *) key;
-    Place *places; // with NULL for each base and index that is among `values`
+    WgslPlace *places; // with NULL for each base and index that is among `values`
 } Arguments;
 
 static Inst *pass(Emitter *e, Arguments *arguments, Inst *value, bool fixed) {
@@ -16,11 +16,12 @@ static Inst *pass(Emitter *e, Arguments *arguments, Inst *value, bool fixed) {
 }
 
 // A module-scope variable and the members on a path are fixed in the instance.
-static Place pass_place(Emitter *e, Arguments *arguments, Place place, const Type *parameter) {
+static WgslPlace pass_place(Emitter *e, Arguments *arguments, WgslPlace place,
+                            const Type *parameter) {
     if (place.viewed && parameter->element->kind == TYPE_BUFFER && parameter->element->count)
         place.view[VIEW_SIZE] = constant_u32(e->module, parameter->element->count);
-    Place fixed = {pass(e, arguments, place.base, place.base->parent == e->module->globals),
-                   NEW_ARRAY(e->c->arena, Inst *, place.count), place.count, place.viewed};
+    WgslPlace fixed = {pass(e, arguments, place.base, place.base->parent == e->module->globals),
+                       NEW_ARRAY(e->c->arena, Inst *, place.count), place.count, place.viewed};
     const Inst *type = type_child(place.base->type, 0);
     for (uint32_t i = 0; i < place.count; i++) {
         uint64_t member = 0;
@@ -54,7 +55,7 @@ static Instance *new_instance(Emitter *e, Decl *decl, const Arguments *arguments
 }
 
 Inst *wgsl_emit_call(Emitter *e, const Expr *call) {
-    Arguments arguments = {.places = NEW_ARRAY(e->c->arena, Place, call->count)};
+    Arguments arguments = {.places = NEW_ARRAY(e->c->arena, WgslPlace, call->count)};
     PUSH(e->c->arena, arguments.key, call->decl);
     for (uint32_t i = 0; i < call->count; i++) {
         const Expr *argument = call->operands[i];
@@ -92,7 +93,7 @@ static void emit_instance(Emitter *e, const Instance *instance) {
     instance->function->line = e->builder.line;
     for (uint32_t i = 0; i < parameters.count; i++) {
         Decl *parameter = parameters.items[i];
-        Place *place = &instance->places[i];
+        WgslPlace *place = &instance->places[i];
         if (!place->base)
             next->name = parameter->name->text;
         receive(&place->base, &next);

@@ -8,7 +8,8 @@ static void emit_barrier(Emitter *e, SpvScope scope, uint32_t semantics) {
 }
 
 // `values` is what follows the scope and semantics.
-static Inst *build_atomic(Emitter *e, SpvOp op, Place place, Inst *const *values, uint32_t count) {
+static Inst *build_atomic(Emitter *e, SpvOp op, WgslPlace place, Inst *const *values,
+                          uint32_t count) {
     Inst *pointer = wgsl_emit_pointer(e, place);
     bool shared = pointer_storage(pointer) == SpvStorageClassWorkgroup;
     Inst *scope = constant_u32(e->module, shared ? SpvScopeWorkgroup : SpvScopeDevice);
@@ -22,7 +23,7 @@ static Inst *build_atomic(Emitter *e, SpvOp op, Place place, Inst *const *values
 
 static Inst *emit_atomic(Emitter *e, const Expr *call) {
     Builder *b = &e->builder;
-    Place place = wgsl_emit_place(e, call->operands[0]);
+    WgslPlace place = wgsl_emit_place(e, call->operands[0]);
     ScalarKind scalar = call->operands[0]->type->element->element->scalar;
     SpvOp op = builtin_code(call->builtin, scalar);
     Inst *value = call->count > 1 ? wgsl_emit_value(e, call->operands[1]) : NULL;
@@ -42,7 +43,7 @@ static Inst *emit_atomic(Emitter *e, const Expr *call) {
 }
 
 static Inst *emit_uniform_load(Emitter *e, const Expr *call) {
-    Place place = wgsl_emit_place(e, call->operands[0]);
+    WgslPlace place = wgsl_emit_place(e, call->operands[0]);
     wgsl_emit_at(e, call->at);
     emit_barrier(e, SpvScopeWorkgroup, SpvMemorySemanticsWorkgroupMemoryMask);
     Inst *value = call->operands[0]->type->element->kind == TYPE_ATOMIC

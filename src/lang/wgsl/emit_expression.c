@@ -119,7 +119,7 @@ static bool needs_memory(const Expr *expr) {
 
 static Inst *emit_part(Emitter *e, const Expr *expr) {
     if (needs_memory(expr)) {
-        Place place = wgsl_emit_place(e, expr);
+        WgslPlace place = wgsl_emit_place(e, expr);
         wgsl_emit_at(e, expr->at);
         return wgsl_emit_load(e, place, expr->type);
     }
@@ -157,7 +157,7 @@ Inst *wgsl_emit_value(Emitter *e, const Expr *expr) {
     case EXPR_NAME:
         return expr->decl->emitted;
     case EXPR_LOAD: {
-        Place place = wgsl_emit_place(e, expr->operands[0]);
+        WgslPlace place = wgsl_emit_place(e, expr->operands[0]);
         wgsl_emit_at(e, expr->at);
         return wgsl_emit_load(e, place, expr->type);
     }

@@ -4,23 +4,23 @@
 // A longer array is copied between layouts by a loop.
 enum { MAX_UNROLLED_COPY = 16 };
 
-static Place descend(Emitter *e, Place place, Inst *index) {
+static WgslPlace descend(Emitter *e, WgslPlace place, Inst *index) {
     Inst **indices = NEW_ARRAY(e->c->arena, Inst *, place.count + 1);
     for (uint32_t i = 0; i < place.count; i++)
         indices[i] = place.indices[i];
     indices[place.count] = index;
-    return (Place){place.base, indices, place.count + 1};
+    return (WgslPlace){place.base, indices, place.count + 1};
 }
 
-Inst *wgsl_emit_pointer(Emitter *e, Place place) {
+Inst *wgsl_emit_pointer(Emitter *e, WgslPlace place) {
     return place.count ? build_access(&e->builder, place.base, place.indices, place.count)
                        : place.base;
 }
 
-Place wgsl_emit_local(Emitter *e, Inst *value) {
+WgslPlace wgsl_emit_local(Emitter *e, Inst *value) {
     Inst *variable = build_variable(&e->builder, value->type);
     build_store(&e->builder, variable, value);
-    return (Place){variable};
+    return (WgslPlace){variable};
 }
 
 // An array's elements are copied by a loop, from one variable to another.
@@ -34,7 +34,7 @@ static Inst *copy_elements(Emitter *e, Inst *array, Inst *type) {
     Inst *index = BUILD(b, SpvOpPhi, type_u32(e->module), constant_u32(e->module, 0), start);
     build_loop_header(b, body, continuing, merge);
     build_block(b, body);
-    wgsl_emit_store(e, (Place){to, &index, 1}, build_load(b, build_access(b, from, &index, 1)));
+    wgsl_emit_store(e, (WgslPlace){to, &index, 1}, build_load(b, build_access(b, from, &index, 1)));
     build_branch(b, continuing);
     build_block(b, continuing);
     Inst *next = BUILD(b, SpvOpIAdd, index->type, index, constant_u32(e->module, 1));
@@ -63,14 +63,14 @@ static Inst *change_layout(Emitter *e, Inst *value, Inst *type) {
     return build(b, SpvOpCompositeConstruct, type, parts, count);
 }
 
-Inst *wgsl_emit_load(Emitter *e, Place place, Type *type) {
+Inst *wgsl_emit_load(Emitter *e, WgslPlace place, Type *type) {
     if (place.viewed)
         return wgsl_view_load(e, place);
     Inst *loaded = build_load(&e->builder, wgsl_emit_pointer(e, place));
     return change_layout(e, loaded, wgsl_emit_type(e, type, LAYOUT_NONE));
 }
 
-void wgsl_emit_store(Emitter *e, Place place, Inst *value) {
+void wgsl_emit_store(Emitter *e, WgslPlace place, Inst *value) {
     if (place.viewed) {
         wgsl_view_store(e, place, value);
         return;
@@ -79,7 +79,7 @@ void wgsl_emit_store(Emitter *e, Place place, Inst *value) {
     build_store(&e->builder, pointer, change_layout(e, value, type_child(pointer->type, 0)));
 }
 
-Inst *wgsl_emit_array_length(Emitter *e, Place place) {
+Inst *wgsl_emit_array_length(Emitter *e, WgslPlace place) {
     if (place.viewed)
         return wgsl_view_length(e, place);
     Inst *length = BUILD(&e->builder, SpvOpArrayLength, type_u32(e->module), place.base);
@@ -87,7 +87,7 @@ Inst *wgsl_emit_array_length(Emitter *e, Place place) {
     return length;
 }
 
-void wgsl_bind_place(Emitter *e, Decl *decl, Place place) {
+void wgsl_bind_place(Emitter *e, Decl *decl, WgslPlace place) {
     decl->place = arena_copy(e->c->arena, &place, sizeof place);
 }
 
@@ -101,17 +101,17 @@ void wgsl_bind(Emitter *e, Decl *decl, Inst *value) {
     decl->place->base->name = decl->name->text;
 }
 
-static Place constant_place(Emitter *e, Constant *value, const Expr *expr) {
+static WgslPlace constant_place(Emitter *e, Constant *value, const Expr *expr) {
     if (!value->table) {
         Inst *initial = wgsl_emit_constant(e, value);
         value->table = global_variable(e->module, SpvStorageClassPrivate, initial->type, initial);
         value->table->name = expr->kind == EXPR_NAME ? expr->name->text : NULL;
     }
-    return (Place){value->table};
+    return (WgslPlace){value->table};
 }
 
-static Place index_place(Emitter *e, const Expr *expr) {
-    Place base = wgsl_emit_place(e, expr->operands[0]);
+static WgslPlace index_place(Emitter *e, const Expr *expr) {
+    WgslPlace base = wgsl_emit_place(e, expr->operands[0]);
     Constant *known[] = {NULL, wgsl_known(e, expr->operands[1])};
     wgsl_check_known_operands(e->c, expr, known);
     Inst *index = wgsl_emit_value(e, expr->operands[1]);
@@ -119,7 +119,7 @@ static Place index_place(Emitter *e, const Expr *expr) {
                        : descend(e, base, index);
 }
 
-Place wgsl_emit_place(Emitter *e, const Expr *expr) {
+WgslPlace wgsl_emit_place(Emitter *e, const Expr *expr) {
     Constant *known = wgsl_known(e, expr);
     if (known)
         return constant_place(e, known, expr);
@@ -135,7 +135,7 @@ Place wgsl_emit_place(Emitter *e, const Expr *expr) {
     case EXPR_INDEX:
         return index_place(e, expr);
     case EXPR_MEMBER: {
-        Place base = wgsl_emit_place(e, expr->operands[0]);
+        WgslPlace base = wgsl_emit_place(e, expr->operands[0]);
         return base.viewed ? wgsl_view_part(e, base, expr->member)
                            : descend(e, base, constant_u32(e->module, expr->member));
     }

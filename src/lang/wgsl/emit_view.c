@@ -10,12 +10,12 @@ static Inst *compute(Emitter *e, SpvOp op, Inst *a, Inst *b) {
 }
 
 // The view stays valid only if `a op b`.
-static void demand(Emitter *e, Place *place, Inst *a, SpvOp op, Inst *b) {
+static void demand(Emitter *e, WgslPlace *place, Inst *a, SpvOp op, Inst *b) {
     place->view[VIEW_VALID] = compute(e, SpvOpLogicalAnd, place->view[VIEW_VALID],
                                       BUILD(&e->builder, op, type_bool(e->module), a, b));
 }
 
-static Place advance(Emitter *e, Place place, Type *type, Inst *bytes) {
+static WgslPlace advance(Emitter *e, WgslPlace place, Type *type, Inst *bytes) {
     place.viewed = type;
     place.view[VIEW_OFFSET] = compute(e, SpvOpIAdd, place.view[VIEW_OFFSET], bytes);
     if (type->holds & HOLDS_RUNTIME_ARRAY)
@@ -23,8 +23,8 @@ static Place advance(Emitter *e, Place place, Type *type, Inst *bytes) {
     return place;
 }
 
-Place wgsl_view_buffer(Emitter *e, const Decl *variable) {
-    Place place = *variable->place;
+WgslPlace wgsl_view_buffer(Emitter *e, const Decl *variable) {
+    WgslPlace place = *variable->place;
     Inst *array = wgsl_emit_type(e, variable->type, LAYOUT_NONE);
     Inst *units = array->count > 1 ? operand(array, 1) : wgsl_emit_array_length(e, place);
     place.viewed = variable->type;
@@ -40,8 +40,8 @@ static Inst *emit_bytes(Emitter *e, const Expr *argument, Constant **known) {
                                 SCALAR_U32);
 }
 
-Place wgsl_view(Emitter *e, const Expr *call) {
-    Place place = wgsl_emit_place(e, call->operands[0]);
+WgslPlace wgsl_view(Emitter *e, const Expr *call) {
+    WgslPlace place = wgsl_emit_place(e, call->operands[0]);
     Type *type = call->type->element;
     Constant *known[3] = {0};
     Inst *start = emit_bytes(e, call->operands[1], &known[1]);
@@ -62,7 +62,7 @@ Place wgsl_view(Emitter *e, const Expr *call) {
     return place;
 }
 
-Inst *wgsl_view_length(Emitter *e, Place place) {
+Inst *wgsl_view_length(Emitter *e, WgslPlace place) {
     if (place.viewed->count)
         return number(e, place.viewed->count);
     Inst *length =
@@ -71,14 +71,14 @@ Inst *wgsl_view_length(Emitter *e, Place place) {
                  number(e, 0));
 }
 
-Place wgsl_view_part(Emitter *e, Place place, uint32_t index) {
+WgslPlace wgsl_view_part(Emitter *e, WgslPlace place, uint32_t index) {
     const Type *type = place.viewed;
     uint32_t offset =
         type->kind == TYPE_STRUCT ? type->members[index].offset : index * element_stride(type);
     return advance(e, place, part_type(type, index), number(e, offset));
 }
 
-Place wgsl_view_element(Emitter *e, Place place, Inst *index, ScalarKind kind) {
+WgslPlace wgsl_view_element(Emitter *e, WgslPlace place, Inst *index, ScalarKind kind) {
     Inst *length = wgsl_emit_conversion(e, wgsl_view_length(e, place), SCALAR_U32, kind);
     demand(e, &place, index, SpvOpULessThan, length);
     Inst *bytes = compute(e, SpvOpIMul, wgsl_emit_conversion(e, index, kind, SCALAR_U32),
@@ -88,7 +88,7 @@ Place wgsl_view_element(Emitter *e, Place place, Inst *index, ScalarKind kind) {
 
 // Points to the units that a scalar fills, and returns the type of all of them together. In a view
 // that is not valid they lie outside the buffer, where accesses have no effect.
-static Inst *point_to_units(Emitter *e, Place place, Inst **pointers) {
+static Inst *point_to_units(Emitter *e, WgslPlace place, Inst **pointers) {
     Inst *array = type_child(place.base->type, 0);
     Inst *unit = type_child(place.count ? type_child(array, 0) : array, 0);
     uint32_t size = type_bits(unit) / 8, count = place.viewed->size / size;
@@ -107,7 +107,7 @@ static Inst *reinterpret(Emitter *e, Inst *value, Inst *type) {
     return value->type == type ? value : BUILD(&e->builder, SpvOpBitcast, type, value);
 }
 
-Inst *wgsl_view_load(Emitter *e, Place place) {
+Inst *wgsl_view_load(Emitter *e, WgslPlace place) {
     Inst *type = wgsl_emit_type(e, place.viewed, LAYOUT_NONE);
     uint32_t count = place.viewed->count;
     Inst **parts = NEW_ARRAY(e->c->arena, Inst *, MAX(count, 4));
@@ -125,7 +125,7 @@ Inst *wgsl_view_load(Emitter *e, Place place) {
         type);
 }
 
-void wgsl_view_store(Emitter *e, Place place, Inst *value) {
+void wgsl_view_store(Emitter *e, WgslPlace place, Inst *value) {
     wgsl_check_size(e);
     for (uint32_t i = 0; i < place.viewed->count; i++) {
         Inst *part = build_extract(&e->builder, value, i);

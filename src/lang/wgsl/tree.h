@@ -213,7 +213,7 @@ struct Decl {
     uint32_t alias_number; // from 1, for a module-scope variable that is passed by pointer
     struct Flow *flow;     // for uniformity analysis
     Inst *emitted;
-    const struct Place *place;
+    const struct WgslPlace *place;
 };
 
 // Of a variable: it has a group and a binding.

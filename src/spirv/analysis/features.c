@@ -49,11 +49,11 @@ uint64_t find_features(Module *module, const EntryPoint *entry, const Accesses *
         if (needs_compute(globals.items[i], access_to(accesses, globals.items[i])))
             features |= SHOAL_FEATURE_COMPUTE;
     // It collects the capabilities of this entry point alone.
-    Module needs = {.arena = module->arena, .bound = module->bound};
-    add_implied_capabilities(&needs, globals, accesses->functions);
-    for (uint32_t i = 0; i < needs.capabilities.count; i++)
+    Module implied = {.arena = module->arena, .bound = module->bound};
+    add_implied_capabilities(&implied, globals, accesses->functions);
+    for (uint32_t i = 0; i < implied.capabilities.count; i++)
         for (size_t k = 0; k < COUNT_OF(features_of); k++)
-            if (features_of[k].capability == needs.capabilities.items[i])
+            if (features_of[k].capability == implied.capabilities.items[i])
                 features |= features_of[k].features;
     return features;
 }

@@ -6,23 +6,23 @@
 
 enum { NEAR = 4, FAR = 1 << 10, LOOP_WEIGHT = 16, MAX_DEPTH = 7, WORK_PER_LOAD = 10 };
 
-typedef struct Surveyor {
+typedef struct StatsCollector {
     Module *module;
     Dependence dependence;
     Map sizes;
     uint64_t loop_work, loop_loads;
-    Survey survey;
-} Surveyor;
+    KernelStats stats;
+} StatsCollector;
 
 // A guess at how far an index moves from one thread to the next along an axis.
-static uint32_t stride_of(const Surveyor *surveyor, Inst *value, uint32_t axis, int depth) {
+static uint32_t stride_of(const StatsCollector *collector, Inst *value, uint32_t axis, int depth) {
     value = without_casts(value);
-    if (!(surveyor->dependence.values[value->id] & depends_on_axis(axis)))
+    if (!(collector->dependence.values[value->id] & depends_on_axis(axis)))
         return 0;
     if (id_of(value).kind)
         return id_of(value).kind != ID_GROUP;
     if (value->op == SpvOpPhi)
-        return depth < MAX_DEPTH ? stride_of(surveyor, operand(value, 0), axis, depth + 2) : 0;
+        return depth < MAX_DEPTH ? stride_of(collector, operand(value, 0), axis, depth + 2) : 0;
     if (depth >= MAX_DEPTH || inst_effect(value) != EFFECT_NONE)
         return FAR;
     uint64_t stride = 0;
@@ -32,32 +32,32 @@ static uint32_t stride_of(const Surveyor *surveyor, Inst *value, uint32_t axis, 
         if (part && part->op == SpvOpConstant && factor == FAR)
             factor = value->op == SpvOpIMul ? literal(part, 0) : 1U << MIN(literal(part, 0), 31);
         else if (part)
-            stride |= stride_of(surveyor, part, axis, depth + 1);
+            stride |= stride_of(collector, part, axis, depth + 1);
     }
     return MIN(stride * factor, FAR);
 }
 
-static void survey_access(Surveyor *surveyor, const Inst *access, const Block *block) {
-    Survey *survey = &surveyor->survey;
-    uint8_t flags = surveyor->dependence.values[operand(access, 0)->id];
+static void count_access(StatsCollector *collector, const Inst *access, const Block *block) {
+    KernelStats *stats = &collector->stats;
+    uint8_t flags = collector->dependence.values[operand(access, 0)->id];
     bool of_buffer = is_access_to(access, SpvStorageClassStorageBuffer);
     if (block->loop && access->op == SpvOpLoad && !is_speculable(access) &&
         (of_buffer || is_access_to(access, SpvStorageClassWorkgroup))) {
-        surveyor->loop_loads++;
-        survey->loops_read |= of_buffer && flags & (DEPENDS_LOCAL | DEPENDS_GROUP);
+        collector->loop_loads++;
+        stats->loops_read |= of_buffer && flags & (DEPENDS_LOCAL | DEPENDS_GROUP);
         for (uint32_t axis = 0; axis < 3; axis++)
-            survey->shares_loads[axis] |= !(flags & depends_on_axis(axis));
+            stats->shares_loads[axis] |= !(flags & depends_on_axis(axis));
     }
     if (!of_buffer)
         return;
     uint64_t size =
-        packed_size(surveyor->module, &surveyor->sizes, type_child(operand(access, 0)->type, 0));
-    survey->widest = MAX(survey->widest, MIN(size, UINT32_MAX));
+        packed_size(collector->module, &collector->sizes, type_child(operand(access, 0)->type, 0));
+    stats->widest = MAX(stats->widest, MIN(size, UINT32_MAX));
     uint32_t strides[3] = {0};
     bool runs_along_one = false;
     for (uint32_t axis = 0; axis < 3; axis++) {
         for (uint32_t i = 0; i < access_depth(access); i++) {
-            uint32_t stride = stride_of(surveyor, access_index(access, i), axis, 0);
+            uint32_t stride = stride_of(collector, access_index(access, i), axis, 0);
             bool outer = i + 1 < access_depth(access) &&
                          access_container(access, i + 1)->op == SpvOpTypeArray;
             strides[axis] |= stride && outer ? FAR : stride;
@@ -68,8 +68,8 @@ static void survey_access(Surveyor *surveyor, const Inst *access, const Block *b
         if (strides[axis] <= NEAR)
             continue;
         // A cache helps scattered reads more than scattered writes.
-        survey->scatter[axis] += (block->loop ? LOOP_WEIGHT : 1) << access_writes(access);
-        survey->crossed[axis] |= runs_along_one;
+        stats->scatter[axis] += (block->loop ? LOOP_WEIGHT : 1) << access_writes(access);
+        stats->crossed[axis] |= runs_along_one;
     }
 }
 
@@ -88,47 +88,46 @@ static bool is_slow(const Inst *inst) {
     return inst->op >= SpvOpUDiv && inst->op <= SpvOpFMod && operand(inst, 1)->op != SpvOpConstant;
 }
 
-static void survey_instruction(Surveyor *surveyor, const Inst *inst, const Block *block) {
-    Survey *survey = &surveyor->survey;
+static void count_instruction(StatsCollector *collector, const Inst *inst, const Block *block) {
+    KernelStats *stats = &collector->stats;
     bool works = inst_effect(inst) < EFFECT_STRUCTURE && !is_access_chain(inst) &&
                  inst->op != SpvOpCompositeExtract && inst->op != SpvOpBitcast;
-    survey->size += works;
+    stats->size += works;
     if (block->construct && !block->construct->continuing && is_slow(inst))
-        survey->skippable += type_components(inst->type);
+        stats->skippable += type_components(inst->type);
     if (works && block->loop && inst->type && inst->op != SpvOpPhi)
-        surveyor->loop_work += type_components(inst->type) * (inst->op == SpvOpExtInst ? 2 : 1);
-    survey->uses_subgroups |=
-        op_is_subgroup(inst->op) || (is_access_to(inst, SpvStorageClassInput) && !id_of(inst).kind);
+        collector->loop_work += type_components(inst->type) * (inst->op == SpvOpExtInst ? 2 : 1);
+    stats->uses_subgroups |= op_is_subgroup(inst->op) || is_access_to(inst, SpvStorageClassInput);
     if (inst->op == SpvOpControlBarrier) {
-        survey->barriers |= surveyor->dependence.control[block->index];
-        survey->uses_subgroups |= literal(operand(inst, 0), 0) != SpvScopeWorkgroup;
+        stats->barriers |= collector->dependence.control[block->index];
+        stats->uses_subgroups |= literal(operand(inst, 0), 0) != SpvScopeWorkgroup;
     }
     if (inst->op == SpvOpSwitch && !is_int32(operand(inst, 0)->type))
-        survey->plain_flow = false;
+        stats->plain_flow = false;
     // Choosing between such values would take them apart.
     if (inst->op == SpvOpPhi && inst->type->op > SpvOpTypeMatrix)
-        survey->plain_flow = false;
+        stats->plain_flow = false;
     if (!is_access(inst))
         return;
-    survey_access(surveyor, inst, block);
+    count_access(collector, inst, block);
     if (block->loop && inst->uses && (op_is_atomic(inst->op) || is_coherent(access_variable(inst))))
         for (const Block *loop = block->loop; loop; loop = loop->loop)
-            survey->may_spin |= surveyor->dependence.exits[loop->index] & DEPENDS_MEMORY;
+            stats->may_spin |= collector->dependence.exits[loop->index] & DEPENDS_MEMORY;
 }
 
-Survey survey_kernel(Module *module, Inst *function) {
+KernelStats find_kernel_stats(Module *module, Inst *function) {
     Cfg cfg = find_cfg(module, function);
-    Surveyor surveyor = {module, find_dependence(module, &cfg), .survey.plain_flow = true};
-    Survey *survey = &surveyor.survey;
+    StatsCollector collector = {module, find_dependence(module, &cfg), .stats.plain_flow = true};
+    KernelStats *stats = &collector.stats;
     for (const Block *block = cfg.blocks; block < cfg.blocks + cfg.count; block++) {
         if (block->continuing) {
-            survey->has_loops = true;
-            survey->plain_flow &= loop_sole_exit(&cfg, block) != NULL;
-            survey->loops |= surveyor.dependence.exits[block->index];
+            stats->has_loops = true;
+            stats->plain_flow &= loop_sole_exit(&cfg, block) != NULL;
+            stats->loops |= collector.dependence.exits[block->index];
         }
         EACH_CHILD (inst, block->label)
-            survey_instruction(&surveyor, inst, block);
+            count_instruction(&collector, inst, block);
     }
-    survey->loops_wait = surveyor.loop_work <= WORK_PER_LOAD * surveyor.loop_loads;
-    return *survey;
+    stats->loops_wait = collector.loop_work <= WORK_PER_LOAD * collector.loop_loads;
+    return *stats;
 }

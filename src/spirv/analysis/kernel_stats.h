@@ -3,7 +3,7 @@
 
 #include "spirv/analysis/dependence.h"
 
-typedef struct Survey {
+typedef struct KernelStats {
     uint32_t size;      // instructions that compute or access memory
     uint32_t widest;    // bytes in one access to a buffer
     uint32_t skippable; // slow instructions that a branch may pass over
@@ -20,6 +20,6 @@ typedef struct Survey {
     uint64_t scatter[3]; // how badly neighbours along it would share cache lines
     bool crossed[3]; // an access that they would scatter runs along another axis, as in a transpose
     bool shares_loads[3]; // a loop loads something that neighbours along it load too
-} Survey;
+} KernelStats;
 
-Survey survey_kernel(Module *module, Inst *function);
+KernelStats find_kernel_stats(Module *module, Inst *function);

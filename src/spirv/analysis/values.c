@@ -2,21 +2,18 @@
 
 #include "spirv/opcodes.h"
 
-// No kernel has this decoration, and none is left when lowering ends.
-#define ID_DECORATION SpvDecorationMax
-
-Inst *id_variable(Module *module, ThreadId id) {
-    Inst *variable = global_variable(module, SpvStorageClassInput, type_u32(module), NULL);
-    decorate(module, variable, ID_DECORATION, id.local_size << 4 | id.axis << 2 | id.kind);
-    return variable;
+Inst *id_new(Module *module, ThreadId id) {
+    Inst *value = inst_new(module, OP_THREAD_ID, type_u32(module));
+    inst_add_literal(module, value, id.kind);
+    inst_add_literal(module, value, id.axis);
+    inst_add_literal(module, value, id.local_size);
+    return value;
 }
 
 ThreadId id_of(const Inst *value) {
-    const Decoration *mark = value->op == SpvOpLoad
-                                 ? find_decoration(operand(value, 0), NO_MEMBER, ID_DECORATION)
-                                 : NULL;
-    uint32_t bits = mark ? mark->value : 0;
-    return (ThreadId){(IdKind)(bits & 3), bits >> 2 & 3, bits >> 4};
+    if (value->op != OP_THREAD_ID)
+        return (ThreadId){ID_NONE};
+    return (ThreadId){(IdKind)literal(value, 0), literal(value, 1), literal(value, 2)};
 }
 
 bool is_int32(const Inst *type) {
@@ -112,6 +109,8 @@ static bool has_fixed_address(const Inst *access) {
 }
 
 bool is_speculable(const Inst *inst) {
+    if (inst->op == OP_THREAD_ID || inst->op == OP_LAUNCH_FIELD)
+        return true;
     if (inst->op == SpvOpLoad)
         return is_stable_load(inst) && has_fixed_address(inst);
     return inst_effect(inst) == EFFECT_NONE && inst->type->op != SpvOpTypePointer &&

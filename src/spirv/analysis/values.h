@@ -3,7 +3,7 @@
 
 #include "spirv/module.h"
 
-// Until a kernel is widened, its ids are loads of stand-in variables, as the user counts them.
+// Until a kernel is widened, its ids are OP_THREAD_ID instructions, as the user counts them.
 typedef enum IdKind { ID_NONE, ID_GLOBAL, ID_LOCAL, ID_GROUP, ID_KINDS } IdKind;
 
 typedef struct ThreadId {
@@ -12,8 +12,9 @@ typedef struct ThreadId {
     uint32_t local_size; // along that axis
 } ThreadId;
 
-Inst *id_variable(Module *module, ThreadId id);
-// Of kind ID_NONE unless `value` is the load of such a variable.
+// It is in no block yet.
+Inst *id_new(Module *module, ThreadId id);
+// Of kind ID_NONE unless `value` is an OP_THREAD_ID.
 ThreadId id_of(const Inst *value);
 
 // The same bits, before any change of signedness.

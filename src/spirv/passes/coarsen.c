@@ -11,7 +11,7 @@ typedef struct Guarded {
     Inst *predicate;
 } Guarded;
 
-typedef struct Interleaver {
+typedef struct Coarsener {
     Module *module;
     Inst *function;
     uint32_t count; // of copies
@@ -25,14 +25,14 @@ typedef struct Interleaver {
     Inst ***copies; // NULL for what they share
     Inst **any;     // whether a predicate holds for any copy
     uint32_t bound;
-} Interleaver;
+} Coarsener;
 
-static Inst *truth(const Interleaver *interleaver, bool value) {
-    return constant_bits(interleaver->module, type_bool(interleaver->module), value);
+static Inst *truth(const Coarsener *coarsener, bool value) {
+    return constant_bits(coarsener->module, type_bool(coarsener->module), value);
 }
 
-static void find_escapes(Interleaver *interleaver) {
-    const Cfg *cfg = &interleaver->cfg;
+static void find_escapes(Coarsener *coarsener) {
+    const Cfg *cfg = &coarsener->cfg;
     for (const Block *block = cfg->blocks; block < cfg->blocks + cfg->count; block++) {
         const Inst *branch = block->label->last;
         for (uint32_t i = 0; block->reachable && i < MAX(branch->count, 1); i++) {
@@ -42,22 +42,22 @@ static void find_escapes(Interleaver *interleaver) {
             for (const Block *header = block->merge ? block : block->construct;
                  header && header->merge != target && !construct_holds(header, target);
                  header = header->construct)
-                interleaver->escaped[header->index] = true;
+                coarsener->escaped[header->index] = true;
         }
     }
 }
 
-static Inst *takes_edge(Interleaver *interleaver, Builder *builder, const Inst *branch,
+static Inst *takes_edge(Coarsener *coarsener, Builder *builder, const Inst *branch,
                         const Inst *target) {
     if (branch->op == SpvOpBranch)
-        return truth(interleaver, true);
+        return truth(coarsener, true);
     Inst *selector = operand(branch, 0);
     if (branch->op == SpvOpBranchConditional)
-        return operand(branch, 1) == operand(branch, 2) ? truth(interleaver, true)
+        return operand(branch, 1) == operand(branch, 2) ? truth(coarsener, true)
                : operand(branch, 1) == target           ? selector
                                                         : build_not(builder, selector);
     bool by_default = operand(branch, 1) == target;
-    Inst *matches = truth(interleaver, false);
+    Inst *matches = truth(coarsener, false);
     for (uint32_t i = 2; i < branch->count; i += 2)
         if ((operand(branch, i + 1) == target) != by_default)
             matches = build_binary(builder, SpvOpLogicalOr, matches,
@@ -73,26 +73,25 @@ static bool is_loop_exit(const Block *block) {
            (operand(branch, 1) == merge || operand(branch, 2) == merge);
 }
 
-static Inst *arrives_from(Interleaver *interleaver, Builder *builder, const Inst *label) {
-    const Block *from = block_of(&interleaver->cfg, label);
+static Inst *arrives_from(Coarsener *coarsener, Builder *builder, const Inst *label) {
+    const Block *from = block_of(&coarsener->cfg, label);
     if (from->continuing)
-        return truth(interleaver, true);
+        return truth(coarsener, true);
     if (is_loop_exit(from))
-        return interleaver
+        return coarsener
             ->reached[(from->loop->merge->label == builder->block ? from->loop : from)->index];
-    return build_binary(builder, SpvOpLogicalAnd, interleaver->reached[from->index],
-                        takes_edge(interleaver, builder, label->last, builder->block));
+    return build_binary(builder, SpvOpLogicalAnd, coarsener->reached[from->index],
+                        takes_edge(coarsener, builder, label->last, builder->block));
 }
 
 // Of two ways in, whether a thread came the first. The branch that parted them says so with less
 // that the copies could differ in.
-static Inst *came_from(Interleaver *interleaver, Builder *builder, const Inst *phi,
-                       uint32_t index) {
-    const Cfg *cfg = &interleaver->cfg;
+static Inst *came_from(Coarsener *coarsener, Builder *builder, const Inst *phi, uint32_t index) {
+    const Cfg *cfg = &coarsener->cfg;
     const Block *parting = block_of(cfg, phi->parent)->dominator;
     const Inst *branch = parting->label->last;
     if (phi->count != 4 || branch->op != SpvOpBranchConditional || !parting->merge)
-        return arrives_from(interleaver, builder, operand(phi, index + 1));
+        return arrives_from(coarsener, builder, operand(phi, index + 1));
     const Inst *targets[2] = {NULL, NULL};
     for (uint32_t way = 0; way < 2; way++) {
         const Block *from = block_of(cfg, operand(phi, 2 * way + 1));
@@ -104,64 +103,63 @@ static Inst *came_from(Interleaver *interleaver, Builder *builder, const Inst *p
         }
     }
     return targets[0] && targets[1] && targets[0] != targets[1]
-               ? takes_edge(interleaver, builder, branch, targets[index / 2])
-               : arrives_from(interleaver, builder, operand(phi, index + 1));
+               ? takes_edge(coarsener, builder, branch, targets[index / 2])
+               : arrives_from(coarsener, builder, operand(phi, index + 1));
 }
 
-static Inst *predicate_of(Interleaver *interleaver, Builder *builder, const Block *block) {
+static Inst *predicate_of(Coarsener *coarsener, Builder *builder, const Block *block) {
     const Block *header = block->dominator;
     if (!header)
-        return truth(interleaver, true);
-    if (block->continuing || (header->merge == block && !interleaver->escaped[header->index]))
-        return interleaver->reached[header->index];
-    Inst *predicate = truth(interleaver, false);
+        return truth(coarsener, true);
+    if (block->continuing || (header->merge == block && !coarsener->escaped[header->index]))
+        return coarsener->reached[header->index];
+    Inst *predicate = truth(coarsener, false);
     EACH_USE (use, block->label)
         if (is_branch(use->user))
             predicate = build_binary(builder, SpvOpLogicalOr, predicate,
-                                     arrives_from(interleaver, builder, use->user->parent));
+                                     arrives_from(coarsener, builder, use->user->parent));
     return predicate;
 }
 
-static void predicate_block(Interleaver *interleaver, const Block *block) {
-    Module *module = interleaver->module;
+static void predicate_block(Coarsener *coarsener, const Block *block) {
+    Module *module = coarsener->module;
     Inst *first = block->label->first;
     while (first->op == SpvOpPhi || first->op == SpvOpVariable)
         first = first->next;
     Builder builder = block->continuing ? builder_at_end(module, block->dominator->label)
                                         : builder_before(module, first);
-    Inst *predicate = interleaver->reached[block->index] =
-        predicate_of(interleaver, &builder, block);
+    Inst *predicate = coarsener->reached[block->index] = predicate_of(coarsener, &builder, block);
     if (block->loop)
-        predicate = build_binary(&builder, SpvOpLogicalAnd,
-                                 interleaver->entered[block->loop->index], predicate);
+        predicate = build_binary(&builder, SpvOpLogicalAnd, coarsener->entered[block->loop->index],
+                                 predicate);
     if (block->continuing) {
-        interleaver->entered[block->index] = predicate;
+        coarsener->entered[block->index] = predicate;
         if (predicate->op == SpvOpConstantTrue)
             return;
-        PUSH(module->arena, interleaver->loops, (Guarded){block->label, predicate});
-        interleaver->entered[block->index] =
+        PUSH(module->arena, coarsener->loops, (Guarded){block->label, predicate});
+        coarsener->entered[block->index] =
             BUILD(&builder, SpvOpCopyObject, predicate->type, predicate);
-        PUSH(module->arena, interleaver->entries, interleaver->entered[block->index]);
+        PUSH(module->arena, coarsener->entries, coarsener->entered[block->index]);
         return;
     }
     while (block->label->first->op == SpvOpPhi) {
         Inst *phi = block->label->first;
         Inst *value = operand(phi, phi->count - 2);
         for (uint32_t i = phi->count - 2; i; i -= 2)
-            value = build_select(&builder, came_from(interleaver, &builder, phi, i - 2),
+            value = build_select(&builder, came_from(coarsener, &builder, phi, i - 2),
                                  operand(phi, i - 2), value);
         inst_replace(phi, value);
     }
     for (Inst *inst = first; inst_effect(inst) < EFFECT_STRUCTURE; inst = inst->next)
         if (!is_access_chain(inst) && !is_speculable(inst))
-            PUSH(module->arena, interleaver->accesses, (Guarded){inst, predicate});
+            PUSH(module->arena, coarsener->accesses, (Guarded){inst, predicate});
 }
 
-static void chain_blocks(Interleaver *interleaver) {
-    Module *module = interleaver->module;
-    const Cfg *cfg = &interleaver->cfg;
+static void chain_blocks(Coarsener *coarsener) {
+    Module *module = coarsener->module;
+    const Cfg *cfg = &coarsener->cfg;
     Inst *next = block_new(module);
-    inst_move(next, interleaver->function, NULL);
+    inst_move(next, coarsener->function, NULL);
     build(&(Builder){module, next}, SpvOpReturn, NULL, NULL, 0);
     for (const Block *block = cfg->blocks + cfg->count; block-- > cfg->blocks;) {
         if (!block->reachable) {
@@ -176,69 +174,68 @@ static void chain_blocks(Interleaver *interleaver) {
     }
 }
 
-static void replace_branches(Interleaver *interleaver) {
-    Arena *arena = interleaver->module->arena;
-    const Cfg *cfg = &interleaver->cfg;
-    interleaver->reached = NEW_ARRAY(arena, Inst *, cfg->count);
-    interleaver->entered = NEW_ARRAY(arena, Inst *, cfg->count);
-    interleaver->escaped = NEW_ARRAY(arena, bool, cfg->count);
-    find_escapes(interleaver);
+static void replace_branches(Coarsener *coarsener) {
+    Arena *arena = coarsener->module->arena;
+    const Cfg *cfg = &coarsener->cfg;
+    coarsener->reached = NEW_ARRAY(arena, Inst *, cfg->count);
+    coarsener->entered = NEW_ARRAY(arena, Inst *, cfg->count);
+    coarsener->escaped = NEW_ARRAY(arena, bool, cfg->count);
+    find_escapes(coarsener);
     for (uint32_t i = 0; i < cfg->count; i++)
         if (cfg->blocks[i].reachable)
-            predicate_block(interleaver, &cfg->blocks[i]);
-    chain_blocks(interleaver);
+            predicate_block(coarsener, &cfg->blocks[i]);
+    chain_blocks(coarsener);
 }
 
-static bool varies(const Interleaver *interleaver, const Inst *inst) {
-    return inst->id < interleaver->bound && interleaver->copies[inst->id];
+static bool varies(const Coarsener *coarsener, const Inst *inst) {
+    return inst->id < coarsener->bound && coarsener->copies[inst->id];
 }
 
-static Inst *copy_number(const Interleaver *interleaver, Inst *inst, uint32_t number) {
-    return varies(interleaver, inst) ? interleaver->copies[inst->id][number] : inst;
+static Inst *copy_number(const Coarsener *coarsener, Inst *inst, uint32_t number) {
+    return varies(coarsener, inst) ? coarsener->copies[inst->id][number] : inst;
 }
 
-static void mark_varying(Interleaver *interleaver, InstList *pending, Inst *inst) {
-    if (varies(interleaver, inst) || inst_effect(inst) >= EFFECT_STRUCTURE)
+static void mark_varying(Coarsener *coarsener, InstList *pending, Inst *inst) {
+    if (varies(coarsener, inst) || inst_effect(inst) >= EFFECT_STRUCTURE)
         return;
-    interleaver->copies[inst->id] =
-        NEW_ARRAY(interleaver->module->arena, Inst *, interleaver->count);
-    interleaver->copies[inst->id][0] = inst;
-    PUSH(interleaver->module->arena, *pending, inst);
+    coarsener->copies[inst->id] = NEW_ARRAY(coarsener->module->arena, Inst *, coarsener->count);
+    coarsener->copies[inst->id][0] = inst;
+    PUSH(coarsener->module->arena, *pending, inst);
     if (is_access(inst) && access_depth(inst))
-        mark_varying(interleaver, pending, operand(inst, 0));
+        mark_varying(coarsener, pending, operand(inst, 0));
 }
 
-static void find_varying(Interleaver *interleaver, Inst *which) {
+static void find_varying(Coarsener *coarsener, Inst *which) {
     InstList pending = {0};
-    mark_varying(interleaver, &pending, which);
-    EACH_IN_FUNCTION (inst, interleaver->function)
+    mark_varying(coarsener, &pending, which);
+    EACH_IN_FUNCTION (inst, coarsener->function)
         if (inst->op == SpvOpVariable || (is_access(inst) && inst->op != SpvOpLoad))
-            mark_varying(interleaver, &pending, inst);
+            mark_varying(coarsener, &pending, inst);
     while (pending.count) {
         const Inst *inst = pending.items[--pending.count];
         EACH_USE (use, inst)
-            mark_varying(interleaver, &pending, use->user);
+            mark_varying(coarsener, &pending, use->user);
     }
 }
 
-static void make_copies(Interleaver *interleaver, Inst *which) {
-    Module *module = interleaver->module;
+static void make_copies(Coarsener *coarsener, Inst *which) {
+    Module *module = coarsener->module;
     InstList originals = {0};
-    EACH_IN_FUNCTION (inst, interleaver->function)
-        if (varies(interleaver, inst))
+    EACH_IN_FUNCTION (inst, coarsener->function)
+        if (varies(coarsener, inst))
             PUSH(module->arena, originals, inst);
     for (uint32_t i = 0; i < originals.count; i++)
-        for (uint32_t number = 1; number < interleaver->count; number++)
-            interleaver->copies[originals.items[i]->id][number] =
+        for (uint32_t number = 1; number < coarsener->count; number++)
+            coarsener->copies[originals.items[i]->id][number] =
                 inst_clone(module, originals.items[i]);
     for (uint32_t i = 0; i < originals.count; i++) {
         Inst *original = originals.items[i];
         Builder after = {module, original->parent, original->next};
-        for (uint32_t number = 1; number < interleaver->count; number++) {
-            Inst *copy = copy_number(interleaver, original, number);
+        for (uint32_t number = 1; number < coarsener->count; number++) {
+            Inst *copy = copy_number(coarsener, original, number);
             for (uint32_t j = 0; j < copy->count; j++)
                 if (operand(copy, j))
-                    inst_set_operand(copy, j, copy_number(interleaver, operand(copy, j), number));
+                    inst_set_operand(copy, j, copy_number(coarsener, operand(copy, j), number));
             if (original == which)
                 inst_set_operand(copy, 0, constant_u32(module, number));
             if (!is_access_chain(copy))
@@ -247,41 +244,40 @@ static void make_copies(Interleaver *interleaver, Inst *which) {
     }
 }
 
-static Inst *any_copy(Interleaver *interleaver, Inst *predicate) {
-    if (!varies(interleaver, predicate))
+static Inst *any_copy(Coarsener *coarsener, Inst *predicate) {
+    if (!varies(coarsener, predicate))
         return predicate;
-    Inst **any = &interleaver->any[predicate->id];
+    Inst **any = &coarsener->any[predicate->id];
     if (*any)
         return *any;
-    Builder builder = builder_after(interleaver->module,
-                                    copy_number(interleaver, predicate, interleaver->count - 1));
-    if (predicate->op == SpvOpLogicalAnd && !(varies(interleaver, operand(predicate, 0)) &&
-                                              varies(interleaver, operand(predicate, 1)))) {
-        Inst *first = any_copy(interleaver, operand(predicate, 0));
+    Builder builder =
+        builder_after(coarsener->module, copy_number(coarsener, predicate, coarsener->count - 1));
+    if (predicate->op == SpvOpLogicalAnd &&
+        !(varies(coarsener, operand(predicate, 0)) && varies(coarsener, operand(predicate, 1)))) {
+        Inst *first = any_copy(coarsener, operand(predicate, 0));
         return *any = build_binary(&builder, SpvOpLogicalAnd, first,
-                                   any_copy(interleaver, operand(predicate, 1)));
+                                   any_copy(coarsener, operand(predicate, 1)));
     }
     *any = predicate;
-    for (uint32_t number = 1; number < interleaver->count; number++)
-        *any = build_binary(&builder, SpvOpLogicalOr, *any,
-                            copy_number(interleaver, predicate, number));
+    for (uint32_t number = 1; number < coarsener->count; number++)
+        *any =
+            build_binary(&builder, SpvOpLogicalOr, *any, copy_number(coarsener, predicate, number));
     return *any;
 }
 
 // The copies that entered a loop agree on when to leave it, though the others may not.
-static void share_exits(Interleaver *interleaver) {
-    const Cfg *cfg = &interleaver->cfg;
+static void share_exits(Coarsener *coarsener) {
+    const Cfg *cfg = &coarsener->cfg;
     for (const Block *block = cfg->blocks; block < cfg->blocks + cfg->count; block++) {
         Inst *branch = block->label->last;
-        if (!block->reachable || !is_loop_exit(block) || !varies(interleaver, operand(branch, 0)))
+        if (!block->reachable || !is_loop_exit(block) || !varies(coarsener, operand(branch, 0)))
             continue;
-        Builder builder = builder_before(interleaver->module, branch);
-        Inst *any = truth(interleaver, false);
-        for (uint32_t number = 0; number < interleaver->count; number++) {
-            Inst *entered =
-                copy_number(interleaver, interleaver->entered[block->loop->index], number);
+        Builder builder = builder_before(coarsener->module, branch);
+        Inst *any = truth(coarsener, false);
+        for (uint32_t number = 0; number < coarsener->count; number++) {
+            Inst *entered = copy_number(coarsener, coarsener->entered[block->loop->index], number);
             Inst *holds = build_binary(&builder, SpvOpLogicalAnd, entered,
-                                       copy_number(interleaver, operand(branch, 0), number));
+                                       copy_number(coarsener, operand(branch, 0), number));
             any = build_binary(&builder, SpvOpLogicalOr, any, holds);
         }
         inst_set_operand(branch, 0, any);
@@ -298,46 +294,46 @@ static void guard_loop(Module *module, Inst *header, Inst *condition) {
     build_selection(&before, condition, entrance, join, join);
 }
 
-static void guard_copies(Interleaver *interleaver, Guarded guarded) {
+static void guard_copies(Coarsener *coarsener, Guarded guarded) {
     Inst *inst = guarded.inst;
-    bool copied = varies(interleaver, inst);
-    Inst *const *copies = copied ? interleaver->copies[inst->id] : &inst;
-    uint32_t count = copied ? interleaver->count : 1;
-    uint32_t together = varies(interleaver, guarded.predicate) ? 1 : count;
+    bool copied = varies(coarsener, inst);
+    Inst *const *copies = copied ? coarsener->copies[inst->id] : &inst;
+    uint32_t count = copied ? coarsener->count : 1;
+    uint32_t together = varies(coarsener, guarded.predicate) ? 1 : count;
     for (uint32_t end = count; end && guarded.predicate->op != SpvOpConstantTrue; end -= together) {
-        Builder builder = builder_after(interleaver->module, copies[end - 1]);
-        guard_accesses(&builder, copy_number(interleaver, guarded.predicate, end - 1),
+        Builder builder = builder_after(coarsener->module, copies[end - 1]);
+        guard_accesses(&builder, copy_number(coarsener, guarded.predicate, end - 1),
                        copies + end - together, together);
     }
 }
 
-static void add_guards(Interleaver *interleaver) {
-    for (uint32_t i = 0; i < interleaver->entries.count; i++)
-        interleaver->any[interleaver->entries.items[i]->id] = truth(interleaver, true);
-    for (uint32_t i = 0; i < interleaver->accesses.count; i++) {
-        Guarded *guarded = &interleaver->accesses.items[i];
-        if (!varies(interleaver, guarded->inst))
-            guarded->predicate = any_copy(interleaver, guarded->predicate);
+static void add_guards(Coarsener *coarsener) {
+    for (uint32_t i = 0; i < coarsener->entries.count; i++)
+        coarsener->any[coarsener->entries.items[i]->id] = truth(coarsener, true);
+    for (uint32_t i = 0; i < coarsener->accesses.count; i++) {
+        Guarded *guarded = &coarsener->accesses.items[i];
+        if (!varies(coarsener, guarded->inst))
+            guarded->predicate = any_copy(coarsener, guarded->predicate);
     }
-    for (uint32_t i = 0; i < interleaver->loops.count; i++) {
-        Guarded loop = interleaver->loops.items[i];
-        guard_loop(interleaver->module, loop.inst, any_copy(interleaver, loop.predicate));
+    for (uint32_t i = 0; i < coarsener->loops.count; i++) {
+        Guarded loop = coarsener->loops.items[i];
+        guard_loop(coarsener->module, loop.inst, any_copy(coarsener, loop.predicate));
     }
-    for (uint32_t i = interleaver->accesses.count; i--;)
-        guard_copies(interleaver, interleaver->accesses.items[i]);
+    for (uint32_t i = coarsener->accesses.count; i--;)
+        guard_copies(coarsener, coarsener->accesses.items[i]);
 }
 
-void interleave(Lowering *lowering, Inst *which, uint32_t copies) {
+void coarsen_threads(Lowering *lowering, Inst *which, uint32_t copies) {
     Module *module = lowering->module;
-    Interleaver interleaver = {module, lowering->function, copies,
-                               tidy_blocks(module, lowering->function)};
-    replace_branches(&interleaver);
-    interleaver.bound = module->bound;
-    interleaver.copies = NEW_ARRAY(module->arena, Inst **, module->bound);
-    interleaver.any = NEW_ARRAY(module->arena, Inst *, module->bound);
-    find_varying(&interleaver, which);
-    make_copies(&interleaver, which);
-    share_exits(&interleaver);
-    add_guards(&interleaver);
+    Coarsener coarsener = {module, lowering->function, copies,
+                           tidy_blocks(module, lowering->function)};
+    replace_branches(&coarsener);
+    coarsener.bound = module->bound;
+    coarsener.copies = NEW_ARRAY(module->arena, Inst **, module->bound);
+    coarsener.any = NEW_ARRAY(module->arena, Inst *, module->bound);
+    find_varying(&coarsener, which);
+    make_copies(&coarsener, which);
+    share_exits(&coarsener);
+    add_guards(&coarsener);
     repair_dominance(module, lowering->function);
 }

@@ -16,12 +16,12 @@ Inst *thread_id(Lowering *lowering, IdKind kind, uint32_t axis) {
             return constant_u32(module, 0);
         kind = ID_GLOBAL;
     }
-    Inst **variable = &lowering->ids[kind][axis];
-    if (!*variable) {
-        *variable = id_variable(module, (ThreadId){kind, axis, size});
-        (*variable)->name = arena_format(module->arena, "%s_%c", names[kind], 'x' + axis);
+    Inst **id = &lowering->ids[kind][axis];
+    if (!*id) {
+        *id = id_new(module, (ThreadId){kind, axis, size});
+        (*id)->name = arena_format(module->arena, "%s_%c", names[kind], 'x' + axis);
     }
-    return load_at_top(lowering, *variable);
+    return move_to_top(lowering, *id);
 }
 
 Inst *local_index(Lowering *lowering, Builder *builder) {
@@ -80,7 +80,7 @@ static void replace_load(Lowering *lowering, Inst *load, uint32_t builtin) {
 
 void replace_builtins(Lowering *lowering) {
     EACH_IN_FUNCTION (load, lowering->function) {
-        if (!is_access_to(load, SpvStorageClassInput) || id_of(load).kind)
+        if (!is_access_to(load, SpvStorageClassInput))
             continue;
         const Inst *variable = access_variable(load);
         const Decoration *builtin = find_decoration(variable, NO_MEMBER, SpvDecorationBuiltIn);

@@ -5,12 +5,13 @@ Inst *launch_field(Lowering *lowering, uint32_t *position, const char *name, uin
     Module *module = lowering->module;
     for (uint32_t i = 0; i < lowering->fields.count; i++)
         if (lowering->fields.items[i].position == position)
-            return load_at_top(lowering, lowering->fields.items[i].variable);
-    Inst *variable = global_variable(module, SpvStorageClassPushConstant,
-                                     type_vector(module, type_u32(module), components), NULL);
-    variable->name = name;
-    PUSH(module->arena, lowering->fields, (Field){variable, position});
-    return load_at_top(lowering, variable);
+            return move_to_top(lowering, lowering->fields.items[i].value);
+    Inst *value =
+        inst_new(module, OP_LAUNCH_FIELD, type_vector(module, type_u32(module), components));
+    inst_add_literal(module, value, lowering->fields.count);
+    value->name = name;
+    PUSH(module->arena, lowering->fields, (Field){value, position});
+    return move_to_top(lowering, value);
 }
 
 static const char *field_name(const Lowering *lowering, uint32_t param, const char *suffix) {
@@ -57,9 +58,8 @@ void shift_indices(Lowering *lowering) {
 
 // A field, a loose uniform or a whole block of the user's, on its way into the launch block.
 typedef struct Piece {
-    Inst *variable;
+    Inst *source;    // an OP_LAUNCH_FIELD, or a variable
     uint32_t member; // of a loose uniform
-    bool is_field;
     uint32_t size, alignment;
     uint32_t *position;
 } Piece;
@@ -117,10 +117,10 @@ static bool has_narrow_scalars(const shoal_layout *layout) {
     return layout->element && has_narrow_scalars(layout->element);
 }
 
-static Piece new_piece(Inst *variable, uint64_t size, uint32_t *position, bool has_64_bits) {
+static Piece new_piece(Inst *source, uint64_t size, uint32_t *position, bool has_64_bits) {
     uint32_t alignment = size <= 4 ? 4 : size <= 8 ? 8 : size <= 16 || !has_64_bits ? 16 : 32;
-    return (Piece){variable,  NO_MEMBER, false, MIN(round_up(size, alignment), MIB(1024)),
-                   alignment, position};
+    return (Piece){source, NO_MEMBER, MIN(round_up(size, alignment), MIB(1024)), alignment,
+                   position};
 }
 
 static Piece param_piece(Lowering *lowering, uint32_t index) {
@@ -150,11 +150,9 @@ static bool add_required_pieces(Packer *packer) {
     }
     for (uint32_t i = 0; i < lowering->fields.count; i++) {
         Field field = lowering->fields.items[i];
-        uint32_t size = 4 * type_components(type_child(field.variable->type, 0));
-        Piece piece = new_piece(field.variable, size, field.position, false);
-        piece.is_field = true;
-        if (field.variable->uses || field.kept)
-            add_piece(packer, piece);
+        uint32_t size = 4 * type_components(field.value->type);
+        if (field.value->parent || field.kept)
+            add_piece(packer, new_piece(field.value, size, field.position, false));
     }
     if (lowering->variant->indirect)
         return !packer->pieces.count;
@@ -207,21 +205,22 @@ static void resolve_guards(Lowering *lowering, const Inst *variable, uint32_t me
 }
 
 static void place_field(Packer *packer, const Piece *piece) {
-    Inst *variable = piece->variable;
-    Inst *index =
-        add_member(packer, type_child(variable->type, 0), variable->name, *piece->position);
-    resolve_guards(packer->lowering, variable, NO_MEMBER, *piece->position);
-    EACH_USE (use, variable) {
-        Builder builder = builder_before(packer->lowering->module, use->user);
-        set_use(use, build_access(&builder, packer->variable, &index, 1));
-    }
+    Inst *field = piece->source;
+    Inst *index = add_member(packer, field->type, field->name, *piece->position);
+    resolve_guards(packer->lowering, field, NO_MEMBER, *piece->position);
+    if (!field->parent)
+        return;
+    Builder builder = builder_before(packer->lowering->module, field);
+    Inst *load = build_load(&builder, build_access(&builder, packer->variable, &index, 1));
+    load->name = field->name;
+    inst_replace(field, load);
 }
 
 static void place_member(Packer *packer, const Piece *piece, uint32_t member, uint32_t offset) {
     Module *module = packer->lowering->module;
-    const Inst *block = type_child(piece->variable->type, 0);
-    resolve_guards(packer->lowering, piece->variable, member, offset);
-    if (!uses_member(piece->variable, member))
+    const Inst *block = type_child(piece->source->type, 0);
+    resolve_guards(packer->lowering, piece->source, member, offset);
+    if (!uses_member(piece->source, member))
         return;
     Inst *index = add_member(packer, operand(block, member),
                              block->member_names ? block->member_names[member] : NULL, offset);
@@ -229,7 +228,7 @@ static void place_member(Packer *packer, const Piece *piece, uint32_t member, ui
         if (each->member == member && each->kind >= SpvDecorationRowMajor &&
             each->kind <= SpvDecorationMatrixStride)
             decorate_member(module, packer->type, literal(index, 0), each->kind, each->value);
-    EACH_USE (use, piece->variable) {
+    EACH_USE (use, piece->source) {
         Inst *chain = use->user;
         if (literal(operand(chain, 1), 0) != member)
             continue;
@@ -240,10 +239,12 @@ static void place_member(Packer *packer, const Piece *piece, uint32_t member, ui
 }
 
 static void place_piece(Packer *packer, const Piece *piece) {
-    const Inst *block = type_child(piece->variable->type, 0);
-    if (piece->is_field)
+    if (piece->source->op == OP_LAUNCH_FIELD) {
         place_field(packer, piece);
-    else if (piece->member != NO_MEMBER)
+        return;
+    }
+    const Inst *block = type_child(piece->source->type, 0);
+    if (piece->member != NO_MEMBER)
         place_member(packer, piece, piece->member, *piece->position);
     else
         for (uint32_t i = 0; i < block->count; i++)
@@ -263,8 +264,10 @@ static void build_launch_block(Packer *packer, bool travels) {
     Lowering *lowering = packer->lowering;
     Module *module = lowering->module;
     uint32_t most_members = 0;
-    for (uint32_t i = 0; i < packer->pieces.count; i++)
-        most_members += type_child(packer->pieces.items[i].variable->type, 0)->count;
+    for (uint32_t i = 0; i < packer->pieces.count; i++) {
+        const Inst *source = packer->pieces.items[i].source;
+        most_members += source->op == OP_LAUNCH_FIELD ? 1 : type_child(source->type, 0)->count;
+    }
     packer->type = type_struct(module, NULL, 0);
     packer->type->name = "Launch";
     packer->type->member_names = NEW_ARRAY(module->arena, const char *, most_members);

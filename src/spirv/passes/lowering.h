@@ -7,10 +7,10 @@
 #include "spirv/lower.h"
 #include "spirv/passes/general.h"
 
-// A u32, or a vector of them, in the launch block. It is a variable of its own until the block is
-// laid out.
+// A u32, or a vector of them, in the launch block. The code has an OP_LAUNCH_FIELD for it until
+// the block is laid out.
 typedef struct Field {
-    Inst *variable;
+    Inst *value;        // that instruction, which has no parent while the code does not use it
     uint32_t *position; // in Lowered
     bool kept;          // though the code may not load it
 } Field;
@@ -18,10 +18,19 @@ typedef struct Field {
 // A position in Lowered that is to name some bytes of a field or parameter.
 typedef struct Reference {
     Placement *placement;
-    Inst *variable;
-    uint32_t member; // of a block; NO_MEMBER for a field
-    uint32_t offset; // in that member
+    const Inst *variable; // or an OP_LAUNCH_FIELD
+    uint32_t member;      // of a block; NO_MEMBER for a field
+    uint32_t offset;      // in that member
 } Reference;
+
+// How the user's threads are laid on the device's. Axes are the user's.
+typedef struct Tiling {
+    uint32_t order[3];   // the axis that each of the device's runs along
+    uint32_t threads[3]; // of the device, in a workgroup
+    uint32_t copies;     // of the user's threads in each of those
+    uint32_t copy_axis;
+    bool adjacent; // a thread's copies are neighbours, not a row of threads apart
+} Tiling;
 
 typedef struct Lowering {
     Module *module;
@@ -34,11 +43,17 @@ typedef struct Lowering {
     Lowered *lowered;
     LIST(Field) fields;
     LIST(Reference) guards; // for Placement.overwritten_below
-    Inst *ids[ID_KINDS][3]; // the stand-in variables, or NULL
+    Inst *ids[ID_KINDS][3]; // the OP_THREAD_ID instructions, or NULL
     Inst *faults;           // the variable of the fault record, or NULL
     LIST(FaultSite) sites;
+    Tiling tiling;
     Text notes;
 } Lowering;
+
+// These two begin and end a lowering. Its result is in `arena`.
+Lowering *lowering_new(Arena *arena, Module *module, EntryPoint *entry, const Target *target,
+                       const Variant *variant, const ParamVariant *params);
+Lowered *lowering_result(Arena *arena, Lowering *lowering);
 
 // NOWHERE for a variable that is no parameter.
 uint32_t param_of(const Lowering *lowering, const Inst *variable);
@@ -46,12 +61,18 @@ const char *name_of(const Lowering *lowering, const Inst *variable);
 PRINTF_LIKE(2, 3) void add_note(Lowering *lowering, const char *format, ...);
 // The first loop's header, or NULL.
 Inst *first_loop(const Inst *function);
-// The one load of a stand-in variable, moved to the top of the function.
-Inst *load_at_top(Lowering *lowering, Inst *variable);
+void note_loops(Lowering *lowering);
+// Puts an OP_THREAD_ID or OP_LAUNCH_FIELD ahead of all code that could use it, and returns it.
+Inst *move_to_top(Lowering *lowering, Inst *value);
 
 static inline uint32_t volume(const uint32_t size[3]) {
     return size[0] * size[1] * size[2];
 }
+
+// entry.c
+void keep_only_entry(Lowering *lowering);
+void lower_vertex_kernel(Lowering *lowering);
+void lower_textures(Lowering *lowering);
 
 // specialize.c
 void specialize_constants(Lowering *lowering);
@@ -97,24 +118,20 @@ Inst *claim_fault_record(Lowering *lowering, Builder *builder, FaultSite site);
 // llvmpipe.c
 void work_round_llvmpipe(Lowering *lowering);
 
-// zeroing.c. Before check_bounds, so that a store counts only where it is known to be inside.
+// zeroing.c
 void zero_workgroup_memory(Lowering *lowering);
 
 // unroll.c
 void unroll_loops(Lowering *lowering);
 
-// How the user's threads are laid on the device's. Axes are the user's.
-typedef struct Tiling {
-    uint32_t order[3];   // the axis that each of the device's runs along
-    uint32_t threads[3]; // of the device, in a workgroup
-    uint32_t copies;     // of the user's threads in each of those
-    uint32_t copy_axis;
-    bool adjacent; // a thread's copies are neighbours, not a row of threads apart
-} Tiling;
-
 // tiling.c
-Tiling choose_tiling(Lowering *lowering);
-// widen.c. Replaces the stand-in ids, and stops the threads past the end of the launch.
-void widen(Lowering *lowering, const Tiling *tiling);
-// interleave.c. Runs the function `copies` times in step, with `which` 0, 1 and so on.
-void interleave(Lowering *lowering, Inst *which, uint32_t copies);
+void choose_tiling(Lowering *lowering);
+// widen.c. Replaces the thread ids, and stops the threads past the end of the launch.
+void widen(Lowering *lowering);
+// coarsen.c. Runs the function `copies` times in step, with `which` 0, 1 and so on.
+void coarsen_threads(Lowering *lowering, Inst *which, uint32_t copies);
+
+// finish.c
+void remove_hints(Module *module, Inst *function);
+void forbid_contraction(Module *module, Inst *function);
+void remove_unused_globals(Lowering *lowering);

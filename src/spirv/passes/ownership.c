@@ -62,6 +62,10 @@ static bool reference_to(const Inst *value, Reference *reference) {
         component = literal(value, 1);
         value = operand(value, 0);
     }
+    if (value->op == OP_LAUNCH_FIELD) {
+        *reference = (Reference){reference->placement, value, NO_MEMBER, 4 * component};
+        return true;
+    }
     if (value->op != SpvOpLoad || !is_speculable(value) || access_depth(value) > 2)
         return false;
     if (access_depth(value) == 2) {
@@ -76,10 +80,8 @@ static bool reference_to(const Inst *value, Reference *reference) {
 }
 
 static bool is_own_length(const Owner *owner, const Inst *value) {
-    for (uint32_t i = 0; value->op == SpvOpLoad && i < owner->lowering->fields.count; i++)
-        if (owner->lowering->fields.items[i].variable == operand(value, 0))
-            return owner->lowering->fields.items[i].position == &owner->placement->length;
-    return false;
+    return value->op == OP_LAUNCH_FIELD &&
+           owner->lowering->fields.items[literal(value, 0)].position == &owner->placement->length;
 }
 
 // Whether that outcome means that the thread's element `element` does not exist, or that the thread
@@ -182,8 +184,7 @@ static void find_overwriting(Owner *owner) {
     if (owner->guard.variable)
         PUSH(module->arena, lowering->guards, owner->guard);
     for (uint32_t i = 0; i < lowering->fields.count; i++)
-        lowering->fields.items[i].kept |=
-            lowering->fields.items[i].variable == owner->guard.variable;
+        lowering->fields.items[i].kept |= lowering->fields.items[i].value == owner->guard.variable;
 }
 
 static void examine(Owner *owner) {

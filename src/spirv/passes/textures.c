@@ -3,7 +3,7 @@
 #include "spirv/layout.h"
 #include "spirv/passes/texels.h"
 
-typedef struct Pass {
+typedef struct TextureRewriter {
     Module *module;
     Signature *signature;
     const Target *target;
@@ -11,7 +11,7 @@ typedef struct Pass {
     LoadExtent *load_extent;
     void *state;
     Packed *buffers; // for each parameter, once it is used
-} Pass;
+} TextureRewriter;
 
 // The optional operands of an image instruction that matter where there is one level.
 typedef struct ImageOperands {
@@ -19,22 +19,23 @@ typedef struct ImageOperands {
 } ImageOperands;
 
 // The parameter that an image comes from or, with `sampler`, that says how to sample it.
-static uint32_t find_param(const Pass *pass, Inst *handle, bool sampler) {
+static uint32_t find_param(const TextureRewriter *rewriter, Inst *handle, bool sampler) {
     while (handle->op == SpvOpLoad || handle->op == SpvOpCopyObject || handle->op == SpvOpImage ||
            handle->op == SpvOpSampledImage) {
         sampler &= handle->op != SpvOpImage;
         handle = operand(handle, handle->op == SpvOpSampledImage && sampler);
     }
-    for (uint32_t i = 0; i < pass->signature->info.param_count; i++)
-        if (pass->signature->params[i].inst == handle)
+    for (uint32_t i = 0; i < rewriter->signature->info.param_count; i++)
+        if (rewriter->signature->params[i].inst == handle)
             return i;
-    arena_fail(pass->module->arena, SHOAL_ERROR_UNSUPPORTED,
+    arena_fail(rewriter->module->arena, SHOAL_ERROR_UNSUPPORTED,
                "the kernel chooses among textures or samplers as it runs; branch instead, and name "
                "one in each arm");
 }
 
-static Packed make_buffer(const Pass *pass, const Param *param, const ParamVariant *variant) {
-    Module *module = pass->module;
+static Packed make_buffer(const TextureRewriter *rewriter, const Param *param,
+                          const ParamVariant *variant) {
+    Module *module = rewriter->module;
     const shoal_param *info = &param->info;
     if (param->unsupported)
         arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED, "the texture '%s' is %s", info->name,
@@ -49,7 +50,7 @@ static Packed make_buffer(const Pass *pass, const Param *param, const ParamVaria
                    "the kernel sees the texture '%s' as %s, but it holds %s; make it %s or %s",
                    info->name, shoal_type_name(seen), shoal_type_name(type), shoal_type_name(seen),
                    scalar_is_real(seen) ? "f16, u8 or i8" : shoal_type_name(byte));
-    Packed packed = packed_new(module, pass->target, type, channels ? channels : 4, info->name);
+    Packed packed = packed_new(module, rewriter->target, type, channels ? channels : 4, info->name);
     static const SpvDecoration kept[] = {SpvDecorationCoherent, SpvDecorationVolatile};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         if (find_decoration(param->inst, NO_MEMBER, kept[i]))
@@ -57,23 +58,24 @@ static Packed make_buffer(const Pass *pass, const Param *param, const ParamVaria
     return packed;
 }
 
-static Texture find_texture(Pass *pass, Builder *builder, Inst *handle) {
-    uint32_t index = find_param(pass, handle, false), sampler = find_param(pass, handle, true);
-    const Param *param = &pass->signature->params[index];
-    if (!pass->buffers[index].buffer)
-        pass->buffers[index] = make_buffer(pass, param, &pass->params[index]);
+static Texture find_texture(TextureRewriter *rewriter, Builder *builder, Inst *handle) {
+    uint32_t index = find_param(rewriter, handle, false),
+             sampler = find_param(rewriter, handle, true);
+    const Param *param = &rewriter->signature->params[index];
+    if (!rewriter->buffers[index].buffer)
+        rewriter->buffers[index] = make_buffer(rewriter, param, &rewriter->params[index]);
     const Inst *image = type_child(param->inst->type, 0);
     if (image->op == SpvOpTypeSampledImage)
         image = operand(image, 0);
-    Texture texture = {.texels = pass->buffers[index],
-                       .scalar = operand(image, 0),
-                       .dimensions = param->info.dimensions,
-                       .layered = param->info.layered,
-                       .unnormalized = literal(image, 1) == SpvDimRect,
-                       .sampling =
-                           pass->params[pass->params[sampler].given ? sampler : index].sampling};
+    Texture texture = {
+        .texels = rewriter->buffers[index],
+        .scalar = operand(image, 0),
+        .dimensions = param->info.dimensions,
+        .layered = param->info.layered,
+        .unnormalized = literal(image, 1) == SpvDimRect,
+        .sampling = rewriter->params[rewriter->params[sampler].given ? sampler : index].sampling};
     for (uint32_t axis = 0; axis < texture.dimensions + texture.layered; axis++)
-        texture.extent[axis] = pass->load_extent(pass->state, builder, index, axis);
+        texture.extent[axis] = rewriter->load_extent(rewriter->state, builder, index, axis);
     return texture;
 }
 
@@ -136,25 +138,25 @@ static Inst *gather_channel(Builder *builder, const Texture *texture, const Inst
 }
 
 // Outside the texture, an atomic does nothing and gives zero.
-static void rewrite_atomic(Pass *pass, Inst *atomic, const Inst *pointer) {
-    Builder builder = builder_before(pass->module, atomic);
-    Texture texture = find_texture(pass, &builder, operand(pointer, 0));
+static void rewrite_atomic(TextureRewriter *rewriter, Inst *atomic, const Inst *pointer) {
+    Builder builder = builder_before(rewriter->module, atomic);
+    Texture texture = find_texture(rewriter, &builder, operand(pointer, 0));
     if (texture.texels.channels != 1 || shoal_type_size(texture.texels.type) != 4)
-        arena_fail(pass->module->arena, SHOAL_ERROR_ARGUMENT,
+        arena_fail(rewriter->module->arena, SHOAL_ERROR_ARGUMENT,
                    "the kernel uses atomics on the texture '%s'; give it one channel of 32 bits",
                    texture.texels.buffer->name);
     Texel texel = texel_at(&builder, &texture, operand(pointer, 1), NULL, NULL);
     Conditional inside = build_if(&builder, texel.inside);
-    Inst *moved = inst_clone(pass->module, atomic);
+    Inst *moved = inst_clone(rewriter->module, atomic);
     inst_set_operand(moved, 0, build_element(&builder, texture.texels.buffer, texel.index));
     inst_move(moved, builder.block, builder.before);
     inst_replace(atomic, build_end_if(&builder, inside, atomic->type ? moved : NULL));
 }
 
 // Gives the instruction's value, if it has one.
-static Inst *rewrite_access(Pass *pass, Inst *inst) {
-    Builder cursor = builder_before(pass->module, inst), *builder = &cursor;
-    Texture texture = find_texture(pass, builder, operand(inst, 0));
+static Inst *rewrite_access(TextureRewriter *rewriter, Inst *inst) {
+    Builder cursor = builder_before(rewriter->module, inst), *builder = &cursor;
+    Texture texture = find_texture(rewriter, builder, operand(inst, 0));
     ImageOperands extra = find_operands(inst);
     Inst *at = inst->count > 1 ? operand(inst, 1) : NULL;
     switch (inst->op) {
@@ -180,9 +182,9 @@ static Inst *rewrite_access(Pass *pass, Inst *inst) {
     case SpvOpImageQuerySizeLod:
         return as_result(builder, inst, texture.extent);
     case SpvOpImageQueryLevels:
-        return constant_bits(pass->module, inst->type, 1);
+        return constant_bits(rewriter->module, inst->type, 1);
     default:
-        arena_fail(pass->module->arena, SHOAL_ERROR_UNSUPPORTED,
+        arena_fail(rewriter->module->arena, SHOAL_ERROR_UNSUPPORTED,
                    "the kernel compares depths or asks for a level of detail in the texture '%s', "
                    "which Shoal lacks; read the texel, and work it out in the kernel",
                    texture.texels.buffer->name);
@@ -196,22 +198,22 @@ static void remove_handle(Inst *handle) {
     inst_remove(handle);
 }
 
-static void rewrite_all(Pass *pass) {
+static void rewrite_all(TextureRewriter *rewriter) {
     LIST(Inst *) found = {0};
-    EACH_CHILD (function, pass->module->functions)
+    EACH_CHILD (function, rewriter->module->functions)
         EACH_IN_FUNCTION (inst, function)
             if (inst->op == SpvOpImageTexelPointer ||
                 (inst->op >= SpvOpImageSampleImplicitLod && inst->op <= SpvOpImageQuerySamples &&
                  inst->op != SpvOpImage))
-                PUSH(pass->module->arena, found, inst);
+                PUSH(rewriter->module->arena, found, inst);
     // Backwards, so that splitting a block never moves the same code twice.
     while (found.count) {
         Inst *inst = found.items[--found.count];
         if (inst->op != SpvOpImageTexelPointer)
-            inst_replace(inst, rewrite_access(pass, inst));
+            inst_replace(inst, rewrite_access(rewriter, inst));
         else
             while (inst->uses)
-                rewrite_atomic(pass, inst->uses->user, inst);
+                rewrite_atomic(rewriter, inst->uses->user, inst);
     }
 }
 
@@ -230,16 +232,16 @@ void textures_to_buffers(Module *module, Signature *signature, const Target *tar
                                              SpvCapabilityStorageImageReadWithoutFormat,
                                              SpvCapabilityStorageImageWriteWithoutFormat};
     uint32_t count = signature->info.param_count;
-    Pass pass = {module, signature, target, params, load_extent, state};
-    pass.buffers = NEW_ARRAY(module->arena, Packed, count);
-    rewrite_all(&pass);
+    TextureRewriter rewriter = {module, signature, target, params, load_extent, state};
+    rewriter.buffers = NEW_ARRAY(module->arena, Packed, count);
+    rewrite_all(&rewriter);
     for (uint32_t i = 0; i < count; i++) {
         Param *param = &signature->params[i];
         if (param->info.kind != SHOAL_PARAM_TEXTURE && param->info.kind != SHOAL_PARAM_SAMPLER)
             continue;
         if (param->inst)
             remove_handle(param->inst);
-        param->inst = pass.buffers[i].buffer;
+        param->inst = rewriter.buffers[i].buffer;
     }
     order_as_buffers(module, SpvMemorySemanticsImageMemoryMask);
     for (size_t i = 0; i < COUNT_OF(needless); i++)

@@ -2,19 +2,17 @@
 #include "spirv/analysis/kernel_stats.h"
 #include "spirv/passes/lowering.h"
 
-#include <string.h>
-
 enum {
     CPU_ROW = 16,           // threads that the widest vector unit takes at once
     SMALL_KERNEL = 120,     // instructions; most of its time goes in waiting for memory
     MEDIUM_KERNEL = 300,    // past this, copies would crowd the registers
-    MAX_SKIPPABLE = 2,      // slow instructions, which interleaving would always run
+    MAX_SKIPPABLE = 2,      // slow instructions, which coarsening would always run
     MEMORY_PER_THREAD = 96, // bytes of workgroup memory that leave a GPU fully occupied
 };
 
 typedef struct Planner {
     const Lowering *lowering;
-    const Survey *survey;
+    const KernelStats *stats;
     bool large;
     Tiling tiling;
     const char *obstacle; // to running it other than as written
@@ -36,6 +34,8 @@ static uint32_t lanes_of(const Target *target) {
 // Packs workgroups along an axis until the device's has about `wanted` threads, in whole subgroups
 // or vectors if it can.
 static void pack(Planner *planner, uint32_t axis, uint32_t wanted, uint32_t most_packed) {
+    if (is_skipped(planner->lowering->module, "pack_workgroups"))
+        return;
     const Target *target = planner->lowering->target;
     uint32_t *threads = planner->tiling.threads;
     uint32_t one = threads[axis];
@@ -60,7 +60,7 @@ static void pack(Planner *planner, uint32_t axis, uint32_t wanted, uint32_t most
 
 // Neighbouring threads of the device run along the axis that suits memory best.
 static void choose_order(Planner *planner) {
-    const uint64_t *scatter = planner->survey->scatter;
+    const uint64_t *scatter = planner->stats->scatter;
     Tiling *tiling = &planner->tiling;
     uint32_t first = 0;
     for (uint32_t axis = 1; axis < 3; axis++)
@@ -79,12 +79,13 @@ static uint32_t second_axis(const Planner *planner) {
     return is_long(planner, order[1]) ? order[1] : is_long(planner, order[2]) ? order[2] : order[0];
 }
 
-static bool can_interleave(const Planner *planner, uint8_t differences) {
+static bool can_coarsen(const Planner *planner, uint8_t differences) {
     const Lowering *lowering = planner->lowering;
-    const Survey *survey = planner->survey;
-    return planner->large && !lowering->target->cpu_lanes && !lowering->variant->checked &&
-           survey->plain_flow && survey->size <= MEDIUM_KERNEL &&
-           survey->skippable <= MAX_SKIPPABLE && !(survey->loops & (differences | DEPENDS_MEMORY));
+    const KernelStats *stats = planner->stats;
+    return !is_skipped(lowering->module, "coarsen_threads") && planner->large &&
+           !lowering->target->cpu_lanes && !lowering->variant->checked && stats->plain_flow &&
+           stats->size <= MEDIUM_KERNEL && stats->skippable <= MAX_SKIPPABLE &&
+           !(stats->loops & (differences | DEPENDS_MEMORY));
 }
 
 static void set_copies(Planner *planner, uint32_t axis, uint32_t copies) {
@@ -94,46 +95,47 @@ static void set_copies(Planner *planner, uint32_t axis, uint32_t copies) {
 }
 
 static void choose_copies(Planner *planner) {
-    const Survey *survey = planner->survey;
+    const KernelStats *stats = planner->stats;
     uint32_t axis = planner->tiling.order[0];
-    if (survey->has_loops ? survey->shares_loads[second_axis(planner)]
-                          : survey->crossed[axis] || planner->lowering->variant->dimensions == 3)
+    if (stats->has_loops ? stats->shares_loads[second_axis(planner)]
+                         : stats->crossed[axis] || planner->lowering->variant->dimensions == 3)
         axis = second_axis(planner);
-    if (!is_long(planner, axis) || !can_interleave(planner, depends_on_axis(axis)) ||
-        (survey->has_loops && !(survey->shares_loads[axis] && survey->loops_wait)) ||
-        survey->widest > 16)
+    if (!is_long(planner, axis) || !can_coarsen(planner, depends_on_axis(axis)) ||
+        (stats->has_loops && !(stats->shares_loads[axis] && stats->loops_wait)) ||
+        stats->widest > 16)
         return;
-    set_copies(planner, axis, survey->size > SMALL_KERNEL || survey->widest > 8 ? 2 : 4);
+    set_copies(planner, axis, stats->size > SMALL_KERNEL || stats->widest > 8 ? 2 : 4);
 }
 
 // Threads side by side, in a workgroup of several rows. A long row suits memory that is read along
 // it, and a square suits divergence and transposes.
 static uint32_t row_length(const Planner *planner) {
-    const Survey *survey = planner->survey;
-    if (survey->crossed[planner->tiling.order[0]])
+    const KernelStats *stats = planner->stats;
+    if (stats->crossed[planner->tiling.order[0]])
         return 16;
     if (planner->lowering->target->cpu_lanes)
-        return survey->has_loops ? CPU_ROW : 64 << planner->large;
-    return survey->has_loops && !survey->loops_read ? 8 : 32;
+        return stats->has_loops ? CPU_ROW : 64 << planner->large;
+    return stats->has_loops && !stats->loops_read ? 8 : 32;
 }
 
 static void tile_independent(Planner *planner) {
     const Target *target = planner->lowering->target;
-    const Survey *survey = planner->survey;
+    const KernelStats *stats = planner->stats;
     uint32_t *threads = planner->tiling.threads;
-    if (survey->may_spin) {
+    if (stats->may_spin) {
         planner->obstacle = "a loop may be waiting for another thread";
         return;
     }
-    choose_order(planner);
+    if (!is_skipped(planner->lowering->module, "swap_axes"))
+        choose_order(planner);
     uint32_t first = planner->tiling.order[0];
     uint32_t second = second_axis(planner);
     // Long threads gain little from a large workgroup, and spread better in small ones.
-    uint32_t wanted = survey->has_loops ? 64 << planner->large : 256;
+    uint32_t wanted = stats->has_loops ? 64 << planner->large : 256;
     if (target->cpu_lanes)
-        wanted = survey->has_loops                           ? 32 << planner->large
-                 : planner->large && !survey->crossed[first] ? 1024
-                                                             : 256;
+        wanted = stats->has_loops                           ? 32 << planner->large
+                 : planner->large && !stats->crossed[first] ? 1024
+                                                            : 256;
     uint32_t across = volume(threads) / threads[first];
     uint32_t row = second == first ? wanted / across : row_length(planner);
     if (is_long(planner, first) && (threads[first] < row || target->cpu_lanes))
@@ -145,11 +147,11 @@ static void tile_independent(Planner *planner) {
 
 // Copies also share their barriers, so more of them pay.
 static uint32_t cooperating_copies(const Planner *planner) {
-    const Survey *survey = planner->survey;
-    return (survey->size > SMALL_KERNEL       ? 2
-            : survey->size > SMALL_KERNEL / 2 ? 4
-                                              : 8) >>
-           (survey->widest > 8);
+    const KernelStats *stats = planner->stats;
+    return (stats->size > SMALL_KERNEL       ? 2
+            : stats->size > SMALL_KERNEL / 2 ? 4
+                                             : 8) >>
+           (stats->widest > 8);
 }
 
 // The rows of a tile that one thread takes on share what they load from the other operand.
@@ -159,8 +161,8 @@ static bool fold_rows(Planner *planner) {
     while (threads[1] % copies ||
            (copies > 1 && volume(threads) / copies < lanes_of(planner->lowering->target)))
         copies /= 2;
-    if (copies == 1 || !planner->survey->shares_loads[1] ||
-        !can_interleave(planner, DEPENDS_LOCAL_X << 1))
+    if (is_skipped(planner->lowering->module, "fold_rows") || copies == 1 ||
+        !planner->stats->shares_loads[1] || !can_coarsen(planner, DEPENDS_LOCAL_X << 1))
         return false;
     threads[1] /= copies;
     set_copies(planner, 1, copies);
@@ -170,16 +172,16 @@ static bool fold_rows(Planner *planner) {
 
 static void tile_cooperating(Planner *planner) {
     const Lowering *lowering = planner->lowering;
-    const Survey *survey = planner->survey;
+    const KernelStats *stats = planner->stats;
     const uint32_t *threads = planner->tiling.threads;
-    planner->obstacle = survey->uses_subgroups       ? "it uses subgroups"
+    planner->obstacle = stats->uses_subgroups        ? "it uses subgroups"
                         : lowering->variant->checked ? "its threads cooperate, and it is checked"
                                                      : NULL;
     if (planner->obstacle || fold_rows(planner))
         return;
-    if (survey->barriers & (DEPENDS_LOCAL | DEPENDS_GROUP_X | DEPENDS_MEMORY))
+    if (stats->barriers & (DEPENDS_LOCAL | DEPENDS_GROUP_X | DEPENDS_MEMORY))
         planner->obstacle = "its workgroups may reach different barriers";
-    else if (survey->loops & DEPENDS_MEMORY)
+    else if (stats->loops & DEPENDS_MEMORY)
         planner->obstacle = "a loop depends on what other threads write";
     if (planner->obstacle || !is_long(planner, 0))
         return;
@@ -195,21 +197,21 @@ static void tile_cooperating(Planner *planner) {
                           copies * memory > (uint64_t)MEMORY_PER_THREAD * size))
         copies /= 2;
     // A thread that loads in a loop has enough in flight already.
-    if (copies > 1 && !survey->loops_read && can_interleave(planner, DEPENDS_GROUP_X))
+    if (copies > 1 && !stats->loops_read && can_coarsen(planner, DEPENDS_GROUP_X))
         set_copies(planner, 0, copies);
 }
 
-static Planner plan(const Lowering *lowering, const Survey *survey, bool large) {
+static Planner plan(const Lowering *lowering, const KernelStats *stats, bool large) {
     const Lowered *lowered = lowering->lowered;
-    Planner planner = {lowering, survey, large, {{0, 1, 2}, .copies = 1}};
+    Planner planner = {lowering, stats, large, {{0, 1, 2}, .copies = 1}};
     for (uint32_t axis = 0; axis < 3; axis++)
         planner.tiling.threads[axis] =
             lowered->whole_workgroups || axis < lowering->variant->dimensions
                 ? lowered->local_size[axis]
                 : 1;
-    if (survey && lowered->whole_workgroups)
+    if (stats && lowered->whole_workgroups)
         tile_cooperating(&planner);
-    else if (survey)
+    else if (stats)
         tile_independent(&planner);
     return planner;
 }
@@ -233,15 +235,13 @@ static void explain(Lowering *lowering, const Planner *planner) {
                  'x' + tiling->order[0]);
 }
 
-Tiling choose_tiling(Lowering *lowering) {
-    if (!lowering->variant->optimize)
-        return plan(lowering, NULL, false).tiling;
-    Survey survey = survey_kernel(lowering->module, lowering->function);
-    Planner chosen = plan(lowering, &survey, lowering->variant->large);
-    Tiling other = plan(lowering, &survey, !lowering->variant->large).tiling;
-    lowering->lowered->has_large_form =
-        other.copies != chosen.tiling.copies ||
-        memcmp(other.threads, chosen.tiling.threads, sizeof other.threads) != 0;
+void choose_tiling(Lowering *lowering) {
+    if (!lowering->variant->optimize) {
+        lowering->tiling = plan(lowering, NULL, false).tiling;
+        return;
+    }
+    KernelStats stats = find_kernel_stats(lowering->module, lowering->function);
+    Planner chosen = plan(lowering, &stats, lowering->variant->large);
     explain(lowering, &chosen);
-    return chosen.tiling;
+    lowering->tiling = chosen.tiling;
 }

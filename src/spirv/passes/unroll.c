@@ -1,6 +1,7 @@
 // Unrolls the loops that step through a thread's own arrays, so that those can live in registers,
 // and asks the driver to unroll other short ones.
 #include "spirv/analysis/memory.h"
+#include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 
 enum { MAX_HINTED_TRIPS = 8, MAX_HINTED_SIZE = 400 };
@@ -10,8 +11,8 @@ enum { MAX_TRIPS = 128, MAX_GROWTH = 8000, MAX_NESTING = 3, MAX_DEPTH = 6 };
 static bool only_counts(const Cfg *cfg, const Inst *value, int depth) {
     if (value->op == SpvOpPhi)
         return block_of(cfg, value->parent)->continuing;
-    if (value->op == SpvOpConstant || value->op == SpvOpLoad || !is_speculable(value) ||
-        value->op == SpvOpExtInst || depth == MAX_DEPTH)
+    if (inst_effect(value) != EFFECT_NONE || !is_speculable(value) || value->op == SpvOpExtInst ||
+        depth == MAX_DEPTH)
         return value->op == SpvOpConstant;
     for (uint32_t i = 0; i < value->count; i++)
         if (operand(value, i) && !only_counts(cfg, operand(value, i), depth + 1))

@@ -67,13 +67,12 @@ static Position locate(Widener *widener, uint32_t axis, uint32_t physical_axis) 
 }
 
 static void replace_id(Lowering *lowering, IdKind kind, uint32_t axis, Inst *value) {
-    Inst *variable = lowering->ids[kind][axis];
-    if (!variable)
+    Inst *id = lowering->ids[kind][axis];
+    if (!id)
         return;
     if (value->parent != lowering->module->globals)
-        value->name = variable->name;
-    EACH_USE (use, variable)
-        inst_replace(use->user, value);
+        value->name = id->name;
+    inst_replace(id, value);
 }
 
 static void replace_ids(Widener *widener, uint32_t axis, Position position) {
@@ -147,7 +146,8 @@ static void set_sizes(Lowering *lowering, const Tiling *tiling) {
     }
 }
 
-void widen(Lowering *lowering, const Tiling *tiling) {
+void widen(Lowering *lowering) {
+    const Tiling *tiling = &lowering->tiling;
     Module *module = lowering->module;
     Lowered *lowered = lowering->lowered;
     set_sizes(lowering, tiling);
@@ -182,5 +182,5 @@ void widen(Lowering *lowering, const Tiling *tiling) {
         build(builder, SpvOpReturn, NULL, NULL, 0);
     }
     if (tiling->copies > 1)
-        interleave(lowering, widener.which, tiling->copies);
+        coarsen_threads(lowering, widener.which, tiling->copies);
 }

@@ -1,0 +1,41 @@
+// The last passes, which take out of a module what a driver has no use for.
+#include "spirv/passes/lowering.h"
+
+void forbid_contraction(Module *module, Inst *function) {
+    EACH_IN_FUNCTION (inst, function)
+        if (inst->op >= SpvOpFNegate && inst->op <= SpvOpDot &&
+            type_scalar(inst->type)->op == SpvOpTypeFloat)
+            decorate(module, inst, SpvDecorationNoContraction, 0);
+}
+
+static void remove_texts(Inst *inst) {
+    for (Decoration **place = &inst->decorations; *place;) {
+        if ((*place)->text)
+            *place = (*place)->next;
+        else
+            place = &(*place)->next;
+    }
+}
+
+void remove_hints(Module *module, Inst *function) {
+    (void)module;
+    EACH_IN_FUNCTION (inst, function) {
+        remove_texts(inst);
+        if (is_access_chain(inst))
+            inst->op = SpvOpAccessChain;
+    }
+}
+
+void remove_unused_globals(Lowering *lowering) {
+    Module *module = lowering->module;
+    EACH_CHILD (global, module->globals)
+        if (global->op == SpvOpVariable && !global->uses)
+            inst_remove(global);
+    InstList live = live_globals(module);
+    for (uint32_t i = 0; i < live.count; i++) {
+        remove_texts(live.items[i]);
+        inst_move(live.items[i], module->globals, NULL);
+    }
+    while (module->globals->first != live.items[0])
+        inst_remove(module->globals->first);
+}
