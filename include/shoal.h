@@ -12,7 +12,8 @@
  * - Work on a device takes effect in the order in which it was given.
  * - An object may be destroyed while work that uses it is in flight. Destroying NULL does nothing.
  * - In an option struct zero means the default, and NULL stands for a struct of defaults. It begins
- *   with its own size, so that it can grow; a size of 0 means the fields that it had in 0.1.
+ *   with its own size, so that it can grow. C and C++ may leave that 0, and this header fills it
+ *   in; to the library itself, 0 means the fields that the struct had in 0.1.
  *   A struct that the library owns may gain fields at its end.
  * - Strings and paths are UTF-8. Offsets and sizes are in bytes.
  * - The macros and inline functions only fill in structs, so any FFI can do without them.
@@ -193,6 +194,7 @@ typedef struct shoal_context_options {
     bool checked;             /* every launch is checked; or SHOAL_CHECK=1 */
     bool unoptimized;         /* every launch runs as written; or SHOAL_OPTIMIZE=0 */
     bool no_cpu;              /* never choose a CPU device */
+    uint8_t padding_[5];      /* ignored, as a caller of 0.1 may have left anything here */
     bool lenient;             /* every launch is lenient; or SHOAL_LENIENT=1 */
 } shoal_context_options;
 
@@ -388,10 +390,11 @@ typedef struct shoal_kernel_options {
     /* Named values for specialization constants and overrides. A launch may give others. */
     const shoal_arg *constants;
     size_t constant_count, constant_stride;
-    bool first_entry; /* of several entry points, take the first instead of refusing */
-    bool strict;      /* never fuse a multiply and an add, nor trade precision for speed */
-    bool checked;     /* every launch is checked */
-    bool lenient;     /* every launch is lenient */
+    bool first_entry;    /* of several entry points, take the first instead of refusing */
+    bool strict;         /* never fuse a multiply and an add, nor trade precision for speed */
+    bool checked;        /* every launch is checked */
+    uint8_t padding_[5]; /* ignored, as a caller of 0.1 may have left anything here */
+    bool lenient;        /* every launch is lenient */
 } shoal_kernel_options;
 
 /* These compile to portable code and open no device, except for OpenCL C and CUDA C++. */
@@ -739,6 +742,61 @@ SHOAL_API shoal_status shoal_sequence_buffer(shoal_sequence *sequence, const cha
 /* A pass's time on the device in the last timed run, over all its rounds. */
 SHOAL_API shoal_status shoal_sequence_seconds(shoal_sequence *sequence, const char *pass,
                                               double *seconds);
+
+/* ---- Filling in the size of option structs that have grown since 0.1 ------------------------- */
+
+#ifndef SHOAL_BUILDING
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define SHOAL_SIZED_(function, Options, parameters, arguments) \
+    static inline shoal_status function##_sized_ parameters { \
+        Options sized; \
+        if (options && !options->size) { \
+            sized = *options; \
+            sized.size = sizeof sized; \
+            options = &sized; \
+        } \
+        return function arguments; \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* clang-format off */
+SHOAL_SIZED_(shoal_context_create, shoal_context_options,
+    (const shoal_context_options *options, shoal_context **context),
+    (options, context))
+SHOAL_SIZED_(shoal_kernel_create, shoal_kernel_options,
+    (const char *source, const shoal_kernel_options *options, shoal_kernel **kernel),
+    (source, options, kernel))
+SHOAL_SIZED_(shoal_kernel_from_bytes, shoal_kernel_options,
+    (const void *data, size_t size, const shoal_kernel_options *options, shoal_kernel **kernel),
+    (data, size, options, kernel))
+SHOAL_SIZED_(shoal_kernel_from_file, shoal_kernel_options,
+    (const char *path, const shoal_kernel_options *options, shoal_kernel **kernel),
+    (path, options, kernel))
+SHOAL_SIZED_(shoal_kernel_build, shoal_kernel_options,
+    (const shoal_kernel_parts *parts, const shoal_kernel_options *options, shoal_kernel **kernel),
+    (parts, options, kernel))
+SHOAL_SIZED_(shoal_launch_with, shoal_launch_options,
+    (shoal_kernel *kernel, const shoal_launch_options *options, SHOAL_ARG_LIST),
+    (kernel, options, args, arg_count, arg_stride))
+SHOAL_SIZED_(shoal_prepare, shoal_launch_options,
+    (shoal_kernel *kernel, const shoal_launch_options *options, SHOAL_ARG_LIST,
+     shoal_device **device),
+    (kernel, options, args, arg_count, arg_stride, device))
+SHOAL_SIZED_(shoal_sequence_add, shoal_launch_options,
+    (shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
+     const shoal_launch_options *options, SHOAL_ARG_LIST),
+    (sequence, name, kernel, options, args, arg_count, arg_stride))
+/* clang-format on */
+
+#define shoal_context_create(...) shoal_context_create_sized_(__VA_ARGS__)
+#define shoal_kernel_create(...) shoal_kernel_create_sized_(__VA_ARGS__)
+#define shoal_kernel_from_bytes(...) shoal_kernel_from_bytes_sized_(__VA_ARGS__)
+#define shoal_kernel_from_file(...) shoal_kernel_from_file_sized_(__VA_ARGS__)
+#define shoal_kernel_build(...) shoal_kernel_build_sized_(__VA_ARGS__)
+#define shoal_launch_with(...) shoal_launch_with_sized_(__VA_ARGS__)
+#define shoal_prepare(...) shoal_prepare_sized_(__VA_ARGS__)
+#define shoal_sequence_add(...) shoal_sequence_add_sized_(__VA_ARGS__)
+#endif
 
 /* ---- What the argument macros expand to ------------------------------------------------------ */
 

@@ -10,6 +10,8 @@ pip install -q --no-compile 'ruff==0.17.*' 'mypy==2.5.*'
 
 say "clang-format"
 git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' | xargs -0 clang-format --dry-run -Werror
+say "layers"
+scripts/check-layers.py
 say "shellcheck"
 shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability,check-threads}.sh .ci/run
 say "ruff"

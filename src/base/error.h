@@ -12,6 +12,7 @@ PRINTF_LIKE(1, 0) void error_set_list(const char *format, va_list arguments);
 
 // A message names the cause and the cure, in lower case, with no full stop.
 #define FAIL(status, ...) (error_set(__VA_ARGS__), (status))
+#define FAIL_NULL(what) FAIL(SHOAL_ERROR_USAGE, "%s is NULL", what)
 #define FAIL_NO_MEMORY() FAIL(SHOAL_ERROR_OUT_OF_MEMORY, "out of host memory")
 
 #define TRY(call) \

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 #include <shoal.h>
@@ -65,9 +66,42 @@ static void longer_structs_work_until_a_new_field_is_used(void **state) {
     shoal_kernel_destroy(kernel);
 }
 
+// A program built against 0.1 calls the library directly, with a size of 0 or of its own struct.
+static void structs_of_the_first_release_work(void **state) {
+    (void)state;
+    size_t first_size = offsetof(shoal_context_options, padding_) + sizeof(uint8_t[5]);
+    for (size_t size = 0; size <= first_size; size += first_size) {
+        shoal_context_options *options = calloc(1, first_size);
+        memcpy(options, &size, sizeof size);
+        memset((char *)options + offsetof(shoal_context_options, padding_), 0xff, 5);
+        shoal_context *context;
+        assert_int_equal((shoal_context_create)(options, &context), SHOAL_OK);
+        shoal_context_destroy(context);
+        free(options);
+    }
+}
+
+static void a_new_field_counts_without_a_size(void **state) {
+    (void)state;
+    shoal_kernel *plain, *lenient, *sized;
+    shoal_kernel_options options = {.lenient = true};
+    assert_int_equal(shoal_kernel_create(source, NULL, &plain), SHOAL_OK);
+    assert_int_equal(shoal_kernel_create(source, &options, &lenient), SHOAL_OK);
+    options.size = sizeof options;
+    assert_int_equal(shoal_kernel_create(source, &options, &sized), SHOAL_OK);
+    // Equal options find the same kernel in the cache.
+    assert_ptr_equal(lenient, sized);
+    assert_ptr_not_equal(lenient, plain);
+    shoal_kernel_destroy(plain);
+    shoal_kernel_destroy(lenient);
+    shoal_kernel_destroy(sized);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shorter_option_structs_work),
+        cmocka_unit_test(structs_of_the_first_release_work),
+        cmocka_unit_test(a_new_field_counts_without_a_size),
         cmocka_unit_test(longer_structs_work_until_a_new_field_is_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

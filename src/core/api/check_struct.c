@@ -1,4 +1,5 @@
 // Compares a C struct with the layout that a kernel gives it.
+#include "core/api/api.h"
 #include "core/kernel/bind.h"
 
 #include <inttypes.h>

@@ -24,7 +24,7 @@ struct shoal_device {
     Queue queue;
     Pool pool;
     Faults faults;
-    LaunchCache recent;
+    LaunchCache launch_cache;
     IntrusiveList host_arrays; // blocks from shoal_host_alloc
     uint32_t deliveries;       // host arrays that asynchronous calls have still to write
 };

@@ -137,12 +137,3 @@ shoal_status drivers_load(shoal_context *context, shoal_backend backend, Driver 
     mutex_unlock(&context->drivers.lock);
     return status;
 }
-
-const char *shoal_backend_problem(shoal_context *context, shoal_backend backend) {
-    if (backend <= SHOAL_BACKEND_ANY || (int)backend > LAST_BACKEND)
-        return "there is no such back end";
-    Driver *driver;
-    if (context_resolve(&context, NULL) || drivers_load(context, backend, &driver))
-        return shoal_error();
-    return *driver->problem ? driver->problem : NULL;
-}

@@ -1,7 +1,6 @@
 #include "core/device/fault.h"
 
 #include "core/device/device.h"
-#include "core/kernel/pipeline.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,8 +15,8 @@ typedef struct Fault {
 
 struct FaultCheck {
     Deferred deferred;
-    // It is destroyed by a later Deferred, so it outlives this one.
-    const Pipeline *pipeline;
+    // Their pipeline is destroyed by a later Deferred, so they outlive this one.
+    const FaultSites *sites;
     Block *record;
     Fault *fault; // allocated ahead, so that a fault cannot be lost
     uint32_t use_count;
@@ -59,20 +58,18 @@ void fault_blame_tick(shoal_device *device, const Block *block, uint64_t tick) {
     remember(&device->faults, block->poison, tick);
 }
 
-static void describe(const shoal_device *device, const Pipeline *pipeline,
-                     const FaultRecord *record, Fault *fault) {
-    const Lowered *lowered = pipeline->lowered;
-    const FaultSite *site = &lowered->sites[MIN(record->site, lowered->site_count) - 1];
-    if (pipeline->fault_text) {
-        snprintf(fault->message, sizeof fault->message, "%s: %s", pipeline->file,
-                 pipeline->fault_text);
+static void describe(const shoal_device *device, const FaultSites *sites, const FaultRecord *record,
+                     Fault *fault) {
+    const FaultSite *site = &sites->items[MIN(record->site, sites->count) - 1];
+    if (sites->text) {
+        snprintf(fault->message, sizeof fault->message, "%s: %s", sites->file, sites->text);
         return;
     }
     if (site->kind == FAULT_LOOP_CUT) {
         snprintf(fault->message, sizeof fault->message,
                  "%s: kernel %s looped more than 65,535 times, and %s ends loops there; use a GPU "
                  "or an OpenCL device such as PoCL (pocl-opencl-icd)",
-                 pipeline->file, pipeline->entry, device->label);
+                 sites->file, sites->entry, device->label);
         return;
     }
     char place[32] = "";
@@ -81,14 +78,14 @@ static void describe(const shoal_device *device, const Pipeline *pipeline,
                  site->line.column);
     snprintf(fault->message, sizeof fault->message,
              "%s%s: kernel %s %s %s[%" PRId64 "], outside its %u elements, in thread (%u, %u, %u)",
-             site->line.file && *site->line.file ? site->line.file : pipeline->file, place,
-             pipeline->entry, site->kind == FAULT_READ ? "read" : "wrote",
+             site->line.file && *site->line.file ? site->line.file : sites->file, place,
+             sites->entry, site->kind == FAULT_READ ? "read" : "wrote",
              site->array ? site->array : "an array",
              site->signed_index ? (int64_t)(int32_t)record->index : (int64_t)record->index,
              record->length, record->thread[0], record->thread[1], record->thread[2]);
 }
 
-static void play(shoal_device *device, Deferred *deferred) {
+static void run_check(shoal_device *device, Deferred *deferred) {
     FaultCheck *check = (FaultCheck *)deferred;
     Fault *fault = NULL;
     for (uint32_t i = 0; i < check->use_count && !fault; i++)
@@ -98,7 +95,7 @@ static void play(shoal_device *device, Deferred *deferred) {
         check->record ? (const FaultRecord *)span_address((Span){check->record}) : NULL;
     if (!fault && record && record->site && !device->queue.lost) {
         fault = check->fault;
-        describe(device, check->pipeline, record, fault);
+        describe(device, check->sites, record, fault);
         remember(&device->faults, fault, deferred->tick);
     }
     for (uint32_t i = 0; i < check->use_count; i++)
@@ -123,7 +120,7 @@ shoal_status fault_prepare_trace(shoal_device *device, const Step *step, FaultCh
     }
     if (fault)
         fault->references = 1;
-    *check = (FaultCheck){.pipeline = step->pipeline,
+    *check = (FaultCheck){.sites = step->fault_sites,
                           .record = step->fault_record,
                           .fault = fault,
                           .use_count = step->use_count};
@@ -136,7 +133,7 @@ void fault_trace(shoal_device *device, FaultCheck *check) {
     if (!check)
         return;
     device->faults.pending_checks++;
-    queue_defer(device, &check->deferred, play);
+    queue_defer(device, &check->deferred, run_check);
 }
 
 void fault_drop_trace(FaultCheck *check) {

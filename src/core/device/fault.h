@@ -1,13 +1,21 @@
 // Faults that show only once a kernel has run, and the data that depends on them.
 //
 // While a launch that can fault is in flight, each later command is kept as a FaultCheck. When they
-// are complete, the watches are played in order: a fault poisons what its kernel wrote, and poison
-// spreads from what a command read to what it wrote. The caller holds the device's lock.
+// are complete, the checks run in order: a fault poisons what its kernel wrote, and poison spreads
+// from what a command read to what it wrote. The caller holds the device's lock.
 #pragma once
 
 #include "core/device/queue.h"
 
 typedef struct FaultCheck FaultCheck;
+
+// What turns a kernel's FaultRecord into a message.
+typedef struct FaultSites {
+    const char *file, *entry;
+    const char *text; // of one of Shoal's own kernels: what any fault in it means
+    const FaultSite *items;
+    uint32_t count;
+} FaultSites;
 
 enum { REMEMBERED_FAULTS = 256 };
 

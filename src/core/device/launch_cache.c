@@ -1,50 +1,8 @@
 #include "core/device/launch_cache.h"
 
-#include "core/device/select.h"
-#include "core/kernel/bind.h"
+#include "core/device/device.h"
 
 #include <string.h>
-
-static bool add_to_key(LaunchKey *key, const void *data, uint64_t size) {
-    if (!range_fits(key->size, size, sizeof key->bytes))
-        return false;
-    memcpy(key->bytes + key->size, data, size);
-    key->size += size;
-    return true;
-}
-
-static bool add_arg(LaunchKey *key, shoal_arg arg) {
-    const char *name = arg.name ? arg.name : "";
-    const void *value = arg.kind == SHOAL_ARG_VALUE ? arg.data : NULL;
-    arg.name = arg.name ? "" : NULL;
-    arg.data = value ? "" : arg.data;
-    return add_to_key(key, &arg, sizeof arg) &&
-           (!arg.name || add_to_key(key, name, strlen(name) + 1)) &&
-           (!value || add_to_key(key, value, multiply_saturating(arg.count, arg.element_size)));
-}
-
-void launch_key(LaunchKey *key, const shoal_kernel *kernel, const shoal_launch_options *options,
-                const shoal_arg *args, size_t count, size_t stride) {
-    ArgList list = {args, count, stride};
-    const shoal_buffer *buffer = NULL;
-    key->device = NULL;
-    key->size = 0;
-    if (options->device_count || options->device_seconds || check_arg_list(list))
-        return;
-    for (size_t i = 0; i < count; i++) {
-        shoal_arg arg = arg_at(list, i);
-        if (arg.kind == SHOAL_ARG_BUFFER || arg.kind == SHOAL_ARG_RANGE)
-            buffer = arg.data;
-        else if (arg.kind != SHOAL_ARG_VALUE && arg.kind != SHOAL_ARG_NONE)
-            return;
-        if (!add_arg(key, arg))
-            return;
-    }
-    const void *objects[] = {kernel, thread_device(kernel->context)};
-    if (buffer && add_to_key(key, objects, sizeof objects) &&
-        add_to_key(key, options, sizeof *options))
-        key->device = buffer->device;
-}
 
 bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *status) {
     shoal_device *device = key->device;
@@ -52,9 +10,9 @@ bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *
         return false;
     CachedLaunch *found = NULL;
     // A wait for room would release the lock, and nothing else holds the buffers here.
-    for (uint32_t i = 0; i < device->recent.count && !found && queue_has_room(&device->queue);
+    for (uint32_t i = 0; i < device->launch_cache.count && !found && queue_has_room(&device->queue);
          i++) {
-        CachedLaunch *launch = &device->recent.launches[i];
+        CachedLaunch *launch = &device->launch_cache.launches[i];
         if (launch->key.size == key->size && memcmp(launch->key.bytes, key->bytes, key->size) == 0)
             found = launch;
     }
@@ -69,10 +27,10 @@ void launch_cache_add(shoal_device *device, const LaunchKey *key, const Step *st
     if (key->device != device || command->kind != COMMAND_DISPATCH ||
         step->use_count > CACHED_SLOTS || command->dispatch.block_size > CACHED_BLOCK)
         return;
-    LaunchCache *recent = &device->recent;
-    CachedLaunch *launch = &recent->launches[recent->next];
-    recent->next = (recent->next + 1) % CACHED_LAUNCHES;
-    recent->count = MIN(recent->count + 1, CACHED_LAUNCHES);
+    LaunchCache *cache = &device->launch_cache;
+    CachedLaunch *launch = &cache->launches[cache->next];
+    cache->next = (cache->next + 1) % CACHED_LAUNCHES;
+    cache->count = MIN(cache->count + 1, CACHED_LAUNCHES);
     launch->key.size = key->size;
     memcpy(launch->key.bytes, key->bytes, key->size);
     launch->step = *step;
@@ -85,5 +43,5 @@ void launch_cache_add(shoal_device *device, const LaunchKey *key, const Step *st
 }
 
 void launch_cache_clear(shoal_device *device) {
-    device->recent.count = device->recent.next = 0;
+    device->launch_cache.count = device->launch_cache.next = 0;
 }

@@ -27,9 +27,7 @@ typedef struct LaunchCache {
     uint32_t count, next;
 } LaunchCache;
 
-void launch_key(LaunchKey *key, const shoal_kernel *kernel, const shoal_launch_options *options,
-                const shoal_arg *args, size_t count, size_t stride);
-// Queues the launch if it is a recent one. It takes the device's lock.
+// Queues the launch if it is in the cache. It takes the device's lock.
 bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *status);
 // `step` is the whole of the launch, and its buffers are held.
 void launch_cache_add(shoal_device *device, const LaunchKey *key, const Step *step);

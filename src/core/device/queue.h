@@ -18,8 +18,8 @@ typedef struct Step {
     Command command;
     Use *uses;
     uint32_t use_count;
-    // Of a dispatch that can fault: the pipeline, and the block of its FaultRecord.
-    const struct Pipeline *pipeline;
+    // Of a dispatch that can fault: where it can, and the block of its FaultRecord.
+    const struct FaultSites *fault_sites;
     Block *fault_record;
 } Step;
 

@@ -210,6 +210,11 @@ shoal_status select_device(shoal_context *context, const Needs *needs, shoal_dev
     return SHOAL_OK;
 }
 
+void set_thread_device(shoal_device *device) {
+    current.device = device;
+    current.context_serial = device ? device->context->serial : 0;
+}
+
 shoal_device *thread_device(const shoal_context *context) {
     return current.context_serial == context->serial ? current.device : NULL;
 }
@@ -224,54 +229,18 @@ shoal_status default_device(shoal_context *context, shoal_device **device) {
     return status == SHOAL_ERROR_UNSUPPORTED ? select_device(context, &anything, device) : status;
 }
 
-shoal_status shoal_device_use(shoal_device *device) {
-    current.device = device;
-    current.context_serial = device ? device->context->serial : 0;
-    return SHOAL_OK;
-}
-
-static shoal_status find_device(Needs *needs, shoal_device **device) {
-    shoal_device_query *query = &needs->query;
-    if (!device)
-        return FAIL_NULL("the result");
-    *device = NULL;
-    if ((unsigned)query->backend > LAST_BACKEND || (unsigned)query->power > SHOAL_POWER_LOW)
-        return FAIL(SHOAL_ERROR_USAGE, "the query's back end or power is not one of Shoal's");
-    TRY(context_resolve(&query->context, NULL));
-    bool empty = !query->name && !query->backend && !query->power && !query->no_cpu &&
-                 !query->turn && !query->features && !query->memory && !query->max_binding &&
-                 !query->max_workgroup_threads && !query->max_workgroup_memory;
-    return empty ? default_device(query->context, device)
-                 : select_device(query->context, needs, device);
-}
-
-shoal_status shoal_device_find(const shoal_device_query *query, shoal_device **device) {
-    Needs needs = {0};
-    shoal_status status = options_read(&needs.query, sizeof needs.query, query);
-    if (!status)
-        status = find_device(&needs, device);
-    return context_report(needs.query.context, status);
-}
-
 static int compare_devices(const void *left, const void *right) {
     const shoal_device *a = *(shoal_device *const *)left, *b = *(shoal_device *const *)right;
     int order = (int)rank(a, SHOAL_POWER_FAST) - (int)rank(b, SHOAL_POWER_FAST);
     return order ? order : (int)a->adapter.info.index - (int)b->adapter.info.index;
 }
 
-shoal_status shoal_devices(shoal_context *context, shoal_device **devices, size_t capacity,
-                           size_t *count) {
-    if (!count || (capacity && !devices))
-        return context_report(context, FAIL_NULL("the result"));
-    TRY(context_resolve(&context, NULL));
+shoal_status list_devices(shoal_context *context, DeviceList *list) {
     for (int i = 0; i < LAST_BACKEND; i++) {
         Driver *driver;
-        TRY(context_report(context, drivers_load(context, gpu_order[i], &driver)));
+        TRY(drivers_load(context, gpu_order[i], &driver));
     }
-    DeviceList list = drivers_loaded(&context->drivers);
-    qsort(list.devices, list.count, sizeof *list.devices, compare_devices);
-    for (size_t i = 0; i < MIN(capacity, list.count); i++)
-        devices[i] = list.devices[i];
-    *count = list.count;
+    *list = drivers_loaded(&context->drivers);
+    qsort(list->devices, list->count, sizeof *list->devices, compare_devices);
     return SHOAL_OK;
 }

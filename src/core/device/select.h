@@ -14,6 +14,9 @@ typedef struct Needs {
 bool device_meets(const shoal_device *device, const Needs *needs, bool explain);
 // The best match, within the context's own choice of device where the query names none.
 shoal_status select_device(shoal_context *context, const Needs *needs, shoal_device **device);
+// Loads every back end. The best device comes first.
+shoal_status list_devices(shoal_context *context, DeviceList *list);
+void set_thread_device(shoal_device *device);
 // What shoal_device_use chose on this thread, if that is of this context.
 shoal_device *thread_device(const shoal_context *context);
 // Replaces NULL with this thread's device, or the best one.

@@ -102,7 +102,7 @@ static const char *list_params(Arena *arena, const shoal_kernel *kernel) {
     return list.size ? list.data : "nothing";
 }
 
-static Named resolve_name(Arena *arena, const shoal_kernel *kernel, const char *name) {
+Named resolve_name(Arena *arena, const shoal_kernel *kernel, const char *name) {
     Named named;
     uint32_t count = find_name(kernel, name, &named);
     if (count != 1)
@@ -110,30 +110,6 @@ static Named resolve_name(Arena *arena, const shoal_kernel *kernel, const char *
                    kernel->signature->info.entry, count ? "several things" : "nothing", name,
                    list_params(arena, kernel));
     return named;
-}
-
-typedef struct Query {
-    const shoal_kernel *kernel;
-    const char *name;
-    Named named;
-} Query;
-
-static void run_query(Arena *arena, void *state) {
-    Query *query = state;
-    query->named = resolve_name(arena, query->kernel, query->name);
-}
-
-shoal_status shoal_kernel_find_param(const shoal_kernel *kernel, const char *name,
-                                     const shoal_param **param, const shoal_layout **layout) {
-    if (!kernel || !name)
-        return context_report(NULL, FAIL_NULL(kernel ? "the name" : "the kernel"));
-    Query query = {kernel, name};
-    TRY(context_report(kernel->context, arena_try_once(run_query, &query)));
-    if (param)
-        *param = kernel->signature->info.params[query.named.param];
-    if (layout)
-        *layout = query.named.layout;
-    return SHOAL_OK;
 }
 
 static void hold_value(Arena *arena, Argument *argument, const void *bytes, uint64_t size) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/kernel/kernel.h"
-#include "core/memory/buffer.h"
+#include "core/memory/texture.h"
 
 typedef struct ArgList {
     const shoal_arg *args;
@@ -39,6 +39,8 @@ typedef struct Named {
 
 // How many things have that name. `named` receives one of them.
 uint32_t find_name(const shoal_kernel *kernel, const char *name, Named *named);
+// The one thing that has that name.
+Named resolve_name(Arena *arena, const shoal_kernel *kernel, const char *name);
 
 // Values are copied into the arena; host arrays are not.
 Bound bind_args(Arena *arena, const shoal_kernel *kernel, ArgList list, bool pipes);

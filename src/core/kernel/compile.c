@@ -44,7 +44,7 @@ static Bytes read_cached_glsl(Arena *arena, Bytes entry, Source *source) {
 
 // glslang takes 70 ms to start, so a hit must not touch it.
 static Bytes compile_glsl(Arena *arena, const shoal_kernel *kernel, Source *source) {
-    DiskCache *disk = &kernel->context->disk;
+    DiskCache *disk = kernel->context->disk;
     Digest key = digest_add_string(digest_add_string((Digest){0}, SHOAL_BUILD), glsl_compiler());
     uint32_t facts[] = {kernel->language, source->macro_count};
     key = digest_add_string(digest_add(key, facts, sizeof facts), source->name);
@@ -83,7 +83,7 @@ static Bytes expand_native(Arena *arena, const shoal_kernel *kernel, Source *sou
 }
 
 static Bytes describe_native(Arena *arena, const shoal_kernel *kernel, shoal_device *device) {
-    DiskCache *disk = &kernel->context->disk;
+    DiskCache *disk = kernel->context->disk;
     Program program = {.name = kernel->source.name,
                        .source = {kernel->source.text, kernel->source.size},
                        .build_options = kernel->build_options,

@@ -6,37 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LIST = 4096 };
-
-static shoal_status check_list(const char *const *strings, size_t count, const char *what) {
-    if (count > MAX_LIST)
-        return FAIL(SHOAL_ERROR_LIMIT, "%zu %s are more than the limit of %d", count, what,
-                    MAX_LIST);
-    for (size_t i = 0; i < count; i++)
-        if (!strings || !strings[i])
-            return FAIL(SHOAL_ERROR_USAGE, "one of the %s is NULL", what);
-    return SHOAL_OK;
-}
-
-shoal_status kernel_read_options(shoal_kernel_options *options, const shoal_kernel_options *given) {
-    *options = (shoal_kernel_options){0};
-    TRY(options_read(options, sizeof *options, given));
-    TRY(context_resolve(&options->context, options->device));
-    if ((unsigned)options->language > SHOAL_LANGUAGE_SPIRV)
-        return FAIL(SHOAL_ERROR_USAGE, "the language is not one of Shoal's");
-    TRY(check_list(options->macros, options->macro_count, "macros"));
-    TRY(check_list(options->include_folders, options->include_folder_count, "include folders"));
-    if (!options->constant_stride)
-        options->constant_stride = sizeof(shoal_arg);
-    return check_arg_list(
-        (ArgList){options->constants, options->constant_count, options->constant_stride});
-}
-
 static Digest key_of(const shoal_kernel_options *options, Digest key) {
     uint64_t settings[] = {options->language,    (uintptr_t)options->device,
                            options->first_entry, options->strict,
                            options->checked,     options->macro_count,
-                           options->entry != 0,  options->include_folder_count};
+                           options->entry != 0,  options->include_folder_count,
+                           options->lenient};
     key = digest_add(key, settings, sizeof settings);
     if (options->entry || options->name || options->build_options)
         key = digest_add_string(
@@ -95,14 +70,14 @@ static void make_kernel(Arena *scratch, void *state) {
 shoal_status kernel_obtain(const shoal_kernel_options *options, Digest digest, KernelMaker make,
                            const void *input, shoal_kernel **result) {
     TRY(drivers_check_process());
-    KernelCache *cache = &options->context->kernels;
+    KernelCache *cache = options->context->kernels;
     Digest key = key_of(options, digest);
     shoal_kernel *kernel = kernel_cache_get(cache, key);
     if (kernel && is_current(kernel)) {
         *result = kernel;
         return SHOAL_OK;
     }
-    shoal_kernel_destroy(kernel);
+    kernel_release(kernel);
     if (!(kernel = calloc(1, sizeof *kernel)))
         return FAIL_NO_MEMORY();
     kernel->references = 1;
@@ -113,7 +88,7 @@ shoal_status kernel_obtain(const shoal_kernel_options *options, Digest digest, K
     mutex_init(&kernel->lock);
     shoal_status status = arena_try_once(make_kernel, &(Making){kernel, options, make, input});
     if (status) {
-        shoal_kernel_destroy(kernel);
+        kernel_release(kernel);
         return status;
     }
     kernel_cache_put(cache, key, kernel);
@@ -131,55 +106,12 @@ shoal_status kernel_from_bytes(Bytes bytes, const shoal_kernel_options *options,
                          is_saved_kernel(bytes) ? kernel_load : kernel_compile, &bytes, kernel);
 }
 
-typedef struct Creation {
-    shoal_kernel_options options;
-    Bytes bytes;
-    const char *path;
-    shoal_kernel **kernel;
-} Creation;
-
-static void create_from_file(Arena *arena, void *state) {
-    Creation *creation = state;
-    Bytes bytes = file_read(arena, creation->path, KERNEL_FILE_LIMIT);
-    if (!creation->options.name)
-        creation->options.name = creation->path;
-    arena_check(arena, kernel_from_bytes(bytes, &creation->options, creation->kernel));
-}
-
-static shoal_status create_from(Creation creation, const shoal_kernel_options *options) {
-    if (creation.kernel)
-        *creation.kernel = NULL;
-    shoal_status status = kernel_read_options(&creation.options, options);
-    if (!status && !creation.kernel)
-        status = FAIL_NULL("the result");
-    if (!status)
-        status = creation.path
-                     ? arena_try_once(create_from_file, &creation)
-                     : kernel_from_bytes(creation.bytes, &creation.options, creation.kernel);
-    return context_report(creation.options.context, status);
-}
-
-shoal_status shoal_kernel_from_bytes(const void *data, size_t size,
-                                     const shoal_kernel_options *options, shoal_kernel **kernel) {
-    return create_from((Creation){.bytes = {data, size}, .kernel = kernel}, options);
-}
-
-shoal_status shoal_kernel_create(const char *source, const shoal_kernel_options *options,
-                                 shoal_kernel **kernel) {
-    return shoal_kernel_from_bytes(source, source ? strlen(source) : 0, options, kernel);
-}
-
-shoal_status shoal_kernel_from_file(const char *path, const shoal_kernel_options *options,
-                                    shoal_kernel **kernel) {
-    return create_from((Creation){.path = path, .kernel = kernel}, options);
-}
-
 shoal_kernel *kernel_retain(shoal_kernel *kernel) {
     kernel->references++;
     return kernel;
 }
 
-void shoal_kernel_destroy(shoal_kernel *kernel) {
+void kernel_release(shoal_kernel *kernel) {
     if (!kernel || --kernel->references)
         return;
     for (Pipeline *pipeline = kernel->pipelines, *next; pipeline; pipeline = next) {
@@ -190,8 +122,4 @@ void shoal_kernel_destroy(shoal_kernel *kernel) {
     mutex_destroy(&kernel->compiling);
     arena_free(&kernel->arena);
     free(kernel);
-}
-
-const shoal_kernel_info *shoal_kernel_get_info(const shoal_kernel *kernel) {
-    return kernel ? &kernel->signature->info : NULL;
 }

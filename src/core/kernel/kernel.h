@@ -2,6 +2,8 @@
 #pragma once
 
 #include "core/device/context.h"
+#include "core/kernel/disk_cache.h"
+#include "core/kernel/kernel_cache.h"
 #include "core/kernel/param_layout.h"
 #include "lang/source.h"
 #include "spirv/lower.h"
@@ -45,9 +47,6 @@ static inline bool kernel_is_native(const shoal_kernel *kernel) {
     return kernel->language == SHOAL_LANGUAGE_OPENCL || kernel->language == SHOAL_LANGUAGE_CUDA;
 }
 
-// Copies a caller's options, checks them and resolves the context.
-shoal_status kernel_read_options(shoal_kernel_options *options, const shoal_kernel_options *given);
-
 // Sets a new kernel's language, source and code, in the kernel's arena, and calls kernel_reflect.
 // `scratch` is freed afterwards.
 typedef void (*KernelMaker)(Arena *scratch, shoal_kernel *kernel,
@@ -70,7 +69,15 @@ void kernel_compile_wgsl(Arena *scratch, shoal_kernel *kernel);
 void kernel_relocate(Arena *scratch, shoal_kernel *kernel);
 void kernel_validate_spirv(Arena *scratch, const shoal_kernel *kernel);
 
-// shoal_kernel_from_bytes, with options already read, and without a report.
+// Source, SPIR-V or a saved kernel. In all of these, `options` names a context.
 shoal_status kernel_from_bytes(Bytes bytes, const shoal_kernel_options *options,
                                shoal_kernel **kernel);
 shoal_kernel *kernel_retain(shoal_kernel *kernel);
+void kernel_release(shoal_kernel *kernel);
+
+// saved.c
+shoal_status kernel_save(shoal_kernel *kernel, const char *path);
+
+// show.c: the kernel owns the results.
+shoal_status kernel_get_code(shoal_kernel *kernel, shoal_language language, Bytes *code);
+shoal_status kernel_explain(shoal_kernel *kernel, const char **text);

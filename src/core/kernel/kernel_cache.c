@@ -48,7 +48,7 @@ void kernel_cache_put(KernelCache *cache, Digest key, shoal_kernel *kernel) {
     list_insert(&cache->by_age, &kernel->links.age, false);
     cache->count++;
     mutex_unlock(&cache->lock);
-    shoal_kernel_destroy(dropped);
+    kernel_release(dropped);
 }
 
 void kernel_cache_clear(KernelCache *cache) {
@@ -58,7 +58,7 @@ void kernel_cache_clear(KernelCache *cache) {
         mutex_unlock(&cache->lock);
         if (!dropped)
             return;
-        shoal_kernel_destroy(dropped);
+        kernel_release(dropped);
     }
 }
 

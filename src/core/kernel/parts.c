@@ -1,5 +1,5 @@
-// Kernels made from parts, and from the arguments of a one-line map.
-#include "core/kernel/bind.h"
+#include "core/kernel/parts.h"
+
 #include "lang/builder/compose.h"
 #include "spirv/layout.h"
 
@@ -30,12 +30,8 @@ static void make_from_parts(Arena *scratch, shoal_kernel *kernel,
     kernel_relocate(scratch, kernel);
 }
 
-static shoal_status build_kernel(const shoal_kernel_parts *given,
-                                 const shoal_kernel_options *options, shoal_kernel **kernel) {
-    shoal_kernel_parts parts;
-    TRY(options_read(&parts, sizeof parts, given));
-    if (!kernel || !parts.body)
-        return FAIL_NULL(kernel ? "the kernel's body" : "the result");
+shoal_status kernel_from_parts(shoal_kernel_parts parts, const shoal_kernel_options *options,
+                               shoal_kernel **kernel) {
     if (!parts.language)
         parts.language = options->language ? options->language : SHOAL_LANGUAGE_WGSL;
     if (parts.language != SHOAL_LANGUAGE_WGSL && parts.language != SHOAL_LANGUAGE_GLSL)
@@ -47,15 +43,6 @@ static shoal_status build_kernel(const shoal_kernel_parts *given,
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         key = digest_add_string(key, texts[i]);
     return kernel_obtain(options, key, make_from_parts, &parts, kernel);
-}
-
-shoal_status shoal_kernel_build(const shoal_kernel_parts *parts, const shoal_kernel_options *given,
-                                shoal_kernel **kernel) {
-    if (kernel)
-        *kernel = NULL;
-    shoal_kernel_options options;
-    shoal_status status = kernel_read_options(&options, given);
-    return context_report(options.context, status ? status : build_kernel(parts, &options, kernel));
 }
 
 typedef struct MapInput {
@@ -132,27 +119,14 @@ static void make_map(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_op
     make_from_parts(scratch, kernel, options, &parts);
 }
 
-static shoal_status obtain_map(const MapInput *map, shoal_kernel **kernel) {
-    shoal_kernel_options options;
-    TRY(kernel_read_options(&options, NULL));
-    TRY(check_arg_list(map->args));
-    if (!map->body)
-        return FAIL_NULL("the map's body");
+shoal_status kernel_for_map(const char *body, ArgList args, const shoal_kernel_options *options,
+                            shoal_kernel **kernel) {
     // Not from zeros, as the key of a whole source is.
-    Digest key = digest_add_string((Digest){.low = 1}, map->body);
-    for (size_t i = 0; i < map->args.count; i++) {
-        shoal_arg arg = arg_at(map->args, i);
+    Digest key = digest_add_string((Digest){.low = 1}, body);
+    for (size_t i = 0; i < args.count; i++) {
+        shoal_arg arg = arg_at(args, i);
         Declared declared = declared_by(&arg);
         key = digest_add(digest_add_string(key, arg.name), &declared, sizeof declared);
     }
-    return kernel_obtain(&options, key, make_map, map, kernel);
-}
-
-shoal_status shoal_map(const char *body, uint64_t threads, SHOAL_ARG_LIST) {
-    shoal_kernel *kernel = NULL;
-    TRY(context_report(NULL,
-                       obtain_map(&(MapInput){body, {args, arg_count, arg_stride}}, &kernel)));
-    shoal_status status = shoal_launch(kernel, threads, args, arg_count, arg_stride);
-    shoal_kernel_destroy(kernel);
-    return status;
+    return kernel_obtain(options, key, make_map, &(MapInput){body, args}, kernel);
 }

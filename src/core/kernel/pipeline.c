@@ -97,12 +97,13 @@ static void translate(Arena *scratch, void *state) {
     arena_join(arena, scratch);
     pipeline->params = arena_copy(arena, building->params,
                                   kernel->signature->info.param_count * sizeof(ParamVariant));
-    pipeline->file = arena_string(arena, kernel->source.name);
-    pipeline->entry = arena_string(arena, kernel->signature->info.entry);
-    pipeline->fault_text = kernel->fault_text;
     *program = (Program){.variant = &pipeline->variant, .params = pipeline->params};
     lower_program(scratch, arena, kernel, &device->target, program);
     pipeline->lowered = program->lowered;
+    pipeline->fault_sites =
+        (FaultSites){arena_string(arena, kernel->source.name),
+                     arena_string(arena, kernel->signature->info.entry), kernel->fault_text,
+                     pipeline->lowered->sites, pipeline->lowered->site_count};
     if (pipeline->lowered->slot_count > device->adapter.info.max_bindings)
         arena_fail(scratch, SHOAL_ERROR_LIMIT, "the kernel needs %u bindings, and %s has %u",
                    pipeline->lowered->slot_count, device->label, device->adapter.info.max_bindings);
@@ -121,7 +122,7 @@ static void build(Arena *scratch, void *state) {
     const shoal_kernel *kernel = building->kernel;
     Pipeline *pipeline = building->pipeline;
     shoal_device *device = pipeline->device;
-    DiskCache *disk = &kernel->context->disk;
+    DiskCache *disk = kernel->context->disk;
     Bytes known = {0};
     for (uint32_t i = 0; i < kernel->binaries.count; i++)
         if (digest_equal(kernel->binaries.items[i].key, pipeline->key))
@@ -134,8 +135,8 @@ static void build(Arena *scratch, void *state) {
     if (binary.size && binary.data != known.data)
         disk_cache_put(disk, pipeline->key, binary);
     context_log(kernel->context, SHOAL_LOG_INFO, "%s %s of %s for %s",
-                known.data && binary.data == known.data ? "loaded" : "compiled", pipeline->entry,
-                pipeline->file, device->label);
+                known.data && binary.data == known.data ? "loaded" : "compiled",
+                kernel->signature->info.entry, kernel->source.name, device->label);
     arena_join(&pipeline->arena, scratch);
     pipeline->binary = (Bytes){arena_copy(&pipeline->arena, binary.data, binary.size), binary.size};
 }

@@ -14,7 +14,7 @@ typedef struct Pipeline {
 
     Arena arena;
     const Lowered *lowered;
-    const char *file, *entry, *fault_text;
+    FaultSites fault_sites;
     Program program;
     Digest key; // of the driver's binary
     Bytes binary;

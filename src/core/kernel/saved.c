@@ -99,15 +99,13 @@ static void save(Arena *arena, void *state) {
     arena_check(arena, file_replace(saving->path, &(Bytes){file.data, file.size}, 1));
 }
 
-shoal_status shoal_kernel_save(shoal_kernel *kernel, const char *path) {
-    if (!kernel || !path)
-        return context_report(NULL, FAIL_NULL(kernel ? "the path" : "the kernel"));
+shoal_status kernel_save(shoal_kernel *kernel, const char *path) {
     mutex_lock(&kernel->compiling);
     mutex_lock(&kernel->lock);
     shoal_status status = arena_try_once(save, &(Saving){kernel, path});
     mutex_unlock(&kernel->lock);
     mutex_unlock(&kernel->compiling);
-    return context_report(kernel->context, status);
+    return status;
 }
 
 typedef struct Reader {

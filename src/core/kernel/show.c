@@ -65,21 +65,14 @@ static void write_code(Arena *scratch, void *state) {
     }
 }
 
-shoal_status shoal_kernel_get_code(shoal_kernel *kernel, shoal_language language, const void **code,
-                                   size_t *size) {
-    if (!kernel || !code || !size)
-        return context_report(NULL, FAIL_NULL(kernel ? "the result" : "the kernel"));
-    if ((unsigned)language > SHOAL_LANGUAGE_SPIRV)
-        return context_report(kernel->context,
-                              FAIL(SHOAL_ERROR_USAGE, "the language is not one of Shoal's"));
+shoal_status kernel_get_code(shoal_kernel *kernel, shoal_language language, Bytes *code) {
     mutex_lock(&kernel->compiling);
     shoal_status status = kernel->shown[language].data
                               ? SHOAL_OK
                               : arena_try_once(write_code, &(Showing){kernel, language});
-    *code = kernel->shown[language].data;
-    *size = kernel->shown[language].size;
+    *code = kernel->shown[language];
     mutex_unlock(&kernel->compiling);
-    return context_report(kernel->context, status);
+    return status;
 }
 
 static void keep_notes(Arena *scratch, void *state) {
@@ -103,12 +96,10 @@ static void explain(Arena *scratch, void *state) {
         status == SHOAL_ERROR_ARGUMENT ? "depends on the launch" : "cannot run", shoal_error());
 }
 
-shoal_status shoal_kernel_explain(shoal_kernel *kernel, const char **text) {
-    if (!kernel || !text)
-        return context_report(NULL, FAIL_NULL(kernel ? "the result" : "the kernel"));
+shoal_status kernel_explain(shoal_kernel *kernel, const char **text) {
     mutex_lock(&kernel->compiling);
     shoal_status status = kernel->explanation ? SHOAL_OK : arena_try_once(explain, kernel);
     *text = kernel->explanation;
     mutex_unlock(&kernel->compiling);
-    return context_report(kernel->context, status);
+    return status;
 }

@@ -1,6 +1,6 @@
 #include "core/launch/call.h"
 
-#include "core/memory/transfer.h"
+#include "core/launch/route.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,9 +10,6 @@
 // Enough to fill the largest GPU with several elements a thread.
 #define LARGE_LAUNCH ((uint64_t)1 << 20)
 #define NARROW_DIMENSION 64
-// A kernel may touch host memory in any pattern while that costs less than a copy command would.
-#define SMALL_ARRAY KIB(256)
-#define SMALL_LAUNCH 65536
 
 static uint32_t last_extent(const uint64_t *extents) {
     uint32_t count = SHOAL_MAX_DIMENSIONS;
@@ -71,6 +68,7 @@ void call_begin(Arena *arena, Call *call, shoal_kernel *kernel, const shoal_laun
     if (gives_local_size(call) && !kernel_is_native(kernel))
         args = add_size_constants(arena, call, args);
     call->bound = bind_args(arena, kernel, args, pipes);
+    call->streamed = NEW_ARRAY(arena, bool, kernel->signature->info.param_count);
 }
 
 // Nothing can mask the spare threads of a kernel that Shoal does not rewrite.
@@ -176,46 +174,6 @@ void call_find_pipeline(Arena *arena, Call *call, shoal_device *device) {
     }
 }
 
-bool call_works_on_host(const Call *call, uint32_t param, uint64_t size) {
-    const Adapter *adapter = &call->pipeline->device->adapter;
-    const Placement *placement = &call->pipeline->lowered->params[param];
-    if (!adapter->binds_host || adapter->unified)
-        return adapter->binds_host;
-    return !placement->atomic && !placement->reread &&
-           (placement->own_elements ||
-            (size <= SMALL_ARRAY && call_thread_count(call) <= SMALL_LAUNCH));
-}
-
-static bool wants_streaming(const Call *call, shoal_device *device, uint32_t param) {
-    const Argument *argument = &call->bound.arguments[param];
-    const Placement *placement = &call->pipeline->lowered->params[param];
-    if (!is_host_array(argument->kind) ||
-        (argument->size <= STREAMED_SIZE && !call->options->device_count) ||
-        !placement->own_elements || placement->slot == NOWHERE ||
-        call->threads[0] * placement->own_elements > (uint64_t)1 << 32)
-        return false;
-    // An input that an output would overwrite, other than element for element, must be read first.
-    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++) {
-        const Argument *other = &call->bound.arguments[i];
-        bool in_step = other->host.data == argument->host.data && !other->host.packing &&
-                       !argument->host.packing &&
-                       other->stride * call->pipeline->lowered->params[i].own_elements ==
-                           argument->stride * placement->own_elements;
-        if (i != param && is_host_output(other->kind) && !in_step &&
-            host_arrays_overlap(argument->host, other->host))
-            return false;
-    }
-    if (call->options->device_count || argument->size > device->adapter.info.max_binding)
-        return true;
-    return !call->options->asynchronous && !device->adapter.wraps_host &&
-           !is_pinned(device, argument->host);
-}
-
-bool call_streams(const Call *call, uint32_t param) {
-    return is_host_array(call->bound.arguments[param].kind) && call->bound.params[param].shifted &&
-           call->pipeline->lowered->params[param].shift != NOWHERE;
-}
-
 static void check_sizes(Arena *arena, const Call *call, const shoal_device *device) {
     const shoal_kernel_info *info = &call->kernel->signature->info;
     uint64_t local_memory = info->workgroup_memory, staged = 0;
@@ -243,12 +201,12 @@ static void check_sizes(Arena *arena, const Call *call, const shoal_device *devi
         uint64_t limit = lowered->slots[lowered->params[i].slot] == SLOT_UNIFORM
                              ? device->adapter.max_uniform_binding
                              : device->adapter.info.max_binding;
-        if (size > limit && !call_streams(call, i))
+        if (size > limit && !route_streams(call, i))
             arena_fail(arena, SHOAL_ERROR_LIMIT,
                        "`%s` has %" PRIu64 " bytes, and %s binds at most %" PRIu64
                        "; pass it in parts, or choose another device",
                        param->name, size, device->label, limit);
-        staged += is_host_array(argument->kind) && !call_streams(call, i) ? size : 0;
+        staged += is_host_array(argument->kind) && !route_streams(call, i) ? size : 0;
     }
     if (staged > device->adapter.info.memory && !device->adapter.unified)
         arena_fail(arena, SHOAL_ERROR_LIMIT,
@@ -257,37 +215,10 @@ static void check_sizes(Arena *arena, const Call *call, const shoal_device *devi
                    staged, device->label, device->adapter.info.memory);
 }
 
-// Whether a range that is not aligned can be bound from earlier, with its indices shifted.
-static bool wants_shift(const Call *call, const shoal_device *device, uint32_t param) {
-    const Argument *argument = &call->bound.arguments[param];
-    const ParamLayout *param_layout = &call->kernel->param_layouts[param];
-    if (kernel_is_native(call->kernel) || !argument->buffer || argument->texture ||
-        !param_layout->runtime || param_layout->prefix)
-        return false;
-    // A binding is whole words, and some devices reach narrow attributes only through those.
-    shoal_type format = call->bound.params[param].type;
-    uint64_t start = argument->buffer->skew + argument->offset;
-    return start % device->adapter.binding_alignment && start % 4 == 0 &&
-           (!format || shoal_type_size(format) >= 4);
-}
-
 void call_prepare(Arena *arena, Call *call, shoal_device *device) {
-    uint32_t count = call->kernel->signature->info.param_count;
-    call->over_link = false;
-    for (uint32_t i = 0; i < count; i++)
-        call->bound.params[i].shifted = wants_shift(call, device, i);
+    route_before_lowering(call, device);
     call_find_pipeline(arena, call, device);
-    bool changed = false;
-    for (uint32_t i = 0; i < count; i++) {
-        const Argument *argument = &call->bound.arguments[i];
-        bool streams = wants_streaming(call, device, i);
-        call->bound.params[i].shifted |= streams;
-        call->over_link |= call->pipeline->variant.large && is_host_array(argument->kind) &&
-                           call->pipeline->lowered->params[i].own_elements &&
-                           !device->adapter.unified && call_works_on_host(call, i, argument->size);
-        changed |= streams || call->over_link;
-    }
-    if (changed)
+    if (route_after_lowering(call))
         call_find_pipeline(arena, call, device);
     check_sizes(arena, call, device);
     arena_check(arena, pipeline_build(call->kernel, call->pipeline));

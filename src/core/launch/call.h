@@ -5,9 +5,6 @@
 #include "core/kernel/bind.h"
 #include "core/kernel/pipeline.h"
 
-// Host arrays past this size go through a ring of staging instead of one block.
-#define STREAMED_SIZE MIB(1)
-
 typedef struct Call {
     shoal_kernel *kernel;
     const shoal_launch_options *options;
@@ -19,6 +16,7 @@ typedef struct Call {
 
     // Set by call_prepare.
     Pipeline *pipeline;
+    bool *streamed;         // for each parameter: see route_streams
     bool may_alias;         // a buffer that it writes may overlap another of its arguments
     bool over_link;         // it works on host memory, where several elements a thread are slower
     uint32_t local_size[3]; // zeros where a native kernel leaves it to the driver
@@ -48,10 +46,10 @@ void call_end(Call *call);
 
 // Of buffers and pipes.
 bool arguments_overlap(const Argument *a, const Argument *b);
-// Whether the kernel may read and write a parameter across the link, rather than in a copy.
-bool call_works_on_host(const Call *call, uint32_t param, uint64_t size);
-// Whether the thread's own part of this host array can go past the device in chunks.
-bool call_streams(const Call *call, uint32_t param);
+
+static inline const Placement *call_placement(const Call *call, uint32_t param) {
+    return &call->pipeline->lowered->params[param];
+}
 
 // As asked for, not as rounded up for threads that cooperate.
 static inline uint64_t call_most_threads(const Call *call, uint32_t d) {

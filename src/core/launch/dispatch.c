@@ -186,7 +186,7 @@ static void check_faults_after(Staged *staged, Span fault_record) {
         for (uint32_t i = 0; i < dispatch.use_count; i++)
             job_add_use(job, dispatch.uses[i]);
     }
-    job_last_step(job)->pipeline = staged->call->pipeline;
+    job_last_step(job)->fault_sites = &staged->call->pipeline->fault_sites;
     job_last_step(job)->fault_record = staged->fault_record;
 }
 

@@ -46,10 +46,10 @@ static bool fits_one_dispatch(const Call *call) {
     return true;
 }
 
-void indirect_prepare(Arena *arena, IndirectSetup *counter, const Call *call, const char *pass) {
+void indirect_prepare(Arena *arena, IndirectSetup *setup, const Call *call, const char *pass) {
     static const shoal_launch_options three = {.threads = {3}, .unoptimized = true};
     const Lowered *lowered = call->pipeline->lowered;
-    indirect_end(counter);
+    indirect_end(setup);
     if (!call->pipeline->variant.indirect || !fits_one_dispatch(call))
         return;
     shoal_kernel_options options = {.context = call->kernel->context,
@@ -58,7 +58,7 @@ void indirect_prepare(Arena *arena, IndirectSetup *counter, const Call *call, co
                                     .checked = true};
     Bytes source = {counting, strlen(counting)};
     arena_check(arena, kernel_obtain(&options, digest_add_string((Digest){0}, "counter"),
-                                     make_setup_kernel, &source, &counter->call.kernel));
+                                     make_setup_kernel, &source, &setup->call.kernel));
     Axis axes[3];
     bool whole = call->by_groups || lowered->whole_workgroups;
     for (uint32_t d = 0; d < 3; d++)
@@ -71,33 +71,33 @@ void indirect_prepare(Arena *arena, IndirectSetup *counter, const Call *call, co
                          .groups_at = groups_position(lowered) / 4 + d,
                          .given = d < call->dimensions};
     shoal_arg args[] = {SHOAL_PIPE("counts"), SHOAL_PIPE("block"), SHOAL_VALUES(axes, 3)};
-    arena_join(&counter->arena, arena);
-    call_begin(&counter->arena, &counter->call, counter->call.kernel, &three,
+    arena_join(&setup->arena, arena);
+    call_begin(&setup->arena, &setup->call, setup->call.kernel, &three,
                (ArgList){args, COUNT_OF(args), sizeof *args}, true);
-    counter->call.bound.arguments[0].size = call->dimensions * sizeof(uint32_t);
-    counter->call.bound.arguments[1].size = groups_position(lowered) + sizeof(uint32_t[3]);
-    call_prepare(arena, &counter->call, call->pipeline->device);
+    setup->call.bound.arguments[0].size = call->dimensions * sizeof(uint32_t);
+    setup->call.bound.arguments[1].size = groups_position(lowered) + sizeof(uint32_t[3]);
+    call_prepare(arena, &setup->call, call->pipeline->device);
 }
 
-void indirect_end(IndirectSetup *counter) {
-    call_end(&counter->call);
-    shoal_kernel_destroy(counter->call.kernel);
-    arena_free(&counter->arena);
-    *counter = (IndirectSetup){0};
+void indirect_end(IndirectSetup *setup) {
+    call_end(&setup->call);
+    kernel_release(setup->call.kernel);
+    arena_free(&setup->arena);
+    *setup = (IndirectSetup){0};
 }
 
-void dispatch_counted(Staged *staged, const IndirectSetup *counter, shoal_buffer *counts,
+void dispatch_counted(Staged *staged, const IndirectSetup *setup, shoal_buffer *counts,
                       uint64_t offset) {
     Job *job = staged->job;
     const Lowered *lowered = staged->call->pipeline->lowered;
-    Argument *arguments = counter->call.bound.arguments;
+    Argument *arguments = setup->call.bound.arguments;
     shoal_buffer block = {.size = arguments[1].size};
     Span span = {block.block = job_borrow(job, MEMORY_DEVICE, block.size)};
     transfer_upload(job, span, (HostArray){write_dispatch_block(staged), lowered->block_size});
     arguments[0].buffer = counts;
     arguments[0].offset = offset;
     arguments[1].buffer = &block;
-    Staged counting_steps = stage_call(job, &counter->call);
+    Staged counting_steps = stage_call(job, &setup->call);
     dispatch_threads(&counting_steps, 0, 3);
     arguments[0].buffer = arguments[1].buffer = NULL;
     dispatch_indirectly(staged, span, groups_position(lowered));

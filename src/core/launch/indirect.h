@@ -12,8 +12,8 @@ typedef struct IndirectSetup {
 } IndirectSetup;
 
 // `call` is prepared, with `indirect` set.
-void indirect_prepare(Arena *arena, IndirectSetup *counter, const Call *call, const char *pass);
-void indirect_end(IndirectSetup *counter);
+void indirect_prepare(Arena *arena, IndirectSetup *setup, const Call *call, const char *pass);
+void indirect_end(IndirectSetup *setup);
 // As dispatch_threads, with the counts at `offset` in a buffer on the job's device.
-void dispatch_counted(Staged *staged, const IndirectSetup *counter, shoal_buffer *counts,
+void dispatch_counted(Staged *staged, const IndirectSetup *setup, shoal_buffer *counts,
                       uint64_t offset);

@@ -1,3 +1,5 @@
+#include "core/launch/launch.h"
+
 #include "core/launch/indirect.h"
 
 #include <string.h>
@@ -8,13 +10,13 @@ void launch_share(Job *job, void *state) {
     Staged staged = stage_call(job, call);
     bool streams = false;
     for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++)
-        streams |= call_streams(call, i);
+        streams |= route_streams(call, i);
     if (streams) {
         stream_threads(&staged, share->first, share->end, share->seconds);
     } else {
         uint32_t timer = share->seconds ? job_start_timer(job) : 0;
-        if (share->counter)
-            dispatch_counted(&staged, share->counter, share->counts, share->counts_offset);
+        if (share->indirect)
+            dispatch_counted(&staged, share->indirect, share->counts, share->counts_offset);
         else
             dispatch_threads(&staged, share->first, share->end);
         if (share->seconds)
@@ -59,7 +61,7 @@ static void run_on_buffers(Arena *arena, const Call *call, const LaunchKey *key)
     if (share.seconds)
         *share.seconds = 0;
     shoal_status status = job_run(device, launch_share, &share);
-    buffers_release(buffers, count);
+    buffers_end_hold(buffers, count);
     if (status && share.seconds)
         job_cancel_timers(device, share.seconds);
     arena_check(arena, status);
@@ -94,55 +96,29 @@ static void run_launch(Arena *arena, void *state) {
     clear_unreached_outputs(call);
 }
 
-static shoal_status launch_with(Launch *launch) {
-    if (!launch->kernel)
-        return context_report(NULL, FAIL_NULL("the kernel"));
-    if (launch->options->ticket)
-        *launch->options->ticket = (shoal_ticket){0};
-    LaunchKey key;
-    launch_key(&key, launch->kernel, launch->options, launch->args.args, launch->args.count,
-               launch->args.stride);
-    launch->key = &key;
-    shoal_status status = drivers_check_process();
-    if (!status &&
-        (launch->prepare_only || !launch_cache_run(&key, launch->options->ticket, &status)))
-        status = arena_try_once(run_launch, launch);
-    launch->key = NULL;
+static shoal_status try_launch(Launch *launch) {
+    TRY(drivers_check_process());
+    shoal_status status = arena_try_once(run_launch, launch);
     call_end(&launch->call);
-    return context_report(launch->kernel->context, status);
+    return status;
 }
 
-shoal_status shoal_launch(shoal_kernel *kernel, uint64_t threads, SHOAL_ARG_LIST) {
-    shoal_launch_options options = {.threads = {threads}};
-    return launch_with(&(Launch){kernel, &options, {args, arg_count, arg_stride}});
+shoal_status launch_run(shoal_kernel *kernel, const shoal_launch_options *options, ArgList args) {
+    LaunchKey key;
+    shoal_status status;
+    launch_key(&key, kernel, options, args);
+    if (launch_cache_run(&key, options->ticket, &status))
+        return status;
+    return try_launch(&(Launch){kernel, options, args, .key = &key});
 }
 
-shoal_status shoal_launch_with(shoal_kernel *kernel, const shoal_launch_options *given,
-                               SHOAL_ARG_LIST) {
-    shoal_launch_options options;
-    TRY(context_report(kernel ? kernel->context : NULL,
-                       options_read(&options, sizeof options, given)));
-    return launch_with(&(Launch){kernel, &options, {args, arg_count, arg_stride}});
-}
-
-shoal_status shoal_prepare(shoal_kernel *kernel, const shoal_launch_options *given, SHOAL_ARG_LIST,
-                           shoal_device **device) {
-    shoal_launch_options options;
-    TRY(context_report(kernel ? kernel->context : NULL,
-                       options_read(&options, sizeof options, given)));
-    Launch launch = {kernel, &options, {args, arg_count, arg_stride}, .prepare_only = true};
-    TRY(launch_with(&launch));
-    if (options.prepared_local_size)
-        memcpy(options.prepared_local_size, launch.call.local_size, sizeof launch.call.local_size);
+shoal_status launch_prepare(shoal_kernel *kernel, const shoal_launch_options *options, ArgList args,
+                            shoal_device **device) {
+    Launch launch = {kernel, options, args, .prepare_only = true};
+    TRY(try_launch(&launch));
+    if (options->prepared_local_size)
+        memcpy(options->prepared_local_size, launch.call.local_size, sizeof launch.call.local_size);
     if (device)
         *device = launch.device;
     return SHOAL_OK;
-}
-
-shoal_status shoal_run(const char *source, uint64_t threads, SHOAL_ARG_LIST) {
-    shoal_kernel *kernel;
-    TRY(shoal_kernel_create(source, NULL, &kernel));
-    shoal_status status = shoal_launch(kernel, threads, args, arg_count, arg_stride);
-    shoal_kernel_destroy(kernel);
-    return status;
 }

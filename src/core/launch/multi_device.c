@@ -1,5 +1,5 @@
 // A map shared between devices, in proportion to the speed that each last showed.
-#include "core/launch/stage.h"
+#include "core/launch/launch.h"
 
 #include <stdio.h>
 
@@ -37,32 +37,31 @@ static void work(void *state) {
 }
 
 // Runs threads [first, end), shared evenly or by speed.
-static void run_round(Arena *arena, MultiDevice *spread, uint64_t first, uint64_t end,
-                      bool evenly) {
+static void run_round(Arena *arena, MultiDevice *multi, uint64_t first, uint64_t end, bool evenly) {
     double weights[MAX_DEVICES], total = 0, passed = 0;
-    for (uint32_t i = 0; i < spread->count; i++)
+    for (uint32_t i = 0; i < multi->count; i++)
         total += weights[i] =
-            evenly ? 1 : (double)spread->workers[i].call.pipeline->threads_per_second;
+            evenly ? 1 : (double)multi->workers[i].call.pipeline->threads_per_second;
     uint64_t start = first;
-    for (uint32_t i = 0; i < spread->count; i++) {
-        Worker *worker = &spread->workers[i];
+    for (uint32_t i = 0; i < multi->count; i++) {
+        Worker *worker = &multi->workers[i];
         passed += weights[i];
-        uint64_t stop = first + round_up((double)(end - first) * (passed / total), spread->unit);
-        stop = i + 1 == spread->count ? end : MIN(stop, end);
+        uint64_t stop = first + round_up((double)(end - first) * (passed / total), multi->unit);
+        stop = i + 1 == multi->count ? end : MIN(stop, end);
         worker->share = (Share){&worker->call, start, stop};
         worker->threaded = start < stop && i && !thread_start(&worker->thread, work, worker);
         start = stop;
     }
-    for (uint32_t i = 0; i < spread->count; i++) {
-        Worker *worker = &spread->workers[i];
+    for (uint32_t i = 0; i < multi->count; i++) {
+        Worker *worker = &multi->workers[i];
         if (worker->threaded)
             thread_join(&worker->thread);
         else if (worker->share.first < worker->share.end)
             work(worker);
     }
-    for (uint32_t i = 0; i < spread->count; i++)
-        if (spread->workers[i].status)
-            arena_fail(arena, spread->workers[i].status, "%s", spread->workers[i].message);
+    for (uint32_t i = 0; i < multi->count; i++)
+        if (multi->workers[i].status)
+            arena_fail(arena, multi->workers[i].status, "%s", multi->workers[i].message);
 }
 
 static void check_is_map(Arena *arena, const Call *call) {
@@ -73,7 +72,7 @@ static void check_is_map(Arena *arena, const Call *call) {
         if (arguments[i].buffer)
             arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                        "a launch on several devices takes host arrays, and `%s` is not one", name);
-        if (call->pipeline->lowered->params[i].slot == NOWHERE || call_streams(call, i))
+        if (call->pipeline->lowered->params[i].slot == NOWHERE || route_streams(call, i))
             continue;
         bool overwritten = may_write(&signature->params[i]);
         for (uint32_t j = 0; j < signature->info.param_count; j++)
@@ -88,35 +87,36 @@ static void check_is_map(Arena *arena, const Call *call) {
     }
 }
 
-static void run_spread(Arena *arena, void *state) {
-    MultiDevice *spread = state;
-    const shoal_launch_options *options = spread->call->options;
-    size_t params_size = spread->call->kernel->signature->info.param_count * sizeof(ParamVariant);
+static void run_on_devices(Arena *arena, void *state) {
+    MultiDevice *multi = state;
+    const shoal_launch_options *options = multi->call->options;
+    uint32_t param_count = multi->call->kernel->signature->info.param_count;
     bool known = true;
-    for (uint32_t i = 0; i < spread->count; i++) {
+    for (uint32_t i = 0; i < multi->count; i++) {
         if (!options->devices[i])
             arena_unwind(arena, FAIL_NULL("one of the devices"));
-        Call *call = &spread->workers[i].call;
-        *call = *spread->call;
-        call->bound.params = arena_copy(arena, call->bound.params, params_size);
-        call_prepare(arena, call,
-                     choose_device(arena, options->devices[i], &spread->call, 1, true));
+        Call *call = &multi->workers[i].call;
+        *call = *multi->call;
+        call->bound.params =
+            arena_copy(arena, call->bound.params, param_count * sizeof(ParamVariant));
+        call->streamed = NEW_ARRAY(arena, bool, param_count);
+        call_prepare(arena, call, choose_device(arena, options->devices[i], &multi->call, 1, true));
         check_is_map(arena, call);
         known &= call->pipeline->threads_per_second != 0;
-        uint64_t step = spread->unit;
-        while (spread->unit % MAX(dispatch_unit(call, 0), 1))
-            spread->unit += step;
+        uint64_t step = multi->unit;
+        while (multi->unit % MAX(dispatch_unit(call, 0), 1))
+            multi->unit += step;
     }
-    if (spread->prepare_only)
+    if (multi->prepare_only)
         return;
-    const Call *first = &spread->workers[0].call;
+    const Call *first = &multi->workers[0].call;
     uint64_t threads = call_thread_count(first) ? first->threads[0] : 0, tried = 0;
     if (!known) {
-        tried = MIN(round_up(threads / TRIAL_FRACTION + 1, spread->unit) * spread->count, threads);
-        run_round(arena, spread, 0, tried, true);
+        tried = MIN(round_up(threads / TRIAL_FRACTION + 1, multi->unit) * multi->count, threads);
+        run_round(arena, multi, 0, tried, true);
     }
     if (tried < threads)
-        run_round(arena, spread, tried, threads, false);
+        run_round(arena, multi, tried, threads, false);
     clear_unreached_outputs(first);
 }
 
@@ -128,11 +128,11 @@ shoal_device *launch_on_devices(Arena *arena, const Call *call, bool prepare_onl
                    "a launch on several devices takes at most %d of them, and no `device`, "
                    "`asynchronous` or `device_seconds`",
                    MAX_DEVICES);
-    MultiDevice spread = {call, NEW_ARRAY(arena, Worker, options->device_count),
-                          options->device_count, 1, prepare_only};
-    shoal_status status = arena_try(arena, run_spread, &spread);
-    for (uint32_t i = 0; i < spread.count; i++)
-        call_end(&spread.workers[i].call);
+    MultiDevice multi = {call, NEW_ARRAY(arena, Worker, options->device_count),
+                         options->device_count, 1, prepare_only};
+    shoal_status status = arena_try(arena, run_on_devices, &multi);
+    for (uint32_t i = 0; i < multi.count; i++)
+        call_end(&multi.workers[i].call);
     arena_check(arena, status);
     return options->devices[0];
 }

@@ -1,17 +1,8 @@
 // A prepared call's steps: its arguments put where the kernel can reach them, and its dispatches.
 #pragma once
 
-#include "core/launch/call.h"
+#include "core/launch/route.h"
 #include "core/memory/transfer.h"
-
-// Where the kernel finds one parameter.
-typedef struct ArgumentPlace {
-    Span span;
-    uint64_t size;
-    uint32_t shift; // elements between the start of the binding and of the array
-    Span home;      // where a detour's result goes back to
-    bool in_place;  // `span` is the user's own host array
-} ArgumentPlace;
 
 typedef struct Staged {
     Job *job;
@@ -29,8 +20,8 @@ Start start_of(const Staged *staged, uint32_t param);
 
 // Places all but the arrays that stream. The call's buffers are held.
 Staged stage_call(Job *job, const Call *call);
-// Adds the steps that bring buffers back from detours. Returns the host outputs, but those that
-// stream.
+// Adds the steps that bring buffers back from bounce buffers. Returns the host outputs, but those
+// that stream.
 Readback *stage_outputs(Staged *staged, uint32_t *count);
 
 // dispatch.c
@@ -52,21 +43,3 @@ void dispatch_indirectly(Staged *staged, Span block, uint32_t groups_at);
 void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *seconds);
 // Zeroes what no thread reaches of the outputs that stream, and the outputs that are not used.
 void clear_unreached_outputs(const Call *call);
-
-typedef struct Share {
-    const Call *call;
-    uint64_t first, end;
-    double *seconds; // or NULL; added to
-    shoal_ticket *ticket;
-    const LaunchKey *key; // under which to keep it, or NULL
-
-    // If not NULL, it takes its threads from `counts` instead.
-    const struct IndirectSetup *counter;
-    shoal_buffer *counts;
-    uint64_t counts_offset;
-} Share;
-
-// launch.c: a job that runs the threads of a Share, and ends as a launch does.
-void launch_share(Job *job, void *state);
-// spread.c: runs a map on several devices, and returns the first of them.
-shoal_device *launch_on_devices(Arena *arena, const Call *call, bool prepare_only);

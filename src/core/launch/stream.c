@@ -17,7 +17,7 @@ typedef struct Stream {
     uint32_t count;
     uint32_t *params;
     RingArray *ring_arrays;
-    Block **copies; // on the device, for the belts that the kernel should not reach over the link
+    Block **copies; // on the device, for the arrays that the kernel should not reach over the link
     double *seconds;
 } Stream;
 
@@ -40,9 +40,10 @@ static void run_chunk(Job *job, void *state, uint64_t chunk, Block *const *stagi
             job_copy(job, span, (Span){staging[i]}, size);
         else if (stream->copies[i] && start_of(staged, param) == START_ZEROS)
             job_fill(job, span, size, 0);
-        staged->places[param] = (ArgumentPlace){
-            span, round_up(ring_array->chunk_size, 4),
-            (uint32_t)(0 - first * call->pipeline->lowered->params[param].own_elements)};
+        ArgumentPlace *place = &staged->places[param];
+        place->span = span;
+        place->size = round_up(ring_array->chunk_size, 4);
+        place->shift = (uint32_t)(0 - first * call_placement(call, param)->own_elements);
     }
     uint32_t timer = stream->seconds ? job_start_timer(job) : 0;
     dispatch_threads(staged, first, MIN(first + stream->chunk_threads, stream->end));
@@ -89,7 +90,7 @@ void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *second
                      .copies = NEW_ARRAY(job->arena, Block *, count),
                      .seconds = seconds};
     for (uint32_t i = 0; i < count; i++)
-        if (call_streams(call, i))
+        if (route_streams(call, i))
             stream.params[stream.count++] = i;
     if (first >= end || !stream.count)
         return;
@@ -98,14 +99,13 @@ void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *second
         uint32_t param = stream.params[i];
         const Argument *argument = &call->bound.arguments[param];
         uint64_t each = bytes_per_thread(call, param);
-        transfer_await_array(job, argument->host);
         Start start = start_of(staged, param);
         RingArray *ring_array = &stream.ring_arrays[i];
         *ring_array =
             (RingArray){host_array_part(argument->host, first * each, (end - first) * each),
                         stream.chunk_threads * each, .fill = start == START_COPY,
                         .clear = start == START_ZEROS, .drain = is_host_output(argument->kind)};
-        if (!call_works_on_host(call, param, ring_array->chunk_size)) {
+        if (staged->places[param].route == ROUTE_DEVICE_STREAM) {
             stream.copies[i] = job_borrow(job, MEMORY_DEVICE, ring_array->chunk_size);
             ring_array->clear = false;
         }
@@ -118,7 +118,7 @@ void clear_unreached_outputs(const Call *call) {
     for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++) {
         const Argument *argument = &call->bound.arguments[i];
         bool unused = call->pipeline->lowered->params[i].slot == NOWHERE;
-        if (argument->kind != SHOAL_ARG_OUT || !(unused || call_streams(call, i)))
+        if (argument->kind != SHOAL_ARG_OUT || !(unused || route_streams(call, i)))
             continue;
         uint64_t reached = unused ? 0 : call_thread_count(call) * bytes_per_thread(call, i);
         HostArray rest = host_array_part(argument->host, reached, UINT64_MAX);

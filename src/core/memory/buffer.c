@@ -72,7 +72,7 @@ static void place(Job *job, void *state) {
     buffer->device = job->device;
 }
 
-// With no block, it only keeps recent launches from reaching the buffers that are there.
+// With no block, it only keeps cached launches from reaching the buffers that are there.
 static void give_block(shoal_device *device, Block *block) {
     if (device_lock_to_free(device)) {
         launch_cache_clear(device);
@@ -109,31 +109,11 @@ static shoal_status new_buffer(uint64_t size, const shoal_buffer_options *option
 }
 
 shoal_status buffer_create(HostArray content, shoal_buffer_options options, shoal_buffer **buffer) {
-    TRY(context_resolve(&options.context, options.device));
     TRY(default_device(options.context, &options.device));
     Access access = {.array = content};
     TRY(new_buffer(content.size, &options, place, &access));
     *buffer = access.buffer;
     return SHOAL_OK;
-}
-
-static shoal_status begin_creation(shoal_buffer_options *options, const shoal_buffer_options *given,
-                                   shoal_buffer **buffer) {
-    *options = (shoal_buffer_options){0};
-    if (!buffer)
-        return FAIL_NULL("the result");
-    *buffer = NULL;
-    TRY(options_read(options, sizeof *options, given));
-    return context_resolve(&options->context, options->device);
-}
-
-shoal_status shoal_buffer_create(const void *data, uint64_t size, const shoal_buffer_options *given,
-                                 shoal_buffer **buffer) {
-    shoal_buffer_options options;
-    shoal_status status = begin_creation(&options, given, buffer);
-    return context_report(
-        options.context,
-        status ? status : buffer_create((HostArray){(uint8_t *)data, size}, options, buffer));
 }
 
 static void wrap(Job *job, void *state) {
@@ -154,17 +134,13 @@ static void wrap(Job *job, void *state) {
     buffer->device = job->device;
 }
 
-shoal_status shoal_buffer_wrap(uint64_t handle, uint64_t size, const shoal_buffer_options *given,
-                               shoal_buffer **buffer) {
-    shoal_buffer_options options;
-    shoal_status status = begin_creation(&options, given, buffer);
-    if (!status && (!options.device || !handle || !size || size > INT64_MAX))
-        status = FAIL(SHOAL_ERROR_USAGE, "wrapping needs a device, a handle and its size");
+shoal_status buffer_wrap(uint64_t handle, uint64_t size, shoal_buffer_options options,
+                         shoal_buffer **buffer) {
     options.fixed = true;
     Access access = {.offset = handle};
-    if (!status && !(status = new_buffer(size, &options, wrap, &access)))
-        *buffer = access.buffer;
-    return context_report(options.context, status);
+    TRY(new_buffer(size, &options, wrap, &access));
+    *buffer = access.buffer;
+    return SHOAL_OK;
 }
 
 shoal_buffer *buffer_retain(shoal_buffer *buffer) {
@@ -172,21 +148,13 @@ shoal_buffer *buffer_retain(shoal_buffer *buffer) {
     return buffer;
 }
 
-void shoal_buffer_destroy(shoal_buffer *buffer) {
+void buffer_release(shoal_buffer *buffer) {
     if (!buffer || --buffer->references)
         return;
     give_block(buffer->device, buffer->block);
     condition_destroy(&buffer->released);
     mutex_destroy(&buffer->lock);
     free(buffer);
-}
-
-uint64_t shoal_buffer_size(const shoal_buffer *buffer) {
-    return buffer ? buffer->size : 0;
-}
-
-shoal_device *shoal_buffer_device(const shoal_buffer *buffer) {
-    return buffer ? buffer->device : NULL;
 }
 
 // Reads a range of a held buffer into new host memory, for another device.
@@ -231,7 +199,7 @@ static shoal_status hold(shoal_buffer *buffer, shoal_device *device) {
     return status;
 }
 
-void buffers_release(shoal_buffer *const *buffers, uint32_t count) {
+void buffers_end_hold(shoal_buffer *const *buffers, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         mutex_lock(&buffers[i]->lock);
         if (!--buffers[i]->holders)
@@ -255,7 +223,7 @@ shoal_status buffers_hold(shoal_buffer **buffers, uint32_t *count, shoal_device 
             continue;
         shoal_status status = hold(buffers[i], device);
         if (status) {
-            buffers_release(buffers, held);
+            buffers_end_hold(buffers, held);
             return status;
         }
         buffers[held++] = buffers[i];
@@ -268,7 +236,7 @@ shoal_status buffer_run_job(shoal_buffer *buffer, JobWork work, void *state) {
     uint32_t count = 1;
     TRY(buffers_hold(&buffer, &count, NULL));
     shoal_status status = job_run(buffer->device, work, state);
-    buffers_release(&buffer, count);
+    buffers_end_hold(&buffer, count);
     return status;
 }
 
@@ -292,60 +260,36 @@ shoal_status buffer_check_range(const shoal_buffer *buffer, uint64_t offset, uin
     return SHOAL_OK;
 }
 
-static shoal_status check_access(const Access *access, bool writes, bool has_data) {
-    TRY(buffer_check_range(access->buffer, access->offset, access->array.size));
-    if (has_data && access->array.size && !access->array.data)
-        return FAIL_NULL("the data");
-    if (writes && access->buffer->constant)
-        return FAIL(SHOAL_ERROR_USAGE, "the buffer is constant; create it without `constant`");
-    return SHOAL_OK;
+shoal_status buffer_write(shoal_buffer *buffer, uint64_t offset, HostArray array,
+                          shoal_ticket *ticket) {
+    return buffer_run_job(buffer, write_range, &(Access){buffer, offset, array, ticket});
 }
 
-static shoal_status run_access(Access access, JobWork work) {
-    shoal_status status = check_access(&access, work != read_range, work != fill_range);
-    if (!status)
-        status = buffer_run_job(access.buffer, work, &access);
-    return context_report(access.buffer ? access.buffer->context : NULL, status);
+shoal_status buffer_read(shoal_buffer *buffer, uint64_t offset, HostArray array,
+                         shoal_ticket *ticket) {
+    return buffer_run_job(buffer, read_range, &(Access){buffer, offset, array, ticket});
 }
 
-shoal_status shoal_buffer_write(shoal_buffer *buffer, uint64_t offset, const void *data,
-                                uint64_t size, shoal_ticket *ticket) {
-    return run_access((Access){buffer, offset, {(uint8_t *)data, size}, ticket}, write_range);
+shoal_status buffer_fill(shoal_buffer *buffer, uint64_t offset, uint32_t pattern, uint64_t size,
+                         shoal_ticket *ticket) {
+    return buffer_run_job(buffer, fill_range,
+                          &(Access){buffer, offset, {NULL, size}, ticket, pattern});
 }
 
-shoal_status shoal_buffer_read(shoal_buffer *buffer, uint64_t offset, void *data, uint64_t size,
-                               shoal_ticket *ticket) {
-    return run_access((Access){buffer, offset, {data, size}, ticket}, read_range);
-}
-
-shoal_status shoal_buffer_fill(shoal_buffer *buffer, uint64_t offset, uint32_t pattern,
-                               uint64_t size, shoal_ticket *ticket) {
-    return run_access((Access){buffer, offset, {NULL, size}, ticket, pattern}, fill_range);
-}
-
-static shoal_status copy(Access *access, shoal_buffer *from, uint64_t from_offset) {
-    TRY(check_access(access, true, false));
-    TRY(buffer_check_range(from, from_offset, access->array.size));
-    shoal_buffer *both[] = {access->buffer, from};
+shoal_status buffer_copy(shoal_buffer *to, uint64_t to_offset, shoal_buffer *from,
+                         uint64_t from_offset, uint64_t size, shoal_ticket *ticket) {
+    Access access = {to,     to_offset,      {NULL, size},
+                     ticket, .source = from, .source_offset = from_offset};
+    shoal_buffer *both[] = {to, from};
     uint32_t count = COUNT_OF(both);
     TRY(buffers_hold(both, &count, NULL));
-    shoal_device *device = access->buffer->device;
-    bool apart = from->device != device;
-    access->source = from;
-    access->source_offset = from_offset;
-    shoal_status status =
-        apart ? read_out(from, from_offset, access->array.size, &access->array) : SHOAL_OK;
+    bool apart = from->device != to->device;
+    shoal_status status = apart ? read_out(from, from_offset, size, &access.array) : SHOAL_OK;
     if (!status)
-        status = job_run(device, apart ? write_range : copy_range, access);
-    free(access->array.data);
-    buffers_release(both, count);
+        status = job_run(to->device, apart ? write_range : copy_range, &access);
+    free(access.array.data);
+    buffers_end_hold(both, count);
     return status;
-}
-
-shoal_status shoal_buffer_copy(shoal_buffer *to, uint64_t to_offset, shoal_buffer *from,
-                               uint64_t from_offset, uint64_t size, shoal_ticket *ticket) {
-    Access access = {to, to_offset, {NULL, size}, ticket};
-    return context_report(to ? to->context : NULL, copy(&access, from, from_offset));
 }
 
 static void mark_exported(Job *job, void *state) {
@@ -355,12 +299,6 @@ static void mark_exported(Job *job, void *state) {
     buffer->block->exported = true;
 }
 
-shoal_status shoal_buffer_get_native(shoal_buffer *buffer, uint64_t *handle, uint64_t *offset) {
-    if (!buffer || !handle || !offset)
-        return context_report(buffer ? buffer->context : NULL,
-                              FAIL_NULL(buffer ? "the result" : "the buffer"));
-    TRY(context_report(buffer->context, buffer_run_job(buffer, mark_exported, buffer)));
-    *handle = buffer->block->memory->handle;
-    *offset = buffer->block->offset;
-    return SHOAL_OK;
+shoal_status buffer_export(shoal_buffer *buffer) {
+    return buffer_run_job(buffer, mark_exported, buffer);
 }

@@ -1,5 +1,5 @@
-// Host arrays that a device reaches with no staging copy.
-#include "core/device/select.h"
+#include "core/memory/pinned.h"
+
 #include "core/memory/transfer.h"
 
 typedef struct Request {
@@ -15,19 +15,11 @@ static void allocate(Job *job, void *state) {
     *request->array = span_address((Span){block});
 }
 
-shoal_status shoal_host_alloc(shoal_device *device, uint64_t size, void **array) {
-    shoal_context *context = NULL;
-    TRY(context_resolve(&context, device));
-    if (!array)
-        return context_report(context, FAIL_NULL("the result"));
-    *array = NULL;
-    shoal_status status = default_device(context, &device);
-    if (!status)
-        status = job_run(device, allocate, &(Request){size, array});
-    return context_report(context, status);
+shoal_status pinned_alloc(shoal_device *device, uint64_t size, void **array) {
+    return job_run(device, allocate, &(Request){size, array});
 }
 
-static void release(shoal_device *device, void *array) {
+void pinned_free(shoal_device *device, void *array) {
     if (!device_lock_to_free(device))
         return;
     Span found = find_pinned(device, (HostArray){array});
@@ -39,13 +31,19 @@ static void release(shoal_device *device, void *array) {
     device_unlock(device);
 }
 
-void shoal_host_free(shoal_device *device, void *array) {
-    shoal_context *context = NULL;
-    if (!array || context_resolve(&context, device))
-        return;
-    // The default device may be another by now.
-    DeviceList list = drivers_loaded(&context->drivers);
-    for (uint32_t i = 0; i < list.count; i++)
-        if (!device || device == list.devices[i])
-            release(list.devices[i], array);
+Span find_pinned(const shoal_device *device, HostArray array) {
+    for (Link *link = device->host_arrays.first; link && !array.packing; link = link->next) {
+        Block *block = OWNER(link, Block, link);
+        uint64_t offset = (uintptr_t)array.data - (uintptr_t)span_address((Span){block});
+        if (offset < block->capacity && range_fits(offset, array.size, block->size))
+            return (Span){block, offset};
+    }
+    return (Span){0};
+}
+
+bool is_pinned(shoal_device *device, HostArray array) {
+    mutex_lock(&device->lock);
+    bool pinned = find_pinned(device, array).block;
+    device_unlock(device);
+    return pinned;
 }

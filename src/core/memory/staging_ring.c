@@ -1,6 +1,7 @@
 #include "core/memory/staging_ring.h"
 
 #include "core/device/context.h"
+#include "core/memory/copy_threads.h"
 
 #include <string.h>
 
@@ -129,7 +130,7 @@ void staging_ring_run(Job *job, const RingArray *ring_arrays, uint32_t array_cou
     }
 
     device_unlock(job->device);
-    ring.copy_threads = copy_threads_acquire(&job->device->context->copy_threads, size);
+    ring.copy_threads = copy_threads_acquire(job->device->context->copy_threads, size);
     shoal_status status = SHOAL_OK;
     while (!status && (drains ? ring.done : ring.queued) < chunk_count)
         status = advance(&ring, chunk_count);

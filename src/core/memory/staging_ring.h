@@ -13,7 +13,7 @@ typedef struct RingArray {
     bool drain;          // and is copied back afterwards
 } RingArray;
 
-// Adds one chunk's steps to the job. `staging` has a block for each belt.
+// Adds one chunk's steps to the job. `staging` has a block for each array.
 typedef void (*ChunkWork)(Job *job, void *state, uint64_t chunk, Block *const *staging);
 
 // Returns when every array has been read and, where it drains, written. Releases the device's lock

@@ -1,7 +1,5 @@
-// A texture is a buffer of tightly packed texels, and their shape.
-#include "core/memory/buffer.h"
+#include "core/memory/texture.h"
 
-#include "core/device/context.h"
 #include "core/memory/transfer.h"
 
 #include <stdlib.h>
@@ -49,12 +47,8 @@ shoal_status check_sampling(uint64_t flags) {
     return SHOAL_OK;
 }
 
-static shoal_status create(const void *data, shoal_texture_options *options,
-                           shoal_texture **result) {
-    if (!result)
-        return FAIL_NULL("the result");
-    *result = NULL;
-    TRY(context_resolve(&options->context, options->device));
+shoal_status texture_create(const void *data, const shoal_texture_options *options,
+                            shoal_texture **result) {
     TextureShape shape;
     TRY(read_shape(options, &shape));
     shoal_texture *texture = malloc(sizeof *texture);
@@ -72,18 +66,8 @@ static shoal_status create(const void *data, shoal_texture_options *options,
     return status;
 }
 
-shoal_status shoal_texture_create(const void *data, const shoal_texture_options *given,
-                                  shoal_texture **texture) {
-    shoal_texture_options options = {0};
-    shoal_status status = options_read(&options, sizeof options, given);
-    if (!status)
-        status = create(data, &options, texture);
-    return context_report(options.context, status);
-}
-
-void shoal_texture_destroy(shoal_texture *texture) {
-    if (texture)
-        shoal_buffer_destroy(texture->buffer);
+void texture_destroy(shoal_texture *texture) {
+    buffer_release(texture->buffer);
     free(texture);
 }
 
@@ -97,9 +81,7 @@ typedef struct Rows {
     bool writing;
 } Rows;
 
-static shoal_status find_rows(const TextureShape *shape, const shoal_region *given, Rows *rows) {
-    shoal_region region;
-    TRY(options_read(&region, sizeof region, given));
+static shoal_status find_rows(const TextureShape *shape, shoal_region region, Rows *rows) {
     uint64_t step[3] = {texel_size(shape)};
     for (int d = 0; d < 3; d++) {
         if (!range_fits(region.origin[d], MAX(region.extent[d], 1), shape->extent[d]))
@@ -158,25 +140,12 @@ static void move_rows(Job *job, void *state) {
     job_settle(job, rows->ticket);
 }
 
-static shoal_status transfer(shoal_texture *texture, const shoal_region *region, Rows rows) {
-    if (!texture || !rows.data)
-        return context_report(NULL, FAIL_NULL(texture ? "the data" : "the texture"));
-    rows.buffer = texture->buffer;
-    TRY(context_report(rows.buffer->context, find_rows(&texture->shape, region, &rows)));
+shoal_status texture_transfer(shoal_texture *texture, shoal_region region, void *data, bool writing,
+                              shoal_ticket *ticket) {
+    Rows rows = {texture->buffer, data, ticket, .writing = writing};
+    TRY(find_rows(&texture->shape, region, &rows));
     if (rows.count[0] * rows.count[1] > 1)
-        return context_report(rows.buffer->context, buffer_run_job(rows.buffer, move_rows, &rows));
-    return rows.writing
-               ? shoal_buffer_write(rows.buffer, rows.offset, rows.data, rows.size, rows.ticket)
-               : shoal_buffer_read(rows.buffer, rows.offset, rows.data, rows.size, rows.ticket);
-}
-
-shoal_status shoal_texture_write(shoal_texture *texture, const shoal_region *region,
-                                 const void *data, shoal_ticket *ticket) {
-    return transfer(texture, region,
-                    (Rows){.data = (uint8_t *)data, .ticket = ticket, .writing = true});
-}
-
-shoal_status shoal_texture_read(shoal_texture *texture, const shoal_region *region, void *data,
-                                shoal_ticket *ticket) {
-    return transfer(texture, region, (Rows){.data = data, .ticket = ticket});
+        return buffer_run_job(rows.buffer, move_rows, &rows);
+    return (writing ? buffer_write : buffer_read)(rows.buffer, rows.offset,
+                                                  (HostArray){data, rows.size}, ticket);
 }

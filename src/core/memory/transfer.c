@@ -1,29 +1,14 @@
 #include "core/memory/transfer.h"
 
 #include "core/device/context.h"
+#include "core/memory/copy_threads.h"
+#include "core/memory/pinned.h"
 #include "core/memory/staging_ring.h"
 
 #include <stdlib.h>
 
 // Up to this size, an array is staged in one piece.
 #define ONE_PIECE MIB(1)
-
-Span find_pinned(const shoal_device *device, HostArray array) {
-    for (Link *link = device->host_arrays.first; link && !array.packing; link = link->next) {
-        Block *block = OWNER(link, Block, link);
-        uint64_t offset = (uintptr_t)array.data - (uintptr_t)span_address((Span){block});
-        if (offset < block->capacity && range_fits(offset, array.size, block->size))
-            return (Span){block, offset};
-    }
-    return (Span){0};
-}
-
-bool is_pinned(shoal_device *device, HostArray array) {
-    mutex_lock(&device->lock);
-    bool pinned = find_pinned(device, array).block;
-    device_unlock(device);
-    return pinned;
-}
 
 void transfer_now(Job *job, HostArray array, Span span, Direction direction) {
     uint8_t *staging = span_address(span);
@@ -32,7 +17,7 @@ void transfer_now(Job *job, HostArray array, Span span, Direction direction) {
         return;
     }
     device_unlock(job->device);
-    copy_threads_move(&job->device->context->copy_threads, array, staging, direction);
+    copy_threads_move(job->device->context->copy_threads, array, staging, direction);
     mutex_lock(&job->device->lock);
 }
 
@@ -154,7 +139,7 @@ static void deliver(shoal_device *device, Deferred *deferred) {
     if (readback->from.block->poison)
         fault_blame_tick(device, readback->from.block, deferred->tick);
     else if (!readback->in_place && !device->queue.lost)
-        copy_threads_move(&device->context->copy_threads, readback->array,
+        copy_threads_move(device->context->copy_threads, readback->array,
                           span_address(readback->from), FROM_STAGING);
     if (readback->staged)
         pool_give(device, readback->from.block);

@@ -12,11 +12,6 @@ typedef struct Readback {
     bool staged;   // the job borrowed `from` for it alone
 } Readback;
 
-// Where an array lies in memory from shoal_host_alloc; a NULL block if it does not.
-Span find_pinned(const shoal_device *device, HostArray array);
-// The same question, for a caller that does not hold the lock.
-bool is_pinned(shoal_device *device, HostArray array);
-
 // Copies between an array and memory that the host can reach. Releases the lock for a large one.
 void transfer_now(Job *job, HostArray array, Span span, Direction direction);
 

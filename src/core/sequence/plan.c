@@ -99,7 +99,7 @@ static void prepare_pass(Arena *arena, void *state) {
             pass->call.bound.arguments[i].size = pass->pipes[i]->size;
         }
     call_prepare(arena, &pass->call, planning->sequence->device);
-    indirect_prepare(arena, &pass->counter, &pass->call, pass->name);
+    indirect_prepare(arena, &pass->indirect, &pass->call, pass->name);
 }
 
 // Constants can change a workgroup's size, which only lowering tells.
@@ -140,14 +140,15 @@ void fix_buffers(Arena *arena, shoal_sequence *sequence) {
         uint32_t count = 1;
         arena_check(arena, buffers_hold(&buffer, &count, sequence->device));
         buffer->fixed++;
-        buffers_release(&buffer, count);
+        buffers_end_hold(&buffer, count);
     }
 }
 
 void allocate_pipes(Arena *arena, const shoal_sequence *sequence) {
     Pipe *const *pipes = sequence->pipes.items;
     shoal_buffer **fresh = NEW_ARRAY(arena, shoal_buffer *, sequence->pipes.count);
-    shoal_buffer_options home = {.device = sequence->device, .fixed = true};
+    shoal_buffer_options home = {
+        .context = sequence->context, .device = sequence->device, .fixed = true};
     shoal_status status = SHOAL_OK;
     for (uint32_t i = 0; i < sequence->pipes.count && !status; i++)
         if (!pipes[i]->buffer || pipes[i]->buffer->size != pipes[i]->size)
@@ -155,9 +156,9 @@ void allocate_pipes(Arena *arena, const shoal_sequence *sequence) {
     // All the pipes change, or none.
     for (uint32_t i = 0; i < sequence->pipes.count; i++)
         if (status) {
-            shoal_buffer_destroy(fresh[i]);
+            buffer_release(fresh[i]);
         } else if (fresh[i]) {
-            shoal_buffer_destroy(pipes[i]->buffer);
+            buffer_release(pipes[i]->buffer);
             pipes[i]->buffer = fresh[i];
             fresh[i]->piped = true;
         }

@@ -14,8 +14,8 @@ typedef struct Recording {
     Stretch stretch;
     uint64_t version; // of the sequence when it was made
     Arena arena;
-    Job job; // its steps, and the blocks that they need
-    void *recording;
+    Job job;      // its steps, and the blocks that they need
+    void *native; // the back end's own recording, or NULL
     Step replay;
 } Recording;
 
@@ -33,149 +33,151 @@ void connect_pipes(Pass *pass, bool odd) {
 }
 
 static void destroy(shoal_device *device, Deferred *deferred) {
-    Recording *tape = (Recording *)deferred;
-    if (tape->recording)
-        device->backend->recording_destroy(device->state, tape->recording);
-    job_give_back(&tape->job);
-    arena_free(&tape->arena);
-    free(tape);
+    Recording *recording = (Recording *)deferred;
+    if (recording->native)
+        device->backend->recording_destroy(device->state, recording->native);
+    job_give_back(&recording->job);
+    arena_free(&recording->arena);
+    free(recording);
 }
 
 void recordings_drop(shoal_sequence *sequence) {
     if (!sequence->device || !device_lock_to_free(sequence->device))
         return;
     for (uint32_t i = 0; i < sequence->passes.count; i++)
-        for (Recording **first = &sequence->passes.items[i]->tapes, *tape; (tape = *first);) {
-            *first = tape->next;
-            queue_defer(sequence->device, &tape->destruction, destroy);
+        for (Recording **first = &sequence->passes.items[i]->recordings, *recording;
+             (recording = *first);) {
+            *first = recording->next;
+            queue_defer(sequence->device, &recording->destruction, destroy);
         }
     device_unlock(sequence->device);
 }
 
-static void gather_steps(Recording *tape) {
-    const Stretch *stretch = &tape->stretch;
+static void gather_steps(Recording *recording) {
+    const Stretch *stretch = &recording->stretch;
     for (uint32_t round = 0; round < stretch->rounds; round++)
         for (uint32_t i = stretch->first; i < stretch->end; i++) {
-            Pass *pass = tape->sequence->passes.items[i];
+            Pass *pass = recording->sequence->passes.items[i];
             connect_pipes(pass, (stretch->odd + round) % 2);
-            Staged staged = stage_call(&tape->job, &pass->call);
+            Staged staged = stage_call(&recording->job, &pass->call);
             dispatch_threads(&staged, 0, pass->call.threads[0]);
             stage_outputs(&staged, &(uint32_t){0});
         }
 }
 
 // The replay's own step uses each block that any of the steps does, once.
-static void sum_uses(Recording *tape) {
+static void sum_uses(Recording *recording) {
     Map seen = {0};
     LIST(Use *) uses = {0};
-    for (uint32_t i = 0; i < tape->job.steps.count; i++) {
-        const Step *step = &tape->job.steps.items[i];
+    for (uint32_t i = 0; i < recording->job.steps.count; i++) {
+        const Step *step = &recording->job.steps.items[i];
         for (const Use *use = step->uses; use < step->uses + step->use_count; use++) {
-            void **sum = map_slot(&tape->arena, &seen, &use->block, sizeof use->block);
+            void **sum = map_slot(&recording->arena, &seen, &use->block, sizeof use->block);
             if (!*sum) {
-                *sum = arena_copy(&tape->arena, use, sizeof *use);
-                PUSH(&tape->arena, uses, *sum);
+                *sum = arena_copy(&recording->arena, use, sizeof *use);
+                PUSH(&recording->arena, uses, *sum);
             }
             ((Use *)*sum)->written |= use->written;
         }
     }
-    tape->replay = (Step){{COMMAND_REPLAY}, NEW_ARRAY(&tape->arena, Use, uses.count), uses.count};
+    recording->replay =
+        (Step){{COMMAND_REPLAY}, NEW_ARRAY(&recording->arena, Use, uses.count), uses.count};
     for (uint32_t i = 0; i < uses.count; i++)
-        tape->replay.uses[i] = *uses.items[i];
+        recording->replay.uses[i] = *uses.items[i];
 }
 
-// Takes over the recording of a tape whose steps differ only in their launch blocks.
-static bool update_recording(Recording *tape, Recording *old, const Command *commands) {
-    const shoal_device *device = tape->job.device;
-    if (!old || !old->recording || !device->backend->record_update || old->job.borrowed.count ||
-        tape->job.borrowed.count || old->job.steps.count != tape->job.steps.count)
+// Takes over the recording of a recording whose steps differ only in their launch blocks.
+static bool update_recording(Recording *recording, Recording *old, const Command *commands) {
+    const shoal_device *device = recording->job.device;
+    if (!old || !old->native || !device->backend->record_update || old->job.borrowed.count ||
+        recording->job.borrowed.count || old->job.steps.count != recording->job.steps.count)
         return false;
-    for (uint32_t i = 0; i < tape->job.steps.count; i++) {
+    for (uint32_t i = 0; i < recording->job.steps.count; i++) {
         const Command *was = &old->job.steps.items[i].command, *is = &commands[i];
         bool changed =
             is->kind == COMMAND_DISPATCH && is->dispatch.block_size &&
             memcmp(was->dispatch.block, is->dispatch.block, is->dispatch.block_size) != 0;
-        if (changed && device->backend->record_update(device->state, old->recording, i, is))
+        if (changed && device->backend->record_update(device->state, old->native, i, is))
             return false;
     }
-    tape->recording = old->recording;
-    old->recording = NULL;
+    recording->native = old->native;
+    old->native = NULL;
     return true;
 }
 
 typedef struct Making {
-    Recording *tape, *old;
+    Recording *recording, *old;
 } Making;
 
-static void make_tape(Arena *arena, void *state) {
+static void make_recording(Arena *arena, void *state) {
     const Making *making = state;
-    Recording *tape = making->tape;
-    shoal_device *device = tape->job.device;
-    gather_steps(tape);
-    uint32_t count = tape->job.steps.count;
+    Recording *recording = making->recording;
+    shoal_device *device = recording->job.device;
+    gather_steps(recording);
+    uint32_t count = recording->job.steps.count;
     if (!device->backend->record || count < WORTH_RECORDING)
         return;
-    sum_uses(tape);
+    sum_uses(recording);
     Command *commands = NEW_ARRAY(arena, Command, count);
     queue_forget_hazards(&device->queue);
     for (uint32_t i = 0; i < count; i++) {
-        queue_order(&device->queue, &tape->job.steps.items[i]);
-        commands[i] = tape->job.steps.items[i].command;
+        queue_order(&device->queue, &recording->job.steps.items[i]);
+        commands[i] = recording->job.steps.items[i].command;
     }
     queue_forget_hazards(&device->queue);
-    void *recording = NULL;
-    if (!update_recording(tape, making->old, commands)) {
-        shoal_status status = device->backend->record(device->state, commands, count, &recording);
+    void *native = NULL;
+    if (!update_recording(recording, making->old, commands)) {
+        shoal_status status = device->backend->record(device->state, commands, count, &native);
         arena_check(arena, queue_note_failure(device, status));
-        tape->recording = recording;
+        recording->native = native;
     }
-    tape->replay.command.recording = tape->recording;
+    recording->replay.command.recording = recording->native;
 }
 
-static bool is_stale(Recording *tape) {
-    const shoal_sequence *sequence = tape->sequence;
-    for (uint32_t i = tape->stretch.first;
-         tape->version != sequence->version && i < tape->stretch.end; i++)
-        if (sequence->passes.items[i]->version > tape->version)
+static bool is_stale(Recording *recording) {
+    const shoal_sequence *sequence = recording->sequence;
+    for (uint32_t i = recording->stretch.first;
+         recording->version != sequence->version && i < recording->stretch.end; i++)
+        if (sequence->passes.items[i]->version > recording->version)
             return true;
-    tape->version = sequence->version;
+    recording->version = sequence->version;
     return false;
 }
 
-static Recording *find_tape(Job *job, shoal_sequence *sequence, Stretch stretch) {
-    Recording **link = &sequence->passes.items[stretch.first]->tapes;
+static Recording *find_recording(Job *job, shoal_sequence *sequence, Stretch stretch) {
+    Recording **link = &sequence->passes.items[stretch.first]->recordings;
     while (*link && memcmp(&(*link)->stretch, &stretch, sizeof stretch) != 0)
         link = &(*link)->next;
     Recording *old = *link;
     if (old && !is_stale(old))
         return old;
-    Recording *tape = calloc(1, sizeof *tape);
-    if (!tape)
+    Recording *recording = calloc(1, sizeof *recording);
+    if (!recording)
         arena_unwind(job->arena, FAIL_NO_MEMORY());
-    *tape = (Recording){.sequence = sequence,
-                        .stretch = stretch,
-                        .version = sequence->version,
-                        .job = {&tape->arena, job->device}};
-    shoal_status status = arena_try(&tape->arena, make_tape, &(Making){tape, old});
+    *recording = (Recording){.sequence = sequence,
+                             .stretch = stretch,
+                             .version = sequence->version,
+                             .job = {&recording->arena, job->device}};
+    shoal_status status = arena_try(&recording->arena, make_recording, &(Making){recording, old});
     if (old) {
         *link = old->next;
         queue_defer(job->device, &old->destruction, destroy);
     }
     if (status) {
-        destroy(job->device, &tape->destruction);
+        destroy(job->device, &recording->destruction);
         arena_unwind(job->arena, status);
     }
-    tape->next = *link;
-    return *link = tape;
+    recording->next = *link;
+    return *link = recording;
 }
 
 void recording_play(Job *job, shoal_sequence *sequence, Stretch stretch) {
     shoal_device *device = job->device;
     job_flush(job, false);
-    Recording *tape = find_tape(job, sequence, stretch);
+    Recording *recording = find_recording(job, sequence, stretch);
     // A fault is traced step by step.
-    bool whole = tape->recording && !device->faults.pending_checks && !device->faults.poisoned;
-    arena_check(job->arena,
-                whole ? queue_run(device, &tape->replay, 1, false)
-                      : queue_run(device, tape->job.steps.items, tape->job.steps.count, false));
+    bool whole = recording->native && !device->faults.pending_checks && !device->faults.poisoned;
+    arena_check(job->arena, whole ? queue_run(device, &recording->replay, 1, false)
+                                  : queue_run(device, recording->job.steps.items,
+                                              recording->job.steps.count, false));
 }

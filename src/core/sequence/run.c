@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-// A long repeat replays a tape of about this many passes, again and again.
-enum { TAPE_PASSES = 512 };
+// A long repeat replays a recording of about this many passes, again and again.
+enum { RECORDED_PASSES = 512 };
 
 typedef struct NewValue {
     Pass *pass;
@@ -82,8 +82,10 @@ static void read_port(Arena *arena, void *state) {
     if (arg->kind != SHOAL_ARG_BUFFER && arg->kind != SHOAL_ARG_RANGE)
         arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` takes an array or a buffer", arg->name);
     port->buffer = (shoal_buffer *)arg->data;
+    if (!port->buffer)
+        arena_unwind(arena, FAIL_NULL("the buffer"));
     port->offset = arg->offset;
-    port->array.size = arg->kind == SHOAL_ARG_RANGE ? arg->count : shoal_buffer_size(port->buffer);
+    port->array.size = arg->kind == SHOAL_ARG_RANGE ? arg->count : port->buffer->size;
     arena_check(arena, buffer_check_range(port->buffer, port->offset, port->array.size));
     if (port->buffer->context != replay->sequence->context)
         arena_fail(arena, SHOAL_ERROR_USAGE, "the buffer belongs to another context");
@@ -157,9 +159,9 @@ static void hold_ports(Arena *arena, Replay *replay) {
 }
 
 static void let_ports_go(const Replay *replay) {
-    buffers_release(replay->held, replay->held_count);
+    buffers_end_hold(replay->held, replay->held_count);
     for (uint32_t i = 0; i < replay->held_count; i++)
-        shoal_buffer_destroy(replay->held[i]);
+        buffer_release(replay->held[i]);
 }
 
 static void plan_run(Arena *arena, void *state) {
@@ -238,11 +240,11 @@ static void run_pass_alone(Job *job, const Replay *replay, Pass *pass, bool odd)
     connect_pipes(pass, odd);
     Call call = pass->call;
     Share share = {&call, .seconds = replay->options.timed ? &pass->seconds : NULL,
-                   .counter = pass->counter.call.pipeline ? &pass->counter : NULL,
+                   .indirect = pass->indirect.call.pipeline ? &pass->indirect : NULL,
                    .counts = pass->counts_pipe ? pipe_buffer(pass->counts_pipe, pass->repeat, odd)
                                                : pass->counts_buffer,
                    .counts_offset = pass->counts_offset};
-    if (share.counts && !share.counter)
+    if (share.counts && !share.indirect)
         read_counts_back(job, pass, &call, (Span){share.counts->block, share.counts_offset});
     share.end = call.threads[0];
     job_nest(job, launch_share, &share);
@@ -253,22 +255,22 @@ static bool needs_host(const Replay *replay, const Pass *pass) {
            pass->call.pipeline->lowered->fault_slot != NOWHERE;
 }
 
-// The end of the run of passes, from `first`, that a tape can hold.
-static uint32_t tape_end(const Replay *replay, uint32_t first, uint32_t end) {
+// The end of the run of passes, from `first`, that a recording can hold.
+static uint32_t recordable_end(const Replay *replay, uint32_t first, uint32_t end) {
     while (first < end && !needs_host(replay, replay->sequence->passes.items[first]))
         first++;
     return first;
 }
 
 static void run_stretch(Job *job, const Replay *replay, Stretch stretch) {
-    if (tape_end(replay, stretch.first, stretch.end) == stretch.end) {
+    if (recordable_end(replay, stretch.first, stretch.end) == stretch.end) {
         recording_play(job, replay->sequence, stretch);
         return;
     }
     for (uint32_t round = 0; round < stretch.rounds; round++) {
         bool odd = (stretch.odd + round) % 2;
         for (uint32_t i = stretch.first, end; i < stretch.end; i = end + 1) {
-            end = tape_end(replay, i, stretch.end);
+            end = recordable_end(replay, i, stretch.end);
             if (end > i)
                 recording_play(job, replay->sequence, (Stretch){i, end, 1, odd});
             if (end < stretch.end)
@@ -291,7 +293,7 @@ static void allow_interrupt(Job *job) {
 }
 
 static void run_repeat(Job *job, const Replay *replay, const Repeat *repeat) {
-    uint64_t done = 0, longest = MAX(TAPE_PASSES / (repeat->end - repeat->first) / 2, 1) * 2;
+    uint64_t done = 0, longest = MAX(RECORDED_PASSES / (repeat->end - repeat->first) / 2, 1) * 2;
     if (repeat->until)
         job_fill(job, pipe_span(repeat->until), sizeof(uint32_t), 0);
     for (Words flag = {.count = 1}; done < repeat->times && !flag.values[0];) {
@@ -306,7 +308,7 @@ static void run_repeat(Job *job, const Replay *replay, const Repeat *repeat) {
         if (repeat->until) {
             flag.from = (Span){pipe_buffer(repeat->until, repeat, stretch.odd)->block};
             job_nest(job, read_words, &flag);
-            if (done % TAPE_PASSES == 0)
+            if (done % RECORDED_PASSES == 0)
                 allow_interrupt(job);
         } else if (done < repeat->times) {
             job_flush(job, true);
@@ -391,11 +393,7 @@ static void run(Arena *arena, void *state) {
     arena_check(arena, status);
 }
 
-shoal_status shoal_sequence_run(shoal_sequence *sequence, const shoal_replay_options *options,
-                                SHOAL_ARG_LIST) {
-    if (!sequence)
-        return context_report(NULL, FAIL_NULL("the sequence"));
-    Replay replay = {sequence, .args = {args, arg_count, arg_stride}};
-    shoal_status status = options_read(&replay.options, sizeof replay.options, options);
-    return context_report(sequence->context, status ? status : arena_try_once(run, &replay));
+shoal_status sequence_run(shoal_sequence *sequence, const shoal_replay_options *options,
+                          ArgList args) {
+    return arena_try_once(run, &(Replay){sequence, *options, args});
 }

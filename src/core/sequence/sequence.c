@@ -5,13 +5,7 @@
 
 enum { MAX_PASSES = 100000 };
 
-static shoal_status create(shoal_sequence_options *options, const shoal_sequence_options *given,
-                           shoal_sequence **sequence) {
-    if (!sequence)
-        return FAIL_NULL("the result");
-    *sequence = NULL;
-    TRY(options_read(options, sizeof *options, given));
-    TRY(context_resolve(&options->context, options->device));
+shoal_status sequence_create(const shoal_sequence_options *options, shoal_sequence **sequence) {
     if (!(*sequence = calloc(1, sizeof **sequence)))
         return FAIL_NO_MEMORY();
     (*sequence)->context = options->context;
@@ -19,32 +13,24 @@ static shoal_status create(shoal_sequence_options *options, const shoal_sequence
     return SHOAL_OK;
 }
 
-shoal_status shoal_sequence_create(const shoal_sequence_options *given, shoal_sequence **sequence) {
-    shoal_sequence_options options = {0};
-    shoal_status status = create(&options, given, sequence);
-    return context_report(options.context, status);
-}
-
 static void release_buffers(shoal_sequence *sequence, uint32_t keep) {
     while (sequence->retained.count > keep) {
         shoal_buffer *buffer = sequence->retained.items[--sequence->retained.count];
         if (sequence->retained.count < sequence->fixed_count)
             buffer->fixed--;
-        shoal_buffer_destroy(buffer);
+        buffer_release(buffer);
     }
 }
 
-void shoal_sequence_destroy(shoal_sequence *sequence) {
-    if (!sequence)
-        return;
+void sequence_destroy(shoal_sequence *sequence) {
     recordings_drop(sequence);
     for (uint32_t i = 0; i < sequence->passes.count; i++) {
-        indirect_end(&sequence->passes.items[i]->counter);
+        indirect_end(&sequence->passes.items[i]->indirect);
         call_end(&sequence->passes.items[i]->call);
-        shoal_kernel_destroy(sequence->passes.items[i]->call.kernel);
+        kernel_release(sequence->passes.items[i]->call.kernel);
     }
     for (uint32_t i = 0; i < sequence->pipes.count; i++)
-        shoal_buffer_destroy(sequence->pipes.items[i]->buffer);
+        buffer_release(sequence->pipes.items[i]->buffer);
     release_buffers(sequence, 0);
     arena_free(&sequence->arena);
     free(sequence);
@@ -63,8 +49,7 @@ Pipe *require_pipe(Arena *arena, const shoal_sequence *sequence, const char *nam
     return pipe;
 }
 
-// NULL stands for the newest pass.
-static uint32_t require_pass(Arena *arena, const shoal_sequence *sequence, const char *name) {
+uint32_t require_pass(Arena *arena, const shoal_sequence *sequence, const char *name) {
     const Pass *pass = name ? map_get(&sequence->pass_names, name, strlen(name)) : NULL;
     if (pass || (!name && sequence->passes.count))
         return pass ? pass->index : sequence->passes.count - 1;
@@ -82,8 +67,6 @@ void within_pass(Arena *arena, const Pass *pass, void (*work)(Arena *arena, void
 // A change to the description, in the sequence's arena. One that fails leaves no trace.
 static shoal_status change(shoal_sequence *sequence, void (*work)(Arena *arena, void *state),
                            void *state) {
-    if (!sequence)
-        return context_report(NULL, FAIL_NULL("the sequence"));
     uint32_t pipes = sequence->pipes.count, retained = sequence->retained.count;
     shoal_status status = arena_try(&sequence->arena, work, state);
     if (status) {
@@ -93,7 +76,7 @@ static shoal_status change(shoal_sequence *sequence, void (*work)(Arena *arena, 
     } else {
         sequence->planned = false;
     }
-    return context_report(sequence->context, status);
+    return status;
 }
 
 static void retain(shoal_sequence *sequence, shoal_buffer *buffer) {
@@ -168,7 +151,7 @@ static void describe_pass(Arena *arena, void *state) {
     const Addition *addition = state;
     Pass *pass = addition->pass;
     const shoal_launch_options *options = &pass->options;
-    arena_check(arena, options_read(&pass->options, sizeof pass->options, addition->options));
+    pass->options = *addition->options;
     if (addition->kernel->context != addition->sequence->context)
         arena_fail(arena, SHOAL_ERROR_USAGE, "the kernel belongs to another context");
     if (options->device || options->device_count || options->ticket || options->device_seconds ||
@@ -185,8 +168,6 @@ static void describe_pass(Arena *arena, void *state) {
 static void add_pass(Arena *arena, void *state) {
     Addition *addition = state;
     shoal_sequence *sequence = addition->sequence;
-    if (!addition->kernel)
-        arena_unwind(arena, FAIL_NULL("the kernel"));
     if (sequence->passes.count == MAX_PASSES)
         arena_fail(arena, SHOAL_ERROR_LIMIT, "a sequence has at most %d passes; repeat a range",
                    MAX_PASSES);
@@ -206,10 +187,9 @@ static void add_pass(Arena *arena, void *state) {
             pass->pipes[i]->declared_size = pass->call.bound.arguments[i].size;
 }
 
-shoal_status shoal_sequence_add(shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
-                                const shoal_launch_options *options, SHOAL_ARG_LIST) {
-    return change(sequence, add_pass,
-                  &(Addition){sequence, name, kernel, options, {args, arg_count, arg_stride}});
+shoal_status sequence_add(shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
+                          const shoal_launch_options *options, ArgList args) {
+    return change(sequence, add_pass, &(Addition){sequence, name, kernel, options, args});
 }
 
 typedef struct Indirection {
@@ -250,8 +230,8 @@ static void take_counts(Arena *arena, void *state) {
     pass->call.indirect = true;
 }
 
-shoal_status shoal_sequence_threads_from(shoal_sequence *sequence, const char *pass,
-                                         const shoal_arg *counts) {
+shoal_status sequence_threads_from(shoal_sequence *sequence, const char *pass,
+                                   const shoal_arg *counts) {
     return change(sequence, take_counts, &(Indirection){sequence, pass, counts});
 }
 
@@ -263,8 +243,7 @@ typedef struct Repetition {
 static void add_repeat(Arena *arena, void *state) {
     const Repetition *repetition = state;
     shoal_sequence *sequence = repetition->sequence;
-    shoal_repeat_options options;
-    arena_check(arena, options_read(&options, sizeof options, repetition->options));
+    shoal_repeat_options options = *repetition->options;
     Repeat *repeat = NEW(arena, Repeat);
     repeat->end = require_pass(arena, sequence, options.last) + 1;
     repeat->first = options.first ? require_pass(arena, sequence, options.first) : repeat->end - 1;
@@ -297,43 +276,6 @@ static void add_repeat(Arena *arena, void *state) {
         passes[i]->repeat = repeat;
 }
 
-shoal_status shoal_sequence_repeat(shoal_sequence *sequence, const shoal_repeat_options *options) {
+shoal_status sequence_repeat(shoal_sequence *sequence, const shoal_repeat_options *options) {
     return change(sequence, add_repeat, &(Repetition){sequence, options});
-}
-
-typedef struct Question {
-    const shoal_sequence *sequence;
-    const char *name;
-    shoal_buffer **buffer;
-    double *seconds;
-} Question;
-
-static void answer(Arena *arena, void *state) {
-    const Question *question = state;
-    const shoal_sequence *sequence = question->sequence;
-    if (question->buffer) {
-        *question->buffer = require_pipe(arena, sequence, question->name)->buffer;
-        if (!*question->buffer)
-            arena_fail(arena, SHOAL_ERROR_USAGE, "a pipe has no buffer until the sequence has run");
-        return;
-    }
-    uint32_t index = require_pass(arena, sequence, question->name);
-    if (!sequence->timed)
-        arena_fail(arena, SHOAL_ERROR_USAGE, "the sequence has not been run with `timed`");
-    *question->seconds = sequence->passes.items[index]->seconds;
-}
-
-static shoal_status ask(Question question) {
-    if (!question.sequence || !(question.buffer || question.seconds))
-        return context_report(NULL, FAIL_NULL(question.sequence ? "the result" : "the sequence"));
-    return context_report(question.sequence->context, arena_try_once(answer, &question));
-}
-
-shoal_status shoal_sequence_buffer(shoal_sequence *sequence, const char *pipe,
-                                   shoal_buffer **buffer) {
-    return ask((Question){sequence, pipe, .buffer = buffer});
-}
-
-shoal_status shoal_sequence_seconds(shoal_sequence *sequence, const char *pass, double *seconds) {
-    return ask((Question){sequence, pass, .seconds = seconds});
 }

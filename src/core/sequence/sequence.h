@@ -1,12 +1,13 @@
 // A sequence: passes, the pipes between them, and the ranges of them that repeat.
 //
-// sequence.c takes the description, plan.c sizes the pipes and prepares the passes, replay.c runs
-// them, and tape.c keeps runs of passes recorded.
+// sequence.c takes the description, plan.c sizes the pipes and prepares the passes, run.c runs
+// them, and recording.c keeps runs of passes recorded.
 #pragma once
 
 #include "base/map.h"
 #include "core/kernel/bind_array.h"
 #include "core/launch/indirect.h"
+#include "core/launch/launch.h"
 
 typedef struct Pass Pass;
 
@@ -44,9 +45,9 @@ struct Pass {
     Pipe *counts_pipe;
     shoal_buffer *counts_buffer;
     uint64_t counts_offset;
-    IndirectSetup counter;
-    struct Recording *tapes; // that start with it
-    uint64_t version;        // of the sequence when its values last changed
+    IndirectSetup indirect;
+    struct Recording *recordings; // that start with it
+    uint64_t version;             // of the sequence when its values last changed
     double seconds;
 };
 
@@ -68,7 +69,16 @@ struct shoal_sequence {
     uint64_t version;
 };
 
-// sequence.c
+// sequence.c: the public calls of these names have checked the pointers, and read the options.
+shoal_status sequence_create(const shoal_sequence_options *options, shoal_sequence **sequence);
+void sequence_destroy(shoal_sequence *sequence);
+shoal_status sequence_add(shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
+                          const shoal_launch_options *options, ArgList args);
+shoal_status sequence_threads_from(shoal_sequence *sequence, const char *pass,
+                                   const shoal_arg *counts);
+shoal_status sequence_repeat(shoal_sequence *sequence, const shoal_repeat_options *options);
+// The pass's index. NULL stands for the newest pass.
+uint32_t require_pass(Arena *arena, const shoal_sequence *sequence, const char *name);
 Pipe *require_pipe(Arena *arena, const shoal_sequence *sequence, const char *name);
 // Runs `work` with the pass's name put before any failure.
 void within_pass(Arena *arena, const Pass *pass, void (*work)(Arena *arena, void *state),
@@ -79,7 +89,11 @@ void plan_passes(Arena *arena, shoal_sequence *sequence);
 void fix_buffers(Arena *arena, shoal_sequence *sequence);
 void allocate_pipes(Arena *arena, const shoal_sequence *sequence);
 
-// tape.c
+// run.c
+shoal_status sequence_run(shoal_sequence *sequence, const shoal_replay_options *options,
+                          ArgList args);
+
+// recording.c
 // Points the pass's arguments at its pipes' buffers, for an even or odd round.
 void connect_pipes(Pass *pass, bool odd);
 shoal_buffer *pipe_buffer(const Pipe *pipe, const Repeat *repeat, bool odd);

@@ -1,44 +1,25 @@
-#include "core/device/context.h"
-
+// Creating and destroying contexts, and bringing them to a stop as the process exits.
+#include "core/api/api.h"
 #include "core/device/device.h"
+#include "core/kernel/disk_cache.h"
+#include "core/kernel/kernel_cache.h"
+#include "core/memory/copy_threads.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_OPTIONS = 4096 };
+// A context and the parts that it points to, in one allocation.
+typedef struct ContextStorage {
+    shoal_context context;
+    KernelCache kernels;
+    DiskCache disk;
+    CopyThreads copy_threads;
+} ContextStorage;
 
 // Guarded by process_lock.
 static shoal_context *all_contexts;
 static uint64_t last_serial;
 static _Atomic(shoal_context *) default_context;
-
-shoal_status options_read(void *ours, size_t our_size, const void *theirs) {
-    size_t size = theirs ? *(const size_t *)theirs : 0;
-    if (theirs && !size)
-        size = our_size; // no struct has grown since 0.1
-    if (theirs && (size < sizeof size || size > LARGEST_OPTIONS))
-        return FAIL(SHOAL_ERROR_USAGE, "an option struct gives its size as %zu; use sizeof", size);
-    for (size_t i = our_size; i < size; i++)
-        if (((const char *)theirs)[i])
-            return FAIL(SHOAL_ERROR_UNSUPPORTED, "an option is newer than this Shoal, %s",
-                        SHOAL_VERSION);
-    size = MIN(size, our_size);
-    if (size)
-        memcpy(ours, theirs, size);
-    memset((char *)ours + size, 0, our_size - size);
-    return SHOAL_OK;
-}
-
-shoal_status options_write(void *theirs, const void *ours, size_t our_size) {
-    if (!theirs)
-        return FAIL_NULL("the result");
-    size_t size = *(size_t *)theirs ? MIN(*(size_t *)theirs, our_size) : our_size;
-    if (size < sizeof size)
-        return FAIL(SHOAL_ERROR_USAGE, "the result gives its size as %zu; use sizeof", size);
-    memcpy((size_t *)theirs + 1, (const size_t *)ours + 1, size - sizeof size);
-    return SHOAL_OK;
-}
 
 static bool environment_is(const char *name, const char *value) {
     const char *found = getenv(name);
@@ -80,13 +61,38 @@ static void resolve_options(Arena *arena, void *state) {
     options->unoptimized |= environment_is("SHOAL_OPTIMIZE", "0");
 }
 
+// Destroying a device while the process exits can hang, so this only lets its work end.
+static void drain_at_exit(void) {
+    if (drivers_check_process())
+        return;
+    process_lock();
+    for (shoal_context *context = all_contexts; context; context = context->next) {
+        shoal_set_interrupt(context, NULL, NULL);
+        DeviceList list = drivers_loaded(&context->drivers);
+        for (uint32_t i = 0; i < list.count; i++)
+            device_drain_at_exit(list.devices[i]);
+        copy_threads_stop(context->copy_threads);
+    }
+    process_unlock();
+}
+
+// Handlers run newest first, so this one stops Shoal's threads before the drivers loaded so far
+// tear themselves down.
+static void register_exit_handler(void) {
+    enum { MOST_HANDLERS = 16 };
+    static atomic_uint registered;
+    if (registered < MOST_HANDLERS && atexit(drain_at_exit) == 0)
+        registered++;
+}
+
 // The caller holds process_lock.
 static shoal_status context_new(const shoal_context_options *given, shoal_context **result) {
     shoal_context_options options;
-    TRY(options_read(&options, sizeof options, given));
-    shoal_context *context = calloc(1, sizeof *context);
-    if (!context)
+    TRY(READ_OPTIONS(&options, given));
+    ContextStorage *storage = calloc(1, sizeof *storage);
+    if (!storage)
         return FAIL_NO_MEMORY();
+    shoal_context *context = &storage->context;
     shoal_status status = arena_try(&context->strings, resolve_options, &options);
     if (status) {
         arena_free(&context->strings);
@@ -95,11 +101,15 @@ static shoal_status context_new(const shoal_context_options *given, shoal_contex
     }
     context->options = options;
     context->node_rank = node_rank();
+    context->kernels = &storage->kernels;
+    context->disk = &storage->disk;
+    context->copy_threads = &storage->copy_threads;
+    context->device_opened = register_exit_handler;
     mutex_init(&context->callback_lock);
     drivers_init(&context->drivers);
-    kernel_cache_init(&context->kernels, options.cached_kernels);
-    disk_cache_init(&context->disk, options.cache_folder, options.disk_cache_size);
-    copy_threads_init(&context->copy_threads, options.copy_threads);
+    kernel_cache_init(context->kernels, options.cached_kernels);
+    disk_cache_init(context->disk, options.cache_folder, options.disk_cache_size);
+    copy_threads_init(context->copy_threads, options.copy_threads);
     context->serial = ++last_serial;
     context->next = all_contexts;
     all_contexts = *result = context;
@@ -144,42 +154,20 @@ void shoal_context_destroy(shoal_context *context) {
     if (!context || drivers_check_process())
         return;
     shoal_set_interrupt(context, NULL, NULL);
-    kernel_cache_destroy(&context->kernels);
+    kernel_cache_destroy(context->kernels);
     drivers_close(&context->drivers);
-    copy_threads_stop(&context->copy_threads);
-    copy_threads_destroy(&context->copy_threads);
-    disk_cache_destroy(&context->disk);
+    copy_threads_stop(context->copy_threads);
+    copy_threads_destroy(context->copy_threads);
+    disk_cache_destroy(context->disk);
     mutex_destroy(&context->callback_lock);
     arena_free(&context->strings);
     free(context);
 }
 
-// Destroying a device while the process exits can hang, so this only lets things come to rest.
-static void drain_at_exit(void) {
-    if (drivers_check_process())
-        return;
-    process_lock();
-    for (shoal_context *context = all_contexts; context; context = context->next) {
-        shoal_set_interrupt(context, NULL, NULL);
-        DeviceList list = drivers_loaded(&context->drivers);
-        for (uint32_t i = 0; i < list.count; i++)
-            device_drain_at_exit(list.devices[i]);
-        copy_threads_stop(&context->copy_threads);
-    }
-    process_unlock();
-}
-
-void context_prepare_exit(void) {
-    enum { MOST_HANDLERS = 16 };
-    static atomic_uint registered;
-    if (registered < MOST_HANDLERS && atexit(drain_at_exit) == 0)
-        registered++;
-}
-
 shoal_status shoal_trim(shoal_context *context) {
     TRY(context_resolve(&context, NULL));
     TRY(context_report(context, drivers_check_process()));
-    kernel_cache_clear(&context->kernels);
+    kernel_cache_clear(context->kernels);
     DeviceList list = drivers_loaded(&context->drivers);
     for (uint32_t i = 0; i < list.count; i++)
         device_trim(list.devices[i]);
@@ -205,40 +193,11 @@ shoal_status shoal_set_interrupt(shoal_context *context, bool (*interrupted)(voi
     return SHOAL_OK;
 }
 
-bool context_interrupted(shoal_context *context, uint64_t now) {
-    enum { INTERVAL = 40000000 };
-    static _Thread_local uint64_t last_asked;
-    if (now - last_asked < INTERVAL)
-        return false;
-    last_asked = now;
-    mutex_lock(&context->callback_lock);
-    bool (*interrupted)(void *user) = context->interrupted;
-    void *user = context->interrupt_user;
-    mutex_unlock(&context->callback_lock);
-    return interrupted && interrupted(user);
-}
-
-static void deliver(shoal_context *context, shoal_log_level level, const char *message) {
-    mutex_lock(&context->callback_lock);
-    if (context->log)
-        context->log(context->log_user, level, message);
-    mutex_unlock(&context->callback_lock);
-}
-
-void context_log(shoal_context *context, shoal_log_level level, const char *format, ...) {
-    char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    deliver(context, level, message);
-}
-
 shoal_status context_report(shoal_context *context, shoal_status status) {
     if (status && status != SHOAL_ERROR_TIMEOUT) {
         context = context ? context : default_context;
         if (context)
-            deliver(context, SHOAL_LOG_ERROR, shoal_error());
+            context_log_text(context, SHOAL_LOG_ERROR, shoal_error());
     }
     return status;
 }

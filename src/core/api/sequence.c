@@ -1,0 +1,94 @@
+// Sequences.
+#include "core/sequence/sequence.h"
+#include "core/api/api.h"
+
+shoal_status shoal_sequence_create(const shoal_sequence_options *given, shoal_sequence **sequence) {
+    if (!sequence)
+        return context_report(NULL, FAIL_NULL("the result"));
+    *sequence = NULL;
+    shoal_sequence_options options;
+    TRY(context_report(NULL, READ_OPTIONS(&options, given)));
+    shoal_status status = context_resolve(&options.context, options.device);
+    if (!status)
+        status = sequence_create(&options, sequence);
+    return context_report(options.context, status);
+}
+
+void shoal_sequence_destroy(shoal_sequence *sequence) {
+    if (sequence)
+        sequence_destroy(sequence);
+}
+
+shoal_status shoal_sequence_add(shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
+                                const shoal_launch_options *given, SHOAL_ARG_LIST) {
+    if (!sequence)
+        return context_report(NULL, FAIL_NULL("the sequence"));
+    shoal_launch_options options;
+    shoal_status status = kernel ? READ_OPTIONS(&options, given) : FAIL_NULL("the kernel");
+    if (!status)
+        status =
+            sequence_add(sequence, name, kernel, &options, (ArgList){args, arg_count, arg_stride});
+    return context_report(sequence->context, status);
+}
+
+shoal_status shoal_sequence_threads_from(shoal_sequence *sequence, const char *pass,
+                                         const shoal_arg *counts) {
+    if (!sequence)
+        return context_report(NULL, FAIL_NULL("the sequence"));
+    return context_report(sequence->context, sequence_threads_from(sequence, pass, counts));
+}
+
+shoal_status shoal_sequence_repeat(shoal_sequence *sequence, const shoal_repeat_options *given) {
+    if (!sequence)
+        return context_report(NULL, FAIL_NULL("the sequence"));
+    shoal_repeat_options options;
+    TRY(context_report(sequence->context, READ_OPTIONS(&options, given)));
+    return context_report(sequence->context, sequence_repeat(sequence, &options));
+}
+
+shoal_status shoal_sequence_run(shoal_sequence *sequence, const shoal_replay_options *given,
+                                SHOAL_ARG_LIST) {
+    if (!sequence)
+        return context_report(NULL, FAIL_NULL("the sequence"));
+    shoal_replay_options options;
+    TRY(context_report(sequence->context, READ_OPTIONS(&options, given)));
+    ArgList list = {args, arg_count, arg_stride};
+    return context_report(sequence->context, sequence_run(sequence, &options, list));
+}
+
+typedef struct Question {
+    const shoal_sequence *sequence;
+    const char *name;
+    shoal_buffer **buffer;
+    double *seconds;
+} Question;
+
+static void answer(Arena *arena, void *state) {
+    const Question *question = state;
+    const shoal_sequence *sequence = question->sequence;
+    if (question->buffer) {
+        *question->buffer = require_pipe(arena, sequence, question->name)->buffer;
+        if (!*question->buffer)
+            arena_fail(arena, SHOAL_ERROR_USAGE, "a pipe has no buffer until the sequence has run");
+        return;
+    }
+    uint32_t index = require_pass(arena, sequence, question->name);
+    if (!sequence->timed)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "the sequence has not been run with `timed`");
+    *question->seconds = sequence->passes.items[index]->seconds;
+}
+
+static shoal_status ask(Question question) {
+    if (!question.sequence || !(question.buffer || question.seconds))
+        return context_report(NULL, FAIL_NULL(question.sequence ? "the result" : "the sequence"));
+    return context_report(question.sequence->context, arena_try_once(answer, &question));
+}
+
+shoal_status shoal_sequence_buffer(shoal_sequence *sequence, const char *pipe,
+                                   shoal_buffer **buffer) {
+    return ask((Question){sequence, pipe, .buffer = buffer});
+}
+
+shoal_status shoal_sequence_seconds(shoal_sequence *sequence, const char *pass, double *seconds) {
+    return ask((Question){sequence, pass, .seconds = seconds});
+}
