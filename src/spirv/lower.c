@@ -20,17 +20,18 @@ static bool is_for_llvmpipe(const Lowering *lowering) {
 // The comment on each row says why it stands there.
 const LoweringPass lowering_passes[] = {
     // First, so that no later pass works on another entry point's code.
-    {"keep_only_entry", keep_only_entry},
+    {"keep_only_entry", keep_only_entry, .promises = PROMISE_ONE_ENTRY},
     // Array lengths and the workgroup's size may be specialization constants.
-    {"specialize_constants", specialize_constants},
+    {"specialize_constants", specialize_constants, .promises = PROMISE_SPECIALIZED},
     // It wraps the entry point in a new function, so it comes before calls are inlined.
-    {"lower_vertex_kernel", lower_vertex_kernel, .when = is_vertex_kernel},
+    {"lower_vertex_kernel", lower_vertex_kernel, .when = is_vertex_kernel,
+     .promises = PROMISE_COMPUTE},
     // A vertex kernel has only now been given a size.
     {"settle_local_size", settle_local_size},
     // Every later pass sees one function, and can follow each pointer to its variable.
-    {"inline_calls", .run_on_function = inline_calls},
+    {"inline_calls", .run_on_function = inline_calls, .promises = PROMISE_NORMAL_FORM},
     // With one function, a private variable is a local one, which can be promoted.
-    {"localize_private_variables", localize_private_variables},
+    {"localize_private_variables", localize_private_variables, .promises = PROMISE_CONSTANT_TABLES},
     // It asks which buffers are written, which needs flat pointers.
     {"use_glsl_memory_model", use_glsl_memory_model},
     // Simplifying shares the loads from buffers that this marks as never written.
@@ -38,14 +39,12 @@ const LoweringPass lowering_passes[] = {
     // A texture that went through a local variable can then be traced to its parameter.
     {"promote_variables", .run_on_function = promote_variables},
     // Texels become buffer accesses before any pass reasons about those.
-    {"lower_textures", lower_textures},
-    // The code that reads texels builds its pointers in steps.
-    {"flatten_texel_pointers", .run_on_function = flatten_pointers},
+    {"lower_textures", lower_textures, .promises = PROMISE_NO_TEXTURES},
     // Textures are buffers now, and promotion has removed dead stores.
     {"describe_texel_buffers", describe_buffers, .optional = true},
     // The analyses know thread ids and array lengths only in these forms.
     {"replace_builtins", replace_builtins},
-    {"replace_array_lengths", replace_array_lengths},
+    {"replace_array_lengths", replace_array_lengths, .promises = PROMISE_NO_ARRAY_LENGTH},
     // Ids that are constants in this variant fold, and so do the indices made from them.
     {"promote_after_builtins", .run_on_function = promote_variables},
 
@@ -56,11 +55,13 @@ const LoweringPass lowering_passes[] = {
     // It reads the user's own accesses and guards, before checks are added to them.
     {"find_ownership", find_ownership},
     // Before check_bounds, so that a store counts only where it is known to be inside.
-    {"zero_workgroup_memory", zero_workgroup_memory},
+    {"zero_workgroup_memory", zero_workgroup_memory, .parts = "prove_filled",
+     .promises = PROMISE_NO_WORKGROUP_INITIALIZER},
     // It marks the accesses that check_bounds may leave alone.
     {"hoist_bounds_checks", hoist_bounds_checks, .when = is_optimized, .optional = true},
     // Indices that become constants need no check.
-    {"unroll_loops", unroll_loops, .when = is_optimized, .optional = true},
+    {"unroll_loops", unroll_loops, .when = is_optimized, .optional = true,
+     .parts = "hint_short_loops"},
     // It judges the user's work, so it runs before checks add to the code.
     {"choose_tiling", choose_tiling,
      .parts = "pack_workgroups swap_axes coarsen_threads fold_rows"},
@@ -69,9 +70,12 @@ const LoweringPass lowering_passes[] = {
     // An index is checked as the user wrote it, and shifted afterwards.
     {"shift_indices", shift_indices},
     // Checks repeat their comparisons, and coarsening would copy each repeat.
-    {"simplify", .run_on_function = simplify, .optional = true},
+    {"simplify", .run_on_function = simplify, .optional = true,
+     .parts = "fold_constants drop_identities merge_offsets split_vectors split_loads split_clamps "
+              "simplify_selects read_tables number_values settle_conditions fold_branches "
+              "flatten_selections shorten_breaks join_blocks"},
     // The last pass that may meet a thread id, since it replaces them.
-    {"widen", widen},
+    {"widen", widen, .promises = PROMISE_NO_THREAD_IDS},
     // Its last loop must follow all others, and not be copied by widening.
     {"work_round_llvmpipe", work_round_llvmpipe, .when = is_for_llvmpipe, .optional = true},
     // The two passes above send values through variables.
@@ -81,7 +85,7 @@ const LoweringPass lowering_passes[] = {
     // The fault record is a new buffer, and some stores have gone.
     {"describe_final_buffers", describe_buffers, .optional = true},
     // Only now is it known which parameters and launch fields the code still uses.
-    {"lay_out_arguments", lay_out_arguments},
+    {"lay_out_arguments", lay_out_arguments, .promises = PROMISE_LAID_OUT},
 
     // Simplifying would undo it.
     {"lengthen_breaks", .run_on_function = lengthen_breaks},
@@ -90,7 +94,7 @@ const LoweringPass lowering_passes[] = {
     // After every pass that adds arithmetic.
     {"forbid_contraction", .run_on_function = forbid_contraction, .when = is_strict},
     // Last, since any pass may leave a type or constant unused.
-    {"remove_unused_globals", remove_unused_globals},
+    {"remove_unused_globals", remove_unused_globals, .promises = PROMISE_FINISHED},
     {NULL},
 };
 
@@ -99,6 +103,7 @@ Lowered *lower(Arena *arena, Module *module, EntryPoint *entry, const Target *ta
     module->debug = debug_settings();
     check_debug_settings(module, lowering_passes);
     Lowering *lowering = lowering_new(arena, module, entry, target, variant, params);
+    inspect(lowering, "input");
     for (const LoweringPass *pass = lowering_passes; pass->name; pass++)
         run_pass(lowering, pass);
     return lowering_result(arena, lowering);

@@ -8,6 +8,8 @@ target_link_libraries(spirv_support PUBLIC shoal_internal harness)
 foreach(name module lower passes devices)
   shoal_test(spirv_${name} spirv_support test_${name}.c)
 endforeach()
+shoal_test(pass_cases spirv_support pass_cases.c expectations.c)
+target_compile_definitions(test_pass_cases PRIVATE CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
 set_tests_properties(spirv_devices PROPERTIES LABELS device)
 
 if(SHOAL_SANITIZE MATCHES fuzzer)

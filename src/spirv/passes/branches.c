@@ -1,5 +1,6 @@
 // Simplifies control flow, within the rules of structured SPIR-V.
 #include "spirv/analysis/values.h"
+#include "spirv/opcodes.h"
 #include "spirv/passes/general.h"
 
 enum { MAX_SPECULATED = 8, MAX_USES_SEARCHED = 32 };
@@ -132,7 +133,7 @@ static uint32_t speculation_cost(const Inst *arm, const Inst *merge) {
     for (const Inst *inst = arm->first; inst != arm->last; inst = inst->next) {
         if (is_access_chain(inst))
             continue;
-        bool slow = inst->op == SpvOpExtInst || (inst->op >= SpvOpUDiv && inst->op <= SpvOpFMod);
+        bool slow = inst->op == SpvOpExtInst || op_has(inst->op, TRAIT_DIVIDES);
         if (slow || !is_speculable(inst))
             return MAX_SPECULATED + 1;
         cost += inst->op != SpvOpLoad && inst->op != SpvOpCompositeExtract;
@@ -150,7 +151,7 @@ static bool flatten_selection(Module *module, const Block *block) {
         speculation_cost(arms[0], merge) + speculation_cost(arms[1], merge) > MAX_SPECULATED)
         return false;
     for (const Inst *phi = merge->first; phi->op == SpvOpPhi; phi = phi->next)
-        if (phi->type->op > SpvOpTypeVector)
+        if (!op_has(phi->type->op, TRAIT_SCALAR_TYPE | TRAIT_VECTOR_TYPE))
             return false;
     Builder builder = builder_at_end(module, label);
     for (int side = 0; side < 2; side++) {
@@ -232,15 +233,20 @@ static bool join_successors(Inst *label) {
 bool simplify_branches(Module *module, const Cfg *cfg) {
     bool changed = false;
     const Block *end = cfg->blocks + cfg->count;
-    for (const Block *block = cfg->blocks; block < end; block++)
+    bool settles = !is_skipped(module, "settle_conditions");
+    bool folds = !is_skipped(module, "fold_branches");
+    bool flattens = !is_skipped(module, "flatten_selections");
+    bool shortens = !is_skipped(module, "shorten_breaks");
+    bool joins = !is_skipped(module, "join_blocks");
+    for (const Block *block = cfg->blocks; settles && block < end; block++)
         if (block->label->last->op == SpvOpBranchConditional)
             changed |= settle_condition(module, cfg, block);
     for (const Block *block = cfg->blocks; block < end; block++)
         if (block->label->last->op == SpvOpBranchConditional)
-            changed |= fold_branch(module, block) ||
-                       (block->merge &&
-                        (flatten_selection(module, block) || shorten_break(module, block)));
-    for (const Block *block = cfg->blocks; block < end; block++)
+            changed |= (folds && fold_branch(module, block)) ||
+                       (flattens && block->merge && flatten_selection(module, block)) ||
+                       (shortens && block->merge && shorten_break(module, block));
+    for (const Block *block = cfg->blocks; joins && block < end; block++)
         if (block->label->parent)
             changed |= join_successors(block->label);
     return changed;

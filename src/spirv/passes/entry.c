@@ -39,4 +39,5 @@ static Inst *load_extent(void *state, Builder *builder, uint32_t param, uint32_t
 void lower_textures(Lowering *lowering) {
     textures_to_buffers(lowering->module, lowering->signature, lowering->target, lowering->params,
                         load_extent, lowering);
+    flatten_pointers(lowering->module, lowering->function);
 }

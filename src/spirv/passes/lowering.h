@@ -48,6 +48,8 @@ typedef struct Lowering {
     LIST(FaultSite) sites;
     Tiling tiling;
     Text notes;
+    uint32_t promises;   // that the passes so far have made
+    const char *printed; // the last text that SHOAL_DEBUG showed
 } Lowering;
 
 // These two begin and end a lowering. Its result is in `arena`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spirv/passes/lowering.h"
+#include "spirv/verify/verify.h"
 
 typedef struct LoweringPass {
     const char *name; // unique; SHOAL_DEBUG and the tests know it by this
@@ -12,6 +13,7 @@ typedef struct LoweringPass {
     bool optional; // the code is still well formed without it, so SHOAL_DEBUG may skip it
     // The optimisations within it that ask is_skipped, with spaces between their names.
     const char *parts;
+    uint32_t promises; // PROMISE_ flags, which the verifier checks from here on
 } LoweringPass;
 
 // It ends with a row that has no name.
@@ -20,3 +22,7 @@ extern const LoweringPass lowering_passes[];
 // Refuses a setting in Module.debug that means nothing, or that skips a pass which must run.
 void check_debug_settings(const Module *module, const LoweringPass *passes);
 void run_pass(Lowering *lowering, const LoweringPass *pass);
+// Verifies and prints the module, as far as the settings ask. `stage` is "input", or a pass's name.
+void inspect(Lowering *lowering, const char *stage);
+// The module as text, after comments that say what the passes have decided so far.
+const char *lowering_text(Arena *arena, const Lowering *lowering, const Inst *marked);

@@ -12,9 +12,10 @@ static bool holds_floats(Inst *type) {
 
 // Drivers differ in how they round, so arithmetic on floats is left to them.
 static Inst *fold_exactly(Module *module, const Inst *inst) {
+    if (is_skipped(module, "fold_constants"))
+        return NULL;
     Operation operation = operation_of(inst);
-    bool only_moves = (inst->op >= SpvOpVectorShuffle && inst->op <= SpvOpCopyObject) ||
-                      inst->op == SpvOpSelect || inst->op == SpvOpBitcast;
+    bool only_moves = op_has(inst->op, TRAIT_MOVES);
     if (!only_moves && (holds_floats(inst->type) || holds_floats(operation.operands[0].def->type)))
         return NULL;
     return fold(module, &operation);
@@ -47,11 +48,10 @@ static Inst *take_part(Builder *builder, Inst *composite, uint32_t index, int de
 // An operation on vectors of 32-bit integers or bools. The analyses see only scalars.
 static bool works_by_component(const Inst *inst) {
     SpvOp op = inst->op;
-    bool listed = op == SpvOpBitcast || (op >= SpvOpSNegate && op <= SpvOpSMod) ||
-                  (op >= SpvOpLogicalEqual && op <= SpvOpSLessThanEqual) ||
-                  (op >= SpvOpShiftRightLogical && op <= SpvOpNot) ||
-                  (op == SpvOpExtInst && literal(inst, 1) >= GLSLstd450FMin &&
-                   literal(inst, 1) <= GLSLstd450SClamp);
+    bool listed = op == SpvOpBitcast || op == SpvOpSelect ||
+                  op_has(op, TRAIT_INTEGER_MATH | TRAIT_LOGICAL | TRAIT_INTEGER_COMPARISON |
+                                 TRAIT_SHIFT | TRAIT_BITWISE) ||
+                  (op == SpvOpExtInst && glsl_family(literal(inst, 1)) == GLSL_MIN_MAX);
     if (!listed || inst->type->op != SpvOpTypeVector)
         return false;
     for (uint32_t i = op == SpvOpExtInst ? 2 : 0; i < inst->count; i++) {
@@ -116,12 +116,14 @@ static Inst *find_part(Builder *builder, Inst *composite, uint32_t index, int de
                                                 picked - second * first_count, depth + 1);
     }
     case SpvOpLoad:
-        return composite->type->op == SpvOpTypeStruct && is_speculable(composite)
+        return composite->type->op == SpvOpTypeStruct && is_speculable(composite) &&
+                       !is_skipped(builder->module, "split_loads")
                    ? load_part(builder, composite, index)
                    : NULL;
     default:
-        return works_by_component(composite) ? compute_component(builder, composite, index, depth)
-                                             : NULL;
+        return works_by_component(composite) && !is_skipped(builder->module, "split_vectors")
+                   ? compute_component(builder, composite, index, depth)
+                   : NULL;
     }
 }
 
@@ -194,7 +196,8 @@ static Inst *simplify_select(Builder *builder, const Inst *select) {
 }
 
 static Inst *read_table(Module *module, const Inst *load) {
-    if (!is_access_to(load, SpvStorageClassPrivate) || !is_speculable(load))
+    if (!is_access_to(load, SpvStorageClassPrivate) || !is_speculable(load) ||
+        is_skipped(module, "read_tables"))
         return NULL;
     Inst *value = operand(access_variable(load), 1);
     for (uint32_t i = 0; i < access_depth(load); i++)
@@ -206,7 +209,7 @@ static Inst *read_table(Module *module, const Inst *load) {
 static Inst *merge_offsets(Builder *builder, const Inst *sum) {
     const Inst *inner = operand(sum, 0);
     if (!is_int32(sum->type) || operand(sum, 1)->op != SpvOpConstant || inner->op != SpvOpIAdd ||
-        operand(inner, 1)->op != SpvOpConstant)
+        operand(inner, 1)->op != SpvOpConstant || is_skipped(builder->module, "merge_offsets"))
         return NULL;
     Inst *offset = build_binary(builder, sum->op, operand(inner, 1), operand(sum, 1));
     return build_cast(builder, sum->type,
@@ -216,7 +219,8 @@ static Inst *merge_offsets(Builder *builder, const Inst *sum) {
 // A clamp whose ends are crossed is undefined, so nothing could be proved of it.
 static Inst *split_clamp(Builder *builder, const Inst *inst) {
     bool is_signed = literal(inst, 1) == GLSLstd450SClamp;
-    if (!is_int32(inst->type) || (!is_signed && literal(inst, 1) != GLSLstd450UClamp))
+    if (!is_int32(inst->type) || (!is_signed && literal(inst, 1) != GLSLstd450UClamp) ||
+        is_skipped(builder->module, "split_clamps"))
         return NULL;
     Inst *raised = build_glsl(builder, is_signed ? GLSLstd450SMax : GLSLstd450UMax, inst->type,
                               INSTS(operand(inst, 2), operand(inst, 3)));
@@ -228,7 +232,7 @@ static Inst *simplify_binary(Builder *builder, const Inst *inst) {
     if (inst->count != 2 || !operand(inst, 1) || type_components(inst->type) > 1)
         return NULL;
     Inst *same = identity_of(inst->op, operand(inst, 0), operand(inst, 1));
-    if (same)
+    if (same && !is_skipped(builder->module, "drop_identities"))
         return build_cast(builder, inst->type, same);
     if (inst->op == SpvOpUMod && operand(inst, 1) == constant_u32(builder->module, 1))
         return constant_null(builder->module, inst->type);
@@ -263,7 +267,7 @@ Inst *simplify_instruction(Module *module, Inst *inst) {
     case SpvOpAll:
         return simplify_vote(&builder, inst);
     case SpvOpSelect:
-        return simplify_select(&builder, inst);
+        return is_skipped(module, "simplify_selects") ? NULL : simplify_select(&builder, inst);
     case SpvOpBitcast:
     case SpvOpLogicalNot:
         return first->op == inst->op && operand(first, 0)->type == inst->type ? operand(first, 0)

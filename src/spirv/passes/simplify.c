@@ -29,12 +29,13 @@ static bool key_of(const Inst *inst, Key *key) {
 
 static bool simplify_values(Module *module, const Cfg *cfg, Map *known) {
     bool changed = false;
+    bool numbers = !is_skipped(module, "number_values");
     for (uint32_t i = 0; i < cfg->reachable_count; i++) {
         const Block *block = cfg->by_dominance[i];
         EACH_CHILD (inst, block->label) {
             Inst *simpler = inst->uses ? simplify_instruction(module, inst) : NULL;
             Key key;
-            if (!simpler && inst->uses && key_of(inst, &key)) {
+            if (numbers && !simpler && inst->uses && key_of(inst, &key)) {
                 void **slot =
                     map_slot(module->arena, known, key.words, key.count * sizeof(uint32_t));
                 Inst *equal = *slot;

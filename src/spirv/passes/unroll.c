@@ -175,7 +175,7 @@ void unroll_loops(Lowering *lowering) {
         simplify(module, lowering->function);
         promote_variables(module, lowering->function);
     }
-    if (!lowering->target->cpu_lanes)
+    if (!lowering->target->cpu_lanes && !is_skipped(module, "hint_short_loops"))
         hint_short_loops(module, lowering->function);
     if (unrolled)
         add_note(lowering, "loops unrolled to keep arrays in registers: %u", unrolled);
