@@ -95,6 +95,48 @@ SHOAL_API const char *shoal_type_name(shoal_type type);
 /* Bytes on the host: 1 for a bool and for SHOAL_TYPE_ANY; 0 for what is no type. */
 SHOAL_API size_t shoal_type_size(shoal_type type);
 
+enum {
+    SHOAL_ARRAY_SWAPPED = 1, /* its numbers are in the other byte order */
+    SHOAL_ARRAY_COMPLEX = 2  /* each item is a pair of numbers, which one element must hold */
+};
+
+/* Describes an array of any shape and strides, whose items are numbers, records or raw bytes. Shoal
+ * matches it to the kernel's layout, and repacks it where the two differ. The same struct describes
+ * each field of a record. docs/arrays.md has the rules. */
+typedef struct shoal_array {
+    shoal_type type; /* SHOAL_TYPE_ANY for records, or with no fields for raw bytes */
+    uint32_t rank;   /* 0 is a single item */
+    const size_t *shape;
+    const ptrdiff_t *strides; /* in bytes, and of any sign; NULL is C order */
+    size_t item_size;         /* the type's; a multiple of that is an item of several numbers */
+    const struct shoal_array *fields;
+    size_t field_count;
+    const char *name; /* of a field */
+    size_t offset;    /* of a field, which has no strides */
+    uint32_t flags;
+} shoal_array;
+
+#ifndef __cplusplus
+/* Parts of its initializer: {SHOAL_TYPE_F32, SHOAL_SHAPE(rows, 3), SHOAL_STRIDES(pitch, 4)}, or
+ * {SHOAL_SHAPE(count), SHOAL_RECORDS(Body, SHOAL_MEMBER(Body, mass, SHOAL_TYPE_F32), ...)}. */
+#define SHOAL_SHAPE(...) \
+    .rank = sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t), .shape = (const size_t[]) { \
+        __VA_ARGS__ \
+    }
+#define SHOAL_STRIDES(...) \
+    .strides = (const ptrdiff_t[]) { \
+        __VA_ARGS__ \
+    }
+#define SHOAL_RECORDS(Struct, ...) \
+    .item_size = sizeof(Struct), .fields = (const shoal_array[]){__VA_ARGS__}, \
+    .field_count = sizeof((const shoal_array[]){__VA_ARGS__}) / sizeof(shoal_array)
+#define SHOAL_MEMBER(Struct, member, scalar_type) \
+    { \
+        .type = (scalar_type), .item_size = sizeof(((Struct *)0)->member), .name = #member, \
+        .offset = offsetof(Struct, member) \
+    }
+#endif
+
 typedef enum shoal_arg_kind {
     SHOAL_ARG_NONE,    /* leaves a parameter out, keeping the positions of the rest */
     SHOAL_ARG_IN,      /* a host array, read before the call returns */
@@ -112,10 +154,13 @@ typedef enum shoal_arg_kind {
 enum {
     /* C has no f16 and WGSL no narrow integers, so u16 data may fill an f16 array, and u8 or u16
      * data a u32 array, packed. This flag refuses both. */
-    SHOAL_ARG_EXACT_TYPE = 1
+    SHOAL_ARG_EXACT_TYPE = 1,
+    /* `value.array` describes the array, value or buffer, in place of `type` and `element_size`. */
+    SHOAL_ARG_DESCRIBED = 2
 };
 
-/* An array's scalar type must be the kernel's. Its elements may be the kernel's elements, or a flat
+/* Unless it is described, an array is `count` elements of `element_size` bytes, side by side.
+ * Its scalar type must be the kernel's. Its elements may be the kernel's elements, or a flat
  * run of scalars where the kernel's layout has no padding. Elements of exactly the unpadded size,
  * such as 12 bytes for a vec3, are repacked.
  *
@@ -134,6 +179,7 @@ typedef struct shoal_arg {
         double f;   /* SHOAL_TYPE_F64 */
         int64_t i;  /* SHOAL_TYPE_I64 */
         uint64_t u; /* SHOAL_TYPE_U64 */
+        const shoal_array *array;
     } value;
     uint64_t flags;
 } shoal_arg;
@@ -150,6 +196,12 @@ typedef struct shoal_arg {
 #define SHOAL_OUT_BYTES(data, size) shoal_output_arg(SHOAL_ARG_OUT, SHOAL_TYPE_ANY, data, size, 1)
 #define SHOAL_INOUT_BYTES(data, size) \
     shoal_output_arg(SHOAL_ARG_INOUT, SHOAL_TYPE_ANY, data, size, 1)
+/* An array that a shoal_array describes. `first` points at the item whose indices are all 0. */
+#define SHOAL_IN_ARRAY(first, ...) shoal_described_arg(SHOAL_IN_BYTES(first, 0), __VA_ARGS__)
+#define SHOAL_OUT_ARRAY(first, ...) shoal_described_arg(SHOAL_OUT_BYTES(first, 0), __VA_ARGS__)
+#define SHOAL_INOUT_ARRAY(first, ...) shoal_described_arg(SHOAL_INOUT_BYTES(first, 0), __VA_ARGS__)
+/* Gives any array, value, buffer or range a description. */
+#define SHOAL_DESCRIBED(arg, ...) shoal_described_arg(arg, __VA_ARGS__)
 /* SHOAL_VALUE(x) takes one number; this takes a vector, matrix, array or struct. */
 #define SHOAL_VALUES(array, count) SHOAL_TYPED_(shoal_make_arg, SHOAL_ARG_VALUE, array, count)
 #define SHOAL_BUFFER(buffer) shoal_buffer_arg(SHOAL_ARG_BUFFER, buffer, 0, 0)
@@ -516,6 +568,24 @@ SHOAL_API shoal_status shoal_kernel_check_struct(const shoal_kernel *kernel, con
                                                  size_t struct_size, const shoal_field *fields,
                                                  size_t field_count);
 
+typedef struct shoal_match {
+    size_t size;
+    uint64_t count; /* elements of the parameter's array; 1 where it has none */
+    uint64_t bytes; /* in the kernel's layout */
+    uint32_t rank;  /* the array's leading axes that count the elements, where whole axes do */
+} shoal_match;
+
+/* These take an argument that is named and described, and launch nothing. The first checks its
+ * array as a launch would. For a buffer it needs only the description. */
+SHOAL_API shoal_status shoal_kernel_match(const shoal_kernel *kernel, const shoal_arg *arg,
+                                          shoal_match *match);
+/* Copy a host array to `size` bytes in the parameter's layout, as a buffer holds them, and back.
+ * For a texture, that layout is the array's items in C order and this machine's byte order. */
+SHOAL_API shoal_status shoal_kernel_pack(const shoal_kernel *kernel, const shoal_arg *arg,
+                                         void *bytes, uint64_t size);
+SHOAL_API shoal_status shoal_kernel_unpack(const shoal_kernel *kernel, const shoal_arg *arg,
+                                           const void *bytes, uint64_t size);
+
 /* ---- Building a kernel from parts ------------------------------------------------------------ */
 
 typedef struct shoal_kernel_parts {
@@ -538,6 +608,9 @@ SHOAL_API shoal_status shoal_kernel_build(const shoal_kernel_parts *parts,
  * named and typed, declare the parameters. A single real number is an f32, an integer an i32 or
  * u32. */
 SHOAL_API shoal_status shoal_map(const char *body, uint64_t threads, SHOAL_ARG_LIST);
+/* The kernel that shoal_map would run, for launches with options. It reads no argument's data. */
+SHOAL_API shoal_status shoal_kernel_for_map(const char *body, SHOAL_ARG_LIST,
+                                            shoal_kernel **kernel);
 
 /* ---- Launches -------------------------------------------------------------------------------- */
 
@@ -819,6 +892,12 @@ static inline shoal_arg shoal_named_arg(const char *name, shoal_arg arg) {
     return arg;
 }
 
+static inline shoal_arg shoal_described_arg(shoal_arg arg, const shoal_array *array) {
+    arg.value.array = array;
+    arg.flags |= SHOAL_ARG_DESCRIBED;
+    return arg;
+}
+
 static inline shoal_arg shoal_buffer_arg(shoal_arg_kind kind, const shoal_buffer *buffer,
                                          uint64_t offset, uint64_t size) {
     shoal_arg arg = shoal_make_arg(kind, SHOAL_TYPE_ANY, buffer, size, 1);
@@ -860,10 +939,10 @@ static inline shoal_arg shoal_unsigned_arg(shoal_arg_kind kind, uint64_t value) 
              unsigned long long: shoal_unsigned_arg, default: shoal_signed_arg)(SHOAL_ARG_VALUE, x)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define SHOAL_SHAPES_(T, type) T *: type, T (*)[2]: type, T (*)[3]: type, T (*)[4]: type
+#define SHOAL_SHAPES_(T, type) T *: type, T (*)[]: type
 #define SHOAL_CASES_(T, type) SHOAL_SHAPES_(T, type), SHOAL_SHAPES_(const T, type)
-#define SHOAL_TYPE_OF_(array) \
-    _Generic(&*(array), SHOAL_CASES_(bool, SHOAL_TYPE_BOOL), \
+#define SHOAL_POINTEE_TYPE_(pointer) \
+    _Generic(pointer, SHOAL_CASES_(bool, SHOAL_TYPE_BOOL), \
              SHOAL_CASES_(signed char, SHOAL_TYPE_I8), SHOAL_CASES_(unsigned char, SHOAL_TYPE_U8), \
              SHOAL_CASES_(short, SHOAL_TYPE_I16), SHOAL_CASES_(unsigned short, SHOAL_TYPE_U16), \
              SHOAL_CASES_(int, SHOAL_TYPE_I32), SHOAL_CASES_(unsigned, SHOAL_TYPE_U32), \
@@ -873,6 +952,26 @@ static inline shoal_arg shoal_unsigned_arg(shoal_arg_kind kind, uint64_t value) 
              SHOAL_CASES_(unsigned long long, SHOAL_TYPE_U64), \
              SHOAL_CASES_(float, SHOAL_TYPE_F32), SHOAL_CASES_(double, SHOAL_TYPE_F64), \
              default: SHOAL_TYPE_ANY)
+
+#ifdef __GNUC__
+/* Standard C can name the type of an array of two axes at most. Here each step takes one axis off
+ * what a pointer points to, if that is an array: it then decays to a pointer without being one. */
+#define SHOAL_IS_ARRAY_(x) \
+    (__builtin_classify_type(x) == __builtin_classify_type((void *)0) && \
+     !__builtin_types_compatible_p(__typeof__(x), __typeof__(((void)0, (x)))))
+#define SHOAL_STEP_(From, To) \
+    typedef __typeof__(&*__builtin_choose_expr(SHOAL_IS_ARRAY_(*(From)0), *(From)0, (From)0)) To
+#define SHOAL_TYPE_OF_(array) \
+    __extension__({ \
+        typedef __typeof__(&*(array)) shoal_p0_; \
+        SHOAL_STEP_(shoal_p0_, shoal_p1_); SHOAL_STEP_(shoal_p1_, shoal_p2_); \
+        SHOAL_STEP_(shoal_p2_, shoal_p3_); SHOAL_STEP_(shoal_p3_, shoal_p4_); \
+        SHOAL_STEP_(shoal_p4_, shoal_p5_); SHOAL_STEP_(shoal_p5_, shoal_p6_); \
+        SHOAL_POINTEE_TYPE_((shoal_p6_)0); \
+    })
+#else
+#define SHOAL_TYPE_OF_(array) SHOAL_POINTEE_TYPE_(&*(array))
+#endif
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 

@@ -5,15 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-// The size of a member with all the padding that C could count as part of it.
-static uint64_t padded_size(const shoal_layout *layout) {
-    if (layout->kind == SHOAL_LAYOUT_STRUCT)
-        return round_up(layout->size, 16);
-    if (layout->kind == SHOAL_LAYOUT_VECTOR && layout->count == 3)
-        return 4 * layout->stride;
-    return MAX(layout->size, layout->count * layout->stride);
-}
-
 static shoal_status check_member(const char *owner, const shoal_member *member,
                                  const shoal_field *fields, size_t count) {
     const shoal_layout *layout = member->layout;
@@ -33,7 +24,7 @@ static shoal_status check_member(const char *owner, const shoal_member *member,
             SHOAL_ERROR_ARGUMENT, "`%s.%s` is at offset %" PRIu64 " in the kernel and %zu in C; %s",
             owner, member->name, member->offset, field->offset,
             field->offset < member->offset ? "put padding before it in C" : "move it earlier in C");
-    if (!open_ended && (field->size < layout->size || field->size > padded_size(layout)))
+    if (!open_ended && (field->size < layout->size || field->size > padded_size_of(layout)))
         return FAIL(SHOAL_ERROR_ARGUMENT,
                     "`%s.%s` is a %s of %" PRIu64 " bytes in the kernel, and has %zu in C; change "
                     "its type",

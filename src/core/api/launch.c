@@ -61,3 +61,10 @@ shoal_status shoal_map(const char *body, uint64_t threads, SHOAL_ARG_LIST) {
     TRY(context_report(NULL, create_map(body, (ArgList){args, arg_count, arg_stride}, &kernel)));
     return launch_and_release(kernel, threads, args, arg_count, arg_stride);
 }
+
+shoal_status shoal_kernel_for_map(const char *body, SHOAL_ARG_LIST, shoal_kernel **kernel) {
+    if (!kernel)
+        return context_report(NULL, FAIL_NULL("the result"));
+    *kernel = NULL;
+    return context_report(NULL, create_map(body, (ArgList){args, arg_count, arg_stride}, kernel));
+}

@@ -120,6 +120,27 @@ static void hold_value(Arena *arena, Argument *argument, const void *bytes, uint
         memcpy(argument->host.data, bytes, size);
 }
 
+static HostArray copy_to_value(Arena *arena, HostArray array, uint64_t size) {
+    HostArray value = {arena_alloc(arena, size, 1), size};
+    host_array_move(host_array_part(array, 0, size), value.data, TO_STAGING);
+    return value;
+}
+
+HostArray read_value_arg(Arena *arena, const shoal_kernel *kernel, Named named,
+                         const shoal_arg *arg, const char *name) {
+    const ParamLayout *param_layout = &kernel->param_layouts[named.param];
+    if (!is_described(arg))
+        return value_encode(arena,
+                            named.member == NO_MEMBER ? param_layout : &(ParamLayout){named.layout},
+                            arg, name);
+    HostArray array = match_arg(arena, kernel, named, arg, name).array;
+    uint64_t size = named.member != NO_MEMBER ? named.layout->size
+                    : param_layout->runtime   ? array.size
+                                              : param_layout->prefix;
+    value_check_limit(arena, size, name);
+    return copy_to_value(arena, array, size);
+}
+
 static void bind_value(Arena *arena, const ParamBinding *binding, const shoal_arg *arg,
                        Named named) {
     const shoal_param *param = &binding->param->info;
@@ -129,19 +150,19 @@ static void bind_value(Arena *arena, const ParamBinding *binding, const shoal_ar
                    "the kernel writes `%s`, so it takes an output or a buffer, not a value",
                    param->name);
     if (named.member == NO_MEMBER) {
-        hold_value(arena, argument, NULL,
-                   value_size(arena, binding->param_layout, arg, param->name));
-        value_encode(arena, param->layout, arg, param->name, argument->host.data, argument->size);
+        argument->host = read_value_arg(arena, binding->kernel, named, arg, param->name);
+        argument->kind = SHOAL_ARG_VALUE;
+        argument->size = argument->host.size;
         return;
     }
     if (!argument->members_given) {
-        hold_value(arena, argument, binding->param->default_value,
-                   value_size(arena, binding->param_layout, arg, param->name));
+        value_check_limit(arena, param->layout->size, param->name);
+        hold_value(arena, argument, binding->param->default_value, param->layout->size);
         argument->members_given = NEW_ARRAY(arena, bool, param->layout->count);
     }
     argument->members_given[named.member] = true;
-    value_encode(arena, named.layout, arg, arg->name, argument->host.data + named.offset,
-                 named.layout->size);
+    HostArray member = read_value_arg(arena, binding->kernel, named, arg, arg->name);
+    memcpy(argument->host.data + named.offset, member.data, member.size);
 }
 
 static void bind_word(Arena *arena, const ParamBinding *binding, const shoal_arg *arg) {
@@ -221,8 +242,11 @@ static void complete(Arena *arena, const ParamBinding *binding) {
                        param->layout->members[i].name);
     if (block && !binding->param_layout->runtime && !param->written &&
         binding->param_layout->prefix <= LARGEST_INLINE && !kernel_is_native(binding->kernel)) {
-        if (argument->kind == SHOAL_ARG_IN && !argument->host.packing)
-            hold_value(arena, argument, argument->host.data, binding->param_layout->prefix);
+        if (argument->kind == SHOAL_ARG_IN) {
+            argument->kind = SHOAL_ARG_VALUE;
+            argument->size = binding->param_layout->prefix;
+            argument->host = copy_to_value(arena, argument->host, argument->size);
+        }
         binding->variant->by_value = argument->kind == SHOAL_ARG_VALUE;
     }
     if (argument->kind || binding->variant->given)

@@ -42,11 +42,19 @@ uint32_t find_name(const shoal_kernel *kernel, const char *name, Named *named);
 // The one thing that has that name.
 Named resolve_name(Arena *arena, const shoal_kernel *kernel, const char *name);
 
+// A value's bytes in the kernel's layout, in the arena. `name` is for messages.
+HostArray read_value_arg(Arena *arena, const shoal_kernel *kernel, Named named,
+                         const shoal_arg *arg, const char *name);
+
 // Values are copied into the arena; host arrays are not.
 Bound bind_args(Arena *arena, const shoal_kernel *kernel, ArgList list, bool pipes);
 void bind_constants(Arena *arena, shoal_kernel *kernel, ArgList list);
 // Reads each constant's bytes into `params`, as binding does.
 void bind_refresh_constants(const shoal_kernel *kernel, Bound bound);
+
+static inline bool is_described(const shoal_arg *arg) {
+    return arg->flags & SHOAL_ARG_DESCRIBED;
+}
 
 static inline bool is_host_array(shoal_arg_kind kind) {
     return kind == SHOAL_ARG_IN || kind == SHOAL_ARG_OUT || kind == SHOAL_ARG_INOUT;

@@ -17,7 +17,8 @@ static bool types_agree(const ParamLayout *param_layout, shoal_type given, bool 
             (wanted == SHOAL_TYPE_U32 && (given == SHOAL_TYPE_U8 || given == SHOAL_TYPE_U16)));
 }
 
-void check_array_type(Arena *arena, const ParamBinding *binding, shoal_type given, bool exact) {
+static void check_array_type(Arena *arena, const ParamBinding *binding, shoal_type given,
+                             bool exact) {
     const shoal_layout *layout = binding->param_layout->layout;
     bool narrow_bool =
         layout->type == SHOAL_TYPE_BOOL && given == SHOAL_TYPE_BOOL &&
@@ -32,19 +33,6 @@ void check_array_type(Arena *arena, const ParamBinding *binding, shoal_type give
                name_of(binding), layout->name, shoal_type_name(given), cure);
 }
 
-static _Noreturn void fail_stride(Arena *arena, const ParamBinding *binding, const char *problem) {
-    const ParamLayout *param_layout = binding->param_layout;
-    const char *repack = param_layout->packing
-                             ? arena_format(arena, ", or of %" PRIu64 " to have them repacked",
-                                            param_layout->packed_size)
-                             : "";
-    arena_fail(arena, SHOAL_ERROR_ARGUMENT,
-               "`%s` holds %s with a stride of %" PRIu64 " bytes, and %s; pass elements of %" PRIu64
-               " bytes%s",
-               name_of(binding), param_layout->element->name, binding->argument->stride, problem,
-               binding->argument->stride, repack);
-}
-
 void check_array_size(Arena *arena, const ParamBinding *binding, uint64_t size) {
     const ParamLayout *param_layout = binding->param_layout;
     uint64_t stride = binding->argument->stride;
@@ -57,29 +45,50 @@ void check_array_size(Arena *arena, const ParamBinding *binding, uint64_t size) 
     // Bytes may end within a word, and a C struct with a flexible array may end in padding.
     bool words = stride == 4 && binding->param->info.kind != SHOAL_PARAM_ATTRIBUTE;
     if (!param_layout->prefix && !words && size % stride)
-        fail_stride(arena, binding,
-                    arena_format(arena, "%" PRIu64 " bytes are not whole elements", size));
+        refuse_stride(arena, name_of(binding), param_layout, stride,
+                      arena_format(arena, "%" PRIu64 " bytes are not whole elements", size));
     if ((size - param_layout->prefix) / stride > UINT32_MAX && !kernel_is_native(binding->kernel))
         arena_fail(arena, SHOAL_ERROR_LIMIT,
                    "`%s` has 2^32 elements or more, which the kernel's indices cannot reach",
                    name_of(binding));
 }
 
-// Whether elements of this size are the kernel's bytes as they are.
-static bool fits_as_is(const ParamBinding *binding, const shoal_arg *arg) {
-    const ParamLayout *param_layout = binding->param_layout;
-    uint64_t size = arg->element_size;
-    bool dense = param_layout->packed_size == param_layout->stride;
-    if (size == param_layout->stride ||
-        (!arg->type && (size == 1 || (arg->count == 1 && param_layout->prefix))))
-        return true;
-    if (arg->type)
-        return dense ||
-               (!param_layout->runtime && size * arg->count == round_up(param_layout->prefix, 16) &&
-                param_layout->layout->kind != SHOAL_LAYOUT_ARRAY);
-    return (param_layout->element->kind == SHOAL_LAYOUT_SCALAR && dense &&
-            size % param_layout->stride == 0) ||
-           (param_layout->element->kind == SHOAL_LAYOUT_OPAQUE && param_layout->stride == 1);
+static Named named_by(const ParamBinding *binding) {
+    uint32_t index = (uint32_t)(binding->param - binding->kernel->signature->params);
+    return (Named){index, NO_MEMBER, binding->param->info.layout};
+}
+
+ArrayMatch match_arg(Arena *arena, const shoal_kernel *kernel, Named named, const shoal_arg *arg,
+                     const char *name) {
+    const Param *param = &kernel->signature->params[named.param];
+    shoal_param_kind kind = param->info.kind;
+    ParamLayout member;
+    ArrayTarget target = {name, &kernel->param_layouts[named.param]};
+    if (named.member != NO_MEMBER) {
+        member = param_layout_of(named.layout);
+        target.param_layout = &member;
+    }
+    if (kind > SHOAL_PARAM_ATTRIBUTE)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "`%s` takes no array", name);
+    target.in_place = arg->kind == SHOAL_ARG_BUFFER || arg->kind == SHOAL_ARG_RANGE;
+    target.is_attribute = kind == SHOAL_PARAM_ATTRIBUTE && !target.in_place;
+    target.is_value =
+        !target.in_place && (arg->kind == SHOAL_ARG_VALUE || named.member != NO_MEMBER ||
+                             (kind != SHOAL_PARAM_STORAGE && kind != SHOAL_PARAM_ATTRIBUTE));
+    bool read_only_block = arg->kind == SHOAL_ARG_IN && !target.param_layout->runtime &&
+                           target.param_layout->layout->kind != SHOAL_LAYOUT_ARRAY;
+    target.converts = (target.is_value || read_only_block) && !is_host_output(arg->kind);
+    target.is_written =
+        is_host_output(arg->kind) && (may_write(param) || arg->kind == SHOAL_ARG_OUT);
+    // A buffer has no address on the host, and none is read.
+    return match_array(arena, &target, arg->value.array, target.in_place ? arg : arg->data);
+}
+
+// Whether numbers that come with no shape, only an element size, are the kernel's bytes.
+static bool fits_as_is(const ParamLayout *param_layout, const shoal_arg *arg) {
+    return param_layout->packed_size == param_layout->stride ||
+           (!param_layout->runtime && param_layout->layout->kind != SHOAL_LAYOUT_ARRAY &&
+            arg->element_size * arg->count == round_up(param_layout->prefix, 16));
 }
 
 static HostArray check_host_array(Arena *arena, const ParamBinding *binding, const shoal_arg *arg) {
@@ -93,21 +102,40 @@ static HostArray check_host_array(Arena *arena, const ParamBinding *binding, con
     return (HostArray){(uint8_t *)arg->data, size};
 }
 
-HostArray read_host_array(Arena *arena, const ParamBinding *binding, const shoal_arg *arg) {
+// An array with no description. Once its type is checked, its elements are matched by their size.
+static HostArray read_elements(Arena *arena, const ParamBinding *binding, const shoal_arg *arg) {
     const ParamLayout *param_layout = binding->param_layout;
     HostArray array = check_host_array(arena, binding, arg);
     check_array_type(arena, binding, arg->type, arg->flags & SHOAL_ARG_EXACT_TYPE);
-    // A lone scalar says nothing of shape, unless the kernel's elements are padded scalars too.
-    if (param_layout->packing && arg->element_size == param_layout->packed_size &&
-        (arg->type || arg->element_size > 1)) {
-        array.size = arg->count * param_layout->stride;
-        array.packing = param_layout->packing;
-    } else if (!fits_as_is(binding, arg)) {
-        fail_stride(arena, binding,
-                    arena_format(arena, "the array's elements have %" PRIu64, arg->element_size));
-    }
-    check_array_size(arena, binding, array.size);
-    return array;
+    uint64_t size = arg->element_size;
+    if (size == param_layout->stride || (arg->type ? fits_as_is(param_layout, arg) : size == 1))
+        return array;
+    if (arg->type && size != param_layout->packed_size)
+        refuse_item_size(arena, name_of(binding), param_layout, size);
+    // Items of one raw byte would stand for the kernel's own layout, so those keep their type.
+    shoal_array elements = {size == 1 ? arg->type : SHOAL_TYPE_ANY, SHOAL_SHAPE(arg->count),
+                            .item_size = size};
+    return match_array(arena, &(ArrayTarget){name_of(binding), param_layout}, &elements, arg->data)
+        .array;
+}
+
+HostArray read_host_array(Arena *arena, const ParamBinding *binding, const shoal_arg *arg) {
+    ArrayMatch match = {0};
+    if (is_described(arg))
+        match = match_arg(arena, binding->kernel, named_by(binding), arg, name_of(binding));
+    else
+        match.array = read_elements(arena, binding, arg);
+    if (match.format_type)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "a pipe for `%s` holds %s, and no other format",
+                   name_of(binding), binding->param_layout->element->name);
+    check_array_size(arena, binding, match.array.size);
+    return match.array;
+}
+
+static void set_attribute_format(const ParamBinding *binding, shoal_type type, uint64_t channels) {
+    binding->variant->type = type;
+    binding->variant->channels = channels;
+    binding->argument->stride = channels * shoal_type_size(type);
 }
 
 // A vertex kernel converts between its own types and the array's, as a vertex fetch does.
@@ -123,10 +151,9 @@ static bool adopt_attribute_format(Arena *arena, const ParamBinding *binding, sh
     if (type == element->type && channels == own)
         return false;
     if (channels > 4)
-        fail_stride(arena, binding, "the array's elements have more than 4 components");
-    binding->variant->type = type;
-    binding->variant->channels = channels;
-    binding->argument->stride = channels * shoal_type_size(type);
+        refuse_stride(arena, name_of(binding), binding->param_layout, binding->argument->stride,
+                      "the array's elements have more than 4 components");
+    set_attribute_format(binding, type, channels);
     return true;
 }
 
@@ -142,11 +169,18 @@ static void bind_host_array(Arena *arena, const ParamBinding *binding, const sho
         arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                    "the kernel only reads `%s`, and it is given as an output; pass it as an input",
                    name_of(binding));
-    argument->host = check_host_array(arena, binding, arg);
-    if (adopt_attribute_format(arena, binding, arg->type, arg->element_size))
-        check_array_size(arena, binding, argument->host.size);
-    else
-        argument->host = read_host_array(arena, binding, arg);
+    if (is_described(arg)) {
+        ArrayMatch match =
+            match_arg(arena, binding->kernel, named_by(binding), arg, name_of(binding));
+        if (match.format_type)
+            set_attribute_format(binding, match.format_type, match.format_channels);
+        argument->host = match.array;
+    } else {
+        argument->host = check_host_array(arena, binding, arg);
+        if (!adopt_attribute_format(arena, binding, arg->type, arg->element_size))
+            argument->host = read_elements(arena, binding, arg);
+    }
+    check_array_size(arena, binding, argument->host.size);
     argument->kind = arg->kind == SHOAL_ARG_INOUT && !may_write(param) ? SHOAL_ARG_IN : arg->kind;
     argument->size = argument->host.size;
 }
@@ -168,6 +202,20 @@ static void take_buffer(Arena *arena, const ParamBinding *binding, shoal_buffer 
     binding->argument->size = buffer->size;
 }
 
+void check_buffer_content(Arena *arena, const ParamBinding *binding, const shoal_arg *arg,
+                          uint64_t size) {
+    const shoal_buffer *buffer = arg->data;
+    check_array_type(arena, binding, buffer->type, arg->flags & SHOAL_ARG_EXACT_TYPE);
+    if (!is_described(arg))
+        return;
+    ArrayMatch match = match_arg(arena, binding->kernel, named_by(binding), arg, name_of(binding));
+    if (match.array.size > size)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                   "the array for `%s` is described with %" PRIu64
+                   " bytes, and its buffer has %" PRIu64,
+                   name_of(binding), match.array.size, size);
+}
+
 static void bind_buffer(Arena *arena, const ParamBinding *binding, const shoal_arg *arg) {
     Argument *argument = binding->argument;
     shoal_buffer *buffer = (shoal_buffer *)arg->data;
@@ -178,8 +226,8 @@ static void bind_buffer(Arena *arena, const ParamBinding *binding, const shoal_a
         argument->offset = arg->offset;
         argument->size = arg->count;
     }
-    if (!adopt_attribute_format(arena, binding, buffer->type, 0))
-        check_array_type(arena, binding, buffer->type, arg->flags & SHOAL_ARG_EXACT_TYPE);
+    if (is_described(arg) || !adopt_attribute_format(arena, binding, buffer->type, 0))
+        check_buffer_content(arena, binding, arg, argument->size);
     check_array_size(arena, binding, argument->size);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/kernel/bind.h"
+#include "core/kernel/match_array.h"
 
 // One parameter, and what is being bound to it.
 typedef struct ParamBinding {
@@ -20,6 +21,11 @@ static inline ParamBinding param_binding(const shoal_kernel *kernel, Bound bound
 void bind_memory(Arena *arena, const ParamBinding *binding, const shoal_arg *arg);
 // A host array in the parameter's own layout, whichever way it goes.
 HostArray read_host_array(Arena *arena, const ParamBinding *binding, const shoal_arg *arg);
-void check_array_type(Arena *arena, const ParamBinding *binding, shoal_type given, bool exact);
+// Matches a described argument to a parameter or a member. `name` is for messages.
+ArrayMatch match_arg(Arena *arena, const shoal_kernel *kernel, Named named, const shoal_arg *arg,
+                     const char *name);
+// Checks the type of a buffer, of which `size` bytes are given, and its description if it has one.
+void check_buffer_content(Arena *arena, const ParamBinding *binding, const shoal_arg *arg,
+                          uint64_t size);
 // Checks `size` bytes in the kernel's layout.
 void check_array_size(Arena *arena, const ParamBinding *binding, uint64_t size);

@@ -19,29 +19,27 @@ uint64_t count_scalars(const shoal_layout *layout) {
     return sum_scalars(layout, false);
 }
 
-// False when there are too many runs.
-static bool add_runs(Packing *packing, const shoal_layout *layout, uint64_t offset) {
-    if (layout->kind == SHOAL_LAYOUT_SCALAR || layout->kind == SHOAL_LAYOUT_OPAQUE) {
-        uint32_t last = packing->run_count - 1;
-        if (!packing->run_count ||
-            packing->runs[last].offset + packing->runs[last].size != offset) {
-            if (packing->run_count == MAX_RUNS)
-                return false;
-            last = packing->run_count++;
-            packing->runs[last].offset = offset;
-        }
-        packing->runs[last].size += layout->size;
-        return true;
-    }
-    bool is_struct = layout->kind == SHOAL_LAYOUT_STRUCT;
-    for (uint64_t i = 0; i < layout->count; i++)
-        if (!add_runs(packing, is_struct ? layout->members[i].layout : layout->element,
-                      offset + (is_struct ? layout->members[i].offset : i * layout->stride)))
-            return false;
-    return true;
+uint64_t packed_size_of(const shoal_layout *layout) {
+    return sum_scalars(layout, true);
 }
 
-ParamLayout param_layout_of(Arena *arena, const shoal_layout *layout) {
+uint64_t padded_size_of(const shoal_layout *layout) {
+    if (layout->kind == SHOAL_LAYOUT_STRUCT)
+        return round_up(layout->size, 16);
+    if (layout->kind == SHOAL_LAYOUT_VECTOR && layout->count == 3)
+        return 4 * layout->stride;
+    if (is_row_major(layout))
+        return layout->element->count * layout->element->stride;
+    return MAX(layout->size, layout->count * layout->stride);
+}
+
+uint64_t scalar_size_in(const shoal_layout *layout) {
+    while (layout->element || (layout->kind == SHOAL_LAYOUT_STRUCT && layout->count))
+        layout = layout->element ? layout->element : layout->members[0].layout;
+    return MAX(layout->size, 1);
+}
+
+ParamLayout param_layout_of(const shoal_layout *layout) {
     if (!layout)
         return (ParamLayout){0};
     const shoal_layout *tail = layout;
@@ -57,13 +55,10 @@ ParamLayout param_layout_of(Arena *arena, const shoal_layout *layout) {
     param_layout.prefix = param_layout.runtime ? tail_offset : layout->size;
     param_layout.element = is_array ? array->element : layout;
     param_layout.stride = MAX(is_array ? array->stride : layout->size, 1);
-    param_layout.packed_size = sum_scalars(param_layout.element, true);
-    if (param_layout.packed_size && param_layout.packed_size < param_layout.stride &&
-        param_layout.stride <= KIB(64) && !(param_layout.runtime && param_layout.prefix)) {
-        Packing *packing = NEW(arena, Packing);
-        *packing =
-            (Packing){.stride = param_layout.stride, .packed_size = param_layout.packed_size};
-        param_layout.packing = add_runs(packing, param_layout.element, 0) ? packing : NULL;
-    }
+    param_layout.packed_size = packed_size_of(param_layout.element);
+    if (layout == tail && param_layout.runtime && layout->type > SHOAL_TYPE_BOOL &&
+        param_layout.element->kind <= SHOAL_LAYOUT_VECTOR &&
+        param_layout.packed_size == param_layout.stride)
+        param_layout.plain_width = (uint32_t)count_scalars(param_layout.element);
     return param_layout;
 }

@@ -1,5 +1,6 @@
 #include "core/kernel/parts.h"
 
+#include "core/kernel/array_view.h"
 #include "lang/builder/compose.h"
 #include "spirv/layout.h"
 
@@ -62,7 +63,22 @@ static shoal_type value_type(shoal_type given) {
     return scalar_is_signed(given) ? SHOAL_TYPE_I32 : given ? SHOAL_TYPE_U32 : SHOAL_TYPE_ANY;
 }
 
+// The item of a described array is an element, whatever the array's shape.
+static Declared declared_by_description(shoal_arg_kind kind, const shoal_array *array) {
+    if (!array || (array->rank && !array->shape) || array->rank > MAX_ARRAY_RANK)
+        return (Declared){kind};
+    uint64_t scalars = MAX(array->item_size / MAX(shoal_type_size(array->type), 1), 1);
+    if (kind != SHOAL_ARG_VALUE)
+        return (Declared){kind == SHOAL_ARG_RANGE ? SHOAL_ARG_BUFFER : kind, array->type, scalars};
+    for (uint32_t i = 0; i < array->rank; i++)
+        scalars = multiply_saturating(scalars, array->shape[i]);
+    return (Declared){kind, array->type < SHOAL_TYPE_I32 ? value_type(array->type) : array->type,
+                      scalars};
+}
+
 static Declared declared_by(const shoal_arg *arg) {
+    if (is_described(arg))
+        return declared_by_description(arg->kind, arg->value.array);
     if (arg->kind == SHOAL_ARG_BUFFER || arg->kind == SHOAL_ARG_RANGE) {
         const shoal_buffer *buffer = arg->data;
         return (Declared){SHOAL_ARG_BUFFER, buffer ? buffer->type : SHOAL_TYPE_ANY, 1};

@@ -90,27 +90,39 @@ static void encode(Encoder *encoder, const shoal_layout *layout, uint8_t *out) {
             encode(encoder, layout->element, out + i * layout->stride);
 }
 
+void value_check_limit(Arena *arena, uint64_t size, const char *name) {
+    if (size > VALUE_LIMIT)
+        arena_fail(arena, SHOAL_ERROR_LIMIT,
+                   "a value is at most 64 KiB; pass `%s` as an array of the kernel's own type",
+                   name);
+}
+
+void value_check_bytes(Arena *arena, const shoal_layout *layout, uint64_t given, bool hidden_end,
+                       const char *name) {
+    // A C struct may end in padding that the kernel's layout does not count.
+    bool exact = layout->kind == SHOAL_LAYOUT_SCALAR || layout->kind == SHOAL_LAYOUT_OPAQUE;
+    uint64_t most = exact ? layout->size : round_up(padded_size_of(layout), 16);
+    if (given < layout->size || (given > most && !hidden_end))
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                   "`%s` is %s, of %" PRIu64 " bytes, and the value has %" PRIu64
+                   "; match the layout that `shoal check` prints",
+                   name, layout->name, layout->size, given);
+}
+
 static uint64_t given_size(Arena *arena, const shoal_arg *arg, const char *name) {
     uint64_t size = multiply_saturating(arg->count, arg->element_size);
     size_t scalar = shoal_type_size(arg->type);
     bool held = arg->kind == SHOAL_ARG_VALUE && scalar == sizeof arg->value && size == scalar;
     if (!scalar || size % scalar || (!arg->data && !held))
         arena_fail(arena, SHOAL_ERROR_USAGE, "the value for `%s` has no data, or a bad type", name);
-    if (size > VALUE_LIMIT)
-        arena_fail(arena, SHOAL_ERROR_LIMIT, "a value is at most 64 KiB; pass `%s` as an array",
-                   name);
+    // Numbers may come in a wider type than the kernel's, so only their count is limited here.
+    value_check_limit(arena, size / scalar, name);
     return size;
 }
 
-uint64_t value_size(Arena *arena, const ParamLayout *param_layout, const shoal_arg *arg,
-                    const char *name) {
-    uint64_t size = given_size(arena, arg, name);
-    if (!param_layout->runtime && param_layout->prefix > VALUE_LIMIT)
-        arena_fail(arena, SHOAL_ERROR_LIMIT, "`%s` is over 64 KiB; pass it as an array", name);
-    if (!param_layout->runtime)
-        return param_layout->prefix;
-    uint64_t scalars = size / shoal_type_size(arg->type);
-    uint64_t given = arg->type ? scalars : size;
+static uint64_t runtime_size(Arena *arena, const ParamLayout *param_layout, const shoal_arg *arg,
+                             const char *name) {
+    uint64_t given = given_size(arena, arg, name) / shoal_type_size(arg->type);
     uint64_t fixed = arg->type ? count_scalars(param_layout->layout) : param_layout->prefix;
     uint64_t each = arg->type ? MAX(count_scalars(param_layout->element), 1) : param_layout->stride;
     if (given < fixed || (given - fixed) % each)
@@ -119,26 +131,26 @@ uint64_t value_size(Arena *arena, const ParamLayout *param_layout, const shoal_a
     return param_layout->prefix + (given - fixed) / each * param_layout->stride;
 }
 
-void value_encode(Arena *arena, const shoal_layout *layout, const shoal_arg *arg, const char *name,
-                  uint8_t *out, uint64_t size) {
+HostArray value_encode(Arena *arena, const ParamLayout *param_layout, const shoal_arg *arg,
+                       const char *name) {
+    const shoal_layout *layout = param_layout->layout;
     uint64_t given = given_size(arena, arg, name);
+    uint64_t size =
+        param_layout->runtime ? runtime_size(arena, param_layout, arg, name) : layout->size;
+    value_check_limit(arena, size, name);
+    HostArray value = {arena_alloc(arena, size, 1), size};
     const uint8_t *data = arg->data ? arg->data : (const void *)&arg->value;
     if (!arg->type || (layout->kind == SHOAL_LAYOUT_OPAQUE && arg->data)) {
-        // A C struct may end in padding that the kernel's layout does not count.
-        bool exact = layout->kind == SHOAL_LAYOUT_SCALAR || layout->kind == SHOAL_LAYOUT_OPAQUE;
-        uint64_t padded = exact ? size : round_up(size, 16);
-        if (given < size || given > padded)
-            arena_fail(arena, SHOAL_ERROR_ARGUMENT,
-                       "`%s` is %s, of %" PRIu64 " bytes, and the value has %" PRIu64
-                       "; match the layout that `shoal check` prints",
-                       name, layout->name, size, given);
-        memcpy(out, data, size);
-        return;
+        if (!param_layout->runtime)
+            value_check_bytes(arena, layout, given, param_layout->hidden_end, name);
+        memcpy(value.data, data, size);
+        return value;
     }
     uint64_t scalars = given / shoal_type_size(arg->type), wanted = count_scalars(layout);
-    if (size == layout->size && scalars != wanted)
+    if (!param_layout->runtime && scalars != wanted)
         arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                    "`%s` is %s, which takes %" PRIu64 " number%s, not %" PRIu64, name, layout->name,
                    wanted, wanted == 1 ? "" : "s", scalars);
-    encode(&(Encoder){arena, name, arg->type, data, data + given}, layout, out);
+    encode(&(Encoder){arena, name, arg->type, data, data + given}, layout, value.data);
+    return value;
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "core/kernel/param_layout.h"
+#include "core/memory/host_array.h"
 
 #define VALUE_LIMIT KIB(64)
 
-// The bytes that a value needs in this form, which depend on the value for a runtime array.
-uint64_t value_size(Arena *arena, const ParamLayout *param_layout, const shoal_arg *arg,
-                    const char *name);
-// `size` is the layout's, or what value_size gave.
-void value_encode(Arena *arena, const shoal_layout *layout, const shoal_arg *arg, const char *name,
-                  uint8_t *out, uint64_t size);
+// The bytes, in the arena, of a flat list of numbers or of raw bytes.
+HostArray value_encode(Arena *arena, const ParamLayout *param_layout, const shoal_arg *arg,
+                       const char *name);
+void value_check_limit(Arena *arena, uint64_t size, const char *name);
+// Checks the size of raw bytes for a layout that has no runtime array.
+void value_check_bytes(Arena *arena, const shoal_layout *layout, uint64_t given, bool hidden_end,
+                       const char *name);

@@ -34,7 +34,8 @@ void launch_key(LaunchKey *key, const shoal_kernel *kernel, const shoal_launch_o
             buffer = arg.data;
         else if (arg.kind != SHOAL_ARG_VALUE && arg.kind != SHOAL_ARG_NONE)
             return;
-        if (!add_arg(key, arg))
+        // A description may change while its address stays the same.
+        if (is_described(&arg) || !add_arg(key, arg))
             return;
     }
     const void *objects[] = {kernel, thread_device(kernel->context)};

@@ -4,8 +4,6 @@
 
 #include "core/memory/staging_ring.h"
 
-#include <string.h>
-
 // For all the arrays of one chunk.
 #define CHUNK_LIMIT MIB(16)
 // Fewer threads than this leave a large GPU partly idle, which matters once they have work to do.
@@ -121,8 +119,6 @@ void clear_unreached_outputs(const Call *call) {
         if (argument->kind != SHOAL_ARG_OUT || !(unused || route_streams(call, i)))
             continue;
         uint64_t reached = unused ? 0 : call_thread_count(call) * bytes_per_thread(call, i);
-        HostArray rest = host_array_part(argument->host, reached, UINT64_MAX);
-        if (rest.size)
-            memset(rest.data, 0, host_array_own_size(rest));
+        host_array_move(host_array_part(argument->host, reached, UINT64_MAX), NULL, CLEAR_HOST);
     }
 }

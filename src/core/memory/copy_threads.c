@@ -104,8 +104,7 @@ void copy_threads_start(CopyThreads *copy_threads, Outstanding *outstanding, Hos
         return;
     }
     uint64_t share = round_up(array.size / (copy_threads->wanted + 1), KIB(4));
-    uint64_t step = round_up(MIN(MAX(share, SMALLEST_PIECE), LARGEST_PIECE),
-                             array.packing ? array.packing->stride : 1);
+    uint64_t step = MIN(MAX(share, SMALLEST_PIECE), LARGEST_PIECE);
     for (uint64_t offset = 0; offset < array.size; offset += step) {
         Piece *piece = &copy_threads->ring[copy_threads->published % COPY_SLOTS];
         if (piece->outstanding)

@@ -38,8 +38,7 @@ static void copy_chunk(Job *job, void *state, uint64_t chunk, Block *const *stag
 }
 
 static void transfer_in_chunks(Job *job, Span device_side, HostArray array, bool upload) {
-    uint64_t unit = array.packing ? array.packing->stride * 4 : 4;
-    uint64_t chunk_size = MAX(staging_chunk_size(array.size) / unit, 1) * unit;
+    uint64_t chunk_size = staging_chunk_size(array.size);
     Chunked chunked = {{array, chunk_size, .fill = upload, .drain = !upload}, device_side};
     staging_ring_run(job, &chunked.ring_array, 1, divide_up(array.size, chunk_size), copy_chunk,
                      &chunked);
@@ -131,7 +130,7 @@ void transfer_collect(Job *job, const Readback *readbacks, uint32_t count) {
 typedef struct Delivery {
     Deferred deferred;
     Readback readback;
-    Packing packing; // the kernel's own may be gone by then
+    uint64_t packing[]; // a copy of the array's, since the call's arena is gone by then
 } Delivery;
 
 static void deliver(shoal_device *device, Deferred *deferred) {
@@ -151,7 +150,8 @@ void transfer_collect_later(Job *job, const Readback *readbacks, uint32_t count)
     Delivery **deliveries = NEW_ARRAY(job->arena, Delivery *, count);
     job_flush(job, false);
     for (uint32_t i = 0; i < count; i++) {
-        if ((deliveries[i] = malloc(sizeof(Delivery))))
+        const Packing *packing = readbacks[i].array.packing;
+        if ((deliveries[i] = malloc(sizeof(Delivery) + (packing ? packing_copy_size(packing) : 0))))
             continue;
         while (i--)
             free(deliveries[i]);
@@ -160,10 +160,9 @@ void transfer_collect_later(Job *job, const Readback *readbacks, uint32_t count)
     for (uint32_t i = 0; i < count; i++) {
         Delivery *delivery = deliveries[i];
         delivery->readback = readbacks[i];
-        if (readbacks[i].array.packing) {
-            delivery->packing = *readbacks[i].array.packing;
-            delivery->readback.array.packing = &delivery->packing;
-        }
+        if (readbacks[i].array.packing)
+            delivery->readback.array.packing =
+                packing_copy(delivery->packing, readbacks[i].array.packing);
         if (readbacks[i].staged)
             job_keep(job, readbacks[i].from.block);
         job->device->deliveries++;

@@ -1,8 +1,6 @@
 // One run of a sequence: its new values and inputs, its passes and repeats, and its outputs.
 #include "core/sequence/sequence.h"
 
-#include "core/kernel/value.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -53,14 +51,12 @@ static void read_value(Arena *arena, Replay *replay) {
         if (argument->kind != SHOAL_ARG_VALUE || kind == SHOAL_PARAM_SAMPLER ||
             kind == SHOAL_PARAM_LOCAL)
             continue;
-        const ParamLayout *param_layout = &call->kernel->param_layouts[value.named.param];
-        value.size = param_layout->runtime ? value_size(arena, param_layout, &replay->arg, name)
-                                           : value.named.layout->size;
-        if (param_layout->runtime && value.size != argument->size)
+        HostArray bytes = read_value_arg(arena, call->kernel, value.named, &replay->arg, name);
+        if (call->kernel->param_layouts[value.named.param].runtime && bytes.size != argument->size)
             arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pass `%s`: `%s` must keep its length",
                        value.pass->name, name);
-        value.bytes = arena_alloc(arena, value.size, 1);
-        value_encode(arena, value.named.layout, &replay->arg, name, value.bytes, value.size);
+        value.bytes = bytes.data;
+        value.size = bytes.size;
         PUSH(arena, replay->values, value);
         found++;
     }
@@ -91,7 +87,7 @@ static void read_port(Arena *arena, void *state) {
         arena_fail(arena, SHOAL_ERROR_USAGE, "the buffer belongs to another context");
     if (port->buffer == port->pipe->buffer)
         arena_fail(arena, SHOAL_ERROR_USAGE, "pipe `%s` cannot be filled from itself", arg->name);
-    check_array_type(arena, &binding, port->buffer->type, false);
+    check_buffer_content(arena, &binding, arg, port->array.size);
 }
 
 static void read_args(Arena *arena, Replay *replay) {
@@ -136,7 +132,6 @@ static void fit_port(Arena *arena, Port *port) {
     const Pipe *pipe = port->pipe;
     // Of a parameter of fixed size, C and the kernel may count different padding at the end.
     bool padded = !pipe->pass->call.kernel->param_layouts[pipe->param].runtime &&
-                  !port->array.packing &&
                   round_up(port->array.size, 16) == round_up(pipe->size, 16);
     if (port->kind == SHOAL_ARG_OUT && padded)
         port->array.size = MIN(port->array.size, pipe->size);
