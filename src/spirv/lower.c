@@ -54,6 +54,8 @@ const LoweringPass lowering_passes[] = {
     {"note_loops", note_loops},
     // It reads the user's own accesses and guards, before checks are added to them.
     {"find_ownership", find_ownership},
+    // Likewise, and while a store and a load of one element still have the same indices.
+    {"find_old_reads", find_old_reads},
     // Before check_bounds, so that a store counts only where it is known to be inside.
     {"zero_workgroup_memory", zero_workgroup_memory, .parts = "prove_filled",
      .promises = PROMISE_NO_WORKGROUP_INITIALIZER},

@@ -57,7 +57,8 @@ typedef struct Placement {
     uint32_t shift;  // u32: added, wrapping, to an index once that has been checked
     uint32_t extent; // 3 × u32: a texture's texels in x, y and z, layers following the last
     bool atomic;
-    bool reread; // a thread may access it many times, as in a loop: keep it near the processor
+    bool reads_old; // a thread may read what it has not itself written
+    bool reread;    // a thread may access it many times, as in a loop: keep it near the processor
     // Not 0: in this 1-D variant, thread t touches only elements [t * own, (t + 1) * own) of the
     // runtime array, which is all that the parameter holds. Indices wrap, so this holds only while
     // threads * own is at most 2^32.

@@ -103,6 +103,8 @@ void lay_out_arguments(Lowering *lowering);
 
 // ownership.c. Fills Placement's facts about accesses.
 void find_ownership(Lowering *lowering);
+// old_reads.c. Sets Placement.reads_old.
+void find_old_reads(Lowering *lowering);
 
 // bounds.c and hoist.c. An OpInBoundsAccessChain needs no check.
 void hoist_bounds_checks(Lowering *lowering);
