@@ -23,12 +23,17 @@ static inline uint64_t subgroup_features(uint32_t operations) {
     return features;
 }
 
+// The specification numbers them in one run.
+static inline bool is_subgroup_capability(uint32_t capability) {
+    return capability >= SpvCapabilityGroupNonUniform &&
+           capability <= SpvCapabilityGroupNonUniformQuad;
+}
+
 // Of what module_write gave. Capabilities come straight after the header, two words each.
 static inline bool spirv_uses_subgroups(Bytes code) {
     const uint32_t *words = code.data;
     for (size_t i = 5; (words[i] & SpvOpCodeMask) == SpvOpCapability; i += 2) {
-        if (words[i + 1] >= SpvCapabilityGroupNonUniform &&
-            words[i + 1] <= SpvCapabilityGroupNonUniformQuad)
+        if (is_subgroup_capability(words[i + 1]))
             return true;
     }
     return false;

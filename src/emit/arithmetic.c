@@ -1,5 +1,6 @@
 // SPIR-V's own operations on numbers, free of C's undefined behaviour.
 #include "emit/emitter.h"
+#include "spirv/opcodes.h"
 
 #include <math.h>
 #include <string.h>
@@ -197,7 +198,7 @@ static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *op
     Scalar *alike[4] = {0};
     for (uint32_t i = 0; i < count; i++)
         alike[i] = code_resize(code, operands[i], operands[0]->kind);
-    if (count == 2 && op >= SpvOpShiftRightLogical && op <= SpvOpShiftLeftLogical)
+    if (count == 2 && op_has(op, TRAIT_SHIFT))
         alike[1] = shift_count(out, alike[1]);
     if (count == 2 && alike[1]->constant && op < COUNT_OF(by_constant) && by_constant[op] &&
         alike[1]->bits && !(alike[1]->bits >> (kind_bits(kind) - 1)))
@@ -326,15 +327,15 @@ static Value any_or_all(Emitter *out, const Inst *inst) {
 }
 
 Value c_arithmetic(Emitter *out, const Inst *inst) {
-    if (inst->op == SpvOpTranspose || (inst->op >= SpvOpVectorTimesMatrix && inst->op <= SpvOpDot))
+    if (inst->op == SpvOpTranspose || op_has(inst->op, TRAIT_ALGEBRA))
         return c_matrix_operation(out, inst);
-    if (inst->op >= SpvOpIAddCarry && inst->op <= SpvOpSMulExtended)
+    if (op_has(inst->op, TRAIT_TWO_RESULTS))
         return extended_integers(out, inst);
     if (inst->op == SpvOpAny || inst->op == SpvOpAll)
         return any_or_all(out, inst);
     if (inst->op == SpvOpBitcast)
         return c_bitcast(out, c_operand(out, inst, 0), kind_of(inst->type));
-    if (!inst->type || inst->op < SpvOpConvertFToU || inst->op > SpvOpBitCount)
+    if (inst_effect(inst) != EFFECT_NONE)
         c_unsupported(out, "instruction", inst->op);
     return c_each_component(out, inst, 0, component);
 }

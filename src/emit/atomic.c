@@ -44,7 +44,7 @@ static uint32_t constant_operand(const Inst *inst, uint32_t index) {
 }
 
 static bool reaches_device(uint32_t scope) {
-    return scope < SpvScopeWorkgroup || scope == SpvScopeQueueFamily;
+    return scope == SpvScopeCrossDevice || scope == SpvScopeDevice || scope == SpvScopeQueueFamily;
 }
 
 static void fence(Emitter *out, uint32_t scope, uint32_t semantics) {

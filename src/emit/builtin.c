@@ -1,5 +1,6 @@
 // The ids and counts that a thread can ask for.
 #include "emit/emitter.h"
+#include "spirv/opcodes.h"
 
 enum { WARP_SIZE = 32 };
 
@@ -89,7 +90,7 @@ static Scalar *component(Emitter *out, SpvBuiltIn builtin, uint32_t axis) {
     case SpvBuiltInSubgroupLocalInvocationId:
         return lane;
     default:
-        if (builtin < SpvBuiltInSubgroupEqMask || builtin > SpvBuiltInSubgroupLtMask)
+        if (builtin_family(builtin) != BUILTIN_SUBGROUP_MASK)
             c_unsupported(out, "built-in", builtin);
         return axis ? number(out, 0) : subgroup_mask(out, builtin, lane, size);
     }

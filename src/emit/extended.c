@@ -1,5 +1,6 @@
 // The instructions of GLSL.std.450.
 #include "emit/emitter.h"
+#include "spirv/opcodes.h"
 
 #include <math.h>
 
@@ -170,14 +171,13 @@ Value c_extended(Emitter *out, const Inst *inst) {
     uint32_t op = literal(inst, 1);
     if (op == GLSLstd450PackDouble2x32 || op == GLSLstd450UnpackDouble2x32)
         return c_bitcast(out, c_operand(out, inst, 2), kind_of(inst->type));
-    if (op >= GLSLstd450PackSnorm4x8 && op <= GLSLstd450PackHalf2x16)
+    if (glsl_family(op) == GLSL_PACK)
         return pack(out, inst);
-    if (op >= GLSLstd450UnpackSnorm2x16 && op <= GLSLstd450UnpackUnorm4x8)
+    if (glsl_family(op) == GLSL_UNPACK)
         return unpack(out, inst);
     if (op == GLSLstd450ModfStruct || op == GLSLstd450FrexpStruct)
         return split(out, inst);
-    if (op == GLSLstd450Determinant || op == GLSLstd450MatrixInverse ||
-        (op >= GLSLstd450Length && op <= GLSLstd450Refract))
+    if (glsl_family(op) == GLSL_MATRIX || glsl_family(op) == GLSL_GEOMETRY)
         return c_geometry(out, inst);
     return c_each_component(out, inst, 2, component);
 }

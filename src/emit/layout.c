@@ -1,6 +1,7 @@
 // Where in a variable each scalar lies.
 #include "emit/emitter.h"
 
+#include "spirv/opcodes.h"
 #include "spirv/type_layout.h"
 
 Kind c_stored_kind(Kind kind) {
@@ -37,7 +38,7 @@ const Shape *c_shape(Emitter *out, Inst *type) {
     Shape *shape = out->shapes[type->id] = NEW(out->code->arena, Shape);
     if (type->op == SpvOpTypeStruct) {
         measure_struct(out, shape, type);
-    } else if (type->op >= SpvOpTypeBool && type->op <= SpvOpTypeFloat) {
+    } else if (op_has(type->op, TRAIT_SCALAR_TYPE)) {
         Kind kind = c_stored_kind(kind_of(type));
         *shape = (Shape){1, 1U << kind, kind_bits(kind) / 8, kind_bits(kind) / 8};
     } else if (type_child_count(type) || type->op == SpvOpTypeRuntimeArray) {
@@ -125,7 +126,7 @@ MemoryPlace c_place(Emitter *out, Inst *pointer) {
 }
 
 uint32_t c_leaves(Emitter *out, MemoryPlace place, MemoryPlace leaves[MAX_SCALARS]) {
-    if (place.type->op <= SpvOpTypeFloat) {
+    if (op_has(place.type->op, TRAIT_SCALAR_TYPE)) {
         leaves[0] = place;
         return 1;
     }

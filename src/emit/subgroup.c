@@ -1,5 +1,6 @@
 // Subgroup operations: on the members of a warp in CUDA, and on a thread alone in OpenCL.
 #include "emit/emitter.h"
+#include "spirv/opcodes.h"
 
 #include <math.h>
 
@@ -153,9 +154,9 @@ static Scalar *read_ballot(Emitter *out, const Inst *inst) {
 
 Value c_subgroup(Emitter *out, const Inst *inst) {
     SpvOp op = inst->op;
-    if (op >= SpvOpGroupNonUniformIAdd && op <= SpvOpGroupNonUniformLogicalXor)
+    if (op_has(op, TRAIT_REDUCTION))
         return c_each_component(out, inst, 2, reduce);
-    if (op >= SpvOpGroupNonUniformInverseBallot && op <= SpvOpGroupNonUniformBallotFindMSB)
+    if (op_has(op, TRAIT_READS_BALLOT))
         return c_single(out, read_ballot(out, inst));
     switch (op) {
     case SpvOpGroupNonUniformElect:

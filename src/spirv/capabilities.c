@@ -48,8 +48,8 @@ static void visit_references(Walk *walk, const Inst *inst) {
 InstList live_globals(Module *module) {
     Walk walk = {module, NEW_ARRAY(module->arena, bool, module->bound)};
     EACH_CHILD (global, module->globals)
-        if (global->op == SpvOpVariable ||
-            (global->op >= SpvOpSpecConstantTrue && global->op <= SpvOpSpecConstant))
+        if (global->op == SpvOpVariable || global->op == SpvOpSpecConstantTrue ||
+            global->op == SpvOpSpecConstantFalse || global->op == SpvOpSpecConstant)
             visit_global(&walk, global);
     for (uint32_t i = 0; i < module->entries.count; i++)
         for (int axis = 0; axis < 3; axis++)
@@ -181,13 +181,18 @@ static void need_storage(Module *module, SpvStorageClass storage, uint8_t narrow
     need_arithmetic(module, narrow);
 }
 
+// The specification numbers them in three runs: floating-point, signed and unsigned.
+static bool is_extended_format(uint32_t format) {
+    return (format >= SpvImageFormatRg32f && format <= SpvImageFormatR8Snorm) ||
+           (format >= SpvImageFormatRg32i && format <= SpvImageFormatR8i) ||
+           (format >= SpvImageFormatRgb10a2ui && format <= SpvImageFormatR8ui);
+}
+
 static void need_image(Module *module, const Inst *type) {
     SpvImageFormat format = (SpvImageFormat)literal(type, 6);
     if (literal(type, 1) == SpvDim1D)
         need(module, literal(type, 5) == 2 ? SpvCapabilityImage1D : SpvCapabilitySampled1D);
-    if ((format >= SpvImageFormatRg32f && format <= SpvImageFormatR8Snorm) ||
-        (format >= SpvImageFormatRg32i && format <= SpvImageFormatR8i) ||
-        (format >= SpvImageFormatRgb10a2ui && format <= SpvImageFormatR8ui))
+    if (is_extended_format(format))
         need(module, SpvCapabilityStorageImageExtendedFormats);
 }
 
@@ -214,15 +219,15 @@ static SpvCapability subgroup_capability(const Inst *inst) {
     SpvOp op = inst->op;
     if (op == SpvOpGroupNonUniformElect)
         return SpvCapabilityGroupNonUniform;
-    if (op <= SpvOpGroupNonUniformAllEqual)
+    if (op_has(op, TRAIT_VOTE))
         return SpvCapabilityGroupNonUniformVote;
-    if (op <= SpvOpGroupNonUniformBallotFindMSB)
+    if (op_has(op, TRAIT_BROADCAST | TRAIT_READS_BALLOT))
         return SpvCapabilityGroupNonUniformBallot;
-    if (op <= SpvOpGroupNonUniformShuffleXor)
+    if (op == SpvOpGroupNonUniformShuffle || op == SpvOpGroupNonUniformShuffleXor)
         return SpvCapabilityGroupNonUniformShuffle;
-    if (op <= SpvOpGroupNonUniformShuffleDown)
+    if (op_has(op, TRAIT_SHUFFLE))
         return SpvCapabilityGroupNonUniformShuffleRelative;
-    if (op >= SpvOpGroupNonUniformQuadBroadcast)
+    if (op_has(op, TRAIT_QUAD))
         return SpvCapabilityGroupNonUniformQuad;
     return literal(inst, 1) == SpvGroupOperationClusteredReduce
                ? SpvCapabilityGroupNonUniformClustered
@@ -245,10 +250,9 @@ static void need_builtin(Module *module, const Inst *variable) {
     const Decoration *builtin = find_decoration(variable, NO_MEMBER, SpvDecorationBuiltIn);
     if (!builtin)
         return;
-    if (builtin->value >= SpvBuiltInSubgroupSize &&
-        builtin->value <= SpvBuiltInSubgroupLocalInvocationId)
+    if (builtin_family(builtin->value) == BUILTIN_SUBGROUP)
         need(module, SpvCapabilityGroupNonUniform);
-    if (builtin->value >= SpvBuiltInSubgroupEqMask && builtin->value <= SpvBuiltInSubgroupLtMask)
+    if (builtin_family(builtin->value) == BUILTIN_SUBGROUP_MASK)
         need(module, SpvCapabilityGroupNonUniformBallot);
 }
 
@@ -259,15 +263,15 @@ static void need_instruction(Module *module, const Inst *inst, const uint8_t *na
         need(module, subgroup_capability(inst));
     } else if (op_is_atomic(op)) {
         need_atomic(module, inst);
-    } else if (op >= SpvOpImageQuerySizeLod && op <= SpvOpImageQuerySamples) {
+    } else if (op_has(op, TRAIT_IMAGE_QUERY)) {
         need(module, SpvCapabilityImageQuery);
     } else if (op == SpvOpVariable) {
         need_builtin(module, inst);
     }
     Inst *moved = op == SpvOpStore ? operand(inst, 1)->type : inst->type;
-    bool only_moves = op == SpvOpLoad || op == SpvOpStore || op == SpvOpCopyObject ||
-                      (op >= SpvOpUConvert && op <= SpvOpFConvert);
-    if (only_moves && moved && moved->op <= SpvOpTypeMatrix)
+    bool only_moves =
+        op == SpvOpLoad || op == SpvOpStore || op == SpvOpCopyObject || op_has(op, TRAIT_RESIZES);
+    if (only_moves && moved && op_has(moved->op, TRAIT_NUMERIC_TYPE))
         return;
     uint8_t held = inst->type ? narrow[inst->type->id] : 0;
     for (uint32_t i = 0; i < inst->count; i++)

@@ -1,6 +1,7 @@
 #include "spirv/fold.h"
 
 #include "base/half.h"
+#include "spirv/opcodes.h"
 
 #include <math.h>
 #include <string.h>
@@ -161,7 +162,7 @@ static bool fold_real(SpvOp op, double a, double b, uint32_t width, uint64_t *re
     default:
         break;
     }
-    if (op < SpvOpFOrdEqual || op > SpvOpFUnordGreaterThanEqual)
+    if (!op_has(op, TRAIT_FLOAT_COMPARISON))
         return false;
     // They come in pairs, ordered and unordered.
     const bool outcomes[] = {a == b, a != b, (a < b), (a > b), a <= b, a >= b};
@@ -247,7 +248,7 @@ bool fold_scalar(const Operation *operation, const uint64_t values[3], uint64_t 
 }
 
 bool is_plain_constant(const Inst *inst) {
-    return inst->op >= SpvOpConstantTrue && inst->op <= SpvOpConstantNull;
+    return op_has(inst->op, TRAIT_PLAIN_CONSTANT);
 }
 
 Inst *constant_part(Module *module, Inst *constant, uint32_t index) {
@@ -262,7 +263,7 @@ static Inst *fold_components(Module *module, const Operation *operation) {
     Inst *type = operation->type;
     uint32_t count = type_components(type);
     Inst *parts[4];
-    if (type->op < SpvOpTypeBool || type->op > SpvOpTypeVector || operation->count > 3)
+    if (!op_has(type->op, TRAIT_SCALAR_TYPE | TRAIT_VECTOR_TYPE) || operation->count > 3)
         return NULL;
     for (uint32_t component = 0; component < count; component++) {
         uint64_t values[3] = {0};
@@ -361,13 +362,13 @@ Inst *fold(Module *module, const Operation *operation) {
 }
 
 static Inst *evaluate(Module *module, Map *known, Inst *constant, uint32_t depth) {
-    if (constant->op < SpvOpSpecConstantTrue || constant->op > SpvOpSpecConstantOp)
+    if (!op_has(constant->op, TRAIT_SPEC_CONSTANT))
         return constant;
     if (constant->op == SpvOpSpecConstant)
         return constant_bits(module, constant->type,
                              literal(constant, 0) |
                                  (constant->count > 1 ? (uint64_t)literal(constant, 1) << 32 : 0));
-    if (constant->op < SpvOpSpecConstant)
+    if (constant->op == SpvOpSpecConstantTrue || constant->op == SpvOpSpecConstantFalse)
         return constant_bits(module, constant->type, constant->op == SpvOpSpecConstantTrue);
     Inst *result = map_get(known, &constant->id, sizeof constant->id);
     if (result)
@@ -386,9 +387,8 @@ static Inst *evaluate(Module *module, Map *known, Inst *constant, uint32_t depth
     operation.operands = plain;
     result = fold(module, &operation);
     // Defaults and placeholders often divide by zero, harmlessly.
-    bool undefined =
-        (operation.op >= SpvOpUDiv && operation.op <= SpvOpSMod) ||
-        (operation.op >= SpvOpShiftRightLogical && operation.op <= SpvOpShiftLeftLogical);
+    bool undefined = op_has(operation.op, TRAIT_DIVIDES | TRAIT_SHIFT) &&
+                     !op_has(operation.op, TRAIT_FLOAT_MATH);
     if (!result && !undefined)
         arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED,
                    "an expression of specialization constants or overrides uses an operation that "

@@ -1,6 +1,7 @@
 #include "spirv/normalize.h"
 
 #include "spirv/builder.h"
+#include "spirv/opcodes.h"
 
 static void normalize_buffer_blocks(Module *module) {
     EACH_CHILD (global, module->globals) {
@@ -21,7 +22,7 @@ static void normalize_buffer_blocks(Module *module) {
 
 // Where the image operands' mask stands, or 0.
 static uint32_t image_mask_position(const Inst *inst) {
-    if (inst->op >= SpvOpImageSampleImplicitLod && inst->op <= SpvOpImageWrite)
+    if (op_has(inst->op, TRAIT_IMAGE_ACCESS))
         for (uint32_t i = 0; i < inst->count; i++)
             if (!operand(inst, i))
                 return i;

@@ -267,18 +267,33 @@ Effect inst_effect(const Inst *inst) {
     return info ? info->effect : EFFECT_STRUCTURE;
 }
 
+// The specifications number each family in one run.
+typedef struct Run {
+    uint32_t first, last;
+} Run;
+
+// 0 if none holds it.
+static size_t find_run(const Run *runs, size_t count, uint32_t value) {
+    while (--count && (value < runs[count].first || value > runs[count].last))
+        continue;
+    return count;
+}
+
 GlslFamily glsl_family(uint32_t instruction) {
-    // The specification numbers each family in one run.
-    static const struct {
-        uint32_t first, last;
-    } runs[] = {[GLSL_ELEMENTARY] = {GLSLstd450Sin, GLSLstd450InverseSqrt},
-                [GLSL_MATRIX] = {GLSLstd450Determinant, GLSLstd450MatrixInverse},
-                [GLSL_MIN_MAX] = {GLSLstd450FMin, GLSLstd450SClamp},
-                [GLSL_PACK] = {GLSLstd450PackSnorm4x8, GLSLstd450PackHalf2x16},
-                [GLSL_UNPACK] = {GLSLstd450UnpackSnorm2x16, GLSLstd450UnpackUnorm4x8},
-                [GLSL_GEOMETRY] = {GLSLstd450Length, GLSLstd450Refract}};
-    for (size_t family = 0; family < COUNT_OF(runs); family++)
-        if (instruction >= runs[family].first && instruction <= runs[family].last)
-            return (GlslFamily)family;
-    return GLSL_OTHER;
+    static const Run runs[] = {
+        [GLSL_ELEMENTARY] = {GLSLstd450Sin, GLSLstd450InverseSqrt},
+        [GLSL_MATRIX] = {GLSLstd450Determinant, GLSLstd450MatrixInverse},
+        [GLSL_MIN_MAX] = {GLSLstd450FMin, GLSLstd450SClamp},
+        [GLSL_PACK] = {GLSLstd450PackSnorm4x8, GLSLstd450PackHalf2x16},
+        [GLSL_UNPACK] = {GLSLstd450UnpackSnorm2x16, GLSLstd450UnpackUnorm4x8},
+        [GLSL_GEOMETRY] = {GLSLstd450Length, GLSLstd450Refract}};
+    return (GlslFamily)find_run(runs, COUNT_OF(runs), instruction);
+}
+
+BuiltinFamily builtin_family(uint32_t builtin) {
+    static const Run runs[] = {
+        [BUILTIN_GRID] = {SpvBuiltInNumWorkgroups, SpvBuiltInLocalInvocationIndex},
+        [BUILTIN_SUBGROUP] = {SpvBuiltInSubgroupSize, SpvBuiltInSubgroupLocalInvocationId},
+        [BUILTIN_SUBGROUP_MASK] = {SpvBuiltInSubgroupEqMask, SpvBuiltInSubgroupLtMask}};
+    return (BuiltinFamily)find_run(runs, COUNT_OF(runs), builtin);
 }

@@ -47,6 +47,7 @@ enum {
     TRAIT_REDUCTION = 1 << 28, // or a scan
     TRAIT_QUAD = 1 << 29,
 
+    TRAIT_NUMERIC_TYPE = TRAIT_SCALAR_TYPE | TRAIT_VECTOR_TYPE | TRAIT_MATRIX_TYPE,
     TRAIT_INTEGER_COMPARISON = TRAIT_INTEGER_EQUALITY | TRAIT_INTEGER_ORDER,
     TRAIT_IMAGE_ACCESS = TRAIT_SAMPLES | TRAIT_TEXELS,
     TRAIT_SUBGROUP = TRAIT_VOTE | TRAIT_BROADCAST | TRAIT_READS_BALLOT | TRAIT_SHUFFLE |
@@ -91,3 +92,12 @@ typedef enum GlslFamily {
 } GlslFamily;
 
 GlslFamily glsl_family(uint32_t instruction);
+
+typedef enum BuiltinFamily {
+    BUILTIN_OTHER,
+    BUILTIN_GRID, // the ids, sizes and counts of threads and workgroups
+    BUILTIN_SUBGROUP,
+    BUILTIN_SUBGROUP_MASK,
+} BuiltinFamily;
+
+BuiltinFamily builtin_family(uint32_t builtin);

@@ -152,7 +152,7 @@ static void take_operands(Reader *reader, Inst *inst, Id *result, const char *fo
 }
 
 static bool is_scalar_type(const Inst *type) {
-    return type->op >= SpvOpTypeBool && type->op <= SpvOpTypeFloat;
+    return op_has(type->op, TRAIT_SCALAR_TYPE);
 }
 
 static Inst **operand_list(Module *module, const Inst *inst) {

@@ -2,6 +2,7 @@
 #include "spirv/module.h"
 
 #include "base/half.h"
+#include "spirv/opcodes.h"
 
 #include <string.h>
 
@@ -190,13 +191,13 @@ Inst *constant_float(Module *module, Inst *type, double value) {
 Inst *constant_composite(Module *module, Inst *type, Inst *const *parts, uint32_t count) {
     SpvOp op = SpvOpConstantComposite;
     for (uint32_t i = 0; i < count; i++)
-        if (parts[i]->op >= SpvOpSpecConstantTrue && parts[i]->op <= SpvOpSpecConstantOp)
+        if (op_has(parts[i]->op, TRAIT_SPEC_CONSTANT))
             op = SpvOpSpecConstantComposite;
     return intern(module, (Shape){op, type, .defs = parts, count});
 }
 
 Inst *constant_null(Module *module, Inst *type) {
-    if (type->op >= SpvOpTypeBool && type->op <= SpvOpTypeVector)
+    if (op_has(type->op, TRAIT_SCALAR_TYPE | TRAIT_VECTOR_TYPE))
         return constant_bits(module, type, 0);
     return intern(module, (Shape){SpvOpConstantNull, type});
 }

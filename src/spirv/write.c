@@ -81,9 +81,21 @@ static bool takes_value(SpvDecoration kind) {
     case SpvDecorationBuiltIn:
     case SpvDecorationInputAttachmentIndex:
     case SpvDecorationAlignment:
+    case SpvDecorationStream:
+    case SpvDecorationLocation:
+    case SpvDecorationComponent:
+    case SpvDecorationIndex:
+    case SpvDecorationBinding:
+    case SpvDecorationDescriptorSet:
+    case SpvDecorationOffset:
+    case SpvDecorationXfbBuffer:
+    case SpvDecorationXfbStride:
+    case SpvDecorationFuncParamAttr:
+    case SpvDecorationFPRoundingMode:
+    case SpvDecorationFPFastMathMode:
         return true;
     default:
-        return kind >= SpvDecorationStream && kind <= SpvDecorationFPFastMathMode;
+        return false;
     }
 }
 

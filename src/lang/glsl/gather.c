@@ -1,5 +1,6 @@
 #include "lang/glsl/gather.h"
 
+#include "spirv/opcodes.h"
 #include "spirv/passes/packed.h"
 #include "spirv/type_layout.h"
 
@@ -52,7 +53,7 @@ static bool is_loose_uniform(const Inst *global) {
     const Inst *type = type_child(global->type, 0);
     while (type->op == SpvOpTypeArray || type->op == SpvOpTypeRuntimeArray)
         type = type_child(type, 0);
-    return type->op < SpvOpTypeImage || type->op > SpvOpTypeSampledImage;
+    return !op_has(type->op, TRAIT_HANDLE_TYPE);
 }
 
 void gather_loose_uniforms(Module *module) {

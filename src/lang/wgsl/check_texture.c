@@ -1,5 +1,6 @@
 // Calls of texture functions, whose parameters depend on the texture.
 #include "lang/wgsl/check.h"
+#include "spirv/opcodes.h"
 
 static bool suits(const Builtin *builtin, const Type *texture) {
     uint32_t flags = texture->shape->flags;
@@ -10,7 +11,7 @@ static bool suits(const Builtin *builtin, const Type *texture) {
         return flags & (op == SpvOpImageQuerySize ? TEXTURE_ARRAYED : TEXTURE_MULTISAMPLED);
     if (op == SpvOpImageFetch || op == SpvOpImageWrite)
         return texture->access & builtin_access(builtin);
-    return op >= SpvOpImageGather || texture->scalar == SCALAR_F32;
+    return !op_has(op, TRAIT_SAMPLES) || texture->scalar == SCALAR_F32;
 }
 
 static bool has_role(const Type *texture, TextureRole role) {
@@ -64,7 +65,7 @@ static Type *result_type(Compiler *c, const Type *texture, SpvOp op) {
         return NULL;
     if (op == SpvOpImageQuerySizeLod && texture->shape->dim != SpvDimCube)
         return wgsl_vector(c, SCALAR_U32, texture_coordinates(texture));
-    if (op >= SpvOpImageQuerySizeLod)
+    if (op_has(op, TRAIT_IMAGE_QUERY))
         return wgsl_vector(c, SCALAR_U32, op == SpvOpImageQuerySizeLod ? 2 : 1);
     bool gathers = op == SpvOpImageGather || op == SpvOpImageDrefGather;
     return wgsl_vector(c, texture->scalar,

@@ -1,5 +1,6 @@
 // Texture functions, as image instructions.
 #include "lang/wgsl/emit.h"
+#include "spirv/opcodes.h"
 
 #include <string.h>
 
@@ -120,7 +121,7 @@ static Inst *emit_sample(const TextureCall *call, SpvOp op) {
     Inst *extra = argument(call, ROLE_REFERENCE);
     if (op == SpvOpImageSampleExplicitLod && !level && !gradients)
         point = clamp_to_edge(call, point);
-    if (op < SpvOpImageGather && !level && !gradients)
+    if (op_has(op, TRAIT_SAMPLES) && !level && !gradients)
         level = constant_null(module, type_float(module, 32));
     if (op == SpvOpImageGather)
         extra = call->expr->roles[0] == ROLE_COMPONENT ? call->in[0] : constant_u32(module, 0);
@@ -155,7 +156,7 @@ Inst *wgsl_emit_texture(Emitter *e, const Expr *expr) {
             call.in[i] = build_load(&e->builder, wgsl_emit_place(e, expr->operands[i]).base);
 
     SpvOp op = expr->builtin->codes[0];
-    if (op >= SpvOpImageQuerySizeLod)
+    if (op_has(op, TRAIT_IMAGE_QUERY))
         return emit_query(&call, op);
     Inst *result = op == SpvOpImageFetch || op == SpvOpImageWrite ? emit_texel_access(&call, op)
                                                                   : emit_sample(&call, op);

@@ -43,7 +43,7 @@ static uint8_t direct_access(const Inst *inst, uint32_t index) {
     default:
         if (op_is_atomic(inst->op))
             return ACCESS_ATOMIC | ACCESS_READ | ACCESS_WRITTEN;
-        bool query = inst->op >= SpvOpImageQueryFormat && inst->op <= SpvOpImageQuerySamples;
+        bool query = op_has(inst->op, TRAIT_IMAGE_QUERY);
         return query || is_handle(inst) ? 0 : ACCESS_READ;
     }
 }

@@ -59,7 +59,7 @@ static inline bool construct_holds(const Block *header, const Block *block) {
 }
 
 static inline bool is_branch(const Inst *inst) {
-    return inst->op >= SpvOpBranch && inst->op <= SpvOpSwitch;
+    return inst->op == SpvOpBranch || inst->op == SpvOpBranchConditional || inst->op == SpvOpSwitch;
 }
 
 // The label that a terminator's operand names, or NULL.

@@ -61,8 +61,8 @@ uint64_t find_features(Module *module, const EntryPoint *entry, const Accesses *
 bool is_subgroup_variable(const Inst *variable) {
     const Decoration *builtin = find_decoration(variable, NO_MEMBER, SpvDecorationBuiltIn);
     uint32_t which = builtin ? builtin->value : 0;
-    return (which >= SpvBuiltInSubgroupSize && which <= SpvBuiltInSubgroupLocalInvocationId) ||
-           (which >= SpvBuiltInSubgroupEqMask && which <= SpvBuiltInSubgroupLtMask);
+    return builtin_family(which) == BUILTIN_SUBGROUP ||
+           builtin_family(which) == BUILTIN_SUBGROUP_MASK;
 }
 
 bool threads_cooperate(const Module *module, const Accesses *accesses) {

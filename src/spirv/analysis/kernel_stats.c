@@ -84,8 +84,9 @@ static bool is_coherent(const Inst *variable) {
 
 static bool is_slow(const Inst *inst) {
     if (inst->op == SpvOpExtInst)
-        return literal(inst, 1) >= GLSLstd450Sin && literal(inst, 1) <= GLSLstd450MatrixInverse;
-    return inst->op >= SpvOpUDiv && inst->op <= SpvOpFMod && operand(inst, 1)->op != SpvOpConstant;
+        return glsl_family(literal(inst, 1)) == GLSL_ELEMENTARY ||
+               glsl_family(literal(inst, 1)) == GLSL_MATRIX;
+    return op_has(inst->op, TRAIT_DIVIDES) && operand(inst, 1)->op != SpvOpConstant;
 }
 
 static void count_instruction(StatsCollector *collector, const Inst *inst, const Block *block) {
@@ -105,7 +106,7 @@ static void count_instruction(StatsCollector *collector, const Inst *inst, const
     if (inst->op == SpvOpSwitch && !is_int32(operand(inst, 0)->type))
         stats->plain_flow = false;
     // Choosing between such values would take them apart.
-    if (inst->op == SpvOpPhi && inst->type->op > SpvOpTypeMatrix)
+    if (inst->op == SpvOpPhi && !op_has(inst->type->op, TRAIT_NUMERIC_TYPE))
         stats->plain_flow = false;
     if (!is_access(inst))
         return;

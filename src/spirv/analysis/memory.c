@@ -9,7 +9,7 @@
 enum { MAX_STEPS = 100, MAX_AFFINE_DEPTH = 8 };
 
 uint64_t packed_size(Module *module, Map *known, Inst *type) {
-    if (type->op <= SpvOpTypeFloat)
+    if (op_has(type->op, TRAIT_SCALAR_TYPE))
         return divide_up(type_bits(type), 8);
     const uint64_t *found = map_get(known, &type->id, sizeof type->id);
     if (found)

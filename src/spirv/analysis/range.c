@@ -1,6 +1,7 @@
 #include "spirv/analysis/range.h"
 
 #include "spirv/analysis/values.h"
+#include "spirv/opcodes.h"
 
 // Each question gets this many steps, and each value this many facts, so that time stays linear.
 enum { FUEL = 200, MAX_FACTS = 64, MAX_CONDITION_DEPTH = 8 };
@@ -37,8 +38,7 @@ static Range unite(Range a, Range b) {
 
 bool comparison_of(Inst *condition, bool outcome, Comparison *comparison) {
     SpvOp op = condition->op;
-    if (op < SpvOpUGreaterThan || op > SpvOpSLessThanEqual ||
-        !is_int32(operand(condition, 0)->type))
+    if (!op_has(op, TRAIT_INTEGER_ORDER) || !is_int32(operand(condition, 0)->type))
         return false;
     // The opcodes run >, >=, <, <=, each unsigned and then signed.
     uint32_t position = op - SpvOpUGreaterThan;
@@ -211,8 +211,7 @@ static Range own_range(Ranges *ranges, const Inst *inst, const Block *at) {
     }
     if (op == SpvOpUConvert && type_bits(operand(inst, 0)->type) < 32)
         return (Range){0, (1 << type_bits(operand(inst, 0)->type)) - 1};
-    bool binary = (op >= SpvOpIAdd && op <= SpvOpSMod) ||
-                  (op >= SpvOpShiftRightLogical && op <= SpvOpBitwiseAnd);
+    bool binary = op_has(op, TRAIT_INTEGER_MATH | TRAIT_SHIFT | TRAIT_BITWISE) && inst->count == 2;
     return binary && is_int32(operand(inst, 1)->type) ? binary_range(ranges, inst, at) : anything;
 }
 

@@ -2,6 +2,7 @@
 
 #include "spirv/analysis/values.h"
 #include "spirv/fold.h"
+#include "spirv/opcodes.h"
 
 Builder builder_at_top(Module *module, Inst *function) {
     Inst *inst = first_block(function)->first;
@@ -62,7 +63,7 @@ Inst *build_cast(Builder *builder, Inst *type, Inst *value) {
 
 Inst *build_binary(Builder *builder, SpvOp op, Inst *a, Inst *b) {
     Module *module = builder->module;
-    bool logical = op >= SpvOpLogicalEqual && op <= SpvOpSLessThanEqual;
+    bool logical = op_has(op, TRAIT_LOGICAL | TRAIT_INTEGER_COMPARISON);
     Inst *type = logical ? type_bool(module) : type_u32(module);
     Inst *simple = fold(module, &(Operation){op, 0, type, (Operand[]){{a}, {b}}, 2});
     simple = simple ? simple : identity_of(op, a, b);
@@ -171,7 +172,7 @@ static bool is_only_converted(const Inst *value) {
     if (type_bits(value->type) >= 32)
         return false;
     EACH_USE (use, value)
-        if (use->user->op < SpvOpUConvert || use->user->op > SpvOpFConvert)
+        if (!op_has(use->user->op, TRAIT_RESIZES))
             return false;
     return true;
 }

@@ -3,13 +3,19 @@
 #include "spirv/passes/textures.h"
 #include "spirv/passes/vertex.h"
 
+static bool is_float_control(uint32_t mode) {
+    return mode == SpvExecutionModeDenormPreserve || mode == SpvExecutionModeDenormFlushToZero ||
+           mode == SpvExecutionModeSignedZeroInfNanPreserve ||
+           mode == SpvExecutionModeRoundingModeRTE || mode == SpvExecutionModeRoundingModeRTZ;
+}
+
 // The writer works out the capabilities of what is left.
 void keep_only_entry(Lowering *lowering) {
     Module *module = lowering->module;
     EntryPoint *entry = lowering->entry;
     for (uint32_t i = 0; i < entry->modes.count; i++) {
         uint32_t mode = literal(entry->modes.items[i], 1);
-        if (mode >= SpvExecutionModeDenormPreserve && mode <= SpvExecutionModeRoundingModeRTZ)
+        if (is_float_control(mode))
             arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED,
                        "the kernel sets a mode for denormals or rounding (SPV_KHR_float_controls), "
                        "which Shoal cannot promise; compile it without");

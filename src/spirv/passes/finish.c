@@ -1,10 +1,10 @@
 // The last passes, which take out of a module what a driver has no use for.
+#include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 
 void forbid_contraction(Module *module, Inst *function) {
     EACH_IN_FUNCTION (inst, function)
-        if (inst->op >= SpvOpFNegate && inst->op <= SpvOpDot &&
-            type_scalar(inst->type)->op == SpvOpTypeFloat)
+        if (op_has(inst->op, TRAIT_FLOAT_MATH | TRAIT_ALGEBRA))
             decorate(module, inst, SpvDecorationNoContraction, 0);
 }
 

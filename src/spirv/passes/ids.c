@@ -1,5 +1,6 @@
 // The built-in ids and counts, in terms of stand-ins that widening fills in.
 #include "spirv/analysis/features.h"
+#include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 
 Inst *thread_id(Lowering *lowering, IdKind kind, uint32_t axis) {
@@ -85,7 +86,7 @@ void replace_builtins(Lowering *lowering) {
         const Inst *variable = access_variable(load);
         const Decoration *builtin = find_decoration(variable, NO_MEMBER, SpvDecorationBuiltIn);
         uint32_t which = builtin ? builtin->value : SpvBuiltInMax;
-        if (which >= SpvBuiltInNumWorkgroups && which <= SpvBuiltInLocalInvocationIndex)
+        if (builtin_family(which) == BUILTIN_GRID)
             replace_load(lowering, load, which);
         else if (!is_subgroup_variable(variable))
             arena_fail(

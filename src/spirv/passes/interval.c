@@ -2,6 +2,7 @@
 #include "spirv/passes/interval.h"
 
 #include "spirv/analysis/values.h"
+#include "spirv/opcodes.h"
 
 enum { SMALL = 1 << 30, USEFUL = 1 << 24, MAX_DEPTH = 8 };
 
@@ -241,8 +242,7 @@ static Interval own_interval(IntervalWriter *writer, Inst *value, const Block *a
         Interval first = write_interval(writer, operand(value, 1), at);
         return unite(writer, first, write_interval(writer, operand(value, 2), at));
     }
-    bool binary = (op >= SpvOpIAdd && op <= SpvOpSMod) ||
-                  (op >= SpvOpShiftRightLogical && op <= SpvOpBitwiseAnd);
+    bool binary = op_has(op, TRAIT_INTEGER_MATH | TRAIT_SHIFT | TRAIT_BITWISE) && value->count == 2;
     return binary && is_int32(operand(value, 1)->type) ? binary_interval(writer, value, at)
                                                        : unknown;
 }

@@ -225,8 +225,9 @@ static void place_member(Packer *packer, const Piece *piece, uint32_t member, ui
     Inst *index = add_member(packer, operand(block, member),
                              block->member_names ? block->member_names[member] : NULL, offset);
     for (const Decoration *each = block->decorations; each; each = each->next)
-        if (each->member == member && each->kind >= SpvDecorationRowMajor &&
-            each->kind <= SpvDecorationMatrixStride)
+        if (each->member == member &&
+            (each->kind == SpvDecorationRowMajor || each->kind == SpvDecorationColMajor ||
+             each->kind == SpvDecorationMatrixStride))
             decorate_member(module, packer->type, literal(index, 0), each->kind, each->value);
     EACH_USE (use, piece->source) {
         Inst *chain = use->user;

@@ -88,7 +88,8 @@ static void check_write(Module *module, const Inst *inst) {
     if (!is_access(inst) || inst->op == SpvOpLoad)
         return;
     SpvStorageClass storage = pointer_storage(operand(inst, 0));
-    if (storage <= SpvStorageClassUniform || storage == SpvStorageClassPushConstant)
+    if (storage == SpvStorageClassUniformConstant || storage == SpvStorageClassInput ||
+        storage == SpvStorageClassUniform || storage == SpvStorageClassPushConstant)
         arena_fail(module->arena, SHOAL_ERROR_COMPILE,
                    "the kernel writes to a uniform or an input; use a storage buffer");
 }

@@ -1,11 +1,12 @@
 // Gives specialization constants their values, and checks what they size.
 #include "spirv/fold.h"
+#include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 
 #include <inttypes.h>
 
 static bool is_specializable(const Inst *inst) {
-    return inst->op >= SpvOpSpecConstantTrue && inst->op <= SpvOpSpecConstantOp;
+    return op_has(inst->op, TRAIT_SPEC_CONSTANT);
 }
 
 // Several constants may share an id.

@@ -1,6 +1,7 @@
 #include "spirv/passes/textures.h"
 
 #include "spirv/layout.h"
+#include "spirv/opcodes.h"
 #include "spirv/passes/texels.h"
 
 typedef struct TextureRewriter {
@@ -203,8 +204,7 @@ static void rewrite_all(TextureRewriter *rewriter) {
     EACH_CHILD (function, rewriter->module->functions)
         EACH_IN_FUNCTION (inst, function)
             if (inst->op == SpvOpImageTexelPointer ||
-                (inst->op >= SpvOpImageSampleImplicitLod && inst->op <= SpvOpImageQuerySamples &&
-                 inst->op != SpvOpImage))
+                op_has(inst->op, TRAIT_IMAGE_ACCESS | TRAIT_IMAGE_QUERY))
                 PUSH(rewriter->module->arena, found, inst);
     // Backwards, so that splitting a block never moves the same code twice.
     while (found.count) {

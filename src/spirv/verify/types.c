@@ -6,8 +6,7 @@ static Inst *type_at(const Inst *inst, uint32_t index) {
 }
 
 static bool is_made_of(Inst *type, SpvOp scalar) {
-    return type && op_has(type->op, TRAIT_SCALAR_TYPE | TRAIT_VECTOR_TYPE | TRAIT_MATRIX_TYPE) &&
-           type_scalar(type)->op == scalar;
+    return type && op_has(type->op, TRAIT_NUMERIC_TYPE) && type_scalar(type)->op == scalar;
 }
 
 // Specializing a length leaves two array types that are equal but not the same pointer.
