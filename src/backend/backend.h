@@ -1,7 +1,9 @@
 // What a back end does for the core. Checks, hazards, staging, pools and caches are the core's.
 //
 // A device has one queue and one timeline. The core holds the device's lock round each call on a
-// device, from whichever thread the user called on, except where a comment says "no lock".
+// device, from whichever thread the user called on, except where a comment says "no lock". It
+// calls open, device_open, inspect and pipeline_create through driver_call, on a thread of their
+// own.
 #pragma once
 
 #include "spirv/lower.h"
@@ -22,6 +24,9 @@ typedef struct Adapter {
     bool wraps_host;        // memory_wrap takes host pointers, at no cost for their size
     bool indirect_dispatch; // a dispatch can take its groups from memory
     bool whole_allocations; // binding at an offset is slow, so the core does not sub-allocate
+    // memory_create and pipeline_create wait for work in flight. So the core waits for that first,
+    // where it can be interrupted and holds no lock.
+    bool blocks_when_busy;
 } Adapter;
 
 typedef struct AdapterList {

@@ -54,20 +54,33 @@ static bool write_all(Stream stream, Bytes bytes) {
     return true;
 }
 
-shoal_status file_replace(const char *path, const Bytes *parts, size_t count) {
+bool stream_finish(Stream stream, const Bytes *parts, size_t count) {
+    bool written = true;
+    for (size_t i = 0; i < count && written; i++)
+        written = write_all(stream, parts[i]);
+    return stream_close(stream) && written;
+}
+
+static shoal_status write_by_draft(const char *path, const Bytes *parts, size_t count,
+                                   bool secret) {
     static atomic_uint serial;
     char draft[MAX_DRAFT_NAME];
     snprintf(draft, sizeof draft, "%s.%lu-%u-%" PRIx32 ".part", path, process_id(),
              atomic_fetch_add(&serial, 1), (uint32_t)clock_nanoseconds());
     Stream stream;
-    if (!stream_create(draft, &stream))
+    if (!stream_create(draft, secret, &stream))
         return file_failure("write", path);
-    bool written = true;
-    for (size_t i = 0; i < count && written; i++)
-        written = write_all(stream, parts[i]);
-    if (stream_close(stream) && written && file_rename(draft, path))
+    if (stream_finish(stream, parts, count) && file_rename(draft, path, !secret))
         return SHOAL_OK;
     shoal_status status = file_failure("write", path);
     file_remove(draft);
     return status;
+}
+
+shoal_status file_replace(const char *path, const Bytes *parts, size_t count) {
+    return write_by_draft(path, parts, count, false);
+}
+
+shoal_status file_create_private(const char *path, Bytes bytes) {
+    return write_by_draft(path, &bytes, 1, true);
 }

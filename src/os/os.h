@@ -41,13 +41,17 @@ void condition_destroy(Condition *condition);
 // May return early. UINT64_MAX waits without limit.
 void condition_wait(Condition *condition, Mutex *mutex, uint64_t nanoseconds);
 void condition_wake_all(Condition *condition);
-// `thread` must stay in place until it is joined. The new thread takes no signals. `stack` is a
-// size, of which only the part that is used takes memory; or 0 for the system's.
+// `thread` must stay in place until it is joined. The new thread takes no signals, and has the
+// default floating-point modes. Of its `stack`, only the part that is used takes memory.
 shoal_status thread_start_on_stack(Thread *thread, size_t stack, void (*run)(void *), void *state);
+// The usual default on Linux. The system's own follows `ulimit -s`, and can be far less.
+#define THREAD_STACK MIB(8)
 static inline shoal_status thread_start(Thread *thread, void (*run)(void *), void *state) {
-    return thread_start_on_stack(thread, 0, run, state);
+    return thread_start_on_stack(thread, THREAD_STACK, run, state);
 }
 void thread_join(Thread *thread);
+// In bytes; 0 on a stack that the system does not know, such as a coroutine's.
+size_t thread_stack_left(void);
 void thread_sleep(uint64_t nanoseconds);
 void thread_yield(void);
 // One round of a polling loop.
@@ -77,6 +81,9 @@ Bytes file_read(Arena *arena, const char *path, size_t limit);
 bool file_exists(const char *path);
 // Whole or not at all: readers never see a part.
 shoal_status file_replace(const char *path, const Bytes *parts, size_t count);
+// For a path that the user chose. It follows links and keeps permissions as it replaces a file, and
+// writes straight to a pipe or device.
+shoal_status file_save(const char *path, Bytes bytes);
 void file_remove(const char *path);
 void file_touch(const char *path);
 typedef struct FileEntry {
@@ -89,7 +96,9 @@ FileList folder_list(Arena *arena, const char *path);
 bool folder_make_private(Arena *arena, const char *path);
 // Where this user's caches belong, or NULL.
 const char *folder_for_caches(Arena *arena);
-
-// Numbers, whatever the locale.
-double number_parse_double(const char *text, char **end);
-float number_parse_float(const char *text, char **end);
+// Where what must outlast those belongs, or NULL.
+const char *folder_for_state(Arena *arena);
+// Creates a file that only this user can read, whole or not at all. Fails if it exists.
+shoal_status file_create_private(const char *path, Bytes bytes);
+// Fills it from the system's generator of keys.
+bool system_random(void *data, size_t size);

@@ -1,8 +1,8 @@
 // src/os, on any system. It does without cmocka, so that it can be cross-compiled.
 #include "os/os.h"
+#include "base/siphash.h"
 #include "os/driver.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +40,10 @@ static void test_files(Arena *arena, void *unused) {
     EXPECT(files.count == 1 && !strcmp(files.items[0].name, NAME) && files.items[0].size == 6);
     EXPECT(llabs((long long)files.items[0].modified - time(NULL)) < 1000);
     EXPECT(file_replace(FOLDER "/none/" NAME, parts, 1) == SHOAL_ERROR_FILE);
+    EXPECT(file_create_private(path, parts[2]) == SHOAL_ERROR_FILE);
+    EXPECT(!file_save(path, parts[0]));
+    read_six_bytes(arena, &content);
+    EXPECT(content.size == 3 && folder_list(arena, FOLDER).count == 1);
     file_remove(path);
     EXPECT(arena_try(arena, read_six_bytes, &content) == SHOAL_ERROR_FILE);
     EXPECT(strstr(shoal_error(), NAME));
@@ -82,14 +86,7 @@ static void test_threads(void) {
     mutex_unlock(&turns.mutex);
 }
 
-static void test_numbers_and_memory(void) {
-    // Where one of these exists, its decimal point is a comma.
-    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8"))
-        setlocale(LC_NUMERIC, "German");
-    char *end;
-    EXPECT(number_parse_double("0.1,5", &end) == 0.1 && *end == ',');
-    EXPECT(number_parse_float("0x1.8p1f", &end) == 3 && *end == 'f');
-
+static void test_memory(void) {
     char pattern[1000], *pages = pages_allocate(MIB(3), true);
     for (size_t i = 0; i < sizeof pattern; i++)
         pattern[i] = (char)(i % 101 + 1);
@@ -99,11 +96,21 @@ static void test_numbers_and_memory(void) {
     pages_free(pages, MIB(3));
 }
 
+// The example in the appendix of the paper that defines it.
+static void test_siphash(void) {
+    SipKey key;
+    for (size_t i = 0; i < sizeof key.bytes; i++)
+        key.bytes[i] = (uint8_t)i;
+    EXPECT(siphash(&key, key.bytes, 15) == 0xa129ca6149be45e5);
+    EXPECT(system_random(&key, sizeof key) && siphash(&key, key.bytes, 15) != 0xa129ca6149be45e5);
+}
+
 int main(void) {
     Arena arena = {0};
     EXPECT(!arena_try(&arena, test_files, NULL));
     arena_free(&arena);
     test_threads();
-    test_numbers_and_memory();
+    test_memory();
+    test_siphash();
     return 0;
 }

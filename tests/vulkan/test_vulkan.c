@@ -12,7 +12,7 @@ const char backend_name[] = "vulkan";
 TEST(all_that_is_offered_is_valid) {
     check_workload("", "");
     assert_int_equal(shim_calls("AllocateDescriptorSets"), 0);
-    assert_int_equal(shim_calls("CreateFence"), 0);
+    assert_int_equal(shim_calls("ResetFences"), 0);
     check_threads("");
 }
 

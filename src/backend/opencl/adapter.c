@@ -1,6 +1,5 @@
 // The devices of every platform, and what each can do.
 #include "backend/opencl/internal.h"
-#include "os/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,6 +107,7 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
         adapter->create_buffer_nv =
             (CreateBufferNv)query->cl->GetExtensionFunctionAddressForPlatform(adapter->platform,
                                                                               "clCreateBufferNV");
+    adapter->cores = (uint32_t)ask_number(query, CL_DEVICE_MAX_COMPUTE_UNITS);
     adapter->pocl = strcmp(platform, POCL) == 0;
     adapter->rounds_division =
         ask_number(query, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
@@ -139,7 +139,6 @@ static const char *find_lack(Arena *arena, Query *query) {
 typedef struct Listing {
     OpenclDriver *driver;
     AdapterList *list;
-    shoal_status status;
 } Listing;
 
 // A platform or device that fails is left out, so that it does not hide the others.
@@ -160,7 +159,7 @@ static void list_platform(Arena *arena, Listing *listing, cl_platform_id platfor
         result = cl->GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_ADAPTERS, ids, &count);
     for (cl_uint i = 0; i < MIN(count, MAX_ADAPTERS) && list->count < MAX_ADAPTERS; i++) {
         Query query = {cl, ids[i]};
-        OpenclAdapter adapter = {platform, ids[i]};
+        OpenclAdapter adapter = {platform, ids[i], .pocl_cache = listing->driver->pocl_cache};
         const char *lack = find_lack(arena, &query);
         describe(arena, &query, name, &adapter);
         if (query.result) {
@@ -196,20 +195,13 @@ static void list_platforms(Arena *arena, void *state) {
         list_platform(arena, listing, platforms[i]);
 }
 
-static void list_all(void *state) {
-    Listing *listing = state;
-    Arena arena = {0};
-    listing->status = arena_try(&arena, list_platforms, listing);
-    arena_free(&arena);
-}
-
 shoal_status opencl_list_adapters(OpenclDriver *driver, AdapterList *list) {
-    Listing listing = {driver, list};
     list->count = 0;
     *list->problem = 0;
-    call_keeping_signals(list_all, &listing); // PoCL's LLVM would take over most signals
-    if (listing.status || list->count)
-        return listing.status;
+    pocl_find_cache(driver->pocl_cache, sizeof driver->pocl_cache);
+    TRY(arena_try_once(list_platforms, &(Listing){driver, list}));
+    if (list->count)
+        return SHOAL_OK;
     return FAIL(SHOAL_ERROR_NO_DEVICE, "%s",
                 *list->problem ? list->problem
                                : "OpenCL found no device; install " OPENCL_DRIVER_ADVICE);

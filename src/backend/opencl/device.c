@@ -52,6 +52,8 @@ void opencl_device_close(void *state) {
     }
     release_events(device, device->timeline.events, MAX_IN_FLIGHT);
     release_events(device, device->timestamps, TIMESTAMP_SLOTS);
+    for (uint32_t i = 0; i < TIMESTAMP_SLOTS; i++)
+        opencl_forget_compiles(device, i);
     for (size_t i = 0; i < SAMPLER_KINDS; i++)
         if (device->samplers[i])
             device->cl.ReleaseSampler(device->samplers[i]);

@@ -3,15 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef struct Range {
-    cl_uint dimensions;
-    size_t global[3], local[3]; // the driver chooses a workgroup of zeros
-} Range;
-
-static Range find_range(const Command *command) {
+static OpenclRange find_range(const Command *command) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
     const uint32_t *local = pipeline->native ? command->dispatch.local_size : pipeline->local_size;
-    Range range = {pipeline->native ? MAX(command->dispatch.dimensions, 1) : 3};
+    OpenclRange range = {pipeline->native ? MAX(command->dispatch.dimensions, 1) : 3};
     for (uint32_t axis = 0; axis < 3; axis++) {
         range.local[axis] = *local ? MAX(local[axis], 1) : 0;
         range.global[axis] = pipeline->native
@@ -45,6 +40,22 @@ static shoal_status find_buffer(const OpenclDevice *device, const Binding *bindi
     return opencl_check(result, "bind part of a buffer");
 }
 
+// Where the kernel only asks for an image's size, any type that its texture can give will do.
+static shoal_type texel_of(const Command *command, const OpenclArgument *image) {
+    const OpenclPipeline *pipeline = command->dispatch.pipeline;
+    const Binding *bindings = command->dispatch.bindings;
+    if (!image->texels_unused)
+        return image->texel;
+    for (uint32_t i = 0; i < pipeline->argument_count; i++) {
+        const OpenclArgument *other = &pipeline->arguments[i];
+        if (other->kind == SHOAL_PARAM_TEXTURE && !other->texels_unused &&
+            bindings[other->place].memory == bindings[image->place].memory)
+            return other->texel;
+    }
+    shoal_type stored = bindings[image->place].texture->type;
+    return stored == SHOAL_TYPE_I32 || stored == SHOAL_TYPE_U32 ? stored : SHOAL_TYPE_F32;
+}
+
 static shoal_status set_argument(OpenclDevice *device, const Command *command, uint32_t index,
                                  Passed *passed) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
@@ -63,7 +74,8 @@ static shoal_status set_argument(OpenclDevice *device, const Command *command, u
         TRY(find_buffer(device, &bindings[argument->place], passed, &handle.memory));
         break;
     case SHOAL_PARAM_TEXTURE:
-        TRY(opencl_image_load(device, &bindings[argument->place], argument->texel, &handle.memory));
+        TRY(opencl_image_load(device, &bindings[argument->place], texel_of(command, argument),
+                              &handle.memory));
         break;
     case SHOAL_PARAM_SAMPLER:
         memcpy(&number, block + argument->place, sizeof number);
@@ -90,16 +102,23 @@ static shoal_status check_images(const Command *command) {
     const Binding *bindings = command->dispatch.bindings;
     for (const OpenclArgument *a = pipeline->arguments; a < end; a++)
         for (const OpenclArgument *b = a + 1; a->kind == SHOAL_PARAM_TEXTURE && b < end; b++)
-            if (b->kind == SHOAL_PARAM_TEXTURE && a->texel != b->texel &&
+            if (b->kind == SHOAL_PARAM_TEXTURE && texel_of(command, a) != texel_of(command, b) &&
                 bindings[a->place].memory == bindings[b->place].memory)
                 return FAIL(SHOAL_ERROR_UNSUPPORTED, "OpenCL C cannot take one texture as texels "
                                                      "of two types in a launch; pass a copy");
     return SHOAL_OK;
 }
 
+cl_int opencl_enqueue_kernel(const OpenclDevice *device, const OpenclPipeline *pipeline,
+                             const OpenclRange *range, cl_event *event) {
+    return device->cl.EnqueueNDRangeKernel(device->current, pipeline->kernel, range->dimensions,
+                                           NULL, range->global, *range->local ? range->local : NULL,
+                                           0, NULL, event);
+}
+
 static shoal_status launch(OpenclDevice *device, const Command *command, Passed *passed) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
-    Range range = find_range(command);
+    OpenclRange range = find_range(command);
     TRY(check_images(command));
     for (uint32_t i = 0; i < pipeline->argument_count; i++)
         TRY(set_argument(device, command, i, passed));
@@ -112,9 +131,11 @@ static shoal_status launch(OpenclDevice *device, const Command *command, Passed 
                     "for less",
                     memory, limit);
 
-    cl_int result = device->cl.EnqueueNDRangeKernel(
-        device->current, pipeline->kernel, range.dimensions, NULL, range.global,
-        *range.local ? range.local : NULL, 0, NULL, NULL);
+    cl_int result;
+    if (device->adapter->pocl)
+        TRY(pocl_enqueue_kernel(device, command->dispatch.pipeline, &range, &result));
+    else
+        result = opencl_enqueue_kernel(device, pipeline, &range, NULL);
     if (result == CL_INVALID_WORK_GROUP_SIZE || result == CL_INVALID_WORK_ITEM_SIZE)
         return FAIL(SHOAL_ERROR_LIMIT,
                     "the device cannot run this kernel in workgroups of %zu x %zu x %zu; use "

@@ -78,11 +78,14 @@ typedef struct OpenclAdapter {
     Adapter described;
     CreateBufferNv create_buffer_nv; // or NULL
     bool pocl, rounds_division;
+    uint32_t cores;
+    const char *pocl_cache; // the folder that PoCL compiles in
 } OpenclAdapter;
 
 typedef struct OpenclDriver {
     OpenclFunctions cl;
     OpenclAdapter adapters[MAX_ADAPTERS];
+    char pocl_cache[1024]; // PoCL takes no longer path
 } OpenclDriver;
 
 // `action` completes "OpenCL could not ...".

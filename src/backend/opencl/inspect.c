@@ -73,18 +73,49 @@ static uint32_t find_texel_types(Piece piece, const char *end, const char *image
     return types;
 }
 
+// Whether the text up to `end` does anything with `image` but ask for its size.
+static bool uses_texels(Piece piece, const char *end, const char *image) {
+    static const char query[] = "get_image_";
+    while (piece.kind != PIECE_END && piece.text < end) {
+        if (piece_is(piece, image))
+            return true;
+        if (strncmp(piece.text, query, strlen(query)) == 0 && piece_is(piece_after(piece), "("))
+            piece = piece_after(piece_after(piece));
+        piece = piece.kind == PIECE_DIRECTIVE ? piece_at(piece.text + 1) : piece_after(piece);
+    }
+    return false;
+}
+
+// Whether a macro could use the image where the kernel's body does not show it.
+static bool macro_may_use(const char *text, const char *image) {
+    for (Piece piece = piece_at(text); piece.kind != PIECE_END; piece = piece_after(piece))
+        if (piece.kind == PIECE_DIRECTIVE && strncmp(piece.text, "#line", strlen("#line")) != 0 &&
+            uses_texels(piece_at(piece.text + 1), piece_after(piece).text, image))
+            return true;
+    return strstr(text, "##");
+}
+
 // An image's type does not say whether its texels are floats or integers; only its uses do.
 static const shoal_layout *find_texel(Inspection *inspection, const char *kernel,
                                       const char *image) {
     const char *text = inspection->program->source.data;
     uint32_t types = 0;
+    bool found = false, used = macro_may_use(text, image);
     for (Piece piece = piece_at(text); piece.kind != PIECE_END; piece = piece_after(piece)) {
         if (!piece_is(piece, kernel) || !piece_is(piece_after(piece), "("))
             continue;
         Piece body = piece_after(piece = piece_closing(piece_after(piece)));
-        if (piece_is(body, "{"))
-            types |= find_texel_types(body, (piece = piece_closing(body)).text, image);
+        if (!piece_is(body, "{"))
+            continue;
+        piece = piece_closing(body);
+        types |= find_texel_types(body, piece.text, image);
+        found = true;
+        used |= uses_texels(body, piece.text, image);
     }
+    if (!strstr(text, "read_image") && !strstr(text, "write_image") && !strstr(text, "##"))
+        used = false;
+    if (found && !used)
+        return layout_opaque(inspection->arena, UNUSED_TEXEL, 16);
     if (!types)
         types = find_texel_types(piece_at(text), text + inspection->program->source.size, NULL);
     for (shoal_type type = SHOAL_TYPE_I32; type <= SHOAL_TYPE_F32; type++)
@@ -212,7 +243,9 @@ static void inspect(Arena *arena, void *state) {
 Bytes opencl_inspect(Arena *arena, void *state, const Program *program) {
     OpenclDevice *device = state;
     Inspection inspection = {arena, opencl_build_begin(arena, device, program), program};
+    pocl_begin_compile(device);
     shoal_status status = arena_try(arena, inspect, &inspection);
+    pocl_end_compile(device);
     for (cl_uint i = 0; i < inspection.handle_count; i++)
         device->cl.ReleaseKernel(inspection.handles[i]);
     opencl_build_end(&inspection.build);

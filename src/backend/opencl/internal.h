@@ -9,6 +9,9 @@
 // PoCL puts this before each name that is also that of a built-in function, such as `step`.
 #define POCL_PREFIX "_cl_"
 
+// The name of the layout of an image whose texels the kernel never reads or writes.
+#define UNUSED_TEXEL "unused texel"
+
 enum { SAMPLER_KINDS = 32 }; // every combination of the SHOAL_SAMPLE_ flags
 
 // Each tick is a marker's event. Threads poll them without the device's lock.
@@ -24,6 +27,12 @@ typedef struct OpenclTimeline {
     _Atomic uint64_t callbacks_made;
 } OpenclTimeline;
 
+// A timed launch that the driver compiled between the end of `earlier` and the start of `launch`.
+typedef struct OpenclCompile {
+    struct OpenclCompile *next;
+    cl_event earlier, launch;
+} OpenclCompile;
+
 typedef struct OpenclDevice {
     OpenclFunctions cl;
     const OpenclAdapter *adapter;
@@ -34,6 +43,9 @@ typedef struct OpenclDevice {
     cl_command_queue side_queue; // for what blocks, and must not wait for the user's work
     OpenclTimeline timeline;
     cl_event timestamps[TIMESTAMP_SLOTS];
+    // By the timestamp before them, the time that the driver spent compiling launches.
+    OpenclCompile *compiles[TIMESTAMP_SLOTS];
+    uint32_t last_timestamp;
     cl_sampler samplers[SAMPLER_KINDS];
 } OpenclDevice;
 
@@ -57,10 +69,27 @@ typedef struct OpenclArgument {
     uint32_t size;  // of a value
     // Of an image: how the kernel sees it.
     shoal_type texel;
-    bool written;
+    bool written, texels_unused;
 } OpenclArgument;
 
+typedef struct OpenclRange {
+    cl_uint dimensions;
+    size_t global[3], local[3]; // the driver chooses a workgroup of zeros
+} OpenclRange;
+
+// What PoCL compiles a launch for: its workgroup, or its whole size where PoCL chooses that.
+typedef struct PoclShape {
+    size_t extent[3], flags;
+} PoclShape;
+
+typedef struct PoclShapes {
+    PoclShape seen[16]; // the most recent
+    size_t sizes[2][3]; // of the launches whose workgroup PoCL chooses
+    uint32_t count, size_count;
+} PoclShapes;
+
 typedef struct OpenclPipeline {
+    PoclShapes shapes;
     cl_kernel kernel;
     bool native;
     uint32_t local_size[3]; // of emitted code
@@ -126,8 +155,23 @@ void opencl_find_layouts(Arena *arena, OpenclBuild *build, const char *text, Ope
 
 // dispatch.c
 shoal_status opencl_dispatch(OpenclDevice *device, const Command *command);
+cl_int opencl_enqueue_kernel(const OpenclDevice *device, const OpenclPipeline *pipeline,
+                             const OpenclRange *range, cl_event *event);
+
+// pocl.c
+void pocl_find_cache(char *folder, size_t size);
+// These stand round all that may compile, and do nothing for another driver. The first is true if
+// the compile would fail outside them.
+bool pocl_begin_compile(const OpenclDevice *device);
+void pocl_end_compile(const OpenclDevice *device);
+// Where it gives SHOAL_OK, `result` is the driver's.
+shoal_status pocl_enqueue_kernel(OpenclDevice *device, OpenclPipeline *pipeline, OpenclRange *range,
+                                 cl_int *result);
 
 // queue.c
+// Takes both events, and leaves the time between them out of a timer that is running.
+void opencl_exclude_compile(OpenclDevice *device, cl_event earlier, cl_event launch);
+void opencl_forget_compiles(OpenclDevice *device, uint32_t timestamp);
 shoal_status opencl_execute(void *state, const Command *command);
 shoal_status opencl_submit(void *state, uint64_t tick);
 shoal_status opencl_completed(void *state, uint64_t *tick);

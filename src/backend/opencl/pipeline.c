@@ -1,5 +1,6 @@
 #include "backend/opencl/internal.h"
 #include "backend/translate.h"
+#include "os/driver.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +109,8 @@ static void list_arguments(OpenclPipeline *pipeline, const Program *program) {
                                    .size = param->layout ? (uint32_t)param->layout->size : 0,
                                    .texel = param->layout ? param->layout->type : SHOAL_TYPE_ANY,
                                    .written = param->written};
+        if (param->kind == SHOAL_PARAM_TEXTURE && param->layout)
+            next[-1].texels_unused = strcmp(param->layout->name, UNUSED_TEXEL) == 0;
     }
     for (uint32_t slot = 0; !pipeline->native && slot < lowered->slot_count; slot++)
         *next++ = (OpenclArgument){SHOAL_PARAM_STORAGE, slot};
@@ -145,7 +148,12 @@ static void create_pipeline(Arena *arena, void *state) {
 
 void *opencl_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary) {
     Creation creation = {opencl_build_begin(arena, state, program), program, binary};
+    // Emitted code tests its divisors, but OpenCL C may divide by zero.
+    if (program->source.data && strpbrk(program->source.data, "/%"))
+        driver_allow_division_by_zero();
+    pocl_begin_compile(state);
     shoal_status status = arena_try(arena, create_pipeline, &creation);
+    pocl_end_compile(state);
     opencl_build_end(&creation.build);
     if (status)
         free(creation.pipeline);

@@ -2,6 +2,8 @@
 #include "backend/backoff.h"
 #include "backend/opencl/internal.h"
 
+#include <stdlib.h>
+
 enum { SECOND = 1000000000 };
 
 static cl_int switch_queue(OpenclDevice *device, cl_command_queue queue) {
@@ -19,7 +21,31 @@ static cl_int switch_queue(OpenclDevice *device, cl_command_queue queue) {
     return result;
 }
 
-static shoal_status add_timestamp(OpenclDevice *device, cl_event *timestamp) {
+void opencl_exclude_compile(OpenclDevice *device, cl_event earlier, cl_event launch) {
+    OpenclCompile **list = &device->compiles[device->last_timestamp];
+    OpenclCompile *compile =
+        device->current == device->timed_queue ? malloc(sizeof *compile) : NULL;
+    if (compile) {
+        *compile = (OpenclCompile){*list, earlier, launch};
+        *list = compile;
+    } else {
+        device->cl.ReleaseEvent(earlier);
+        device->cl.ReleaseEvent(launch);
+    }
+}
+
+void opencl_forget_compiles(OpenclDevice *device, uint32_t timestamp) {
+    for (OpenclCompile *compile; (compile = device->compiles[timestamp]); free(compile)) {
+        device->compiles[timestamp] = compile->next;
+        device->cl.ReleaseEvent(compile->earlier);
+        device->cl.ReleaseEvent(compile->launch);
+    }
+}
+
+static shoal_status add_timestamp(OpenclDevice *device, uint32_t slot) {
+    cl_event *timestamp = &device->timestamps[slot];
+    device->last_timestamp = slot;
+    opencl_forget_compiles(device, slot);
     if (*timestamp)
         device->cl.ReleaseEvent(*timestamp);
     *timestamp = NULL;
@@ -38,7 +64,7 @@ static shoal_status enqueue(OpenclDevice *device, const Command *command) {
     case COMMAND_FILL:
         return opencl_fill(device, command);
     default: // there are no recordings to replay
-        return add_timestamp(device, &device->timestamps[command->timestamp]);
+        return add_timestamp(device, command->timestamp);
     }
 }
 
@@ -51,16 +77,30 @@ shoal_status opencl_execute(void *state, const Command *command) {
     return SHOAL_OK;
 }
 
+// From the end of one event to the start or the end of another, in nanoseconds.
+static shoal_status time_between(const OpenclDevice *device, cl_event from, cl_event to,
+                                 cl_profiling_info moment, cl_ulong *time) {
+    const OpenclFunctions *cl = &device->cl;
+    cl_ulong start = 0, end = 0;
+    cl_int result =
+        cl->GetEventProfilingInfo(from, CL_PROFILING_COMMAND_END, sizeof start, &start, NULL);
+    if (!result)
+        result = cl->GetEventProfilingInfo(to, moment, sizeof end, &end, NULL);
+    *time = end - MIN(start, end);
+    return opencl_check(result, "read a timer");
+}
+
 shoal_status opencl_elapsed(void *state, uint32_t from, uint32_t to, double *seconds) {
     const OpenclDevice *device = state;
-    const uint32_t slots[] = {from, to};
-    cl_ulong times[2];
-    for (size_t i = 0; i < COUNT_OF(slots); i++)
-        TRY(opencl_check(device->cl.GetEventProfilingInfo(device->timestamps[slots[i]],
-                                                          CL_PROFILING_COMMAND_END, sizeof *times,
-                                                          &times[i], NULL),
-                         "read a timer"));
-    *seconds = times[1] > times[0] ? (double)(times[1] - times[0]) / SECOND : 0;
+    cl_ulong time, compiling;
+    TRY(time_between(device, device->timestamps[from], device->timestamps[to],
+                     CL_PROFILING_COMMAND_END, &time));
+    for (const OpenclCompile *compile = device->compiles[from]; compile; compile = compile->next) {
+        TRY(time_between(device, compile->earlier, compile->launch, CL_PROFILING_COMMAND_START,
+                         &compiling));
+        time -= MIN(compiling, time);
+    }
+    *seconds = (double)time / SECOND;
     return SHOAL_OK;
 }
 

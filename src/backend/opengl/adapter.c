@@ -141,6 +141,9 @@ void opengl_describe(GlDevice *device) {
     adapter->max_inline_block = MAX_INLINE_BLOCK;
     adapter->holds_commands = adapter->binds_host = true;
     identify(device);
+    // The worker runs a CPU's kernels itself, and waits for each one that writes to a mirror.
+    adapter->blocks_when_busy =
+        adapter->info.type == SHOAL_DEVICE_CPU || !device->has_buffer_storage;
     if (desktop && dialect->version >= 400)
         adapter->info.features |= SHOAL_FEATURE_F64;
     if (dialect->version >= 400 && has_extension(device, "GL_ARB_gpu_shader_int64"))

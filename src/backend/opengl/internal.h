@@ -30,6 +30,7 @@ typedef struct Batch {
     uint8_t *data;
     size_t size, capacity;
     GLsync fence;
+    uint64_t timestamps[TIMESTAMP_SLOTS / 64]; // a bit for each slot that it writes
 } Batch;
 
 typedef shoal_status Task(GlDevice *device, void *state);
@@ -39,6 +40,7 @@ typedef struct Worker {
     Mutex mutex;
     Condition has_work, progress;
     _Atomic(struct Call *) call; // one at a time
+    _Atomic(struct Disposal *) disposals;
     bool closing;
 } Worker;
 
@@ -65,6 +67,7 @@ struct GlDevice {
     _Atomic uint64_t submitted, reached;
     _Atomic shoal_status failure; // once set, with its message, nothing more runs
     char message[512];
+    GLuint64 times[TIMESTAMP_SLOTS]; // each is set before its tick is reached
 
     // The worker's own.
     uint64_t started;
@@ -89,6 +92,8 @@ shoal_status opengl_worker_start(GlDevice *device);
 void opengl_worker_join(GlDevice *device); // once a task has set `closing`
 // Runs `task` on the worker, and brings back its status and message.
 shoal_status opengl_call(GlDevice *device, Task *task, void *state);
+// Has the worker run `task` on a copy of `state` when it is next free. It may be inside a kernel.
+void opengl_dispose(GlDevice *device, Task *task, void *state, size_t size);
 void opengl_wake(Worker *worker, Condition *condition);
 
 // memory.c

@@ -90,5 +90,5 @@ shoal_status opengl_memory_create(void *state, Memory *memory) {
 }
 
 void opengl_memory_destroy(void *state, Memory *memory) {
-    opengl_call(state, destroy, memory);
+    opengl_dispose(state, destroy, memory, sizeof *memory);
 }

@@ -168,6 +168,20 @@ static void assign_units(const GlFunctions *gl, const Plan *plan, GLuint program
     }
 }
 
+// llvmpipe makes a program's machine code at its first dispatch, where the compile would count
+// towards the launch's time. It skips a dispatch of no workgroups only if that is a direct one.
+static void warm_up(GlDevice *device, GLuint program) {
+    const GlFunctions *gl = &device->gl;
+    const GLuint groups[3] = {0};
+    GLuint buffer = 0;
+    gl->GenBuffers(1, &buffer);
+    gl->BindBuffer(GL_DISPATCH_INDIRECT_BUFFER, buffer);
+    gl->BufferData(GL_DISPATCH_INDIRECT_BUFFER, sizeof groups, groups, GL_STATIC_DRAW);
+    gl->UseProgram(program);
+    gl->DispatchComputeIndirect(0);
+    gl->DeleteBuffers(1, &buffer);
+}
+
 static shoal_status create(GlDevice *device, void *state) {
     Compilation *compilation = state;
     const GlFunctions *gl = &device->gl;
@@ -187,6 +201,8 @@ static shoal_status create(GlDevice *device, void *state) {
         program->launch_block = gl->GetUniformLocation(program->name, LAUNCH_BLOCK_NAME);
         if (!device->dialect.compute)
             assign_units(gl, plan, program->name);
+        else if (device->adapter.info.type == SHOAL_DEVICE_CPU)
+            warm_up(device, program->name);
     }
     return opengl_check(gl, "compile a kernel");
 }
@@ -208,7 +224,7 @@ void *opengl_pipeline_create(Arena *arena, void *state, const Program *program, 
 }
 
 static shoal_status destroy(GlDevice *device, void *state) {
-    GlPipeline *pipeline = state;
+    GlPipeline *pipeline = *(void **)state;
     for (uint32_t i = 0; i < pipeline->plan.pass_count; i++)
         device->gl.DeleteProgram(pipeline->programs[i].name);
     free(pipeline);
@@ -216,5 +232,5 @@ static shoal_status destroy(GlDevice *device, void *state) {
 }
 
 void opengl_pipeline_destroy(void *state, void *pipeline) {
-    opengl_call(state, destroy, pipeline);
+    opengl_dispose(state, destroy, (void *)&pipeline, sizeof pipeline);
 }

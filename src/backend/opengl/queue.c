@@ -82,6 +82,8 @@ static shoal_status start_batch(GlDevice *device) {
             command->dispatch.bindings = (const Binding *)(command + 1);
             command->dispatch.block = command->dispatch.bindings + command->dispatch.binding_count;
         }
+        if (command->kind == COMMAND_TIMESTAMP)
+            batch->timestamps[command->timestamp / 64] |= UINT64_C(1) << command->timestamp % 64;
         opengl_run(device, command);
         at += queued_size(command);
     }
@@ -94,12 +96,25 @@ static shoal_status start_batch(GlDevice *device) {
     return opengl_check(&device->gl, "start its work");
 }
 
+// Later, the worker might be inside another kernel when the core asks for them.
+static void read_timestamps(GlDevice *device, Batch *batch) {
+    for (uint32_t word = 0; word < COUNT_OF(batch->timestamps); word++) {
+        for (uint32_t slot = word * 64; batch->timestamps[word]; slot++) {
+            if (batch->timestamps[word] & 1)
+                device->gl.GetQueryObjectui64v(device->timestamps[slot], GL_QUERY_RESULT,
+                                               &device->times[slot]);
+            batch->timestamps[word] >>= 1;
+        }
+    }
+}
+
 static shoal_status retire_batches(GlDevice *device, uint64_t *reached) {
     const GlFunctions *gl = &device->gl;
     while (*reached < device->started) {
         GLsync fence = batch_of(device, *reached + 1)->fence;
         if (gl->ClientWaitSync(fence, 0, 0) == GL_TIMEOUT_EXPIRED)
             break;
+        read_timestamps(device, batch_of(device, *reached + 1));
         // A lost context signals every fence, and then fails this call.
         gl->DeleteSync(fence);
         TRY(opengl_check(gl, "finish its work"));
@@ -115,7 +130,12 @@ bool opengl_advance(GlDevice *device) {
         return false;
     bool starts = device->started < device->submitted;
     uint64_t reached = device->reached;
-    shoal_status status = starts ? start_batch(device) : SHOAL_OK;
+    // Where a batch holds the worker until it ends, those before it must be reported first.
+    shoal_status status = SHOAL_OK;
+    if (starts && device->adapter.blocks_when_busy)
+        status = retire_batches(device, &reached);
+    if (!status && starts && reached == device->reached)
+        status = start_batch(device);
     if (!status)
         status = retire_batches(device, &reached);
     if (status) {
@@ -130,22 +150,8 @@ bool opengl_advance(GlDevice *device) {
     return true;
 }
 
-typedef struct Interval {
-    uint32_t slots[2];
-    GLuint64 nanoseconds[2];
-} Interval;
-
-static shoal_status read_timestamps(GlDevice *device, void *state) {
-    Interval *interval = state;
-    for (size_t i = 0; i < COUNT_OF(interval->slots); i++)
-        device->gl.GetQueryObjectui64v(device->timestamps[interval->slots[i]], GL_QUERY_RESULT,
-                                       &interval->nanoseconds[i]);
-    return opengl_check(&device->gl, "read a timer");
-}
-
 shoal_status opengl_elapsed(void *state, uint32_t from, uint32_t to, double *seconds) {
-    Interval interval = {{from, to}};
-    TRY(opengl_call(state, read_timestamps, &interval));
-    *seconds = (double)(interval.nanoseconds[1] - interval.nanoseconds[0]) * 1e-9;
+    const GlDevice *device = state;
+    *seconds = (double)(device->times[to] - device->times[from]) * 1e-9;
     return SHOAL_OK;
 }

@@ -2,6 +2,8 @@
 #include "backend/opengl/internal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     // Waking a thread costs more than a small launch, so the worker polls this long first.
@@ -18,15 +20,33 @@ typedef struct Call {
     char message[4096];
 } Call;
 
+typedef struct Disposal {
+    struct Disposal *next;
+    Task *task;
+    uint64_t state[];
+} Disposal;
+
 void opengl_wake(Worker *worker, Condition *condition) {
     mutex_lock(&worker->mutex);
     condition_wake_all(condition);
     mutex_unlock(&worker->mutex);
 }
 
+static void run_disposals(GlDevice *device) {
+    Disposal *disposal = device->worker.disposals;
+    if (disposal)
+        disposal = atomic_exchange(&device->worker.disposals, NULL);
+    for (Disposal *next; disposal; disposal = next) {
+        next = disposal->next;
+        disposal->task(device, disposal->state);
+        free(disposal);
+    }
+}
+
 static bool serve_call(GlDevice *device) {
     Worker *worker = &device->worker;
     Call *call = worker->call;
+    run_disposals(device); // the call may need the memory that they free
     if (!call)
         return false;
     call->status = call->task(device, call->state);
@@ -53,7 +73,8 @@ static void rest(GlDevice *device, uint64_t idle_nanoseconds) {
     }
     mutex_lock(&worker->mutex);
     bool in_flight = !device->failure && device->reached < device->started;
-    if (!worker->call && (device->failure || device->started == device->submitted))
+    if (!worker->call && !worker->disposals &&
+        (device->failure || device->started == device->submitted))
         condition_wait(&worker->has_work, &worker->mutex,
                        in_flight ? MIN(idle_nanoseconds / 32, MAX_NAP_NANOSECONDS) : UINT64_MAX);
     mutex_unlock(&worker->mutex);
@@ -83,6 +104,23 @@ shoal_status opengl_call(GlDevice *device, Task *task, void *state) {
         condition_wait(&worker->progress, &worker->mutex, UINT64_MAX);
     mutex_unlock(&worker->mutex);
     return call.status ? FAIL(call.status, "%s", call.message) : SHOAL_OK;
+}
+
+void opengl_dispose(GlDevice *device, Task *task, void *state, size_t size) {
+    Worker *worker = &device->worker;
+    // With nothing in flight the worker is free, and exit then finds none of these left to run.
+    Disposal *disposal =
+        device->reached < device->submitted ? malloc(sizeof *disposal + size) : NULL;
+    if (!disposal) {
+        opengl_call(device, task, state);
+        return;
+    }
+    disposal->task = task;
+    memcpy(disposal->state, state, size);
+    disposal->next = worker->disposals;
+    while (!atomic_compare_exchange_weak(&worker->disposals, &disposal->next, disposal))
+        continue;
+    opengl_wake(worker, &worker->has_work);
 }
 
 static void destroy_locks(Worker *worker) {

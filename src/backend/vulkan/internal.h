@@ -55,6 +55,8 @@ typedef struct VulkanPipeline {
     VkDescriptorSetLayout set_layout;
     uint32_t block_size; // of its push constants
     bool pushes_descriptors;
+    bool cold; // the driver has still to compile it; see warm_up.c
+    struct WarmUp *warm_up;
     VkDescriptorType types[]; // one for each slot
 } VulkanPipeline;
 
@@ -168,3 +170,12 @@ shoal_status vulkan_elapsed(void *state, uint32_t from, uint32_t to, double *sec
 // recording.c. A recording is an Encoder.
 shoal_status vulkan_record(void *state, const Command *commands, size_t count, void **recording);
 void vulkan_recording_destroy(void *state, void *recording);
+
+// warm_up.c
+shoal_status vulkan_warm_up(VulkanDevice *device, const Command *command);
+void vulkan_warm_up_destroy(VulkanDevice *device, VulkanPipeline *pipeline);
+
+static inline bool vulkan_needs_warm_up(const Command *command) {
+    return command->kind == COMMAND_DISPATCH &&
+           ((const VulkanPipeline *)command->dispatch.pipeline)->cold;
+}

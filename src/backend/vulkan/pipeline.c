@@ -151,10 +151,13 @@ void *vulkan_pipeline_create(Arena *arena, void *state, const Program *program, 
         destroy(device, pipeline);
         arena_unwind(arena, status);
     }
+    pipeline->cold =
+        device->abilities.properties.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     return pipeline;
 }
 
 void vulkan_pipeline_destroy(void *state, void *pipeline) {
     vulkan_drain_if_failed(state);
+    vulkan_warm_up_destroy(state, pipeline);
     destroy(state, pipeline);
 }

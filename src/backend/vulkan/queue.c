@@ -131,6 +131,8 @@ static shoal_status open_batch(VulkanDevice *device) {
 
 shoal_status vulkan_execute(void *state, const Command *command) {
     VulkanDevice *device = state;
+    if (vulkan_needs_warm_up(command))
+        TRY(vulkan_warm_up(device, command));
     if (!device->open)
         TRY(open_batch(device));
     Encoder *encoder = &device->open->encoder;

@@ -6,8 +6,11 @@
 static shoal_status encode_all(VulkanDevice *device, Encoder *encoder, const Command *commands,
                                size_t count) {
     TRY(vulkan_encoder_begin(device, encoder, true));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (vulkan_needs_warm_up(&commands[i]))
+            TRY(vulkan_warm_up(device, &commands[i]));
         TRY(vulkan_encode(device, encoder, &commands[i]));
+    }
     return vulkan_check(device->vk.EndCommandBuffer(encoder->commands), "record a sequence");
 }
 

@@ -4,6 +4,7 @@
 #include "core/kernel/disk_cache.h"
 #include "core/kernel/kernel_cache.h"
 #include "core/memory/copy_threads.h"
+#include "os/exit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,15 +77,6 @@ static void drain_at_exit(void) {
     process_unlock();
 }
 
-// Handlers run newest first, so this one stops Shoal's threads before the drivers loaded so far
-// tear themselves down.
-static void register_exit_handler(void) {
-    enum { MOST_HANDLERS = 16 };
-    static atomic_uint registered;
-    if (registered < MOST_HANDLERS && atexit(drain_at_exit) == 0)
-        registered++;
-}
-
 // The caller holds process_lock.
 static shoal_status context_new(const shoal_context_options *given, shoal_context **result) {
     shoal_context_options options;
@@ -104,7 +96,7 @@ static shoal_status context_new(const shoal_context_options *given, shoal_contex
     context->kernels = &storage->kernels;
     context->disk = &storage->disk;
     context->copy_threads = &storage->copy_threads;
-    context->device_opened = register_exit_handler;
+    exit_set_drain(drain_at_exit);
     mutex_init(&context->callback_lock);
     drivers_init(&context->drivers);
     kernel_cache_init(context->kernels, options.cached_kernels);

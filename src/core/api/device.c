@@ -119,6 +119,8 @@ static uint64_t limit_of(double seconds) {
 }
 
 static shoal_status wait_for(shoal_device *device, const uint64_t *tick, double seconds) {
+    if (device)
+        TRY(device_await_lock(device, limit_of(seconds)));
     TRY(enter(device));
     uint64_t last = queue_last_tick(device), wanted = tick ? *tick : last;
     if (wanted > last || isnan(seconds))
@@ -149,6 +151,7 @@ shoal_status shoal_finish(shoal_device *device, double seconds) {
     // One device's failure is told only once the others are done with the arrays that they borrow.
     for (uint32_t i = 0; i < list.count && !isnan(seconds); i++) {
         device = list.devices[i];
+        TRY(device_await_lock(device, limit_of(time_left(seconds, start))));
         if (!device_lock_to_free(device))
             continue;
         shoal_status status =

@@ -19,9 +19,22 @@ void context_log(shoal_context *context, shoal_log_level level, const char *form
     context_log_text(context, level, message);
 }
 
+static _Thread_local const atomic_bool *followed;
+static _Thread_local unsigned asking;
+
+void context_follow(const atomic_bool *stop) {
+    followed = stop;
+}
+
+bool context_is_asking(void) {
+    return asking != 0;
+}
+
 bool context_interrupted(shoal_context *context, uint64_t now) {
     enum { INTERVAL = 40000000 };
     static _Thread_local uint64_t last_asked;
+    if (followed)
+        return *followed;
     if (now - last_asked < INTERVAL)
         return false;
     last_asked = now;
@@ -29,5 +42,8 @@ bool context_interrupted(shoal_context *context, uint64_t now) {
     bool (*interrupted)(void *user) = context->interrupted;
     void *user = context->interrupt_user;
     mutex_unlock(&context->callback_lock);
-    return interrupted && interrupted(user);
+    asking++;
+    bool stop = interrupted && interrupted(user);
+    asking--;
+    return stop;
 }

@@ -14,8 +14,6 @@ struct shoal_context {
     struct KernelCache *kernels;
     struct DiskCache *disk;
     struct CopyThreads *copy_threads;
-    // Called when a device opens, since its driver may just have registered exit handlers.
-    void (*device_opened)(void);
 
     Mutex callback_lock;
     shoal_log_callback log;
@@ -29,3 +27,7 @@ PRINTF_LIKE(3, 4)
 void context_log(shoal_context *context, shoal_log_level level, const char *format, ...);
 // Whether the user wants this thread's wait to end. Most calls return at once.
 bool context_interrupted(shoal_context *context, uint64_t now);
+// Whether this thread is inside that question, below a call that holds what it was waiting for.
+bool context_is_asking(void);
+// Makes this thread, which works for another, take its answer from `stop` and not ask the user.
+void context_follow(const atomic_bool *stop);

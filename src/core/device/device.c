@@ -1,6 +1,8 @@
 #include "core/device/device.h"
 
 #include "core/device/context.h"
+#include "os/driver.h"
+#include "os/exit.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -32,18 +34,29 @@ void device_init(shoal_device *device, shoal_context *context, const Driver *dri
     queue_init(&device->queue);
 }
 
+void device_relock(shoal_device *device) {
+    mutex_lock(&device->lock);
+    if (exit_has_begun()) {
+        mutex_unlock(&device->lock);
+        exit_hold_thread();
+        mutex_lock(&device->lock);
+    }
+}
+
+static shoal_status open_state(void *state) {
+    shoal_device *device = state;
+    return device->backend->device_open(device->driver, device->adapter.info.index, &device->state);
+}
+
 shoal_status device_lock(shoal_device *device) {
     TRY(drivers_check_process());
-    mutex_lock(&device->lock);
+    device_relock(device);
     shoal_status status = queue_check(device);
     if (!device->open) {
-        status = device->backend->device_open(device->driver, device->adapter.info.index,
-                                              &device->state);
+        status = driver_call(device->adapter.info.backend, DRIVER_OPENS, open_state, device);
         device->open = !status;
-        if (!status) {
-            device->context->device_opened();
+        if (!status)
             context_log(device->context, SHOAL_LOG_INFO, "opened %s", device->label);
-        }
     }
     if (status)
         mutex_unlock(&device->lock);
@@ -53,8 +66,43 @@ shoal_status device_lock(shoal_device *device) {
 bool device_lock_to_free(shoal_device *device) {
     if (!device->open || drivers_check_process())
         return false;
-    mutex_lock(&device->lock);
+    device_relock(device);
     return true;
+}
+
+static bool lock_within(shoal_device *device, uint64_t nanoseconds) {
+    enum { NAP = 100000 };
+    for (uint64_t start = clock_nanoseconds(); !mutex_try_lock(&device->lock); thread_sleep(NAP))
+        if (clock_nanoseconds() - start >= nanoseconds)
+            return false;
+    return true;
+}
+
+shoal_status device_await_lock(shoal_device *device, uint64_t nanoseconds) {
+    enum { GRACE = 50000000 }; // far longer than a call that does not compile holds it
+    if (nanoseconds == UINT64_MAX || drivers_check_process())
+        return SHOAL_OK;
+    if (!lock_within(device, MAX(nanoseconds, GRACE)))
+        return FAIL(SHOAL_ERROR_TIMEOUT, "the work is not done yet");
+    device_unlock(device);
+    return SHOAL_OK;
+}
+
+typedef struct Compilation {
+    Arena *arena;
+    void (*work)(Arena *arena, void *state);
+    void *state;
+} Compilation;
+
+static shoal_status run_compiler(void *state) {
+    const Compilation *compilation = state;
+    return arena_try(compilation->arena, compilation->work, compilation->state);
+}
+
+void device_compile(shoal_device *device, Arena *arena, void (*work)(Arena *arena, void *state),
+                    void *state) {
+    arena_check(arena, driver_call(device->adapter.info.backend, DRIVER_COMPILES, run_compiler,
+                                   &(Compilation){arena, work, state}));
 }
 
 void device_unlock(shoal_device *device) {
@@ -67,10 +115,22 @@ shoal_status device_open(shoal_device *device) {
     return SHOAL_OK;
 }
 
+shoal_status device_await_driver(shoal_device *device) {
+    enum { TRIES = 3 }; // other threads can keep the device busy for ever
+    for (int i = 0; i < TRIES && device->adapter.blocks_when_busy; i++)
+        TRY(queue_wait(device, device->queue.submitted));
+    return SHOAL_OK;
+}
+
 void device_drain_at_exit(shoal_device *device) {
     enum { PATIENCE = 2000000000 };
-    if (!device_lock_to_free(device))
+    // A signal handler may be calling exit on the very thread that has the lock.
+    if (!lock_within(device, PATIENCE))
         return;
+    if (!device->open) {
+        device_unlock(device);
+        return;
+    }
     queue_stop_flusher(device);
     // Threads of the driver's, or of the back end's, run code that exit is about to tear down.
     if (device->adapter.info.type == SHOAL_DEVICE_CPU ||

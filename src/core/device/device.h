@@ -38,7 +38,17 @@ shoal_status device_lock(shoal_device *device);
 // False in the child of a fork, where nothing can be freed.
 bool device_lock_to_free(shoal_device *device);
 void device_unlock(shoal_device *device);
+// Takes the lock back after a wait.
+void device_relock(shoal_device *device);
+// For a wait with a time limit: fails if another thread keeps the lock for longer than that.
+shoal_status device_await_lock(shoal_device *device, uint64_t nanoseconds);
+// Runs `work`, which calls the driver's compiler, through driver_call. The caller holds no lock.
+void device_compile(shoal_device *device, Arena *arena, void (*work)(Arena *arena, void *state),
+                    void *state);
 shoal_status device_open(shoal_device *device);
+// Comes before a call that the driver would hold up until its work in flight is done. The caller
+// holds the lock, which this releases as it waits.
+shoal_status device_await_driver(shoal_device *device);
 void device_trim(shoal_device *device);
 // Stops its thread and gives its work a moment to end, as the process exits.
 void device_drain_at_exit(shoal_device *device);

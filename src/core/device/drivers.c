@@ -2,6 +2,7 @@
 
 #include "core/device/context.h"
 #include "core/device/device.h"
+#include "os/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,6 +104,16 @@ static shoal_status add_devices(shoal_context *context, shoal_backend backend, A
     return SHOAL_OK;
 }
 
+typedef struct Opening {
+    Driver *driver;
+    AdapterList *list;
+} Opening;
+
+static shoal_status open_driver(void *state) {
+    const Opening *opening = state;
+    return opening->driver->backend->open(&opening->driver->state, opening->list);
+}
+
 static shoal_status load(shoal_context *context, shoal_backend backend) {
     Driver *driver = &context->drivers.by_backend[backend];
     driver->backend = backend_built_in(backend);
@@ -110,9 +121,9 @@ static shoal_status load(shoal_context *context, shoal_backend backend) {
     if (!list)
         return FAIL_NO_MEMORY();
     loaded_in = process_generation() + 1;
-    shoal_status status = driver->backend
-                              ? driver->backend->open(&driver->state, list)
-                              : FAIL(SHOAL_ERROR_UNSUPPORTED, "this build of Shoal leaves it out");
+    shoal_status status =
+        driver->backend ? driver_call(backend, DRIVER_LOADS, open_driver, &(Opening){driver, list})
+                        : FAIL(SHOAL_ERROR_UNSUPPORTED, "this build of Shoal leaves it out");
     if (!status)
         status = add_devices(context, backend, list);
     free(list);

@@ -22,6 +22,14 @@ typedef struct Slab {
 #define MOST_SPARE_STAGING MIB(1024)
 #define USUAL_SPARE_STAGING MIB(64)
 
+// Under a budget, only a block that is this small a share of it is rounded up, or gets neighbours.
+#define BUDGET_SHARE 256
+
+static uint64_t budget_of(const shoal_device *device, MemoryKind kind) {
+    uint64_t budget = device->pool.policy.budget;
+    return kind == MEMORY_DEVICE && budget ? budget : UINT64_MAX;
+}
+
 static uint64_t spare_limit(const shoal_device *device, MemoryKind kind, bool growing) {
     bool thrifty = device->pool.policy.thrifty;
     if (kind == MEMORY_HOST)
@@ -101,15 +109,15 @@ static shoal_status slab_create(shoal_device *device, Memory memory, uint32_t si
 
 static shoal_status grow(shoal_device *device, MemoryKind kind, uint32_t size_class,
                          uint64_t capacity, Block **block) {
-    const shoal_memory_policy *policy = &device->pool.policy;
+    TRY(device_await_driver(device));
     uint64_t held = device->pool.heaps[kind].held;
-    uint64_t budget = kind == MEMORY_DEVICE && policy->budget ? policy->budget : UINT64_MAX;
+    uint64_t budget = budget_of(device, kind);
     if (!range_fits(held, capacity, budget))
         return FAIL(SHOAL_ERROR_OUT_OF_MEMORY,
                     "%" PRIu64 " more bytes would pass the budget of %" PRIu64
                     " on %s, which holds %" PRIu64 "; destroy buffers or raise the budget",
                     capacity, budget, device->label, held);
-    uint64_t room = MIN(SLAB_SIZE, (budget - held) / 4);
+    uint64_t room = MIN(SLAB_SIZE, MIN((budget - held) / 4, budget / BUDGET_SHARE));
     bool shared = size_class && !device->adapter.whole_allocations;
     uint32_t count = shared ? MAX(MIN(room / capacity, 256), 1) : 1;
     Memory memory = {.kind = kind, .size = capacity * count};
@@ -150,6 +158,10 @@ static shoal_status find_block(shoal_device *device, MemoryKind kind, uint64_t s
     uint32_t size_class;
     uint64_t capacity =
         pool_capacity(kind, MAX(size, device->adapter.binding_alignment), &size_class);
+    if (capacity > budget_of(device, kind) / BUDGET_SHARE) {
+        size_class = 0;
+        capacity = round_up(MAX(size, 1), 16);
+    }
     capacity = MIN(capacity, device->adapter.info.max_buffer);
     const IntrusiveList *idle = &heap->idle[size_class];
     if ((*block = find_idle(device, idle, capacity)) && !is_ready(device, *block)) {

@@ -2,6 +2,7 @@
 
 #include "core/device/context.h"
 #include "core/device/device.h"
+#include "os/exit.h"
 
 #include <stdio.h>
 
@@ -88,6 +89,8 @@ static shoal_status poll_timeline(shoal_device *device, uint64_t tick, uint64_t 
                                   uint64_t *completed) {
     bool cpu = device->adapter.info.type == SHOAL_DEVICE_CPU;
     for (uint64_t start = clock_nanoseconds();;) {
+        if (exit_has_begun())
+            exit_hold_thread();
         TRY(device->backend->completed(device->state, completed));
         if (*completed >= tick || device->queue.lost)
             return SHOAL_OK;
@@ -110,7 +113,7 @@ static shoal_status await_submitted(shoal_device *device, uint64_t tick, uint64_
     uint64_t completed = 0;
     device_unlock(device);
     shoal_status status = poll_timeline(device, tick, limit, &completed);
-    mutex_lock(&device->lock);
+    device_relock(device);
     if (status)
         return lose(device);
     TRY(queue_check(device));

@@ -82,6 +82,18 @@ static Bytes expand_native(Arena *arena, const shoal_kernel *kernel, Source *sou
     return native_expand(arena, source, kernel->language, kernel->build_options);
 }
 
+typedef struct Inspection {
+    const shoal_device *device;
+    const Program *program;
+    Bytes description;
+} Inspection;
+
+static void inspect(Arena *arena, void *state) {
+    Inspection *inspection = state;
+    const shoal_device *device = inspection->device;
+    inspection->description = device->backend->inspect(arena, device->state, inspection->program);
+}
+
 static Bytes describe_native(Arena *arena, const shoal_kernel *kernel, shoal_device *device) {
     DiskCache *disk = kernel->context->disk;
     Program program = {.name = kernel->source.name,
@@ -94,7 +106,9 @@ static Bytes describe_native(Arena *arena, const shoal_kernel *kernel, shoal_dev
     Bytes description = disk_cache_get(disk, arena, key);
     if (!description.data) {
         arena_check(arena, device_open(device));
-        description = device->backend->inspect(arena, device->state, &program);
+        Inspection inspection = {device, &program};
+        device_compile(device, arena, inspect, &inspection);
+        description = inspection.description;
         disk_cache_put(disk, key, description);
     }
     return description;

@@ -24,22 +24,16 @@ void disk_cache_destroy(DiskCache *cache) {
     mutex_destroy(&cache->lock);
 }
 
+// Entries are code that will run, so a folder that others can write to is no cache. It is checked
+// each time, since it may be deleted, and made again by anyone, while the program runs.
 static void check_folder(Arena *arena, void *state) {
-    DiskCache *cache = state;
-    cache->trusted = folder_make_private(arena, cache->folder);
-    cache->checked = true;
+    const DiskCache *cache = state;
+    if (!folder_make_private(arena, cache->folder))
+        arena_unwind(arena, SHOAL_ERROR_FILE);
 }
 
-// Entries are code that will run, so a folder that others can write to is no cache.
 static bool usable(DiskCache *cache, Arena *arena) {
-    if (!cache->folder)
-        return false;
-    mutex_lock(&cache->lock);
-    if (!cache->checked)
-        arena_try(arena, check_folder, cache);
-    bool trusted = cache->trusted;
-    mutex_unlock(&cache->lock);
-    return trusted;
+    return cache->folder && !arena_try(arena, check_folder, cache);
 }
 
 static const char *path_of(Arena *arena, const Entry *entry) {

@@ -8,7 +8,6 @@ typedef struct DiskCache {
     const char *folder; // NULL when there is no cache
     uint64_t limit;
     Mutex lock;
-    bool checked, trusted;
     uint64_t until_sweep; // bytes that may be written before the folder is measured again
 } DiskCache;
 

@@ -1,7 +1,9 @@
 #include "core/kernel/kernel.h"
 
+#include "core/device/select.h"
 #include "core/kernel/bind.h"
 #include "core/kernel/pipeline.h"
+#include "os/call.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,7 +88,9 @@ shoal_status kernel_obtain(const shoal_kernel_options *options, Digest digest, K
     kernel->checked = options->checked;
     mutex_init(&kernel->compiling);
     mutex_init(&kernel->lock);
-    shoal_status status = arena_try_once(make_kernel, &(Making){kernel, options, make, input});
+    shoal_kernel_options chosen = *options; // the work may move to another thread
+    chosen.device = options->device ? options->device : thread_device(options->context);
+    shoal_status status = arena_try_deep(make_kernel, &(Making){kernel, &chosen, make, input});
     if (status) {
         kernel_release(kernel);
         return status;

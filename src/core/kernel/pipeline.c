@@ -1,8 +1,10 @@
 #include "core/kernel/pipeline.h"
 
 #include "build_digest.h"
+#include "core/kernel/saved_binary.h"
 #include "lang/builder/compose.h"
 #include "lang/wgsl/wgsl.h"
+#include "os/call.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -117,21 +119,30 @@ static void translate(Arena *scratch, void *state) {
     pipeline->key = digest_add(key, program->code.data, program->code.size);
 }
 
+typedef struct Creation {
+    Pipeline *pipeline;
+    Bytes *binary;
+} Creation;
+
+static void create_handle(Arena *scratch, void *state) {
+    const Creation *creation = state;
+    Pipeline *pipeline = creation->pipeline;
+    shoal_device *device = pipeline->device;
+    pipeline->handle = device->backend->pipeline_create(scratch, device->state, &pipeline->program,
+                                                        creation->binary);
+}
+
 static void build(Arena *scratch, void *state) {
     const Building *building = state;
     const shoal_kernel *kernel = building->kernel;
     Pipeline *pipeline = building->pipeline;
     shoal_device *device = pipeline->device;
     DiskCache *disk = kernel->context->disk;
-    Bytes known = {0};
-    for (uint32_t i = 0; i < kernel->binaries.count; i++)
-        if (digest_equal(kernel->binaries.items[i].key, pipeline->key))
-            known = kernel->binaries.items[i].binary;
+    Bytes known = saved_binary_find(scratch, kernel, pipeline);
     if (!known.data)
         known = disk_cache_get(disk, scratch, pipeline->key);
     Bytes binary = known;
-    pipeline->handle =
-        device->backend->pipeline_create(scratch, device->state, &pipeline->program, &binary);
+    device_compile(device, scratch, create_handle, &(Creation){pipeline, &binary});
     if (binary.size && binary.data != known.data)
         disk_cache_put(disk, pipeline->key, binary);
     context_log(kernel->context, SHOAL_LOG_INFO, "%s %s of %s for %s",
@@ -144,9 +155,12 @@ static void build(Arena *scratch, void *state) {
 shoal_status pipeline_build(shoal_kernel *kernel, Pipeline *pipeline) {
     if (pipeline->handle)
         return SHOAL_OK;
+    TRY(device_lock(pipeline->device));
+    shoal_status status = device_await_driver(pipeline->device);
+    device_unlock(pipeline->device);
+    TRY(status);
     mutex_lock(&kernel->compiling);
-    shoal_status status =
-        pipeline->handle ? SHOAL_OK : arena_try_once(build, &(Building){kernel, pipeline});
+    status = pipeline->handle ? SHOAL_OK : arena_try_once(build, &(Building){kernel, pipeline});
     mutex_unlock(&kernel->compiling);
     return status;
 }
@@ -192,7 +206,7 @@ static shoal_status create(shoal_kernel *kernel, shoal_device *device, const Var
     pipeline->references = 1;
     pipeline->device = device;
     pipeline->variant = *variant;
-    shoal_status status = arena_try_once(translate, &(Building){kernel, pipeline, params});
+    shoal_status status = arena_try_deep(translate, &(Building){kernel, pipeline, params});
     if (status) {
         pipeline_release(pipeline);
         return status;

@@ -1,8 +1,9 @@
 // Saved kernels. docs/formats.md describes the file.
 #include "core/kernel/kernel.h"
 
-#include "core/kernel/pipeline.h"
+#include "core/kernel/saved_binary.h"
 #include "lang/builder/compose.h"
+#include "lang/detect.h"
 
 #include <string.h>
 
@@ -46,8 +47,9 @@ static Bytes string_bytes(const char *string) {
     return (Bytes){string, strlen(string)};
 }
 
+// The first for each pipeline is kept, which the low half of the key tells.
 static void add_binary(Text *file, Map *added, Digest key, Bytes binary) {
-    void **seen = map_slot(file->arena, added, &key, sizeof key);
+    void **seen = map_slot(file->arena, added, &key.low, sizeof key.low);
     if (binary.size && !*seen)
         add_section(file, SECTION_BINARY, (uint64_t[]){key.low, key.high}, 2, binary);
     *seen = binary.size ? file : *seen;
@@ -66,10 +68,11 @@ static void add_excerpts(Text *file, const Composed *composed) {
 typedef struct Saving {
     shoal_kernel *kernel;
     const char *path;
+    Bytes file;
 } Saving;
 
-static void save(Arena *arena, void *state) {
-    const Saving *saving = state;
+static void write_sections(Arena *arena, void *state) {
+    Saving *saving = state;
     const shoal_kernel *kernel = saving->kernel;
     const shoal_kernel_info *info = &kernel->signature->info;
     Text file = text_new(arena);
@@ -91,21 +94,33 @@ static void save(Arena *arena, void *state) {
             add_section(&file, SECTION_CONSTANT, &kernel->constants[i].constant, 1,
                         string_bytes(info->params[i]->name));
     Map added = {0};
-    for (const Pipeline *pipeline = kernel->pipelines; pipeline; pipeline = pipeline->next)
-        add_binary(&file, &added, pipeline->key, pipeline->binary);
+    for (const Pipeline *pipeline = kernel->pipelines; pipeline; pipeline = pipeline->next) {
+        Digest key;
+        if (saved_binary_key(arena, kernel, pipeline, &key))
+            add_binary(&file, &added, key, pipeline->binary);
+    }
+    // These keep the keys that they came with, so saving again vouches for none of them.
     for (uint32_t i = 0; i < kernel->binaries.count; i++)
         add_binary(&file, &added, kernel->binaries.items[i].key, kernel->binaries.items[i].binary);
     add_number(&file, hash_bytes(file.data, file.size));
-    arena_check(arena, file_replace(saving->path, &(Bytes){file.data, file.size}, 1));
+    saving->file = (Bytes){file.data, file.size};
+}
+
+// A pipe can keep the write waiting, so that holds none of the kernel's locks.
+static void save(Arena *arena, void *state) {
+    Saving *saving = state;
+    shoal_kernel *kernel = saving->kernel;
+    mutex_lock(&kernel->compiling);
+    mutex_lock(&kernel->lock);
+    shoal_status status = arena_try(arena, write_sections, saving);
+    mutex_unlock(&kernel->lock);
+    mutex_unlock(&kernel->compiling);
+    arena_check(arena, status ? status : file_save(saving->path, saving->file));
 }
 
 shoal_status kernel_save(shoal_kernel *kernel, const char *path) {
-    mutex_lock(&kernel->compiling);
-    mutex_lock(&kernel->lock);
-    shoal_status status = arena_try_once(save, &(Saving){kernel, path});
-    mutex_unlock(&kernel->lock);
-    mutex_unlock(&kernel->compiling);
-    return status;
+    TRY(drivers_check_process());
+    return arena_try_once(save, &(Saving){kernel, path});
 }
 
 typedef struct Reader {
@@ -213,6 +228,17 @@ static void restore_constant(shoal_kernel *kernel, Reader content) {
             kernel->constants[i] = (ParamVariant){.constant = bits, .given = true};
 }
 
+// Whoever asks for a language that is safe must not be given one that is not.
+static void check_language(Arena *arena, const shoal_kernel *kernel, shoal_language expected,
+                           const char *name) {
+    if (kernel_is_native(kernel) && expected && expected != SHOAL_LANGUAGE_OPENCL &&
+        expected != SHOAL_LANGUAGE_CUDA)
+        arena_fail(arena, SHOAL_ERROR_FILE,
+                   "%s is a saved kernel in %s, not %s; if you trust it as you would a program, "
+                   "open it as that language",
+                   name, shoal_language_name(kernel->language), shoal_language_name(expected));
+}
+
 void kernel_load(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_options *options,
                  const void *input) {
     const Bytes *file = input;
@@ -236,6 +262,9 @@ void kernel_load(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_option
     }
     if (!kernel->language || !loading.entry || !kernel->source.text)
         fail_damaged(&sections);
+    check_language(scratch, kernel,
+                   options->language ? options->language : language_of_name(sections.name),
+                   sections.name);
 
     shoal_kernel_options chosen = *options;
     chosen.entry = options->entry ? options->entry : loading.entry;

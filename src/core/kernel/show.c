@@ -1,6 +1,7 @@
 // A kernel's code, and how it is optimised, for people to read.
 #include "core/kernel/pipeline.h"
 
+#include "os/call.h"
 #include <string.h>
 
 typedef struct Showing {
@@ -69,7 +70,7 @@ shoal_status kernel_get_code(shoal_kernel *kernel, shoal_language language, Byte
     mutex_lock(&kernel->compiling);
     shoal_status status = kernel->shown[language].data
                               ? SHOAL_OK
-                              : arena_try_once(write_code, &(Showing){kernel, language});
+                              : arena_try_deep(write_code, &(Showing){kernel, language});
     *code = kernel->shown[language];
     mutex_unlock(&kernel->compiling);
     return status;
@@ -98,7 +99,7 @@ static void explain(Arena *scratch, void *state) {
 
 shoal_status kernel_explain(shoal_kernel *kernel, const char **text) {
     mutex_lock(&kernel->compiling);
-    shoal_status status = kernel->explanation ? SHOAL_OK : arena_try_once(explain, kernel);
+    shoal_status status = kernel->explanation ? SHOAL_OK : arena_try_deep(explain, kernel);
     *text = kernel->explanation;
     mutex_unlock(&kernel->compiling);
     return status;

@@ -11,6 +11,7 @@ typedef struct Worker {
     Share share;
     Thread thread;
     bool threaded;
+    struct MultiDevice *multi;
     shoal_status status;
     char message[1024];
 } Worker;
@@ -21,6 +22,11 @@ typedef struct MultiDevice {
     uint32_t count;
     uint64_t unit; // every device's share starts at a multiple of this
     bool prepare_only;
+    // The caller alone asks the user whether to stop, and passes the answer on to its threads.
+    atomic_bool stop;
+    Mutex lock;
+    Condition finished;
+    uint32_t running;
 } MultiDevice;
 
 static void work(void *state) {
@@ -36,6 +42,40 @@ static void work(void *state) {
             1 + (double)(worker->share.end - worker->share.first) / seconds;
 }
 
+static void work_on_thread(void *state) {
+    MultiDevice *multi = ((Worker *)state)->multi;
+    context_follow(&multi->stop);
+    work(state);
+    mutex_lock(&multi->lock);
+    multi->running--;
+    condition_wake_all(&multi->finished);
+    mutex_unlock(&multi->lock);
+}
+
+static bool start_worker(MultiDevice *multi, Worker *worker) {
+    worker->multi = multi;
+    mutex_lock(&multi->lock);
+    bool started = !thread_start(&worker->thread, work_on_thread, worker);
+    multi->running += started;
+    mutex_unlock(&multi->lock);
+    return started;
+}
+
+static void await_workers(MultiDevice *multi) {
+    enum { LONGEST_SLEEP = 50000000 };
+    for (;;) {
+        mutex_lock(&multi->lock);
+        if (multi->running)
+            condition_wait(&multi->finished, &multi->lock, LONGEST_SLEEP);
+        bool done = !multi->running;
+        mutex_unlock(&multi->lock);
+        if (done)
+            return;
+        if (!multi->stop && context_interrupted(multi->call->kernel->context, clock_nanoseconds()))
+            multi->stop = true;
+    }
+}
+
 // Runs threads [first, end), shared evenly or by speed.
 static void run_round(Arena *arena, MultiDevice *multi, uint64_t first, uint64_t end, bool evenly) {
     double weights[MAX_DEVICES], total = 0, passed = 0;
@@ -49,16 +89,22 @@ static void run_round(Arena *arena, MultiDevice *multi, uint64_t first, uint64_t
         uint64_t stop = first + round_up((double)(end - first) * (passed / total), multi->unit);
         stop = i + 1 == multi->count ? end : MIN(stop, end);
         worker->share = (Share){&worker->call, start, stop};
-        worker->threaded = start < stop && i && !thread_start(&worker->thread, work, worker);
+        worker->threaded = start < stop && i && start_worker(multi, worker);
         start = stop;
     }
     for (uint32_t i = 0; i < multi->count; i++) {
         Worker *worker = &multi->workers[i];
-        if (worker->threaded)
-            thread_join(&worker->thread);
-        else if (worker->share.first < worker->share.end)
+        if (!worker->threaded && worker->share.first < worker->share.end && !multi->stop) {
             work(worker);
+            multi->stop = worker->status == SHOAL_ERROR_TIMEOUT;
+        }
     }
+    await_workers(multi);
+    for (uint32_t i = 0; i < multi->count; i++)
+        if (multi->workers[i].threaded)
+            thread_join(&multi->workers[i].thread);
+    if (multi->stop)
+        arena_fail(arena, SHOAL_ERROR_TIMEOUT, "the launch was interrupted");
     for (uint32_t i = 0; i < multi->count; i++)
         if (multi->workers[i].status)
             arena_fail(arena, multi->workers[i].status, "%s", multi->workers[i].message);
@@ -130,7 +176,11 @@ shoal_device *launch_on_devices(Arena *arena, const Call *call, bool prepare_onl
                    MAX_DEVICES);
     MultiDevice multi = {call, NEW_ARRAY(arena, Worker, options->device_count),
                          options->device_count, 1, prepare_only};
+    mutex_init(&multi.lock);
+    condition_init(&multi.finished);
     shoal_status status = arena_try(arena, run_on_devices, &multi);
+    condition_destroy(&multi.finished);
+    mutex_destroy(&multi.lock);
     for (uint32_t i = 0; i < multi.count; i++)
         call_end(&multi.workers[i].call);
     arena_check(arena, status);

@@ -183,17 +183,50 @@ static shoal_status move(shoal_buffer *buffer, shoal_device *to) {
     return SHOAL_OK;
 }
 
+static bool must_wait(const shoal_buffer *buffer, const shoal_device *device) {
+    return buffer->moving ||
+           (device && buffer->device != device && buffer->holders && !buffer->fixed);
+}
+
+// The caller holds the buffer's lock, which this releases as it waits.
+static shoal_status await_turn(shoal_buffer *buffer, const shoal_device *device) {
+    enum { LONGEST_SLEEP = 50000000 };
+    while (must_wait(buffer, device)) {
+        // What it would wait for may be the very call that was interrupted, further up this stack.
+        if (context_is_asking())
+            return FAIL(SHOAL_ERROR_USAGE,
+                        "the buffer is in use by an interrupted call, and has to move between "
+                        "devices; use it once the signal handler has returned");
+        condition_wait(&buffer->released, &buffer->lock, LONGEST_SLEEP);
+        mutex_unlock(&buffer->lock);
+        bool interrupted = context_interrupted(buffer->context, clock_nanoseconds());
+        mutex_lock(&buffer->lock);
+        if (interrupted)
+            return FAIL(SHOAL_ERROR_TIMEOUT, "the wait for a buffer was interrupted");
+    }
+    return SHOAL_OK;
+}
+
+// The lock is released meanwhile, as a move waits for devices, and so may call back to the user.
+static shoal_status move_unlocked(shoal_buffer *buffer, shoal_device *to) {
+    if (buffer->fixed)
+        return FAIL(SHOAL_ERROR_USAGE, "a buffer is fixed to %s, so %s cannot use it; copy it",
+                    buffer->device->label, to->label);
+    buffer->moving = true;
+    mutex_unlock(&buffer->lock);
+    shoal_status status = move(buffer, to);
+    mutex_lock(&buffer->lock);
+    buffer->moving = false;
+    condition_wake_all(&buffer->released);
+    return status;
+}
+
 // A NULL device holds it where it is.
 static shoal_status hold(shoal_buffer *buffer, shoal_device *device) {
-    shoal_status status = SHOAL_OK;
     mutex_lock(&buffer->lock);
-    while (device && buffer->device != device && buffer->holders && !buffer->fixed)
-        condition_wait(&buffer->released, &buffer->lock, UINT64_MAX);
-    if (device && buffer->device != device)
-        status = buffer->fixed ? FAIL(SHOAL_ERROR_USAGE,
-                                      "a buffer is fixed to %s, so %s cannot use it; copy it",
-                                      buffer->device->label, device->label)
-                               : move(buffer, device);
+    shoal_status status = await_turn(buffer, device);
+    if (!status && device && buffer->device != device)
+        status = move_unlocked(buffer, device);
     buffer->holders += !status;
     mutex_unlock(&buffer->lock);
     return status;

@@ -18,6 +18,7 @@ struct shoal_buffer {
     Mutex lock;
     Condition released;
     uint32_t holders;
+    bool moving;
     atomic_uint fixed; // by its creator, by a handle given out, or by each sequence that uses it
     _Atomic(shoal_device *) device;
     Block *block;

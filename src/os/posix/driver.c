@@ -1,9 +1,7 @@
 #include "os/driver.h"
 
-#include "os/os.h"
-
-#include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #define HUGE_PAGE MIB(2)
 
@@ -40,16 +38,10 @@ void pages_free(void *pages, size_t size) {
         munmap(pages, mapped_size(size));
 }
 
-void call_keeping_signals(void (*call)(void *state), void *state) {
-    enum { STANDARD_SIGNALS = 32 };
-    struct sigaction before[STANDARD_SIGNALS] = {0}, after;
-    process_lock();
-    for (int number = 1; number < STANDARD_SIGNALS; number++)
-        sigaction(number, NULL, &before[number]);
-    call(state);
-    for (int number = 1; number < STANDARD_SIGNALS; number++)
-        if (number != SIGFPE && !sigaction(number, NULL, &after) &&
-            after.sa_handler != before[number].sa_handler)
-            sigaction(number, &before[number], NULL);
-    process_unlock();
+bool address_space_has(uint64_t size) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY)
+        return true;
+    void *start = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start != MAP_FAILED && munmap(start, size) == 0;
 }

@@ -1,6 +1,8 @@
 #include "os/stream.h"
 
 #include "base/text.h"
+#include "os/posix/destination.h"
+#include "os/posix/system.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -24,8 +26,8 @@ bool stream_open(const char *path, Stream *stream) {
     return *stream >= 0;
 }
 
-bool stream_create(const char *path, Stream *stream) {
-    *stream = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+bool stream_create(const char *path, bool secret, Stream *stream) {
+    *stream = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, secret ? 0600 : 0666);
     return *stream >= 0;
 }
 
@@ -38,8 +40,27 @@ bool stream_read(Stream stream, void *data, size_t *size) {
     return done >= 0;
 }
 
+// A pipe without a reader, or the limit on a file's size, raises a signal that ends the process. So
+// those two are blocked for the write, and taken if it raised them.
 bool stream_write(Stream stream, const void *data, size_t *size) {
+    static const int endings[] = {SIGPIPE, SIGXFSZ};
+    sigset_t signals, mask, earlier, pending;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        sigaddset(&signals, endings[i]);
+    pthread_sigmask(SIG_BLOCK, &signals, &mask);
+    sigpending(&earlier);
     ssize_t done = write((int)stream, data, MIN(*size, MIB(1024))); // macOS refuses 2 GiB
+    int error = errno, taken;
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        sigemptyset(&signals);
+        sigaddset(&signals, endings[i]);
+        if (sigismember(&pending, endings[i]) && !sigismember(&earlier, endings[i]))
+            sigwait(&signals, &taken);
+    }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    errno = error;
     *size = MAX(done, 0);
     return done >= 0 || errno == EINTR;
 }
@@ -48,8 +69,26 @@ bool stream_close(Stream stream) {
     return close((int)stream) == 0;
 }
 
-bool file_rename(const char *from, const char *to) {
-    return rename(from, to) == 0;
+bool file_rename(const char *from, const char *to, bool replace) {
+    return replace ? rename(from, to) == 0 : link(from, to) == 0 && unlink(from) == 0;
+}
+
+static shoal_status save_to(Destination *destination, const char *path, Bytes bytes) {
+    int file = destination_find(destination, path) ? destination_open(destination, path) : -1;
+    if (file >= 0 && stream_finish(file, &bytes, 1) &&
+        (!*destination->draft || rename(destination->draft, destination->target) == 0))
+        return SHOAL_OK;
+    shoal_status status = file_failure("write", path);
+    if (*destination->draft)
+        unlink(destination->draft);
+    return status;
+}
+
+shoal_status file_save(const char *path, Bytes bytes) {
+    Destination *destination = malloc(sizeof *destination);
+    shoal_status status = destination ? save_to(destination, path, bytes) : FAIL_NO_MEMORY();
+    free(destination);
+    return status;
 }
 
 bool file_exists(const char *path) {
@@ -107,15 +146,34 @@ bool folder_make_private(Arena *arena, const char *path) {
            !(facts.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-const char *folder_for_caches(Arena *arena) {
-    const char *chosen = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+static const char *folder_in_home(Arena *arena, const char *variable, const char *usual) {
+    const char *chosen = getenv(variable), *home = getenv("HOME");
     if (chosen && chosen[0] == '/')
         return chosen;
-    if (!home || !*home)
-        return NULL;
+    return home && *home ? arena_format(arena, "%s/%s", home, usual) : NULL;
+}
+
 #ifdef __APPLE__
-    return arena_format(arena, "%s/Library/Caches", home);
+#define CACHE_FOLDER "Library/Caches"
+#define STATE_FOLDER "Library/Application Support"
 #else
-    return arena_format(arena, "%s/.cache", home);
+#define CACHE_FOLDER ".cache"
+#define STATE_FOLDER ".local/state"
 #endif
+
+const char *folder_for_caches(Arena *arena) {
+    return folder_in_home(arena, "XDG_CACHE_HOME", CACHE_FOLDER);
+}
+
+const char *folder_for_state(Arena *arena) {
+    return folder_in_home(arena, "XDG_STATE_HOME", STATE_FOLDER);
+}
+
+bool system_random(void *data, size_t size) {
+    Stream stream;
+    size_t got = size;
+    if (!stream_open("/dev/urandom", &stream))
+        return false;
+    bool filled = stream_read(stream, data, &got) && got == size;
+    return stream_close(stream) && filled;
 }

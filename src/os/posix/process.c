@@ -1,19 +1,14 @@
 #include "os/os.h"
 
 #include <dlfcn.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
 
 static pthread_mutex_t process_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 static unsigned generation;
-static locale_t c_locale;
 
 static void enter_child(void) {
     generation++;
@@ -22,7 +17,6 @@ static void enter_child(void) {
 
 static void prepare(void) {
     pthread_atfork(NULL, NULL, enter_child);
-    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
 void process_lock(void) {
@@ -70,14 +64,4 @@ LibraryFunction library_function(void *library, const char *name) {
     LibraryFunction function;
     memcpy(&function, &symbol, sizeof function);
     return function;
-}
-
-double number_parse_double(const char *text, char **end) {
-    pthread_once(&prepared, prepare);
-    return strtod_l(text, end, c_locale);
-}
-
-float number_parse_float(const char *text, char **end) {
-    pthread_once(&prepared, prepare);
-    return strtof_l(text, end, c_locale);
 }

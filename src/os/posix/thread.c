@@ -1,7 +1,7 @@
-#include "os/os.h"
+#include "os/posix/system.h"
 
+#include <fenv.h>
 #include <sched.h>
-#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -63,8 +63,20 @@ void condition_wake_all(Condition *condition) {
     pthread_cond_broadcast(&condition->native);
 }
 
+// A fault whose signal is blocked ends the process, whatever handler there is. A mapped file can
+// fault, and so can a driver, and a sandbox may trap system calls.
+void signals_block(sigset_t *before) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, before);
+}
+
 static void *enter_thread(void *argument) {
     Thread *thread = argument;
+    fesetenv(FE_DFL_ENV);
     thread->run(thread->state);
     return NULL;
 }
@@ -75,23 +87,44 @@ shoal_status thread_start_on_stack(Thread *thread, size_t stack, void (*run)(voi
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes))
         return FAIL_NO_MEMORY();
-    // Signals that a thread raises itself stay open: a mapped file can fault, and so can a driver.
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    sigdelset(&blocked, SIGFPE);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    bool failed = (stack && pthread_attr_setstacksize(&attributes, round_up(stack, MIB(1)))) ||
+    sigset_t before;
+    signals_block(&before);
+    bool failed = pthread_attr_setstacksize(&attributes, round_up(stack, MIB(1))) ||
                   pthread_create(&thread->native, &attributes, enter_thread, thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
-    return failed ? FAIL(SHOAL_ERROR_OUT_OF_MEMORY, "the system refused to start a thread")
-                  : SHOAL_OK;
+    return failed
+               ? FAIL(SHOAL_ERROR_OUT_OF_MEMORY, "the system refused to start a thread; raise the "
+                                                 "limit on processes or on memory (ulimit -u, -v)")
+               : SHOAL_OK;
 }
 
 void thread_join(Thread *thread) {
     pthread_join(thread->native, NULL);
+}
+
+static void find_stack(uintptr_t *bottom, size_t *size) {
+#ifdef __APPLE__
+    *size = pthread_get_stacksize_np(pthread_self());
+    *bottom = (uintptr_t)pthread_get_stackaddr_np(pthread_self()) - *size;
+#else
+    pthread_attr_t attributes;
+    void *address = NULL;
+    if (pthread_getattr_np(pthread_self(), &attributes))
+        return;
+    pthread_attr_getstack(&attributes, &address, size);
+    pthread_attr_destroy(&attributes);
+    *bottom = (uintptr_t)address;
+#endif
+}
+
+size_t thread_stack_left(void) {
+    static _Thread_local uintptr_t bottom;
+    static _Thread_local size_t size;
+    if (!size)
+        find_stack(&bottom, &size);
+    uintptr_t left = (uintptr_t)__builtin_frame_address(0) - bottom;
+    return left < size ? left : 0;
 }
 
 void thread_sleep(uint64_t nanoseconds) {

@@ -1,8 +1,11 @@
+#define _CRT_RAND_S // NOLINT(bugprone-reserved-identifier)
+
 #include "os/windows/system.h"
 
 #include "base/text.h"
 #include "os/stream.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const wchar_t *widen_path(WidePath *wide, const char *path) {
@@ -49,7 +52,9 @@ bool stream_open(const char *path, Stream *stream) {
     return (HANDLE)*stream != INVALID_HANDLE_VALUE;
 }
 
-bool stream_create(const char *path, Stream *stream) {
+// A new file inherits its folder's access list, which under a user's profile is private.
+bool stream_create(const char *path, bool secret, Stream *stream) {
+    (void)secret;
     *stream = (Stream)file_open(path, GENERIC_WRITE, CREATE_NEW);
     return (HANDLE)*stream != INVALID_HANDLE_VALUE;
 }
@@ -72,10 +77,27 @@ bool stream_close(Stream stream) {
     return CloseHandle((HANDLE)stream);
 }
 
-bool file_rename(const char *from, const char *to) {
+bool file_rename(const char *from, const char *to, bool replace) {
     WidePath wide_from, wide_to;
     return widen_path(&wide_from, from) && widen_path(&wide_to, to) &&
-           MoveFileExW(wide_from.units, wide_to.units, MOVEFILE_REPLACE_EXISTING);
+           MoveFileExW(wide_from.units, wide_to.units, replace ? MOVEFILE_REPLACE_EXISTING : 0);
+}
+
+// The new file takes its folder's access list.
+shoal_status file_save(const char *path, Bytes bytes) {
+    HANDLE file = file_open(path, GENERIC_WRITE, OPEN_EXISTING);
+    if (file == INVALID_HANDLE_VALUE)
+        return file_replace(path, &bytes, 1);
+    if (GetFileType(file) != FILE_TYPE_DISK)
+        return stream_finish((Stream)file, &bytes, 1) ? SHOAL_OK : file_failure("write", path);
+    WidePath wide;
+    char target[3 * COUNT_OF(wide.units)];
+    DWORD length = GetFinalPathNameByHandleW(file, wide.units, COUNT_OF(wide.units), 0);
+    CloseHandle(file);
+    bool resolved =
+        length && length < COUNT_OF(wide.units) &&
+        WideCharToMultiByte(CP_UTF8, 0, wide.units, -1, target, sizeof target, NULL, NULL);
+    return file_replace(resolved ? target : path, &bytes, 1);
 }
 
 static bool exists_as(const char *path, DWORD folder) {
@@ -152,8 +174,26 @@ bool folder_make_private(Arena *arena, const char *path) {
     return exists_as(path, FILE_ATTRIBUTE_DIRECTORY);
 }
 
-const char *folder_for_caches(Arena *arena) {
+static const char *folder_named_by(Arena *arena, const wchar_t *variable) {
     WidePath wide;
-    DWORD length = GetEnvironmentVariableW(L"LOCALAPPDATA", wide.units, COUNT_OF(wide.units));
+    DWORD length = GetEnvironmentVariableW(variable, wide.units, COUNT_OF(wide.units));
     return length && length < COUNT_OF(wide.units) ? narrow(arena, wide.units) : NULL;
+}
+
+const char *folder_for_caches(Arena *arena) {
+    return folder_named_by(arena, L"LOCALAPPDATA");
+}
+
+const char *folder_for_state(Arena *arena) {
+    return folder_named_by(arena, L"APPDATA");
+}
+
+bool system_random(void *data, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        unsigned number;
+        if (rand_s(&number))
+            return false;
+        ((uint8_t *)data)[i] = (uint8_t)number;
+    }
+    return true;
 }

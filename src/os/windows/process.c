@@ -1,6 +1,7 @@
 #include "os/windows/system.h"
 
-#include <locale.h>
+#include "os/exit.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,10 @@ void process_unlock(void) {
 
 unsigned process_generation(void) {
     return 0;
+}
+
+void exit_register(void (*handler)(void)) {
+    atexit(handler);
 }
 
 uint64_t clock_nanoseconds(void) {
@@ -43,30 +48,4 @@ void *library_open(const char *const *names) {
 
 LibraryFunction library_function(void *library, const char *name) {
     return (LibraryFunction)GetProcAddress(library, name);
-}
-
-// MinGW's C runtime has no strtod_l, so the number is respelled with the locale's decimal point.
-static double parse_number(const char *text, char **end, bool single) {
-    size_t length = strspn(text, "0123456789abcdefABCDEFxXpP+-.");
-    char small[64], *copy = length < sizeof small ? small : malloc(length + 1), *stop = copy;
-    double value = 0;
-    if (copy) {
-        for (size_t i = 0; i < length; i++)
-            copy[i] = text[i] == '.' ? localeconv()->decimal_point[0] : text[i];
-        copy[length] = 0;
-        value = single ? strtof(copy, &stop) : strtod(copy, &stop);
-    }
-    if (end)
-        *end = (char *)text + (stop - copy);
-    if (copy != small)
-        free(copy);
-    return value;
-}
-
-double number_parse_double(const char *text, char **end) {
-    return parse_number(text, end, false);
-}
-
-float number_parse_float(const char *text, char **end) {
-    return (float)parse_number(text, end, true);
 }

@@ -66,6 +66,13 @@ void thread_join(Thread *thread) {
     CloseHandle(thread->native);
 }
 
+size_t thread_stack_left(void) {
+    MEMORY_BASIC_INFORMATION stack;
+    return VirtualQuery(&stack, &stack, sizeof stack)
+               ? (uintptr_t)&stack - (uintptr_t)stack.AllocationBase
+               : 0;
+}
+
 void thread_sleep(uint64_t nanoseconds) {
     Sleep(to_milliseconds(nanoseconds));
 }

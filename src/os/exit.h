@@ -1,0 +1,41 @@
+// Lets a process exit, from any thread, while drivers are at work on others.
+//
+// exit runs its handlers newest first, and a driver's compiler registers its destructors as it
+// goes. They would destroy the compiler under the thread that is running it. So Shoal keeps a
+// handler of its own in front of them, which waits for the compilers and holds other threads at the
+// door.
+#pragma once
+
+#include "os/os.h"
+
+#include <stdatomic.h>
+
+// Sets what the handler calls once no driver is compiling, and registers the handler.
+void exit_set_drain(void (*drain)(void));
+// Puts the handler in front of those registered so far. A registration cannot be undone, so each
+// back end has an allowance of them. Its driver registers nearly all that it ever will while it
+// loads and in its first compile.
+void exit_renew_handler(shoal_backend backend);
+
+// Zero until the process starts to exit.
+extern _Atomic uint64_t exit_holds_until;
+
+static inline bool exit_has_begun(void) {
+    return atomic_load_explicit(&exit_holds_until, memory_order_relaxed) != 0;
+}
+
+// Once exit has begun, a thread calls this before it gives a driver work, holding no device's lock.
+// Unless it is the thread that exits, it sleeps there while the process ends. It goes on after a
+// second, since one of the program's own handlers may be waiting for it.
+void exit_hold_thread(void);
+
+// These stand round a call that loads a driver or compiles. The first fails if exit has already
+// destroyed the driver. With `hold`, it calls exit_hold_thread if need be.
+shoal_status exit_enter_driver(shoal_backend backend, bool hold);
+void exit_leave_driver(void);
+
+// What each system gives os/exit.c.
+// The handler itself, for a system that can run it before all others.
+void exit_bring_to_rest(void);
+// As atexit, but safe against a fork on another thread.
+void exit_register(void (*handler)(void));
