@@ -1,4 +1,14 @@
-// Simplifies control flow, within the rules of structured SPIR-V.
+// Simplifies control flow, within the rules of structured SPIR-V. Inlining and bounds checks leave
+// many small branches, which hide conditions from the analyses. Each rewrite looks at one block,
+// and has a name that SHOAL_DEBUG can skip.
+//
+//   settle_conditions    if c { if c { A } }            =>  if c { if true { A } }
+//   fold_branches        if true { A } else { B }       =>  A
+//   flatten_selections   if c { x = y - 1 }             =>  x = select(x, y - 1, c)
+//   shorten_breaks       if c { break }                 =>  one branch, with no construct
+//   join_blocks          b1: A; Branch b2; b2: B        =>  b1: A; B
+//
+// lengthen_breaks, which runs at the end, undoes shorten_breaks where the break carries values.
 #include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/general.h"

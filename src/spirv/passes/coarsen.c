@@ -3,6 +3,13 @@
 // barriers, so this is one of the ways in which they might have run.
 //
 // Branches first become predicates, leaving only the loops, which all the copies go round together.
+// Each instruction that depends on which copy it is, or that stores, is then repeated for every
+// copy. Last, each access is put under its own predicate. With two copies:
+//
+//   if i < n { c[i] = a[i] * s; }    =>    if i0 < n { x0 = a[i0]; }
+//                                          if i1 < n { x1 = a[i1]; }
+//                                          if i0 < n { c[i0] = x0 * s; }
+//                                          if i1 < n { c[i1] = x1 * s; }
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 

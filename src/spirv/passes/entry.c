@@ -9,7 +9,10 @@ static bool is_float_control(uint32_t mode) {
            mode == SpvExecutionModeRoundingModeRTE || mode == SpvExecutionModeRoundingModeRTZ;
 }
 
-// The writer works out the capabilities of what is left.
+// A variant is one entry point's code, so the others go, and so does all that the module declares
+// of itself. The writer works out the capabilities of what is left at the end.
+//
+//   entry %first, entry %second    =>    entry %first
 void keep_only_entry(Lowering *lowering) {
     Module *module = lowering->module;
     EntryPoint *entry = lowering->entry;

@@ -2,6 +2,10 @@
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 
+// A driver may fuse a multiply and an add unless it is told not to, and a strict kernel forbids
+// that.
+//
+//   FMul %a %b    =>    FMul %a %b @NoContraction
 void forbid_contraction(Module *module, Inst *function) {
     EACH_IN_FUNCTION (inst, function)
         if (op_has(inst->op, TRAIT_FLOAT_MATH | TRAIT_ALGEBRA))
@@ -17,6 +21,10 @@ static void remove_texts(Inst *inst) {
     }
 }
 
+// The marks that passes and front ends leave for each other mean something else to a driver, or
+// need an extension.
+//
+//   InBoundsAccessChain %tile %i    =>    AccessChain %tile %i
 void remove_hints(Module *module, Inst *function) {
     (void)module;
     EACH_IN_FUNCTION (inst, function) {
@@ -26,6 +34,10 @@ void remove_hints(Module *module, Inst *function) {
     }
 }
 
+// A back end would bind or declare every variable that it sees, and a leftover type could ask for a
+// capability. It keeps what the code refers to, each after what it is made of.
+//
+//   %a = Variable, %c = Variable, Store %c 1    =>    %c = Variable, Store %c 1
 void remove_unused_globals(Lowering *lowering) {
     Module *module = lowering->module;
     EACH_CHILD (global, module->globals)

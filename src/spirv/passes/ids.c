@@ -1,4 +1,13 @@
-// The built-in ids and counts, in terms of stand-ins that widening fills in.
+// Replaces the built-in ids and counts by Shoal's own. The device's would be wrong once a launch is
+// cut into several dispatches or its workgroups are packed; and the analyses can tell what a
+// ThreadId is.
+//
+// Each load of a built-in becomes a vector of ThreadId instructions, which widen.c later replaces,
+// or of launch fields. A component that this variant fixes becomes a constant. In a launch of one
+// dimension:
+//
+//   %id = Load %GlobalInvocationId    =>    %global_x = ThreadId global x of 64
+//                                           %id = CompositeConstruct %global_x 0 0
 #include "spirv/analysis/features.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"

@@ -1,4 +1,13 @@
-// Inlining, and the forms of loops and returns that it needs.
+// Inlines every call, so that later passes see one function and can trace each pointer to its
+// variable. It also puts loops and returns in the forms that those passes expect.
+//
+// First each function's phis become variables, each loop gets a header of its own, and a callee's
+// returns become one. Structured flow has no goto, so an early return becomes a break from a switch
+// round the whole body. Then each call is replaced by a copy of the callee's blocks.
+//
+//   fn put(i) { if i > 9 { return; } c[i] = 1; }       switch 0 { default: {
+//   put(x);                                       =>       if x > 9 { break; }
+//                                                          c[x] = 1; } }
 #include "spirv/passes/general.h"
 
 enum { MAX_INSTRUCTIONS = 400000 };

@@ -1,4 +1,19 @@
-// How arguments reach the kernel: in slots, or in the launch block.
+// Decides how arguments reach the kernel: in slots, or in the launch block. The block travels with
+// the launch itself, so small values need no buffer and no copy.
+//
+// Passes ask for a number that only the launch knows by launch_field. replace_array_lengths does so
+// because a binding may be longer than the array in it, and shift_indices because an array may
+// start where a device cannot bind one:
+//
+//   %n = ArrayLength %c           =>    %c_length = LaunchField
+//   %p = AccessChain %c 0 %i      =>    %p = AccessChain %c 0 (%i + %c_shift)
+//
+// Near the end, lay_out_arguments gathers the fields that are still used, the loose uniforms, and
+// the user's small blocks while they fit. It packs them into one struct, the most aligned first,
+// and numbers the buffers that are left.
+//
+//   %c_length = LaunchField       =>    %c_length = Load (AccessChain %launch 1)
+//   %s = Load %scale                    %s = Load (AccessChain %launch 0)
 #include "spirv/passes/lowering.h"
 
 Inst *launch_field(Lowering *lowering, uint32_t *position, const char *name, uint32_t components) {

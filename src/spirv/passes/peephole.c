@@ -1,4 +1,15 @@
-// Rewrites of one instruction. None changes a floating-point result.
+// Rewrites of one instruction, for simplify.c. They bring indices and conditions down to the scalar
+// arithmetic that the analyses understand. None changes a floating-point result. Each looks at the
+// instruction and a few levels of its operands, and has a name that SHOAL_DEBUG can skip.
+//
+//   fold_constants     3 * 3                     =>  9
+//   drop_identities    x * 1 + 0                 =>  x
+//   merge_offsets      (x + 5) - 2               =>  x + 3
+//   split_vectors      (v * w).x                 =>  v.x * w.x, for integers and bools
+//   split_loads        (load s).n                =>  load s.n, for a uniform struct
+//   split_clamps       clamp(x, a, b)            =>  min(max(x, a), b)
+//   simplify_selects   select(false, b, a)       =>  a && b
+//   read_tables        primes[2]                 =>  5
 #include "spirv/analysis/values.h"
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"

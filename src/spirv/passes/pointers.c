@@ -1,4 +1,13 @@
-// Leaves loads, stores and atomics as the only ways into memory, each with a chain of its own.
+// Leaves loads, stores and atomics as the only ways into memory, each with an access chain of its
+// own. A later pass can then read off an access's variable and indices, and move or guard the
+// access without touching any other.
+//
+// It follows each access's pointer back to its variable, gathering the indices and narrowing them
+// to 32 bits. A pointer that is chosen at run time cannot be followed, and is refused.
+//
+//   %row = AccessChain %c 0 %i
+//   %p = AccessChain %row %j      =>      %p = AccessChain %c 0 %i %j
+//   Store %p 1.0                          Store %p 1.0
 #include "spirv/analysis/values.h"
 #include "spirv/passes/general.h"
 

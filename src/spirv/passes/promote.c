@@ -1,4 +1,15 @@
-// From variables to SSA values, and back.
+// Turns a function's variables into SSA values, and back. Front ends keep every local in a
+// variable, and the analyses see only through values.
+//
+// A struct or array whose indices are all constant is split into a variable for each part. A
+// constant that is only indexed becomes a table for all threads. What is then only loaded and
+// stored whole is promoted by the algorithm of Cytron et al.: phis go on the dominance frontiers of
+// the stores, and a walk down the dominator tree gives each load the last value stored. Simplifying
+// may make more indices constant, so all this repeats.
+//
+//   Store %x 1
+//   if %c { Store %x 2 }      =>      if %c { }
+//   %y = Load %x                      %y = Phi 2 (if taken) 1 (if not)
 #include "spirv/analysis/values.h"
 #include "spirv/fold.h"
 #include "spirv/passes/general.h"

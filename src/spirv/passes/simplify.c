@@ -1,4 +1,15 @@
-// Value numbering and the removal of dead code.
+// Removes repeated and dead work. A driver would do much of this itself, but the analyses need
+// equal values to be one value, and a kernel's size decides how it is tiled.
+//
+// Each round visits the blocks in order of dominance. An instruction is replaced by what peephole.c
+// finds, or by an equal one that dominates it (value numbering). All that no store, barrier or
+// branch depends on is removed, and branches.c tidies the flow. Rounds repeat until nothing
+// changes.
+//
+//   %a = IMul %i 3
+//   %b = IMul %i 3        =>      %a = IMul %i 3
+//   %c = IAdd %b 0                Store %p %a
+//   Store %p %c
 #include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/general.h"

@@ -1,4 +1,10 @@
-// Gives specialization constants their values, and checks what they size.
+// Gives specialization constants their values, so that later passes can fold them and need know
+// only plain constants. Each takes the launch's value or its default, and expressions of them are
+// worked out in order. Then the array lengths and the workgroup size that they decide are checked.
+//
+//   %n: u32 = SpecConstant #8 @SpecId(0)      with n = 32
+//   %m: u32 = SpecConstantOp IMul %n 2   =>
+//   Store %p %m                               Store %p 64
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"

@@ -1,3 +1,9 @@
+// Turns textures into buffers of texels, so that every format works on every device. It traces each
+// image instruction to its parameter, and replaces it by the arithmetic of texels.c, with the
+// format and sampling of this variant. The texture's size comes from the launch.
+//
+//   %t = ImageFetch %picture (%x, %y)    =>    %t = Load picture[%y * %picture_extent.x + %x],
+//                                              kept inside the buffer and converted from its format
 #include "spirv/passes/textures.h"
 
 #include "spirv/layout.h"

@@ -1,14 +1,19 @@
-// Chooses how the user's threads are laid on the device's.
+// Chooses how the user's threads are laid on the device's. People write the workgroup size that
+// they saw in an example, and it rarely suits both the kernel and the device. This pass only
+// decides, from the kernel's statistics and tiling_constants.h; widen.c and coarsen.c rewrite the
+// code.
+//
+//   swap_axes         neighbouring threads run along the axis that scatters memory least
+//   pack_workgroups   several of the user's workgroups run as one, of a size that fills the device
+//   coarsen_threads   one thread does the work of several, if their loops go round alike
+//   fold_rows         the same, for rows of one tile that load the same thing, as in a product
+//
+// For c[id.x] = a[id.x], in a large launch on a GPU:
+//
+//   16 workgroups of 64 threads    =>    1 workgroup of 256 threads, each doing the work of 4
 #include "spirv/analysis/kernel_stats.h"
 #include "spirv/passes/lowering.h"
-
-enum {
-    CPU_ROW = 16,           // threads that the widest vector unit takes at once
-    SMALL_KERNEL = 120,     // instructions; most of its time goes in waiting for memory
-    MEDIUM_KERNEL = 300,    // past this, copies would crowd the registers
-    MAX_SKIPPABLE = 2,      // slow instructions, which coarsening would always run
-    MEMORY_PER_THREAD = 96, // bytes of workgroup memory that leave a GPU fully occupied
-};
+#include "spirv/passes/tiling_constants.h"
 
 typedef struct Planner {
     const Lowering *lowering;
@@ -28,7 +33,7 @@ static uint32_t position_of(const Tiling *tiling, uint32_t axis) {
 }
 
 static uint32_t lanes_of(const Target *target) {
-    return target->cpu_lanes ? CPU_ROW : MAX(target->subgroup_size, 32);
+    return target->cpu_lanes ? CPU_ROW : MAX(target->subgroup_size, GPU_MIN_LANES);
 }
 
 // Packs workgroups along an axis until the device's has about `wanted` threads, in whole subgroups
@@ -102,20 +107,21 @@ static void choose_copies(Planner *planner) {
         axis = second_axis(planner);
     if (!is_long(planner, axis) || !can_coarsen(planner, depends_on_axis(axis)) ||
         (stats->has_loops && !(stats->shares_loads[axis] && stats->loops_wait)) ||
-        stats->widest > 16)
+        stats->widest > WIDE_ACCESS)
         return;
-    set_copies(planner, axis, stats->size > SMALL_KERNEL || stats->widest > 8 ? 2 : 4);
+    set_copies(planner, axis,
+               stats->size > SMALL_KERNEL || stats->widest > NARROW_ACCESS ? 2
+                                                                           : INDEPENDENT_COPIES);
 }
 
-// Threads side by side, in a workgroup of several rows. A long row suits memory that is read along
-// it, and a square suits divergence and transposes.
+// Threads side by side, in a workgroup of several rows.
 static uint32_t row_length(const Planner *planner) {
     const KernelStats *stats = planner->stats;
     if (stats->crossed[planner->tiling.order[0]])
-        return 16;
+        return TRANSPOSING_ROW;
     if (planner->lowering->target->cpu_lanes)
-        return stats->has_loops ? CPU_ROW : 64 << planner->large;
-    return stats->has_loops && !stats->loops_read ? 8 : 32;
+        return stats->has_loops ? CPU_ROW : CPU_ROW_WITHOUT_LOOPS << planner->large;
+    return stats->has_loops && !stats->loops_read ? GPU_ROW_WITH_LOOPS : GPU_ROW;
 }
 
 static void tile_independent(Planner *planner) {
@@ -130,12 +136,11 @@ static void tile_independent(Planner *planner) {
         choose_order(planner);
     uint32_t first = planner->tiling.order[0];
     uint32_t second = second_axis(planner);
-    // Long threads gain little from a large workgroup, and spread better in small ones.
-    uint32_t wanted = stats->has_loops ? 64 << planner->large : 256;
+    uint32_t wanted = stats->has_loops ? GPU_THREADS_WITH_LOOPS << planner->large : GPU_THREADS;
     if (target->cpu_lanes)
-        wanted = stats->has_loops                           ? 32 << planner->large
-                 : planner->large && !stats->crossed[first] ? 1024
-                                                            : 256;
+        wanted = stats->has_loops ? CPU_THREADS_WITH_LOOPS << planner->large
+                 : planner->large && !stats->crossed[first] ? CPU_THREADS_LARGE
+                                                            : CPU_THREADS;
     uint32_t across = volume(threads) / threads[first];
     uint32_t row = second == first ? wanted / across : row_length(planner);
     if (is_long(planner, first) && (threads[first] < row || target->cpu_lanes))
@@ -145,13 +150,12 @@ static void tile_independent(Planner *planner) {
     choose_copies(planner);
 }
 
-// Copies also share their barriers, so more of them pay.
 static uint32_t cooperating_copies(const Planner *planner) {
     const KernelStats *stats = planner->stats;
-    return (stats->size > SMALL_KERNEL       ? 2
-            : stats->size > SMALL_KERNEL / 2 ? 4
-                                             : 8) >>
-           (stats->widest > 8);
+    uint32_t copies = stats->size > SMALL_KERNEL  ? 2
+                      : stats->size > TINY_KERNEL ? COOPERATING_COPIES / 2
+                                                  : COOPERATING_COPIES;
+    return stats->widest > NARROW_ACCESS ? copies / 2 : copies;
 }
 
 // The rows of a tile that one thread takes on share what they load from the other operand.
@@ -188,8 +192,9 @@ static void tile_cooperating(Planner *planner) {
     uint64_t memory = MAX(lowering->lowered->workgroup_memory, 1);
     uint32_t room = (uint32_t)(lowering->target->max_workgroup_memory / memory);
     uint32_t size = volume(threads);
-    uint32_t wanted =
-        lowering->target->cpu_lanes ? CPU_ROW * size / threads[0] : 64U << planner->large;
+    uint32_t wanted = lowering->target->cpu_lanes
+                          ? CPU_ROW * size / threads[0]
+                          : (uint32_t)GPU_THREADS_WITH_LOOPS << planner->large;
     if (size < wanted)
         pack(planner, 0, wanted, room);
     uint32_t copies = cooperating_copies(planner);

@@ -1,5 +1,12 @@
-// Unrolls the loops that step through a thread's own arrays, so that those can live in registers,
-// and asks the driver to unroll other short ones.
+// Unrolls the loops that step through a thread's own arrays. An array that is indexed at run time
+// lives in slow memory; once its indices are constant it can be promoted to registers.
+//
+// It counts a loop's rounds by evaluating its exit condition, copies the body that many times, and
+// promotes. Inner loops go first.
+//
+//   for (var k = 0; k < 2; k++) { w[k] = a[k]; }    =>    let w0 = a[0]; let w1 = a[1];
+//
+// hint_short_loops then asks a GPU's driver to unroll the other loops that have few rounds.
 #include "spirv/analysis/memory.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"

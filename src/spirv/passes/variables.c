@@ -1,11 +1,14 @@
-// What becomes of the global variables.
+// The passes that each go once through the global variables.
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 #include "spirv/type_layout.h"
 
 #include <inttypes.h>
 
-// Those that are never written become tables again when they are promoted.
+// A private variable is a local of the one function that is left, and as such can be promoted.
+// Those that are never written become tables again when they are.
+//
+//   var<private> seed = 7u;    =>    fn main() { var seed = 7u; ... }
 void localize_private_variables(Lowering *lowering) {
     Module *module = lowering->module;
     Builder top = builder_at_top(module, lowering->function);
@@ -20,6 +23,11 @@ void localize_private_variables(Lowering *lowering) {
     }
 }
 
+// A driver may reorder and cache loads only if it knows that nothing else writes there. What the
+// user declared may be false of this launch, so it is replaced by what the code and the variant
+// show.
+//
+//   %a = Variable StorageBuffer    =>    %a = Variable StorageBuffer @Restrict @NonWritable
 void describe_buffers(Lowering *lowering) {
     static const SpvDecoration promises[] = {SpvDecorationNonWritable, SpvDecorationNonReadable,
                                              SpvDecorationRestrict, SpvDecorationAliased};
@@ -51,7 +59,10 @@ static void drop_vulkan_terms(Module *module, Inst *inst, uint32_t scope,
                 inst, i, constant_u32(module, value & (SpvMemorySemanticsOutputMemoryMask - 1)));
 }
 
-// Coherent buffers give at least what the Vulkan model's operands ask for, on any device.
+// Not every device has the Vulkan memory model. Coherent buffers give at least what its operands
+// ask for, on any device, so each written buffer becomes one and those operands go.
+//
+//   AtomicIAdd %p QueueFamily MakeAvailable    =>    AtomicIAdd %p Device None
 void use_glsl_memory_model(Lowering *lowering) {
     Module *module = lowering->module;
     if (module->memory_model != SpvMemoryModelVulkan)
@@ -68,6 +79,8 @@ void use_glsl_memory_model(Lowering *lowering) {
     }
 }
 
+// A driver may crash on too much workgroup memory, and packing multiplies it, so the variables in
+// use are added up here. An array<vec3f, 10> counts 160 bytes. The code does not change.
 void measure_workgroup_memory(Lowering *lowering) {
     Module *module = lowering->module;
     Layouts layouts = {module->arena, module, PACKING_STD430};

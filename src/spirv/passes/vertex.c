@@ -1,3 +1,9 @@
+// Turns a vertex shader into a compute kernel, so that it runs on devices and back ends that draw
+// nothing. Its inputs and outputs become private variables, and a new entry point loads the one
+// from arrays, calls the old function, and stores the other.
+//
+//   in float x; out float y;            void wrapper() { uint i = gl_GlobalInvocationID.x;
+//   void main() { y = 2 * x; }    =>        x = xs[i]; main(); ys[i] = y; }
 #include "spirv/passes/vertex.h"
 
 #include "spirv/analysis/features.h"

@@ -1,4 +1,13 @@
-// Lays the user's threads on the device's, so that each sees the ids that it would as written.
+// Carries out the tiling, so that each thread sees the ids that it would have seen as written.
+//
+// At the top of the function it works out the user's ids from the device's, and replaces each
+// ThreadId. Threads past the end of the launch return. Where threads cooperate they must still
+// reach the barriers, so there they repeat the last workgroup without its stores, and each packed
+// workgroup gets its own copy of workgroup memory. With four workgroups of 64 packed into one:
+//
+//   %global_x = ThreadId global x    =>    %thread = WorkgroupId.x * 256 + LocalInvocationId.x
+//                                          if %thread >= %span_x { return }
+//                                          %global_x = %base_group_x * 64 + %thread
 #include "spirv/passes/lowering.h"
 
 // Where a thread stands along one of the user's axes.

@@ -1,4 +1,14 @@
-// Zeroes the workgroup variables that have an initial value, unless the kernel fills them first.
+// Zeroes the workgroup variables that have an initial value, as all of WGSL's do. Few drivers can
+// do that themselves. Each thread stores its share, and a barrier follows.
+//
+//   var<workgroup> tile: array<f32, 128>;        tile[local_index] = 0;
+//   @workgroup_size(64) ...                 =>   tile[local_index + 64] = 0;
+//                                                workgroupBarrier(); ...
+//
+// Most kernels fill such memory before they read it, and prove_filled spares them the cost. It
+// finds the barriers after which the variable may be read. Then it follows each thread of a
+// workgroup from the start, with its own local id, and notes the bytes that the thread surely
+// stores ahead of those barriers. If together they cover the variable, it is not zeroed.
 #include "spirv/analysis/memory.h"
 #include "spirv/passes/lowering.h"
 
