@@ -64,6 +64,12 @@ class Sequence:
                     "bind a Pipe, and give the array to run()"
                 )
         with self._lock:
+            # A refusal must come before the pass is added, since nothing takes a pass out again.
+            pipes = [*self._pipes, *(v.name for v in given.values() if isinstance(v, Pipe))]
+            if threads_from is not None and threads_from not in pipes:
+                raise ArgumentError(
+                    f"threads_from names no pipe: {threads_from!r}; the pipes are {pipes}"
+                )
             _native.sequence_add(
                 self._handle, name, kernel._handle, kernel._fast_slots, given, extents, options
             )

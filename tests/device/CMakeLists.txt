@@ -1,4 +1,4 @@
-foreach(suite shapes arguments streams order faults sequences replays compiling choosing misuse load processes
+foreach(suite shapes arguments streams order faults sequences pipes replays compiling choosing misuse load processes
         rounding)
   shoal_device_test(${suite} ${suite}.c)
 endforeach()

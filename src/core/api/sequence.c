@@ -67,7 +67,7 @@ static void answer(Arena *arena, void *state) {
     const Question *question = state;
     const shoal_sequence *sequence = question->sequence;
     if (question->buffer) {
-        *question->buffer = require_pipe(arena, sequence, question->name)->buffer;
+        *question->buffer = pipe_buffer(require_pipe(arena, sequence, question->name), NULL, false);
         if (!*question->buffer)
             arena_fail(arena, SHOAL_ERROR_USAGE, "a pipe has no buffer until the sequence has run");
         return;

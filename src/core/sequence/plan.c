@@ -82,12 +82,13 @@ static void check_pipes_of_pass(Arena *arena, void *state) {
     if (repeat && repeat->until && repeat->until->size < sizeof(uint32_t))
         arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` is too short for a flag",
                    repeat->until->name);
-    for (uint32_t i = 0; repeat && i < repeat->swap_count; i += 2)
-        if (repeat->swaps[i]->size != repeat->swaps[i + 1]->size)
+    for (uint32_t i = 0; repeat && i < repeat->swap_count; i++) {
+        Pipe *const *pair = repeat->swaps[i].pipes;
+        if (pair[0]->size != pair[1]->size)
             arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                        "pipes `%s` and `%s` swap, but have %" PRIu64 " and %" PRIu64 " bytes",
-                       repeat->swaps[i]->name, repeat->swaps[i + 1]->name, repeat->swaps[i]->size,
-                       repeat->swaps[i + 1]->size);
+                       pair[0]->name, pair[1]->name, pair[0]->size, pair[1]->size);
+    }
 }
 
 static void prepare_pass(Arena *arena, void *state) {
@@ -134,6 +135,47 @@ static void size_pipes(Arena *arena, const shoal_sequence *sequence) {
     each_pass(arena, sequence, check_pipes_of_pass);
 }
 
+// The bytes at the start of a parameter that the pass's threads can touch, or UINT64_MAX where that
+// is not known.
+static uint64_t reach_of(const Pass *pass, uint32_t param) {
+    const Call *call = &pass->call;
+    uint64_t elements = call_placement(call, param)->own_elements;
+    if (call->kernel->signature->params[param].info.kind == SHOAL_PARAM_ATTRIBUTE)
+        elements = 1;
+    return elements ? multiply_saturating(call->threads[0] * elements,
+                                          call->kernel->param_layouts[param].stride)
+                    : UINT64_MAX;
+}
+
+// A launch's threads are fixed when its pass is added, and a run can bring any amount of data. Data
+// that no thread can reach would come back as if it had been worked on.
+static void check_inputs_are_reached(Arena *arena, const shoal_sequence *sequence) {
+    for (uint32_t i = 0; i < sequence->pipes.count; i++)
+        sequence->pipes.items[i]->reach = 0;
+    for (uint32_t p = 0; p < sequence->passes.count; p++) {
+        const Pass *pass = sequence->passes.items[p];
+        const shoal_kernel_info *info = &pass->call.kernel->signature->info;
+        for (uint32_t i = 0; i < info->param_count; i++)
+            if (pass->pipes[i] && info->params[i]->used)
+                pass->pipes[i]->reach = MAX(pass->pipes[i]->reach, reach_of(pass, i));
+    }
+    for (uint32_t i = 0; i < sequence->pipes.count; i++) {
+        const Pipe *pipe = sequence->pipes.items[i];
+        const Pipe *given = pipe->supplied || !pipe->partner ? pipe : pipe->partner;
+        if (!given->supplied || given->declared_size || pipe->declared_size || !pipe->reach ||
+            pipe->reach >= pipe->size)
+            continue;
+        uint64_t stride = pipe_use_layout(pipe->layouts.items[0])->stride;
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                   "pass `%s`: pipe `%s` is given %" PRIu64
+                   " elements, and the threads reach only %" PRIu64
+                   "; add the pass with more threads, or declare the pipe's length if the rest is "
+                   "to be left alone",
+                   pipe->pass->name, given->name, divide_up(pipe->size, stride),
+                   divide_up(pipe->reach, stride));
+    }
+}
+
 void fix_buffers(Arena *arena, shoal_sequence *sequence) {
     for (; sequence->fixed_count < sequence->retained.count; sequence->fixed_count++) {
         shoal_buffer *buffer = sequence->retained.items[sequence->fixed_count];
@@ -174,4 +216,10 @@ void plan_passes(Arena *arena, shoal_sequence *sequence) {
     each_pass(arena, sequence, shape_pass);
     size_pipes(arena, sequence);
     each_pass(arena, sequence, prepare_pass);
+    check_inputs_are_reached(arena, sequence);
+    for (uint32_t i = 0; i < sequence->passes.count; i++) {
+        const Repeat *repeat = sequence->passes.items[i]->repeat;
+        if (repeat && repeat->first == i)
+            plan_swaps(sequence, repeat);
+    }
 }

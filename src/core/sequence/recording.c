@@ -6,31 +6,24 @@
 
 // Recording and replaying has a price of its own, which fewer steps do not repay.
 enum { WORTH_RECORDING = 4 };
+// The most recordings that start with one pass. Swaps and the ends of long repeats need a few.
+enum { RECORDINGS_PER_PASS = 8 };
+// A run that does not block could replace recordings faster than the device is done with them, so
+// it waits once this many of their steps have gathered. Each recording counts for at least a few.
+enum { MOST_RETIRED_STEPS = 2048, LEAST_STEPS = 32 };
 
 typedef struct Recording {
     Deferred destruction;
     struct Recording *next;
     shoal_sequence *sequence;
     Stretch stretch;
-    uint64_t version; // of the sequence when it was made
+    Digest arrangement; // of the pipes as it starts
+    uint64_t version;   // of the sequence when it was made
     Arena arena;
     Job job;      // its steps, and the blocks that they need
     void *native; // the back end's own recording, or NULL
     Step replay;
 } Recording;
-
-shoal_buffer *pipe_buffer(const Pipe *pipe, const Repeat *repeat, bool odd) {
-    for (uint32_t i = 0; odd && repeat && i < repeat->swap_count; i++)
-        if (repeat->swaps[i] == pipe)
-            return repeat->swaps[i ^ 1]->buffer;
-    return pipe->buffer;
-}
-
-void connect_pipes(Pass *pass, bool odd) {
-    for (uint32_t i = 0; i < pass->call.kernel->signature->info.param_count; i++)
-        if (pass->pipes[i])
-            pass->call.bound.arguments[i].buffer = pipe_buffer(pass->pipes[i], pass->repeat, odd);
-}
 
 static void destroy(shoal_device *device, Deferred *deferred) {
     Recording *recording = (Recording *)deferred;
@@ -41,6 +34,21 @@ static void destroy(shoal_device *device, Deferred *deferred) {
     free(recording);
 }
 
+static void retire(Recording *recording) {
+    recording->sequence->retired_steps += MAX(recording->job.steps.count, LEAST_STEPS);
+    queue_defer(recording->job.device, &recording->destruction, destroy);
+}
+
+// Waits for the batch of retired recordings before the last one, so that the device stays busy.
+static void limit_retired(Job *job, shoal_sequence *sequence) {
+    if (sequence->retired_steps < MOST_RETIRED_STEPS)
+        return;
+    uint64_t older = sequence->retired_tick;
+    sequence->retired_tick = job_flush(job, true);
+    sequence->retired_steps = 0;
+    arena_check(job->arena, queue_wait(job->device, older));
+}
+
 void recordings_drop(shoal_sequence *sequence) {
     if (!sequence->device || !device_lock_to_free(sequence->device))
         return;
@@ -48,7 +56,7 @@ void recordings_drop(shoal_sequence *sequence) {
         for (Recording **first = &sequence->passes.items[i]->recordings, *recording;
              (recording = *first);) {
             *first = recording->next;
-            queue_defer(sequence->device, &recording->destruction, destroy);
+            retire(recording);
         }
     device_unlock(sequence->device);
 }
@@ -86,7 +94,7 @@ static void sum_uses(Recording *recording) {
         recording->replay.uses[i] = *uses.items[i];
 }
 
-// Takes over the recording of a recording whose steps differ only in their launch blocks.
+// Takes over the back end's recording from one whose steps differ only in their launch blocks.
 static bool update_recording(Recording *recording, Recording *old, const Command *commands) {
     const shoal_device *device = recording->job.device;
     if (!old || !old->native || !device->backend->record_update || old->job.borrowed.count ||
@@ -144,10 +152,26 @@ static bool is_stale(Recording *recording) {
     return false;
 }
 
+// Where the list holds the recording of that stretch; or its end, after making room there.
+static Recording **find_link(Recording **list, Stretch stretch, Digest arrangement) {
+    Recording **link = list;
+    uint32_t count = 0;
+    for (; *link; link = &(*link)->next, count++)
+        if (memcmp(&(*link)->stretch, &stretch, sizeof stretch) == 0 &&
+            digest_equal((*link)->arrangement, arrangement))
+            return link;
+    if (count == RECORDINGS_PER_PASS) {
+        Recording *oldest = *list;
+        *list = oldest->next;
+        retire(oldest);
+    }
+    return link;
+}
+
 static Recording *find_recording(Job *job, shoal_sequence *sequence, Stretch stretch) {
-    Recording **link = &sequence->passes.items[stretch.first]->recordings;
-    while (*link && memcmp(&(*link)->stretch, &stretch, sizeof stretch) != 0)
-        link = &(*link)->next;
+    Digest arrangement = pipe_arrangement(sequence);
+    Recording **link =
+        find_link(&sequence->passes.items[stretch.first]->recordings, stretch, arrangement);
     Recording *old = *link;
     if (old && !is_stale(old))
         return old;
@@ -156,12 +180,13 @@ static Recording *find_recording(Job *job, shoal_sequence *sequence, Stretch str
         arena_unwind(job->arena, FAIL_NO_MEMORY());
     *recording = (Recording){.sequence = sequence,
                              .stretch = stretch,
+                             .arrangement = arrangement,
                              .version = sequence->version,
                              .job = {&recording->arena, job->device}};
     shoal_status status = arena_try(&recording->arena, make_recording, &(Making){recording, old});
     if (old) {
         *link = old->next;
-        queue_defer(job->device, &old->destruction, destroy);
+        retire(old);
     }
     if (status) {
         destroy(job->device, &recording->destruction);
@@ -174,6 +199,7 @@ static Recording *find_recording(Job *job, shoal_sequence *sequence, Stretch str
 void recording_play(Job *job, shoal_sequence *sequence, Stretch stretch) {
     shoal_device *device = job->device;
     job_flush(job, false);
+    limit_retired(job, sequence);
     Recording *recording = find_recording(job, sequence, stretch);
     // A fault is traced step by step.
     bool whole = recording->native && !device->faults.pending_checks && !device->faults.poisoned;

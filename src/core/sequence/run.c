@@ -85,8 +85,6 @@ static void read_port(Arena *arena, void *state) {
     arena_check(arena, buffer_check_range(port->buffer, port->offset, port->array.size));
     if (port->buffer->context != replay->sequence->context)
         arena_fail(arena, SHOAL_ERROR_USAGE, "the buffer belongs to another context");
-    if (port->buffer == port->pipe->buffer)
-        arena_fail(arena, SHOAL_ERROR_USAGE, "pipe `%s` cannot be filled from itself", arg->name);
     check_buffer_content(arena, &binding, arg, port->array.size);
 }
 
@@ -275,7 +273,7 @@ static void run_stretch(Job *job, const Replay *replay, Stretch stretch) {
 }
 
 static Span pipe_span(const Pipe *pipe) {
-    return (Span){pipe->buffer->block};
+    return (Span){pipe_buffer(pipe, NULL, false)->block};
 }
 
 // A round can be too short for its own wait to ask.
@@ -309,10 +307,7 @@ static void run_repeat(Job *job, const Replay *replay, const Repeat *repeat) {
             job_flush(job, true);
         }
     }
-    // The newest data is in the second of a pair after an odd number of rounds, else in the first.
-    for (uint32_t i = 0; i < repeat->swap_count; i += 2)
-        job_copy(job, pipe_span(repeat->swaps[i + !(done % 2)]),
-                 pipe_span(repeat->swaps[i + done % 2]), repeat->swaps[i]->size);
+    end_rounds(job, repeat, done);
 }
 
 static bool is_input(const Replay *replay, const Pipe *pipe) {
@@ -322,21 +317,44 @@ static bool is_input(const Replay *replay, const Pipe *pipe) {
     return false;
 }
 
+// A buffer that is itself a pipe may be overwritten by this run's inputs, so it is copied first.
+static Span source_of(Job *job, const Port *port) {
+    Span source = {port->buffer->block, port->offset};
+    if (!port->buffer->piped)
+        return source;
+    Span copy = {job_borrow(job, MEMORY_DEVICE, port->pipe->size)};
+    job_copy(job, copy, source, port->pipe->size);
+    return copy;
+}
+
+static Span replace_content(Job *job, const Replay *replay, Pipe *pipe) {
+    pipe->shows = NULL;
+    separate_before_write(job, replay->sequence, pipe);
+    return pipe_span(pipe);
+}
+
 // True if the steps read a host array.
 static bool fill_pipes(Job *job, const Replay *replay) {
+    Span *sources = NEW_ARRAY(job->arena, Span, replay->ports.count);
+    for (uint32_t i = 0; i < replay->ports.count; i++)
+        if (replay->ports.items[i].buffer)
+            sources[i] = source_of(job, &replay->ports.items[i]);
     bool reads_host = false;
     for (uint32_t i = 0; i < replay->ports.count; i++) {
         const Port *port = &replay->ports.items[i];
-        const Pipe *pipe = port->pipe;
+        Pipe *pipe = port->pipe, *partner = pipe->partner;
         if (port->kind == SHOAL_ARG_OUT)
             continue;
+        if (partner)
+            partner->shows = NULL; // it is filled too, by its own input or below
+        Span to = replace_content(job, replay, pipe);
         if (port->buffer)
-            job_copy(job, pipe_span(pipe), (Span){port->buffer->block, port->offset}, pipe->size);
+            job_copy(job, to, sources[i], pipe->size);
         else
-            reads_host |= transfer_upload(job, pipe_span(pipe), port->array);
+            reads_host |= transfer_upload(job, to, port->array);
         // A kernel that skips its borders then finds them in both.
-        if (pipe->partner && pipe->partner->size == pipe->size && !is_input(replay, pipe->partner))
-            job_copy(job, pipe_span(pipe->partner), pipe_span(pipe), pipe->size);
+        if (partner && !is_input(replay, partner))
+            job_copy(job, replace_content(job, replay, partner), to, pipe->size);
     }
     return reads_host;
 }
@@ -352,6 +370,7 @@ static void run_passes(Job *job, void *state) {
         const Repeat *repeat = passes[first]->repeat;
         for (end = first; end < sequence->passes.count && passes[end]->repeat == repeat;)
             end++;
+        begin_passes(job, sequence, first, end);
         if (repeat)
             run_repeat(job, replay, repeat);
         else

@@ -68,10 +68,12 @@ void within_pass(Arena *arena, const Pass *pass, void (*work)(Arena *arena, void
 static shoal_status change(shoal_sequence *sequence, void (*work)(Arena *arena, void *state),
                            void *state) {
     uint32_t pipes = sequence->pipes.count, retained = sequence->retained.count;
+    uint32_t swapped = sequence->swapped.count;
     shoal_status status = arena_try(&sequence->arena, work, state);
     if (status) {
         while (sequence->pipes.count > pipes)
             sequence->pipes.items[--sequence->pipes.count]->pass = NULL;
+        sequence->swapped.count = swapped;
         release_buffers(sequence, retained);
     } else {
         sequence->planned = false;
@@ -93,29 +95,40 @@ typedef struct Addition {
     Pass *pass;
 } Addition;
 
-static bool is_one_number(const shoal_layout *element) {
-    return element->kind == SHOAL_LAYOUT_SCALAR || element->kind == SHOAL_LAYOUT_OPAQUE;
+static void check_pipe_use(Arena *arena, const Pipe *pipe, PipeUse use) {
+    for (uint32_t i = 0; i < pipe->layouts.count; i++)
+        check_pipe_types(arena, pipe->name, pipe->layouts.items[i], use);
 }
 
-static void check_pipe_agrees(Arena *arena, const Pipe *pipe, const Pass *pass, uint32_t param) {
-    const ParamLayout *theirs = &pipe->pass->call.kernel->param_layouts[pipe->param];
-    const ParamLayout *ours = &pass->call.kernel->param_layouts[param];
-    shoal_type a = theirs->layout->type, b = ours->layout->type;
-    // Elements may be regrouped, as four f32 into a vec4, where neither side has padding.
-    bool regroups = theirs->packed_size == theirs->stride && ours->packed_size == ours->stride &&
-                    (a == b || is_one_number(theirs->element) || is_one_number(ours->element));
-    if ((a && b && a != b) ||
-        (theirs->stride != ours->stride && theirs->runtime && ours->runtime && !regroups))
-        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
-                   "pipe `%s` holds %s with a stride of %u in pass `%s`, and `%s` takes %s with a "
-                   "stride of %u",
-                   pipe->name, theirs->element->name, (unsigned)theirs->stride, pipe->pass->name,
-                   pass->call.kernel->signature->info.params[param]->name, ours->element->name,
-                   (unsigned)ours->stride);
-    uint64_t size = pass->call.bound.arguments[param].size;
+static bool has_layout(const Pipe *pipe, PipeUse use) {
+    for (uint32_t i = 0; i < pipe->layouts.count; i++)
+        if (pipe_use_layout(pipe->layouts.items[i]) == pipe_use_layout(use))
+            return true;
+    return false;
+}
+
+// Makes room ahead, so that nothing can fail once a pass has been added.
+static void reserve_layouts(Arena *arena, Pipe *pipe, uint32_t count) {
+    while (pipe->layouts.capacity < pipe->layouts.count + count)
+        pipe->layouts.items =
+            arena_grow(arena, pipe->layouts.items, &pipe->layouts.capacity, sizeof(PipeUse));
+}
+
+// Checks a parameter against the pipe's earlier uses, those of its own pass too.
+static void check_pipe_agrees(Arena *arena, const Pipe *pipe, PipeUse use) {
+    const Argument *arguments = use.pass->call.bound.arguments;
+    uint64_t size = arguments[use.param].size;
+    check_pipe_use(arena, pipe, use);
     if (size && pipe->declared_size && size != pipe->declared_size)
         arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` has another length in an earlier pass",
                    pipe->name);
+    for (uint32_t i = 0; i < use.param; i++) {
+        if (use.pass->pipes[i] != pipe)
+            continue;
+        check_pipe_types(arena, pipe->name, (PipeUse){use.pass, i}, use);
+        if (size && arguments[i].size && size != arguments[i].size)
+            arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` is given two lengths", pipe->name);
+    }
 }
 
 static void take_argument(Arena *arena, shoal_sequence *sequence, Pass *pass, uint32_t param) {
@@ -142,7 +155,8 @@ static void take_argument(Arena *arena, shoal_sequence *sequence, Pass *pass, ui
             PUSH(arena, sequence->pipes, pipe);
             *map_slot(arena, &sequence->pipe_names, pipe->name, strlen(pipe->name)) = pipe;
         }
-        check_pipe_agrees(arena, pipe, pass, param);
+        check_pipe_agrees(arena, pipe, (PipeUse){pass, param});
+        reserve_layouts(arena, pipe, pass->call.kernel->signature->info.param_count);
         pass->pipes[param] = pipe;
     }
 }
@@ -182,9 +196,13 @@ static void add_pass(Arena *arena, void *state) {
     PUSH(arena, sequence->passes, pass);
     *named = pass;
     kernel_retain(addition->kernel);
-    for (uint32_t i = 0; i < addition->kernel->signature->info.param_count; i++)
-        if (pass->pipes[i] && pass->call.bound.arguments[i].size)
-            pass->pipes[i]->declared_size = pass->call.bound.arguments[i].size;
+    for (uint32_t i = 0; i < addition->kernel->signature->info.param_count; i++) {
+        Pipe *pipe = pass->pipes[i];
+        if (pipe && pass->call.bound.arguments[i].size)
+            pipe->declared_size = pass->call.bound.arguments[i].size;
+        if (pipe && !has_layout(pipe, (PipeUse){pass, i}))
+            pipe->layouts.items[pipe->layouts.count++] = (PipeUse){pass, i};
+    }
 }
 
 shoal_status sequence_add(shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
@@ -240,6 +258,28 @@ typedef struct Repetition {
     const shoal_repeat_options *options;
 } Repetition;
 
+static void read_swaps(Arena *arena, shoal_sequence *sequence, const shoal_repeat_options *options,
+                       Repeat *repeat) {
+    if (options->swap_count % 2 || options->swap_count > sequence->pipes.count ||
+        (options->swap_count && !options->swaps))
+        arena_fail(arena, SHOAL_ERROR_USAGE, "`swaps` must hold pairs of the names of pipes");
+    repeat->swap_count = options->swap_count / 2;
+    repeat->swaps = NEW_ARRAY(arena, Swap, repeat->swap_count);
+    for (uint32_t i = 0; i < options->swap_count; i++) {
+        Pipe **pair = repeat->swaps[i / 2].pipes;
+        Pipe *pipe = pair[i % 2] = require_pipe(arena, sequence, options->swaps[i]);
+        for (uint32_t j = 0; j < i; j++)
+            if (repeat->swaps[j / 2].pipes[j % 2] == pipe)
+                arena_fail(arena, SHOAL_ERROR_USAGE, "pipe `%s` is swapped twice", pipe->name);
+        for (uint32_t j = 0; i % 2 && j < pipe->layouts.count; j++)
+            check_pipe_use(arena, pair[0], pipe->layouts.items[j]);
+        if (!pipe->partner)
+            PUSH(arena, sequence->swapped, pipe);
+    }
+    for (uint32_t i = 0; i < options->swap_count; i++)
+        repeat->swaps[i / 2].pipes[i % 2]->partner = repeat->swaps[i / 2].pipes[!(i % 2)];
+}
+
 static void add_repeat(Arena *arena, void *state) {
     const Repetition *repetition = state;
     shoal_sequence *sequence = repetition->sequence;
@@ -257,21 +297,7 @@ static void add_repeat(Arena *arena, void *state) {
         if (passes[i]->repeat)
             arena_fail(arena, SHOAL_ERROR_USAGE, "pass `%s` is in a repeat already",
                        passes[i]->name);
-    if (options.swap_count % 2 || options.swap_count > sequence->pipes.count ||
-        (options.swap_count && !options.swaps))
-        arena_fail(arena, SHOAL_ERROR_USAGE, "`swaps` must hold pairs of the names of pipes");
-    repeat->swap_count = options.swap_count;
-    repeat->swaps = NEW_ARRAY(arena, Pipe *, repeat->swap_count);
-    for (uint32_t i = 0; i < repeat->swap_count; i++) {
-        Pipe *pipe = repeat->swaps[i] = require_pipe(arena, sequence, options.swaps[i]);
-        for (uint32_t j = 0; j < i; j++)
-            if (repeat->swaps[j] == pipe)
-                arena_fail(arena, SHOAL_ERROR_USAGE, "pipe `%s` is swapped twice", pipe->name);
-        if (i % 2)
-            check_pipe_agrees(arena, repeat->swaps[i - 1], pipe->pass, pipe->param);
-    }
-    for (uint32_t i = 0; i < repeat->swap_count; i++)
-        repeat->swaps[i]->partner = repeat->swaps[i ^ 1];
+    read_swaps(arena, sequence, &options, repeat);
     for (uint32_t i = repeat->first; i < repeat->end; i++)
         passes[i]->repeat = repeat;
 }
