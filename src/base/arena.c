@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include "base/float_modes.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -12,7 +13,8 @@ typedef struct ArenaChunk {
     uint64_t data[];
 } ArenaChunk;
 
-shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), void *state) {
+static shoal_status run_to_handler(Arena *arena, void (*work)(Arena *arena, void *state),
+                                   void *state) {
     jmp_buf handler;
     jmp_buf *outer = arena->handler;
     arena->handler = &handler;
@@ -23,6 +25,14 @@ shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), vo
     work(arena, state);
     arena->handler = outer;
     return SHOAL_OK;
+}
+
+shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), void *state) {
+    FloatModes modes;
+    float_modes_reset(&modes);
+    shoal_status status = run_to_handler(arena, work, state);
+    float_modes_restore(&modes);
+    return status;
 }
 
 shoal_status arena_try_once(void (*work)(Arena *arena, void *state), void *state) {

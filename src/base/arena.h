@@ -18,7 +18,8 @@ typedef struct Arena {
     shoal_status status;
 } Arena; // zero is an empty arena
 
-// Runs `work`. Calls may nest.
+// Runs `work`, in the default floating-point modes, so that constants and converted values are the
+// same for every caller. Calls may nest.
 shoal_status arena_try(Arena *arena, void (*work)(Arena *arena, void *state), void *state);
 // Runs `work` with an arena of its own.
 shoal_status arena_try_once(void (*work)(Arena *arena, void *state), void *state);

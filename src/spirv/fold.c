@@ -22,7 +22,7 @@ Operation operation_of(const Inst *inst) {
     return operation;
 }
 
-static double to_real(uint64_t bits, uint32_t width) {
+double to_real(uint64_t bits, uint32_t width) {
     uint32_t word = (uint32_t)bits;
     float single = 0;
     double real = 0;

@@ -20,6 +20,9 @@ bool fold_scalar(const Operation *operation, const uint64_t values[3], uint64_t 
 // NULL likewise, and unless the operands are plain constants.
 Inst *fold(Module *module, const Operation *operation);
 
+// The reverse of real_bits.
+double to_real(uint64_t bits, uint32_t width);
+
 bool is_plain_constant(const Inst *inst);
 // A member of a plain composite constant, or NULL if there is no such member.
 Inst *constant_part(Module *module, Inst *constant, uint32_t index);

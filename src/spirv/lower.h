@@ -9,9 +9,29 @@
 // loop's header holds only phis, the merge and an OpBranch. A pointer is a variable, or one access
 // chain on a variable just ahead of its sole use. Indices are 32-bit, and to be read as unsigned.
 // Private variables are constant tables, and workgroup variables have no initial value.
+//
+// Of arithmetic on floats, it has sums, products, quotients, fma, sqrt, abs, min, max, the
+// roundings to whole numbers, conversions and packing; and other functions only where Arithmetic
+// allows.
 #pragma once
 
 #include "spirv/reflect.h"
+
+// What a driver can be trusted to do with floats. The math library makes up the rest, so all false
+// is right for any driver.
+typedef struct Arithmetic {
+    bool fused_fma;      // an fma rounds once
+    bool slow_fma;       // an fma is emulated, so none is written that the kernel did not ask for
+    bool ieee_division;  // division and square root are correctly rounded
+    bool saturates;      // a conversion to an integer saturates, and gives 0 for NaN
+    bool approximations; // it has quick forms of GLSL's functions of f32, as a GPU does
+    bool c_functions;    // it has them all within 4 ULP, with C's special cases, and C's fmod
+    bool inverse_root; // its inverse square root of f32 is within 2 ULP, and quicker than 1 / sqrt
+} Arithmetic;
+
+static inline bool has_inverse_root(const Arithmetic *arithmetic, uint32_t bits) {
+    return arithmetic->c_functions || (arithmetic->inverse_root && bits <= 32);
+}
 
 // What the passes need to know of a device.
 typedef struct Target {
@@ -21,6 +41,7 @@ typedef struct Target {
     uint32_t subgroup_size;
     uint32_t cpu_lanes; // 32-bit lanes of a CPU's vector unit; 0 on a GPU
     bool cuts_loops;    // the driver silently ends a kernel's loops after a fixed count
+    Arithmetic arithmetic;
 } Target;
 
 // How one parameter is given. These are compared and hashed as bytes.
@@ -38,7 +59,8 @@ typedef struct ParamVariant {
 typedef struct Variant {
     uint8_t dimensions; // past these, the launch has one thread and one group
     uint8_t checked;
-    uint8_t strict;
+    uint8_t strict;   // nothing is fused
+    uint8_t fast;     // the driver may approximate, fuse and regroup
     uint8_t aliased;  // a buffer that is written may overlap another
     uint8_t optimize; // widen, and drop needless checks
     uint8_t large;    // the launch fills the device even with several elements a thread

@@ -135,6 +135,12 @@ void widen(Lowering *lowering);
 // coarsen.c. Runs the function `copies` times in step, with `which` 0, 1 and so on.
 void coarsen_threads(Lowering *lowering, Inst *which, uint32_t copies);
 
+// expand.c, fuse.c, link_math.c and saturate.c
+void expand_arithmetic(Lowering *lowering);
+void fuse_products(Module *module, Inst *function);
+void link_math(Lowering *lowering);
+void saturate_conversions(Module *module, Inst *function);
+
 // finish.c
 void remove_hints(Module *module, Inst *function);
 void forbid_contraction(Module *module, Inst *function);

@@ -1,0 +1,34 @@
+// What each kind of driver can be trusted to do with floats.
+#pragma once
+
+#include "spirv/lower.h"
+
+// The CUDA C++ Programming Guide bounds the error of each function that Shoal calls by 4 ULP.
+static inline Arithmetic cuda_arithmetic(void) {
+    return (Arithmetic){.fused_fma = true,
+                        .ieee_division = true,
+                        .saturates = true,
+                        .approximations = true,
+                        .c_functions = true};
+}
+
+// OpenCL allows 5 to 16 ULP in several functions, and PoCL's vector forms of others go wrong in one
+// lane when another holds a large number. Its fma is always fused, in software if need be.
+static inline Arithmetic opencl_arithmetic(bool is_cpu, bool has_fma, bool rounds_division) {
+    return (Arithmetic){.fused_fma = has_fma,
+                        .slow_fma = !has_fma,
+                        .ieee_division = rounds_division,
+                        .saturates = true,
+                        .approximations = !is_cpu,
+                        .inverse_root = !is_cpu};
+}
+
+// Vulkan and OpenGL promise only the inverse root. Beyond that, NVIDIA's fma is fused, and Mesa's
+// CPU drivers use the processor's own division and square root.
+static inline Arithmetic shader_arithmetic(uint32_t vendor_id, bool is_llvmpipe) {
+    enum { VENDOR_NVIDIA = 0x10de };
+    return (Arithmetic){.fused_fma = vendor_id == VENDOR_NVIDIA,
+                        .ieee_division = is_llvmpipe,
+                        .approximations = true,
+                        .inverse_root = true};
+}
