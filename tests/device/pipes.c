@@ -188,12 +188,13 @@ TEST(an_input_that_the_threads_cannot_reach_is_refused) {
 
 // A value this large travels in memory, so each recording that waits to be freed holds some.
 TEST(new_values_do_not_pile_up) {
-    enum { WORDS = 1024, RUNS = 1500 };
-    static const char source[] =
-        WRITE(0, y, "array<u32>") UNIFORM(1, v, "array<vec4u, 256>") MAIN("1", "y[i] += v[i].x;");
+    // With this many threads, a CPU takes longer to run a recording than to make one.
+    enum { WORDS = 4096, RUNS = 700, THREADS = 1 << 16 };
+    static const char source[] = WRITE(0, y, "array<u32>") UNIFORM(1, v, "array<vec4u, 1024>")
+        MAIN("64", "y[i] += v[i % 1024].x;");
     uint32_t *value = TEST_ARRAY(uint32_t, WORDS);
     shoal_sequence *sequence = test_sequence();
-    assert_ok(shoal_sequence_add(sequence, NULL, test_kernel(source, NULL), SHOAL_THREADS(1),
+    assert_ok(shoal_sequence_add(sequence, NULL, test_kernel(source, NULL), SHOAL_THREADS(THREADS),
                                  SHOAL_ARGS(SHOAL_PIPE("y"), SHOAL_VALUES(value, WORDS))));
     assert_ok(shoal_sequence_repeat(sequence, &(shoal_repeat_options){.times = 4}));
     shoal_memory_use before = {0}, after = {0};
@@ -202,7 +203,7 @@ TEST(new_values_do_not_pile_up) {
         assert_ok(shoal_sequence_run(sequence, NULL,
                                      SHOAL_ARGS(SHOAL_NAMED("v", SHOAL_VALUES(value, WORDS)))));
         assert_ok(shoal_device_get_memory(test_device, &after));
-        assert_true(after.pinned + after.used <= before.pinned + before.used + (8 << 20));
+        assert_true(after.pinned + after.used <= before.pinned + before.used + (20 << 20));
     }
     assert_int_equal(first_word(sequence, "y"), 4 * (RUNS * (RUNS + 1) / 2));
 }
