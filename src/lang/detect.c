@@ -1,5 +1,7 @@
 #include "lang/detect.h"
 
+#include "lang/scan.h"
+
 #include <string.h>
 
 bool is_spirv(Bytes bytes) {
@@ -61,37 +63,18 @@ static const struct {
     {NULL, "__global__", CUDA},
 };
 
-static bool is_word(Bytes token, const char *word) {
-    return token.size == strlen(word) && memcmp(token.data, word, token.size) == 0;
-}
-
-static Bytes next_token(const char *at) {
-    for (;;) {
-        at += strspn(at, " \t\n");
-        if (at[0] != '/' || (at[1] != '/' && at[1] != '*'))
-            break;
-        const char *close = at[1] == '/' ? "\n" : "*/", *end = strstr(at + 2, close);
-        at = end ? end + strlen(close) : at + strlen(at);
-    }
-    size_t size = 0;
-    while (at[size] == '_' || (unsigned)((at[size] | ('a' - 'A')) - 'a') < 26 ||
-           (unsigned)(at[size] - '0') < 10)
-        size++;
-    return (Bytes){at, size ? size : *at != 0};
-}
-
 static unsigned find_signs(const char *text) {
     unsigned found = 0;
     int depth = 0;
-    for (Bytes before = {text, 0}, token;
-         (token = next_token((const char *)before.data + before.size)).size; before = token) {
-        depth +=
-            is_word(token, "(") + is_word(token, "{") - is_word(token, ")") - is_word(token, "}");
-        if (!depth && is_word(token, "out"))
+    for (Token before = {""}, token = first_plain_token(text); token.size;
+         before = token, token = next_token(token)) {
+        depth += token_is(token, "(") + token_is(token, "{") - token_is(token, ")") -
+                 token_is(token, "}");
+        if (!depth && token_is(token, "out"))
             found |= VERTEX;
-        for (size_t i = 0; token.size > 1 && i < COUNT_OF(signs); i++)
-            if (is_word(token, signs[i].word) &&
-                (!signs[i].before || is_word(before, signs[i].before)))
+        for (size_t i = 0; token.word && i < COUNT_OF(signs); i++)
+            if (token_is(token, signs[i].word) &&
+                (!signs[i].before || token_is(before, signs[i].before)))
                 found |= signs[i].sign;
     }
     return found;

@@ -1,8 +1,10 @@
 // Asks the driver for the kernels of OpenCL C source, and their parameters.
 #include "backend/opencl/internal.h"
 #include "base/map.h"
-#include "lang/native/scan.h"
+#include "lang/scan.h"
 #include "spirv/layout.h"
+
+#include <string.h>
 
 #define ACTION "describe the kernel"
 
@@ -54,7 +56,7 @@ static const char *as_written(const char *name) {
 
 // The types, as a set of bits, with which the text up to `end` reads and writes `image`, or with
 // NULL any image.
-static uint32_t find_texel_types(Piece piece, const char *end, const char *image) {
+static uint32_t find_texel_types(Token token, const char *end, const char *image) {
     static const struct {
         const char *read, *write;
         shoal_type type;
@@ -63,34 +65,34 @@ static uint32_t find_texel_types(Piece piece, const char *end, const char *image
                  {"read_imagei", "write_imagei", SHOAL_TYPE_I32},
                  {"read_imageui", "write_imageui", SHOAL_TYPE_U32}};
     uint32_t types = 0;
-    while (piece.kind != PIECE_END && piece.text < end) {
+    while (token.size && token.start < end) {
         for (size_t i = 0; i < COUNT_OF(calls); i++)
-            if ((piece_is(piece, calls[i].read) || piece_is(piece, calls[i].write)) &&
-                (!image || piece_is(piece_after(piece_after(piece)), image)))
+            if ((token_is(token, calls[i].read) || token_is(token, calls[i].write)) &&
+                (!image || token_is(next_token(next_token(token)), image)))
                 types |= 1U << calls[i].type;
-        piece = piece.kind == PIECE_DIRECTIVE ? piece_at(piece.text + 1) : piece_after(piece);
+        token = next_token(token);
     }
     return types;
 }
 
 // Whether the text up to `end` does anything with `image` but ask for its size.
-static bool uses_texels(Piece piece, const char *end, const char *image) {
+static bool uses_texels(Token token, const char *end, const char *image) {
     static const char query[] = "get_image_";
-    while (piece.kind != PIECE_END && piece.text < end) {
-        if (piece_is(piece, image))
+    while (token.size && token.start < end) {
+        if (token_is(token, image))
             return true;
-        if (strncmp(piece.text, query, strlen(query)) == 0 && piece_is(piece_after(piece), "("))
-            piece = piece_after(piece_after(piece));
-        piece = piece.kind == PIECE_DIRECTIVE ? piece_at(piece.text + 1) : piece_after(piece);
+        if (strncmp(token.start, query, strlen(query)) == 0 && token_is(next_token(token), "("))
+            token = next_token(next_token(token));
+        token = next_token(token);
     }
     return false;
 }
 
 // Whether a macro could use the image where the kernel's body does not show it.
 static bool macro_may_use(const char *text, const char *image) {
-    for (Piece piece = piece_at(text); piece.kind != PIECE_END; piece = piece_after(piece))
-        if (piece.kind == PIECE_DIRECTIVE && strncmp(piece.text, "#line", strlen("#line")) != 0 &&
-            uses_texels(piece_at(piece.text + 1), piece_after(piece).text, image))
+    for (Token token = first_token(text); token.size; token = skip_token(token))
+        if (token.directive && !token_starts_directive(token, "line") &&
+            uses_texels(next_token(token), skip_token(token).start, image))
             return true;
     return strstr(text, "##");
 }
@@ -101,23 +103,23 @@ static const shoal_layout *find_texel(Inspection *inspection, const char *kernel
     const char *text = inspection->program->source.data;
     uint32_t types = 0;
     bool found = false, used = macro_may_use(text, image);
-    for (Piece piece = piece_at(text); piece.kind != PIECE_END; piece = piece_after(piece)) {
-        if (!piece_is(piece, kernel) || !piece_is(piece_after(piece), "("))
+    for (Token token = first_token(text); token.size; token = skip_token(token)) {
+        if (!token_is(token, kernel) || !token_is(skip_token(token), "("))
             continue;
-        Piece body = piece_after(piece = piece_closing(piece_after(piece)));
-        if (!piece_is(body, "{"))
+        Token body = skip_token(token = token_closing(skip_token(token)));
+        if (!token_is(body, "{"))
             continue;
-        piece = piece_closing(body);
-        types |= find_texel_types(body, piece.text, image);
+        token = token_closing(body);
+        types |= find_texel_types(body, token.start, image);
         found = true;
-        used |= uses_texels(body, piece.text, image);
+        used |= uses_texels(body, token.start, image);
     }
     if (!strstr(text, "read_image") && !strstr(text, "write_image") && !strstr(text, "##"))
         used = false;
     if (found && !used)
         return layout_opaque(inspection->arena, UNUSED_TEXEL, 16);
     if (!types)
-        types = find_texel_types(piece_at(text), text + inspection->program->source.size, NULL);
+        types = find_texel_types(first_token(text), text + inspection->program->source.size, NULL);
     for (shoal_type type = SHOAL_TYPE_I32; type <= SHOAL_TYPE_F32; type++)
         if (types == 1U << type)
             return layout_vector(inspection->arena, type, 4);

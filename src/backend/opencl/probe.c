@@ -3,10 +3,11 @@
 // the members are read from the text.
 #include "backend/opencl/internal.h"
 #include "base/map.h"
-#include "lang/native/scan.h"
+#include "lang/scan.h"
 #include "spirv/layout.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const scalar_names[] = {
     [SHOAL_TYPE_I8] = "char",    [SHOAL_TYPE_U8] = "uchar",  [SHOAL_TYPE_I16] = "short",
@@ -37,39 +38,39 @@ typedef struct Probe {
     const Answer *answers;
 } Probe;
 
-static void note_body(Probe *probe, Piece name, const char *body) {
-    if (name.kind != PIECE_WORD || !body)
+static void note_body(Probe *probe, Token name, const char *body) {
+    if (!name.word || !body)
         return;
-    void **slot = map_slot(probe->arena, &probe->bodies, name.text, name.size);
+    void **slot = map_slot(probe->arena, &probe->bodies, name.start, name.size);
     *slot = (void *)(*slot && *slot != body ? "" : body);
 }
 
 // Structs and macros outside functions and other structs.
 static void find_definitions(Probe *probe, const char *text) {
     bool in_typedef = false;
-    for (Piece piece = piece_at(text); piece.kind != PIECE_END; piece = piece_after(piece)) {
-        if (piece.kind == PIECE_DIRECTIVE && piece_is(piece_at(piece.text + 1), "define")) {
-            Piece name = piece_after(piece_at(piece.text + 1));
-            *map_slot(probe->arena, &probe->macros, name.text, name.size) = probe;
+    for (Token token = first_token(text); token.size; token = skip_token(token)) {
+        if (token_starts_directive(token, "define")) {
+            Token name = next_token(next_token(token));
+            *map_slot(probe->arena, &probe->macros, name.start, name.size) = probe;
         }
-        in_typedef = piece_is(piece, "typedef") || (in_typedef && !piece_is(piece, ";"));
-        if (piece_is(piece, "\"C\"")) // the brace of extern "C" opens no scope
-            piece = piece_after(piece);
-        else if (piece_is(piece, "{"))
-            piece = piece_closing(piece);
-        if (!piece_is(piece, "struct"))
+        in_typedef = token_is(token, "typedef") || (in_typedef && !token_is(token, ";"));
+        if (token_is(token, "\"C\"")) // the brace of extern "C" opens no scope
+            token = skip_token(token);
+        else if (token_is(token, "{"))
+            token = token_closing(token);
+        if (!token_is(token, "struct"))
             continue;
-        Piece tag = piece_after(piece);
-        piece = tag.kind == PIECE_WORD ? piece_after(tag) : tag;
-        const char *body = map_get(&probe->bodies, tag.text, tag.size);
-        Piece alias = piece;
-        if (piece_is(piece, "{")) {
-            note_body(probe, tag, body = piece.text);
-            alias = piece_after(piece = piece_closing(piece));
+        Token tag = skip_token(token);
+        token = tag.word ? skip_token(tag) : tag;
+        const char *body = map_get(&probe->bodies, tag.start, tag.size);
+        Token alias = token;
+        if (token_is(token, "{")) {
+            note_body(probe, tag, body = token.start);
+            alias = skip_token(token = token_closing(token));
         } else {
-            piece = tag;
+            token = tag;
         }
-        if (in_typedef && piece_is(piece_after(alias), ";"))
+        if (in_typedef && token_is(skip_token(alias), ";"))
             note_body(probe, alias, body);
     }
 }
@@ -90,24 +91,24 @@ static Part *add_part(Probe *probe, const char *root, const char *path) {
 static void add_members(Probe *probe, Part *parent, const char *root, const char *path,
                         uint32_t depth);
 
-// Adds a member and its array dimensions, and gives the piece after them.
-static Piece add_member(Probe *probe, Part *parent, const char *root, const char *path, Piece type,
-                        Piece name, uint32_t depth) {
+// Adds a member and its array dimensions, and gives the token after them.
+static Token add_member(Probe *probe, Part *parent, const char *root, const char *path, Token type,
+                        Token name, uint32_t depth) {
     Arena *arena = probe->arena;
-    path = arena_format(arena, "%s%s%s", path, *path ? "." : "", piece_string(arena, name));
+    path = arena_format(arena, "%s%s%s", path, *path ? "." : "", token_string(arena, name));
     Part *part = add_part(probe, root, path);
-    part->name = piece_string(arena, name);
+    part->name = token_string(arena, name);
     PUSH(arena, parent->children, part);
-    Piece next = piece_after(name);
-    for (; piece_is(next, "[") && ++depth < NATIVE_MAX_DEPTH;
-         next = piece_after(piece_closing(next))) {
+    Token next = skip_token(name);
+    for (; token_is(next, "[") && ++depth < NATIVE_MAX_DEPTH;
+         next = skip_token(token_closing(next))) {
         path = arena_format(arena, "%s[0]", path);
         Part *element = add_part(probe, root, path);
         part->array = true;
         PUSH(arena, part->children, element);
         part = element;
     }
-    part->type_name = piece_string(arena, type);
+    part->type_name = token_string(arena, type);
     add_members(probe, part, root, path, depth + 1);
     return next;
 }
@@ -120,16 +121,16 @@ static void add_members(Probe *probe, Part *parent, const char *root, const char
     const char *body = map_get(&probe->bodies, name, strlen(name));
     if (!body || !*body || depth >= NATIVE_MAX_DEPTH)
         return;
-    Piece piece = piece_at(body + 1), type = piece;
-    while (piece.kind == PIECE_WORD && probe->part_count < NATIVE_MAX_PARTS) {
-        for (; piece_after(piece).kind == PIECE_WORD; piece = piece_after(piece))
-            type = piece;
-        if (map_get(&probe->macros, piece.text, piece.size))
+    Token token = first_token(body + 1), type = token;
+    while (token.word && probe->part_count < NATIVE_MAX_PARTS) {
+        for (; skip_token(token).word; token = skip_token(token))
+            type = token;
+        if (map_get(&probe->macros, token.start, token.size))
             break;
-        piece = add_member(probe, parent, root, path, type, piece, depth);
-        if (!piece_is(piece, ",") && !piece_is(piece, ";"))
+        token = add_member(probe, parent, root, path, type, token, depth);
+        if (!token_is(token, ",") && !token_is(token, ";"))
             break;
-        if (piece_is(piece = piece_after(piece), "}"))
+        if (token_is(token = skip_token(token), "}"))
             return;
     }
     parent->children.count = 0;
@@ -251,7 +252,7 @@ static void find_builtin(Arena *arena, OpenclType *type) {
     if (*end || !(count == 3 || (count && 16 % count == 0)))
         return;
     for (shoal_type scalar = SHOAL_TYPE_I8; scalar <= SHOAL_TYPE_F64; scalar++) {
-        if (piece_is((Piece){PIECE_WORD, type->name, size}, scalar_names[scalar])) {
+        if (token_is((Token){type->name, size}, scalar_names[scalar])) {
             type->layout = layout_vector(arena, scalar, count);
             type->size = shoal_type_size(scalar) * (count == 3 ? 4 : count);
         }

@@ -1,6 +1,6 @@
 #include "lang/glsl/declarations.h"
 
-#include "lang/glsl/tokens.h"
+#include "lang/scan.h"
 
 static void add_name(Arena *arena, Map *names, Token token, const Declaration *declaration) {
     void **slot = map_slot(arena, names, token.start, token.size);

@@ -1,7 +1,7 @@
 #include "lang/glsl/report.h"
 
 #include "lang/glsl/glslang.h"
-#include "lang/glsl/tokens.h"
+#include "lang/scan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,9 +76,12 @@ static _Noreturn void fail_in_file(Arena *arena, const GlslFile *file, size_t li
     const Source *source = &file->source;
     size_t offset = file->rewritten.lines.items[MIN(line, file->rewritten.lines.count) - 1];
     offset = find_quoted(source, MIN(offset, end_of(source)), message);
-    unsigned char first = source->text[offset];
-    if ((first < ' ' || first > '~') && strstr(message, "unexpected token"))
-        source_fail(arena, source, offset,
+    // The character may be in the middle of a word.
+    size_t odd = offset, end = offset + first_token(source->text + offset).size;
+    while (odd < end && source->text[odd] >= ' ' && source->text[odd] <= '~')
+        odd++;
+    if (odd < end && strstr(message, "unexpected token"))
+        source_fail(arena, source, odd,
                     "GLSL takes only printable ASCII outside comments; type this character again");
     message = tidy(arena, message, false);
     if (!strcmp(message, "memory exhausted")) // of the parser's own stack

@@ -1,6 +1,6 @@
 #include "lang/glsl/rewrite.h"
 
-#include "lang/glsl/tokens.h"
+#include "lang/scan.h"
 
 #include <stdlib.h>
 #include <string.h>

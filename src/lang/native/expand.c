@@ -1,9 +1,10 @@
 // Writes includes in. Conditions are left to the driver's compiler, so an include that cannot be
 // written in becomes an #error, which counts only if the compiler reaches it.
 #include "lang/native/native.h"
-#include "lang/native/scan.h"
+#include "lang/scan.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { MAX_INCLUDE_DEPTH = 64 };
 
@@ -24,50 +25,44 @@ typedef struct Expander {
     uint32_t depth;
 } Expander;
 
-static Piece directive_name(Piece directive) {
-    Piece name = piece_at(directive.text + 1);
-    bool inside = directive.kind == PIECE_DIRECTIVE && name.text < directive.text + directive.size;
-    return inside ? name : (Piece){PIECE_END, ""};
+// What follows a directive's name.
+static Token directive_argument(Token directive) {
+    return next_token(next_token(directive));
 }
 
-static bool is_directive(Piece piece, const char *name) {
-    return piece.kind == PIECE_DIRECTIVE && piece_is(directive_name(piece), name);
+static bool opens_branch(Token token) {
+    return token_starts_directive(token, "if") || token_starts_directive(token, "ifdef") ||
+           token_starts_directive(token, "ifndef");
 }
 
-static bool opens_branch(Piece piece) {
-    return is_directive(piece, "if") || is_directive(piece, "ifdef") ||
-           is_directive(piece, "ifndef");
+static bool changes_branch(Token token) {
+    return token_starts_directive(token, "else") || token_starts_directive(token, "elif");
 }
 
-static bool changes_branch(Piece piece) {
-    return is_directive(piece, "else") || is_directive(piece, "elif");
-}
-
-static bool is_pragma_once(Piece piece) {
-    return is_directive(piece, "pragma") && piece_is(piece_after(directive_name(piece)), "once");
+static bool is_pragma_once(Token token) {
+    return token_starts_directive(token, "pragma") && token_is(directive_argument(token), "once");
 }
 
 static bool has_pragma_once(const Source *file) {
-    Piece piece = piece_at(file->text);
-    while (piece.kind != PIECE_END && !is_pragma_once(piece))
-        piece = piece_after(piece);
-    return piece.kind != PIECE_END;
+    Token token = first_token(file->text);
+    while (token.size && !is_pragma_once(token))
+        token = skip_token(token);
+    return token.size;
 }
 
 // Whether all of it is inside "#ifndef X", "#define X" and "#endif".
 static bool has_guard(Arena *arena, const Source *file) {
-    Piece test = piece_at(file->text), piece = piece_after(test);
-    if (!is_directive(test, "ifndef") || !is_directive(piece, "define") ||
-        !piece_is(piece_after(directive_name(piece)),
-                  piece_string(arena, piece_after(directive_name(test)))))
+    Token test = first_token(file->text), token = skip_token(test);
+    if (!token_starts_directive(test, "ifndef") || !token_starts_directive(token, "define") ||
+        !token_is(directive_argument(token), token_string(arena, directive_argument(test))))
         return false;
     size_t depth = 1;
-    for (; depth && piece.kind != PIECE_END; piece = piece_after(piece)) {
-        if (depth == 1 && changes_branch(piece))
+    for (; depth && token.size; token = skip_token(token)) {
+        if (depth == 1 && changes_branch(token))
             return false;
-        depth = depth + opens_branch(piece) - is_directive(piece, "endif");
+        depth = depth + opens_branch(token) - token_starts_directive(token, "endif");
     }
-    return piece.kind == PIECE_END;
+    return !token.size;
 }
 
 // As it can stand between quotes with no escape, so that a compiler's log repeats it exactly.
@@ -79,9 +74,9 @@ static const char *plain_name(Arena *arena, const char *name) {
     return plain;
 }
 
-static void follow_branches(Expander *expander, Piece directive) {
+static void follow_branches(Expander *expander, Token directive) {
     bool changes = changes_branch(directive);
-    if ((changes || is_directive(directive, "endif")) && expander->branch->outer) {
+    if ((changes || token_starts_directive(directive, "endif")) && expander->branch->outer) {
         expander->branch->closed = true;
         expander->branch = expander->branch->outer;
     }
@@ -111,9 +106,9 @@ static void expand_included(Expander *expander, const Source *file) {
         text_add(&expander->out, "#endif\n");
 }
 
-static void expand_include(Expander *expander, const Source *file, Piece directive) {
+static void expand_include(Expander *expander, const Source *file, Token directive) {
     Arena *arena = expander->arena;
-    const char *open = piece_after(directive_name(directive)).text;
+    const char *open = directive_argument(directive).start;
     size_t size = *open == '"' || *open == '<' ? strcspn(open + 1, "\">\n") : 0;
     const char *name = size ? arena_copy(arena, open + 1, size) : NULL;
     Source included;
@@ -130,7 +125,7 @@ static void expand_include(Expander *expander, const Source *file, Piece directi
                        expander->root->name);
         expand_included(expander, &included);
     } else if (expander->language == SHOAL_LANGUAGE_CUDA) { // perhaps one of the toolkit's
-        text_add_bytes(&expander->out, directive.text, directive.size);
+        text_add_bytes(&expander->out, directive.start, directive_end(directive) - directive.start);
     } else {
         text_format(&expander->out,
                     "#error \"cannot find '%s'; add its folder to the include folders\"",
@@ -141,24 +136,26 @@ static void expand_include(Expander *expander, const Source *file, Piece directi
 static void expand_file(Expander *expander, const Source *file, bool guarded) {
     Text *out = &expander->out;
     const char *name = plain_name(expander->arena, file->name), *copied = file->text;
-    const char *guard = guarded ? piece_at(file->text).text : NULL;
+    const char *guard = guarded ? first_token(file->text).start : NULL;
     uint32_t line = 1;
     bool shifted = false;
     text_format(out, "#line 1 \"%s\"\n", name);
-    for (Piece piece = piece_at(copied); piece.kind != PIECE_END; piece = piece_after(piece)) {
-        if (piece.kind != PIECE_DIRECTIVE)
+    for (Token token = first_token(copied); token.size; token = skip_token(token)) {
+        if (!token.directive)
             continue;
         // A guard is no branch: where it fails, its contents came earlier.
-        if (!guarded || (piece.text != guard && piece_after(piece).kind != PIECE_END))
-            follow_branches(expander, piece);
-        bool include = is_directive(piece, "include"), replaced = include || is_pragma_once(piece);
+        if (!guarded || (token.start != guard && skip_token(token).size))
+            follow_branches(expander, token);
+        bool include = token_starts_directive(token, "include"),
+             replaced = include || is_pragma_once(token);
         // A #line in an arm that is not taken has no effect, so each later arm repeats it.
-        if (!replaced && !(shifted && (changes_branch(piece) || is_directive(piece, "endif"))))
+        if (!replaced &&
+            !(shifted && (changes_branch(token) || token_starts_directive(token, "endif"))))
             continue;
-        const char *end = piece.text + piece.size;
-        text_add_bytes(out, copied, (replaced ? piece.text : end) - copied);
+        const char *end = directive_end(token);
+        text_add_bytes(out, copied, (replaced ? token.start : end) - copied);
         if (include)
-            expand_include(expander, file, piece);
+            expand_include(expander, file, token);
         for (; copied < end; copied++)
             line += *copied == '\n';
         text_format(out, "\n#line %u \"%s\"", line + 1, name);
@@ -170,11 +167,11 @@ static void expand_file(Expander *expander, const Source *file, bool guarded) {
 
 static void define_macro(Text *out, const char *macro) {
     size_t name_size = strcspn(macro, "=");
-    Piece name = piece_at(macro);
+    Token name = first_token(macro);
     const char *line = arena_format(out->arena, "#define %.*s %s\n", (int)name_size, macro,
                                     macro[name_size] ? macro + name_size + 1 : "1");
-    if (name.kind != PIECE_WORD || name.text != macro || strchr(macro, '\r') ||
-        piece_at(line).size != strlen(line) - 1)
+    if (!name.word || name.start != macro || strchr(macro, '\r') ||
+        directive_end(first_token(line)) != line + strlen(line) - 1)
         arena_fail(out->arena, SHOAL_ERROR_USAGE,
                    "the macro '%s' is not NAME or NAME=VALUE on one line", macro);
     text_add(out, line);
