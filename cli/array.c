@@ -52,8 +52,11 @@ static void write_quoted(FILE *stream, const char *name) {
 static void write_descr(FILE *stream, const Dtype *dtype) {
     if (!dtype->field_count) {
         bool ordered = dtype->type != SHOAL_TYPE_ANY && dtype->size > 1;
-        fprintf(stream, "'%c%c%" PRIu64 "'", ordered ? '<' : '|', type_letter(dtype->type),
-                dtype->size);
+        fprintf(stream, "'%c%c%" PRIu64 "'",
+                !ordered         ? '|'
+                : dtype->swapped ? '>'
+                                 : '<',
+                dtype->is_complex ? 'c' : type_letter(dtype->type), dtype->size);
         return;
     }
     uint64_t end = 0;
@@ -94,12 +97,21 @@ const char *dtype_text(const Dtype *dtype) {
         return dtype_descr(dtype);
     if (letter == 'b')
         return "bool";
-    const char *stem = letter == 'f' ? "float" : letter == 'i' ? "int" : "uint";
+    const char *stem = dtype->is_complex ? "complex"
+                       : letter == 'f'   ? "float"
+                       : letter == 'i'   ? "int"
+                                         : "uint";
     return format("%s%" PRIu64, stem, 8 * dtype->size);
 }
 
 uint64_t array_size(const Array *array) {
     return multiply(shape_count(array->shape), array->dtype.size);
+}
+
+Array array_as_real(Array array) {
+    if (!array.dtype.is_complex)
+        return array;
+    return (Array){dtype_of(array.dtype.type), shape_join(array.shape, SHAPE(2)), array.data};
 }
 
 // The bits of a scalar, with the sign of an integer extended.
@@ -166,6 +178,11 @@ static void print_real(FILE *stream, double value, bool is_double) {
 
 static void print_scalar(FILE *stream, const Dtype *dtype, const char *item) {
     char letter = type_letter(dtype->type);
+    if (dtype->is_complex) {
+        print_real(stream, scalar_read(dtype->type, item), dtype->type == SHOAL_TYPE_F64);
+        fputc(' ', stream);
+        item += dtype->size / 2;
+    }
     if (letter == 'V')
         for (uint64_t i = 0; i < dtype->size; i++)
             fprintf(stream, "%02x", (unsigned char)item[i]);

@@ -1,4 +1,4 @@
-// Arrays as NumPy sees them: a dtype, a shape, and items packed in C order.
+// Arrays as NumPy sees them: a dtype, a shape, and items side by side.
 #pragma once
 
 #include "common.h"
@@ -13,6 +13,7 @@ typedef struct Shape {
 typedef struct Dtype {
     shoal_type type; // SHOAL_TYPE_ANY for a struct, or with no fields for plain bytes
     bool swapped;    // in the other byte order
+    bool is_complex; // an item is two numbers of `type`
     uint64_t size;
     struct Field *fields;
     size_t field_count;
@@ -29,6 +30,7 @@ typedef struct Array {
     Dtype dtype;
     Shape shape;
     char *data;
+    bool fortran_order;
 } Array;
 
 Shape shape_of(size_t rank, const uint64_t *extents);
@@ -47,6 +49,8 @@ const char *dtype_descr(const Dtype *dtype);
 const char *dtype_text(const Dtype *dtype);
 
 uint64_t array_size(const Array *array);
+// Complex numbers become pairs along one more axis. The array is in C order.
+Array array_as_real(Array array);
 
 double scalar_read(shoal_type type, const void *scalar);
 // The value must fit, and not be negative.

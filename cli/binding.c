@@ -1,9 +1,9 @@
 #include "binding.h"
 
-#include "image.h"
 #include "npy.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const char *text_of(const Binding *binding, Role role) {
     return binding->given[role] ? binding->given[role]->text : NULL;
@@ -69,12 +69,13 @@ static bool packs_pixels(const shoal_layout *layout) {
            (layout->type == SHOAL_TYPE_U32 || layout->type == SHOAL_TYPE_I32);
 }
 
-static Array load_picture(const Binding *binding, const shoal_layout *layout, const char *path) {
+static Array load_picture(Binding *binding, const shoal_layout *layout, const char *path) {
     if (layout->kind != SHOAL_LAYOUT_ARRAY || layout->element->kind > SHOAL_LAYOUT_VECTOR ||
         layout->element->count > 4)
         fail("%s is %s, which cannot take a picture; give it a .npy or .bin file", binding->name,
              layout->name);
-    Array image = image_load(path);
+    binding->picture = image_load(path);
+    Array image = binding->picture->pixels;
     bool scalar = layout->element->kind == SHOAL_LAYOUT_SCALAR;
     if (packs_pixels(layout)) {
         image = image_convert(&image, SHOAL_TYPE_U8, 4, path);
@@ -88,75 +89,123 @@ static Array load_picture(const Binding *binding, const shoal_layout *layout, co
     return image;
 }
 
-static KernelData load_zeros(const Binding *binding, Shape threads) {
+static bool is_saved_as_array(const Binding *binding) {
+    return binding->given[ROLE_OUT] && !has_file(binding, ROLE_OUT, FILE_BIN);
+}
+
+static Bytes pack(const Binding *binding, const Array *array, uint64_t size) {
+    Bytes bytes = {allocate(size, 1), size};
+    shoal_arg arg = array_argument(SHOAL_ARG_IN, binding->name, array);
+    check(shoal_kernel_pack(binding->kernel, &arg, bytes.data, size));
+    return bytes;
+}
+
+// The library is given the elements along one axis, so that no other axis can pass for padding.
+static void set_result_shape(Binding *binding, Shape shape) {
+    binding->result = result_form(binding->layout, shape);
+    binding->unpacked = result_form(binding->layout, SHAPE(shape_count(shape)));
+}
+
+static shoal_arg pass_bytes(Binding *binding, shoal_arg_kind kind, Bytes bytes) {
+    binding->bytes = bytes;
+    Array raw = raw_array(bytes);
+    return array_argument(kind, binding->name, &raw);
+}
+
+static shoal_arg load_zeros(Binding *binding, Shape threads) {
     const shoal_layout *layout = binding->layout;
-    if (layout_open_end(layout))
-        return data_of_shape(layout, given_shape(binding, threads));
     uint64_t declared = layout->kind == SHOAL_LAYOUT_ARRAY ? layout->count : 1;
-    Shape shape = given_shape(binding, SHAPE(declared));
-    if (layout->kind != SHOAL_LAYOUT_ARRAY && shape_count(shape) != 1)
+    Shape shape = given_shape(binding, layout_open_end(layout) ? threads : SHAPE(declared));
+    if (layout->kind != SHOAL_LAYOUT_ARRAY && !layout_open_end(layout) && shape_count(shape) != 1)
         fail("%s is one %s, not an array; leave out its --size", binding->name, layout->name);
-    return data_of_shape(layout, shape);
+    if (!is_saved_as_array(binding)) {
+        uint64_t size = size_in_kernel(layout, shape_count(shape));
+        bool written = binding->given[ROLE_OUT] || binding->param->written;
+        return pass_bytes(binding, written ? SHOAL_ARG_OUT : SHOAL_ARG_IN,
+                          (Bytes){allocate(size, 1), size});
+    }
+    set_result_shape(binding, shape);
+    binding->unpacked.data = binding->result.data = allocate(array_size(&binding->result), 1);
+    return array_argument(SHOAL_ARG_OUT, binding->name, &binding->unpacked);
 }
 
-// With an input, --size only gives the output its shape.
-static void reshape(Binding *binding) {
-    KernelData *data = &binding->data;
-    Shape shape = given_shape(binding, (Shape){0});
-    if (binding->layout->kind != SHOAL_LAYOUT_ARRAY || shape_count(shape) != data->count)
+// A result keeps its input's shape, and loses its padding.
+static void choose_result_form(Binding *binding, const Array *input, const shoal_match *match) {
+    const shoal_layout *layout = binding->layout, *end = layout_open_end(layout);
+    const char *path = text_of(binding, ROLE_IN);
+    uint64_t count = match->count;
+    if (end && size_in_kernel(layout, count) > match->bytes) {
+        if (end == layout && is_saved_as_array(binding))
+            fail("%s has %" PRIu64 " bytes, which is no whole number of elements of %" PRIu64
+                 " bytes",
+                 path, match->bytes, layout->stride);
+        count -= count > 0;
+    }
+    Shape shape = {input->shape.extents, match->rank};
+    if (has_file(binding, ROLE_IN, FILE_BIN) || shape_count(shape) != count)
+        shape = SHAPE(count);
+    // With an input, --size only gives the output its shape.
+    shape = given_shape(binding, shape);
+    if (binding->given[ROLE_SIZE] &&
+        (layout->kind != SHOAL_LAYOUT_ARRAY || shape_count(shape) != count))
         fail("%s holds %" PRIu64 " elements, which is not the --size of %s; leave out the --size",
-             text_of(binding, ROLE_IN), data->count, binding->name);
-    data->form = data_form(binding->layout, shape);
+             path, count, binding->name);
+    set_result_shape(binding, shape);
+    if (binding->given[ROLE_SIZE] || has_file(binding, ROLE_IN, FILE_BIN))
+        return;
+    const Dtype *packed = &binding->result.dtype;
+    bool is_opaque = !packed->type && !packed->field_count;
+    bool same_numbers = input->dtype.type && input->dtype.type == layout->type &&
+                        array_size(input) == array_size(&binding->result);
+    if (is_opaque || same_numbers) {
+        binding->result = (Array){input->dtype, input->shape};
+        binding->result.dtype.swapped = false;
+        binding->unpacked = binding->result;
+    } else if (layout->kind == SHOAL_LAYOUT_STRUCT && shape_count(input->shape) == 1) {
+        binding->result.shape = input->shape;
+    }
 }
 
-// A vertex kernel's input may also be bytes, or vectors of another length, which Shoal converts.
-static bool is_other_vertex_format(const Binding *binding, const Array *array, uint64_t *channels) {
-    const shoal_layout *element = binding->layout->element;
-    if (binding->param->kind != SHOAL_PARAM_ATTRIBUTE || binding->given[ROLE_OUT] ||
-        element->kind > SHOAL_LAYOUT_VECTOR)
-        return false;
-    uint64_t last = array->shape.rank > 1 ? array->shape.extents[array->shape.rank - 1] : 0;
-    bool vectors = element->kind == SHOAL_LAYOUT_VECTOR && last >= 2 && last <= 4;
-    *channels = vectors ? last : 1;
-    return array->dtype.type == SHOAL_TYPE_U8 || array->dtype.type == SHOAL_TYPE_I8 ||
-           (vectors && array->dtype.type == element->type);
+static bool has_same_form(const Array *input, const Array *result) {
+    return !input->fortran_order && array_size(input) == array_size(result) &&
+           !strcmp(shape_text(input->shape), shape_text(result->shape)) &&
+           !strcmp(dtype_descr(&input->dtype), dtype_descr(&result->dtype));
 }
 
 static shoal_arg load_array(Binding *binding, Shape threads) {
-    KernelData *data = &binding->data;
     const char *path = text_of(binding, ROLE_IN);
-    bool kept = binding->given[ROLE_OUT], written = kept || binding->param->written;
-    if (!path) {
-        *data = load_zeros(binding, threads);
-    } else if (has_file(binding, ROLE_IN, FILE_BIN)) {
-        *data = data_from_bytes(binding->layout, file_load(path, written));
-    } else {
-        Array array = has_file(binding, ROLE_IN, FILE_PNG)
-                          ? load_picture(binding, binding->layout, path)
-                          : load_npy(path, written);
-        uint64_t channels;
-        if (is_other_vertex_format(binding, &array, &channels))
-            return shoal_make_arg(SHOAL_ARG_IN, array.dtype.type, array.data,
-                                  shape_count(array.shape) / channels, channels * array.dtype.size);
-        *data = data_from_array(binding->layout, &array, path, binding->name);
+    if (!path)
+        return load_zeros(binding, threads);
+    bool is_raw = has_file(binding, ROLE_IN, FILE_BIN);
+    bool written = binding->given[ROLE_OUT] || binding->param->written;
+    Array input = is_raw ? raw_array(file_load(path, written))
+                  : has_file(binding, ROLE_IN, FILE_PNG)
+                      ? load_picture(binding, binding->layout, path)
+                      : load_npy(path, written);
+    shoal_arg_kind kind = is_value(binding) ? SHOAL_ARG_VALUE : SHOAL_ARG_IN;
+    shoal_arg arg = array_argument(kind, binding->name, &input);
+    shoal_match match = {sizeof match};
+    if (shoal_kernel_match(binding->kernel, &arg, &match)) {
+        Dtype records = result_form(binding->layout, SHAPE(1)).dtype;
+        fail("%s: %s%s", path, shoal_error(),
+             records.field_count ? format("\nA dtype that fits: %s", dtype_descr(&records)) : "");
     }
-    if (path && binding->given[ROLE_SIZE])
-        reshape(binding);
-    shoal_arg_kind kind = !written ? SHOAL_ARG_IN : path ? SHOAL_ARG_INOUT : SHOAL_ARG_OUT;
-    if (is_value(binding))
-        kind = SHOAL_ARG_VALUE;
-    bool is_array = binding->layout->kind == SHOAL_LAYOUT_ARRAY;
-    bool whole = data->bytes.size == data->count * data->stride;
-    if (is_array && !whole && kept && !has_file(binding, ROLE_OUT, FILE_BIN))
-        fail("%s has %zu bytes, which is no whole number of elements of %" PRIu64 " bytes",
-             text_of(binding, ROLE_IN), data->bytes.size, data->stride);
-    if (kind == SHOAL_ARG_VALUE || !is_array || !whole)
-        return shoal_make_arg(kind, SHOAL_TYPE_ANY, data->bytes.data, data->bytes.size, 1);
-    shoal_type type =
-        binding->layout->type == SHOAL_TYPE_BOOL ? SHOAL_TYPE_ANY : binding->layout->type;
-    shoal_arg arg = shoal_make_arg(kind, type, data->bytes.data, data->count, data->stride);
-    arg.flags = SHOAL_ARG_EXACT_TYPE;
-    return arg;
+    if (binding->given[ROLE_OUT] || binding->given[ROLE_SIZE])
+        choose_result_form(binding, &input, &match);
+    arg.kind = written ? SHOAL_ARG_INOUT : kind;
+    if (!binding->given[ROLE_OUT])
+        return arg;
+    if (is_raw)
+        return pass_bytes(binding, arg.kind, (Bytes){input.data, match.bytes});
+    if (is_saved_as_array(binding) && has_same_form(&input, &binding->result)) {
+        binding->result.data = input.data;
+        return arg;
+    }
+    if (binding->param->kind == SHOAL_PARAM_ATTRIBUTE &&
+        match.bytes != size_in_kernel(binding->layout, match.count))
+        fail("%s is not %s, so it can only be an input; leave out the --out of %s", path,
+             binding->layout->name, binding->name);
+    return pass_bytes(binding, arg.kind, pack(binding, &input, match.bytes));
 }
 
 // ---- Textures ----
@@ -173,8 +222,10 @@ static Array texture_form(const shoal_param *param, Shape shape) {
                    channels > 1 ? shape_join(shape, SHAPE(channels)) : shape};
 }
 
-static Array load_png_texels(const shoal_param *param, const char *path) {
-    Array image = image_load(path);
+static Array load_png_texels(Binding *binding, const char *path) {
+    const shoal_param *param = binding->param;
+    binding->picture = image_load(path);
+    Array image = binding->picture->pixels;
     bool declared = param->format_channels;
     shoal_type type = declared                ? param->format_type
                       : image.dtype.size == 1 ? SHOAL_TYPE_U8
@@ -190,14 +241,23 @@ static Array load_png_texels(const shoal_param *param, const char *path) {
     return image;
 }
 
-static Array load_texels(const Binding *binding, Shape threads) {
+static Array load_npy_texels(const Binding *binding, const char *path) {
+    Array texels = load_npy(path, false);
+    if (texels.fortran_order || texels.dtype.swapped) {
+        texels.data = pack(binding, &texels, array_size(&texels)).data;
+        texels.fortran_order = texels.dtype.swapped = false;
+    }
+    return texels;
+}
+
+static Array load_texels(Binding *binding, Shape threads) {
     const shoal_param *param = binding->param;
     const char *path = text_of(binding, ROLE_IN);
     if (path && !has_file(binding, ROLE_IN, FILE_BIN)) {
         if (binding->given[ROLE_SIZE])
             fail_usage("%s has its size from %s; leave out its --size", binding->name, path);
-        return has_file(binding, ROLE_IN, FILE_PNG) ? load_png_texels(param, path)
-                                                    : load_npy(path, false);
+        return has_file(binding, ROLE_IN, FILE_PNG) ? load_png_texels(binding, path)
+                                                    : load_npy_texels(binding, path);
     }
     while (threads.rank > texture_rank(param) && threads.extents[0] == 1)
         threads = (Shape){threads.extents + 1, threads.rank - 1};
@@ -219,7 +279,7 @@ static Array load_texels(const Binding *binding, Shape threads) {
 
 static shoal_arg load_texture(Binding *binding, const Options *options, Shape threads) {
     const shoal_param *param = binding->param;
-    Array texels = binding->texels = load_texels(binding, threads);
+    Array texels = binding->result = load_texels(binding, threads);
     size_t rank = texture_rank(param);
     uint64_t channels = texels.shape.rank == rank + 1 ? texels.shape.extents[rank] : 1;
     bool fits = (texels.shape.rank == rank || texels.shape.rank == rank + 1) && channels <= 4 &&
@@ -232,6 +292,10 @@ static shoal_arg load_texture(Binding *binding, const Options *options, Shape th
         fail("%s cannot have the shape %s; a texture of %zu axes needs those, none empty, and "
              "then at most 4 channels",
              binding->name, shape_text(texels.shape), rank);
+    if (texels.dtype.is_complex)
+        fail(
+            "%s is a texture, which holds no complex numbers; save their parts along one more axis",
+            binding->name);
     if (texels.dtype.type == SHOAL_TYPE_ANY || texels.dtype.size == 8)
         fail("%s is a texture, which cannot hold %s; convert it with .astype(numpy.%s)",
              binding->name, dtype_text(&texels.dtype),
@@ -259,6 +323,7 @@ static shoal_arg load_texture(Binding *binding, const Options *options, Shape th
 static Array as_picture(const Binding *binding, Array array) {
     const shoal_layout *layout = binding->layout;
     const char *path = text_of(binding, ROLE_OUT);
+    array = array_as_real(array);
     if (binding->texture) {
         size_t rank = texture_rank(binding->param);
         if (rank > 2)
@@ -295,17 +360,42 @@ static shoal_arg load_any(Binding *binding, const Options *options, Shape thread
 }
 
 shoal_arg binding_load(Binding *binding, const Options *options, Shape threads) {
-    shoal_arg arg = load_any(binding, options, threads);
-    if (has_file(binding, ROLE_OUT, FILE_PNG)) {
-        Array picture =
-            as_picture(binding, binding->texture ? binding->texels : binding->data.form);
-        image_check(&picture, text_of(binding, ROLE_OUT));
+    return SHOAL_NAMED(binding->name, load_any(binding, options, threads));
+}
+
+void bindings_plan_pictures(Binding *bindings, size_t count) {
+    for (Binding *binding = bindings; binding < bindings + count; binding++) {
+        if (!has_file(binding, ROLE_OUT, FILE_PNG))
+            continue;
+        const char *path = text_of(binding, ROLE_OUT);
+        Array result = as_picture(binding, binding->result);
+        image_check(&result, path);
+        const Picture *replaced = NULL;
+        bool any_is_wide = false;
+        for (const Binding *other = bindings; other < bindings + count; other++) {
+            any_is_wide |= other->picture && image_is_wide(other->picture);
+            if (other->picture && is_same_file(other->picture->path, path))
+                replaced = other->picture;
+        }
+        const Picture *model = replaced ? replaced : binding->picture;
+        binding->style = image_style(&result, model, model ? image_is_wide(model) : any_is_wide);
+        if (replaced)
+            image_check_replacement(replaced, &result, binding->style);
     }
-    return SHOAL_NAMED(binding->name, arg);
+}
+
+static Array unpack(const Binding *binding) {
+    Array result = binding->result, unpacked = binding->unpacked;
+    if (result.data)
+        return result;
+    unpacked.data = result.data = allocate(array_size(&result), 1);
+    shoal_arg arg = array_argument(SHOAL_ARG_OUT, binding->name, &unpacked);
+    check(shoal_kernel_unpack(binding->kernel, &arg, binding->bytes.data, binding->bytes.size));
+    return result;
 }
 
 static Array read_texels(const Binding *binding) {
-    Array texels = binding->texels;
+    Array texels = binding->result;
     texels.data = allocate(array_size(&texels), 1);
     check(shoal_texture_read(binding->texture, NULL, texels.data, NULL));
     return texels;
@@ -314,11 +404,9 @@ static Array read_texels(const Binding *binding) {
 void binding_store(Binding *binding) {
     const char *path = text_of(binding, ROLE_OUT);
     FileType type = parse_file_type(path);
-    Array array = binding->texture ? read_texels(binding)
-                  : type == FILE_BIN
-                      ? (Array){dtype_of(SHOAL_TYPE_U8), SHAPE(binding->data.bytes.size),
-                                binding->data.bytes.data}
-                      : data_to_array(&binding->data);
+    Array array = binding->texture   ? read_texels(binding)
+                  : type == FILE_BIN ? raw_array(binding->bytes)
+                                     : unpack(binding);
     FILE *stream = output_open(binding->output);
     if (type == FILE_NPY) {
         Bytes header = npy_header(&array);
@@ -326,7 +414,7 @@ void binding_store(Binding *binding) {
     }
     if (type == FILE_PNG) {
         array = as_picture(binding, array);
-        image_save(&array, stream, path);
+        image_save(&array, binding->style, stream, path);
     } else if (type == FILE_PRINTED) {
         array_print(&array, stream);
     } else {

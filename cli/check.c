@@ -1,6 +1,8 @@
 #include "commands.h"
 
+#include "files.h"
 #include "json.h"
+#include "progress.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -149,8 +151,13 @@ static void add_entry(cJSON *object, const shoal_kernel_info *info, const char *
 void command_check(const Options *options) {
     shoal_kernel_options compiling = options->kernel;
     compiling.first_entry = true;
+    compiling.name = options->file;
+    // A pipe can be read only once, and each entry point is compiled by itself. One byte past the
+    // library's limit is enough for it to refuse the file.
+    Bytes code = file_load_start(options->file, ((size_t)256 << 20) + 1);
+    progress_end();
     shoal_kernel *first;
-    check(shoal_kernel_from_file(options->file, &compiling, &first));
+    check(shoal_kernel_from_bytes(code.data, code.size, &compiling, &first));
     const shoal_kernel_info *source = shoal_kernel_get_info(first);
 
     cJSON *report = json_new();
@@ -161,7 +168,7 @@ void command_check(const Options *options) {
         shoal_kernel *kernel = first;
         compiling.entry = source->entries[i];
         if (i)
-            check(shoal_kernel_from_file(options->file, &compiling, &kernel));
+            check(shoal_kernel_from_bytes(code.data, code.size, &compiling, &kernel));
         const char *explanation;
         check(shoal_kernel_explain(kernel, &explanation));
         if (options->json)

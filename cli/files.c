@@ -24,7 +24,7 @@ static _Noreturn void fail_on_file(const char *action, const char *path) {
 }
 
 // Reads to the end, since a pipe has no size.
-static Bytes read_all(int file, const char *path, size_t expected) {
+static Bytes read_all(int file, const char *path, size_t expected, size_t limit) {
     size_t capacity = expected + 4096;
     Bytes bytes = {allocate(capacity, 1), 0};
     for (;;) {
@@ -36,14 +36,14 @@ static Bytes read_all(int file, const char *path, size_t expected) {
         ssize_t size = read(file, bytes.data + bytes.size, room < STEP ? room : STEP);
         if (size < 0)
             fail_on_file("read", path);
-        if (size == 0)
+        if (size == 0 || bytes.size >= limit)
             return bytes;
         bytes.size += size;
         progress_part(bytes.size, expected);
     }
 }
 
-Bytes file_load(const char *path, bool writable) {
+static Bytes load(const char *path, bool writable, size_t limit) {
     progress_stage("reading", path);
     struct stat facts;
     int file = open(path, O_RDONLY);
@@ -54,15 +54,27 @@ Bytes file_load(const char *path, bool writable) {
     if (!writable && S_ISREG(facts.st_mode))
         bytes.data = mmap(NULL, bytes.size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
     if (bytes.data == MAP_FAILED)
-        bytes = read_all(file, path, bytes.size);
+        bytes = read_all(file, path, bytes.size < limit ? bytes.size : limit, limit);
     close(file);
     return bytes;
 }
 
-void refuse_same_file(const char *output, const char *source) {
+Bytes file_load(const char *path, bool writable) {
+    return load(path, writable, SIZE_MAX);
+}
+
+Bytes file_load_start(const char *path, size_t limit) {
+    return load(path, true, limit);
+}
+
+bool is_same_file(const char *path, const char *other_path) {
     struct stat one, other;
-    if (!stat(output, &one) && !stat(source, &other) && S_ISREG(one.st_mode) &&
-        one.st_dev == other.st_dev && one.st_ino == other.st_ino)
+    return !stat(path, &one) && !stat(other_path, &other) && S_ISREG(one.st_mode) &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+void refuse_same_file(const char *output, const char *source) {
+    if (is_same_file(output, source))
         fail_usage("%s is the kernel's own file; give the output another name", output);
 }
 

@@ -52,7 +52,27 @@ static bool has_grey_palette(png_structp png, png_infop info) {
            !has_colour((const char *)palette, count, sizeof *palette, 1);
 }
 
-Array image_load(const char *path) {
+// What a file says of its colours, orientation, scale and origin, and the mark of an animation.
+// libpng hands these over as they are, when told to treat them as unknown.
+static const char KEPT_CHUNKS[][5] = {"gAMA", "cHRM", "sRGB", "iCCP", "cICP", "eXIf",
+                                      "pHYs", "tEXt", "zTXt", "iTXt", "acTL"};
+
+static void keep_chunks(Picture *picture, png_structp png, png_infop info) {
+    png_unknown_chunkp chunks;
+    int count = png_get_unknown_chunks(png, info, &chunks);
+    for (int i = 0; i < count; i++) {
+        Chunk chunk = {format("%.4s", chunks[i].name),
+                       {allocate(chunks[i].size, 1), chunks[i].size}};
+        if (chunk.content.size)
+            memcpy(chunk.content.data, chunks[i].data, chunk.content.size);
+        if (!strcmp(chunk.name, "acTL"))
+            picture->is_animated = true;
+        else
+            *APPEND(picture->chunks, picture->chunk_count) = chunk;
+    }
+}
+
+const Picture *image_load(const char *path) {
     Bytes rest = file_load(path, false);
     if (rest.size < 8 || png_sig_cmp((png_bytep)rest.data, 0, 8))
         fail("%s is not a PNG file, whatever its name; save it as PNG", path);
@@ -60,6 +80,8 @@ Array image_load(const char *path) {
         png_create_read_struct(PNG_LIBPNG_VER_STRING, (void *)path, fail_reading, ignore_warning);
     png_infop info = create_info(png);
     png_set_read_fn(png, &rest, read_bytes);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep)KEPT_CHUNKS,
+                                COUNT_OF(KEPT_CHUNKS));
     png_read_info(png, info);
     uint64_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
     enum { BEST_COMPRESSION = 1032 }; // of deflate
@@ -78,9 +100,32 @@ Array image_load(const char *path) {
         png_read_row(png, (png_bytep)image.data + row % height * pitch, NULL);
         progress_part(row, height * passes);
     }
-    png_read_end(png, NULL);
+    png_read_end(png, info);
+    Picture *picture = allocate(1, sizeof *picture);
+    picture->path = path;
+    picture->is_grey = !(png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR);
+    keep_chunks(picture, png, info);
     png_destroy_read_struct(&png, &info, NULL);
-    return grey ? image_convert(&image, SHOAL_TYPE_U8, image.shape.extents[2] - 2, path) : image;
+    picture->pixels =
+        grey ? image_convert(&image, SHOAL_TYPE_U8, image.shape.extents[2] - 2, path) : image;
+    return picture;
+}
+
+bool image_is_wide(const Picture *picture) {
+    return picture->pixels.dtype.type == SHOAL_TYPE_U16;
+}
+
+// A byte holds a 16-bit sample only where that is an 8-bit one, scaled up.
+static void check_samples_fit(const Array *image, shoal_type type, const char *path) {
+    bool is_byte = shoal_type_size(type) == 1;
+    if (image->dtype.type != SHOAL_TYPE_U16 || (!is_byte && type != SHOAL_TYPE_I16))
+        return;
+    const uint16_t *samples = (const uint16_t *)image->data;
+    for (uint64_t i = 0, count = shape_count(image->shape); i < count; i++)
+        if (is_byte ? samples[i] % 257 : samples[i] > INT16_MAX)
+            fail("%s has 16 bits a sample, which the kernel's %s cannot hold; take it as floats, "
+                 "such as array<vec4f> or texture_2d<f32>, or save it with 8 bits",
+                 path, is_byte ? "bytes" : "i16");
 }
 
 // What each sample becomes.
@@ -104,6 +149,7 @@ Array image_convert(const Array *image, shoal_type type, uint64_t channels, cons
         return *image;
     if (channels <= 2 && has_colour(image->data, height * width, present, image->dtype.size))
         fail("%s is in colour, but the kernel has no room for it; save it as greyscale", path);
+    check_samples_fit(image, type, path);
     bool wide = image->dtype.size == 2;
     uint32_t white = wide ? UINT16_MAX : UINT8_MAX;
     const uint64_t *table = conversion_table(white, type);
@@ -136,20 +182,61 @@ void image_check(const Array *array, const char *path) {
              path, shape_text(array->shape));
 }
 
-static void convert_row(uint8_t *row, const Dtype *dtype, const char *from, uint64_t count,
-                        const char *path) {
+PictureStyle image_style(const Array *array, const Picture *model, bool prefer_wide) {
+    return (PictureStyle){model, array->dtype.type == SHOAL_TYPE_U16 ||
+                                     (prefer_wide && array->dtype.size > 1)};
+}
+
+static bool is_translucent(const Array *image) {
+    uint64_t channels = channels_of(image), size = image->dtype.size;
+    for (uint64_t i = channels - 1; channels % 2 == 0 && i < shape_count(image->shape);
+         i += channels)
+        if (memcmp(image->data + i * size, "\xff\xff", size) != 0)
+            return true;
+    return false;
+}
+
+void image_check_replacement(const Picture *old, const Array *array, PictureStyle style) {
+    const char *lost = NULL;
+    if (image_is_wide(old) && (!style.is_wide || array->dtype.type == SHOAL_TYPE_F16))
+        lost = "16 bits a sample";
+    else if (channels_of(array) % 2 && is_translucent(&old->pixels))
+        lost = "transparency";
+    else if (old->is_animated)
+        lost = "several frames";
+    if (lost)
+        fail("%s has %s, which the result would lose; write that to another file", old->path, lost);
+}
+
+static void convert_row(uint8_t *row, bool wide, const Dtype *dtype, const char *from,
+                        uint64_t count, const char *path) {
     bool real = type_letter(dtype->type) == 'f' || dtype->type == SHOAL_TYPE_BOOL;
+    double white = wide ? UINT16_MAX : UINT8_MAX;
     for (uint64_t i = 0; i < count; i++) {
         double value = scalar_read(dtype->type, from + i * dtype->size);
         if (real)
-            value = value >= 1 ? 255 : value > 0 ? value * 255 : 0;
-        else if (value < 0 || value > 255)
-            fail("%s cannot hold %.0f, which is outside 0 to 255; write a .npy file", path, value);
-        row[i] = (uint8_t)lrint(value);
+            value = value >= 1 ? white : value > 0 ? value * white : 0;
+        else if (value < 0 || value > white)
+            fail("%s cannot hold %.0f, which is outside 0 to %.0f; write a .npy file", path, value,
+                 white);
+        if (wide)
+            ((uint16_t *)row)[i] = (uint16_t)lrint(value);
+        else
+            row[i] = (uint8_t)lrint(value);
     }
 }
 
-void image_save(const Array *array, FILE *stream, const char *path) {
+// A colour profile is either for grey pictures or for coloured ones.
+static void write_chunks(png_structp png, const Picture *model, bool is_grey) {
+    for (size_t i = 0; model && i < model->chunk_count; i++) {
+        const Chunk *chunk = &model->chunks[i];
+        if (is_grey == model->is_grey || strcmp(chunk->name, "iCCP") != 0)
+            png_write_chunk(png, (png_const_bytep)chunk->name, (png_const_bytep)chunk->content.data,
+                            chunk->content.size);
+    }
+}
+
+void image_save(const Array *array, PictureStyle style, FILE *stream, const char *path) {
     static const int colours[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                   PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
     uint64_t height = array->shape.extents[0], width = array->shape.extents[1];
@@ -162,16 +249,17 @@ void image_save(const Array *array, FILE *stream, const char *path) {
     // The defaults take several times as long, for a file a little smaller.
     png_set_compression_level(png, 2);
     png_set_filter(png, 0, PNG_FILTER_UP);
-    png_set_IHDR(png, info, width, height, type == SHOAL_TYPE_U16 ? 16 : 8,
-                 colours[channels_of(array) - 1], PNG_INTERLACE_NONE, 0, 0);
+    png_set_IHDR(png, info, width, height, style.is_wide ? 16 : 8, colours[channels_of(array) - 1],
+                 PNG_INTERLACE_NONE, 0, 0);
     png_write_info(png, info);
+    write_chunks(png, style.model, channels_of(array) <= 2);
     png_set_swap(png);
     bool ready = type == SHOAL_TYPE_U8 || type == SHOAL_TYPE_I8 || type == SHOAL_TYPE_U16;
-    uint8_t *converted = allocate(samples, 1);
+    uint8_t *converted = allocate(samples, 2);
     for (uint64_t y = 0; y < height; y++) {
         const char *row = array->data + y * samples * array->dtype.size;
         if (!ready)
-            convert_row(converted, &array->dtype, row, samples, path);
+            convert_row(converted, style.is_wide, &array->dtype, row, samples, path);
         png_write_row(png, ready ? (png_const_bytep)row : converted);
         progress_part(y, height);
     }

@@ -84,12 +84,13 @@ static Dtype parse_scalar(Parser *parser) {
         *letter && isdigit((unsigned char)letter[1]) ? strtoull(letter + 1, &end, 10) : 0;
     for (shoal_type type = SHOAL_TYPE_ANY; type <= SHOAL_TYPE_F64 && size && !*end; type++)
         if (*letter == type_letter(type) && (*letter == 'V' || size == shoal_type_size(type)))
-            return (Dtype){type, *name == '>' && *letter != 'V', size};
-    refuse(parser, *letter == 'c'
-                       ? "holds complex numbers; save them as pairs, with .view(array.real.dtype)"
-                       : format("has the dtype '%.20s', which no kernel takes; convert it to "
-                                "numbers with .astype()",
-                                name));
+            return (Dtype){type, *name == '>' && *letter != 'V' && size > 1, .size = size};
+    if (*letter == 'c' && (size == 8 || size == 16) && !*end)
+        return (Dtype){size == 8 ? SHOAL_TYPE_F32 : SHOAL_TYPE_F64, *name == '>', true, size};
+    refuse(parser,
+           format("has the dtype '%.20s', which no kernel takes; save integers or floats of "
+                  "at most 64 bits",
+                  name));
     return (Dtype){0};
 }
 
@@ -119,7 +120,6 @@ static Dtype parse_dtype(Parser *parser, int depth) {
             expect(parser, ")");
         }
         dtype.size = add(dtype.size, multiply(field.dtype.size, shape_count(field.shape)));
-        dtype.swapped |= field.dtype.swapped;
         if (*field.name) // else it is padding
             *APPEND(dtype.fields, dtype.field_count) = field;
     }
@@ -128,9 +128,8 @@ static Dtype parse_dtype(Parser *parser, int depth) {
     return dtype;
 }
 
-// Returns whether the array is in Fortran order.
-static bool parse_header(Parser *parser, Array *array) {
-    bool fortran = false, has_order = false, has_shape = false;
+static void parse_header(Parser *parser, Array *array) {
+    bool has_order = false, has_shape = false;
     for (expect(parser, "{"); has_next(parser, "}");) {
         const char *key = parse_string(parser);
         expect(parser, ":");
@@ -140,71 +139,14 @@ static bool parse_header(Parser *parser, Array *array) {
             array->shape = parse_shape(parser);
             has_shape = true;
         } else if (!strcmp(key, "fortran_order")) {
-            fortran = accept(parser, "True");
-            has_order = fortran || accept(parser, "False");
+            array->fortran_order = accept(parser, "True");
+            has_order = array->fortran_order || accept(parser, "False");
         } else {
             refuse_damage(parser);
         }
     }
     if (!array->dtype.size || !has_order || !has_shape)
         refuse_damage(parser);
-    return fortran;
-}
-
-// Inlined with a constant size, these loops become vector shuffles and plain moves.
-static inline void reverse_each(char *items, uint64_t count, uint64_t size) {
-    for (uint64_t i = 0; i < count; i++, items += size) {
-        uint64_t bits = 0;
-        memcpy(&bits, items, size);
-        bits = __builtin_bswap64(bits) >> (64 - 8 * size);
-        memcpy(items, &bits, size);
-    }
-}
-
-static void swap_bytes(const Dtype *dtype, char *items, uint64_t count) {
-    if (!dtype->swapped)
-        return;
-    if (dtype->type != SHOAL_TYPE_ANY) {
-        dtype->size == 4 ? reverse_each(items, count, 4) : reverse_each(items, count, dtype->size);
-        return;
-    }
-    for (uint64_t i = 0; i < count; i++, items += dtype->size)
-        for (const Field *field = dtype->fields; field < dtype->fields + dtype->field_count;
-             field++)
-            swap_bytes(&field->dtype, items + field->offset, shape_count(field->shape));
-}
-
-typedef struct Plane {
-    uint64_t rows, columns, to_pitch, from_pitch;
-} Plane;
-
-// In strips, so that both sides stay in the cache.
-static inline void transpose(char *to, const char *from, Plane plane, uint64_t size) {
-    enum { STRIP = 32 };
-    for (uint64_t start = 0; start < plane.columns; start += STRIP)
-        for (uint64_t row = 0; row < plane.rows; row++)
-            for (uint64_t column = start; column < start + STRIP && column < plane.columns;
-                 column++)
-                memcpy(to + (row * plane.to_pitch + column) * size,
-                       from + (column * plane.from_pitch + row) * size, size);
-}
-
-// Reverses the axes: a transposition of the first and last, for each index of those between.
-static char *from_fortran_order(const Array *array) {
-    Shape shape = array->shape;
-    uint64_t count = shape_count(shape), size = array->dtype.size;
-    uint64_t rows = shape.extents[0], columns = shape.extents[shape.rank - 1];
-    Plane plane = {rows, columns, count / rows, count / columns};
-    char *ordered = allocate(count, size);
-    for (uint64_t middle = 0; middle < count / rows / columns; middle++) {
-        uint64_t reversed = 0, rest = middle;
-        for (size_t axis = shape.rank - 2; axis > 0; rest /= shape.extents[axis--])
-            reversed = reversed * shape.extents[axis] + rest % shape.extents[axis];
-        char *to = ordered + middle * columns * size;
-        const char *from = array->data + reversed * rows * size;
-        size == 4 ? transpose(to, from, plane, 4) : transpose(to, from, plane, size);
-    }
-    return ordered;
 }
 
 const char *npy_parse(Bytes file, Array *array) {
@@ -223,7 +165,7 @@ const char *npy_parse(Bytes file, Array *array) {
 
     Parser parser = {format("%.*s", (int)header_size, file.data + start), .latin1 = version < 3};
     *array = (Array){.data = file.data + start + header_size};
-    bool fortran = parse_header(&parser, array);
+    parse_header(&parser, array);
     if (parser.problem)
         return parser.problem;
     uint64_t size = array_size(array), present = file.size - start - header_size;
@@ -232,18 +174,13 @@ const char *npy_parse(Bytes file, Array *array) {
                       "; write it again with one numpy.save",
                       size > present ? "is cut short" : "has data after its array",
                       shape_text(array->shape), size, present);
-
-    if (fortran && array->shape.rank > 1 && size)
-        array->data = from_fortran_order(array);
-    else if (array->dtype.swapped)
-        array->data = memcpy(allocate(size, 1), array->data, size);
-    swap_bytes(&array->dtype, array->data, shape_count(array->shape));
     return NULL;
 }
 
 Bytes npy_header(const Array *array) {
-    const char *text = format("{'descr': %s, 'fortran_order': False, 'shape': %s, }",
-                              dtype_descr(&array->dtype), shape_text(array->shape));
+    const char *text =
+        format("{'descr': %s, 'fortran_order': %s, 'shape': %s, }", dtype_descr(&array->dtype),
+               array->fortran_order ? "True" : "False", shape_text(array->shape));
     size_t length = strlen(text);
     char version = length > 65000 ? 2 : 1;
     for (size_t i = 0; i < length; i++)

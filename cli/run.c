@@ -17,7 +17,7 @@ typedef struct Run {
 
 // Two members of one struct may share a layout, so members are told apart by name.
 static Binding *find_binding(Run *run, const char *name) {
-    Binding wanted = {name};
+    Binding wanted = {name, run->kernel};
     check(shoal_kernel_find_param(run->kernel, name, &wanted.param, &wanted.layout));
     for (Binding *binding = run->bindings; binding < run->bindings + run->count; binding++)
         if (binding->param == wanted.param && binding->layout == wanted.layout &&
@@ -119,6 +119,7 @@ static shoal_device *load_and_prepare(const Run *run, shoal_arg *args) {
     Shape threads = launch_shape(run, given[0] ? given : run->info->local_size);
     for (size_t i = 0; i < run->count; i++)
         args[i] = binding_load(&run->bindings[i], options, threads);
+    bindings_plan_pictures(run->bindings, run->count);
     uint32_t local[3];
     shoal_device *device = prepare(run, args, local);
     Shape settled = launch_shape(run, local);
@@ -131,6 +132,7 @@ static shoal_device *load_and_prepare(const Run *run, shoal_arg *args) {
         shoal_texture_destroy(binding->texture);
         args[i] = binding_load(binding, options, settled);
     }
+    bindings_plan_pictures(run->bindings, run->count);
     return prepare(run, args, local);
 }
 

@@ -57,6 +57,30 @@ FUNCTION(kernel_create) {
     return result;
 }
 
+// Each parameter is the name, kind, type and element size of a shoal_arg, and whether it has data.
+FUNCTION(kernel_for_map) {
+    const char *body;
+    PyObject *params;
+    if (!PyArg_ParseTuple(arguments, "sO!", &body, &PyTuple_Type, &params))
+        return NULL;
+    Py_ssize_t count = PyTuple_Size(params);
+    shoal_arg *args = PyMem_Calloc(count + 1, sizeof *args);
+    if (!args)
+        return PyErr_NoMemory();
+    bool read = true;
+    for (shoal_arg *arg = args; read && arg < args + count; arg++) {
+        int has_data = false;
+        read = PyArg_ParseTuple(PyTuple_GetItem(params, arg - args), "siiKp", &arg->name,
+                                &arg->kind, &arg->type, &arg->element_size, &has_data);
+        arg->count = 1;
+        arg->data = has_data ? arg : NULL;
+    }
+    shoal_kernel *kernel;
+    read = read && CALL(shoal_kernel_for_map(body, args, count, sizeof *args, &kernel));
+    PyMem_Free(args);
+    return read ? own_kernel(kernel) : NULL;
+}
+
 // A tuple of what `describe` gives for each item.
 static PyObject *describe_each(PyObject *(*describe)(const void *), const void *items, size_t count,
                                size_t size) {
@@ -151,10 +175,6 @@ FUNCTION(kernel_save) {
                    CALL(shoal_kernel_save(kernel, path)));
 }
 
-PyMethodDef kernel_functions[] = {ENTRY(kernel_create),
-                                  ENTRY(kernel_info),
-                                  ENTRY(kernel_find),
-                                  ENTRY(kernel_code),
-                                  ENTRY(kernel_explain),
-                                  ENTRY(kernel_save),
-                                  {0}};
+PyMethodDef kernel_functions[] = {
+    ENTRY(kernel_create), ENTRY(kernel_for_map), ENTRY(kernel_info), ENTRY(kernel_find),
+    ENTRY(kernel_code),   ENTRY(kernel_explain), ENTRY(kernel_save), {0}};

@@ -1,147 +1,9 @@
-// Launches and sequences. A number, or an array that is already as the kernel wants it, becomes an
-// argument with no Python code run; all else goes to its slot's `adapt`.
-#include "native.h"
+// Launches and sequences.
+#include "arguments.h"
 
 DEFINE_OWNER(sequence)
 
-enum { MAX_ARGS = 128, MAX_DEVICES = 64 };
-
-// The items of a slot and of what `adapt` gives: FastSlot and Argument in _arguments.py.
-enum { SLOT_ADAPT, SLOT_DTYPE, SLOT_KIND, SLOT_TYPE, SLOT_STRIDE, SLOT_SETS_THREADS };
-
-typedef struct Call {
-    shoal_arg args[MAX_ARGS];
-    Py_buffer views[MAX_ARGS];
-    size_t count, view_count;
-    PyObject *kept;      // a list of all that the arguments point into
-    PyObject *finishers; // a list of what to call after the work, or NULL
-    long long length;    // that the arrays share, or one of:
-} Call;
-enum { NO_LENGTH = -1, MIXED_LENGTHS = -2 };
-
-static long long slot_number(PyObject *slot, int item) {
-    return PyLong_AsLongLong(PyTuple_GetItem(slot, item));
-}
-
-static void note_length(Call *call, long long length) {
-    if (length >= 0 && length != call->length)
-        call->length = call->length == NO_LENGTH ? length : MIXED_LENGTHS;
-}
-
-static bool take_view(Call *call, PyObject *array, shoal_arg *arg) {
-    Py_buffer *view = &call->views[call->view_count];
-    bool written = arg->kind == SHOAL_ARG_OUT || arg->kind == SHOAL_ARG_INOUT;
-    if (PyObject_GetBuffer(array, view, PyBUF_ND | (written ? PyBUF_WRITABLE : 0)))
-        return false;
-    call->view_count++;
-    arg->data = view->buf;
-    return true;
-}
-
-static bool has_dtype(PyObject *value, PyObject *wanted) {
-    static PyObject *name;
-    if (!name && !(name = PyUnicode_InternFromString("dtype")))
-        return false;
-    PyObject *dtype = PyObject_GetAttr(value, name);
-    Py_XDECREF(dtype);
-    return dtype == wanted;
-}
-
-static bool take_plain_array(Call *call, PyObject *slot, PyObject *value, shoal_arg *arg) {
-    PyObject *dtype = PyTuple_GetItem(slot, SLOT_DTYPE);
-    if (dtype == Py_None || !PyObject_CheckBuffer(value))
-        return false;
-    *arg = shoal_make_arg(slot_number(slot, SLOT_KIND), slot_number(slot, SLOT_TYPE), NULL, 0,
-                          slot_number(slot, SLOT_STRIDE));
-    if (!has_dtype(value, dtype) || !take_view(call, value, arg)) {
-        PyErr_Clear();
-        return false;
-    }
-    Py_buffer *view = &call->views[call->view_count - 1];
-    if (!view->ndim || view->shape[view->ndim - 1] * view->itemsize % arg->element_size) {
-        PyBuffer_Release(view);
-        call->view_count--;
-        return false;
-    }
-    arg->count = view->len / arg->element_size;
-    if (PyTuple_GetItem(slot, SLOT_SETS_THREADS) == Py_True)
-        note_length(call, (long long)arg->count);
-    return true;
-}
-
-static bool take_adapted(Call *call, PyObject *slot, PyObject *value, shoal_arg *arg) {
-    PyObject *adapted =
-        PyObject_CallFunctionObjArgs(PyTuple_GetItem(slot, SLOT_ADAPT), value, NULL);
-    bool kept = adapted && !PyList_Append(call->kept, adapted);
-    Py_XDECREF(adapted);
-    PyObject *data, *finisher;
-    long long length;
-    *arg = (shoal_arg){0};
-    if (!kept || !PyArg_ParseTuple(adapted, "iOiKKKLO", &arg->kind, &data, &arg->type, &arg->count,
-                                   &arg->element_size, &arg->offset, &length, &finisher))
-        return false;
-    note_length(call, length);
-    if (finisher != Py_None && ((!call->finishers && !(call->finishers = PyList_New(0))) ||
-                                PyList_Append(call->finishers, finisher)))
-        return false;
-    if (PyCapsule_CheckExact(data))
-        return to_pointer(data, &arg->data);
-    if (PyLong_Check(data))
-        return PyArg_Parse(data, "K", &arg->value.u);
-    return take_view(call, data, arg);
-}
-
-// `slots` maps a name or a position to its slot.
-static bool take(Call *call, PyObject *slots, PyObject *key, PyObject *value) {
-    if (call->count == MAX_ARGS)
-        return raise_status(SHOAL_ERROR_LIMIT, "a call takes at most 128 arguments");
-    PyObject *slot = PyObject_GetItem(slots, key);
-    if (!slot)
-        return false;
-    shoal_arg *arg = &call->args[call->count++];
-    int overflow = 1;
-    long long whole = PyLong_CheckExact(value) ? PyLong_AsLongLongAndOverflow(value, &overflow) : 0;
-    bool taken = true;
-    if (!overflow)
-        *arg = shoal_signed_arg(SHOAL_ARG_VALUE, whole);
-    else if (PyFloat_CheckExact(value))
-        *arg = shoal_real_arg(SHOAL_ARG_VALUE, PyFloat_AsDouble(value));
-    else
-        taken = take_plain_array(call, slot, value, arg) ? !PyList_Append(call->kept, value)
-                                                         : take_adapted(call, slot, value, arg);
-    Py_DECREF(slot);
-    arg->flags = SHOAL_ARG_EXACT_TYPE;
-    return taken && (!PyUnicode_Check(key) || (arg->name = PyUnicode_AsUTF8AndSize(key, NULL)));
-}
-
-// `given` is a dict of values by name or by position, with the positions first and in order. The
-// caller keeps it unchanged. Release the call even if this fails.
-static bool gather(Call *call, PyObject *slots, PyObject *given) {
-    call->count = call->view_count = 0;
-    call->length = NO_LENGTH;
-    call->finishers = NULL;
-    if (!(call->kept = PyList_New(0)))
-        return false;
-    PyObject *key, *value;
-    for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &value);)
-        if (!take(call, slots, key, value))
-            return false;
-    return true;
-}
-
-// After success it runs the finishers.
-static bool release(Call *call, bool succeeded) {
-    while (call->view_count)
-        PyBuffer_Release(&call->views[--call->view_count]);
-    for (Py_ssize_t i = 0; succeeded && call->finishers && i < PyList_Size(call->finishers); i++) {
-        PyObject *result = PyObject_CallNoArgs(PyList_GetItem(call->finishers, i));
-        succeeded = result;
-        Py_XDECREF(result);
-    }
-    Py_XDECREF(call->finishers);
-    Py_XDECREF(call->kept);
-    return succeeded;
-}
+enum { MAX_DEVICES = 64 };
 
 typedef struct Launch {
     shoal_launch_options options;
@@ -237,7 +99,8 @@ FUNCTION(launch) {
     Call call;
     shoal_ticket ticket = {0};
     shoal_launch_options *options = &launch.options;
-    bool done = gather(&call, slots, given) && read_extents(&launch, extents, call.length) &&
+    bool done = gather(&call, slots, given, extents == Py_None ? kernel : NULL) &&
+                read_extents(&launch, extents, call.length) &&
                 (!launch.timed || keep_timer(&call, &options->device_seconds));
     options->ticket = launch.timed ? &ticket : NULL;
     done = done && lend(call.kept, CALL(shoal_launch_with(kernel, options, call.args, call.count,
@@ -270,7 +133,8 @@ FUNCTION(sequence_add) {
         !read_options(&launch, settings))
         return NULL;
     Call call;
-    bool done = gather(&call, slots, given) && read_extents(&launch, extents, call.length) &&
+    bool done = gather(&call, slots, given, extents == Py_None ? kernel : NULL) &&
+                read_extents(&launch, extents, call.length) &&
                 CALL(shoal_sequence_add(sequence, name, kernel, &launch.options, call.args,
                                         call.count, sizeof(shoal_arg)));
     return none_if(release(&call, done));
@@ -306,7 +170,7 @@ FUNCTION(sequence_run) {
         return NULL;
     Call call;
     shoal_replay_options options = {sizeof options, .timed = timed};
-    bool done = gather(&call, slots, given) &&
+    bool done = gather(&call, slots, given, NULL) &&
                 lend(call.kept, CALL(shoal_sequence_run(sequence, &options, call.args, call.count,
                                                         sizeof(shoal_arg))));
     return none_if(release(&call, done));

@@ -36,7 +36,7 @@ typedef struct Strings {
 int to_strings(PyObject *tuple, void *result);
 
 extern PyMethodDef device_functions[], kernel_functions[], memory_functions[], launch_functions[],
-    dlpack_functions[];
+    argument_functions[], dlpack_functions[];
 
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
 #define ENTRY(name) \

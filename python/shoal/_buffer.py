@@ -11,14 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _cuda, _native
+from ._describe import describe_dtype
 from ._device import Device, DeviceLike, address_of, device_at
 from ._errors import ArgumentError, UsageError
-from ._layout import ANY, Array, DType, Handle, Shape, as_bytes, type_of
+from ._layout import ANY, Array, DType, Handle, Shape, as_bytes
 
 
 def _check_dtype(dtype: DType) -> None:
-    if dtype.hasobject or (dtype.kind != "V" and type_of(dtype) == ANY):
-        raise ArgumentError(f"no kernel takes {dtype}; convert it with .astype()")
+    describe_dtype("the array", dtype)
+    if dtype.kind == "b" or not dtype.isnative:
+        raise ArgumentError(f"no device holds {dtype}; convert it with .astype()")
 
 
 def native_array(data: ArrayLike) -> Array:

@@ -11,7 +11,7 @@ from ._errors import ArgumentError
 from ._layout import DType, Shape
 
 CPU, CUDA, CUDA_MANAGED = 1, 2, 13
-TYPE_CODES = {"i": 0, "u": 1, "f": 2}
+TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5}
 _KINDS = {code: kind for kind, code in TYPE_CODES.items()}
 _LEGACY_STREAM = 1
 

@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _native
-from ._arguments import FastSlot, Out, Slot
+from ._arguments import IN, VALUE, FastSlot, Memo, Out, Slot
+from ._buffer import Buffer
+from ._describe import describe_dtype
 from ._device import Device, DeviceLike, address_of
 from ._errors import ArgumentError, UsageError
 from ._layout import DType, Handle, Param, Shape, make_layout, make_param
@@ -17,19 +19,6 @@ from ._layout import DType, Handle, Param, Shape, make_layout, make_param
 Path = str | os.PathLike[str]
 Source = str | bytes | os.PathLike[str]
 Extents = int | Shape | list[int] | None
-Key = TypeVar("Key")
-Value = TypeVar("Value")
-
-
-class Memo(dict[Key, Value]):
-    """A dict that fills itself, so that C code can look things up with no Python code run."""
-
-    def __init__(self, make: Callable[[Key], Value]) -> None:
-        self._make = make
-
-    def __missing__(self, key: Key) -> Value:
-        value = self[key] = self._make(key)
-        return value
 
 
 class LaunchOptions(NamedTuple):
@@ -86,10 +75,10 @@ _FILE_NAME = re.compile(r"[^\n{]*\.\w+")
 def _find_slot(handle: Handle, params: tuple[Param, ...], key: str | int) -> Slot:
     if isinstance(key, str):
         param, member = _native.kernel_find(handle, key)
-        return Slot(key, make_param(param), member and make_layout(member))
+        return Slot(handle, key, make_param(param), member and make_layout(member))
     if key >= len(params):
         raise ArgumentError(f"the kernel has only {len(params)} parameters")
-    return Slot(params[key].name, params[key])
+    return Slot(handle, params[key].name, params[key])
 
 
 class Kernel:
@@ -196,11 +185,8 @@ class Kernel:
             if slot.param.kind == "texture" and slot.written:
                 shapes.add(shape[: slot.param.dimensions + slot.param.layered])
             elif slot.sets_threads and not self._writes_texture:
-                shapes.add(
-                    slot.outer_shape(shape, value.dtype)
-                    if isinstance(getattr(value, "dtype", None), np.dtype)
-                    else ()
-                )
+                is_array = isinstance(value, np.ndarray | Buffer)
+                shapes.add(slot.shape_in_elements(value) if is_array else ())
         least = 1 + max((axis for axis in (1, 2) if self.local_size[axis] > 1), default=0)
         if len(shapes) != 1 or not least <= len(shape := shapes.pop()) <= 3:
             raise ArgumentError(
@@ -290,32 +276,45 @@ def run(
     return kernel._launch(positional, named, threads, groups)
 
 
-_WGSL_TYPES = {"float32": "f32", "float16": "f16", "int32": "i32", "uint32": "u32"}
+def _map_param(name: str, is_array: bool, form: Any) -> tuple[object, ...]:
+    """The argument that declares a parameter, as kernel.c reads it."""
+    try:
+        dtype = np.dtype(form)
+    except TypeError:
+        raise ArgumentError(f"{name} has the dtype {form}, which no kernel takes") from None
+    if dtype.kind not in "biufc":
+        raise ArgumentError(f"{name} must be a number, or an array of numbers")
+    # A NumPy scalar keeps a type that WGSL has. Any other is declared as a bare number is in C.
+    keeps_type = is_array or dtype.name in ("float16", "uint32", "complex64")
+    if not keeps_type:
+        dtype = np.dtype({"f": np.float64, "c": np.complex64}.get(dtype.kind, np.int64))
+    item = describe_dtype(name, dtype)
+    has_data = keeps_type or dtype.kind == "c"
+    return name, IN if is_array else VALUE, item.type, item.item_size, has_data
 
 
 @lru_cache(256)
-def _build_map(params: str, body: str) -> Kernel:
-    return Kernel.build(params, body)
+def _map_kernel(body: str, forms: tuple[tuple[str, bool, Any], ...]) -> Kernel:
+    kernel = Kernel.__new__(Kernel)
+    kernel._adopt(_native.kernel_for_map(body, tuple(_map_param(*form) for form in forms)))
+    return kernel
 
 
-def _declare(name: str, value: Any) -> str:
+def _form_of(name: str, value: Any) -> tuple[str, bool, Any]:
+    """All that a declaration depends on: the name, whether it is an array, and its dtype."""
     value = value.array if isinstance(value, Out) else value
-    given = getattr(value, "dtype", "")
-    dtype = given.name if isinstance(given, np.dtype) else str(given).rpartition(".")[2]
-    if isinstance(value, int | float | np.generic) and dtype not in _WGSL_TYPES:
-        return f"{name}: {'f32' if isinstance(value, float | np.floating) else 'i32'}"
-    if dtype not in _WGSL_TYPES:
-        raise ArgumentError(f"{name} must be a number, or an array of {', '.join(_WGSL_TYPES)}")
-    return (
-        f"{name}: {_WGSL_TYPES[dtype]}"
-        if np.isscalar(value)
-        else f"{name}: array<{_WGSL_TYPES[dtype]}>"
-    )
+    dtype = getattr(value, "dtype", None)
+    if dtype is None:
+        number = (kind for kind in (float, int, complex) if isinstance(value, kind))
+        return name, False, next(number, object)
+    if not isinstance(dtype, np.dtype):
+        dtype = str(dtype).rpartition(".")[2]  # such as torch.float32
+    return name, not isinstance(value, np.generic), dtype
 
 
 def map(body: str, /, *, threads: Extents = None, **named: Any) -> float | None:
     """Runs WGSL statements such as "c[i] = a[i] * s + b[i]"; the arguments declare the names."""
     given = {name: value for name, value in named.items() if name not in _RESERVED}
     given.update(named.get("args", ()))
-    params = ", ".join(_declare(name, value) for name, value in given.items())
-    return _build_map(params, body)._launch((), named, threads, None)
+    forms = tuple(_form_of(name, value) for name, value in given.items())
+    return _map_kernel(body, forms)._launch((), named, threads, None)

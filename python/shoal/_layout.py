@@ -1,9 +1,6 @@
 """What a kernel takes, and how that lies in memory, in NumPy's terms."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from math import prod
 from typing import Any, NamedTuple, NewType
 
 import numpy as np
@@ -37,16 +34,6 @@ class Member(NamedTuple):
     name: str
     offset: int
     layout: "Layout"
-
-
-class Leaf(NamedTuple):
-    """The scalars that one path of member names leads to."""
-
-    path: tuple[str, ...]
-    dtype: DType
-    offset: int
-    shape: Shape
-    strides: Shape
 
 
 @dataclass(frozen=True)
@@ -100,28 +87,6 @@ class Layout:
             return np.dtype((SCALARS[self._type], shape))
         item = self.element.dtype(self.stride)
         return np.dtype((item.base, (max(self.count, room // self.stride), *item.shape)))
-
-    def leaves(self) -> Iterator[Leaf]:
-        if self.element:
-            for leaf in self.element.leaves():
-                yield leaf._replace(
-                    shape=(self.count, *leaf.shape), strides=(self.stride, *leaf.strides)
-                )
-        elif self.members:
-            for name, offset, layout in self.members:
-                for leaf in layout.leaves():
-                    yield leaf._replace(path=(name, *leaf.path), offset=offset + leaf.offset)
-        else:
-            yield Leaf((), self.dtype(), 0, (), ())
-
-    @cached_property
-    def scalar_count(self) -> int:
-        return sum(prod(leaf.shape) for leaf in self.leaves())
-
-    @property
-    def packed_size(self) -> int:
-        """Its size without padding."""
-        return sum(prod(leaf.shape) * leaf.dtype.itemsize for leaf in self.leaves())
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arguments import FastSlot, Pipe, Slot
+from ._arguments import IN, VALUE, FastSlot, Memo, Pipe, Slot
 from ._buffer import Buffer
 from ._device import DeviceLike, address_of
 from ._errors import ArgumentError, Error
-from ._kernel import Extents, Kernel, Memo
+from ._kernel import Extents, Kernel
 from ._layout import Array, as_bytes
 
 
@@ -23,7 +23,7 @@ def _find_input(
         return pipes[name].fast
     for pass_name, kernel in passes:
         try:
-            return kernel._slots[name.removeprefix(f"{pass_name}.")].fast
+            return kernel._slots[name.removeprefix(f"{pass_name}.")].passed_as(VALUE).fast
         except Error:
             continue
     raise ArgumentError(
@@ -76,9 +76,7 @@ class Sequence:
             self._passes.append((name, kernel))
             for key, value in given.items():
                 if isinstance(value, Pipe) and value.name not in self._pipes:
-                    self._pipes[value.name] = Slot(
-                        value.name, kernel._slots[key].param, input_only=True
-                    )
+                    self._pipes[value.name] = kernel._slots[key].passed_as(IN)
             if threads_from is not None:
                 _native.sequence_threads_from(self._handle, name, threads_from)
 

@@ -214,3 +214,8 @@ def test_an_output_follows_a_workgroup_that_a_constant_sets(shoal):
         }""")
     shoal("run k.wgsl --groups 2 --set side=3 --out a=a.npy --out t=t.npy")
     assert np.load("a.npy").tolist() == np.load("t.npy").tolist() == list(range(6))
+
+
+def test_check_reads_a_pipe_once(shoal):
+    source = "".join(f"@compute @workgroup_size(1) fn {name}() {{}}\n" for name in "ab")
+    assert shoal("check /dev/stdin", input=source).count("entry point") == 2

@@ -50,8 +50,8 @@ def test_every_form_that_numpy_writes_gives_one_result(shoal, wgsl, random):
         ("f32", np.array(["1.5"]), "no kernel takes"),
         ("f32", np.array([None]), "no kernel takes"),
         ("vec3f", np.zeros(12, "f4"), "16 bytes apart"),
-        ("vec4f", np.zeros((4, 3), "f4"), "(-1, 4)"),
-        ("vec4f", np.zeros((2, 4, 3), "f4"), "(-1, 4)"),
+        ("vec4f", np.zeros((4, 3), "f4"), "(n, 4)"),
+        ("vec4f", np.zeros((2, 4, 3), "f4"), "(n, 4)"),
         ("mat2x3f", np.zeros((4, 3, 2), "f4"), "by column"),
         ("P", np.zeros(4, "f4"), "('id', '<u4')"),
         ("P", np.zeros(4, PACKED[:2]), "('id', '<u4')"),
@@ -214,7 +214,7 @@ def test_grey_pictures(shoal, wgsl):
     wgsl("a[i] = a[i] * 3.0 - 1.0;", a="array<f32>")
     Image.fromarray(np.uint16([[0, 26214, 65535]])).save("in.png")
     shoal("run k.wgsl --threads 3 --in a=in.png --out a=out.png")
-    assert_array_equal(Image.open("out.png"), [[0, 51, 255]])
+    assert_array_equal(Image.open("out.png"), [[0, 13107, 65535]])
     assert "HEIGHT,WIDTH" in shoal("run k.wgsl --threads 3 --out a=out.png", 1)
 
 
@@ -251,3 +251,35 @@ def test_channels_never_become_the_width_of_a_picture(shoal, wgsl):
     assert "3 axes" in shoal(f"{line} --size a=3 --out cube=cube.png", 1)
     shoal(f"{line} --size a=3 --size cube=1,1,3")
     assert_array_equal(Image.open("line.png"), np.full((1, 3, 4), 255))
+
+
+def test_padded_scalars_are_never_guessed(shoal):
+    Path("k.comp").write_text("""#version 450
+        layout(std140, binding = 0) readonly buffer A { float a[]; };
+        layout(std140, binding = 1) buffer O { float o[]; };
+        void main() { o[gl_GlobalInvocationID.x] = a[gl_GlobalInvocationID.x]; }""")
+    line = "run k.comp --threads 4 --in a=a.npy --out o=- --size o=1,4"
+    np.save("a.npy", np.ones((4, 4), "f4"))
+    assert "padding" in shoal(line, 1)
+    np.save("a.npy", np.float32([1, 2, 3, 4]))
+    assert shoal(line) == "1 2 3 4\n"
+
+
+def test_complex_numbers_stay_complex(shoal, wgsl):
+    wgsl("z[i] = z[i].yx;", z="array<vec2f>")
+    np.save("z.npy", np.array([1 + 2j, 3 + 4j], ">c8"))
+    assert shoal("run k.wgsl --threads 2 --in z=z.npy --out z=-") == "2 1\n4 3\n"
+    shoal("run k.wgsl --threads 2 --in z=z.npy --out z=z.npy")
+    assert np.load("z.npy").tolist() == [2 + 1j, 4 + 3j]
+
+
+def test_bytes_of_the_size_that_check_reports(shoal, wgsl):
+    wgsl("a[0].x = a[1].z;", a="array<vec3f, 2>")
+    np.arange(7, dtype="f4").tofile("a.bin")
+    assert shoal("run k.wgsl --threads 1 --in a=a.bin --out a=-") == "6 1 2\n4 5 6\n"
+
+
+def test_a_texture_in_fortran_order_and_the_other_byte_order(shoal, wgsl):
+    wgsl("a[i] = textureLoad(t, vec2u(i, 1), 0).r;", a="array<f32>", t="texture_2d<f32>")
+    np.save("t.npy", np.asfortranarray(np.array([[1, 2, 3], [4, 5, 6]], ">f4")))
+    assert shoal("run k.wgsl --threads 3 --in t=t.npy --out a=-") == "4\n5\n6\n"

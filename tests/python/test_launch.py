@@ -182,7 +182,7 @@ def test_nested_numbers_keep_their_grouping():
         {"m": np.transpose(rows)},
         {"s": {"a": (0, 0, 1), "b": 0}},
     ):
-        with pytest.raises(shoal.ArgumentError, match="numbers for a vec"):
+        with pytest.raises(shoal.ArgumentError, match=r"\(n, 3\)|by column|takes 2 numbers"):
             kernel(**{**given, **wrong})
 
 

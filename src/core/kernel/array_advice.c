@@ -86,6 +86,9 @@ void refuse_type(Arena *arena, const char *name, const shoal_layout *layout, Arr
         cure = is_complex ? advise_for_complex(arena, layout, view.item->type)
                           : advise_for_numbers(arena, layout, view);
     }
+    if (view.item->name && *view.item->name)
+        cure =
+            arena_format(arena, "%s, in the record's own dtype, such as Kernel.dtype gives", cure);
     arena_fail(arena, SHOAL_ERROR_ARGUMENT, "`%s` is %s in the kernel, and the data is %s%s; %s",
                name, layout->name, is_complex ? "complex " : "", given, cure);
 }

@@ -320,6 +320,10 @@ Bound bind_args(Arena *arena, const shoal_kernel *kernel, ArgList list, bool pip
 void bind_constants(Arena *arena, shoal_kernel *kernel, ArgList list) {
     const shoal_kernel_info *info = &kernel->signature->info;
     Bound bound = bind_given(arena, kernel, list, false);
+    // The kernel's key in the cache holds each constant's number, and follows no description.
+    for (size_t i = 0; i < list.count; i++)
+        if (arg_at(list, i).flags & SHOAL_ARG_DESCRIBED)
+            arena_fail(arena, SHOAL_ERROR_USAGE, "a constant is one number; use SHOAL_VALUE");
     for (uint32_t i = 0; i < info->param_count; i++) {
         if (bound.arguments[i].kind && info->params[i]->kind != SHOAL_PARAM_CONSTANT)
             arena_fail(arena, SHOAL_ERROR_ARGUMENT, "`%s` is not a constant; give it at the launch",
