@@ -66,7 +66,7 @@ const LoweringPass lowering_passes[] = {
      .parts = "hint_short_loops"},
     // It judges the user's work, so it runs before checks add to the code.
     {"choose_tiling", choose_tiling,
-     .parts = "pack_workgroups swap_axes coarsen_threads fold_rows"},
+     .parts = "pack_workgroups swap_axes coarsen_threads fold_rows fold_flat_rows"},
     // While ids are the user's own, whose ranges are known.
     {"check_bounds", check_bounds, .optional = true},
     // An index is checked as the user wrote it, and shifted afterwards.

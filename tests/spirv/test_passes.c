@@ -15,9 +15,7 @@ typedef struct Trial {
 } Trial;
 
 // How often the passes had something to do, so that the test cannot pass idly.
-static struct {
-    uint32_t packed, interleaved, hoisted, unzeroed, owned, overwritten, unrolled;
-} seen;
+static struct { uint32_t packed, coarsened, hoisted, unzeroed, owned, overwritten, unrolled; } seen;
 
 static void check_claim(void *state, uint32_t binding, uint32_t word, uint32_t thread) {
     Trial *trial = state;
@@ -84,7 +82,7 @@ static void dispatch(Machine *machine, const Trial *trial, const Lowered *lowere
 
 static void count_work(const Lowered *lowered) {
     seen.packed += strstr(lowered->notes, "run as one") != NULL;
-    seen.interleaved += strstr(lowered->notes, "does the work of") != NULL;
+    seen.coarsened += strstr(lowered->notes, "does the work of") != NULL;
     seen.hoisted += strstr(lowered->notes, "out of loops") != NULL;
     seen.unzeroed += strstr(lowered->notes, "not zeroed") != NULL;
     seen.unrolled += strstr(lowered->notes, "unrolled") != NULL;
@@ -139,8 +137,62 @@ static void try_sample(Arena *arena, Sample *sample) {
 
 TEST(lowering_changes_no_result) {
     try_samples(try_sample, DEFAULT_SEEDS, false);
-    assert_true(seen.packed && seen.interleaved && seen.hoisted && seen.unzeroed && seen.unrolled &&
+    assert_true(seen.packed && seen.coarsened && seen.hoisted && seen.unzeroed && seen.unrolled &&
                 seen.owned && seen.overwritten);
 }
 
-SUITE(CASE(lowering_changes_no_result))
+typedef struct FlatTile {
+    uint32_t size, width;
+    const char *column; // in terms of the local index `at`, and the width W
+    bool folds;
+} FlatTile;
+
+static void try_flat_tile(Arena *arena, void *state) {
+    const FlatTile *tile = state;
+    uint32_t threads = 3 * tile->size;
+    const char *source = arena_format(
+        arena,
+        "#version 450\n"
+        "const uint N = %uu, W = %uu;\n"
+        "layout(local_size_x = N) in;\n"
+        "layout(binding = 0) readonly buffer A { uint a[]; };\n"
+        "layout(binding = 1) buffer B { uint b[]; };\n"
+        "layout(binding = 2) buffer Out { uint results[]; };\n"
+        "layout(binding = 3) buffer Sums { uint sums[]; };\n"
+        "layout(push_constant) uniform Push { uvec4 p; uvec4 extent; };\n"
+        "shared uint left[N], right[N];\n"
+        "void main() {\n"
+        "    uint at = gl_LocalInvocationIndex, i = gl_GlobalInvocationID.x, column = %s;\n"
+        "    left[at] = a[i] + i; right[at] = b[i] + 3u * i;\n"
+        "    barrier();\n"
+        "    uint sum = column;\n"
+        "    for (uint k = 0u; k < 4u; k++) sum += left[at / W + k] * right[k * W + column];\n"
+        "    results[i] = sum;\n"
+        "}\n",
+        tile->size, tile->width, tile->column);
+    Sample sample = {.seed = 1,
+                     .source = source,
+                     .dimensions = 1,
+                     .threads = {threads, 1, 1},
+                     .lengths = {threads, threads, threads, 1}};
+    try_sample(arena, &sample);
+    Trial trial = {&sample};
+    lower_words(arena, &trial, module_write(compile_text(arena, source)), &gpu_target,
+                (Variant){.optimize = true, .large = true});
+    assert_int_equal(trial.lowered->physical_size[0] < tile->size, tile->folds);
+}
+
+TEST(flat_tiles_keep_their_results_when_folded) {
+    static FlatTile tiles[] = {{256, 16, "at % W", true},
+                               {256, 16, "i & (W - 1u)", true},
+                               {256, 64, "uint(int(at) % int(W))", true},
+                               {144, 12, "at % W", true},
+                               {256, 16, "(at % W + at % 4u) / 2u", true},
+                               {256, 12, "at % W", false},
+                               {144, 12, "at & (W - 1u)", false},
+                               {144, 12, "i % W", false}};
+    for (size_t i = 0; i < COUNT_OF(tiles); i++)
+        run_in_arena(try_flat_tile, &tiles[i], SHOAL_OK, "");
+}
+
+SUITE(CASE(lowering_changes_no_result), CASE(flat_tiles_keep_their_results_when_folded))

@@ -16,6 +16,22 @@ ThreadId id_of(const Inst *value) {
     return (ThreadId){(IdKind)literal(value, 0), literal(value, 1), literal(value, 2)};
 }
 
+uint32_t column_count(const Inst *value) {
+    SpvOp op = value->op;
+    bool is_signed = op == SpvOpSMod || op == SpvOpSRem;
+    uint64_t divisor = 0;
+    if ((op != SpvOpUMod && op != SpvOpBitwiseAnd && !is_signed) ||
+        !constant_value(operand(value, 1), &divisor))
+        return 0;
+    // A global id may be negative as an i32, and wraps at 2^32, which only a power of two divides.
+    ThreadId id = id_of(without_casts(operand(value, 0)));
+    divisor += op == SpvOpBitwiseAnd;
+    bool is_power = !(divisor & (divisor - 1));
+    bool exact = id.kind == ID_LOCAL ? is_power || op != SpvOpBitwiseAnd
+                                     : id.kind == ID_GLOBAL && is_power && !is_signed;
+    return exact && !id.axis && divisor && id.local_size % divisor == 0 ? (uint32_t)divisor : 0;
+}
+
 bool is_int32(const Inst *type) {
     return type && type->op == SpvOpTypeInt && literal(type, 0) == 32;
 }

@@ -16,6 +16,9 @@ typedef struct ThreadId {
 Inst *id_new(Module *module, ThreadId id);
 // Of kind ID_NONE unless `value` is an OP_THREAD_ID.
 ThreadId id_of(const Inst *value);
+// The constant W, if `value` is the remainder of a thread's id in x by a W that divides the
+// workgroup; else 0. A flat workgroup that stands for a tile finds its column so.
+uint32_t column_count(const Inst *value);
 
 // The same bits, before any change of signedness.
 Inst *without_casts(Inst *value);

@@ -7,6 +7,7 @@
 //   pack_workgroups   several of the user's workgroups run as one, of a size that fills the device
 //   coarsen_threads   one thread does the work of several, if their loops go round alike
 //   fold_rows         the same, for rows of one tile that load the same thing, as in a product
+//   fold_flat_rows    the same again, where a flat workgroup finds its row and column by division
 //
 // For c[id.x] = a[id.x], in a large launch on a GPU:
 //
@@ -158,19 +159,64 @@ static uint32_t cooperating_copies(const Planner *planner) {
     return stats->widest > NARROW_ACCESS ? copies / 2 : copies;
 }
 
+// Halves the copies until they divide the rows evenly and leave the workgroup a whole subgroup.
+static uint32_t copies_that_fit(const Planner *planner, uint32_t copies, uint32_t rows) {
+    uint32_t size = volume(planner->tiling.threads);
+    while (rows % copies || (copies > 1 && size / copies < lanes_of(planner->lowering->target)))
+        copies /= 2;
+    return copies;
+}
+
 // The rows of a tile that one thread takes on share what they load from the other operand.
 static bool fold_rows(Planner *planner) {
     uint32_t *threads = planner->tiling.threads;
-    uint32_t copies = cooperating_copies(planner);
-    while (threads[1] % copies ||
-           (copies > 1 && volume(threads) / copies < lanes_of(planner->lowering->target)))
-        copies /= 2;
+    uint32_t copies = copies_that_fit(planner, cooperating_copies(planner), threads[1]);
     if (is_skipped(planner->lowering->module, "fold_rows") || copies == 1 ||
         !planner->stats->shares_loads[1] || !can_coarsen(planner, DEPENDS_LOCAL_X << 1))
         return false;
     threads[1] /= copies;
     set_copies(planner, 1, copies);
     planner->tiling.adjacent = false;
+    return true;
+}
+
+// Whether a loop loads something that depends on a thread's column, but not on its row. It hides
+// the columns from the analysis for a moment, to see what then no longer depends on x.
+static bool columns_share_loads(const Lowering *lowering, InstList columns) {
+    Module *module = lowering->module;
+    Inst **ids = NEW_ARRAY(module->arena, Inst *, columns.count);
+    for (uint32_t i = 0; i < columns.count; i++) {
+        ids[i] = operand(columns.items[i], 0);
+        inst_set_operand(columns.items[i], 0, constant_null(module, ids[i]->type));
+    }
+    bool shares = find_kernel_stats(module, lowering->function).shares_loads[0];
+    for (uint32_t i = 0; i < columns.count; i++)
+        inst_set_operand(columns.items[i], 0, ids[i]);
+    return shares;
+}
+
+// As fold_rows, for a tile that is written as a flat workgroup, with id / W for a thread's row and
+// id % W for its column. A thread's copies are whole rows apart, so they have the same column.
+static bool fold_flat_rows(Planner *planner) {
+    const Lowering *lowering = planner->lowering;
+    uint32_t *threads = planner->tiling.threads;
+    if (is_skipped(lowering->module, "fold_flat_rows") || threads[0] != volume(threads) ||
+        !planner->stats->has_loops || planner->stats->shares_loads[0] ||
+        !can_coarsen(planner, DEPENDS_LOCAL_X))
+        return false;
+    InstList columns = {0};
+    uint32_t copies = cooperating_copies(planner);
+    EACH_IN_FUNCTION (inst, lowering->function) {
+        uint32_t width = column_count(inst);
+        if (!width)
+            continue;
+        PUSH(lowering->module->arena, columns, inst);
+        copies = copies_that_fit(planner, copies, threads[0] / width);
+    }
+    if (!columns.count || copies == 1 || !columns_share_loads(lowering, columns))
+        return false;
+    threads[0] /= copies;
+    set_copies(planner, 0, copies);
     return true;
 }
 
@@ -181,7 +227,7 @@ static void tile_cooperating(Planner *planner) {
     planner->obstacle = stats->uses_subgroups        ? "it uses subgroups"
                         : lowering->variant->checked ? "its threads cooperate, and it is checked"
                                                      : NULL;
-    if (planner->obstacle || fold_rows(planner))
+    if (planner->obstacle || fold_rows(planner) || fold_flat_rows(planner))
         return;
     if (stats->barriers & (DEPENDS_LOCAL | DEPENDS_GROUP_X | DEPENDS_MEMORY))
         planner->obstacle = "its workgroups may reach different barriers";

@@ -75,6 +75,19 @@ static Position locate(Widener *widener, uint32_t axis, uint32_t physical_axis) 
     return position;
 }
 
+// Copies that are whole rows apart have the same column. Taking it from the device's own id shows
+// that, so that they share what they load by it.
+static void share_columns(Widener *widener, uint32_t threads) {
+    Inst *lane = NULL;
+    EACH_IN_FUNCTION (inst, widener->lowering->function) {
+        uint32_t width = column_count(inst);
+        if (!width || threads % width)
+            continue;
+        lane = lane ? lane : physical_id(&widener->builder, SpvBuiltInLocalInvocationId, 0);
+        inst_set_operand(inst, 0, build_cast(&widener->builder, operand(inst, 0)->type, lane));
+    }
+}
+
 static void replace_id(Lowering *lowering, IdKind kind, uint32_t axis, Inst *value) {
     Inst *id = lowering->ids[kind][axis];
     if (!id)
@@ -168,6 +181,9 @@ void widen(Lowering *lowering) {
     Inst *entrance = builder->before = builder->block->last;
     if (tiling->copies > 1)
         widener.which = BUILD(builder, SpvOpCopyObject, type_u32(module), widener.which);
+
+    if (lowered->whole_workgroups && copies_along(tiling, 0) > 1 && lowered->packing[0] == 1)
+        share_columns(&widener, tiling->threads[0]);
 
     Inst *inside = constant_bits(module, type_bool(module), true);
     for (uint32_t physical_axis = 0; physical_axis < 3; physical_axis++) {
