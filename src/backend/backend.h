@@ -20,6 +20,7 @@ typedef struct Adapter {
     uint32_t max_uniform_binding;
     bool holds_commands;    // nothing starts before submit, so the core batches and flushes
     bool binds_host;        // kernels can bind MEMORY_HOST
+    bool copies_host;       // it does that by copying all of a binding there and back
     bool unified;           // MEMORY_DEVICE is mapped, cached and coherent too
     bool wraps_host;        // memory_wrap takes host pointers, at no cost for their size
     bool indirect_dispatch; // a dispatch can take its groups from memory
@@ -51,6 +52,8 @@ typedef struct Memory {
     uint8_t *mapped;
     uint64_t handle; // as shoal_buffer_get_native gives it
     void *state;     // the back end's own
+    // Where a wrapped handle that is no address names part of another: that one, and the offset.
+    uint64_t parent, parent_offset;
 } Memory;
 
 // A texture is a buffer of tightly packed texels. Only OpenCL C and transform feedback, whose

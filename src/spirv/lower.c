@@ -78,6 +78,8 @@ const LoweringPass lowering_passes[] = {
               "flatten_selections shorten_breaks join_blocks"},
     // The last pass that may meet a thread id, since it replaces them.
     {"widen", widen, .promises = PROMISE_NO_THREAD_IDS},
+    // Widening copies and guards one store for each report, and this makes many of it.
+    {"write_fault_records", write_fault_records},
     // Its last loop must follow all others, and not be copied by widening.
     {"work_round_llvmpipe", work_round_llvmpipe, .when = is_for_llvmpipe, .optional = true},
     // The two passes above send values through variables.

@@ -15,6 +15,7 @@
 // allows.
 #pragma once
 
+#include "spirv/faults.h"
 #include "spirv/reflect.h"
 
 // What a driver can be trusted to do with floats. The math library makes up the rest, so all false
@@ -58,14 +59,16 @@ typedef struct ParamVariant {
 
 typedef struct Variant {
     uint8_t dimensions; // past these, the launch has one thread and one group
-    uint8_t checked;
-    uint8_t strict;   // nothing is fused
-    uint8_t fast;     // the driver may approximate, fuse and regroup
-    uint8_t aliased;  // a buffer that is written may overlap another
-    uint8_t optimize; // widen, and drop needless checks
-    uint8_t large;    // the launch fills the device even with several elements a thread
-    uint8_t narrow;   // bit n: the launch has fewer than 64 threads in dimension n
-    uint8_t indirect; // another kernel writes the counts, so the launch block is in a slot
+    uint8_t checked;    // even a harmless read outside an array is a fault
+    uint8_t lenient;    // no access outside an array is one
+    uint8_t rounded;    // bit n: threads were added in dimension n, to make whole workgroups
+    uint8_t strict;     // nothing is fused
+    uint8_t fast;       // the driver may approximate, fuse and regroup
+    uint8_t aliased;    // a buffer that is written may overlap another
+    uint8_t optimize;   // widen, and drop needless checks
+    uint8_t large;      // the launch fills the device even with several elements a thread
+    uint8_t narrow;     // bit n: the launch has fewer than 64 threads in dimension n
+    uint8_t indirect;   // another kernel writes the counts, so the launch block is in a slot
 } Variant;
 
 #define NOWHERE UINT32_MAX
@@ -92,22 +95,6 @@ typedef struct Placement {
     uint32_t overwritten_below;
 } Placement;
 
-// What a kernel leaves in its fault slot, which starts as zeros. The first fault wins.
-typedef struct FaultRecord {
-    uint32_t site; // 1 + an index into Lowered.sites
-    uint32_t index, length;
-    uint32_t thread[3];
-} FaultRecord;
-
-typedef enum FaultKind { FAULT_READ, FAULT_WRITE, FAULT_LOOP_CUT } FaultKind;
-
-typedef struct FaultSite {
-    FaultKind kind;
-    SourceLine line;
-    const char *array;
-    bool signed_index;
-} FaultSite;
-
 typedef enum SlotKind { SLOT_READ_ONLY, SLOT_WRITABLE, SLOT_UNIFORM } SlotKind;
 
 // How to launch a variant. It does not point into the module.
@@ -129,6 +116,8 @@ typedef struct Lowered {
     uint32_t block_size;
     uint32_t block_slot, fault_slot;                 // or NOWHERE
     uint32_t base_group[3], group_count[3], span[3]; // positions of u32s, or NOWHERE
+    uint32_t asked[3];  // likewise: the threads that the user asked for, before rounding
+    uint32_t fault_tag; // likewise: see faults.h. The fault slot is the last.
     FaultSite *sites;
     uint32_t site_count;
     const char *notes; // lines for people: what was optimised, or why not

@@ -1,6 +1,7 @@
 #include "spirv/interpreter.h"
 
 #include "spirv/analysis/cfg.h"
+#include "spirv/analysis/values.h"
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"
 
@@ -175,7 +176,7 @@ static void access_memory(Interpreter *interpreter, const Inst *inst) {
     else if (inst->op == SpvOpAtomicIAdd)
         *pointer.at += *argument(interpreter, inst, 3);
     else if (inst->op != SpvOpAtomicCompareExchange)
-        require(interpreter, inst->op == SpvOpLoad, "an unknown atomic");
+        require(interpreter, !access_writes(inst), "an unknown atomic");
     else if (*pointer.at == *argument(interpreter, inst, 5))
         *pointer.at = *argument(interpreter, inst, 4);
 }

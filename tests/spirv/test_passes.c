@@ -45,7 +45,8 @@ static Memory bind(Machine *machine, const Trial *trial, const Lowered *lowered,
     if (lowered->block_slot != NOWHERE)
         machine->bindings[lowered->block_slot] = block;
     if (lowered->fault_slot != NOWHERE)
-        machine->bindings[lowered->fault_slot] = new_memory(arena, sizeof(FaultRecord) / 4);
+        machine->bindings[lowered->fault_slot] = new_memory(arena, sizeof(FaultLog) / 4);
+    set_field(block, lowered->fault_tag, FAULT_RECORDS);
     for (uint32_t i = 0; i < BINDING_COUNT; i++) {
         set_field(block, lowered->params[i].length, arrays[i].count);
         if (lowered->params[i].slot != NOWHERE)

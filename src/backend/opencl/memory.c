@@ -50,7 +50,7 @@ static shoal_status create_resident(OpenclDevice *device, const Memory *memory, 
                         "allocate a buffer");
 }
 
-static shoal_status adopt_buffer(OpenclDevice *device, const Memory *memory, cl_mem *buffer) {
+static shoal_status adopt_buffer(OpenclDevice *device, Memory *memory, cl_mem *buffer) {
     cl_mem given = (cl_mem)(uintptr_t)memory->handle;
     cl_context context = NULL;
     size_t size = 0;
@@ -64,6 +64,13 @@ static shoal_status adopt_buffer(OpenclDevice *device, const Memory *memory, cl_
         return FAIL(SHOAL_ERROR_USAGE,
                     "the cl_mem holds %zu bytes, so %" PRIu64 " cannot be wrapped", size,
                     memory->size);
+    cl_mem parent = NULL;
+    size_t offset = 0;
+    if (!cl->GetMemObjectInfo(given, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL) &&
+        !cl->GetMemObjectInfo(given, CL_MEM_OFFSET, sizeof offset, &offset, NULL)) {
+        memory->parent = (uintptr_t)parent;
+        memory->parent_offset = offset;
+    }
     TRY(opencl_check(cl->RetainMemObject(given), "keep a buffer"));
     *buffer = given;
     return SHOAL_OK;

@@ -140,6 +140,7 @@ void opengl_describe(GlDevice *device) {
     Adapter *adapter = &device->adapter;
     adapter->max_inline_block = MAX_INLINE_BLOCK;
     adapter->holds_commands = adapter->binds_host = true;
+    adapter->copies_host = !device->has_buffer_storage;
     identify(device);
     // The worker runs a CPU's kernels itself, and waits for each one that writes to a mirror.
     adapter->blocks_when_busy =

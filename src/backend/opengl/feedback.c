@@ -13,6 +13,7 @@ typedef struct Draw {
     uint32_t block[MAX_INLINE_BLOCK / 4];
     uint64_t first_thread, threads, vertices;
     uint32_t shifts[MAX_SLOTS]; // of each output
+    uint32_t serial;            // of its record in the fault log
 } Draw;
 
 // Nothing is rasterized, but a draw still needs a vertex array and a complete framebuffer.
@@ -68,7 +69,7 @@ static uint64_t captured_size(const Draw *draw, const Output *output) {
     return draw->vertices * output->words * 4;
 }
 
-// Reading the records makes the host wait, but only checked launches and Mesa's CPU have any.
+// Reading the records makes the host wait, but only a kernel that indexes or loops has any.
 static void deliver_fault(const GlDevice *device, const Draw *draw, const Binding *slot) {
     const GlFunctions *gl = &device->gl;
     const VertexFault *records = gl->MapBufferRange(
@@ -79,8 +80,10 @@ static void deliver_fault(const GlDevice *device, const Draw *draw, const Bindin
     for (uint64_t i = 0; i < draw->vertices && !first.site; i++)
         first = records[i].record;
     gl->UnmapBuffer(GL_COPY_READ_BUFFER);
+    first.serial = draw->serial;
+    uint64_t offset = slot->offset + draw->serial % FAULT_RECORDS * sizeof first;
     if (first.site)
-        gl->BufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)slot->offset, sizeof first, &first);
+        gl->BufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)offset, sizeof first, &first);
 }
 
 static void deliver(const GlDevice *device, const Draw *draw, uint32_t index, uint64_t from) {
@@ -149,6 +152,10 @@ void opengl_draw(GlDevice *device, const Command *command) {
     draw.vertices = divide_up(draw.threads, plan->threads_per_vertex);
     for (uint32_t i = 0; i < plan->output_count; i++)
         draw.shifts[i] = take_word(&draw, plan->outputs[i].shift);
+    // A vertex has one record of its own, and this is a serial number that picks the first.
+    draw.serial = take_word(&draw, plan->fault_tag);
+    if (plan->fault_tag != NOWHERE)
+        draw.block[plan->fault_tag / 4] = FAULT_RECORDS;
 
     for (uint32_t slot = 0, unit = 0; slot < plan->slot_count; slot++) {
         if (plan->slots[slot] != SLOT_WRITABLE)

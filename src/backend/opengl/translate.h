@@ -48,6 +48,7 @@ typedef struct Plan {
     uint8_t slots[MAX_SLOTS]; // SlotKind
     uint32_t slot_count, block_size;
     uint32_t local_size, base_group, span; // of x, as in Lowered
+    uint32_t fault_tag;                    // likewise
     uint32_t threads_per_vertex;           // so that a vertex has whole words of each output
     uint32_t thread_ids;                   // a bit for each built-in that the kernel reads
     uint32_t output_count, pass_count;

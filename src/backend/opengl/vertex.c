@@ -113,6 +113,7 @@ void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, P
     plan->local_size = lowered->local_size[0];
     plan->base_group = lowered->base_group[0];
     plan->span = lowered->span[0];
+    plan->fault_tag = lowered->fault_tag;
     if (lowered->block_slot != NOWHERE)
         arena_fail(module->arena, SHOAL_ERROR_LIMIT,
                    "%s has more uniforms than a device without compute shaders takes; move the "

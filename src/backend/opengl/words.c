@@ -261,7 +261,8 @@ static void rewrite_uses(Rewriter *rewriter, Inst *pointer, WordPlace place) {
             for (uint32_t i = 1; i < user->count; i++)
                 inner = indexed_place(builder, inner, operand(user, i));
             rewrite_uses(rewriter, user, inner);
-        } else if (user->op == SpvOpLoad) {
+        } else if (user->op == SpvOpLoad ||
+                   (user->op == SpvOpAtomicLoad && rewriter->store == WORDS_IN_THREAD)) {
             inst_replace(user, load(rewriter, place));
         } else if (user->op == SpvOpStore) {
             store(rewriter, place, operand(user, 1));

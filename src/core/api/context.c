@@ -58,7 +58,10 @@ static void resolve_options(Arena *arena, void *state) {
         options->copy_threads = MIN(cpu_count(), 16);
     if (!options->disk_cache_size)
         options->disk_cache_size = MIB(256);
-    options->checked |= environment_is("SHOAL_CHECK", "1");
+    if (options->checked && options->lenient)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "a context is checked or lenient, not both");
+    options->checked |= !options->lenient && environment_is("SHOAL_CHECK", "1");
+    options->lenient |= !options->checked && environment_is("SHOAL_LENIENT", "1");
     options->unoptimized |= environment_is("SHOAL_OPTIMIZE", "0");
 }
 

@@ -1,13 +1,14 @@
 // Faults that show only once a kernel has run, and the data that depends on them.
 //
-// While a launch that can fault is in flight, each later command is kept as a FaultCheck. When they
-// are complete, the checks run in order: a fault poisons what its kernel wrote, and poison spreads
-// from what a command read to what it wrote. The caller holds the device's lock.
+// While a launch that can fault is in flight, it and each later command are kept in a history. As
+// they complete, they are traced in order: a fault poisons what its kernel wrote, poison spreads
+// from what a command read to what it wrote, and what a command replaces is good again. The caller
+// holds the device's lock.
 #pragma once
 
+#include "core/device/fault_log.h"
+#include "core/device/poison.h"
 #include "core/device/queue.h"
-
-typedef struct FaultCheck FaultCheck;
 
 // What turns a kernel's FaultRecord into a message.
 typedef struct FaultSites {
@@ -17,27 +18,62 @@ typedef struct FaultSites {
     uint32_t count;
 } FaultSites;
 
+// fault_message.c. `device` is the label of the one that ran the kernel.
+void fault_describe(const FaultSites *sites, const FaultRecord *record, const char *device,
+                    char *message, size_t size);
+
 enum { REMEMBERED_FAULTS = 256 };
 
+// Entries of several sizes, from `first` to `end`.
+typedef struct History {
+    uint8_t *bytes;
+    size_t first, end, capacity;
+    // The last entry, if that is a replay and nothing has looked at its work since.
+    struct HistoryEntry *open_replay;
+} History;
+
 typedef struct Faults {
-    uint32_t pending_checks, poisoned; // how many there are
+    Log log;
+    History history;
+    Poison poison;
+    uint64_t poisonings; // counts the commands that have spread poison
+    // The last launch to fault, whose later dispatches share that fault.
+    const void *launch;
+    Fault *launch_fault;
     struct {
-        struct Fault *fault;
+        Fault *fault;
         uint64_t first_tick, tick; // the oldest entry also answers for those that were dropped
     } recent[REMEMBERED_FAULTS];   // for tickets
     uint32_t recent_count;
 } Faults;
 
-// Does all that can fail before the step is queued. `result` is NULL when there is nothing to do.
-shoal_status fault_prepare_trace(shoal_device *device, const Step *step, FaultCheck **result);
-void fault_trace(shoal_device *device, FaultCheck *check);
-void fault_drop_trace(FaultCheck *check);
+static inline bool faults_pending(const Faults *faults) {
+    return faults->history.first != faults->history.end;
+}
 
-// Fails if the content of a block, whose writes are complete, depends on a fault.
-shoal_status fault_check(const Block *block);
-void fault_clear(shoal_device *device, Block *block);
-// Makes the ticket of `tick` fail with the block's poison.
-void fault_blame_tick(shoal_device *device, const Block *block, uint64_t tick);
+// Waits until the log has room for the step's records, releasing the lock if it has none.
+shoal_status fault_make_room(shoal_device *device, const Step *step);
+// These two stand on each side of queueing a step. The first does all that can fail.
+shoal_status fault_begin_step(shoal_device *device, const Step *step);
+void fault_end_step(shoal_device *device, const Step *step, bool queued);
+// Traces the commands up to `tick`, which are complete.
+void faults_trace(shoal_device *device, uint64_t tick);
+// Replays of one recording that follow one another share their records, unless this comes between.
+static inline void faults_end_replays(Faults *faults) {
+    faults->history.open_replay = NULL;
+}
+
+// The fault that some bytes depend on, as far as the commands that are complete tell; or NULL.
+Fault *fault_at(const shoal_device *device, Span span, uint64_t size);
+// Fails if there is one.
+shoal_status fault_check(shoal_device *device, Span span, uint64_t size);
+// The host has written these bytes, or they no longer matter.
+void fault_clear(shoal_device *device, Span span, uint64_t size);
+// A block has a new holder, whom the faults of the last must not reach, even those still to come.
+shoal_status fault_disown(shoal_device *device, Block *block);
+
+// Makes the ticket of `tick` fail.
+void fault_blame_tick(shoal_device *device, Fault *fault, uint64_t tick);
 // The first fault up to `tick` that nobody has been told of; or with `exact`, any at that tick.
 shoal_status faults_report(shoal_device *device, uint64_t tick, bool exact);
 void faults_close(shoal_device *device);

@@ -1,5 +1,7 @@
 #include "core/device/job.h"
 
+#include "core/device/recovery.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,7 +91,7 @@ void job_add_use(Job *job, Use use) {
 }
 
 static Use write_of(Span to, uint64_t size) {
-    return (Use){to.block, .written = true, .replaced = !to.offset && size >= to.block->size};
+    return (Use){to.block, to.offset, size, .written = true, .replaced = true};
 }
 
 void job_copy(Job *job, Span to, Span from, uint64_t size) {
@@ -97,7 +99,7 @@ void job_copy(Job *job, Span to, Span from, uint64_t size) {
         return;
     Step *step = job_add(job, COMMAND_COPY, 2);
     step->uses[0] = write_of(to, size);
-    step->uses[1] = (Use){from.block, .read = true};
+    step->uses[1] = (Use){from.block, from.offset, size, .read = true};
     step->command.copy.to = to.block->memory;
     step->command.copy.to_offset = to.block->offset + to.offset;
     step->command.copy.from = from.block->memory;
@@ -108,10 +110,9 @@ void job_copy(Job *job, Span to, Span from, uint64_t size) {
 void job_fill(Job *job, Span to, uint64_t size, uint32_t pattern) {
     uint64_t head = MIN(size, -(to.block->offset + to.offset) % 4), body = (size - head) / 4 * 4;
     uint32_t twice[] = {pattern, pattern};
-    uint32_t first = job->steps.count;
     if (body) {
         Step *step = job_add(job, COMMAND_FILL, 1);
-        step->uses[0] = write_of(to, size);
+        step->uses[0] = write_of(span_after(to, head), body);
         step->command.fill.memory = to.block->memory;
         step->command.fill.offset = to.block->offset + to.offset + head;
         step->command.fill.size = body;
@@ -123,7 +124,6 @@ void job_fill(Job *job, Span to, uint64_t size, uint32_t pattern) {
     memcpy(span_address(ends), twice, sizeof twice);
     job_copy(job, to, ends, head);
     job_copy(job, span_after(to, head + body), span_after(ends, head), size - head - body);
-    job->steps.items[first].uses[0] = write_of(to, size);
 }
 
 typedef struct Timer {
@@ -176,10 +176,17 @@ void job_cancel_timers(shoal_device *device, const double *seconds) {
     device_unlock(device);
 }
 
+void job_queue(Job *job, Step *steps, size_t count, bool submit) {
+    if (recovery_is_due(job->device, steps, count))
+        recovery_run(job, steps, count, submit);
+    else
+        arena_check(job->arena, queue_run(job->device, steps, count, submit));
+}
+
 uint64_t job_flush(Job *job, bool submit) {
     uint32_t count = job->steps.count;
     job->steps.count = 0;
-    arena_check(job->arena, queue_run(job->device, job->steps.items, count, submit));
+    job_queue(job, job->steps.items, count, submit);
     return queue_last_tick(job->device);
 }
 

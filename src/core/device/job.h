@@ -11,6 +11,7 @@ typedef struct Job {
     shoal_device *device;
     LIST(Step) steps;
     LIST(Block *) borrowed;
+    uint32_t fault_base, fault_records; // for the relative tags of its dispatches
 } Job;
 
 typedef void (*JobWork)(Job *job, void *state);
@@ -40,6 +41,8 @@ void job_end_timer(Job *job, uint32_t timer, double *seconds);
 // After a call has failed, so that nothing is written to `seconds` later. It takes the lock itself.
 void job_cancel_timers(shoal_device *device, const double *seconds);
 
+// Queues steps that were gathered earlier. With `submit` they end a tick.
+void job_queue(Job *job, Step *steps, size_t count, bool submit);
 // Queues the steps gathered so far. With `submit` they end a tick, which it returns.
 uint64_t job_flush(Job *job, bool submit);
 // Queues them, and waits for them.

@@ -2,6 +2,8 @@
 
 #include "core/device/device.h"
 
+#include "core/device/recovery.h"
+
 #include <string.h>
 
 bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *status) {
@@ -16,6 +18,9 @@ bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *
         if (launch->key.size == key->size && memcmp(launch->key.bytes, key->bytes, key->size) == 0)
             found = launch;
     }
+    if (found && (!fault_log_has_room(&device->faults.log, found->step.faults.records) ||
+                  recovery_is_due(device, &found->step, 1)))
+        found = NULL;
     if (found && !(*status = queue_run(device, &found->step, 1, ticket)))
         *status = queue_settle(device, ticket);
     device_unlock(device);
@@ -25,7 +30,8 @@ bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *
 void launch_cache_add(shoal_device *device, const LaunchKey *key, const Step *step) {
     const Command *command = &step->command;
     if (key->device != device || command->kind != COMMAND_DISPATCH ||
-        step->use_count > CACHED_SLOTS || command->dispatch.block_size > CACHED_BLOCK)
+        command->dispatch.binding_count > CACHED_SLOTS ||
+        command->dispatch.block_size > CACHED_BLOCK)
         return;
     LaunchCache *cache = &device->launch_cache;
     CachedLaunch *launch = &cache->launches[cache->next];

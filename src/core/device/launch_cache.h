@@ -4,7 +4,7 @@
 
 #include "core/device/queue.h"
 
-enum { CACHED_LAUNCHES = 8, CACHED_SLOTS = 8, CACHED_BLOCK = 256, LAUNCH_KEY_SIZE = 1024 };
+enum { CACHED_LAUNCHES = 8, CACHED_SLOTS = 9, CACHED_BLOCK = 256, LAUNCH_KEY_SIZE = 1024 };
 
 // All that a call said, with names and values in place of their addresses.
 typedef struct LaunchKey {

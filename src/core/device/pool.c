@@ -39,11 +39,31 @@ static uint64_t spare_limit(const shoal_device *device, MemoryKind kind, bool gr
     return device->adapter.info.memory >> (device->adapter.unified ? 4 : 3);
 }
 
+static Region region_of_slab(const shoal_device *device, Slab *slab) {
+    Block whole = {&slab->memory};
+    return region_of(device, (Span){&whole}, slab->memory.size);
+}
+
+// The poison of a wrapped view stays wherever another buffer can still reach it.
+static void forget_poison(shoal_device *device, Slab *slab) {
+    Region rest = region_of_slab(device, slab);
+    while (poison_find(&device->faults.poison, rest).fault) {
+        Region shared = {rest.space, rest.end, rest.end};
+        for (size_t kind = 0; kind < COUNT_OF(device->pool.heaps); kind++)
+            for (Link *link = device->pool.heaps[kind].slabs.first; link; link = link->next) {
+                Region other = region_of_slab(device, OWNER(link, Slab, link));
+                if (regions_overlap(other, rest) && other.start < shared.start)
+                    shared = other;
+            }
+        poison_remove(&device->faults.poison, (Region){rest.space, rest.start, shared.start});
+        rest.start = shared.end;
+    }
+}
+
 static void slab_destroy(shoal_device *device, Slab *slab) {
     Heap *heap = &device->pool.heaps[slab->memory.kind];
     list_remove(&heap->slabs, &slab->link);
-    for (uint32_t i = 0; i < slab->count; i++)
-        fault_clear(device, &slab->blocks[i]);
+    forget_poison(device, slab);
     heap->held -= slab->memory.size;
     device->backend->memory_destroy(device->state, &slab->memory);
     free(slab);
@@ -124,11 +144,9 @@ static shoal_status grow(shoal_device *device, MemoryKind kind, uint32_t size_cl
     return slab_create(device, memory, size_class, count, block);
 }
 
-// Commands on one block keep their order, so a device block can change hands while in use; unless
-// a late fault may yet be traced through it.
+// Commands on one block keep their order, so a device block can change hands while in use.
 static bool is_ready(const shoal_device *device, const Block *block) {
-    return block->used_until <= device->queue.retired ||
-           (block->memory->kind == MEMORY_DEVICE && !device->faults.pending_checks);
+    return block->used_until <= device->queue.retired || block->memory->kind == MEMORY_DEVICE;
 }
 
 // A block that fits, and is ready if any is.
@@ -189,7 +207,6 @@ static void hand_out(shoal_device *device, Block *block, uint64_t size) {
     heap->used += block->capacity;
     block->size = size;
     block->exported = false;
-    fault_clear(device, block);
 }
 
 shoal_status pool_take(shoal_device *device, MemoryKind kind, uint64_t size, Block **block) {
@@ -204,9 +221,10 @@ shoal_status pool_take(shoal_device *device, MemoryKind kind, uint64_t size, Blo
         pool_trim(device, TRIM_ALL);
         status = find_block(device, kind, size, block);
     }
-    if (!status)
-        hand_out(device, *block, size);
-    return status;
+    TRY(status);
+    TRY(fault_disown(device, *block));
+    hand_out(device, *block, size);
+    return SHOAL_OK;
 }
 
 shoal_status pool_wrap(shoal_device *device, Memory memory, uint64_t skew, Block **block) {
@@ -220,9 +238,9 @@ shoal_status pool_wrap(shoal_device *device, Memory memory, uint64_t skew, Block
 void pool_give(shoal_device *device, Block *block) {
     Heap *heap = &device->pool.heaps[block->memory->kind];
     Slab *slab = block->slab;
-    // Poison that is left anywhere keeps sequences from using their recordings.
-    if (block->used_until <= device->queue.retired)
-        fault_clear(device, block);
+    // While there is poison anywhere, every command is traced.
+    if (block->used_until <= device->queue.retired && slab->memory.kind != MEMORY_USER_DEVICE)
+        fault_clear(device, (Span){block}, block->capacity);
     // A ready block goes first, while it is warm in the caches.
     list_insert(&heap->idle[slab->size_class], &block->link, is_ready(device, block));
     heap->used -= block->capacity;

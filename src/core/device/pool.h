@@ -12,8 +12,7 @@ typedef struct Block {
     uint64_t used_until, written_until;
     // The spans between barriers in which it was last read and written.
     uint64_t read_epoch, write_epoch;
-    struct Fault *poison; // the fault that its content depends on
-    bool exported;        // its handle was given out, so commands that do not name it may use it
+    bool exported; // its handle was given out, so commands that do not name it may use it
     struct Slab *slab;
     Link link; // its holder may use this
 } Block;

@@ -56,8 +56,10 @@ static void retire(shoal_device *device, uint64_t tick) {
     Queue *queue = &device->queue;
     for (Deferred *deferred; (deferred = queue->first_deferred) && deferred->tick <= tick;) {
         queue->first_deferred = deferred->next;
+        faults_trace(device, deferred->tick);
         deferred->run(device, deferred);
     }
+    faults_trace(device, tick);
     if (tick > queue->retired) {
         queue->retired = tick;
         pool_trim(device, TRIM_TO_MOST);
@@ -67,6 +69,7 @@ static void retire(shoal_device *device, uint64_t tick) {
 void queue_defer(shoal_device *device, Deferred *deferred,
                  void (*run)(shoal_device *device, Deferred *deferred)) {
     Queue *queue = &device->queue;
+    faults_end_replays(&device->faults);
     *deferred = (Deferred){.tick = queue_last_tick(device), .run = run};
     *(queue->first_deferred ? &queue->last_deferred->next : &queue->first_deferred) = deferred;
     queue->last_deferred = deferred;
@@ -138,7 +141,7 @@ shoal_status queue_submit(shoal_device *device) {
     if (!queue->queued)
         return SHOAL_OK;
     // Whatever the reason, commands that callers believe to be under way are gone.
-    if (device->backend->submit(device->state, queue->submitted + 1))
+    if (fault_log_end_tick(device) || device->backend->submit(device->state, queue->submitted + 1))
         return lose(device);
     queue->submitted++;
     queue->queued = 0;
@@ -146,6 +149,7 @@ shoal_status queue_submit(shoal_device *device) {
 }
 
 shoal_status queue_wait_for(shoal_device *device, uint64_t tick, uint64_t nanoseconds) {
+    faults_end_replays(&device->faults);
     if (tick > device->queue.submitted) {
         uint64_t start = queue_has_room(&device->queue) ? 0 : clock_nanoseconds();
         TRY(make_room(device, nanoseconds));
@@ -201,8 +205,10 @@ static bool hand_to_flusher(shoal_device *device) {
 
 shoal_status queue_settle(shoal_device *device, shoal_ticket *ticket) {
     Queue *queue = &device->queue;
-    if (ticket)
+    if (ticket) {
         *ticket = (shoal_ticket){device, queue_last_tick(device)};
+        faults_end_replays(&device->faults);
+    }
     TRY(queue_poll(device));
     bool holds = device->adapter.holds_commands;
     bool due = ticket || queue->queued >= (holds ? BATCH : UNHELD_BATCH) ||
@@ -234,25 +240,21 @@ void queue_forget_hazards(Queue *queue) {
 
 static shoal_status execute(shoal_device *device, Step *step) {
     Queue *queue = &device->queue;
-    FaultCheck *check;
-    TRY(fault_prepare_trace(device, step, &check));
+    TRY(fault_begin_step(device, step));
     queue_order(queue, step);
     // Should the command be refused, the next one must still get the barrier that this one took.
     step->command.barrier |= queue->barrier_owed;
     shoal_status status = device->backend->execute(device->state, &step->command);
     queue->barrier_owed = status && step->command.barrier;
-    if (status) {
-        fault_drop_trace(check);
-        return queue_note_failure(device, status);
-    }
-    queue->queued++;
+    queue->queued += !status;
+    fault_end_step(device, step, !status);
+    TRY(queue_note_failure(device, status));
     for (uint32_t i = 0; i < step->use_count; i++) {
         Block *block = step->uses[i].block;
         block->used_until = queue->submitted + 1;
         if (step->uses[i].written)
             block->written_until = block->used_until;
     }
-    fault_trace(device, check);
     return SHOAL_OK;
 }
 
@@ -261,7 +263,10 @@ shoal_status queue_run(shoal_device *device, Step *steps, size_t count, bool sub
     for (size_t i = 0; i < count; i++) {
         if (device->queue.queued >= LONGEST_BATCH)
             TRY(queue_submit(device));
-        steps[i].command.last = submit && i + 1 == count && queue_has_room(&device->queue);
+        TRY(fault_make_room(device, &steps[i]));
+        // A fault log in device memory is copied after the last step.
+        steps[i].command.last = submit && i + 1 == count && queue_has_room(&device->queue) &&
+                                !device->faults.log.device.size;
         TRY(execute(device, &steps[i]));
     }
     return submit ? queue_submit(device) : SHOAL_OK;

@@ -7,20 +7,35 @@
 
 #include <stdatomic.h>
 
-// What a command does with a block.
+// What a command does with some bytes of a block.
 typedef struct Use {
     Block *block;
+    uint64_t offset, size;
     bool read, written;
-    bool replaced; // nothing of its old content is left
+    bool replaced; // nothing of their old content is left
+    // Of a buffer that a kernel writes: the least that it stores at once, and the layout of what
+    // it stores, or NULL where that has no padding.
+    uint8_t scalar_size;
+    const shoal_layout *layout;
 } Use;
+
+// Of a dispatch that can fault, or of a replay.
+typedef struct StepFaults {
+    const struct FaultSites *sites;
+    const void *launch;       // only compared, to find the dispatches of one launch
+    const struct Step *steps; // of a replay
+    uint32_t step_count;
+    uint32_t records;      // how many it takes in the fault log
+    uint32_t tag;          // the relative tag that its launch block, or the first of them, has
+    uint32_t tag_position; // in a launch block that travels with the command; else NOWHERE
+    bool continues;        // it is not the first dispatch of its launch
+} StepFaults;
 
 typedef struct Step {
     Command command;
     Use *uses;
     uint32_t use_count;
-    // Of a dispatch that can fault: where it can, and the block of its FaultRecord.
-    const struct FaultSites *fault_sites;
-    Block *fault_record;
+    StepFaults faults;
 } Step;
 
 // Runs, with the lock held, once all work queued before it is complete or the device is lost.

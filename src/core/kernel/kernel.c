@@ -86,6 +86,7 @@ shoal_status kernel_obtain(const shoal_kernel_options *options, Digest digest, K
     kernel->context = options->context;
     kernel->strict = options->strict;
     kernel->checked = options->checked;
+    kernel->lenient = options->lenient;
     mutex_init(&kernel->compiling);
     mutex_init(&kernel->lock);
     shoal_kernel_options chosen = *options; // the work may move to another thread

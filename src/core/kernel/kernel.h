@@ -27,7 +27,7 @@ struct shoal_kernel {
     Bytes spirv;                     // for all but those two
     const struct Composed *composed; // where it was built from parts
     const char *build_options, *symbol;
-    bool strict, checked;
+    bool strict, checked, lenient;
     bool vertex;
     const char *fault_text; // of one of Shoal's own kernels: what any fault in it means
     bool simple_native;     // its text has no loop and no atomic, so it may work on host memory

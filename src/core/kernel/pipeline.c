@@ -40,9 +40,11 @@ static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel) {
                          .params = NEW_ARRAY(arena, Placement, info->param_count),
                          .block_slot = NOWHERE,
                          .fault_slot = NOWHERE,
+                         .fault_tag = NOWHERE,
                          .notes = "Its own compiler builds it, and it runs as written.\n"};
     for (int d = 0; d < 3; d++)
-        lowered->base_group[d] = lowered->group_count[d] = lowered->span[d] = NOWHERE;
+        lowered->base_group[d] = lowered->group_count[d] = lowered->span[d] = lowered->asked[d] =
+            NOWHERE;
     for (uint32_t i = 0; i < info->param_count; i++) {
         const Param *param = &kernel->signature->params[i];
         Placement *placement = &lowered->params[i];

@@ -10,7 +10,7 @@
 #define MAGIC "\x89SHOAL\r\n"
 
 enum { MAGIC_SIZE = 8, FORMAT_VERSION = 1 };
-enum { STRICT = 1, CHECKED = 2 };
+enum { STRICT = 1, CHECKED = 2, LENIENT = 4 };
 
 typedef enum Section {
     SECTION_LANGUAGE = 1,
@@ -78,7 +78,8 @@ static void write_sections(Arena *arena, void *state) {
     Text file = text_new(arena);
     text_add_bytes(&file, MAGIC, MAGIC_SIZE);
     add_number(&file, FORMAT_VERSION);
-    uint64_t flags = kernel->strict * STRICT | kernel->checked * CHECKED;
+    uint64_t flags =
+        kernel->strict * STRICT | kernel->checked * CHECKED | kernel->lenient * LENIENT;
     add_section(&file, SECTION_LANGUAGE, &(uint64_t){kernel->language}, 1, (Bytes){0});
     add_section(&file, SECTION_FLAGS, &flags, 1, (Bytes){0});
     add_section(&file, SECTION_NAME, NULL, 0, string_bytes(info->name));
@@ -185,7 +186,11 @@ static void read_section(Loading *loading, uint64_t section, Reader content) {
         break;
     case SECTION_FLAGS:
         kernel->strict |= (number & STRICT) != 0;
-        kernel->checked |= (number & CHECKED) != 0;
+        // What the caller asks for in opening it goes before what was saved.
+        if (!kernel->checked && !kernel->lenient) {
+            kernel->checked = number & CHECKED;
+            kernel->lenient = !kernel->checked && number & LENIENT;
+        }
         break;
     case SECTION_NAME:
         kernel->source.name = keep_rest(&content, arena).data;

@@ -33,6 +33,7 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, bool opt
                                        : optimize && info->local_size[2] <= 1 ? 2
                                                                               : 3,
                          .checked = kernel->checked,
+                         .lenient = kernel->lenient,
                          .strict = kernel->strict,
                          .optimize = optimize,
                          .large = optimize};

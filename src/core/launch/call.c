@@ -132,6 +132,42 @@ static bool is_aliased(const Call *call) {
     return false;
 }
 
+// The launch decides before the kernel, and that before the context.
+static void choose_checking(const Call *call, Variant *variant) {
+    const shoal_kernel *kernel = call->kernel;
+    const shoal_context_options *settings = &kernel->context->options;
+    const bool checked[] = {call->options->checked, kernel->checked, settings->checked};
+    const bool lenient[] = {call->options->lenient, kernel->lenient, settings->lenient};
+    for (size_t i = 0; i < COUNT_OF(checked) && !variant->checked && !variant->lenient; i++) {
+        variant->checked = checked[i];
+        variant->lenient = lenient[i];
+    }
+}
+
+// An indirect launch may be given any number of threads.
+static bool may_be_rounded(const Call *call, int d) {
+    return call->kernel->signature->info.whole_workgroups && !call->by_groups &&
+           (call->threads[d] != call->extent[d] || (call->indirect && call->local_size[d] > 1));
+}
+
+// Shoal can neither check a raw pointer nor make it safe. A context's setting is for the kernels
+// that it can apply to.
+static void check_checking(Arena *arena, const Call *call) {
+    const shoal_kernel *kernel = call->kernel;
+    const shoal_launch_options *options = call->options;
+    bool checked = options->checked || kernel->checked;
+    if ((options->checked && options->lenient) || (kernel->checked && kernel->lenient))
+        arena_fail(arena, SHOAL_ERROR_USAGE, "give `checked` or `lenient`, not both");
+    if (kernel_is_native(kernel) && (checked || options->lenient || kernel->lenient))
+        arena_fail(arena, SHOAL_ERROR_UNSUPPORTED,
+                   "`%s` cannot apply to %s, which has raw pointers; leave it out, or write the "
+                   "kernel in WGSL or GLSL",
+                   checked ? "checked" : "lenient", shoal_language_name(kernel->language));
+    if (kernel_is_native(kernel) && kernel->context->options.checked)
+        context_log(kernel->context, SHOAL_LOG_WARNING,
+                    "%s is not checked, since it has raw pointers", kernel->source.name);
+}
+
 static Variant variant_of(const Call *call, const shoal_device *device) {
     const shoal_kernel *kernel = call->kernel;
     const shoal_launch_options *options = call->options;
@@ -141,7 +177,9 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
         return variant;
 
     variant.dimensions = call_used_dimensions(call);
-    variant.checked = options->checked || kernel->checked || settings->checked;
+    choose_checking(call, &variant);
+    for (int d = 0; d < 3; d++)
+        variant.rounded |= may_be_rounded(call, d) << d;
     variant.aliased = call->may_alias;
     variant.indirect = call->indirect && device->adapter.indirect_dispatch && !kernel->vertex;
     variant.optimize = !options->unoptimized && !settings->unoptimized &&
@@ -216,6 +254,7 @@ static void check_sizes(Arena *arena, const Call *call, const shoal_device *devi
 }
 
 void call_prepare(Arena *arena, Call *call, shoal_device *device) {
+    check_checking(arena, call);
     route_before_lowering(call, device);
     call_find_pipeline(arena, call, device);
     if (route_after_lowering(call))

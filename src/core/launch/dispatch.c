@@ -22,8 +22,10 @@ static uint64_t length_of(const Call *call, uint32_t param) {
 uint8_t *write_launch_block(Arena *arena, const Call *call) {
     const Lowered *lowered = call->pipeline->lowered;
     uint8_t *block = arena_alloc(arena, lowered->block_size, 1);
-    for (int d = 0; d < 3; d++)
+    for (int d = 0; d < 3; d++) {
         put_word(block, lowered->group_count[d], call->groups[d]);
+        put_word(block, lowered->asked[d], call_most_threads(call, d));
+    }
     for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++) {
         const Placement *placement = &lowered->params[i];
         const Argument *argument = &call->bound.arguments[i];
@@ -55,7 +57,46 @@ bool is_overwritten(const Staged *staged, uint32_t param) {
 static void bind_slot(Step *step, Binding *bindings, uint32_t slot, Span span, uint64_t size,
                       bool written) {
     bindings[slot] = (Binding){span.block->memory, span.block->offset + span.offset, size, written};
-    step->uses[slot] = (Use){span.block, .read = true, .written = written};
+    step->uses[slot] = (Use){span.block, span.offset, size, .read = true, .written = written};
+}
+
+// The least that a kernel stores to a parameter at once, as far as its type tells.
+static uint8_t scalar_size_of(const Call *call, uint32_t param) {
+    const TextureShape *texture = call->bound.arguments[param].texture;
+    shoal_type type = call->bound.params[param].type;
+    if (texture && shoal_type_size(texture->type) * texture->channels % 4 == 0)
+        return 4;
+    if (!type)
+        type = texture ? texture->type : call->kernel->param_layouts[param].layout->type;
+    return MIN(shoal_type_size(type), 4);
+}
+
+// Which bytes the dispatch depends on and changes, for the tracing of faults.
+static void describe_use(const Staged *staged, uint32_t param, Use *use) {
+    const Call *call = staged->call;
+    const ArgumentPlace *place = &staged->places[param];
+    const Argument *argument = &call->bound.arguments[param];
+    const ParamLayout *param_layout = &call->kernel->param_layouts[param];
+    const shoal_param *info = &call->kernel->signature->params[param].info;
+    bool streams = route_streams(call, param);
+    if (!streams) {
+        use->offset += place->shift * argument->stride;
+        use->size = param_layout->runtime || argument->texture
+                        ? argument->size
+                        : MIN(argument->size, param_layout->prefix);
+    }
+    use->read = info->read || !info->written;
+    if (!use->written)
+        return;
+    if (!call->may_alias && !kernel_is_native(call->kernel)) {
+        bool overwritten = is_overwritten(staged, param);
+        use->read &= call_placement(call, param)->reads_old && !overwritten;
+        use->replaced = overwritten && !staged->dispatched && !streams;
+    }
+    if (argument->buffer) {
+        use->scalar_size = scalar_size_of(call, param);
+        use->layout = info->kind == SHOAL_PARAM_STORAGE ? param_layout->layout : NULL;
+    }
 }
 
 static void bind_params(Staged *staged, Step *step, Binding *bindings) {
@@ -77,13 +118,7 @@ static void bind_params(Staged *staged, Step *step, Binding *bindings) {
                    ~(uint64_t)3;
         bind_slot(step, bindings, slot, place->span, size, may_write(&signature->params[i]));
         bindings[slot].texture = argument->texture;
-        Use *use = &step->uses[slot];
-        use->read = signature->params[i].info.read || !signature->params[i].info.written;
-        if (use->written && is_overwritten(staged, i) && !call->pipeline->variant.aliased) {
-            use->read = false;
-            use->replaced = !staged->dispatched && !place->span.offset && !place->shift &&
-                            place->size >= place->span.block->size;
-        }
+        describe_use(staged, i, &step->uses[slot]);
     }
 }
 
@@ -97,10 +132,38 @@ static Span upload_block(Job *job, const uint8_t *block, uint32_t size) {
     return near;
 }
 
-// The step of one dispatch, with all but its extent. Its launch block is `block`, or at
-// `block_span`.
-static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span,
-                          Span fault_record) {
+// The tag is relative at first, as a recording needs it. Its base follows from the job's first
+// kernel, so that a recording made afresh has the same launch blocks.
+static void tag_block(const Staged *staged, uint8_t *block) {
+    Job *job = staged->job;
+    const Pipeline *pipeline = staged->call->pipeline;
+    if (pipeline->lowered->fault_slot == NOWHERE)
+        return;
+    if (!job->fault_records)
+        job->fault_base = ((uintptr_t)pipeline * 0x9E3779B97F4A7C15U >> 32) % FAULT_BASES;
+    put_word(block, pipeline->lowered->fault_tag, fault_tag(job->fault_base, job->fault_records++));
+}
+
+// The log is no Use of the step, or each dispatch would have to wait for the one before.
+static void bind_fault_log(const Staged *staged, const uint8_t *block, Step *step,
+                           Binding *bindings) {
+    const Pipeline *pipeline = staged->call->pipeline;
+    const Lowered *lowered = pipeline->lowered;
+    step->use_count--;
+    step->faults =
+        (StepFaults){.sites = &pipeline->fault_sites,
+                     .launch = staged,
+                     .records = 1,
+                     .tag_position = lowered->block_slot == NOWHERE ? lowered->fault_tag : NOWHERE,
+                     .continues = staged->dispatched};
+    memcpy(&step->faults.tag, block + lowered->fault_tag, sizeof step->faults.tag);
+    arena_check(staged->job->arena,
+                fault_log_binding(staged->job->device, &bindings[lowered->fault_slot]));
+}
+
+// The step of one dispatch, with all but its extent. Its launch block is `block`, or a copy of
+// that at `block_span`.
+static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span) {
     Job *job = staged->job;
     const Pipeline *pipeline = staged->call->pipeline;
     const Lowered *lowered = pipeline->lowered;
@@ -112,8 +175,8 @@ static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span,
     bind_params(staged, step, bindings);
     if (in_slot)
         bind_slot(step, bindings, lowered->block_slot, block_span, lowered->block_size, false);
-    if (fault_record.block)
-        bind_slot(step, bindings, lowered->fault_slot, fault_record, sizeof(FaultRecord), true);
+    if (lowered->fault_slot != NOWHERE)
+        bind_fault_log(staged, block, step, bindings);
     step->command.dispatch.pipeline = pipeline->handle;
     step->command.dispatch.bindings = bindings;
     step->command.dispatch.binding_count = lowered->slot_count;
@@ -125,7 +188,7 @@ static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span,
 
 static void dispatch_native(Staged *staged) {
     const Call *call = staged->call;
-    Command *command = &add_dispatch(staged, staged->block, (Span){0}, (Span){0})->command;
+    Command *command = &add_dispatch(staged, staged->block, (Span){0})->command;
     memcpy(command->dispatch.threads, call->threads, sizeof call->threads);
     memcpy(command->dispatch.local_size, call->local_size, sizeof call->local_size);
     command->dispatch.dimensions = MAX(call->dimensions, call_used_dimensions(call));
@@ -147,47 +210,20 @@ uint8_t *write_dispatch_block(const Staged *staged) {
     uint8_t *block = arena_copy(staged->job->arena, staged->block, lowered->block_size);
     for (uint32_t i = 0; i < staged->call->kernel->signature->info.param_count; i++)
         put_word(block, lowered->params[i].shift, staged->places[i].shift);
+    tag_block(staged, block);
     return block;
 }
 
-static void dispatch_box(Staged *staged, const uint64_t start[3], const uint64_t span[3],
-                         Span fault_record) {
+static void dispatch_box(Staged *staged, const uint64_t start[3], const uint64_t span[3]) {
     const Lowered *lowered = staged->call->pipeline->lowered;
     uint8_t *block = write_dispatch_block(staged);
     for (int d = 0; d < 3; d++) {
         put_word(block, lowered->base_group[d], start[d] ? start[d] / lowered->local_size[d] : 0);
         put_word(block, lowered->span[d], span[d]);
     }
-    Command *command = &add_dispatch(staged, block, (Span){0}, fault_record)->command;
+    Command *command = &add_dispatch(staged, block, (Span){0})->command;
     for (int d = 0; d < 3; d++)
         command->dispatch.groups[d] = divide_up(span[d], dispatch_unit(staged->call, d));
-}
-
-// Where the kernel leaves its fault record, if it has one.
-static Span open_fault_record(Staged *staged) {
-    Span record = {staged->fault_record};
-    if (record.block && !staged->job->device->adapter.binds_host) {
-        record.block = job_borrow(staged->job, MEMORY_DEVICE, sizeof(FaultRecord));
-        job_fill(staged->job, record, sizeof(FaultRecord), 0);
-    }
-    return record;
-}
-
-// Has the last step answer for the launch's faults, once the record is where the host can read it.
-static void check_faults_after(Staged *staged, Span fault_record) {
-    Job *job = staged->job;
-    if (!fault_record.block)
-        return;
-    if (fault_record.block != staged->fault_record) {
-        Step dispatch = *job_last_step(job);
-        job_copy(job, (Span){staged->fault_record}, fault_record, sizeof(FaultRecord));
-        // Reading it makes the chunks of one launch share one fault.
-        job_last_step(job)->uses[0].read = true;
-        for (uint32_t i = 0; i < dispatch.use_count; i++)
-            job_add_use(job, dispatch.uses[i]);
-    }
-    job_last_step(job)->fault_sites = &staged->call->pipeline->fault_sites;
-    job_last_step(job)->fault_record = staged->fault_record;
 }
 
 void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {
@@ -198,7 +234,6 @@ void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {
         dispatch_native(staged);
         return;
     }
-    Span fault_record = open_fault_record(staged);
     uint64_t ends[3] = {end, call->threads[1], call->threads[2]}, step[3], at[3], span[3];
     for (int d = 0; d < 3; d++)
         step[d] = longest_dispatch(call, d);
@@ -207,16 +242,13 @@ void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {
             for (at[0] = first; at[0] < ends[0]; at[0] += step[0]) {
                 for (int d = 0; d < 3; d++)
                     span[d] = MIN(step[d], ends[d] - at[d]);
-                dispatch_box(staged, at, span, fault_record);
+                dispatch_box(staged, at, span);
             }
-    check_faults_after(staged, fault_record);
 }
 
-void dispatch_indirectly(Staged *staged, Span block, uint32_t groups_at) {
-    Span fault_record = open_fault_record(staged);
-    Command *command = &add_dispatch(staged, NULL, block, fault_record)->command;
-    command->dispatch.indirect = block.block->memory;
-    command->dispatch.indirect_offset = block.block->offset + groups_at;
-    job_add_use(staged->job, (Use){block.block, .read = true});
-    check_faults_after(staged, fault_record);
+void dispatch_indirectly(Staged *staged, const uint8_t *block, Span copy, uint32_t groups_at) {
+    Command *command = &add_dispatch(staged, block, copy)->command;
+    command->dispatch.indirect = copy.block->memory;
+    command->dispatch.indirect_offset = copy.block->offset + groups_at;
+    job_add_use(staged->job, (Use){copy.block, groups_at, sizeof(uint32_t[3]), .read = true});
 }

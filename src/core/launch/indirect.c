@@ -7,7 +7,8 @@
 // One thread for each dimension. A count past `most` is a fault, by way of a checked write.
 static const char counting[] =
     "struct Axis { most: u32, local: u32, unit: u32, whole: u32,\n"
-    "              span_at: u32, count_at: u32, groups_at: u32, given: u32 }\n"
+    "              span_at: u32, count_at: u32, groups_at: u32, given: u32,\n"
+    "              @size(16) asked_at: u32 }\n"
     "@group(0) @binding(0) var<storage> counts: array<u32>;\n"
     "@group(0) @binding(1) var<storage, read_write> block: array<u32>;\n"
     "@group(0) @binding(2) var<uniform> axes: array<Axis, 3>;\n"
@@ -18,6 +19,7 @@ static const char counting[] =
     "    if axis.given != 0 { threads = counts[d]; }\n"
     "    if threads > axis.most { block[arrayLength(&block)] = 0; threads = 0; }\n"
     "    let groups = (threads + axis.local - 1) / axis.local;\n"
+    "    if axis.asked_at < axis.groups_at { block[axis.asked_at] = threads; }\n"
     "    if axis.whole != 0 { threads = groups * axis.local; }\n"
     "    if axis.span_at < axis.groups_at { block[axis.span_at] = threads; }\n"
     "    if axis.count_at < axis.groups_at { block[axis.count_at] = groups; }\n"
@@ -26,7 +28,7 @@ static const char counting[] =
 
 // Positions count words.
 typedef struct Axis {
-    uint32_t most, local, unit, whole, span_at, count_at, groups_at, given;
+    uint32_t most, local, unit, whole, span_at, count_at, groups_at, given, asked_at, unused[3];
 } Axis;
 
 static void make_setup_kernel(Arena *scratch, shoal_kernel *kernel,
@@ -69,7 +71,8 @@ void indirect_prepare(Arena *arena, IndirectSetup *setup, const Call *call, cons
                          .span_at = lowered->span[d] / 4,
                          .count_at = lowered->group_count[d] / 4,
                          .groups_at = groups_position(lowered) / 4 + d,
-                         .given = d < call->dimensions};
+                         .given = d < call->dimensions,
+                         .asked_at = lowered->asked[d] / 4};
     shoal_arg args[] = {SHOAL_PIPE("counts"), SHOAL_PIPE("block"), SHOAL_VALUES(axes, 3)};
     arena_join(&setup->arena, arena);
     call_begin(&setup->arena, &setup->call, setup->call.kernel, &three,
@@ -93,12 +96,13 @@ void dispatch_counted(Staged *staged, const IndirectSetup *setup, shoal_buffer *
     Argument *arguments = setup->call.bound.arguments;
     shoal_buffer block = {.size = arguments[1].size};
     Span span = {block.block = job_borrow(job, MEMORY_DEVICE, block.size)};
-    transfer_upload(job, span, (HostArray){write_dispatch_block(staged), lowered->block_size});
+    uint8_t *launch_block = write_dispatch_block(staged);
+    transfer_upload(job, span, (HostArray){launch_block, lowered->block_size});
     arguments[0].buffer = counts;
     arguments[0].offset = offset;
     arguments[1].buffer = &block;
     Staged counting_steps = stage_call(job, &setup->call);
     dispatch_threads(&counting_steps, 0, 3);
     arguments[0].buffer = arguments[1].buffer = NULL;
-    dispatch_indirectly(staged, span, groups_position(lowered));
+    dispatch_indirectly(staged, launch_block, span, groups_position(lowered));
 }

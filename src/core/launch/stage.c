@@ -60,7 +60,7 @@ static void stage_in_place(Staged *staged, uint32_t param) {
         place->span.block =
             job_wrap(job, (Memory){MEMORY_USER_HOST, array.size, .mapped = array.data}, 0);
     staged->reads_host = true;
-    fault_clear(job->device, place->span.block);
+    fault_clear(job->device, place->span, array.size);
     if (start_of(staged, param) == START_ZEROS)
         job_fill(job, place->span, place->size, 0);
 }
@@ -126,10 +126,6 @@ Staged stage_call(Job *job, const Call *call) {
         for (uint32_t i = 0; i < count; i++)
             if ((call->bound.arguments[i].kind == SHOAL_ARG_OUT) == outputs)
                 stage_argument(&staged, i);
-    if (call->pipeline->lowered->fault_slot != NOWHERE) {
-        staged.fault_record = job_borrow(job, MEMORY_HOST, sizeof(FaultRecord));
-        memset(span_address((Span){staged.fault_record}), 0, sizeof(FaultRecord));
-    }
     return staged;
 }
 

@@ -9,8 +9,7 @@ typedef struct Staged {
     const Call *call;
     ArgumentPlace *places; // one for each parameter
     uint8_t *block;        // the launch block, but for what changes with each dispatch
-    Block *fault_record;
-    bool reads_host; // the steps read a host array, so the call must wait for them
+    bool reads_host;       // the steps read a host array, so the call must wait for them
     bool dispatched;
 } Staged;
 
@@ -35,9 +34,9 @@ uint64_t dispatch_unit(const Call *call, uint32_t d);
 uint64_t longest_dispatch(const Call *call, uint32_t d);
 // A launch block for one dispatch, but for where that starts and how far it goes.
 uint8_t *write_dispatch_block(const Staged *staged);
-// Adds a dispatch whose launch block is at `block`, and whose groups are `groups_at` bytes into
-// that.
-void dispatch_indirectly(Staged *staged, Span block, uint32_t groups_at);
+// Adds a dispatch whose launch block is the device's `copy` of `block`, and whose groups are
+// `groups_at` bytes into that.
+void dispatch_indirectly(Staged *staged, const uint8_t *block, Span copy, uint32_t groups_at);
 
 // stream.c: runs threads [first, end) in chunks, and returns with the streamed outputs written.
 void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *seconds);

@@ -75,7 +75,8 @@ static shoal_status collect_chunk(StagingRing *ring, bool wait, bool *back) {
     *back = device->queue.retired >= slot->tick;
     for (uint32_t i = 0; *back && i < ring->array_count; i++)
         if (ring->ring_arrays[i].drain)
-            TRY(fault_check(slot->staging[i]));
+            TRY(fault_check(device, (Span){slot->staging[i]},
+                            ring_array_chunk(&ring->ring_arrays[i], ring->draining).size));
     return SHOAL_OK;
 }
 

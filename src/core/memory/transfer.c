@@ -33,8 +33,6 @@ static void copy_chunk(Job *job, void *state, uint64_t chunk, Block *const *stag
          near = {staging[0]};
     job_copy(job, ring_array->fill ? far : near, ring_array->fill ? near : far,
              ring_array_chunk(ring_array, chunk).size);
-    if (ring_array->fill && !far.offset && ring_array->array.size >= far.block->size)
-        job_last_step(job)->uses[0].replaced = true;
 }
 
 static void transfer_in_chunks(Job *job, Span device_side, HostArray array, bool upload) {
@@ -70,7 +68,8 @@ bool transfer_upload(Job *job, Span to, HostArray array) {
     transfer_await_array(job, array);
     Span pinned = find_pinned(device, array);
     if (pinned.block) {
-        fault_clear(device, pinned.block); // it is the caller's array, and holds what they say
+        fault_clear(device, pinned,
+                    array.size); // it is the caller's array, and holds what they say
         job_copy(job, to, pinned, array.size);
         return true;
     }
@@ -79,8 +78,7 @@ bool transfer_upload(Job *job, Span to, HostArray array) {
     if (is_near(to) && to.block->used_until <= device->queue.retired &&
         !is_planned(job, to.block)) {
         transfer_now(job, array, to, TO_STAGING);
-        if (!to.offset && array.size >= to.block->size)
-            fault_clear(device, to.block);
+        fault_clear(device, to, array.size);
     } else if (array.size <= ONE_PIECE) {
         transfer_upload_whole(job, to, array);
     } else {
@@ -92,8 +90,6 @@ bool transfer_upload(Job *job, Span to, HostArray array) {
 Readback transfer_fetch(Job *job, Span from, HostArray array, bool later) {
     Span pinned = find_pinned(job->device, array);
     if (pinned.block) {
-        // Only this copy can make the array wrong, whatever an earlier one brought.
-        fault_clear(job->device, pinned.block);
         job_copy(job, pinned, from, array.size);
         return (Readback){array, pinned, .in_place = true};
     }
@@ -111,11 +107,11 @@ void transfer_collect(Job *job, const Readback *readbacks, uint32_t count) {
     if (job->steps.count)
         job_flush(job, true);
     for (uint32_t i = 0; i < count; i++) {
-        const Block *block = readbacks[i].from.block;
-        // A chunked download can be queued behind the kernel, unless that may yet fault.
-        if (is_near(readbacks[i].from) || device->faults.pending_checks)
-            arena_check(job->arena, queue_wait(device, block->written_until));
-        arena_check(job->arena, fault_check(block));
+        Span from = readbacks[i].from;
+        // A chunked download is queued behind the kernel, and its chunks show a late fault.
+        if (is_near(from) || fault_at(device, from, readbacks[i].array.size))
+            arena_check(job->arena, queue_wait(device, from.block->written_until));
+        arena_check(job->arena, fault_check(device, from, readbacks[i].array.size));
     }
     for (uint32_t i = 0; i < count; i++) {
         if (readbacks[i].in_place)
@@ -135,8 +131,9 @@ typedef struct Delivery {
 
 static void deliver(shoal_device *device, Deferred *deferred) {
     const Readback *readback = &((Delivery *)deferred)->readback;
-    if (readback->from.block->poison)
-        fault_blame_tick(device, readback->from.block, deferred->tick);
+    Fault *fault = fault_at(device, readback->from, readback->array.size);
+    if (fault)
+        fault_blame_tick(device, fault, deferred->tick);
     else if (!readback->in_place && !device->queue.lost)
         copy_threads_move(device->context->copy_threads, readback->array,
                           span_address(readback->from), FROM_STAGING);

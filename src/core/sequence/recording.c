@@ -1,6 +1,8 @@
 // A stretch of a sequence's passes, kept as steps and, where the back end can, as its recording.
 #include "core/sequence/sequence.h"
 
+#include "core/device/recovery.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,7 +93,12 @@ static void sum_uses(Recording *recording) {
     recording->replay =
         (Step){{COMMAND_REPLAY}, NEW_ARRAY(&recording->arena, Use, uses.count), uses.count};
     for (uint32_t i = 0; i < uses.count; i++)
-        recording->replay.uses[i] = *uses.items[i];
+        recording->replay.uses[i] = (Use){uses.items[i]->block, .written = uses.items[i]->written};
+    const Job *job = &recording->job;
+    recording->replay.faults = (StepFaults){.steps = job->steps.items,
+                                            .step_count = job->steps.count,
+                                            .records = job->fault_records,
+                                            .tag = fault_tag(job->fault_base, 0)};
 }
 
 // Takes over the back end's recording from one whose steps differ only in their launch blocks.
@@ -123,7 +130,8 @@ static void make_recording(Arena *arena, void *state) {
     shoal_device *device = recording->job.device;
     gather_steps(recording);
     uint32_t count = recording->job.steps.count;
-    if (!device->backend->record || count < WORTH_RECORDING)
+    if (!device->backend->record || count < WORTH_RECORDING ||
+        recording->job.fault_records > FAULT_RECORDS / 2)
         return;
     sum_uses(recording);
     Command *commands = NEW_ARRAY(arena, Command, count);
@@ -201,9 +209,9 @@ void recording_play(Job *job, shoal_sequence *sequence, Stretch stretch) {
     job_flush(job, false);
     limit_retired(job, sequence);
     Recording *recording = find_recording(job, sequence, stretch);
-    // A fault is traced step by step.
-    bool whole = recording->native && !device->faults.pending_checks && !device->faults.poisoned;
-    arena_check(job->arena, whole ? queue_run(device, &recording->replay, 1, false)
-                                  : queue_run(device, recording->job.steps.items,
-                                              recording->job.steps.count, false));
+    const Job *steps = &recording->job;
+    if (recording->native && !recovery_is_due(device, steps->steps.items, steps->steps.count))
+        job_queue(job, &recording->replay, 1, false);
+    else
+        job_queue(job, steps->steps.items, steps->steps.count, false);
 }

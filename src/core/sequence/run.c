@@ -244,8 +244,7 @@ static void run_pass_alone(Job *job, const Replay *replay, Pass *pass, bool odd)
 }
 
 static bool needs_host(const Replay *replay, const Pass *pass) {
-    return replay->options.timed || pass->call.indirect ||
-           pass->call.pipeline->lowered->fault_slot != NOWHERE;
+    return replay->options.timed || pass->call.indirect;
 }
 
 // The end of the run of passes, from `first`, that a recording can hold.

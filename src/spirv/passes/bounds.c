@@ -109,11 +109,11 @@ static void report(Lowering *lowering, Builder *builder, const Inst *inst, Test 
                    Inst *passes) {
     bool writes = is_access(inst) ? access_writes(inst) : inst->op == SpvOpVectorInsertDynamic;
     FaultSite site = {writes ? FAULT_WRITE : FAULT_READ, inst->line,
-                      is_access(inst) ? name_of(lowering, access_variable(inst)) : "a vector",
+                      is_access(inst) ? name_of(lowering, access_variable(inst)) : "a vector", NULL,
                       literal(test.index->type, 1)};
-    Conditional failed = build_if(builder, build_not(builder, passes));
-    record_fault(lowering, builder, site, test.index, test.limit);
-    build_end_if(builder, failed, NULL);
+    note_fault(lowering, builder, build_not(builder, passes),
+               constant_u32(lowering->module, add_fault_site(lowering, site, test.limit)),
+               test.index);
 }
 
 static void insert_check(Lowering *lowering, const Check *check) {
@@ -147,6 +147,9 @@ void check_bounds(Lowering *lowering) {
     // Backward, so that an index is tested before a phi takes its place, and code moves once.
     for (uint32_t i = checker.checks.count; i--;)
         insert_check(lowering, &checker.checks.items[i]);
+    report_faults_on_return(lowering);
+    if (lowering->sites.count)
+        promote_variables(module, lowering->function);
     if (checker.proven + checker.checks.count)
         add_note(lowering, "bounds checks: %u proved needless, %u kept", checker.proven,
                  checker.checks.count);

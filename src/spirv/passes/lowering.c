@@ -42,9 +42,10 @@ Inst *move_to_top(Lowering *lowering, Inst *value) {
 static Lowered *new_result(Arena *arena, const Signature *signature) {
     Lowered *lowered = NEW(arena, Lowered);
     lowered->whole_workgroups = signature->info.whole_workgroups;
-    lowered->block_slot = lowered->fault_slot = NOWHERE;
+    lowered->block_slot = lowered->fault_slot = lowered->fault_tag = NOWHERE;
     for (int axis = 0; axis < 3; axis++)
-        lowered->base_group[axis] = lowered->group_count[axis] = lowered->span[axis] = NOWHERE;
+        lowered->base_group[axis] = lowered->group_count[axis] = lowered->span[axis] =
+            lowered->asked[axis] = NOWHERE;
     lowered->slots = NEW_ARRAY(arena, SlotKind, signature->info.param_count + 2);
     lowered->params = NEW_ARRAY(arena, Placement, signature->info.param_count);
     for (uint32_t i = 0; i < signature->info.param_count; i++)

@@ -32,6 +32,19 @@ typedef struct Tiling {
     bool adjacent; // a thread's copies are neighbours, not a row of threads apart
 } Tiling;
 
+typedef struct SiteState {
+    Inst *limit; // the length that its index must stay below
+    Inst *index; // the variable that holds its last index outside, where a fault is found later
+} SiteState;
+
+// The variables in which a thread notes its first fault. They are NULL until they are needed.
+typedef struct FaultState {
+    Inst *faulted, *site, *index;
+    Inst *report;          // the stand-in that a thread stores them to as it returns
+    LIST(SiteState) sites; // one for each of Lowering.sites
+    uint32_t index_count;  // of different SiteState.index variables
+} FaultState;
+
 typedef struct Lowering {
     Module *module;
     EntryPoint *entry;
@@ -44,8 +57,9 @@ typedef struct Lowering {
     LIST(Field) fields;
     LIST(Reference) guards; // for Placement.overwritten_below
     Inst *ids[ID_KINDS][3]; // the OP_THREAD_ID instructions, or NULL
-    Inst *faults;           // the variable of the fault record, or NULL
+    Inst *faults;           // the variable of the fault log, or NULL
     LIST(FaultSite) sites;
+    FaultState fault_state;
     Tiling tiling;
     Text notes;
     uint32_t promises;   // that the passes so far have made
@@ -115,9 +129,16 @@ void hide_constant_overruns(Lowering *lowering);
 Inst *index_limit(Lowering *lowering, const Inst *access, uint32_t position);
 
 // faults.c
-void record_fault(Lowering *lowering, Builder *builder, FaultSite site, Inst *index, Inst *length);
-// Records only the site, and returns whether this thread's fault is the first.
-Inst *claim_fault_record(Lowering *lowering, Builder *builder, FaultSite site);
+// The number of a site, from 1. The copies of one access share it.
+uint32_t add_fault_site(Lowering *lowering, FaultSite site, Inst *limit);
+// Makes that site the thread's fault if `happened` holds and it has none yet. Without an `index`,
+// the site's is the one that remember_index has kept.
+void note_fault(Lowering *lowering, Builder *builder, Inst *happened, Inst *site, Inst *index);
+void remember_index(Lowering *lowering, Builder *builder, uint32_t site, Inst *inside, Inst *index);
+void report_faults_on_return(Lowering *lowering);
+void write_fault_records(Lowering *lowering);
+// Reports a site at once, with no index.
+void claim_fault_record(Lowering *lowering, Builder *builder, FaultSite site);
 
 // llvmpipe.c
 void work_round_llvmpipe(Lowering *lowering);
