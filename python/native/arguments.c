@@ -183,8 +183,7 @@ static bool take_object(Call *call, PyObject *slot, PyObject *value, shoal_arg *
         return take_adapted(call, slot, value, arg);
     if (!take_array(call, slot, value, arg))
         return false;
-    return drop_if_unwritable(call, slot) ? take_adapted(call, slot, value, arg)
-                                          : !PyList_Append(call->kept, value);
+    return !drop_if_unwritable(call, slot) || take_adapted(call, slot, value, arg);
 }
 
 static bool take(Call *call, PyObject *slots, PyObject *key, PyObject *value) {
@@ -212,7 +211,7 @@ bool gather(Call *call, PyObject *slots, PyObject *given, const shoal_kernel *ke
     call->kernel = kernel;
     call->length = NO_LENGTH;
     call->finishers = NULL;
-    if (!(call->kept = PyList_New(0)))
+    if (!(call->kept = PyList_New(1)) || PyList_SetItem(call->kept, 0, Py_NewRef(given)))
         return false;
     PyObject *key, *value;
     for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &value);)

@@ -87,14 +87,15 @@ static bool keep_timer(Call *call, double **seconds) {
     return kept;
 }
 
-// Gives the time on the device, if that was asked for.
-FUNCTION(launch) {
+// Gives the time on the device, if that was asked for. Unlike the other functions it parses no
+// tuple, since that would be a twentieth of a small call.
+static PyObject *launch(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 5 || !PyDict_Check(arguments[2]))
+        return PyErr_Format(PyExc_TypeError, "launch takes five arguments, the third a dict");
     shoal_kernel *kernel;
-    PyObject *slots, *given, *extents, *settings;
+    PyObject *slots = arguments[1], *given = arguments[2], *extents = arguments[3];
     Launch launch;
-    if (!PyArg_ParseTuple(arguments, "O&OO!OO", to_pointer, &kernel, &slots, &PyDict_Type, &given,
-                          &extents, &settings) ||
-        !read_options(&launch, settings))
+    if (!to_pointer(arguments[0], &kernel) || !read_options(&launch, arguments[4]))
         return NULL;
     Call call;
     shoal_ticket ticket = {0};
@@ -198,7 +199,7 @@ FUNCTION(sequence_seconds) {
     return PyFloat_FromDouble(seconds);
 }
 
-PyMethodDef launch_functions[] = {ENTRY(launch),
+PyMethodDef launch_functions[] = {{"launch", (PyCFunction)(void (*)(void))launch, METH_FASTCALL},
                                   ENTRY(sequence_create),
                                   ENTRY(sequence_add),
                                   ENTRY(sequence_threads_from),

@@ -11,13 +11,14 @@ import numpy as np
 
 from . import _cuda, _native
 from ._buffer import Buffer
-from ._describe import as_array, describe_dtype
+from ._describe import describe_dtype, pack
 from ._errors import ArgumentError
 from ._layout import ANY, Array, DType, Handle, Layout, Param, Shape, type_of
 from ._texture import Sampling, Texture
 
 # shoal_arg_kind
 NONE, IN, OUT, INOUT, VALUE, BUFFER, RANGE, TEXTURE, SAMPLER, LOCAL, PIPE = range(11)
+_VALUE_TYPES = {code: type_of(np.dtype(code)) for code in "qQd"}
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ class Slot:
         )
         element = layout.element if layout.kind == "array" else None
         self.stride = layout.stride if element else layout.size
+        self._is_opaque = (element or layout).kind == "opaque"
         self.dtype = (element or layout).dtype(self.stride)
         self.sets_threads = param.used and not is_value and bool(element) and not layout.count
         items = Memo[DType, Handle](partial(_create_item, name))
@@ -138,6 +140,8 @@ class Slot:
     def adapt(self, value: Any) -> Argument:
         if isinstance(value, Buffer):
             return self._buffer(value)
+        if type(value) in (dict, list, tuple):
+            return self._value(value)
         if isinstance(value, np.ndarray):
             return self._array(value, self.kind)
         if isinstance(value, Out):
@@ -172,13 +176,13 @@ class Slot:
     def _value(self, value: Any) -> Argument:
         if self.written:
             raise self.refuse(f"a {type(value).__name__}", "the kernel writes it, so give an array")
-        if self.dtype.base.kind == "V" and not self.dtype.base.names:
+        if self._is_opaque:
             raise self.refuse("numbers", "its members cannot be seen, so give a record or bytes")
-        array = as_array(self.name, value, self.layout)
-        if array.ndim > 1 or array.dtype.kind in "Vc":
-            return Argument(VALUE, array)
+        packed = pack(self.name, value, self.layout)
+        if len(packed.shape) > 1 or packed.item not in _VALUE_TYPES:
+            return Argument(VALUE, packed.to_array())
         # The library remembers a launch on buffers only if none of its values is described.
-        return Argument(VALUE, array.tobytes(), type_of(array.dtype), array.size, 8)
+        return Argument(VALUE, packed.data, _VALUE_TYPES[packed.item], len(packed.data) // 8, 8)
 
     def _array(self, array: Array, kind: int) -> Argument:
         if not array.flags.writeable and (self.written or kind == OUT):

@@ -1,6 +1,8 @@
 """Puts dtypes, and Python's own numbers, lists and dicts, in the library's terms."""
 
+from array import array as TypedArray
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from ._errors import ArgumentError
 from ._layout import ANY, BOOL, Array, DType, Layout, Shape, type_of
 
 SWAPPED, COMPLEX = 1, 2  # the flags of a shoal_array
+_PLAIN = frozenset((int, float, bool))
 
 
 class Field(NamedTuple):
@@ -52,15 +55,39 @@ def _holds_structs(layout: Layout | None) -> bool:
 
 def _member(layout: Layout | None, name: str) -> Layout | None:
     """A block of one member has that member's layout."""
-    if layout is None or not _holds_structs(layout):
-        return layout
-    if layout.element:
-        return _member(layout.element, name)
-    return next((member.layout for member in layout.members if member.name == name), layout)
+    inner = layout
+    while inner and inner.element:
+        inner = inner.element
+    for member in inner.members if inner else ():
+        if member.name == name:
+            return member.layout
+    return layout
+
+
+class Packed(NamedTuple):
+    """Python's numbers and dicts as an array's bytes, which are cheaper to make than an array."""
+
+    item: Any  # the code of a number, or a (name, item, shape) for each field
+    shape: Shape
+    data: bytes
+
+    def to_array(self) -> Array:
+        return np.ndarray(self.shape, _dtype_of(self.item), self.data)
+
+
+@lru_cache(256)
+def _dtype_of(item: Any) -> DType:
+    if isinstance(item, str):
+        return np.dtype(item)
+    return np.dtype([(name, _dtype_of(inner), shape) for name, inner, shape in item])
 
 
 def _unnest(owner: str, value: Any, layout: Layout | None) -> tuple[Shape, list[Any]]:
     """The shape of nested lists, and the numbers or dicts in them."""
+    if type(value) in (list, tuple) and _PLAIN.issuperset(map(type, value)):
+        return (len(value),), list(value)
+    if type(value) in _PLAIN:
+        return (), [value]
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufc":
         return value.shape, value.ravel().tolist()
     if isinstance(value, int | float | complex | Mapping):
@@ -69,8 +96,6 @@ def _unnest(owner: str, value: Any, layout: Layout | None) -> tuple[Shape, list[
         raise ArgumentError(
             f"{owner} was given a {type(value).__name__}; give a NumPy array or numbers"
         )
-    if all(type(item) in (int, float) for item in value):
-        return (len(value),), list(value)
     parts = [_unnest(owner, item, layout) for item in value]
     leaves = [leaf for _, inner in parts for leaf in inner]
     if all(shape == parts[0][0] for shape, _ in parts):
@@ -83,48 +108,52 @@ def _unnest(owner: str, value: Any, layout: Layout | None) -> tuple[Shape, list[
 
 def _would_round(whole: int) -> bool:
     """Only a float can be meant by a number that no integer type holds, and a float may round."""
-    return abs(whole) < 2**64 and float(whole) != whole
+    return abs(whole) >= 2**1023 or (abs(whole) < 2**64 and float(whole) != whole)
 
 
-def _numbers(owner: str, numbers: list[Any]) -> Array:
+def _pack_numbers(owner: str, shape: Shape, numbers: list[Any]) -> Packed:
     """In a type that holds each of them exactly. The library converts them to the kernel's."""
     wholes = [number for number in numbers if isinstance(number, int)]
-    low, high = min(wholes, default=0), max(wholes, default=0)
-    if len(wholes) == len(numbers) and low >= -(2**63) and high < 2**63:
-        return np.array(numbers, np.int64)
-    if len(wholes) == len(numbers) and low >= 0 and high < 2**64:
-        return np.array(numbers, np.uint64)
-    if max(-low, high) >= 2**1023 or any(_would_round(whole) for whole in wholes):
+    if len(wholes) == len(numbers):
+        for code in "qQ":
+            try:
+                return Packed(code, shape, TypedArray(code, wholes).tobytes())
+            except OverflowError:
+                continue
+    if any(map(_would_round, wholes)):
         raise ArgumentError(
             f"{owner} was given a number too large to pass exactly; give a record of its dtype"
         )
-    is_complex = any(isinstance(number, complex) for number in numbers)
-    return np.array(numbers, np.complex128 if is_complex else np.float64)
+    try:
+        return Packed("d", shape, TypedArray("d", numbers).tobytes())
+    except TypeError:
+        pass
+    if any(isinstance(number, Mapping) for number in numbers):
+        raise ArgumentError(f"{owner} was given a list of dicts and numbers; give one dict")
+    return Packed("D", shape, np.array(numbers, "D").tobytes())
 
 
-def _records(owner: str, dicts: list[Any], layout: Layout | None) -> Array:
-    names = list(dicts[0])
-    if not names or not all(isinstance(name, str) and name for name in names):
-        raise ArgumentError(f"{owner} was given a dict; its keys must be the names of members")
-    if any(not isinstance(other, Mapping) or other.keys() != set(names) for other in dicts):
+def _pack_dicts(owner: str, shape: Shape, dicts: list[Any], layout: Layout | None) -> Packed:
+    first, count = dicts[0], len(dicts)
+    if any(not isinstance(other, Mapping) or other.keys() != first.keys() for other in dicts[1:]):
         raise ArgumentError(f"{owner} was given a list of dicts; give each the same keys")
-    columns = {
-        name: as_array(owner, [each[name] for each in dicts], _member(layout, name))
-        for name in names
-    }
-    if any(len(column) != len(dicts) for column in columns.values()):
-        raise ArgumentError(f"{owner} was given dicts whose members differ in length")
-    fields = [(name, column.dtype, column.shape[1:]) for name, column in columns.items()]
-    records = np.zeros(len(dicts), fields)
-    for name, column in columns.items():
-        records[name] = column
-    return records
+    fields, columns = [], []
+    for name in first:
+        if not isinstance(name, str) or not name:
+            raise ArgumentError(f"{owner} was given a dict whose keys are not names of members")
+        values = [each[name] for each in dicts] if count > 1 else first[name]
+        item, axes, data = pack(owner, values, _member(layout, name))
+        if count > 1 and axes[0] != count:
+            raise ArgumentError(f"{owner} was given dicts in which {name} differs in length")
+        fields.append((name, item, axes[count > 1 :]))
+        columns.append((data, len(data) // count))
+    rows = [data[row * size : (row + 1) * size] for row in range(count) for data, size in columns]
+    return Packed(tuple(fields), shape, b"".join(rows))
 
 
-def as_array(owner: str, value: Any, layout: Layout | None) -> Array:
+def pack(owner: str, value: Any, layout: Layout | None) -> Packed:
     """Numbers in lists become an array of that shape, and each dict a record."""
     shape, leaves = _unnest(owner, value, layout)
-    dicts = [leaf for leaf in leaves if not isinstance(leaf, int | float | complex)]
-    if dicts and len(dicts) < len(leaves):
-        raise ArgumentError(f"{owner} was given a list of dicts and numbers; give one dict")
-    return (_records(owner, leaves, layout) if dicts else _numbers(owner, leaves)).reshape(shape)
+    if leaves and type(leaves[0]) not in _PLAIN and isinstance(leaves[0], Mapping):
+        return _pack_dicts(owner, shape, leaves, layout)
+    return _pack_numbers(owner, shape, leaves)

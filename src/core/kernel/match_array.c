@@ -105,13 +105,13 @@ static bool match_plain_array(const ArrayTarget *target, const shoal_array *arra
     if ((array->item_size && array->item_size != size) || (width > 1 && last != width))
         return false;
     for (uint32_t i = array->rank; i--;) {
-        if (array->strides && (uint64_t)array->strides[i] != size)
+        if (array->strides && size && (uint64_t)array->strides[i] != size)
             return false;
         size = multiply_saturating(size, array->shape[i]);
     }
     *match =
         (ArrayMatch){{(uint8_t *)data, size}, size / wanted->stride, array->rank - (width > 1)};
-    return size && size <= LARGEST_ARRAY;
+    return size <= LARGEST_ARRAY;
 }
 
 static void match_view(Matcher *matcher, const MemberPath *path, ArrayView view) {
