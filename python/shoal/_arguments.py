@@ -197,12 +197,9 @@ class Slot:
 
     # ---- Device memory ----
 
-    def _device_length(self, shape: Shape, dtype: DType) -> int:
-        count = self._match(BUFFER, shape, dtype)[0]
-        return count if self.sets_threads else -1
-
     def _buffer(self, buffer: Buffer) -> Argument:
-        length, memory = self._device_length(buffer.shape, buffer.dtype), buffer._memory
+        count, _ = self._match(BUFFER, buffer.shape, buffer.dtype)
+        length, memory = count if self.sets_threads else -1, buffer._memory
         finish = None
         if memory.shared_on is not None:
             _cuda.follow_others(memory.shared_on)
@@ -215,7 +212,7 @@ class Slot:
         if kind not in (_cuda.CUDA, _cuda.CUDA_MANAGED):
             return self.adapt(np.from_dlpack(value))
         tensor = _cuda.borrow(value, ordinal, self.name)
-        length = self._device_length(tensor.shape, tensor.dtype)
+        count, _ = self._match(BUFFER, tensor.shape, tensor.dtype)
         if self.written and not tensor.writable:
             raise self.refuse("a read-only array", "the kernel writes it, so pass a copy")
         size = prod(tensor.shape) * tensor.dtype.itemsize
@@ -226,4 +223,4 @@ class Slot:
         def finish(kept: object = tensor) -> None:
             _cuda.lead_others(ordinal, value)
 
-        return Argument(BUFFER, handle, length=length, finish=finish)
+        return Argument(BUFFER, handle, length=count if self.sets_threads else -1, finish=finish)

@@ -14,10 +14,12 @@ from . import _cuda, _native
 from ._describe import describe_dtype
 from ._device import Device, DeviceLike, address_of, device_at
 from ._errors import ArgumentError, UsageError
-from ._layout import ANY, Array, DType, Handle, Shape, as_bytes
+from ._layout import ANY, Array, DType, Handle, Shape, as_bytes, type_of
 
 
 def _check_dtype(dtype: DType) -> None:
+    if type_of(dtype) != ANY:
+        return
     describe_dtype("the array", dtype)
     if dtype.kind == "b" or not dtype.isnative:
         raise ArgumentError(f"no device holds {dtype}; convert it with .astype()")

@@ -65,10 +65,21 @@ static shoal_status run(void (*work)(Arena *arena, void *state), Request *reques
     return context_report(request->kernel->context, arena_try_once(work, request));
 }
 
+// Python asks before each launch that gives no thread count, so the usual case sets up no arena.
+static bool is_plain(Request *request) {
+    const shoal_arg *arg = request->arg;
+    Named named;
+    return request->kernel && arg && arg->name && is_described(arg) &&
+           find_name(request->kernel, arg->name, &named) == 1 &&
+           match_plain_array(&request->kernel->param_layouts[named.param], arg->value.array,
+                             arg->data, &request->match);
+}
+
 shoal_status shoal_kernel_match(const shoal_kernel *kernel, const shoal_arg *arg,
                                 shoal_match *match) {
     Request request = {kernel, arg};
-    TRY(run(find_match, &request));
+    if (!is_plain(&request))
+        TRY(run(find_match, &request));
     shoal_match ours = {0, request.match.count, request.match.array.size, request.match.rank};
     return context_report(kernel->context, options_write(match, &ours, sizeof ours));
 }

@@ -93,10 +93,8 @@ static ArrayView unwrap_sole_field(Arena *arena, const shoal_layout *layout, Arr
     return view_of_field(arena, view, view.item->fields);
 }
 
-// Most arrays are the kernel's own scalars or vectors in C order. They need no plan, and no memory.
-static bool match_plain_array(const ArrayTarget *target, const shoal_array *array, const void *data,
-                              ArrayMatch *match) {
-    const ParamLayout *wanted = target->param_layout;
+bool match_plain_array(const ParamLayout *wanted, const shoal_array *array, const void *data,
+                       ArrayMatch *match) {
     uint64_t width = wanted->plain_width;
     if (!width || !array || !data || array->type != wanted->layout->type || array->flags ||
         array->field_count || array->offset || !array->shape || array->rank - 1 >= MAX_ARRAY_RANK)
@@ -141,7 +139,7 @@ static void match_view(Matcher *matcher, const MemberPath *path, ArrayView view)
 ArrayMatch match_array(Arena *arena, const ArrayTarget *target, const shoal_array *array,
                        const void *data) {
     ArrayMatch plain;
-    if (match_plain_array(target, array, data, &plain))
+    if (match_plain_array(target->param_layout, array, data, &plain))
         return plain;
     const shoal_layout *layout = target->param_layout->layout;
     const MemberPath path = {NULL, target->name};

@@ -29,6 +29,10 @@ typedef struct ArrayMatch {
 // It reads `data` only to convert numbers. A refusal names the cure.
 ArrayMatch match_array(Arena *arena, const ArrayTarget *target, const shoal_array *array,
                        const void *data);
+// Its first step. Most arrays are the kernel's own scalars or vectors in C order, which need no
+// plan and no memory, and cannot fail. False for any other.
+bool match_plain_array(const ParamLayout *wanted, const shoal_array *array, const void *data,
+                       ArrayMatch *match);
 // An array's items side by side, in C order and this machine's byte order.
 HostArray array_in_c_order(Arena *arena, ArrayView view, const void *data, const char *name);
 

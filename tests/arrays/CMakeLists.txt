@@ -1,0 +1,1 @@
+shoal_device_test(described_arrays described.c)
