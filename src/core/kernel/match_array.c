@@ -96,8 +96,9 @@ static ArrayView unwrap_sole_field(Arena *arena, const shoal_layout *layout, Arr
 bool match_plain_array(const ParamLayout *wanted, const shoal_array *array, const void *data,
                        ArrayMatch *match) {
     uint64_t width = wanted->plain_width;
-    if (!width || !array || !data || array->type != wanted->layout->type || array->flags ||
-        array->field_count || array->offset || !array->shape || array->rank - 1 >= MAX_ARRAY_RANK)
+    if (!width || !wanted->stride || !array || !data || array->type != wanted->layout->type ||
+        array->flags || array->field_count || array->offset || !array->shape ||
+        array->rank - 1 >= MAX_ARRAY_RANK)
         return false;
     uint64_t size = wanted->stride / width, last = array->shape[array->rank - 1];
     if ((array->item_size && array->item_size != size) || (width > 1 && last != width))
