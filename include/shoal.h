@@ -273,7 +273,8 @@ typedef enum shoal_backend {
     SHOAL_BACKEND_VULKAN,
     SHOAL_BACKEND_CUDA,
     SHOAL_BACKEND_OPENCL,
-    SHOAL_BACKEND_OPENGL
+    SHOAL_BACKEND_OPENGL,
+    SHOAL_BACKEND_HOST /* the CPU, with no driver; it is always there */
 } shoal_backend;
 
 typedef enum shoal_device_type {
@@ -307,7 +308,7 @@ enum {
 
 /* "f64" and so on, for one flag; NULL for anything else. */
 SHOAL_API const char *shoal_feature_name(uint64_t feature);
-/* "vulkan", "cuda", "opencl", "opengl"; "any". */
+/* "vulkan", "cuda", "opencl", "opengl", "host"; "any". */
 SHOAL_API const char *shoal_backend_name(shoal_backend backend);
 
 typedef struct shoal_device_info {

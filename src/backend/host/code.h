@@ -19,11 +19,13 @@ enum {
     //   exclusive scan: the inclusive scan moved up a lane, with the identity in lane 0
     HOST_SUBGROUP_SIZE = 32,
     HOST_SCRATCH_ALIGNMENT = 64,
+    HOST_INLINE_BLOCK = 4096, // the largest launch block that is not in a slot
 };
 
 // Generated C declares this struct too, so it holds only plain types.
 typedef struct HostDispatch {
     uint8_t *const *slots; // each binding's address, a multiple of the size of its scalars
+    const uint64_t *sizes; // and its size in bytes
     const uint8_t *block;  // the launch block, aligned to 16, unless that is in a slot
     // Not 0 once the dispatch is to be abandoned. Code looks at it often enough, in every loop that
     // may run long, to return within a few milliseconds.

@@ -1,5 +1,6 @@
 #include "core/device/drivers.h"
 
+#include "backend/host/host.h"
 #include "core/device/context.h"
 #include "core/device/device.h"
 #include "os/driver.h"
@@ -10,7 +11,7 @@
 
 const Backend *backend_built_in(shoal_backend backend) {
     static const Backend *const built[LAST_BACKEND + 1] = {
-        NULL,
+        [SHOAL_BACKEND_HOST] = &host_backend,
 #ifdef SHOAL_HAS_VULKAN
         [SHOAL_BACKEND_VULKAN] = &vulkan_backend,
 #endif

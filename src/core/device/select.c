@@ -8,11 +8,13 @@
 #include <string.h>
 
 // Best first. On NVIDIA's GPUs CUDA has half of Vulkan's latency and no limit on a binding; of the
-// CPU drivers, OpenCL's are the fast ones.
+// CPU devices, Shoal's own is the fastest, and then OpenCL's.
 static const shoal_backend gpu_order[] = {SHOAL_BACKEND_CUDA, SHOAL_BACKEND_VULKAN,
-                                          SHOAL_BACKEND_OPENCL, SHOAL_BACKEND_OPENGL};
-static const shoal_backend cpu_order[] = {SHOAL_BACKEND_OPENCL, SHOAL_BACKEND_VULKAN,
-                                          SHOAL_BACKEND_OPENGL, SHOAL_BACKEND_CUDA};
+                                          SHOAL_BACKEND_OPENCL, SHOAL_BACKEND_OPENGL,
+                                          SHOAL_BACKEND_HOST};
+static const shoal_backend cpu_order[] = {SHOAL_BACKEND_HOST, SHOAL_BACKEND_OPENCL,
+                                          SHOAL_BACKEND_VULKAN, SHOAL_BACKEND_OPENGL,
+                                          SHOAL_BACKEND_CUDA};
 
 static _Thread_local struct {
     shoal_device *device;
@@ -134,7 +136,7 @@ static unsigned rank(const shoal_device *device, shoal_power power) {
 
 static bool worth_loading(const Search *search, shoal_backend backend) {
     uint64_t features = search->needs->query.features;
-    return (!search->backend || backend == search->backend) &&
+    return (search->backend ? backend == search->backend : backend != SHOAL_BACKEND_HOST) &&
            (!(features & SHOAL_FEATURE_OPENCL_C) || backend == SHOAL_BACKEND_OPENCL) &&
            (!(features & SHOAL_FEATURE_CUDA_CPP) || backend == SHOAL_BACKEND_CUDA) &&
            !(search->cpu_only && backend == SHOAL_BACKEND_CUDA);
@@ -236,7 +238,7 @@ static int compare_devices(const void *left, const void *right) {
 }
 
 shoal_status list_devices(shoal_context *context, DeviceList *list) {
-    for (int i = 0; i < LAST_BACKEND; i++) {
+    for (int i = 0; gpu_order[i] != SHOAL_BACKEND_HOST; i++) {
         Driver *driver;
         TRY(drivers_load(context, gpu_order[i], &driver));
     }

@@ -73,7 +73,7 @@ static void count_access(StatsCollector *collector, const Inst *access, const Bl
     }
 }
 
-static bool is_coherent(const Inst *variable) {
+bool is_coherent(const Inst *variable) {
     const Inst *holders[] = {variable, type_child(variable->type, 0)};
     for (int i = 0; i < 2; i++)
         for (const Decoration *each = holders[i]->decorations; each; each = each->next)

@@ -23,3 +23,5 @@ typedef struct KernelStats {
 } KernelStats;
 
 KernelStats find_kernel_stats(Module *module, Inst *function);
+// Whether a buffer is declared to show other threads' writes as they happen.
+bool is_coherent(const Inst *variable);

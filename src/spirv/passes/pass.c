@@ -25,6 +25,7 @@ void check_debug_settings(const Module *module, const LoweringPass *passes) {
         add_settings(&skips, "skip", pass->optional ? pass->name : NULL);
         add_settings(&skips, "skip", pass->parts);
     }
+    add_settings(&skips, "skip", "avx512 avx2"); // in the CPU device's interpreter
     const char *known =
         arena_format(arena, ",,verify,print,code,print=input,%s%s", prints.data, skips.data);
     for (const char *setting = module->debug; *setting;) {

@@ -1,0 +1,44 @@
+#include "backend/host/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void host_translate(Arena *arena, void *device, Program *program) {
+    (void)arena, (void)device;
+    program->code = module_write(program->module);
+    memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
+}
+
+typedef struct Creation {
+    HostDevice *device;
+    const Program *program;
+    Bytes *binary;
+    HostPipeline *pipeline;
+} Creation;
+
+static void create(Arena *arena, void *state) {
+    const Creation *creation = state;
+    HostPipeline *pipeline = creation->pipeline;
+    arena_join(&pipeline->arena, arena);
+    pipeline->interpreted = interpreter_translate(arena, &pipeline->arena, creation->program);
+    pipeline->code = &pipeline->interpreted->code;
+    pipeline->workgroup_picoseconds = pipeline->interpreted->workgroup_nanoseconds * 1000;
+}
+
+void *host_pipeline_create(Arena *arena, void *device, const Program *program, Bytes *binary) {
+    HostPipeline *pipeline = calloc(1, sizeof *pipeline);
+    if (!pipeline)
+        arena_unwind(arena, FAIL_NO_MEMORY());
+    shoal_status status = arena_try(arena, create, &(Creation){device, program, binary, pipeline});
+    if (status)
+        host_pipeline_destroy(device, pipeline);
+    arena_check(arena, status);
+    return pipeline;
+}
+
+void host_pipeline_destroy(void *device, void *state) {
+    (void)device;
+    HostPipeline *pipeline = state;
+    arena_free(&pipeline->arena);
+    free(pipeline);
+}
