@@ -203,7 +203,11 @@ static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *op
     if (count == 2 && alike[1]->constant && op < COUNT_OF(by_constant) && by_constant[op] &&
         alike[1]->bits && !(alike[1]->bits >> (kind_bits(kind) - 1)))
         pattern = by_constant[op];
-    Scalar *result = code_narrow(code, code_apply(code, kind, pattern, alike, count));
+    Scalar *result = count == 2 ? c_affine_operation(out, op, alike[0], alike[1]) : NULL;
+    if (result)
+        return result;
+    result = code_narrow(code, code_apply(code, kind, pattern, alike, count));
+    c_note_test(out, op, result, alike, count);
     // A large constant factor is most often the size of a workgroup or a row.
     if (op == SpvOpIMul && result->varying && MAX(alike[0]->bits, alike[1]->bits) < 16)
         result->irregular = true;

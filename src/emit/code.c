@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPERATIONS = 6, MAX_NAME = 40, MAX_INDENT = 32, MAX_BRACES = 128 };
+enum { MAX_OPERATIONS = 6, MAX_NAME = 40, MAX_BRACES = 128 };
 
 Kind integer_kind(uint32_t bits) {
     return bits == 8 ? KIND_U8 : bits == 16 ? KIND_U16 : bits == 32 ? KIND_U32 : KIND_U64;
@@ -39,6 +39,8 @@ const char *code_type(Code *code, Kind kind, bool varying) {
 
 // No keyword, macro or built-in of either dialect starts with a letter and ends with an underscore.
 const char *code_name(Code *code, const char *name) {
+    if (!code->syntax->keeps_names)
+        return code_label(code, "v");
     char stem[MAX_NAME + 2] = "";
     size_t size = 0;
     for (; *name && size < MAX_NAME; name++) {
@@ -64,18 +66,24 @@ const char *code_label(Code *code, const char *stem) {
     return arena_format(code->arena, "%s%u", stem, ++code->serial);
 }
 
+static void add_line(Code *code, const char *text, Scalar *declared, bool optional) {
+    PUSH(code->arena, code->lines,
+         (Line){text, declared, code->depth, optional, code->first_column, code->end_column});
+}
+
 void code_line(Code *code, const char *format, ...) {
     Text text = text_new(code->arena);
     va_list arguments;
     va_start(arguments, format);
     text_format_list(&text, format, arguments);
     va_end(arguments);
-    PUSH(code->arena, code->lines, (Line){.text = text.data, .depth = code->depth});
+    add_line(code, text.data, NULL, false);
 }
 
 static void open_scope(Code *code) {
     Scope *scope = NEW(code->arena, Scope);
     scope->outer = code->scope;
+    scope->code = code;
     scope->first_line = code->lines.count;
     code->scope = scope;
     code->depth++;
@@ -101,7 +109,7 @@ static void open_by_jump(Code *code, const char *prefix) {
 
 void code_if(Code *code, const char *condition) {
     // Clang refuses braces 256 deep, which a long chain of `else if` would reach.
-    if (code->depth >= MAX_BRACES && code->dialect == DIALECT_OPENCL)
+    if (code->depth >= MAX_BRACES && code->syntax->limits_braces)
         open_by_jump(code, arena_format(code->arena, "if (!(%s)) ", condition));
     else
         code_open(code, arena_format(code->arena, "if (%s)", condition));
@@ -128,34 +136,6 @@ void code_close(Code *code) {
         code->lines.count--; // an `if` with nothing in it
     else
         code_line(code, "}");
-}
-
-static bool is_needed(const Line *line) {
-    return line->declared ? !line->optional || line->declared->used : line->text != NULL;
-}
-
-void code_write(Code *code, Text *text) {
-    for (uint32_t i = 0; i < code->lines.count; i++) {
-        const Scalar *variable = code->lines.items[i].declared;
-        if (variable && variable->hoisted)
-            text_format(text, "    %s %s;\n", code_type(code, variable->kind, variable->varying),
-                        variable->text);
-    }
-    for (uint32_t i = 0; i < code->lines.count; i++) {
-        const Line *line = &code->lines.items[i];
-        const Scalar *variable = line->declared;
-        if (!is_needed(line) || (variable && variable->hoisted && !line->text))
-            continue;
-        text_format(text, "%*s", 4 + 4 * (int)MIN(line->depth, MAX_INDENT), "");
-        if (variable && !variable->hoisted)
-            text_format(text, "%s ", code_type(code, variable->kind, variable->varying));
-        if (!variable)
-            text_format(text, "%s\n", line->text);
-        else if (line->text)
-            text_format(text, "%s = %s;\n", variable->text, line->text);
-        else
-            text_format(text, "%s;\n", variable->text);
-    }
 }
 
 Scalar *code_term(Code *code, Kind kind, bool varying, const char *text) {
@@ -220,18 +200,43 @@ Scalar *code_real(Code *code, Kind kind, double value) {
                                             : bits);
 }
 
+const char *code_marks(Code *code, bool varying, bool per_row) {
+    static const char *const marks[] = {"", "x" COLUMN, "y" ROW, "x" COLUMN "y" ROW};
+    return marks[(varying && code->columns > 1) + 2 * (per_row && code->rows > 1)];
+}
+
+bool code_is_per_row(const Scalar *scalar) {
+    return strchr(scalar->text, *ROW);
+}
+
 static Scalar *declare(Code *code, Scalar *scalar, const char *value, bool optional) {
-    scalar->text = code_label(code, "t");
+    scalar->marks = code_marks(code, scalar->varying || (value && strchr(value, *COLUMN)),
+                               value && strchr(value, *ROW));
+    scalar->text = arena_format(code->arena, "%s%s", code_label(code, "t"), scalar->marks);
     scalar->scope = code->scope;
+    scalar->epoch = code->epoch;
     scalar->operations = 0;
     scalar->used = false;
     scalar->line = code->lines.count;
-    PUSH(code->arena, code->lines, (Line){value, scalar, code->depth, optional});
+    add_line(code, value, scalar, optional);
     return scalar;
 }
 
+void code_make_per_row(Code *code, Scalar *variable) {
+    if (code_is_per_row(variable))
+        return;
+    variable->text =
+        arena_format(code->arena, "%s%s", variable->text, code_marks(code, false, true));
+    variable->marks = code_marks(code, strchr(variable->marks, *COLUMN), true);
+}
+
 Scalar *code_variable(Code *code, Kind kind, bool varying, const char *value) {
-    return declare(code, code_term(code, kind, varying, NULL), value, false);
+    if (value && varying && code->syntax->plain_c && !strcmp(value, "0"))
+        value = arena_format(code->arena, "(%s){0}", code_type(code, kind, true));
+    Scalar *variable = declare(code, code_term(code, kind, varying, NULL), value, false);
+    if (varying)
+        code_make_per_row(code, variable);
+    return variable;
 }
 
 Scalar *code_define(Code *code, Kind kind, bool varying, const char *value) {
@@ -245,27 +250,39 @@ Scalar *code_keep(Code *code, Scalar *scalar) {
 void code_rename(Code *code, Scalar *scalar, const char *name) {
     if (!scalar->scope || scalar->used || scalar->named)
         return;
-    scalar->text = code_name(code, name);
+    scalar->text = arena_format(code->arena, "%s%s", code_name(code, name), scalar->marks);
     scalar->named = true;
 }
 
 const char *code_use(Scalar *scalar) {
     scalar->used = true;
-    scalar->hoisted |= scalar->scope && scalar->scope->closed;
+    if (scalar->scope) {
+        scalar->hoisted |= scalar->scope->closed;
+        scalar->saved |= scalar->epoch != scalar->scope->code->epoch;
+    }
+    if (scalar->base) {
+        code_use(scalar->base);
+        code_use(scalar->step);
+    }
     return scalar->text;
 }
 
 const char *code_use_as(Code *code, Scalar *scalar, bool varying) {
     if (!varying || scalar->varying)
         return code_use(scalar);
-    return arena_format(code->arena, scalar->kind == KIND_BOOL ? "(%s)(-(i32)(%s))" : "(%s)(%s)",
-                        code_type(code, scalar->kind, true), code_use(scalar));
+    const char *type = code_type(code, scalar->kind, true);
+    const char *splat =
+        arena_format(code->arena, code->syntax->plain_c ? "splat_%s" : "(%s)", type);
+    return arena_format(code->arena, scalar->kind == KIND_BOOL ? "%s(-(i32)(%s))" : "%s(%s)", splat,
+                        code_use(scalar));
 }
 
 void code_assign(Code *code, Scalar *variable, Scalar *value) {
     if (variable == value)
         return;
     variable->irregular |= value->irregular;
+    variable->loaded |= value->loaded;
+    variable->placed |= value->placed;
     const char *text = code_use_as(code, value, variable->varying);
     if (variable->used || variable->scope != code->scope ||
         code->lines.items[variable->line].text) {
@@ -274,7 +291,8 @@ void code_assign(Code *code, Scalar *variable, Scalar *value) {
     }
     // The declaration moves down to its first value.
     code->lines.items[variable->line].declared = NULL;
-    PUSH(code->arena, code->lines, (Line){text, variable, code->depth});
+    add_line(code, text, variable, false);
+    variable->epoch = code->epoch;
     code_use(variable);
 }
 
@@ -328,12 +346,16 @@ Scalar *code_apply(Code *code, Kind kind, const char *pattern, Scalar *const *op
     for (uint32_t i = 0; i < count; i++) {
         result->varying |= operands[i]->varying;
         result->irregular |= operands[i]->irregular;
+        result->loaded |= operands[i]->loaded;
+        result->placed |= operands[i]->placed;
         result->operations += operands[i]->operations;
     }
     NumberType subject = held_type(code, operands[0]->kind, result->varying);
     // Comparing wide lanes gives a wide mask.
     if (kind == KIND_BOOL && result->varying && subject.bits == 64)
         pattern = arena_format(code->arena, "to_$M(%s)", pattern);
+    if (code->syntax->plain_c)
+        pattern = pattern_in_plain_c(code->arena, pattern, result->varying);
     Text text = text_new(code->arena);
     for (const char *at = pattern; *at; at++) {
         if (is_operand(at)) {

@@ -1,7 +1,7 @@
 // The kernel's signature, and the choice of how its threads run.
 #include "emit/emitter.h"
 
-#include "spirv/analysis/dependence.h"
+#include "spirv/analysis/kernel_stats.h"
 
 #include <string.h>
 
@@ -13,8 +13,9 @@ enum {
     MAX_STACK = 6 << 20
 };
 
-// The variable in each slot, or NULL, and after those the launch block's.
-static Inst **find_parameters(Module *module, const Lowered *lowered) {
+Inst **c_find_parameters(const Emitter *out) {
+    Module *module = out->module;
+    const Lowered *lowered = out->lowered;
     Inst **variables = NEW_ARRAY(module->arena, Inst *, lowered->slot_count + 1);
     EACH_CHILD (global, module->globals) {
         if (global->op != SpvOpVariable)
@@ -56,6 +57,7 @@ static void add_buffer(Emitter *out, Text *text, Inst *variable, uint32_t slot, 
     Root *root =
         c_root_new(out, buffer_name(variable), SPACE_GLOBAL, type_child(variable->type, 0));
     root->explicit_layout = true;
+    root->slot = slot;
     root->alignment = 16;
     root->is_volatile = punned;
     bool written = out->lowered->slots[slot] == SLOT_WRITABLE;
@@ -63,17 +65,23 @@ static void add_buffer(Emitter *out, Text *text, Inst *variable, uint32_t slot, 
     out->roots[variable->id] = root;
     // What another thread writes changes behind the back of a restricted pointer.
     bool restricted = !options->aliased && !(written && out->structure.synchronizes);
-    bool cuda = options->dialect == DIALECT_CUDA;
     const char *type = code_expand(out->code, written || options->aliased ? "$T" : "const $T",
                                    c_stored_type(root->unit, 1));
-    text_format(text, "%s%s *%s%s", space, type,
-                !restricted ? ""
-                : cuda      ? "__restrict__ "
-                            : "restrict ",
+    text_format(text, "%s%s *%s%s", space, type, restricted ? out->code->syntax->restricted : "",
                 root->name);
 }
 
-static Text signature(Emitter *out, Inst *const *variables) {
+void c_add_buffers(Emitter *out, Text *text) {
+    Inst *const *variables = c_find_parameters(out);
+    bool punned = may_pun(out, variables) && !out->code->syntax->plain_c;
+    for (uint32_t slot = 0; slot < out->lowered->slot_count; slot++) {
+        text_add(text, slot ? ",\n    " : "\n    ");
+        add_buffer(out, text, variables[slot], slot, punned);
+    }
+}
+
+static Text signature(Emitter *out) {
+    Inst *const *variables = c_find_parameters(out);
     const Lowered *lowered = out->lowered;
     Text text = text_new(out->code->arena);
     if (out->options->dialect == DIALECT_CUDA)
@@ -83,11 +91,7 @@ static Text signature(Emitter *out, Inst *const *variables) {
         text_format(&text, "kernel __attribute__((reqd_work_group_size(%u, %u, %u))) void ",
                     out->local_size[0], out->local_size[1], out->local_size[2]);
     text_add(&text, EMITTED_KERNEL "(");
-    bool punned = may_pun(out, variables);
-    for (uint32_t slot = 0; slot < lowered->slot_count; slot++) {
-        text_add(&text, slot ? ",\n    " : "\n    ");
-        add_buffer(out, &text, variables[slot], slot, punned);
-    }
+    c_add_buffers(out, &text);
     if (lowered->block_size && lowered->block_slot == NOWHERE) {
         text_format(&out->tables, "typedef struct {\n    u64 words[%u];\n} Launch;\n\n",
                     (uint32_t)divide_up(lowered->block_size, 8));
@@ -100,32 +104,77 @@ static Text signature(Emitter *out, Inst *const *variables) {
     return text;
 }
 
-// Emits the whole kernel, on what is known so far of which values are varying.
-static Text emit_kernel(Emitter *out, uint32_t lanes) {
+// Emits the whole function, on what is known so far of which values are varying.
+static Text emit_once(Emitter *out, Grid grid, uint32_t serial, Text opening(Emitter *out)) {
     Module *module = out->module;
     Arena *arena = module->arena;
-    *out->code = (Code){arena, out->options->dialect, lanes};
-    out->code->scope = NEW(arena, Scope);
+    Dialect dialect = out->options->dialect;
+    Code *code = out->code;
+    *code = (Code){arena,           dialect,   syntax_of(dialect), grid.lanes,
+                   grid.columns,    grid.rows, .frame = {"frame"}, .shared = {"scratch"},
+                   .serial = serial};
+    code->scope = NEW(arena, Scope);
+    code->scope->code = code;
     memset(out->values, 0, module->bound * sizeof *out->values);
     memset(out->roots, 0, module->bound * sizeof *out->roots);
     out->tables = text_new(arena);
     out->variables = text_new(arena);
     out->private_size = 0;
+    out->transposers.count = 0;
     out->stale = false;
+    out->speculation.allowed = out->speculation.wanted;
+    out->speculation.count = 0;
     out->cost = (Cost){.rounds = 1, .idling = 1};
-    Text head = signature(out, find_parameters(module, out->lowered));
+    Text head = opening(out);
     c_flow(out);
-    Text text = out->tables;
+    // Writing the body lays out the frame, whose size goes ahead of it.
+    Text body = text_new(arena), text = out->tables;
+    code_write(code, &body);
     text_format(&text, "%s%s", head.data, out->variables.data);
-    code_write(out->code, &text);
-    text_add(&text, "}\n");
+    code->frame.size = round_up(code->frame.size, 64);
+    code->shared.size = round_up(code->shared.size, 64);
+    if (out->turns.threads[0])
+        text_format(&text, "    const u64 frame_size = %llu;\n",
+                    (unsigned long long)code->frame.size);
+    if (c_is_host(out))
+        text_format(&text, "    u8 *const frames = scratch + %llu;\n",
+                    (unsigned long long)code->shared.size);
+    else if (out->turns.threads[0])
+        text_format(&text, "    u8 frames[%llu] __attribute__((aligned(64)));\n",
+                    (unsigned long long)MAX(code->frame.size * c_frame_count(out), 1));
+    text_format(&text, "%s%s}\n", body.data, c_is_host(out) ? "    return true;\n" : "");
     return text;
+}
+
+Text c_function(Emitter *out, Grid grid, uint32_t serial, Text opening(Emitter *out)) {
+    Module *module = out->module;
+    out->structure = find_structure(module, module->entries.items[0]->function);
+    out->varying = NEW_ARRAY(module->arena, uint32_t, module->bound);
+    out->per_row = NEW_ARRAY(module->arena, uint32_t, module->bound);
+    out->uneven = NEW_ARRAY(module->arena, bool, module->bound);
+    out->stepping = grid.lanes > 1 ? STEP_LANES : STEP_ALONE;
+    if (out->options->dialect == DIALECT_CUDA && out->structure.has_subgroups)
+        out->stepping = STEP_WARP;
+    for (uint32_t pass = 1;; pass++) {
+        Text text = emit_once(out, grid, serial, opening);
+        if (!out->stale || (grid.lanes == 1 && !out->turns.interleaved))
+            return text;
+        if (pass == HOPEFUL_PASSES && grid.lanes > 1) {
+            memset(out->varying, 0xff, module->bound * sizeof *out->varying);
+            memset(out->uneven, true, module->bound * sizeof *out->uneven);
+        }
+    }
+}
+
+bool c_may_spin(const Emitter *out) {
+    return find_kernel_stats(out->module, out->module->entries.items[0]->function).may_spin;
 }
 
 static uint32_t choose_lanes(const Emitter *out) {
     const EmitOptions *options = out->options;
     uint32_t lanes = MIN(options->cpu_lanes, 16), row = out->lowered->physical_size[0];
-    if (!options->optimize || lanes < 4 || lanes & (lanes - 1))
+    // A lane that took a lock would wait at the loop's end for those that wait for it.
+    if (!options->optimize || lanes < 4 || lanes & (lanes - 1) || out->turns.spinning)
         return 1;
     // Narrow vectors within a row beat wide ones across rows, which must gather.
     if (row % lanes && row % 8 == 0)
@@ -135,38 +184,16 @@ static uint32_t choose_lanes(const Emitter *out) {
     return c_workgroup_threads(out) > 2 ? lanes : 1;
 }
 
-// GLSL forbids that, but GPUs take it in their stride. PoCL would send every thread the way of the
-// first, past guards that keep them inside their arrays.
-static bool may_miss_barrier(Module *module, const Cfg *cfg) {
-    Dependence dependence = find_dependence(module, cfg);
-    for (uint32_t i = 0; i < cfg->count; i++)
-        EACH_CHILD (inst, cfg->blocks[i].label)
-            if (is_workgroup_barrier(inst) && dependence.control[i] & DEPENDS_LOCAL)
-                return true;
-    return false;
-}
-
-static Text emit_with_lanes(Emitter *out, uint32_t lanes) {
-    Module *module = out->module;
+// With `in_turns`, one work-item runs the whole workgroup.
+static Text emit_with_lanes(Emitter *out, uint32_t lanes, bool in_turns) {
     const uint32_t *size = out->lowered->physical_size;
-    out->structure = find_structure(module, module->entries.items[0]->function);
-    out->varying = NEW_ARRAY(module->arena, uint32_t, module->bound);
-    if (out->stepping != STEP_GROUP)
-        out->stepping = lanes > 1 ? STEP_LANES : STEP_ALONE;
-    if (out->options->dialect == DIALECT_CUDA && out->structure.has_subgroups)
-        out->stepping = STEP_WARP;
-    out->flat = size[0] % lanes || out->in_turn;
-    out->local_size[0] =
-        out->in_turn ? 1 : divide_up(out->flat ? c_workgroup_threads(out) : size[0], lanes);
-    out->local_size[1] = out->flat ? 1 : size[1];
-    out->local_size[2] = out->flat ? 1 : size[2];
-    for (uint32_t pass = 1;; pass++) {
-        Text text = emit_kernel(out, lanes);
-        if (!out->stale || lanes == 1)
-            return text;
-        if (pass == HOPEFUL_PASSES)
-            memset(out->varying, 0xff, module->bound * sizeof *out->varying);
+    out->flat = size[0] % lanes;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint32_t threads = !out->flat ? size[axis] : axis ? 1 : c_workgroup_threads(out);
+        out->turns.threads[axis] = in_turns ? threads : 0;
+        out->local_size[axis] = in_turns ? 1 : axis ? threads : divide_up(threads, lanes);
     }
+    return c_function(out, (Grid){lanes, 1, 1}, 0, signature);
 }
 
 static bool lanes_pay(const Emitter *out) {
@@ -175,15 +202,16 @@ static bool lanes_pay(const Emitter *out) {
            out->cost.forks <= MAX_FORKS && out->private_size * out->code->lanes <= ROOMY_STACK;
 }
 
-static Text emit_for_cpu(Emitter *out, const Cfg *cfg) {
-    if (may_miss_barrier(out->module, cfg))
-        out->stepping = STEP_GROUP;
-    uint32_t lanes = out->stepping == STEP_GROUP ? 1 : choose_lanes(out);
-    Text kernel = emit_with_lanes(out, lanes);
+// CPU drivers miscompile barriers in branches and loops, so they are given none.
+static Text emit_for_cpu(Emitter *out) {
+    out->turns.spinning = c_may_spin(out);
+    bool in_turns = out->turns.interleaved = out->structure.has_barriers || out->turns.spinning;
+    uint32_t lanes = choose_lanes(out);
+    Text kernel = emit_with_lanes(out, lanes, in_turns);
     bool keep_lanes = lanes == 1 || lanes_pay(out);
     uint64_t stack = out->private_size * c_workgroup_threads(out);
-    out->in_turn = stack > ROOMY_STACK && !out->structure.has_barriers;
-    if (out->in_turn)
+    bool crowded = stack > ROOMY_STACK && !in_turns;
+    if (crowded)
         stack = out->private_size;
     if (stack > MAX_STACK)
         arena_fail(
@@ -191,19 +219,34 @@ static Text emit_for_cpu(Emitter *out, const Cfg *cfg) {
             "the threads of a workgroup need %llu bytes for their own arrays, and a CPU has %d; "
             "use smaller workgroups, or move the arrays into a buffer",
             (unsigned long long)stack, MAX_STACK);
-    return keep_lanes && !out->in_turn ? kernel : emit_with_lanes(out, keep_lanes ? lanes : 1);
+    return keep_lanes && !crowded
+               ? kernel
+               : emit_with_lanes(out, keep_lanes ? lanes : 1, in_turns || crowded);
+}
+
+Emitter c_emitter_new(Module *module, const Lowered *lowered, const EmitOptions *options) {
+    Arena *arena = module->arena;
+    Inst *function = module->entries.items[0]->function;
+    Emitter out = {
+        NEW(arena, Code),      module, lowered, options, find_structure(module, function),
+        .turns.most_groups = 1};
+    *out.code = (Code){arena, options->dialect, syntax_of(options->dialect)};
+    out.values = NEW_ARRAY(arena, Value, module->bound);
+    out.roots = NEW_ARRAY(arena, const Root *, module->bound);
+    out.shapes = NEW_ARRAY(arena, Shape *, module->bound);
+    if (options->optimize) {
+        Cfg *cfg = NEW(arena, Cfg);
+        *cfg = find_cfg(module, function);
+        out.ranges = NEW(arena, Ranges);
+        *out.ranges = find_ranges(module, cfg);
+    }
+    return out;
 }
 
 Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *options) {
     Arena *arena = module->arena;
-    Emitter out = {&(Code){arena}, module, lowered, options};
-    out.values = NEW_ARRAY(arena, Value, module->bound);
-    out.roots = NEW_ARRAY(arena, const Root *, module->bound);
-    out.shapes = NEW_ARRAY(arena, Shape *, module->bound);
-    Cfg cfg = find_cfg(module, module->entries.items[0]->function);
-    Ranges ranges = find_ranges(module, &cfg);
-    out.ranges = options->optimize && !options->cpu_lanes ? &ranges : NULL;
-    Text kernel = options->cpu_lanes ? emit_for_cpu(&out, &cfg) : emit_with_lanes(&out, 1);
+    Emitter out = c_emitter_new(module, lowered, options);
+    Text kernel = options->cpu_lanes ? emit_for_cpu(&out) : emit_with_lanes(&out, 1, false);
 
     Text text = text_new(arena);
     if (options->dialect == DIALECT_OPENCL && out.ever_exact)

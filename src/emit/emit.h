@@ -1,4 +1,4 @@
-// A lowered module as OpenCL C or CUDA C++.
+// A lowered module as OpenCL C, CUDA C++, or C for the built-in CPU device.
 #pragma once
 
 #include "spirv/lower.h"
@@ -7,7 +7,7 @@
 // that is empty or in a slot. A slot's address is a multiple of 16, or on a CPU of its scalar size.
 #define EMITTED_KERNEL "shoal_main"
 
-typedef enum Dialect { DIALECT_OPENCL, DIALECT_CUDA } Dialect;
+typedef enum Dialect { DIALECT_OPENCL, DIALECT_CUDA, DIALECT_HOST } Dialect;
 
 typedef struct EmitOptions {
     Dialect dialect;
@@ -23,5 +23,23 @@ typedef struct Emitted {
     uint32_t local_size[3];
 } Emitted;
 
-// Subgroups have 32 threads in CUDA C++, and one in OpenCL C.
+// Subgroups have 32 threads in CUDA C++, and one in OpenCL C. For a CPU, the code has no barrier.
 Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *options);
+
+// C for GCC or Clang. Its EMITTED_KERNEL runs a range of workgroups, as src/backend/host/compiled
+// describes, and needs every array to have fewer than HOST_MAX_SCALARS scalars.
+#define HOST_MAX_SCALARS 0x7fff0000U
+
+typedef struct EmittedForHost {
+    Bytes text;
+    uint64_t scratch_size;
+    uint32_t grain;   // it runs up to this many workgroups together
+    uint32_t threads; // in a workgroup
+    // For each slot, the atomic instruction that accumulates into it, or SpvOpNop. If the slot's
+    // bit is set in Dispatch.owned, the code takes it for this thread's own copy and uses no
+    // atomics.
+    SpvOp *accumulators;
+    uint8_t *scalar_sizes; // for each slot, the least
+} EmittedForHost;
+
+EmittedForHost emit_for_host(Module *module, const Lowered *lowered, const EmitOptions *options);

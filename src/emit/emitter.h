@@ -7,16 +7,15 @@
 
 // A value with more scalars than this is large: it is held in memory.
 enum { MAX_SCALARS = 32 };
+// Of the conditions that are taken apart. They may share parts, so the work doubles at each level.
+enum { MAX_TEST_DEPTH = 8 };
 
 // How the threads that run together are kept in step.
 typedef enum Stepping {
     STEP_ALONE, // each is plain C
     STEP_LANES, // they are the lanes of vectors
-    STEP_WARP,  // they vote on each branch, so that subgroup operations know who takes part
-    STEP_GROUP  // a whole workgroup takes every way, so that each thread meets each barrier
+    STEP_WARP   // they vote on each branch, so that subgroup operations know who takes part
 } Stepping;
-
-typedef enum Space { SPACE_GLOBAL, SPACE_LOCAL, SPACE_PRIVATE, SPACE_CONSTANT } Space;
 
 // A type's scalars, and its layout where the module gives none.
 typedef struct Shape {
@@ -35,6 +34,7 @@ typedef struct Root {
     uint32_t alignment;
     bool explicit_layout, read_only, is_volatile;
     bool per_lane; // each element is a vector, with a lane for each invocation
+    uint32_t slot; // of a buffer
 } Root;
 
 typedef struct Term {
@@ -66,7 +66,42 @@ typedef struct Cost {
     double rounds;  // how often the code in hand runs
     double idling;  // how much more often it runs in lanes, as they wait for one another
     uint32_t forks; // tests of masks and indices, which slow the compiler more the more there are
+    // What decides how many vectors run in step.
+    uint32_t carried;                   // the most vectors that a loop keeps from round to round
+    uint32_t row_shared, column_shared; // loads in loops that rows, or columns, have in common
+    uint32_t transposed;                // loads that walk along a row for each lane
+    bool diverges, strides;             // some loop is masked; some loop strides
 } Cost;
+
+// The lanes, counted through all columns, that hold every active one.
+typedef struct Lanes {
+    uint32_t first, end;
+    bool exact; // all of them are active
+} Lanes;
+
+// The threads that one call of the emitted code runs, on a CPU; see turns.c.
+typedef struct Turns {
+    uint32_t threads[3];  // a block of a workgroup, or zeros where the driver runs the threads
+    uint32_t most_groups; // if not 1, it runs `groups` whole workgroups along x
+    bool interleaved;     // a turn may stop part of the way through
+    bool spinning;        // threads may wait for one another in loops
+    uint32_t stops, dispatch_line;
+    Text resumes;
+} Turns;
+
+typedef struct Speculation {
+    bool wanted, allowed; // in this function, and at this point of it
+    bool repeats_stores;  // running a thread twice does no harm
+    uint32_t count;
+} Speculation;
+
+// A buffer's square of transposed scalars, which the loads near one index share.
+typedef struct Transposer {
+    const Root *root;
+    const Scalar *anchor;
+    Kind kind;
+    const char *name;
+} Transposer;
 
 typedef struct Emitter {
     Code *code;
@@ -74,24 +109,29 @@ typedef struct Emitter {
     const Lowered *lowered;
     const EmitOptions *options;
     Structure structure;
-    Ranges *ranges; // NULL unless loops are to be unrolled
+    Ranges *ranges; // NULL unless optimising
     Stepping stepping;
     uint32_t local_size[3];
     bool flat; // work-items follow the local index, and not x, y and z
-
-    bool in_turn; // one work-item runs the whole workgroup, in a loop
+    Turns turns;
+    Speculation speculation;
+    const SpvOp *accumulators; // by slot, as in EmittedForHost
+    LIST(Transposer) transposers;
 
     // By id.
     Value *values;
     const Root **roots;
     Shape **shapes;
-    uint32_t *varying; // of a phi: a bit for each scalar that is
+    uint32_t *varying, *per_row; // of a phi: a bit for each scalar that is
+    bool *uneven;                // of a phi: its lanes do not keep their distance
 
     bool stale; // something that was taken to be uniform is not, so emit again
     bool exact; // of the instruction in hand: no fusing or approximating
     bool ever_exact;
     bool parted; // lanes that are not active here may be needed later
     Scalar *active, *members;
+    Lanes lanes;
+    uint32_t polls;         // loads so far that may see another thread's writes
     Text tables, variables; // declarations outside the kernel, and at its top
     uint64_t private_size;
     Cost cost;
@@ -103,6 +143,93 @@ static inline void c_charge(Emitter *out, double alone, double in_lanes) {
     out->cost.alone += alone * out->cost.rounds;
     out->cost.in_lanes += in_lanes * out->cost.rounds * out->cost.idling;
 }
+
+static inline bool c_is_host(const Emitter *out) {
+    return out->options->dialect == DIALECT_HOST;
+}
+
+// The address space as a prefix of a type.
+static inline const char *c_qualifier(const Emitter *out, Space space) {
+    return out->code->syntax->qualifiers[space];
+}
+
+// Whether the threads that run in step may disagree on it.
+static inline bool c_differs(const Scalar *scalar) {
+    return scalar->varying || code_is_per_row(scalar);
+}
+
+static inline bool c_is_consecutive(const Scalar *scalar) {
+    return scalar->base && scalar->step->constant && scalar->step->bits == 1;
+}
+
+// emit.c
+typedef struct Grid {
+    uint32_t lanes, columns, rows;
+} Grid;
+
+Emitter c_emitter_new(Module *module, const Lowered *lowered, const EmitOptions *options);
+// The variable in each slot, or NULL, and after those the launch block's.
+Inst **c_find_parameters(const Emitter *out);
+// The buffers, parted by commas.
+void c_add_buffers(Emitter *out, Text *text);
+// Its tables, its `opening` up to the first brace, and its body. Labels and variables are numbered
+// on from `serial`.
+Text c_function(Emitter *out, Grid grid, uint32_t serial, Text opening(Emitter *out));
+bool c_may_spin(const Emitter *out);
+
+// affine.c
+Scalar *c_affine(Emitter *out, Scalar *base, Scalar *step);
+// NULL unless the result is affine, or more is known of it than of any other.
+Scalar *c_affine_operation(Emitter *out, SpvOp op, Scalar *a, Scalar *b);
+// A u32 plus, times, over or modulo a constant.
+Scalar *c_integer(Emitter *out, SpvOp op, Scalar *a, uint32_t b);
+
+// condition.c
+void c_note_test(Emitter *out, SpvOp op, Scalar *result, Scalar *const *operands, uint32_t count);
+// A scalar that holds only if every lane, active or not, has that outcome. NULL if none is known.
+Scalar *c_in_every_lane(Emitter *out, Scalar *condition, bool outcome);
+Lanes c_lanes_where(Emitter *out, const Scalar *condition, bool outcome);
+void c_set_lanes(Emitter *out, Lanes lanes);
+bool c_all_active(const Emitter *out);
+// A constant expression for whether every lane of a vector is active.
+const char *c_whole_vector(Emitter *out);
+
+// speculate.c
+bool c_can_repeat_stores(const Emitter *out, Inst *function);
+void c_note_effect(Emitter *out, const Inst *inst);
+// The one arm that needs to be written, after any test that this has made of that; else negative.
+int c_speculate(Emitter *out, const Node *branch, Scalar *condition);
+// `value`, having tested that it stands in that order to `limit` in all lanes; else NULL.
+Scalar *c_assume_inside(Emitter *out, Scalar *value, Scalar *limit, SpvOp order);
+
+// turns.c
+uint32_t c_turns_along(const Emitter *out, uint32_t axis);
+uint32_t c_turn_count(const Emitter *out);
+uint32_t c_frame_count(const Emitter *out);
+void c_open_turns(Emitter *out);
+void c_close_turns(Emitter *out);
+void c_wait_for_turns(Emitter *out);
+void c_begin_round(Emitter *out, const Node *loop);
+
+// host_memory.c. These take a place with a varying index, and give false or NULL to decline it.
+const char *c_host_load(Emitter *out, const MemoryPlace *place);
+bool c_host_store(Emitter *out, const MemoryPlace *place, const char *value);
+// The call that moves a run of `width` scalars, without its last argument.
+const char *c_host_run(Emitter *out, const char *verb, const MemoryPlace *place, uint32_t width);
+
+// lane_subgroup.c
+Scalar *c_lanes_ballot(Emitter *out, Scalar *condition);
+Scalar *c_lanes_exchange(Emitter *out, Scalar *value, Scalar *source);
+// A reduction or scan by the pattern `combine`.
+Scalar *c_lanes_reduce(Emitter *out, const char *combine, Scalar *value, Scalar *identity,
+                       SpvGroupOperation operation, uint32_t cluster);
+
+// lane_atomic.c
+bool c_has_one_address(const MemoryPlace *place);
+// The active lanes' operands of an atomic instruction as one, by the pattern `update`.
+Scalar *c_combine_lanes(Emitter *out, SpvOp op, const char *update, Scalar *value);
+// What each lane would have been given, had they added one after another to `old`.
+Scalar *c_share_out_sum(Emitter *out, Scalar *old, Scalar *value);
 
 // value.c
 Value c_value_new(Emitter *out, uint32_t count);
@@ -122,8 +249,6 @@ const Shape *c_shape(Emitter *out, Inst *type);
 bool c_is_large(Emitter *out, Inst *type);
 Kind c_stored_kind(Kind kind);
 NumberType c_stored_type(Kind kind, uint32_t lanes);
-// The address space as a prefix of a type.
-const char *c_qualifier(Emitter *out, Space space);
 MemoryPlace c_child(Emitter *out, MemoryPlace place, uint32_t index);
 MemoryPlace c_element(Emitter *out, MemoryPlace place, Scalar *index);
 MemoryPlace c_place(Emitter *out, Inst *pointer);
@@ -184,7 +309,10 @@ void c_barrier(Emitter *out, const Inst *inst); // with the atomics
 Value c_subgroup(Emitter *out, const Inst *inst);
 Value c_builtin(Emitter *out, const Inst *pointer);
 void c_flow(Emitter *out);
+// Whether a mask holds in any lane of any vector.
+Scalar *c_any(Emitter *out, Scalar *mask);
 
 // builtin.c
 Scalar *c_local_index(Emitter *out);
+Scalar *c_subgroup_lane(Emitter *out);
 uint32_t c_workgroup_threads(const Emitter *out);

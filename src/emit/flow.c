@@ -8,6 +8,8 @@
 #include "spirv/opcodes.h"
 
 enum { MAX_UNROLLED_ROUNDS = 32, MAX_UNROLLED_OPERATIONS = 4096, MAX_TIGHT_LOOP = 50 };
+// An innermost loop this short need not look whether it is to stop.
+enum { MAX_UNPOLLED_ROUNDS = 1024 };
 
 // What surrounds a list of statements.
 typedef struct Context {
@@ -31,17 +33,24 @@ static void place_label(Emitter *out, Join *join) {
     join->label = NULL;
 }
 
-static void mask(Emitter *out, Node *construct) {
-    out->stale |= !construct->masked;
-    construct->masked = true;
+Scalar *c_any(Emitter *out, Scalar *mask) {
+    Code *code = out->code;
+    if (out->stepping == STEP_WARP)
+        return APPLY(code, KIND_BOOL, "__any_sync(warp, $0)", mask);
+    const char *all = code_join(code, code_use(mask), " | ");
+    return code_term(
+        code, KIND_BOOL, false,
+        arena_format(code->arena, "any_%s(%s)", code_type(code, KIND_BOOL, true), all));
 }
 
 static const char *any_active(Emitter *out) {
-    const char *pattern = out->stepping == STEP_WARP ? "__any_sync(warp, $0)"
-                          : out->stepping == STEP_GROUP
-                              ? "workgroup_any(poll + get_global_offset(0), ++polls, $0)"
-                              : "any_$T($0)";
-    return APPLY(out->code, KIND_BOOL, pattern, out->active)->text;
+    return c_any(out, out->active)->text;
+}
+
+// Sets a fact about a construct that was needed ahead of it.
+static void learn(Emitter *out, bool *fact) {
+    out->stale |= !*fact;
+    *fact = true;
 }
 
 static const char *skip_statement(Emitter *out, Context context) {
@@ -71,7 +80,7 @@ static void run_block(Emitter *out, const Inst *block, Context context) {
         // Threads that have returned still count at a barrier.
         if (inst->op == SpvOpControlBarrier)
             close_guard(out, context);
-        out->parted = context.skip;
+        out->parted = context.skip && !c_all_active(out);
         c_instruction(out, inst);
         if (inst->op == SpvOpControlBarrier)
             open_guard(out, context);
@@ -89,9 +98,14 @@ static void wait_at(Emitter *out, const Join *join, Scalar *lanes) {
 // Lanes that leave a masked construct run ahead of others, so they must wait where they land.
 static void note_jump(Emitter *out, const Node *jump) {
     Node *owner = jump->target->owner;
-    for (const Node *left = jump->parent; left != owner; left = left->parent)
-        if (left->masked && owner->kind != NODE_KERNEL)
-            mask(out, owner);
+    bool parted = false;
+    for (Node *left = jump->parent; left != owner; left = left->parent) {
+        parted |= left->masked;
+        if (parted)
+            learn(out, &left->leaks);
+    }
+    if (parted && owner->kind != NODE_KERNEL)
+        learn(out, &owner->masked);
 }
 
 static void jump(Emitter *out, const Node *node, Context context) {
@@ -100,11 +114,9 @@ static void jump(Emitter *out, const Node *node, Context context) {
     note_jump(out, node);
     if (target == &owner->start) {
         open_guard(out, context);
-        out->parted = context.skip;
+        out->parted = context.skip && !c_all_active(out);
         c_assign_back_edge(out, node->block, owner->block);
         close_guard(out, context);
-        if (context.voting && out->stepping == STEP_GROUP)
-            code_line(out->code, "if (!%s) %s", any_active(out), skip_statement(out, context));
         if (target != context.fall)
             code_line(out->code, "continue;");
     } else if (owner->masked || owner->kind == NODE_KERNEL) {
@@ -177,9 +189,11 @@ static uint64_t most_rounds(Emitter *out, const Node *loop) {
 // GPU compilers for C are less willing to unroll than those for shaders.
 static const char *unroll(Emitter *out, const Node *loop, uint32_t size) {
     uint32_t control = literal(loop->block->last->previous, 2);
+    if (c_is_host(out))
+        return NULL;
     if (control & SpvLoopControlDontUnrollMask)
         return "#pragma unroll 1";
-    if (!out->ranges)
+    if (!out->ranges || out->options->cpu_lanes)
         return NULL;
     uint64_t rounds = most_rounds(out, loop);
     bool wholly = rounds <= MAX_UNROLLED_ROUNDS && rounds * size <= MAX_UNROLLED_OPERATIONS;
@@ -188,6 +202,56 @@ static const char *unroll(Emitter *out, const Node *loop, uint32_t size) {
     // So that the loops around it see its new size.
     out->code->operations += wholly ? (rounds - 1) * size : 8 * MAX_TIGHT_LOOP;
     return wholly ? "#pragma unroll" : "#pragma unroll 8";
+}
+
+// Whether a masked loop moves consecutive lanes on by more than they cover, as a grid-stride loop
+// does. It then suits memory better for every turn to go round once before any goes round again.
+static bool strides(Emitter *out, const Node *loop) {
+    for (Inst *phi = loop->block->first; phi->op == SpvOpPhi; phi = phi->next) {
+        const Value *value = &out->values[phi->id];
+        for (uint32_t i = 0;
+             value->count == 1 && c_is_consecutive(value->parts[0]) && i < phi->count; i += 2) {
+            const Inst *next = operand(phi, i);
+            uint64_t step = UINT32_MAX;
+            if (next->op != SpvOpIAdd || (operand(next, 0) != phi && operand(next, 1) != phi))
+                continue;
+            constant_value(operand(next, operand(next, 0) == phi), &step);
+            if (step > code_span(out->code))
+                return loop->masked;
+        }
+    }
+    return false;
+}
+
+static void count_carried(Emitter *out, const Node *loop) {
+    uint32_t vectors = 0;
+    for (Inst *phi = loop->block->first; phi->op == SpvOpPhi; phi = phi->next)
+        for (uint32_t i = 0; i < out->values[phi->id].count; i++)
+            vectors += out->values[phi->id].parts[i]->varying;
+    out->cost.carried = MAX(out->cost.carried, vectors);
+    out->cost.diverges |= loop->masked;
+    out->cost.strides |= loop->strides;
+}
+
+// What a round does shows only once it is written, so a change means writing the kernel again.
+static void rounds(Emitter *out, Node *node, Context context) {
+    uint32_t polls = out->polls, epoch = out->code->epoch, guesses = out->speculation.count;
+    out->speculation.allowed &= !node->commits;
+    node->strides = c_is_host(out) && strides(out, node);
+    count_carried(out, node);
+    code_open(out->code, "for (;;)");
+    if (c_is_host(out) &&
+        !(out->ranges && most_rounds(out, node) <= MAX_UNPOLLED_ROUNDS && !node->holds_loop))
+        code_line(out->code, "if (unlikely(*stop)) return true;");
+    c_begin_round(out, node);
+    statements(out, node->arms[0], context);
+    code_close(out->code);
+    if (out->polls != polls && out->turns.spinning)
+        learn(out, &node->spins);
+    if (out->code->epoch != epoch)
+        learn(out, &node->suspends);
+    if (out->speculation.count != guesses && !out->speculation.allowed)
+        learn(out, &node->commits);
 }
 
 static void loop(Emitter *out, Node *node, Context context) {
@@ -199,7 +263,7 @@ static void loop(Emitter *out, Node *node, Context context) {
     PUSH(code->arena, code->lines, (Line){.depth = code->depth});
     context.fall = &node->start;
     context.breakable = node;
-    enclose(out, node, "for (;;)", context);
+    rounds(out, node, context);
     code->lines.items[hint].text = unroll(out, node, code->operations - operations);
     out->cost.rounds = outside.rounds;
     out->cost.idling = outside.idling;
@@ -213,7 +277,8 @@ static void loop_or_body(Emitter *out, Node *node, Context context) {
         enclose(out, node, "", context);
 }
 
-static void masked_arm(Emitter *out, Node *code, Scalar *lanes, Context context) {
+// `known` is what is known of `lanes` as the code is written.
+static void masked_arm(Emitter *out, Node *code, Scalar *lanes, Lanes known, Context context) {
     if (code->kind == NODE_JUMP) {
         note_jump(out, code);
         wait_at(out, code->target, lanes);
@@ -223,12 +288,15 @@ static void masked_arm(Emitter *out, Node *code, Scalar *lanes, Context context)
     Join end = {0};
     context.fall = context.skip = &end;
     code_assign(out->code, out->active, lanes);
-    if (out->stepping == STEP_GROUP)
+    Lanes outside = out->lanes;
+    c_set_lanes(out, known);
+    if (known.exact)
         code_open(out->code, "");
     else
         code_if(out->code, any_active(out));
     statements(out, code, context);
     code_close(out->code);
+    c_set_lanes(out, outside);
     place_label(out, &end);
 }
 
@@ -261,11 +329,16 @@ static void masked_switch(Emitter *out, Node *node, Scalar *selector, Scalar *be
     if (other)
         other->start.waiting = code_variable(code, KIND_BOOL, before->varying, code_use(rest));
     for (uint32_t i = 0; i < node->cases.count; i++)
-        masked_arm(out, node->cases.items[i]->code, node->cases.items[i]->start.waiting, context);
+        masked_arm(out, node->cases.items[i]->code, node->cases.items[i]->start.waiting, out->lanes,
+                   context);
 }
 
 static void masked_construct(Emitter *out, Node *node, Scalar *condition, Context context) {
     Code *code = out->code;
+    Lanes known[2];
+    for (uint32_t arm = 0; arm < 2; arm++)
+        known[arm] = c_lanes_where(out, condition, arm == node->inverted);
+    out->lanes.exact = false;
     bool varying = out->active->varying;
     Scalar *before = code_define(code, KIND_BOOL, varying, code_use(out->active));
     node->end.waiting = node->escapes ? code_variable(code, KIND_BOOL, varying, "0") : NULL;
@@ -275,7 +348,7 @@ static void masked_construct(Emitter *out, Node *node, Scalar *condition, Contex
             masked_arm(out, node->arms[arm],
                        APPLY(code, KIND_BOOL, arm == node->inverted ? "$0 && $1" : "$0 && !$1",
                              before, condition),
-                       context);
+                       known[arm], context);
     } else if (node->kind == NODE_SWITCH) {
         masked_switch(out, node, code_keep(code, condition), before, context);
     } else {
@@ -289,7 +362,7 @@ static void masked_construct(Emitter *out, Node *node, Scalar *condition, Contex
     code_assign(code, out->active, node->escapes ? node->end.waiting : before);
     if (!node->end.arrivals)
         code_line(code, "%s", skip_statement(out, context));
-    else if (node->escapes && out->stepping != STEP_GROUP)
+    else if (node->escapes)
         code_line(code, "if (!%s) %s", any_active(out), skip_statement(out, context));
 }
 
@@ -301,6 +374,25 @@ static bool runs_straight(const Node *body) {
     return body->end.arrivals == only_leads_to(last, &body->end);
 }
 
+static void plain_construct(Emitter *out, Node *node, Scalar *condition, int sole_arm,
+                            Context context) {
+    Context inside = context;
+    inside.voting = false;
+    open_guard(out, context);
+    if (sole_arm >= 0) {
+        inside.fall = &node->end;
+        statements(out, node->arms[sole_arm], inside);
+    } else if (node->kind == NODE_IF) {
+        plain_if(out, node, condition, inside);
+    } else if (node->kind == NODE_SWITCH) {
+        plain_switch(out, node, condition, inside);
+    } else {
+        loop_or_body(out, node, inside);
+    }
+    place_label(out, &node->end);
+    close_guard(out, context);
+}
+
 static void construct(Emitter *out, Node *node, Context context) {
     if (node->kind == NODE_BODY && runs_straight(node)) {
         context.fall = &node->end;
@@ -310,24 +402,19 @@ static void construct(Emitter *out, Node *node, Context context) {
     bool branches = node->kind == NODE_IF || node->kind == NODE_SWITCH;
     Scalar *condition = branches ? c_scalar(out, operand(node->block->last, 0))
                                  : code_constant(out->code, KIND_BOOL, true);
-    if (context.voting ? node->cooperative || node->escapes : condition->varying)
-        mask(out, node);
+    int sole_arm = c_speculate(out, node, condition);
+    if (context.voting ? node->cooperative || node->escapes : sole_arm < 0 && c_differs(condition))
+        learn(out, &node->masked);
     c_declare_phis(out, node);
+    bool exact = out->lanes.exact;
     if (node->masked) {
         masked_construct(out, node, condition, context);
-        return;
+    } else {
+        // Its later rounds, or its other arm, lack the lanes that leave it.
+        out->lanes.exact &= !node->leaks || sole_arm >= 0;
+        plain_construct(out, node, condition, sole_arm, context);
     }
-    Context inside = context;
-    inside.voting = false;
-    open_guard(out, context);
-    if (node->kind == NODE_IF)
-        plain_if(out, node, condition, inside);
-    else if (node->kind == NODE_SWITCH)
-        plain_switch(out, node, condition, inside);
-    else
-        loop_or_body(out, node, inside);
-    place_label(out, &node->end);
-    close_guard(out, context);
+    out->lanes.exact = exact && !node->leaks;
 }
 
 static void statements(Emitter *out, Node *node, Context context) {
@@ -351,28 +438,31 @@ static void declare_active(Emitter *out) {
                                        c_local_index(out), count)
                                      ->text
                                : "~0u");
-    if (out->stepping == STEP_GROUP)
-        text_add(&out->variables, "    local u32 poll[1];\n    u32 polls = 0;\n");
-    Scalar *exists = threads % code->lanes
-                         ? APPLY(code, KIND_BOOL, "$0 < $1", c_local_index(out), count)
-                         : code_constant(code, KIND_BOOL, true);
+    bool partial = out->flat ? threads % code_span(code) : threads % code->lanes;
+    Scalar *exists = partial ? APPLY(code, KIND_BOOL, "$0 < $1", c_local_index(out), count)
+                             : code_constant(code, KIND_BOOL, true);
     out->active = code_define(code, KIND_BOOL, lanes, code_use_as(code, exists, lanes));
-    out->active->text = "active";
+    code_make_per_row(code, out->active);
+    if (code->syntax->keeps_names)
+        out->active->text = "active";
+    out->lanes.exact = lanes && !partial;
 }
 
 void c_flow(Emitter *out) {
-    Code *code = out->code;
     Node *kernel = out->structure.kernel;
-    Context context = {.fall = &kernel->end, .voting = out->stepping >= STEP_WARP};
-    if (out->in_turn) {
-        code_open(code, arena_format(code->arena, "for (u32 turn = 0; turn < %u; turn++)",
-                                     (uint32_t)divide_up(c_workgroup_threads(out), code->lanes)));
+    Context context = {.fall = &kernel->end, .voting = out->stepping == STEP_WARP};
+    c_set_lanes(out, (Lanes){0, code_span(out->code)});
+    if (out->turns.threads[0]) {
+        c_open_turns(out);
+        code_open(out->code, "");
         context.skip = &kernel->end;
     }
     if (out->stepping != STEP_ALONE)
         declare_active(out);
     statements(out, kernel->arms[0], context);
-    place_label(out, &kernel->end);
-    if (out->in_turn)
-        code_close(code);
+    if (out->turns.threads[0]) {
+        code_close(out->code);
+        place_label(out, &kernel->end);
+        c_close_turns(out);
+    }
 }

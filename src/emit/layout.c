@@ -13,11 +13,6 @@ NumberType c_stored_type(Kind kind, uint32_t lanes) {
     return (NumberType){kind_is_float(kind) ? 'f' : 'u', kind_bits(kind), lanes};
 }
 
-const char *c_qualifier(Emitter *out, Space space) {
-    static const char *const qualifiers[] = {"global ", "local ", "", "constant "};
-    return out->options->dialect == DIALECT_OPENCL ? qualifiers[space] : "";
-}
-
 static void measure_struct(Emitter *out, Shape *shape, const Inst *type) {
     shape->offsets = NEW_ARRAY(out->code->arena, uint64_t, type->count);
     shape->alignment = 1;

@@ -67,8 +67,16 @@ const char *c_pointer(Emitter *out, MemoryPlace place, const char *type, bool is
 }
 
 void c_open_lanes(Emitter *out) {
-    code_open(out->code, arena_format(out->code->arena, "EACH(lane, %u) if (%s[lane])",
-                                      out->code->lanes, code_use(out->active)));
+    Code *code = out->code;
+    const char *active = code_use(out->active), *marks = code_marks(code, true, true);
+    if (!c_is_host(out))
+        code_open(code,
+                  arena_format(code->arena, "EACH(lane, %u) if (%s[lane])", code->lanes, active));
+    else if (!strcmp(c_whole_vector(out), "true"))
+        code_open(code, arena_format(code->arena, "EACH(lane, %u) /* %s */", code->lanes, marks));
+    else
+        code_open(code, arena_format(code->arena, "EACH_ACTIVE(lane, mask_bits_%s(%s))",
+                                     code_type(code, KIND_BOOL, true), active));
 }
 
 Scalar *c_lane(Emitter *out, Scalar *scalar) {
@@ -97,7 +105,8 @@ static bool find_spread(Emitter *out, const MemoryPlace *place, Spread *spread) 
             *spread = (Spread){.index = term->index, .stride = term->stride / size};
             count++;
         }
-    if (place->is_volatile || !count || (count > 1 && place->root->space == SPACE_GLOBAL))
+    if (c_is_host(out) || place->is_volatile || !count ||
+        (count > 1 && place->root->space == SPACE_GLOBAL))
         return false;
     spread->base = place->root->per_lane ? c_pointer(out, *place, stored_type(out, place, 1), false)
                                          : arena_format(code->arena, "&%s", element(out, place));
@@ -132,6 +141,14 @@ static const char *spread_call(Emitter *out, const char *verb, const MemoryPlace
                         code_use(out->active));
 }
 
+static void count_load(Emitter *out, const MemoryPlace *place, const Scalar *value) {
+    out->polls += place->is_volatile;
+    if (out->cost.rounds == 1 || !place->terms || place->root->per_lane)
+        return;
+    out->cost.row_shared += !code_is_per_row(value);
+    out->cost.column_shared += !value->varying;
+}
+
 static Scalar *from_stored(Emitter *out, const MemoryPlace *place, bool varying, const char *text) {
     Code *code = out->code;
     Kind kind = kind_of(place->type), stored = stored_kind(place);
@@ -139,6 +156,8 @@ static Scalar *from_stored(Emitter *out, const MemoryPlace *place, bool varying,
         text = arena_format(code->arena, "to_%s(%s)", code_type(code, stored, true), text);
     Scalar *scalar = code_define(code, stored, varying, text);
     scalar->irregular = varying;
+    scalar->loaded = place->terms || place->root->space != SPACE_PRIVATE || place->root->per_lane;
+    count_load(out, place, scalar);
     return kind == KIND_BOOL ? APPLY(code, kind, "$0 != 0", scalar)
                              : code_reinterpret(code, scalar, kind);
 }
@@ -160,13 +179,41 @@ static const char *stored_text(Emitter *out, const MemoryPlace *place, Scalar *s
                         stored_type(out, place, varying ? out->code->lanes : 1), text);
 }
 
+// Whether it may be the place of a row that has no active lane, and so outside its array.
+static bool may_be_idle(const Emitter *out, const MemoryPlace *place) {
+    for (const Term *term = place->terms; term; term = term->next)
+        if (code_is_per_row(term->index))
+            return !out->lanes.exact;
+    return false;
+}
+
+static const char *row_is_active(Emitter *out) {
+    Code *code = out->code;
+    Text any = text_new(code->arena);
+    for (uint32_t column = code->first_column; column < code->end_column; column++) {
+        const char *active = code_use(out->active);
+        int stem = (int)strcspn(active, COLUMN);
+        text_format(&any, "%s%.*s", any.size ? " | " : "", stem, active);
+        if (active[stem])
+            text_format(&any, "%u%s", column, active + stem + 1);
+    }
+    return arena_format(code->arena, "any_%s(%s)", code_type(code, KIND_BOOL, true), any.data);
+}
+
 static Scalar *load_scalar(Emitter *out, const MemoryPlace *place) {
     Code *code = out->code;
     Spread spread;
     if (!place->root)
         return code_constant(code, kind_of(place->type), 0);
-    if (!has_varying_index(place))
+    if (!has_varying_index(place) && !may_be_idle(out, place))
         return from_stored(out, place, place->root->per_lane, element(out, place));
+    if (!has_varying_index(place) && !place->root->per_lane)
+        return from_stored(
+            out, place, false,
+            arena_format(code->arena, "%s ? %s : 0", row_is_active(out), element(out, place)));
+    const char *loaded = c_is_host(out) ? c_host_load(out, place) : NULL;
+    if (loaded)
+        return from_stored(out, place, true, loaded);
     if (find_spread(out, place, &spread))
         return from_stored(
             out, place, true,
@@ -179,20 +226,35 @@ static Scalar *load_scalar(Emitter *out, const MemoryPlace *place) {
     return from_stored(out, place, true, lanes->text);
 }
 
+// To a place whose index is the same in every lane.
+static void store_directly(Emitter *out, const MemoryPlace *place, Scalar *stored) {
+    Code *code = out->code;
+    bool per_lane = place->root->per_lane;
+    const char *target = element(out, place), *text = stored_text(out, place, stored, per_lane);
+    if (!per_lane || !out->parted) {
+        code_line(code, "%s = %s;", target, text);
+        return;
+    }
+    const char *mask = code_use(out->active);
+    if (scalar_size(place) != 4)
+        mask = arena_format(code->arena, "%s(%s)",
+                            code_expand(code, "to_$I", c_stored_type(stored->kind, code->lanes)),
+                            mask);
+    code_line(code, code->syntax->plain_c ? "%s = choose(%s, %s, %s);" : "%s = %s ? %s : %s;",
+              target, mask, text, target);
+}
+
 static void store_scalar(Emitter *out, const MemoryPlace *place, Scalar *value) {
     Code *code = out->code;
     Scalar *stored = to_stored(out, value);
     bool per_lane = place->root->per_lane;
     Spread spread;
-    if (!has_varying_index(place) && (per_lane || !stored->varying)) {
-        const char *target = element(out, place), *text = stored_text(out, place, stored, per_lane);
-        if (per_lane && out->parted)
-            code_line(code, "%s = %s ? %s : %s;", target,
-                      code_expand(code, scalar_size(place) == 4 ? "active" : "to_$I(active)",
-                                  c_stored_type(stored->kind, code->lanes)),
-                      text, target);
-        else
-            code_line(code, "%s = %s;", target, text);
+    bool shared = !stored->varying && (out->lanes.exact || !code_is_per_row(stored));
+    if (!has_varying_index(place) && !may_be_idle(out, place) && (per_lane || shared)) {
+        store_directly(out, place, stored);
+    } else if (c_is_host(out) && (has_varying_index(place) || per_lane) &&
+               c_host_store(out, place, stored_text(out, place, stored, true))) {
+        return;
     } else if (find_spread(out, place, &spread)) {
         code_line(code, "%s, %s);", spread_call(out, "store", place, &spread),
                   stored_text(out, place, stored, true));
@@ -200,7 +262,7 @@ static void store_scalar(Emitter *out, const MemoryPlace *place, Scalar *value) 
         code_keep(code, stored);
         c_open_lanes(out);
         MemoryPlace own = c_lane_place(out, *place);
-        store_scalar(out, &own, c_lane(out, stored));
+        store_directly(out, &own, c_lane(out, stored));
         code_close(code);
     }
 }
@@ -216,6 +278,8 @@ static uint32_t vector_width(Emitter *out, const MemoryPlace *leaves, uint32_t c
     Spread spread;
     if (!leaves->root || width < 2)
         return 1;
+    if (c_is_host(out))
+        return c_host_run(out, "load", leaves, width) ? width : 1;
     if (out->options->cpu_lanes)
         return find_spread(out, leaves, &spread) && spread.stride == width ? width : 1;
     uint64_t offsets = leaves->root->alignment | leaves->offset;
@@ -226,15 +290,27 @@ static uint32_t vector_width(Emitter *out, const MemoryPlace *leaves, uint32_t c
     return width;
 }
 
+// The call that moves a run of scalars for each lane; NULL if the place is the same in all.
+static const char *run_call(Emitter *out, const char *verb, const MemoryPlace *leaves,
+                            uint32_t width) {
+    Spread spread;
+    if (c_is_host(out))
+        return c_host_run(out, verb, leaves, width);
+    if (!find_spread(out, leaves, &spread))
+        return NULL;
+    return spread_call(out, arena_format(out->code->arena, "%s_run", verb), leaves, &spread);
+}
+
 static void load_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts) {
     Code *code = out->code;
-    Spread spread;
-    bool varying = find_spread(out, leaves, &spread);
-    const char *name = code_label(code, "t");
+    const char *call = run_call(out, "load", leaves, width);
+    bool varying = call;
+    const char *name = arena_format(code->arena, "%s%s", code_label(code, "t"),
+                                    code_marks(code, varying, call && strchr(call, *ROW)));
     const char *type = stored_type(out, leaves, varying ? code->lanes : width);
     if (varying) {
         code_line(code, "%s %s[%u];", type, name, width);
-        code_line(code, "%s, %s);", spread_call(out, "load_run", leaves, &spread), name);
+        code_line(code, "%s, %s);", call, name);
     } else {
         code_line(code, "%s %s = *%s;", type, name, c_pointer(out, *leaves, type, false));
     }
@@ -246,8 +322,8 @@ static void load_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width,
 
 static void store_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts) {
     Code *code = out->code;
-    Spread spread;
-    bool varying = find_spread(out, leaves, &spread);
+    const char *call = run_call(out, "store", leaves, width);
+    bool varying = call;
     const char *type = stored_type(out, leaves, varying ? code->lanes : width);
     Text list = text_new(code->arena);
     for (uint32_t i = 0; i < width; i++)
@@ -258,9 +334,10 @@ static void store_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width
                   c_pointer(out, *leaves, type, false), type, list.data);
         return;
     }
-    const char *name = code_label(code, "t");
+    const char *name =
+        arena_format(code->arena, "%s%s", code_label(code, "t"), code_marks(code, true, true));
     code_line(code, "%s %s[] = {%s};", type, name, list.data);
-    code_line(code, "%s, %s);", spread_call(out, "store_run", leaves, &spread), name);
+    code_line(code, "%s, %s);", call, name);
 }
 
 static void copy(Emitter *out, MemoryPlace to, MemoryPlace from) {

@@ -4,6 +4,8 @@
 // go to are assigned again before they are read. Only a loop's back edge assigns on the edge.
 #include "emit/emitter.h"
 
+#include "spirv/analysis/cfg.h"
+
 #define EACH_PHI(phi, block) \
     for (Inst *phi = (block)->first; (phi)->op == SpvOpPhi; (phi) = (phi)->next) /* NOLINT */
 
@@ -21,6 +23,9 @@ static Value variables_for(Emitter *out, const Inst *inst, uint32_t varying, boo
     for (uint32_t i = 0; i < value.count; i++)
         value.parts[i] =
             code_variable(out->code, value.parts[i]->kind, varying >> i & 1, zeroed ? "0" : NULL);
+    for (uint32_t i = 0; i < value.count; i++)
+        if (out->per_row[inst->id] >> i & 1)
+            code_make_per_row(out->code, value.parts[i]);
     c_name_value(out, value, inst->name, inst->type);
     return value;
 }
@@ -36,22 +41,60 @@ static Value phi_variables(Emitter *out, const Inst *phi) {
 static void assign(Emitter *out, Value variables, Value value, bool blend) {
     if (variables.place)
         c_store(out, *variables.place, value);
+    if (variables.count == 1 && variables.parts[0]->base) {
+        if (value.parts[0]->base)
+            code_assign(out->code, variables.parts[0]->base, value.parts[0]->base);
+        return;
+    }
     for (uint32_t i = 0; i < variables.count; i++)
         code_assign(out->code, variables.parts[i],
                     blend ? code_choose(out->code, out->active, value.parts[i], variables.parts[i])
                           : value.parts[i]);
 }
 
+// A loop's counter that starts affine is taken to stay so, and only its base is a variable.
+static void start_affine(Emitter *out, const Inst *phi, Value first) {
+    const Inst *merge = block_merge(phi->parent);
+    if (first.count != 1 || !first.parts[0]->base || out->uneven[phi->id] ||
+        out->values[phi->id].parts || !merge || merge->op != SpvOpLoopMerge ||
+        out->structure.blocks[phi->parent->id].join)
+        return;
+    Scalar *base = variables_for(out, phi, 0, false).parts[0];
+    base->placed = first.parts[0]->placed;
+    out->values[phi->id] = c_single(out, c_affine(out, base, first.parts[0]->step));
+}
+
+static bool have_same_step(const Scalar *a, const Scalar *b) {
+    return b->step && (a->step == b->step ||
+                       (a->step->constant && b->step->constant && a->step->bits == b->step->bits));
+}
+
 static Value incoming(Emitter *out, const Inst *phi, const Inst *from) {
-    Value variables = phi_variables(out, phi), value = variables;
+    Value value = {0};
     for (uint32_t i = 0; i < phi->count; i += 2)
         if (operand(phi, i + 1) == from)
             value = c_operand(out, phi, i);
-    for (uint32_t i = 0; i < value.count; i++)
-        if (value.parts[i]->varying && !variables.parts[i]->varying) {
-            variables.parts[i]->varying = out->stale = true;
+    start_affine(out, phi, value);
+    Value variables = phi_variables(out, phi);
+    if (!value.parts && !value.place)
+        return variables;
+    for (uint32_t i = 0; i < value.count; i++) {
+        Scalar *variable = variables.parts[i], *part = value.parts[i];
+        if (variable->base && !have_same_step(variable, part))
+            out->uneven[phi->id] = out->stale = true;
+        if (part->varying && !variable->varying) {
+            variable->varying = out->stale = true;
             out->varying[phi->id] |= 1U << i;
         }
+        if (variable->base && part->base) {
+            variable = variable->base;
+            part = part->base;
+        }
+        if (code_is_per_row(part) && !code_is_per_row(variable)) {
+            out->per_row[phi->id] |= 1U << i;
+            out->stale = true;
+        }
+    }
     return value;
 }
 
@@ -90,8 +133,10 @@ void c_assign_phis(Emitter *out, const Inst *block) {
         // Nothing waits yet when a branch's own header assigns.
         bool blend = holds_lanes(out, join) &&
                      (join->owner->block != block || join->owner->kind == NODE_LOOP);
-        EACH_PHI(phi, next)
-        assign(out, phi_variables(out, phi), incoming(out, phi, block), blend);
+        EACH_PHI(phi, next) {
+            Value value = incoming(out, phi, block);
+            assign(out, phi_variables(out, phi), value, blend);
+        }
         const Node *loop = blend && join->owner->exits ? join->owner : NULL;
         for (uint32_t k = 0; loop && k < loop->carried.count; k++)
             assign(out, loop->exits[k], c_value(out, loop->carried.items[k]), true);
@@ -108,7 +153,10 @@ void c_assign_back_edge(Emitter *out, const Inst *block, const Inst *header) {
         Value copy = value.place ? c_load(out, *value.place) : c_value_new(out, value.count);
         for (uint32_t i = 0; i < value.count; i++) {
             Scalar *part = copy.parts[i] = value.parts[i];
-            if (map_get(&assigned, &part, sizeof part))
+            if (part->base && part != variables.parts[i])
+                copy.parts[i] = c_affine(
+                    out, code_define(code, KIND_U32, false, code_use(part->base)), part->step);
+            else if (map_get(&assigned, &part, sizeof part))
                 copy.parts[i] = code_define(code, part->kind, part->varying, code_use(part));
             *map_slot(code->arena, &assigned, &variables.parts[i], sizeof part) = out;
         }

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
 typedef struct Prelude {
     Text *text;
     Dialect dialect;
@@ -12,17 +10,16 @@ typedef struct Prelude {
 } Prelude;
 
 static void add_native_name(Text *text, NumberType type, Dialect dialect) {
-    bool cuda = dialect == DIALECT_CUDA;
+    const Syntax *syntax = syntax_of(dialect);
     if (type.letter == 'f') {
         text_add(text, type.bits == 64 ? "double" : "float");
     } else {
         if (type.letter == 'u')
-            text_add(text, cuda ? "unsigned " : "u");
+            text_add(text, syntax->unsigned_prefix);
         text_add(text, type.bits == 8    ? "char"
                        : type.bits == 16 ? "short"
                        : type.bits == 32 ? "int"
-                       : cuda            ? "long long"
-                                         : "long");
+                                         : syntax->long_name);
     }
     if (type.lanes > 1)
         text_format(text, "%u", type.lanes);
@@ -37,6 +34,13 @@ void expand_type(Text *text, char placeholder, NumberType type, Dialect dialect)
     case 'L':
         if (type.lanes > 1)
             text_format(text, "x%u", type.lanes);
+        return;
+    case '#':
+        for (uint32_t lane = 0; lane < type.lanes; lane++)
+            text_format(text, "%s%u", lane ? ", " : "", lane);
+        return;
+    case '$':
+        text_add(text, "$");
         return;
     case 'C':
         add_native_name(text, type, dialect);
@@ -79,14 +83,16 @@ static bool parse_type(const char *name, NumberType *type) {
 }
 
 // The first helper that is named `name`, or is generic and has it as an instance.
-static const Helper *find_helper(Dialect dialect, const char *name, NumberType *type) {
+static const Helper *find_helper(Dialect dialect, const char *name, NumberType *type,
+                                 bool *is_common) {
     const char *underscore = strrchr(name, '_');
     size_t stem = underscore ? (size_t)(underscore + 1 - name) : 0;
     bool typed = parse_type(name + stem, type);
-    const Helper *tables[] = {dialect == DIALECT_CUDA ? cuda_helpers : opencl_helpers, lane_helpers,
-                              common_helpers};
+    const Syntax *syntax = syntax_of(dialect);
+    const Helper *tables[] = {syntax->helpers[0], syntax->helpers[1], common_helpers};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const Helper *helper = tables[i]; helper->name; helper++) {
+        for (const Helper *helper = tables[i]; helper && helper->name; helper++) {
+            *is_common = tables[i] == common_helpers;
             if (strncmp(helper->name, name, stem) != 0)
                 continue;
             const char *ending = helper->name + stem;
@@ -99,18 +105,23 @@ static const Helper *find_helper(Dialect dialect, const char *name, NumberType *
 
 bool has_helper(Dialect dialect, const char *name) {
     NumberType type;
-    return find_helper(dialect, name, &type);
+    bool is_common = false;
+    return find_helper(dialect, name, &type, &is_common);
 }
 
 static void write_used(Prelude *prelude, const char *code);
 
 static void write_helper(Prelude *prelude, const char *name) {
     NumberType type = {0};
-    const Helper *helper = find_helper(prelude->dialect, name, &type);
+    bool is_common = false;
+    const Helper *helper = find_helper(prelude->dialect, name, &type, &is_common);
     if (!helper)
         return;
     Text text = text_new(prelude->text->arena);
-    expand_types(&text, helper->text, type, prelude->dialect);
+    const char *pattern = is_common && syntax_of(prelude->dialect)->plain_c
+                              ? helper_in_plain_c(text.arena, helper->text, type.lanes > 1)
+                              : helper->text;
+    expand_types(&text, pattern, type, prelude->dialect);
     write_used(prelude, text.data);
     text_format(prelude->text, "%s\n", text.data);
 }

@@ -1,4 +1,4 @@
-// Helpers that read the same in both dialects, and for scalars and lanes.
+// Helpers that read the same in every dialect, and for scalars and lanes.
 #include "emit/prelude.h"
 
 const Helper common_helpers[] = {
@@ -6,7 +6,9 @@ const Helper common_helpers[] = {
     {"to_$T", "#define to_$T(x) (($T)(x))"},
     {"round_half_$T", "#define round_half_$T(x) from_half_$U(to_half_$T(x))"},
     {"quotient_$T", "#define quotient_$T(a, b) ((a) / (b))"},
-    {"divide_$T", "#define divide_$T(a, b) quotient_$T(a, max(b, ($T)1))"},
+    {"divide_$T", "HELPER $T divide_$T($T a, $T b) {\n"
+                  "    return quotient_$T(a, max(b, ($T)1));\n"
+                  "}"},
     {"remainder_$T", "HELPER $T remainder_$T($T a, $T b) {\n"
                      "    return a - divide_$T(a, b) * max(b, ($T)1);\n"
                      "}"},
@@ -40,5 +42,29 @@ const Helper common_helpers[] = {
                           "    return (extract_bits_$T(x, offset, count) ^ sign) - sign;\n"
                           "}"},
     {"highest_bit_$T", "#define highest_bit_$T(x) (($T)($B - 1) - leading_zeros_$T(x))"},
+    {"reverse_bits_$T", "HELPER $T reverse_bits_$T($T x) {\n"
+                        "    $S mask = ($S)(-1);\n"
+                        "    for (u32 step = $B / 2; step; step /= 2) {\n"
+                        "        mask ^= mask << step;\n"
+                        "        x = (x >> step & mask) | (x & mask) << step;\n"
+                        "    }\n"
+                        "    return x;\n"
+                        "}"},
+    {"pack_half_$T",
+     "HELPER $U pack_half_$T($T x) {\n"
+     "    $U size = as_$U(x) & 0x7fffffff;\n"
+     "    $U normal = (size - 0x37fff001 + (size >> 13 & 1)) >> 13;\n"
+     "    $U tiny = as_$U(as_$T(size) + 0.5f) - 0x3f000000;\n"
+     "    $U special = size > 0x7f800000 ? ($U)0x7e00 : ($U)0x7c00;\n"
+     "    return (as_$U(x) >> 16 & 0x8000) |\n"
+     "           (size >= 0x477ff000 ? special : size < 0x38800000 ? tiny : normal);\n"
+     "}"},
+    {"unpack_half_$T",
+     "HELPER $F unpack_half_$T($T bits) {\n"
+     "    $T size = (bits & 0x7fff) << 13;\n"
+     "    $T tiny = as_$T(as_$F(size + 0x38800000) - 0x1p-14f);\n"
+     "    $T other = size >= 0x0f800000 ? size | 0x7f800000 : size + 0x38000000;\n"
+     "    return as_$F((bits & 0x8000) << 16 | (size < 0x00800000 ? tiny : other));\n"
+     "}"},
     {0},
 };

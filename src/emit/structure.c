@@ -82,6 +82,8 @@ static Node *leave(Finder *finder, Node *node) {
 
 static Node *find_loop(Finder *finder, Inst *header, const Inst *merge) {
     Node *outer = finder->loop;
+    if (outer)
+        outer->holds_loop = true;
     Node *loop = finder->loop = enter(finder, NODE_LOOP, header, operand(merge, 0));
     loop->start.block = header;
     finder->open[header->id] = &loop->start;

@@ -48,10 +48,15 @@ struct Node {
     bool inverted;    // arms[0] runs when the condition is false
     bool escapes;     // a jump from inside it leads past its end
     bool cooperative; // it holds a barrier or a subgroup operation
+    bool holds_loop;
     uint32_t last_order;
     InstList carried; // what a loop computes that is used after it
     // For the emitter.
     bool masked;         // lanes may part ways in it, to meet at its end
+    bool leaks;          // some lanes may jump out of it while others go on
+    bool commits;        // of a loop: it writes what cannot be written again
+    bool spins, strides; // of a loop: it may wait for another thread; it takes long steps in memory
+    bool suspends;       // of a loop: other turns run in the middle of it
     struct Value *exits; // what is carried, as each lane left it
 };
 

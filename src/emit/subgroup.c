@@ -1,4 +1,5 @@
-// Subgroup operations: on the members of a warp in CUDA, and on a thread alone in OpenCL.
+// Subgroup operations: on the members of a warp in CUDA, on a row of vectors in C, and on a thread
+// alone in OpenCL.
 #include "emit/emitter.h"
 #include "spirv/opcodes.h"
 
@@ -32,7 +33,7 @@ static const Reduction reductions[] = {
 };
 
 static bool alone(const Emitter *out) {
-    return out->stepping != STEP_WARP;
+    return out->code->syntax->subgroup_size == 1;
 }
 
 // All members must reach it together, so it is a statement of its own.
@@ -55,6 +56,9 @@ static Scalar *reduce(Emitter *out, const Inst *inst, Scalar *const *operands, u
     Scalar *x = operands[0], *start = identity(out, reduction, x->kind);
     if (alone(out))
         return operation == SpvGroupOperationExclusiveScan ? start : x;
+    if (c_is_host(out))
+        return c_lanes_reduce(out, reduction->combine, x, start, operation,
+                              count > 1 ? MIN(operands[1]->bits, 32) : 32);
     bool scan =
         operation == SpvGroupOperationInclusiveScan || operation == SpvGroupOperationExclusiveScan;
     Scalar *extent = count > 1
@@ -73,38 +77,43 @@ static Scalar *reduce(Emitter *out, const Inst *inst, Scalar *const *operands, u
     return together(out, APPLY(code, x->kind, pattern, x, out->members, extent, start));
 }
 
-// The lane that each thread reads, where $2 is the instruction's last operand.
-static const char *source_lane(SpvOp op) {
-    switch (op) {
-    case SpvOpGroupNonUniformAllEqual:
-    case SpvOpGroupNonUniformBroadcastFirst:
-        return "__ffs($1) - 1";
-    case SpvOpGroupNonUniformShuffleXor:
-        return "subgroup_lane() ^ $2";
-    case SpvOpGroupNonUniformShuffleUp:
-        return "subgroup_lane() - $2";
-    case SpvOpGroupNonUniformShuffleDown:
-        return "subgroup_lane() + $2";
-    case SpvOpGroupNonUniformQuadBroadcast:
-        return "(subgroup_lane() & 28) | ($2 & 3)";
-    case SpvOpGroupNonUniformQuadSwap:
-        return "subgroup_lane() ^ ($2 + 1)";
-    default:
-        return "$2";
-    }
+// The lane that each thread reads, from its own, $0, and the instruction's last operand, $1.
+static Scalar *source_lane(Emitter *out, SpvOp op, Scalar *last) {
+    Code *code = out->code;
+    if (op == SpvOpGroupNonUniformAllEqual || op == SpvOpGroupNonUniformBroadcastFirst)
+        return APPLY(code, KIND_U32, "highest_bit_$T($0 & (0 - $0))", out->members);
+    const char *pattern = op == SpvOpGroupNonUniformShuffleXor      ? "$0 ^ $1"
+                          : op == SpvOpGroupNonUniformShuffleUp     ? "$0 - $1"
+                          : op == SpvOpGroupNonUniformShuffleDown   ? "$0 + $1"
+                          : op == SpvOpGroupNonUniformQuadBroadcast ? "($0 & 28) | ($1 & 3)"
+                          : op == SpvOpGroupNonUniformQuadSwap      ? "$0 ^ ($1 + 1)"
+                                                                    : NULL;
+    last = code_resize(code, last, KIND_U32);
+    return pattern ? APPLY(code, KIND_U32, pattern, c_subgroup_lane(out), last) : last;
 }
 
 static Scalar *exchange(Emitter *out, const Inst *inst, Scalar *const *operands, uint32_t count) {
     if (alone(out))
         return operands[0];
-    const char *pattern =
-        arena_format(out->code->arena, "__shfl_sync($1, $0, %s)", source_lane(inst->op));
-    return together(out, APPLY(out->code, operands[0]->kind, pattern, operands[0], out->members,
-                               operands[count - 1]));
+    Scalar *source = source_lane(out, inst->op, operands[count - 1]);
+    if (c_is_host(out))
+        return c_lanes_exchange(out, operands[0], source);
+    return together(out, APPLY(out->code, operands[0]->kind, "__shfl_sync($1, $0, $2)", operands[0],
+                               out->members, source));
 }
 
-static Scalar *vote(Emitter *out, Kind kind, const char *pattern, Scalar *x) {
-    return together(out, APPLY(out->code, kind, pattern, x, out->members));
+static Scalar *vote(Emitter *out, Scalar *x) {
+    if (c_is_host(out))
+        return c_lanes_ballot(out, x);
+    return together(out, APPLY(out->code, KIND_U32, "__ballot_sync($1, $0)", x, out->members));
+}
+
+static Scalar *all_or_any(Emitter *out, bool all, Scalar *x) {
+    Code *code = out->code;
+    if (c_is_host(out))
+        return APPLY(code, KIND_BOOL, all ? "$0 == $1" : "$0 != 0", vote(out, x), out->members);
+    return together(out, APPLY(code, KIND_BOOL, all ? "__all_sync($1, $0)" : "__any_sync($1, $0)",
+                               x, out->members));
 }
 
 static Scalar *all_equal(Emitter *out, const Inst *inst) {
@@ -115,7 +124,7 @@ static Scalar *all_equal(Emitter *out, const Inst *inst) {
     for (uint32_t i = 0; i < value.count; i++)
         same = APPLY(out->code, KIND_BOOL, "$0 == $1 && $2", value.parts[i],
                      exchange(out, inst, SCALARS(value.parts[i])), same);
-    return vote(out, KIND_BOOL, "__all_sync($1, $0)", same);
+    return all_or_any(out, true, same);
 }
 
 static Value ballot(Emitter *out, const Inst *inst) {
@@ -124,7 +133,7 @@ static Value ballot(Emitter *out, const Inst *inst) {
     Scalar *x = c_scalar(out, operand(inst, 1));
     result.parts[0] = alone(out)
                           ? code_choose(code, x, code_constant(code, KIND_U32, 1), result.parts[0])
-                          : vote(out, KIND_U32, "__ballot_sync($1, $0)", x);
+                          : vote(out, x);
     return result;
 }
 
@@ -132,8 +141,7 @@ static Scalar *read_ballot(Emitter *out, const Inst *inst) {
     Code *code = out->code;
     Value whole = c_operand(out, inst, inst->op == SpvOpGroupNonUniformBallotBitCount ? 2 : 1);
     Scalar *bits = alone(out) ? APPLY(code, KIND_U32, "$0 & 1", whole.parts[0]) : whole.parts[0];
-    Scalar *lane = alone(out) ? code_constant(code, KIND_U32, 0)
-                              : code_term(code, KIND_U32, false, "subgroup_lane()");
+    Scalar *lane = c_subgroup_lane(out);
     if (inst->op == SpvOpGroupNonUniformBallotBitExtract)
         lane = code_resize(code, c_scalar(out, operand(inst, 2)), KIND_U32);
     switch (inst->op) {
@@ -148,28 +156,29 @@ static Scalar *read_ballot(Emitter *out, const Inst *inst) {
     case SpvOpGroupNonUniformBallotFindMSB:
         return APPLY(code, KIND_U32, "highest_bit_$T($0)", bits);
     default:
-        return APPLY(code, KIND_BOOL, "$1 < 32 && ($0 >> ($1 & 31) & 1) != 0", bits, lane);
+        return APPLY(code, KIND_BOOL, "($1 < 32) && (($0 >> ($1 & 31) & 1) != 0)", bits, lane);
     }
 }
 
 Value c_subgroup(Emitter *out, const Inst *inst) {
     SpvOp op = inst->op;
+    if (c_is_host(out))
+        out->members = vote(out, out->active);
     if (op_has(op, TRAIT_REDUCTION))
         return c_each_component(out, inst, 2, reduce);
     if (op_has(op, TRAIT_READS_BALLOT))
         return c_single(out, read_ballot(out, inst));
     switch (op) {
     case SpvOpGroupNonUniformElect:
-        return c_single(out, alone(out) ? code_constant(out->code, KIND_BOOL, true)
-                                        : APPLY(out->code, KIND_BOOL,
-                                                "subgroup_lane() + 1 == __ffs($0)", out->members));
+        return c_single(
+            out, alone(out) ? code_constant(out->code, KIND_BOOL, true)
+                            : APPLY(out->code, KIND_BOOL, "$0 == $1", c_subgroup_lane(out),
+                                    source_lane(out, SpvOpGroupNonUniformBroadcastFirst, NULL)));
     case SpvOpGroupNonUniformAll:
     case SpvOpGroupNonUniformAny:
         return alone(out) ? c_operand(out, inst, 1)
-                          : c_single(out, vote(out, KIND_BOOL,
-                                               op == SpvOpGroupNonUniformAll ? "__all_sync($1, $0)"
-                                                                             : "__any_sync($1, $0)",
-                                               c_scalar(out, operand(inst, 1))));
+                          : c_single(out, all_or_any(out, op == SpvOpGroupNonUniformAll,
+                                                     c_scalar(out, operand(inst, 1))));
     case SpvOpGroupNonUniformAllEqual:
         return c_single(out, all_equal(out, inst));
     case SpvOpGroupNonUniformBallot:

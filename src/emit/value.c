@@ -7,7 +7,7 @@
 
 _Noreturn void c_unsupported(Emitter *out, const char *what, uint32_t number) {
     arena_fail(out->code->arena, SHOAL_ERROR_UNSUPPORTED,
-               "the kernel uses SPIR-V %s %u, which CUDA and OpenCL lack; run it on Vulkan", what,
+               "the kernel uses SPIR-V %s %u, which this device lacks; run it on Vulkan", what,
                number);
 }
 
@@ -205,11 +205,18 @@ static const Inst *sole_user(const Inst *inst) {
     return inst->uses && !inst->uses->next_use ? inst->uses->user : NULL;
 }
 
+static bool has_barrier_between(const Inst *inst, const Inst *user) {
+    while (inst && inst != user && inst->op != SpvOpControlBarrier)
+        inst = inst->next;
+    return inst != user;
+}
+
 // Whether its value can stay an expression, inside that of its user.
 static bool stays_inline(const Emitter *out, const Inst *inst) {
     const Inst *user = sole_user(inst);
     return user && !inst->name && user->parent == inst->parent && user->op != SpvOpPhi &&
-           out->stepping < STEP_WARP;
+           out->stepping != STEP_WARP &&
+           !(out->turns.interleaved && has_barrier_between(inst, user));
 }
 
 // Whether a product fuses with a sum must not depend on lanes, nor on where bounds checks fall.
@@ -228,6 +235,7 @@ void c_instruction(Emitter *out, Inst *inst) {
     out->exact =
         out->options->strict || find_decoration(inst, NO_MEMBER, SpvDecorationNoContraction);
     out->ever_exact |= out->exact;
+    c_note_effect(out, inst);
     uint32_t before = out->code->operations;
     Value value = out->values[inst->id] = compute(out, inst);
     c_charge(out, 5.0 * (out->code->operations - before), 0.5 * (out->code->operations - before));

@@ -23,11 +23,26 @@ static void declare_array(Emitter *out, Text *text, const char *qualifier, const
                 (unsigned long long)MAX(divide_up(size, type.bits / 8), 1));
 }
 
+// Where Shoal runs the threads, their arrays lie in memory that it lays out.
+static void place_array(Emitter *out, const Root *root, Area *area, uint64_t size) {
+    Code *code = out->code;
+    uint32_t lanes = root->per_lane ? code->lanes : 1;
+    code_place(code, &out->variables, root->name,
+               code_expand(code, "($T *)", c_stored_type(root->unit, lanes)), area,
+               round_up(MAX(size, 1), 8) * lanes);
+}
+
 static Root *declare_private(Emitter *out, const char *name, Inst *type) {
     Root *root = c_root_new(out, name, SPACE_PRIVATE, type);
     root->per_lane = out->stepping == STEP_LANES;
-    declare_array(out, &out->variables, "    ", root, c_shape(out, type)->size);
-    text_add(&out->variables, ";\n");
+    root->name =
+        arena_format(out->code->arena, "%s%s", root->name, code_marks(out->code, true, true));
+    if (c_is_host(out) || c_frame_count(out) > 1) {
+        place_array(out, root, &out->code->frame, c_shape(out, type)->size);
+    } else {
+        declare_array(out, &out->variables, "    ", root, c_shape(out, type)->size);
+        text_add(&out->variables, ";\n");
+    }
     out->private_size += c_shape(out, type)->size;
     return root;
 }
@@ -37,16 +52,21 @@ static Root *declare_workgroup(Emitter *out, const char *name, Inst *type) {
     Root *root = c_root_new(out, name, SPACE_LOCAL, type);
     // Whole vectors of elements can then be read at once, and no padding is needed.
     root->alignment = shape->size % 16 ? shape->alignment : 16;
+    if (c_is_host(out)) {
+        place_array(out, root, &out->code->shared, shape->size);
+        return root;
+    }
     Root memory = *root;
     if (out->options->cpu_lanes) {
         memory.name = code_label(out->code, "memory");
         memory.alignment = 64;
     }
-    bool cuda = out->options->dialect == DIALECT_CUDA;
-    declare_array(out, &out->variables, cuda ? "    __shared__ " : "    local ", &memory,
-                  shape->size);
-    text_format(&out->variables, cuda ? " __align__(%u);\n" : " __attribute__((aligned(%u)));\n",
-                memory.alignment);
+    const Syntax *syntax = out->code->syntax;
+    text_add(&out->variables, "    ");
+    declare_array(out, &out->variables, syntax->workgroup_array, &memory, shape->size);
+    text_add(&out->variables, " ");
+    text_format(&out->variables, syntax->aligned, memory.alignment);
+    text_add(&out->variables, ";\n");
     // PoCL 3.1 crashes on some constant addresses in local memory. This adds a zero that hides
     // them.
     if (out->options->cpu_lanes)
@@ -79,9 +99,7 @@ const MemoryPlace *c_table(Emitter *out, const char *name, Inst *constant) {
     uint8_t *bytes = arena_alloc(out->code->arena, size + step, 1);
     if (!fill_table(out, bytes, place, constant))
         root->unit = integer_kind(kind_bits(root->unit));
-    declare_array(out, &out->tables,
-                  out->options->dialect == DIALECT_CUDA ? "static __device__ const " : "constant ",
-                  root, size);
+    declare_array(out, &out->tables, out->code->syntax->table, root, size);
     text_add(&out->tables, " = {");
     for (uint64_t i = 0; !i || i * step < size; i++) {
         uint64_t bits = 0;

@@ -1,0 +1,153 @@
+// Loads and stores whose index differs between lanes, for the built-in CPU device.
+#include "emit/emitter.h"
+
+enum { MAX_TRANSPOSERS = 16 };
+
+// Each lane reaches base[index].
+typedef struct Address {
+    const char *base, *type;
+    Scalar *index;
+} Address;
+
+static Kind stored_kind(const MemoryPlace *place) {
+    return c_stored_kind(kind_of(place->type));
+}
+
+static Address address_of(Emitter *out, const MemoryPlace *place) {
+    Code *code = out->code;
+    uint32_t size = kind_bits(stored_kind(place)) / 8;
+    uint32_t scale = place->root->per_lane ? code->lanes : 1;
+    Scalar *index = code_constant(code, KIND_U32, 0);
+    for (const Term *term = place->terms; term; term = term->next) {
+        Scalar *part = c_integer(out, SpvOpIMul, term->index, term->stride / size * scale);
+        index =
+            index->constant ? part : c_operation(out, SpvOpIAdd, KIND_U32, SCALARS(index, part));
+    }
+    if (place->root->per_lane)
+        index = APPLY(code, KIND_U32, "$0 + $1", index,
+                      code_term(code, KIND_U32, true,
+                                code_expand(code, "lane_numbers_$T()",
+                                            c_stored_type(KIND_U32, code->lanes))));
+    const char *base =
+        arena_format(code->arena, "(%s *)%s + %llu",
+                     code_expand(code, "$T", c_stored_type(stored_kind(place), 1)),
+                     place->root->name, (unsigned long long)place->offset / size * scale);
+    return (Address){base, code_expand(code, "$T", c_stored_type(stored_kind(place), code->lanes)),
+                     code_keep(code, index)};
+}
+
+// The last arguments of every access. Leaving out a mask that is full lets the rows share a load.
+static const char *lanes_of(Emitter *out) {
+    Code *code = out->code;
+    if (c_all_active(out))
+        return arena_format(code->arena, "~(%s){0}, true", code_type(code, KIND_BOOL, true));
+    return arena_format(code->arena, "%s, %s", code_use(out->active), c_whole_vector(out));
+}
+
+static bool has_step(const Scalar *index, uint32_t step) {
+    return index->base && index->step->constant && index->step->bits == step;
+}
+
+// The first lane may be inactive and just ahead of the array, so its index is signed.
+static const char *first_lane(Emitter *out, const Address *address) {
+    Code *code = out->code;
+    const char *first =
+        arena_format(code->arena, "%s + (i32)%s", address->base, code_use(address->index->base));
+    return code->columns == 1
+               ? first
+               : arena_format(code->arena, "%s + %llu * " COLUMN, first,
+                              (unsigned long long)address->index->step->bits * code->lanes);
+}
+
+static const char *transposer_for(Emitter *out, const MemoryPlace *place, const Address *address) {
+    Code *code = out->code;
+    Transposer wanted = {place->root, place->terms->next ? NULL : place->terms->index->anchor,
+                         stored_kind(place)};
+    for (uint32_t i = 0; wanted.anchor && i < out->transposers.count; i++) {
+        const Transposer *made = &out->transposers.items[i];
+        if (made->root == wanted.root && made->anchor == wanted.anchor && made->kind == wanted.kind)
+            return made->name;
+    }
+    wanted.name = arena_format(code->arena, "%s%s", code_label(code, "square"),
+                               code_marks(code, true, code_is_per_row(address->index)));
+    uint64_t size = 64 + (uint64_t)code->lanes * code->lanes * kind_bits(wanted.kind) / 8;
+    code_place(code, &out->variables, wanted.name,
+               arena_format(code->arena, "(Transposer_%s *)", address->type), &code->shared, size);
+    PUSH(code->arena, out->transposers, wanted);
+    c_charge(out, 0, 4);
+    out->cost.transposed++;
+    return wanted.name;
+}
+
+// Lanes that lie far apart most often go on to the scalars that follow theirs: along a row each, or
+// through a struct each. So a whole square is loaded and transposed, and kept for the next loads.
+static const char *load_transposed(Emitter *out, const MemoryPlace *place, const Address *address) {
+    Code *code = out->code;
+    uint32_t size = kind_bits(stored_kind(place)) / 8;
+    const char *step = code_use(address->index->step);
+    const char *first = arena_format(code->arena, "%s + %lluu", code_use(address->index->base),
+                                     (unsigned long long)(place->offset / size));
+    if (code->columns > 1)
+        first = arena_format(code->arena, "%s + %s * %uu * " COLUMN, first, step, code->lanes);
+    return arena_format(
+        code->arena, "load_transposed_%s(%s, (const void *)%s, dispatch->sizes[%u] / %u, %s, %s)",
+        address->type, transposer_for(out, place, address), place->root->name, place->root->slot,
+        size, first, step);
+}
+
+static bool can_transpose(const Emitter *out, const MemoryPlace *place, const Scalar *index) {
+    bool backward = index->base && index->step->constant && index->step->bits > INT32_MAX;
+    return index->base && !backward && place->root->space == SPACE_GLOBAL &&
+           place->root->read_only && out->transposers.count < MAX_TRANSPOSERS;
+}
+
+const char *c_host_load(Emitter *out, const MemoryPlace *place) {
+    Arena *arena = out->code->arena;
+    if (place->is_volatile && !place->root->per_lane)
+        return NULL;
+    Address address = address_of(out, place);
+    if (has_step(address.index, 1)) {
+        c_charge(out, 6, 1);
+        return arena_format(arena, "load_adjacent_%s(%s, %s)", address.type,
+                            first_lane(out, &address), lanes_of(out));
+    }
+    if (can_transpose(out, place, address.index)) {
+        c_charge(out, 6, 3);
+        return load_transposed(out, place, &address);
+    }
+    bool gathers = address.index->irregular || place->root->per_lane;
+    c_charge(out, 6, gathers ? 24 : 3);
+    return arena_format(arena, "%s_%s(%s, %s, %s)", gathers ? "gather" : "load_maybe_adjacent",
+                        address.type, address.base, code_use_as(out->code, address.index, true),
+                        lanes_of(out));
+}
+
+bool c_host_store(Emitter *out, const MemoryPlace *place, const char *value) {
+    Code *code = out->code;
+    if (place->is_volatile && !place->root->per_lane)
+        return false;
+    Address address = address_of(out, place);
+    if (has_step(address.index, 1)) {
+        c_charge(out, 6, 2);
+        code_line(code, "store_adjacent_%s(%s, %s, %s);", address.type, first_lane(out, &address),
+                  lanes_of(out), value);
+        return true;
+    }
+    bool scatters = address.index->irregular || place->root->per_lane;
+    c_charge(out, 6, scatters ? 24 : 4);
+    code_line(code, "%s_%s(%s, %s, %s, %s);", scatters ? "scatter" : "store_maybe_adjacent",
+              address.type, address.base, code_use_as(code, address.index, true), lanes_of(out),
+              value);
+    return true;
+}
+
+const char *c_host_run(Emitter *out, const char *verb, const MemoryPlace *place, uint32_t width) {
+    if (out->code->lanes == 1 || !place->terms || place->root->per_lane)
+        return NULL;
+    Address address = address_of(out, place);
+    if (!has_step(address.index, width))
+        return NULL;
+    c_charge(out, 3 * width, 2 * width);
+    return arena_format(out->code->arena, "%s_run_%s(%s, %u, %s", verb, address.type,
+                        first_lane(out, &address), width, lanes_of(out));
+}

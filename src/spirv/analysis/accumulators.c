@@ -1,0 +1,61 @@
+#include "spirv/analysis/accumulators.h"
+
+#include "spirv/analysis/values.h"
+
+enum {
+    ORDERING = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask |
+               SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask
+};
+
+static SpvOp combining_form(SpvOp op) {
+    switch (op) {
+    case SpvOpAtomicIIncrement:
+    case SpvOpAtomicIDecrement:
+    case SpvOpAtomicISub:
+        return SpvOpAtomicIAdd;
+    case SpvOpAtomicIAdd:
+    case SpvOpAtomicSMin:
+    case SpvOpAtomicUMin:
+    case SpvOpAtomicSMax:
+    case SpvOpAtomicUMax:
+    case SpvOpAtomicAnd:
+    case SpvOpAtomicOr:
+    case SpvOpAtomicXor:
+        return op;
+    default:
+        return SpvOpNop;
+    }
+}
+
+SpvOp combining_atomic(const Inst *atomic) {
+    SpvOp op = combining_form(atomic->op);
+    uint64_t semantics = 0;
+    bool relaxed = op && constant_value(operand(atomic, 2), &semantics) && !(semantics & ORDERING);
+    return relaxed && is_int32(atomic->type) ? op : SpvOpNop;
+}
+
+SpvOp find_accumulation(const Inst *variable) {
+    SpvOp found = SpvOpNop;
+    EACH_USE (use, variable) {
+        const Inst *access = access_of(use);
+        SpvOp op = combining_atomic(access);
+        if (!op || access->uses || (found && op != found))
+            return SpvOpNop;
+        found = op;
+    }
+    return found;
+}
+
+uint32_t accumulation_identity(SpvOp op) {
+    switch (op) {
+    case SpvOpAtomicSMin:
+        return INT32_MAX;
+    case SpvOpAtomicSMax:
+        return (uint32_t)INT32_MIN;
+    case SpvOpAtomicUMin:
+    case SpvOpAtomicAnd:
+        return UINT32_MAX;
+    default:
+        return 0;
+    }
+}

@@ -1,0 +1,17 @@
+// Finds the buffers that a kernel only accumulates into, such as a histogram's bins or a total.
+//
+// No thread can tell when its part arrives, and the order of the parts changes no bit. So they may
+// be combined first, in a thread, a subgroup or a private copy of the buffer.
+#pragma once
+
+#include "spirv/module.h"
+
+// The instruction that combines two of this atomic's operands, if it is an associative and
+// commutative one on 32-bit integers that orders no other access. Otherwise SpvOpNop. Subtracting,
+// incrementing and decrementing all count as SpvOpAtomicIAdd.
+SpvOp combining_atomic(const Inst *atomic);
+// The same, if every access to the variable is such an atomic, of one kind, whose result is unused.
+// The caller knows that no other variable overlaps it.
+SpvOp find_accumulation(const Inst *variable);
+// The operand with which such an instruction changes nothing.
+uint32_t accumulation_identity(SpvOp op);
