@@ -16,6 +16,7 @@ typedef struct Adapter {
     uint8_t uuid[16];                     // tells one GPU under several back ends; zeros if unknown
     uint32_t max_inline_block, cpu_lanes; // as in Target
     bool cuts_loops;                      // likewise
+    Arithmetic arithmetic;                // likewise
     uint32_t binding_alignment;           // of the offset of a binding: a power of two, at least 16
     uint32_t max_uniform_binding;
     bool holds_commands;    // nothing starts before submit, so the core batches and flushes

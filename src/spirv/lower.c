@@ -9,8 +9,16 @@ static bool is_optimized(const Lowering *lowering) {
     return lowering->variant->optimize;
 }
 
-static bool is_strict(const Lowering *lowering) {
-    return lowering->variant->strict;
+static bool may_fuse(const Lowering *lowering) {
+    return !lowering->variant->strict && !lowering->target->arithmetic.slow_fma;
+}
+
+static bool is_reproducible(const Lowering *lowering) {
+    return !lowering->variant->fast;
+}
+
+static bool lacks_saturation(const Lowering *lowering) {
+    return !lowering->target->arithmetic.saturates;
 }
 
 static bool is_for_llvmpipe(const Lowering *lowering) {
@@ -47,6 +55,10 @@ const LoweringPass lowering_passes[] = {
     {"replace_array_lengths", replace_array_lengths, .promises = PROMISE_NO_ARRAY_LENGTH},
     // Ids that are constants in this variant fold, and so do the indices made from them.
     {"promote_after_builtins", .run_on_function = promote_variables},
+    // After textures, whose filters are arithmetic too.
+    {"expand_arithmetic", expand_arithmetic},
+    // Before any pass that depends on whether the launch is optimised, so that no bit does.
+    {"fuse_products", .run_on_function = fuse_products, .when = may_fuse, .optional = true},
 
     // After dead variables have gone, and before packing multiplies the rest.
     {"measure_workgroup_memory", measure_workgroup_memory},
@@ -82,7 +94,12 @@ const LoweringPass lowering_passes[] = {
     {"write_fault_records", write_fault_records},
     // Its last loop must follow all others, and not be copied by widening.
     {"work_round_llvmpipe", work_round_llvmpipe, .when = is_for_llvmpipe, .optional = true},
-    // The two passes above send values through variables.
+    // Late, so that the optimiser sees a function as one instruction, with no branch or loop.
+    {"link_math", link_math},
+    // The library converts too.
+    {"saturate_conversions", .run_on_function = saturate_conversions, .when = lacks_saturation,
+     .optional = true},
+    // Widening sends values through variables, and the library's code may have constant arguments.
     {"promote_after_widening", .run_on_function = promote_variables},
     // After the last folding, which can make an index constant.
     {"hide_constant_overruns", hide_constant_overruns},
@@ -96,7 +113,7 @@ const LoweringPass lowering_passes[] = {
     // No later pass reads them.
     {"remove_hints", .run_on_function = remove_hints},
     // After every pass that adds arithmetic.
-    {"forbid_contraction", .run_on_function = forbid_contraction, .when = is_strict},
+    {"forbid_contraction", .run_on_function = forbid_contraction, .when = is_reproducible},
     // Last, since any pass may leave a type or constant unused.
     {"remove_unused_globals", remove_unused_globals, .promises = PROMISE_FINISHED},
     {NULL},

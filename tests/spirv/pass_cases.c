@@ -117,10 +117,16 @@ static bool apply_setting(Launch *launch, const Signature *signature, const char
         launch->target = cpu_target;
         return true;
     }
+    Arithmetic *arithmetic = &launch->target.arithmetic;
+    if (!strcmp(setting, "approximations"))
+        return arithmetic->approximations = true;
+    if (!strcmp(setting, "c_functions"))
+        return arithmetic->c_functions = true;
     Variant *variant = &launch->variant;
     return !strcmp(setting, "vertex") || SET(variant, dimensions) || SET(variant, checked) ||
-           SET(variant, strict) || SET(variant, aliased) || SET(variant, optimize) ||
-           SET(variant, large) || SET(variant, narrow) || SET(variant, indirect);
+           SET(variant, strict) || SET(variant, fast) || SET(variant, aliased) ||
+           SET(variant, optimize) || SET(variant, large) || SET(variant, narrow) ||
+           SET(variant, indirect);
 }
 
 static Module *compile_case(Arena *arena, const Case *test) {

@@ -203,10 +203,10 @@ TEST(faults_are_recorded_only_where_they_can_happen) {
 TEST(promises_follow_the_variant) {
     const char *body = "c[i] = a[i] * a[n] + 1.0;";
     assert_int_equal(count_decorated(RESULT(body).module->globals, SpvDecorationNonWritable), 1);
-    const Module *aliased = RESULT(body, .aliased = true).module;
+    const Module *aliased = RESULT(body, .aliased = true, .unoptimized = true).module;
     assert_int_equal(count_decorated(aliased->globals, SpvDecorationNonWritable), 0);
     assert_int_equal(count_decorated(aliased->globals, SpvDecorationRestrict), 0);
-    assert_int_equal(count_decorated(aliased->functions, SpvDecorationNoContraction), 0);
+    assert_int_equal(count_decorated(aliased->functions, SpvDecorationNoContraction), 1);
     assert_int_equal(
         count_decorated(RESULT(body, .strict = true, .unoptimized = true).module->functions,
                         SpvDecorationNoContraction),

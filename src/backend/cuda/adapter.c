@@ -1,4 +1,5 @@
 // What each GPU can do.
+#include "backend/arithmetic.h"
 #include "backend/cuda/internal.h"
 
 #include <stdio.h>
@@ -45,6 +46,7 @@ static CudaResult describe(const CudaFunctions *cu, int ordinal, CudaAdapter *ow
                                   .max_bindings = MAX_SLOTS,
                                   .subgroup_size = WARP_THREADS},
                          .max_inline_block = KIB(2), // a launch carries 4 KiB, with its pointers
+                         .arithmetic = cuda_arithmetic(),
                          .binding_alignment = 16,
                          .max_uniform_binding = INT32_MAX,
                          .binds_host = true};

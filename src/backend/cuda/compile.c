@@ -96,6 +96,9 @@ static void add_native_options(Arena *arena, const Nvrtc *nvrtc, const Program *
     native_split_options(arena, program->build_options, options);
     if (program->variant && program->variant->strict && !has_option(options, "-fmad", "--fmad"))
         PUSH(arena, *options, "-fmad=false");
+    if (program->variant && program->variant->fast &&
+        !has_option(options, "-use_fast_math", "--use_fast_math"))
+        PUSH(arena, *options, "-use_fast_math");
     // The user's own includes are in the text already, so what is left is the toolkit's.
     PUSH(arena, *options, "-no-source-include");
     PUSH(arena, *options, "-default-device");

@@ -42,6 +42,7 @@ static shoal_status open_backend(void **driver, AdapterList *list) {
                  .subgroup_size = HOST_SUBGROUP_SIZE},
         .max_inline_block = HOST_INLINE_BLOCK,
         .cpu_lanes = machine_vector_size() / sizeof(uint32_t),
+        .arithmetic = {.fused_fma = true, .ieee_division = true, .saturates = true},
         .binding_alignment = 16,
         .max_uniform_binding = INT32_MAX,
         .binds_host = true,

@@ -1,4 +1,5 @@
 // The devices of every platform, and what each can do.
+#include "backend/arithmetic.h"
 #include "backend/opencl/internal.h"
 
 #include <stdio.h>
@@ -109,8 +110,9 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
                                                                               "clCreateBufferNV");
     adapter->cores = (uint32_t)ask_number(query, CL_DEVICE_MAX_COMPUTE_UNITS);
     adapter->pocl = strcmp(platform, POCL) == 0;
-    adapter->rounds_division =
-        ask_number(query, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    uint64_t floats = ask_number(query, CL_DEVICE_SINGLE_FP_CONFIG);
+    described->arithmetic =
+        opencl_arithmetic(cpu, floats & CL_FP_FMA, floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
 
     // OpenCL promises nothing of memory that host and device share without mapping it each time.
     // These two drivers are known to keep one copy.

@@ -77,7 +77,7 @@ typedef struct OpenclAdapter {
     cl_device_id id;
     Adapter described;
     CreateBufferNv create_buffer_nv; // or NULL
-    bool pocl, rounds_division;
+    bool pocl;
     uint32_t cores;
     const char *pocl_cache; // the folder that PoCL compiles in
 } OpenclAdapter;

@@ -11,11 +11,15 @@
 
 OpenclBuild opencl_build_begin(Arena *arena, OpenclDevice *device, const Program *program) {
     bool native = program->source.data;
-    bool exact = program->variant && program->variant->strict && device->adapter->rounds_division;
-    const char *options =
-        arena_format(arena, "-w %s%s%s %s", native ? "-cl-kernel-arg-info" : "-cl-std=CL1.2",
-                     exact ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-                     device->adapter->pocl ? POCL_QUIET : "", native ? program->build_options : "");
+    // The code that Shoal writes asks for each approximation by name.
+    bool relaxed = native && program->variant && program->variant->fast;
+    const char *precision = relaxed ? " -cl-fast-relaxed-math"
+                            : device->adapter->described.arithmetic.ieee_division
+                                ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                                : "";
+    const char *options = arena_format(
+        arena, "-w %s%s%s %s", native ? "-cl-kernel-arg-info" : "-cl-std=CL1.2", precision,
+        device->adapter->pocl ? POCL_QUIET : "", native ? program->build_options : "");
     return (OpenclBuild){device, options};
 }
 

@@ -1,4 +1,5 @@
 // Which displays there are, and what each one's context can do.
+#include "backend/arithmetic.h"
 #include "backend/opengl/internal.h"
 
 #include "backend/subgroups.h"
@@ -59,6 +60,7 @@ static void identify(GlDevice *device) {
     info->vendor_id = kinds[kind].vendor_id;
     info->type = kinds[kind].type;
     adapter->cuts_loops = strstr(renderer, "llvmpipe");
+    adapter->arithmetic = shader_arithmetic(info->vendor_id, adapter->cuts_loops);
     adapter->cpu_lanes = info->type == SHOAL_DEVICE_CPU ? 8 : 0;
 
     if (info->type != SHOAL_DEVICE_CPU && has_extension(device, "GL_EXT_memory_object")) {

@@ -22,6 +22,7 @@ void device_init(shoal_device *device, shoal_context *context, const Driver *dri
         .subgroup_size = info->subgroup_size,
         .cpu_lanes = adapter->cpu_lanes,
         .cuts_loops = adapter->cuts_loops,
+        .arithmetic = adapter->arithmetic,
     };
     memcpy(device->target.max_workgroup_size, info->max_workgroup_size,
            sizeof info->max_workgroup_size);

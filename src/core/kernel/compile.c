@@ -10,6 +10,7 @@
 #include "lang/native/native.h"
 #include "lang/spirv/validate.h"
 #include "lang/wgsl/wgsl.h"
+#include "spirv/math_library.h"
 
 #include <string.h>
 
@@ -99,7 +100,7 @@ static Bytes describe_native(Arena *arena, const shoal_kernel *kernel, shoal_dev
     Program program = {.name = kernel->source.name,
                        .source = {kernel->source.text, kernel->source.size},
                        .build_options = kernel->build_options,
-                       .variant = &(Variant){.strict = kernel->strict}};
+                       .variant = &(Variant){.strict = kernel->strict, .fast = kernel->fast}};
     Digest key = digest_add_string(device->identity, "description " SHOAL_BUILD);
     key = digest_add(digest_add_string(key, program.build_options), program.source.data,
                      program.source.size);
@@ -153,6 +154,11 @@ void kernel_validate_spirv(Arena *scratch, const shoal_kernel *kernel) {
 #endif
 }
 
+Bytes kernel_standard_spirv(Arena *scratch, const shoal_kernel *kernel) {
+    Module *module = module_read(scratch, kernel->spirv);
+    return link_wide_functions(module) ? module_write(module) : kernel->spirv;
+}
+
 void kernel_compile_wgsl(Arena *scratch, shoal_kernel *kernel) {
     kernel->spirv = keep(kernel, module_write(wgsl_compile(scratch, &kernel->source, NULL)));
 }
@@ -164,6 +170,12 @@ void kernel_relocate(Arena *scratch, shoal_kernel *kernel) {
 }
 
 void kernel_reflect(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_options *options) {
+    // Either may have come from a saved kernel.
+    if (kernel->strict && kernel->fast)
+        arena_fail(scratch, SHOAL_ERROR_USAGE,
+                   "%s cannot be both strict and fast; leave one out, or compile a saved kernel "
+                   "again from its source",
+                   kernel->source.name);
     if (kernel_is_native(kernel)) {
         reflect_native(scratch, kernel, options);
     } else {

@@ -27,7 +27,7 @@ struct shoal_kernel {
     Bytes spirv;                     // for all but those two
     const struct Composed *composed; // where it was built from parts
     const char *build_options, *symbol;
-    bool strict, checked, lenient;
+    bool strict, fast, checked, lenient;
     bool vertex;
     const char *fault_text; // of one of Shoal's own kernels: what any fault in it means
     bool simple_native;     // its text has no loop and no atomic, so it may work on host memory
@@ -67,6 +67,8 @@ void kernel_reflect(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_opt
 void kernel_compile_wgsl(Arena *scratch, shoal_kernel *kernel);
 // Makes the lines in the SPIR-V of a kernel from parts point into those parts.
 void kernel_relocate(Arena *scratch, shoal_kernel *kernel);
+// Its SPIR-V, as any other program can take it.
+Bytes kernel_standard_spirv(Arena *scratch, const shoal_kernel *kernel);
 void kernel_validate_spirv(Arena *scratch, const shoal_kernel *kernel);
 
 // Source, SPIR-V or a saved kernel. In all of these, `options` names a context.

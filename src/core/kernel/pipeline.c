@@ -118,6 +118,7 @@ static void translate(Arena *scratch, void *state) {
     Digest key = digest_add_string(device->identity, SHOAL_BUILD);
     key = digest_add_string(digest_add_string(key, program->symbol), program->build_options);
     key = digest_add(key, &pipeline->variant.strict, sizeof pipeline->variant.strict);
+    key = digest_add(key, &pipeline->variant.fast, sizeof pipeline->variant.fast);
     pipeline->key = digest_add(key, program->code.data, program->code.size);
 }
 

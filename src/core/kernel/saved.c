@@ -10,7 +10,7 @@
 #define MAGIC "\x89SHOAL\r\n"
 
 enum { MAGIC_SIZE = 8, FORMAT_VERSION = 1 };
-enum { STRICT = 1, CHECKED = 2, LENIENT = 4 };
+enum { STRICT = 1, CHECKED = 2, LENIENT = 4, FAST = 8 };
 
 typedef enum Section {
     SECTION_LANGUAGE = 1,
@@ -78,15 +78,16 @@ static void write_sections(Arena *arena, void *state) {
     Text file = text_new(arena);
     text_add_bytes(&file, MAGIC, MAGIC_SIZE);
     add_number(&file, FORMAT_VERSION);
-    uint64_t flags =
-        kernel->strict * STRICT | kernel->checked * CHECKED | kernel->lenient * LENIENT;
+    uint64_t flags = kernel->strict * STRICT | kernel->checked * CHECKED |
+                     kernel->lenient * LENIENT | kernel->fast * FAST;
     add_section(&file, SECTION_LANGUAGE, &(uint64_t){kernel->language}, 1, (Bytes){0});
     add_section(&file, SECTION_FLAGS, &flags, 1, (Bytes){0});
     add_section(&file, SECTION_NAME, NULL, 0, string_bytes(info->name));
     add_section(&file, SECTION_ENTRY, NULL, 0, string_bytes(info->entry));
     add_section(&file, SECTION_TEXT, NULL, 0, (Bytes){kernel->source.text, kernel->source.size});
     if (!kernel->source.size)
-        add_section(&file, SECTION_SPIRV, NULL, 0, kernel->spirv);
+        add_section(&file, SECTION_SPIRV, NULL, 0,
+                    kernel_is_native(kernel) ? (Bytes){0} : kernel_standard_spirv(arena, kernel));
     else if (kernel->composed)
         add_excerpts(&file, kernel->composed);
     add_section(&file, SECTION_BUILD_OPTIONS, NULL, 0, string_bytes(kernel->build_options));
@@ -186,6 +187,7 @@ static void read_section(Loading *loading, uint64_t section, Reader content) {
         break;
     case SECTION_FLAGS:
         kernel->strict |= (number & STRICT) != 0;
+        kernel->fast |= (number & FAST) != 0;
         // What the caller asks for in opening it goes before what was saved.
         if (!kernel->checked && !kernel->lenient) {
             kernel->checked = number & CHECKED;

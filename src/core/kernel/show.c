@@ -1,7 +1,9 @@
 // A kernel's code, and how it is optimised, for people to read.
 #include "core/kernel/pipeline.h"
 
+#include "backend/arithmetic.h"
 #include "os/call.h"
+
 #include <string.h>
 
 typedef struct Showing {
@@ -10,13 +12,17 @@ typedef struct Showing {
 } Showing;
 
 // As for a large launch on a typical GPU, with no device at hand.
-static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, bool optimize) {
-    static const Target gpu = {.features = UINT64_MAX,
-                               .max_inline_block = 4096,
-                               .max_workgroup_threads = 1024,
-                               .max_workgroup_size = {1024, 1024, 1024},
-                               .max_workgroup_memory = UINT32_MAX,
-                               .subgroup_size = 32};
+static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, shoal_language language,
+                              bool optimize) {
+    Target gpu = {.features = UINT64_MAX,
+                  .max_inline_block = 4096,
+                  .max_workgroup_threads = 1024,
+                  .max_workgroup_size = {1024, 1024, 1024},
+                  .max_workgroup_memory = UINT32_MAX,
+                  .subgroup_size = 32};
+    gpu.arithmetic = language == SHOAL_LANGUAGE_CUDA     ? cuda_arithmetic()
+                     : language == SHOAL_LANGUAGE_OPENCL ? opencl_arithmetic(false, true, true)
+                                                         : shader_arithmetic(0, false);
     const shoal_kernel_info *info = &kernel->signature->info;
     ParamVariant *params = arena_copy(arena, kernel->constants, info->param_count * sizeof *params);
     for (uint32_t i = 0; i < info->param_count; i++) {
@@ -35,6 +41,7 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, bool opt
                          .checked = kernel->checked,
                          .lenient = kernel->lenient,
                          .strict = kernel->strict,
+                         .fast = kernel->fast,
                          .optimize = optimize,
                          .large = optimize};
     Program program = {.variant = variant, .params = params};
@@ -54,12 +61,15 @@ static void write_code(Arena *scratch, void *state) {
     if (kernel_is_native(kernel) && language == kernel->language) {
         kernel->shown[language] = (Bytes){kernel->source.text, kernel->source.size};
     } else if (!kernel_is_native(kernel) && language == SHOAL_LANGUAGE_SPIRV) {
-        kernel->shown[language] = kernel->spirv;
+        Bytes words = kernel_standard_spirv(scratch, kernel);
+        arena_join(&kernel->arena, scratch);
+        kernel->shown[language] =
+            (Bytes){arena_copy(&kernel->arena, words.data, words.size), words.size};
     } else if (kernel_is_native(kernel) || !backend) {
         arena_fail(scratch, SHOAL_ERROR_UNSUPPORTED, "%s cannot be turned into %s",
                    shoal_language_name(kernel->language), shoal_language_name(language));
     } else {
-        Program program = lower_for_show(scratch, kernel, false);
+        Program program = lower_for_show(scratch, kernel, language, false);
         backend->translate(scratch, NULL, &program);
         arena_join(&kernel->arena, scratch);
         kernel->shown[language] = (Bytes){
@@ -79,7 +89,7 @@ shoal_status kernel_get_code(shoal_kernel *kernel, shoal_language language, Byte
 
 static void keep_notes(Arena *scratch, void *state) {
     shoal_kernel *kernel = state;
-    const char *notes = lower_for_show(scratch, kernel, true).lowered->notes;
+    const char *notes = lower_for_show(scratch, kernel, SHOAL_LANGUAGE_CUDA, true).lowered->notes;
     arena_join(&kernel->arena, scratch);
     kernel->explanation = arena_string(&kernel->arena, notes ? notes : "");
 }

@@ -172,7 +172,7 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
     const shoal_kernel *kernel = call->kernel;
     const shoal_launch_options *options = call->options;
     const shoal_context_options *settings = &kernel->context->options;
-    Variant variant = {.strict = kernel->strict};
+    Variant variant = {.strict = kernel->strict, .fast = kernel->fast};
     if (kernel_is_native(kernel))
         return variant;
 

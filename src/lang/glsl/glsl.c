@@ -1,6 +1,7 @@
 #include "lang/glsl/glsl.h"
 
 #include "lang/glsl/adapt.h"
+#include "lang/glsl/doubles.h"
 #include "lang/glsl/glslang.h"
 #include "lang/glsl/report.h"
 #include "os/os.h"
@@ -21,6 +22,7 @@ typedef struct Compiler {
     Dialect dialect;
     bool spread;
     Declarations declarations;
+    uint32_t doubles; // the functions of doubles that the text needs and GLSL lacks
     // Of the latest run of glslang.
     LIST(GlslFile) files;
     size_t included_size;
@@ -103,10 +105,13 @@ static bool run_glslang(Compiler *compiler, bool only_preprocess) {
     Arena *arena = compiler->arena;
     compiler->files.count = compiler->source->dependencies.count = 0;
     compiler->included_size = 0;
+    const char *prelude =
+        arena_format(arena, "%s%s", dialect_prelude(arena, compiler->source, &compiler->dialect),
+                     define_doubles(arena, only_preprocess ? 0 : compiler->doubles));
     compiler->job = (GlslangJob){compiler->dialect.vertex,
                                  compiler->dialect.vulkan,
                                  only_preprocess,
-                                 dialect_prelude(arena, compiler->source, &compiler->dialect),
+                                 prelude,
                                  add_file(compiler, compiler->source),
                                  on_include,
                                  on_result,
@@ -133,7 +138,13 @@ static bool translate(Compiler *compiler) {
                    "%s has more than %d tokens; pass large tables in buffers",
                    compiler->source->name, MAX_TOKENS);
     compiler->dialect.structs = compiler->declarations.structs;
-    return run_glslang(compiler, false);
+    bool has_doubles =
+        !compiler->dialect.es && (!compiler->dialect.vertex || compiler->dialect.version >= 400);
+    while (!run_glslang(compiler, false))
+        if (!has_doubles ||
+            !find_missing_doubles(compiler->arena, compiler->result.data, &compiler->doubles))
+            return false;
+    return true;
 }
 
 // With a token on each line, the log says exactly where an error is.
@@ -161,6 +172,7 @@ Module *glsl_compile(Arena *arena, Source *source, bool vertex) {
             fail_to_compile(&compiler, guess);
     }
     Module *module = module_read(arena, compiler.result);
+    widen_doubles(module);
     adapt_module(module, &compiler.declarations);
     return module_read(arena, module_write(module));
 }

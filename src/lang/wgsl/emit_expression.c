@@ -51,8 +51,14 @@ Inst *wgsl_emit_conversion(Emitter *e, Inst *value, ScalarKind from, ScalarKind 
     wgsl_conversion_range(from, to, &low, &high);
     Inst *least = constant_float(e->module, value->type, low);
     Inst *operands[] = {value, least, constant_float(e->module, value->type, high)};
-    return BUILD(b, is_unsigned(to) ? SpvOpConvertFToU : SpvOpConvertFToS, type,
-                 build_glsl(b, GLSLstd450FClamp, value->type, operands, 3));
+    Inst *clamped = build_glsl(b, GLSLstd450FClamp, value->type, operands, 3);
+    if (is_unsigned(to))
+        return BUILD(b, SpvOpConvertFToU, type, clamped);
+    // A NaN clamps to the least value, but should give 0.
+    Inst *whole = BUILD(b, SpvOpConvertFToS, type, clamped);
+    Inst *bools = type_vector(e->module, type_bool(e->module), type_components(type));
+    return BUILD(b, SpvOpSelect, type, BUILD(b, SpvOpIsNan, bools, value),
+                 constant_null(e->module, type), whole);
 }
 
 static Inst *emit_convert(Emitter *e, const Expr *expr, Inst *value, Inst *type) {

@@ -7,6 +7,12 @@
 
 #include <math.h>
 
+Inst *convert_angle(Builder *builder, const Inst *inst) {
+    Inst *angle = argument(inst, 0);
+    double factor = called_function(inst) == GLSLstd450Radians ? M_PI / 180 : 180 / M_PI;
+    return build_multiply(builder, angle, real_like(builder, angle, factor));
+}
+
 static Inst *mix(Builder *builder, Inst *x, Inst *y, Inst *share) {
     Inst *rest = build_subtract(builder, real_like(builder, share, 1), share);
     Inst *first = build_multiply(builder, x, rest);
@@ -91,9 +97,8 @@ static Inst *expand_function(const Lowering *lowering, Builder *builder, Inst *i
     bool rough = may_approximate(lowering, inst);
     switch (called_function(inst)) {
     case GLSLstd450Radians:
-        return build_multiply(builder, x, real_like(builder, x, M_PI / 180));
     case GLSLstd450Degrees:
-        return build_multiply(builder, x, real_like(builder, x, 180 / M_PI));
+        return convert_angle(builder, inst);
     case GLSLstd450Round:
         return BUILD_MATH(builder, RoundEven, x);
     case GLSLstd450Fract:

@@ -6,12 +6,6 @@
 // that.
 //
 //   FMul %a %b    =>    FMul %a %b @NoContraction
-void forbid_contraction(Module *module, Inst *function) {
-    EACH_IN_FUNCTION (inst, function)
-        if (op_has(inst->op, TRAIT_FLOAT_MATH | TRAIT_ALGEBRA))
-            decorate(module, inst, SpvDecorationNoContraction, 0);
-}
-
 static void remove_texts(Inst *inst) {
     for (Decoration **place = &inst->decorations; *place;) {
         if ((*place)->text)

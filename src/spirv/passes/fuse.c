@@ -149,3 +149,8 @@ void fuse_products(Module *module, Inst *function) {
     if (changed)
         simplify(module, function);
 }
+
+void forbid_contraction(Module *module, Inst *function) {
+    EACH_IN_FUNCTION (inst, function)
+        make_precise(module, inst);
+}

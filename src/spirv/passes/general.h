@@ -6,6 +6,8 @@
 
 // Leaves it the module's only function, with loops in normal form and pointers flat.
 void inline_calls(Module *module, Inst *function);
+// Only copies the callees in. They must be in normal form already, and end with their one return.
+void inline_prepared_calls(Module *module, Inst *function);
 // Leaves it one OpReturn, at its end.
 void merge_returns(Module *module, Inst *function);
 

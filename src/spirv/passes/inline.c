@@ -215,12 +215,7 @@ static void prepare(Module *module, Inst *function, bool is_callee) {
     tidy_blocks(module, function);
 }
 
-void inline_calls(Module *module, Inst *function) {
-    InstList reached = reachable_from(module, function);
-    check_calls(module, reached);
-    for (uint32_t i = 0; i < reached.count; i++)
-        if (reached.items[i]->op == SpvOpFunction)
-            prepare(module, reached.items[i], i > 0);
+void inline_prepared_calls(Module *module, Inst *function) {
     for (Inst *label = function->first; label; label = label->next) {
         // Backward, so that each instruction moves once.
         for (Inst *inst = label->last; inst; inst = inst->previous) {
@@ -230,6 +225,15 @@ void inline_calls(Module *module, Inst *function) {
             }
         }
     }
+}
+
+void inline_calls(Module *module, Inst *function) {
+    InstList reached = reachable_from(module, function);
+    check_calls(module, reached);
+    for (uint32_t i = 0; i < reached.count; i++)
+        if (reached.items[i]->op == SpvOpFunction)
+            prepare(module, reached.items[i], i > 0);
+    inline_prepared_calls(module, function);
     EACH_CHILD (other, module->functions)
         if (other != function)
             inst_remove(other);

@@ -69,3 +69,5 @@ bool rewrite_each(const Lowering *lowering, Inst *function, Rewrite *rewrite);
 
 // algebra.c. A product of vectors or matrices, or a function of geometry, in simpler operations.
 Inst *expand_algebra(const Lowering *lowering, Builder *builder, Inst *inst);
+// expand.c. The same for radians and degrees.
+Inst *convert_angle(Builder *builder, const Inst *inst);
