@@ -97,7 +97,9 @@ SHOAL_API size_t shoal_type_size(shoal_type type);
 
 enum {
     SHOAL_ARRAY_SWAPPED = 1, /* its numbers are in the other byte order */
-    SHOAL_ARRAY_COMPLEX = 2  /* each item is a pair of numbers, which one element must hold */
+    SHOAL_ARRAY_COMPLEX = 2, /* each item is a pair of numbers, which one element must hold */
+    /* What lies between its records' fields is other data, even where the kernel has padding. */
+    SHOAL_ARRAY_SHARED_GAPS = 4
 };
 
 /* Describes an array of any shape and strides, whose items are numbers, records or raw bytes. Shoal

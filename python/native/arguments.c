@@ -101,6 +101,20 @@ static bool count_elements(Call *call, PyObject *name, shoal_arg arg) {
     return true;
 }
 
+// NumPy's view of some fields, records[["a", "b"]], has gaps where the other fields lie. Only the
+// array that it was taken from shows that.
+static bool is_view_of_other_records(PyObject *value, PyObject *dtype) {
+    PyObject *base = PyObject_GetAttrString(value, "base");
+    PyObject *whole = base && base != Py_None ? PyObject_GetAttrString(base, "dtype") : NULL;
+    PyObject *names = whole ? PyObject_GetAttrString(whole, "names") : NULL;
+    bool differs = names && names != Py_None && PyObject_RichCompareBool(whole, dtype, Py_NE);
+    PyErr_Clear(); // a base that is no array has no dtype
+    Py_XDECREF(names);
+    Py_XDECREF(whole);
+    Py_XDECREF(base);
+    return differs;
+}
+
 static bool describe_items(Call *call, PyObject *items, PyObject *value, shoal_array *array) {
     static PyObject *name;
     if (!name && !(name = PyUnicode_InternFromString("dtype")))
@@ -109,6 +123,8 @@ static bool describe_items(Call *call, PyObject *items, PyObject *value, shoal_a
     PyObject *item = dtype ? PyObject_GetItem(items, dtype) : NULL;
     if (item)
         *array = *array_of(item);
+    if (item && array->field_count && is_view_of_other_records(value, dtype))
+        array->flags |= SHOAL_ARRAY_SHARED_GAPS;
     bool kept = item && (!array->field_count || !PyList_Append(call->kept, item));
     Py_XDECREF(item);
     Py_XDECREF(dtype);

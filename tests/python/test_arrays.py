@@ -253,3 +253,27 @@ def test_a_sequence_takes_views_and_dicts_by_name():
     assert sequence.read("v")[:, :3].tolist() == [[2, 4, 6], [8, 10, 12]]
     with pytest.raises(shoal.ArgumentError, match="gain"):
         sequence.run(p={"gain": 1, "bias": 2})
+
+
+def test_a_buffer_may_be_longer_than_its_block():
+    kernel = glsl("layout(binding = 0) buffer B { float a; vec3 b; };", "a = b.y;")
+    for shape in ((8,), (2, 4), (20,)):
+        buffer = shoal.Buffer(np.arange(np.prod(shape), dtype="f4").reshape(shape))
+        kernel(buffer, threads=1)
+        assert buffer.read().flat[0] == 5
+
+
+def test_too_few_padded_scalars_do_not_pass_for_many_packed_ones():
+    kernel = glsl("layout(std140, binding = 0) buffer B { float x[4]; };", "x[1] = 0.0;")
+    with pytest.raises(shoal.ArgumentError, match="shape"):
+        kernel(np.ones((3, 4), "f4"), threads=1)
+
+
+def test_a_field_that_lies_in_the_kernels_padding_is_left_alone():
+    kernel = shoal.Kernel.build(
+        "s: array<S>", "s[i] = S(1, vec2f(2, 3));", structs="struct S { a: f32, b: vec2f }"
+    )
+    for mark in (shoal.Out, np.asarray):
+        records = np.full(3, 7, [("a", "f4"), ("other", "f4"), ("b", "f4", 2)])
+        kernel(s=mark(records[["a", "b"]]))
+        assert records.view("f4").tolist() == [1, 7, 2, 3] * 3

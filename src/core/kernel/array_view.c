@@ -32,7 +32,8 @@ static bool has_sane_strides(const shoal_array *array) {
 // NULL if there is none.
 static const char *find_problem(const shoal_array *array, uint32_t depth) {
     size_t scalar = shoal_type_size(array->type);
-    if (!scalar || array->flags & ~(uint32_t)(SHOAL_ARRAY_SWAPPED | SHOAL_ARRAY_COMPLEX))
+    uint32_t known = SHOAL_ARRAY_SWAPPED | SHOAL_ARRAY_COMPLEX | SHOAL_ARRAY_SHARED_GAPS;
+    if (!scalar || array->flags & ~known)
         return "a type or a flag that Shoal does not know";
     if (array->rank > MAX_ARRAY_RANK || (array->rank && !array->shape))
         return "no shape, or more than 64 axes";

@@ -113,6 +113,18 @@ bool match_plain_array(const ParamLayout *wanted, const shoal_array *array, cons
     return size <= LARGEST_ARRAY;
 }
 
+// A buffer may be longer than its block needs. So may an array for a block that is written, unless
+// the block has padding, which would leave in doubt where the array's numbers belong.
+static bool takes_any_length(const ArrayTarget *target, ArrayView view) {
+    const ParamLayout *wanted = target->param_layout;
+    uint64_t size = view.count * view.item_size;
+    if (target->in_place)
+        return wanted->runtime || size > padded_size_of(wanted->layout) ||
+               (size > wanted->layout->size && view.rank < 2);
+    return !target->converts && view.item_size == scalar_size_in(wanted->layout) &&
+           wanted->packed_size == wanted->layout->size && size > wanted->layout->size;
+}
+
 static void match_view(Matcher *matcher, const MemberPath *path, ArrayView view) {
     const ArrayTarget *target = matcher->target;
     const ParamLayout *wanted = target->param_layout;
@@ -125,13 +137,15 @@ static void match_view(Matcher *matcher, const MemberPath *path, ArrayView view)
         match_block(matcher, path, layout, view, 0);
     } else if (layout->kind == SHOAL_LAYOUT_ARRAY) {
         match_fixed_array(matcher, path, layout, view);
-    } else if (wanted->runtime && numbers) {
+    } else if (wanted->runtime && numbers && !target->in_place) {
         match_open_struct(matcher, path, view);
-    } else if (numbers && !target->converts && view.item->type == layout->type &&
-               wanted->packed_size == layout->size && view.count * view.item_size > layout->size) {
-        // Storage that the kernel writes may be longer than it needs, as a buffer may.
+    } else if (numbers && takes_any_length(target, view)) {
+        check_type(matcher, path, layout, view);
         plan_in_c_order(&matcher->planner, view);
         matcher->size = view.count * view.item_size;
+        if (wanted->runtime)
+            matcher->result.count =
+                (matcher->size - MIN(matcher->size, wanted->prefix)) / wanted->stride;
     } else {
         match_block(matcher, path, layout, view, 0);
     }

@@ -160,7 +160,7 @@ void match_open_struct(Matcher *matcher, const MemberPath *path, ArrayView view)
     uint64_t head = packed_size_of(layout), each = MAX(wanted->packed_size, 1);
     bool dense = head == wanted->prefix && each == wanted->stride;
     bool as_stored = size >= wanted->prefix && (size - wanted->prefix) % wanted->stride == 0;
-    bool packed = size >= head && (size - head) % each == 0 && !matcher->target->in_place;
+    bool packed = size >= head && (size - head) % each == 0;
     if (!dense && as_stored == packed)
         fail_shape(matcher, path, layout, view,
                    "that does not tell whether it holds the padding, so give one record, or bytes");

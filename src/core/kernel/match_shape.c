@@ -75,7 +75,8 @@ bool is_stored_form(const shoal_layout *layout, ArrayView view) {
     if (size < layout->size || size > padded_size_of(layout) || solid)
         return false;
     LayoutShape stored = stored_shape(layout, size);
-    return view.rank < 2 || view.axes[view.rank - 1].extent == stored.extents[stored.rank - 1] ||
+    return view.rank < 2 || innermost_element(layout)->kind == SHOAL_LAYOUT_STRUCT ||
+           view.axes[view.rank - 1].extent == stored.extents[stored.rank - 1] ||
            view.axes[view.rank - 1].extent == view.count;
 }
 
@@ -105,7 +106,7 @@ static bool includes_padding(const Matcher *matcher, const MemberPath *path,
     if (view.rank == stored->rank)
         return false;
     if (array->count)
-        return view.count * scalar_size_in(array) == array->count * array->stride;
+        return view.count != count_scalars(array);
     if (!path->parent)
         fail_shape(matcher, path, array, view,
                    "its last axis may be padding, so give array[..., 0] if it is, or else make its "
@@ -134,6 +135,8 @@ bool split_elements(const Matcher *matcher, const MemberPath *path, const shoal_
                     (!view_ends_with(view, &packed) ||
                      includes_padding(matcher, path, array, view, &stored));
     }
+    // A struct has no shape of its own, so rows of any length can hold its padding in a buffer.
+    as_stored |= padded && matcher->target->in_place && element->kind == SHOAL_LAYOUT_STRUCT;
     // A flat run of numbers does not tell whether it holds the padding, so none is cut up here.
     if (!as_stored && view_split(arena, view, count, !padded || !view.count, outer, inner)) {
         elements->reading = choose_order(matcher, path, array, element, array->stride, view);

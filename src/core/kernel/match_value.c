@@ -44,7 +44,8 @@ HostArray convert_numbers(const Matcher *matcher, const MemberPath *path,
     if (layout->kind == SHOAL_LAYOUT_ARRAY && view.rank > 1 &&
         !view_split(arena, view, each, true, &outer, &inner))
         refuse_elements(arena, name, layout, view);
-    if (wanted.runtime && layout->kind == SHOAL_LAYOUT_ARRAY)
+    if (wanted.runtime && layout->kind == SHOAL_LAYOUT_ARRAY &&
+        wanted.element->kind > SHOAL_LAYOUT_VECTOR)
         layout = layout_array(arena, layout->element, view.count / MAX(each, 1), layout->stride);
     // Matrices must go the same way round as they would in the kernel's own type.
     if (view.count && view.count == count_scalars(layout) &&

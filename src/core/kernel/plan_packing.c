@@ -174,7 +174,7 @@ HostArray plan_finish(Planner *planner, ArrayView view, const void *data, uint64
         for (uint32_t j = 0; j < segment->run_count; j++)
             covered += segment->count * packing->runs.items[segment->first_run + j].size;
     }
-    if (in_place)
+    if (in_place && (covered == size || !(view.item->flags & SHOAL_ARRAY_SHARED_GAPS)))
         return (HostArray){data ? (uint8_t *)data + view.offset : NULL, size};
     // Swapped fields of an opaque type may share bytes, which `covered` would count twice.
     packing->has_padding = covered != size || has_swapped_fields(view.item);
