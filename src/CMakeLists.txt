@@ -34,7 +34,7 @@ foreach(part ${parts})
 endforeach()
 
 # build_digest.h tells the disk cache's entries from those of a build with other compilers.
-file(GLOB_RECURSE compilers CONFIGURE_DEPENDS lang/*.[ch] lang/*.cpp spirv/*.[ch] backend/*.[ch]
+file(GLOB_RECURSE compilers CONFIGURE_DEPENDS lang/*.[ch] lang/*.cpp spirv/*.[ch] emit/*.[ch] backend/*.[ch]
      backend/*.cpp)
 set(digest_script ${PROJECT_SOURCE_DIR}/cmake/digest_sources.cmake)
 add_custom_command(

@@ -6,6 +6,7 @@
 // own.
 #pragma once
 
+#include "base/hash.h"
 #include "spirv/lower.h"
 
 enum { MAX_ADAPTERS = 32, MAX_SLOTS = MAX_PARAMS + 2, TIMESTAMP_SLOTS = 1024 };
@@ -74,6 +75,17 @@ typedef struct Binding {
     const TextureShape *texture; // or NULL
 } Binding;
 
+// For a back end that goes on compiling after pipeline_create. Any thread may call these until
+// pipeline_destroy returns. `key` holds what the result depends on besides the program's code.
+typedef struct Keeper {
+    void *state;
+    // The disk cache, and never a saved kernel. No data on a miss.
+    Bytes (*get)(void *state, Arena *arena, Digest key);
+    void (*put)(void *state, Digest key, Bytes value);
+    // For the log, where it follows the kernel's name.
+    void (*note)(void *state, const char *text);
+} Keeper;
+
 // One kernel for the driver's compiler.
 typedef struct Program {
     const char *name; // the user's file, for messages
@@ -93,6 +105,7 @@ typedef struct Program {
     // `symbol`, the options and the adapter.
     Bytes code;
     uint32_t local_size[3];
+    Keeper keeper;
 } Program;
 
 typedef enum CommandKind {

@@ -67,6 +67,10 @@ static void run_workgroups(void *shared, Scratch *scratch) {
         uint64_t now = clock_nanoseconds(), elapsed = now - start;
         // One quick range, such as an image's blank margin, says little about the next.
         picoseconds = MAX(elapsed * 1000 / count, picoseconds / 4);
+        if (pipeline->compilation && code == &pipeline->interpreted->code)
+            compilation_consider(
+                pipeline->compilation, pipeline->interpreted_nanoseconds += elapsed,
+                multiply_saturating(state->total - first - count, picoseconds) / 1000);
         spent += elapsed;
         start = now;
     }

@@ -18,14 +18,15 @@ HostCompiler *host_compiler_create(HostTier tier);
 // Every compilation has been destroyed.
 void host_compiler_destroy(HostCompiler *compiler);
 
-// Part of Backend.pipeline_create, with its `binary`. `program->code` is the lowered module as
-// module_write gave it, and `program->lowered` lasts as long as the pipeline. In the automatic tier
-// this costs next to nothing. It gives NULL for a kernel that will never be compiled.
+// Part of Backend.pipeline_create. `program->code` is the lowered module as module_write gave it,
+// and `program` lasts as long as the pipeline. In the automatic tier this costs next to nothing.
+// NULL if there is no memory.
 //
-// Whenever code is ready, from any thread, it is stored in `*code`. The next range of workgroups
-// takes it, even in the middle of a dispatch. It stays valid until compilation_destroy.
-Compilation *compilation_create(Arena *arena, HostCompiler *compiler, const Program *program,
-                                Bytes *binary, _Atomic(const HostCode *) *code);
+// `*code` holds the interpreter's. When better is ready, from any thread, it is stored there. The
+// next range of workgroups takes it, even in the middle of a dispatch. It stays valid until
+// compilation_destroy.
+Compilation *compilation_create(HostCompiler *compiler, const Program *program,
+                                _Atomic(const HostCode *) *code);
 // Says how much processor time the interpreter has spent on the kernel, and how much more the
 // dispatch in hand is expected to take. It is called from any thread, several at once, after each
 // range of workgroups that the interpreter runs, and must not block.

@@ -69,6 +69,7 @@ static shoal_status open_device(void *driver, uint32_t index, void **state) {
     if (!device)
         return FAIL_NO_MEMORY();
     device->threads = machine_thread_count();
+    device->compiler = tier == HOST_TIER_INTERPRETER ? NULL : host_compiler_create(tier);
     host_queue_init(&device->queue);
     workers_init(&device->workers, device->threads - 1);
     return SHOAL_OK;
@@ -78,6 +79,7 @@ static void close_device(void *state) {
     HostDevice *device = state;
     host_queue_destroy(&device->queue);
     workers_destroy(&device->workers);
+    host_compiler_destroy(device->compiler);
     pages_free(device, sizeof *device);
 }
 

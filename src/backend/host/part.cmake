@@ -1,5 +1,6 @@
 # The CPU device is always built.
-shoal_add_folders(backend/host backend/host/interpreter backend/host/interpreter/translate)
+shoal_add_folders(backend/host backend/host/compiled backend/host/interpreter
+                  backend/host/interpreter/translate)
 
 # The interpreter's loops must be vectorised in every kind of build, and must neither fuse nor set
 # errno. A sanitizer would stop that, so it checks only the portable form of them.

@@ -12,7 +12,6 @@ void host_translate(Arena *arena, void *device, Program *program) {
 typedef struct Creation {
     HostDevice *device;
     const Program *program;
-    Bytes *binary;
     HostPipeline *pipeline;
 } Creation;
 
@@ -23,13 +22,17 @@ static void create(Arena *arena, void *state) {
     pipeline->interpreted = interpreter_translate(arena, &pipeline->arena, creation->program);
     pipeline->code = &pipeline->interpreted->code;
     pipeline->workgroup_picoseconds = pipeline->interpreted->workgroup_nanoseconds * 1000;
+    if (creation->device->compiler)
+        pipeline->compilation =
+            compilation_create(creation->device->compiler, creation->program, &pipeline->code);
 }
 
 void *host_pipeline_create(Arena *arena, void *device, const Program *program, Bytes *binary) {
+    (void)binary; // which a saved kernel could supply, and no machine code is taken from one
     HostPipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline)
         arena_unwind(arena, FAIL_NO_MEMORY());
-    shoal_status status = arena_try(arena, create, &(Creation){device, program, binary, pipeline});
+    shoal_status status = arena_try(arena, create, &(Creation){device, program, pipeline});
     if (status)
         host_pipeline_destroy(device, pipeline);
     arena_check(arena, status);
@@ -39,6 +42,7 @@ void *host_pipeline_create(Arena *arena, void *device, const Program *program, B
 void host_pipeline_destroy(void *device, void *state) {
     (void)device;
     HostPipeline *pipeline = state;
+    compilation_destroy(pipeline->compilation);
     arena_free(&pipeline->arena);
     free(pipeline);
 }

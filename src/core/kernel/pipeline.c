@@ -122,6 +122,33 @@ static void translate(Arena *scratch, void *state) {
     pipeline->key = digest_add(key, program->code.data, program->code.size);
 }
 
+static Bytes get_kept(void *state, Arena *arena, Digest key) {
+    const Pipeline *pipeline = state;
+    return disk_cache_get(pipeline->device->context->disk, arena,
+                          digest_add(pipeline->key, &key, sizeof key));
+}
+
+static void keep(void *state, Digest key, Bytes value) {
+    const Pipeline *pipeline = state;
+    disk_cache_put(pipeline->device->context->disk, digest_add(pipeline->key, &key, sizeof key),
+                   value);
+}
+
+// The log's callback may need a lock, such as Python's, that is held by a thread that waits for the
+// back end's. So a note is logged at the next use of the pipeline.
+static void take_note(void *state, const char *text) {
+    Pipeline *pipeline = state;
+    free(atomic_exchange(&pipeline->note, strdup(text)));
+}
+
+static void log_note(Pipeline *pipeline) {
+    char *note = pipeline->note ? atomic_exchange(&pipeline->note, NULL) : NULL;
+    if (note)
+        context_log(pipeline->device->context, SHOAL_LOG_INFO, "%s of %s %s",
+                    pipeline->fault_sites.entry, pipeline->fault_sites.file, note);
+    free(note);
+}
+
 typedef struct Creation {
     Pipeline *pipeline;
     Bytes *binary;
@@ -145,19 +172,23 @@ static void build(Arena *scratch, void *state) {
     if (!known.data)
         known = disk_cache_get(disk, scratch, pipeline->key);
     Bytes binary = known;
+    pipeline->program.keeper = (Keeper){pipeline, get_kept, keep, take_note};
     device_compile(device, scratch, create_handle, &(Creation){pipeline, &binary});
     if (binary.size && binary.data != known.data)
         disk_cache_put(disk, pipeline->key, binary);
     context_log(kernel->context, SHOAL_LOG_INFO, "%s %s of %s for %s",
                 known.data && binary.data == known.data ? "loaded" : "compiled",
                 kernel->signature->info.entry, kernel->source.name, device->label);
+    log_note(pipeline);
     arena_join(&pipeline->arena, scratch);
     pipeline->binary = (Bytes){arena_copy(&pipeline->arena, binary.data, binary.size), binary.size};
 }
 
 shoal_status pipeline_build(shoal_kernel *kernel, Pipeline *pipeline) {
-    if (pipeline->handle)
+    if (pipeline->handle) {
+        log_note(pipeline);
         return SHOAL_OK;
+    }
     TRY(device_lock(pipeline->device));
     shoal_status status = device_await_driver(pipeline->device);
     device_unlock(pipeline->device);
@@ -235,6 +266,7 @@ static void destroy(shoal_device *device, Deferred *deferred) {
     Pipeline *pipeline = (Pipeline *)deferred;
     if (device)
         device->backend->pipeline_destroy(device->state, pipeline->handle);
+    free(pipeline->note);
     arena_free(&pipeline->arena);
     free(pipeline);
 }

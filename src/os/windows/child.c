@@ -1,0 +1,26 @@
+// Shoal uses no compiler on Windows: none is found, so the CPU device interprets every kernel.
+#include "os/child.h"
+
+char **child_environment(Arena *arena) {
+    return NEW(arena, char *);
+}
+
+const char *program_find(Arena *arena, char *const *environment, const char *name,
+                         Digest *identity) {
+    (void)arena, (void)environment, (void)name, (void)identity;
+    return NULL;
+}
+
+Bytes tool_run(Arena *arena, const Tool *tool) {
+    arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "Shoal cannot run %s on Windows",
+               tool->arguments[0]);
+}
+
+void *code_load(Arena *arena, Bytes library) {
+    (void)library;
+    arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "Shoal loads no compiled kernels on Windows");
+}
+
+void code_unload(void *library) {
+    (void)library;
+}
