@@ -12,7 +12,7 @@ else()
   target_compile_options(bench_task PUBLIC $<$<COMPILE_LANGUAGE:C>:-Wno-unknown-pragmas>)
 endif()
 
-add_executable(shoal-bench main.c cases.c measure.c table.c workloads.c peers/command.c
+add_executable(shoal-bench main.c cases.c measure.c table.c workloads.c untuned.c peers/command.c
                            peers/serial.c peers/shoal.c)
 target_link_libraries(shoal-bench PRIVATE shoal bench_task)
 if(SHOAL_COMMAND)
@@ -33,6 +33,15 @@ function(bench_peer name source)
   target_compile_definitions(shoal-bench PRIVATE HAS_${upper})
   message(STATUS "Benchmark peer: ${name}")
 endfunction()
+
+# It is a shared library so that it alone need be built again for another processor.
+if(OpenMP_C_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  add_library(plain_kernels SHARED plain/plain.c)
+  target_include_directories(plain_kernels PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(plain_kernels PRIVATE -O3 -march=native -ffp-contract=fast)
+  target_link_libraries(plain_kernels PRIVATE OpenMP::OpenMP_C m)
+  bench_peer(plain peers/plain.c plain_kernels)
+endif()
 
 find_path(WGPU_INCLUDE_DIR wgpu.h PATH_SUFFIXES webgpu)
 find_library(WGPU_LIBRARY wgpu_native)

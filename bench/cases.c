@@ -9,6 +9,7 @@
 #define ALL "shoal*,wgpu,cuda,opencl,opengl"
 #define WGSL "shoal*,wgpu,cuda"
 #define OPENCL "shoal,opencl"
+#define TIERS "plain-c,host-*,pocl"
 
 static const Case fixed_cases[] = {
     {"trip/4KiB", make_add, KIB(4), KIB(4), ALL, {.workgroup = 256}},
@@ -91,6 +92,44 @@ static const Case fixed_cases[] = {
     {"origins/orbits-serial", make_orbits, 1024, 1024, "serial"},
 
     {"first/result", make_add, KIB(4), KIB(4), ALL, {.mode = FIRST_RESULT, .workgroup = 256}},
+
+    {"cpu-latency/launch-and-wait",
+     make_increment,
+     1024,
+     1024,
+     "plain-c,host,pocl",
+     {.mode = EACH}},
+    {"cpu-latency/cold-first-result",
+     make_add,
+     KIB(4),
+     KIB(4),
+     "host,pocl",
+     {.mode = FIRST_RESULT, .workgroup = 256, .cold = true}},
+};
+
+// On a machine with a GPU, which is likely to have more cores and cache, the first size is taken.
+static const Case on_the_cpu[] = {
+    {"add", make_add, 1 << 25, 1 << 24},
+    {"orbits", make_orbits, 16384, 2048},
+    {"matmul", make_matmul, 1024, 512},
+    {"nbody", make_nbody, 16384, 4096},
+    {"reduce", make_reduce, 1 << 26, 1 << 24},
+    {"scan", make_scan, 1 << 25, 1 << 23},
+    {"histogram", make_histogram, 1 << 24, 1 << 22},
+    {"stencil", make_stencil, 6000, 3000},
+    {"convolve", make_convolve, 2048, 1024},
+    {"mandelbrot", make_mandelbrot, 2048, 1024},
+    {"spmv", make_spmv, 1 << 20, 1 << 18},
+    {"sha256", make_sha256, 1 << 20, 1 << 17},
+    {"atomic-sum", make_atomic_sum, 1 << 24, 1 << 23},
+    {"atomic-histogram", make_atomic_histogram, 1 << 24, 1 << 23},
+    {"grid-stride", make_grid_stride, 1 << 25, 1 << 24},
+    {"product", make_product, 1000, 500},
+    {"stencil-3d", make_stencil_3d, 320, 200},
+    {"transpose", make_transpose, 6000, 3000},
+    {"row-sums", make_row_sums, 65536, 16384},
+    {"softmax", make_softmax, 32768, 8192},
+    {"nearest-centre", make_nearest_centre, 1 << 21, 1 << 18},
 };
 
 // In bytes.
@@ -161,6 +200,13 @@ size_t list_cases(bool gpu, Case cases[MAX_CASES]) {
             next.cpu_size = large ? twelve[i].large_on_cpu : twelve[i].small;
             count = add_case(cases, count, gpu, next);
         }
+    }
+    for (size_t i = 0; i < COUNT_OF(on_the_cpu); i++) {
+        Case next = on_the_cpu[i];
+        snprintf(next.name, sizeof next.name, "cpu/%.40s", on_the_cpu[i].name);
+        next.peers = gpu ? TIERS : TIERS ",wgpu";
+        next.task.mode = RESIDENT;
+        count = add_case(cases, count, gpu, next);
     }
     return count;
 }

@@ -31,6 +31,13 @@ static const Peer peers[] = {
     {"shoal-opencl", &shoal_api, "opencl"},
     {"shoal-opengl", &shoal_api, "opengl"},
     {"command", &command_api},
+#ifdef HAS_PLAIN
+    {"plain-c", &plain_api},
+#endif
+    {"host", &host_api, ""},
+    {"host-compiled", &host_api, "compiled"},
+    {"host-interpreter", &host_api, "interpreter"},
+    {"pocl", &pocl_api},
 #ifdef HAS_WGPU
     {"wgpu", &wgpu_api},
     {"wgpu-split", &wgpu_api, "split"},

@@ -124,6 +124,10 @@ Result measure_first_result(const Case *what, const Peer *peer, bool gpu) {
     what->make(&task);
     task_poison(&task);
     Result result = {0};
+    if (task.cold) {
+        setenv("SHOAL_CACHE", "", true);
+        setenv("POCL_KERNEL_CACHE", "0", true);
+    }
     double start = shoal_clock();
     if (peer->api->open(peer->variant, gpu)) {
         peer->api->load(&task);

@@ -31,4 +31,4 @@ typedef struct Peer {
 } Peer;
 
 extern const Api shoal_api, command_api, wgpu_api, cuda_api, cuda_tuned_api, opencl_api, opengl_api,
-    serial_api;
+    serial_api, host_api, pocl_api, plain_api;

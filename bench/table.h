@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { MAX_PEERS = 16 };
+enum { MAX_PEERS = 24 };
 
 typedef Result Row[MAX_PEERS];
 

@@ -55,6 +55,7 @@ unsigned task_array(Task *task, Role role, shoal_type type, size_t count, unsign
 void task_pass(Task *task, Pass pass) {
     if (!pass.threads[1])
         pass.threads[1] = pass.local[1] = 1;
+    pass.threads[2] = pass.local[2] = 1;
     task->passes[task->pass_count++] = pass;
 }
 

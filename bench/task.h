@@ -25,9 +25,9 @@ typedef struct Array {
 // A kernel's bindings are its arrays and then, as a uniform, its values. A CUDA or OpenCL twin
 // takes the same, and then its thread count in x if it wants that.
 typedef struct Pass {
-    const char *kernel; // a file in kernels/, without its extension
-    const char *entry;  // NULL for the only one
-    uint32_t threads[2], local[2];
+    const char *kernel;            // a file in kernels/, without its extension
+    const char *entry;             // NULL for the only one
+    uint32_t threads[3], local[3]; // only Shoal and wgpu take a third dimension
     unsigned array_count, arrays[MAX_BINDINGS];
     unsigned value_size;
     union {
@@ -61,6 +61,7 @@ struct Task {
     unsigned repeats;     // of all the passes, in EACH and REPLAY
     unsigned workgroup;   // if given, replaces the kernel's 64
     const char *language; // the extension of the sources that Shoal is given
+    bool cold;            // a first result finds nothing in Shoal's cache
     bool pinned;          // the host arrays come from the API's own allocator
     unsigned array_count, pass_count;
     Array arrays[MAX_ARRAYS];

@@ -1,26 +1,16 @@
 #include "workloads.h"
 
+#include "sha256.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define F32 SHOAL_TYPE_F32
-#define U32 SHOAL_TYPE_U32
-
-static float *floats(const Task *task, unsigned array) {
-    return task->arrays[array].data;
-}
-
-static uint32_t *words(const Task *task, unsigned array) {
-    return task->arrays[array].data;
-}
-
-static double from_reference(const Task *task, size_t index) {
+double from_reference(const Task *task, size_t index) {
     return ((const double *)task->reference)[index];
 }
 
-// A pass over all of the task's arrays, in order.
-static Pass *whole_pass(Task *task, const char *kernel, uint32_t threads, uint32_t local) {
+Pass *whole_pass(Task *task, const char *kernel, uint32_t threads, uint32_t local) {
     Pass pass = {kernel, NULL, {threads}, {local}, task->array_count};
     for (unsigned i = 0; i < task->array_count; i++)
         pass.arrays[i] = i;
@@ -28,8 +18,7 @@ static Pass *whole_pass(Task *task, const char *kernel, uint32_t threads, uint32
     return &task->passes[task->pass_count - 1];
 }
 
-// The same over a square, whose width and height are its values.
-static Pass *square_pass(Task *task, const char *kernel, uint32_t local) {
+Pass *square_pass(Task *task, const char *kernel, uint32_t local) {
     Pass *pass = whole_pass(task, kernel, task->size, local);
     pass->threads[1] = pass->values.u[0] = pass->values.u[1] = task->size;
     pass->local[1] = local;
@@ -317,32 +306,10 @@ void make_spmv(Task *task) {
     task->check = (Check){expect_spmv, 1e-5, .samples = 1 << 16};
 }
 
-typedef struct Sha256Constants {
-    uint32_t rounds[64], start[8];
-} Sha256Constants;
-
-static uint32_t rotate(uint32_t x, int n) {
-    return x >> n | x << (32 - n);
-}
-
 static double expect_sha256(const Task *task, size_t index) {
-    const Sha256Constants *constants = task->reference;
-    uint32_t w[64] = {[8] = 0x80000000, [15] = 256}, s[8];
-    memcpy(w, words(task, 0) + index / 8 * 8, sizeof s);
-    memcpy(s, constants->start, sizeof s);
-    for (int t = 0; t < 64; t++) {
-        if (t >= 16)
-            w[t] = w[t - 16] + (rotate(w[t - 15], 7) ^ rotate(w[t - 15], 18) ^ w[t - 15] >> 3) +
-                   w[t - 7] + (rotate(w[t - 2], 17) ^ rotate(w[t - 2], 19) ^ w[t - 2] >> 10);
-        uint32_t first = s[7] + (rotate(s[4], 6) ^ rotate(s[4], 11) ^ rotate(s[4], 25)) +
-                         ((s[4] & s[5]) | (~s[4] & s[6])) + constants->rounds[t] + w[t];
-        uint32_t second = (rotate(s[0], 2) ^ rotate(s[0], 13) ^ rotate(s[0], 22)) +
-                          ((s[0] & s[1]) | (s[2] & (s[0] | s[1])));
-        memmove(s + 1, s, 7 * sizeof *s);
-        s[4] += first;
-        s[0] = first + second;
-    }
-    return constants->start[index % 8] + s[index % 8];
+    uint32_t digest[8];
+    sha256_digest(task->reference, words(task, 0) + index / 8 * 8, digest);
+    return digest[index % 8];
 }
 
 static uint32_t fraction_bits(double value) {

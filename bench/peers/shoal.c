@@ -34,6 +34,26 @@ static const char *open_device(const char *backend, bool gpu) {
     return name;
 }
 
+// The variant is a tier of the built-in CPU device, or "" to leave that to Shoal.
+static const char *open_host(const char *tier, bool gpu) {
+    (void)gpu;
+    setenv("SHOAL_HOST_TIER", tier, true);
+    return open_device("host", false);
+}
+
+static const char *open_pocl(const char *variant, bool gpu) {
+    (void)variant, (void)gpu;
+    shoal_device *devices[32];
+    size_t count = 0;
+    CHECK(shoal_devices(NULL, devices, COUNT_OF(devices), &count));
+    for (size_t i = 0; i < count && i < COUNT_OF(devices); i++) {
+        const shoal_device_info *info = shoal_device_get_info(devices[i]);
+        if (info->backend == SHOAL_BACKEND_OPENCL && info->type == SHOAL_DEVICE_CPU)
+            return open_device(info->name, false);
+    }
+    return NULL;
+}
+
 // In a round trip, an array that only one pass uses is given to it as a host array.
 static bool needs_buffer(unsigned array) {
     unsigned uses = 0;
@@ -53,7 +73,9 @@ static shoal_arg array_arg(unsigned index) {
 }
 
 static void prepare(const Pass *pass, Launch *launch) {
-    *launch = (Launch){.options = {sizeof launch->options, {pass->threads[0], pass->threads[1]}}};
+    *launch = (Launch){.options = {sizeof launch->options,
+                                   {pass->threads[0], pass->threads[1],
+                                    pass->threads[2] > 1 ? pass->threads[2] : 0}}};
     char *source = task_source(task, pass, task->language);
     shoal_kernel_options options = {sizeof options, .entry = pass->entry, .name = pass->kernel};
     CHECK(shoal_kernel_create(source, &options, &launch->kernel));
@@ -147,5 +169,11 @@ static uint64_t pinned(void) {
     return use.pinned;
 }
 
-const Api shoal_api = {open_device, load, write_array, launch,    wait_for_device, read_array,
-                       unload,      NULL, host_alloc,  host_free, pinned};
+#define SHOAL_API_WITH(open) \
+    { \
+        open, load, write_array, launch, wait_for_device, read_array, unload, NULL, host_alloc, \
+            host_free, pinned \
+    }
+
+const Api shoal_api = SHOAL_API_WITH(open_device), host_api = SHOAL_API_WITH(open_host),
+          pocl_api = SHOAL_API_WITH(open_pocl);

@@ -13,7 +13,7 @@ typedef struct Dispatch {
     WGPUComputePipeline pipeline;
     WGPUBindGroup bindings;
     WGPUBuffer values;
-    uint32_t groups[2];
+    uint32_t groups[3];
 } Dispatch;
 
 static WGPUDevice device;
@@ -87,6 +87,7 @@ static WGPUBuffer make_buffer(WGPUBufferUsage usage, uint64_t size) {
 
 static void prepare(const Pass *pass, Dispatch *dispatch) {
     *dispatch = (Dispatch){0};
+    dispatch->groups[2] = pass->local[2] ? groups_of(pass->threads[2], pass->local[2]) : 1;
     char *source = pass_fold(pass, task_source(task, pass, "wgsl"), "id", "group",
                              limits.maxComputeWorkgroupsPerDimension, dispatch->groups);
     WGPUShaderSourceWGSL wgsl = {{.sType = WGPUSType_ShaderSourceWGSL}, {source, WGPU_STRLEN}};
@@ -141,7 +142,8 @@ static WGPUCommandEncoder encode(unsigned repeats) {
             wgpuComputePassEncoderSetPipeline(pass, dispatch->pipeline);
             wgpuComputePassEncoderSetBindGroup(pass, 0, dispatch->bindings, 0, NULL);
         }
-        wgpuComputePassEncoderDispatchWorkgroups(pass, dispatch->groups[0], dispatch->groups[1], 1);
+        wgpuComputePassEncoderDispatchWorkgroups(pass, dispatch->groups[0], dispatch->groups[1],
+                                                 dispatch->groups[2]);
     }
     wgpuComputePassEncoderEnd(pass);
     wgpuComputePassEncoderRelease(pass);
