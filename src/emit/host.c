@@ -250,8 +250,9 @@ EmittedForHost emit_for_host(Module *module, const Lowered *lowered, const EmitO
     Text code = text_new(arena), text = text_new(arena);
     text_format(&code, "%s%s", fast.text.data, general.text.data);
     add_main(&out, &code, &fast, &general);
-    // So that the compiler refuses a kernel whose stack frame is over the limit that it is given.
-    text_add(&text, "#pragma GCC diagnostic error \"-Wframe-larger-than=\"\n");
+    // Clang has no option that makes its limit on a stack frame an error.
+    text_add(&text,
+             "#ifdef __clang__\n#pragma clang diagnostic error \"-Wframe-larger-than\"\n#endif\n");
     write_prelude(&text, code.data, DIALECT_HOST);
     text_format(&text, "\n%s", code.data);
     emitted.text = (Bytes){text.data, text.size};

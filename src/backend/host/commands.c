@@ -69,7 +69,8 @@ static void run_workgroups(void *shared, Scratch *scratch) {
         picoseconds = MAX(elapsed * 1000 / count, picoseconds / 4);
         if (pipeline->compilation && code == &pipeline->interpreted->code)
             compilation_consider(
-                pipeline->compilation, pipeline->interpreted_nanoseconds += elapsed,
+                pipeline->compilation,
+                atomic_fetch_add(&pipeline->interpreted_nanoseconds, elapsed) + elapsed,
                 multiply_saturating(state->total - first - count, picoseconds) / 1000);
         spent += elapsed;
         start = now;

@@ -15,7 +15,7 @@ static const char *const options[] = {
     "-fno-math-errno", "-fno-trapping-math", "-fno-stack-protector",
     "-fno-asynchronous-unwind-tables", "-Wno-psabi", "-Werror=implicit-function-declaration",
     // A kernel may run on the stack of the user's thread; see HostCode.
-    "-Wframe-larger-than=15000", "-lm"};
+    "-Wframe-larger-than=15000", "-Werror=frame-larger-than=15000", "-lm"};
 
 // Naming a level, and not -march=native, keeps code right for every machine that shares a cache.
 static const char *const *options_for(uint32_t lanes) {
