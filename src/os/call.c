@@ -1,5 +1,7 @@
 #include "os/call.h"
 
+#include "os/exit.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,17 +28,14 @@ static void run_task(void *state) {
     mutex_unlock(&call->mutex);
 }
 
-static void keep_busy(Call *call, void (*meanwhile)(void *state)) {
-    enum { MILLISECOND = 1000000 };
+static void keep_busy(Call *call, uint64_t (*meanwhile)(void *state)) {
     mutex_lock(&call->mutex);
-    while (!call->done) {
-        meanwhile(call->state);
-        condition_wait(&call->finished, &call->mutex, MILLISECOND);
-    }
+    while (!call->done)
+        condition_wait(&call->finished, &call->mutex, meanwhile(call->state));
     mutex_unlock(&call->mutex);
 }
 
-shoal_status call_on_thread(ThreadTask task, void (*meanwhile)(void *state), void *state) {
+shoal_status call_on_thread(ThreadTask task, uint64_t (*meanwhile)(void *state), void *state) {
     Call *call = calloc(1, sizeof *call); // not on the stack, which may be small
     if (!call)
         return FAIL_NO_MEMORY();
@@ -58,6 +57,10 @@ shoal_status call_on_thread(ThreadTask task, void (*meanwhile)(void *state), voi
     return status;
 }
 
+shoal_status call_with_stack(ThreadTask task, void *state) {
+    return thread_stack_left() >= COMPILER_STACK ? task(state) : call_on_thread(task, NULL, state);
+}
+
 typedef struct DeepWork {
     void (*work)(Arena *arena, void *state);
     void *state;
@@ -65,11 +68,12 @@ typedef struct DeepWork {
 
 static shoal_status try_work(void *state) {
     const DeepWork *deep = state;
-    return arena_try_once(deep->work, deep->state);
+    exit_enter_compiler();
+    shoal_status status = arena_try_once(deep->work, deep->state);
+    exit_leave_compiler();
+    return status;
 }
 
 shoal_status arena_try_deep(void (*work)(Arena *arena, void *state), void *state) {
-    DeepWork deep = {work, state};
-    return thread_stack_left() >= COMPILER_STACK ? try_work(&deep)
-                                                 : call_on_thread(try_work, NULL, &deep);
+    return call_with_stack(try_work, &(DeepWork){work, state});
 }

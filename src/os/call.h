@@ -6,9 +6,12 @@
 typedef shoal_status (*ThreadTask)(void *state);
 
 // Runs `task` on a new thread, and brings back its status and message. The caller runs `meanwhile`,
-// unless that is NULL, about once a millisecond until then.
-shoal_status call_on_thread(ThreadTask task, void (*meanwhile)(void *state), void *state);
+// unless that is NULL, until then. That gives the nanoseconds to sleep before it is run again.
+shoal_status call_on_thread(ThreadTask task, uint64_t (*meanwhile)(void *state), void *state);
 
-// As arena_try_once, for a compiler, which recurses as deeply as its input nests. It moves to a new
-// thread if the caller's stack has too little left.
+// Runs a compiler, which recurses as deeply as its input nests. It moves to a new thread if the
+// caller's stack has too little left.
+shoal_status call_with_stack(ThreadTask task, void *state);
+// As arena_try_once, by way of call_with_stack. exit waits for it, since glslang and the other
+// libraries in C++ have destructors too.
 shoal_status arena_try_deep(void (*work)(Arena *arena, void *state), void *state);

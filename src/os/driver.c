@@ -13,13 +13,16 @@ typedef struct DriverCall {
 } DriverCall;
 
 // Address space that a driver may reserve. A CPU driver maps LLVM, and starts a thread for each
-// core, with a stack and a malloc arena of 64 MiB. Measured on PoCL and Mesa, with room to spare.
-static uint64_t space_needed(DriverWork work) {
-    return work == DRIVER_LOADS ? MIB(512) + (uint64_t)cpu_count() * MIB(80) : MIB(192);
+// core, with a stack and a malloc arena of 64 MiB. PoCL takes 256 MiB more to give out a binary.
+// Measured on PoCL and Mesa, with room to spare.
+static uint64_t space_needed(shoal_backend backend, DriverWork work) {
+    if (work == DRIVER_LOADS)
+        return MIB(512) + (uint64_t)cpu_count() * MIB(80);
+    return work == DRIVER_COMPILES && backend == SHOAL_BACKEND_OPENCL ? MIB(448) : MIB(192);
 }
 
-static shoal_status check_space(DriverWork work) {
-    uint64_t needed = space_needed(work);
+static shoal_status check_space(shoal_backend backend, DriverWork work) {
+    uint64_t needed = space_needed(backend, work);
     if (address_space_has(needed))
         return SHOAL_OK;
     return FAIL(SHOAL_ERROR_LIMIT,
@@ -48,23 +51,25 @@ static shoal_status run(void *state) {
     DriverCall *call = state;
     call->started = true;
     shoal_status status = run_guarded(call);
-    exit_renew_handler(call->backend);
+    exit_renew_handler(call->backend, true);
     exit_leave_driver();
     return status;
 }
 
-static void keep_watch(void *state) {
+static uint64_t keep_watch(void *state) {
+    enum { CLOSE_WATCH = 100000, LOOSE_WATCH = 1000000 };
     DriverCall *call = state;
-    exit_renew_handler(call->backend);
     mutex_lock(&call->mutex);
-    // LLVM installs its handlers as it starts, and would swallow some signals until the call ends.
-    if (call->settings && call->work == DRIVER_LOADS)
-        settings_restore_signals(call->settings);
+    if (call->settings)
+        settings_watch_signals(call->settings);
     mutex_unlock(&call->mutex);
+    return exit_renew_handler(call->backend, false) ? CLOSE_WATCH : LOOSE_WATCH;
 }
 
 shoal_status driver_call(shoal_backend backend, DriverWork work, ThreadTask task, void *state) {
-    TRY(check_space(work));
+    if (backend == SHOAL_BACKEND_HOST) // which has no driver
+        return call_with_stack(task, state);
+    TRY(check_space(backend, work));
     // With a device's lock the caller has been let in already, and exit waits for that lock.
     TRY(exit_enter_driver(backend, work == DRIVER_LOADS || work == DRIVER_COMPILES));
     DriverCall call = {backend, work, task, state};

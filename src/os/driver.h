@@ -35,9 +35,9 @@ void linker_end(void);
 
 // What each system gives os/driver.c.
 bool address_space_has(uint64_t size);
-// The settings of the process, as a driver found them. All but settings_restore_signals are called
+// The settings of the process, as a driver found them. All but settings_watch_signals are called
 // on the driver's thread. settings_save gives NULL when there is no memory.
 typedef struct Settings Settings;
 Settings *settings_save(bool starting);
-void settings_restore_signals(Settings *settings);
+void settings_watch_signals(Settings *settings);
 void settings_restore(Settings *settings);

@@ -7,27 +7,26 @@
 
 enum {
     BACKEND_SLOTS = 16,
-    MOST_RENEWALS = 4096, // four seconds of compiling, and 128 KiB of the C library's memory
+    MOST_RENEWALS = 8192, // over a second of compiling, and 256 KiB of the C library's memory
+    LAST_RENEWALS = 256,  // kept for the ends of calls, as a first compile may take longer
 };
 
 _Atomic uint64_t exit_holds_until;
 
 static _Atomic(void (*)(void)) drain_devices;
-static atomic_uint driver_calls; // that are under way
-static atomic_uint watched_in;   // 1 + the generation of the process that they were made in
-static atomic_bool work_added;   // since the handler last ran
+static atomic_uint compiles;   // that are under way
+static atomic_bool work_added; // since the handler last ran
 static _Thread_local bool is_exiting_thread;
+static _Thread_local unsigned own_compiles; // those of them that this thread is inside
 
 void exit_bring_to_rest(void) {
-    if (watched_in && watched_in != process_generation() + 1)
-        return;
     is_exiting_thread = true;
     // This runs once for each renewal, but only a handler in between can have added work.
     if (!atomic_exchange(&work_added, false) && exit_holds_until)
         return;
     exit_holds_until = UINT64_MAX;
     for (uint64_t start = clock_nanoseconds();
-         driver_calls && clock_nanoseconds() - start < LONGEST_COMPILE;)
+         compiles > own_compiles && clock_nanoseconds() - start < LONGEST_COMPILE;)
         thread_sleep(NAP);
     void (*drain)(void) = drain_devices;
     if (drain)
@@ -35,19 +34,23 @@ void exit_bring_to_rest(void) {
     exit_holds_until = clock_nanoseconds() + SECOND;
 }
 
-void exit_set_drain(void (*drain)(void)) {
-    if (!atomic_exchange(&drain_devices, drain)) {
-        watched_in = process_generation() + 1;
-        exit_register(exit_bring_to_rest);
-    }
+void exit_forget_other_threads(void) {
+    compiles = own_compiles;
+    exit_holds_until = 0;
 }
 
-void exit_renew_handler(shoal_backend backend) {
-    static atomic_uint renewals[BACKEND_SLOTS];
-    if (renewals[backend] < MOST_RENEWALS && !exit_has_begun()) {
-        renewals[backend]++;
+void exit_set_drain(void (*drain)(void)) {
+    if (!atomic_exchange(&drain_devices, drain))
         exit_register(exit_bring_to_rest);
-    }
+}
+
+bool exit_renew_handler(shoal_backend backend, bool call_ends) {
+    static atomic_uint renewals[BACKEND_SLOTS];
+    if (renewals[backend] >= MOST_RENEWALS + (call_ends ? LAST_RENEWALS : 0) || exit_has_begun())
+        return false;
+    renewals[backend]++;
+    exit_register(exit_bring_to_rest);
+    return true;
 }
 
 static bool must_hold(void) {
@@ -55,9 +58,25 @@ static bool must_hold(void) {
 }
 
 void exit_hold_thread(void) {
-    while (must_hold())
-        thread_sleep(NAP);
+    while (must_hold()) {
+        compiles -= own_compiles; // or the handler would wait for this thread, which waits for it
+        while (must_hold())
+            thread_sleep(NAP);
+        compiles += own_compiles;
+    }
     work_added = true;
+}
+
+void exit_enter_compiler(void) {
+    own_compiles++;
+    compiles++;
+    if (exit_holds_until)
+        exit_hold_thread();
+}
+
+void exit_leave_compiler(void) {
+    compiles--;
+    own_compiles--;
 }
 
 // A handler that is registered just before a driver loads runs just after its last destructor.
@@ -70,13 +89,13 @@ static void note_destroyed(void) {
 }
 
 shoal_status exit_enter_driver(shoal_backend backend, bool hold) {
-    watched_in = process_generation() + 1;
-    for (driver_calls++; hold && must_hold(); driver_calls++) {
-        driver_calls--;
-        exit_hold_thread();
-    }
+    if (hold)
+        exit_enter_compiler();
+    compiles++;
+    if (hold)
+        exit_leave_compiler();
     if (destroyed[backend]) {
-        driver_calls--;
+        compiles--;
         return FAIL(SHOAL_ERROR_USAGE, "the process is exiting, and the driver has been shut down; "
                                        "do this work before leaving main");
     }
@@ -88,5 +107,5 @@ shoal_status exit_enter_driver(shoal_backend backend, bool hold) {
 }
 
 void exit_leave_driver(void) {
-    driver_calls--;
+    compiles--;
 }

@@ -14,8 +14,8 @@
 void exit_set_drain(void (*drain)(void));
 // Puts the handler in front of those registered so far. A registration cannot be undone, so each
 // back end has an allowance of them. Its driver registers nearly all that it ever will while it
-// loads and in its first compile.
-void exit_renew_handler(shoal_backend backend);
+// loads and in its first compile. False once the allowance is spent.
+bool exit_renew_handler(shoal_backend backend, bool call_ends);
 
 // Zero until the process starts to exit.
 extern _Atomic uint64_t exit_holds_until;
@@ -29,13 +29,18 @@ static inline bool exit_has_begun(void) {
 // second, since one of the program's own handlers may be waiting for it.
 void exit_hold_thread(void);
 
-// These stand round a call that loads a driver or compiles. The first fails if exit has already
-// destroyed the driver. With `hold`, it calls exit_hold_thread if need be.
+// These stand round a compile on this thread. The first calls exit_hold_thread if need be.
+void exit_enter_compiler(void);
+void exit_leave_compiler(void);
+// And these round a call into a driver, which may end on another thread. The first fails if exit
+// has already destroyed the driver, and holds the thread only with `hold`.
 shoal_status exit_enter_driver(shoal_backend backend, bool hold);
 void exit_leave_driver(void);
 
-// What each system gives os/exit.c.
 // The handler itself, for a system that can run it before all others.
 void exit_bring_to_rest(void);
-// As atexit, but safe against a fork on another thread.
+// For the child of a fork.
+void exit_forget_other_threads(void);
+
+// What each system gives os/exit.c: as atexit, but safe against a fork on another thread.
 void exit_register(void (*handler)(void));

@@ -22,7 +22,7 @@ set_tests_properties(cuda_gpu PROPERTIES SKIP_RETURN_CODE 77)
 add_library(cuda_mock SHARED mock.c ../shim/shim.c)
 target_include_directories(cuda_mock SYSTEM PRIVATE ${CUDA_HEADERS})
 target_include_directories(cuda_mock PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(cuda_mock PRIVATE Threads::Threads)
+target_link_libraries(cuda_mock PRIVATE Threads::Threads m)
 set_target_properties(cuda_mock PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 shoal_test(cuda shoal test_cuda.c source.c ../shim/workload.c)

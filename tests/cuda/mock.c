@@ -1,7 +1,10 @@
 #include "cuda/mock.h"
 
 #include <cuda.h>
+#include <fenv.h>
+#include <locale.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,7 +91,24 @@ static CUresult enqueue(Work work) {
     return CUDA_SUCCESS;
 }
 
+static void take_signal(int number) {
+}
+
+// All that a driver has been known to do to its process.
+static void change_the_process(void) {
+    sigset_t mask;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask); // as its threads would inherit it
+    mock.started_with_signals_open = !sigismember(&mask, SIGTERM);
+    signal(SIGRTMIN, take_signal);
+    setenv("MOCK_ADDED", "1", true);
+    unsetenv("MOCK_REMOVED");
+    setlocale(LC_ALL, "C.UTF-8");
+    fesetround(FE_TOWARDZERO);
+}
+
 CUresult cuInit(unsigned flags) {
+    if (shim_hides("manners"))
+        change_the_process();
     sticky = CUDA_SUCCESS;
     return shim_hides("driver") ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
 }

@@ -6,6 +6,7 @@
 
 typedef struct Mock {
     int version, architecture;
+    bool started_with_signals_open;
     bool faults; // the next kernel does
 } Mock;
 

@@ -4,6 +4,9 @@
 #include "shim/workload.h"
 
 #include <dlfcn.h>
+#include <fenv.h>
+#include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,12 +129,24 @@ TEST(each_call_of_the_driver_may_fail) {
     check_failures("", false, most ? atoi(most) : 2);
 }
 
+TEST(what_a_driver_does_to_the_process_is_undone) {
+    setenv("MOCK_REMOVED", "kept", true);
+    check_workload("manners ", "");
+    assert_false(mock.started_with_signals_open);
+    assert_true(signal(SIGRTMIN, SIG_DFL) == SIG_DFL);
+    assert_null(getenv("MOCK_ADDED"));
+    assert_string_equal(getenv("MOCK_REMOVED"), "kept");
+    assert_string_equal(setlocale(LC_ALL, NULL), "C");
+    assert_int_equal(fegetround(), FE_TONEAREST);
+}
+
 int main(int argc, char **argv) {
     // These open the default context, whose objects the others would count as their leaks.
     static const struct CMUnitTest source_tests[] = {SOURCE_CASES};
     static const struct CMUnitTest tests[] = {
         CASE(a_warm_start_does_not_load_nvrtc),
         CASE(threads_share_a_device),
+        CASE(what_a_driver_does_to_the_process_is_undone),
         CASE(a_gpu_that_nvrtc_does_not_know_gets_ptx),
         CASE(what_is_missing_is_named),
         CASE(only_sound_pointers_are_wrapped),

@@ -1,16 +1,7 @@
-foreach(suite shapes arguments streams order faults sequences pipes replays compiling choosing misuse load processes
+foreach(suite shapes arguments streams order faults sequences pipes replays compiling choosing misuse load
         rounding)
   shoal_device_test(${suite} ${suite}.c)
 endforeach()
-
-add_executable(test_guest guest.c)
-target_include_directories(test_guest PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(test_guest PRIVATE ${CMAKE_DL_LIBS})
-if(SHOAL_SANITIZE MATCHES address)
-  target_sources(test_guest PRIVATE ../keep_loaded.c)
-endif()
-target_compile_definitions(test_processes PRIVATE SHOAL_LIBRARY="$<TARGET_SONAME_FILE_NAME:shoal>")
-add_dependencies(test_processes test_guest)
 
 add_custom_command(
   OUTPUT wrapped.o

@@ -167,6 +167,17 @@ TEST(a_budget_holds_and_the_device_stays_usable) {
     assert_int_equal(*(uint32_t *)test_read(test_buffer(&(uint32_t){5}, 4)), 5);
 }
 
+TEST(a_budget_is_not_spent_on_rounding) {
+    static const uint64_t sizes[] = {4, 600000, 130000, 260000};
+    assert_ok(shoal_trim(NULL));
+    uint64_t budget = memory_use().held + 1000000;
+    assert_ok(shoal_device_set_memory(test_device, &(shoal_memory_policy){.budget = budget}));
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        test_buffer(NULL, sizes[i]);
+    assert_true(memory_use().held <= budget);
+    assert_ok(shoal_device_set_memory(test_device, NULL));
+}
+
 TEST(a_map_streams_through_less_memory_than_its_arrays) {
     enum { N = 6 << 20 };
     float *a = test_random_floats(N), *c = TEST_ARRAY(float, N);
@@ -229,6 +240,7 @@ DEVICE_SUITE(CASE(a_read_outside_gives_zero),
              CASE(a_count_to_100000_is_right_or_an_error),
              CASE(a_wait_keeps_its_time_limit_and_the_work_goes_on),
              CASE(a_launch_has_a_device_time), CASE(a_budget_holds_and_the_device_stays_usable),
+             CASE(a_budget_is_not_spent_on_rounding),
              CASE(a_map_streams_through_less_memory_than_its_arrays),
              CASE(overwriting_part_of_a_buffer_leaves_its_fault),
              CASE(a_ticket_fails_however_many_faults_follow_it),

@@ -2,7 +2,6 @@
 #include "device/harness.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -257,13 +256,44 @@ TEST(errors_point_into_the_users_files_and_nothing_is_printed) {
                  SHOAL_ERROR_COMPILE, "k.cl:2:");
 }
 
-TEST(the_process_keeps_its_signal_handlers) {
-    const int numbers[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        struct sigaction action;
-        sigaction(numbers[i], NULL, &action);
-        assert_true(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN);
+// The other image is of integers, and the kernel asks both for their size.
+TEST(an_image_that_is_only_measured_needs_no_type) {
+    static const char measuring[] =
+        "kernel void measure(read_only image2d_t a, read_only image2d_t b, global float *out) {"
+        "    out[0] = get_image_width(a) + get_image_height(b) + read_imageui(b, (int2)0).x; }"
+        "kernel void other(read_only image2d_t c, global float4 *out) {"
+        "    *out = read_imagef(c, (int2)0); }";
+    shoal_kernel *kernel = test_kernel(measuring, &(shoal_kernel_options){.entry = "measure"});
+    shoal_texture *textures[2];
+    shoal_texture_options options = {.width = 5, .height = 1, .type = SHOAL_TYPE_U8, .channels = 1};
+    for (int i = 0; i < 2; i++)
+        assert_ok(shoal_texture_create((uint8_t[5]){100}, &options, &textures[i]));
+    for (int i = 0; i < 2; i++) {
+        float out = 0;
+        assert_ok(shoal_launch(kernel, 1,
+                               SHOAL_ARGS(SHOAL_TEXTURE(textures[0]), SHOAL_TEXTURE(textures[i]),
+                                          SHOAL_OUT(&out, 1))));
+        assert_true(out == 106);
     }
+    shoal_texture_destroy(textures[0]);
+    shoal_texture_destroy(textures[1]);
+}
+
+// PoCL compiles a kernel again for each workgroup size.
+TEST(many_lengths_share_a_few_workgroup_sizes) {
+    if (!strstr(test_info()->driver, "Portable Computing Language"))
+        skip();
+    shoal_kernel *kernel = test_kernel(
+        "kernel void k(global uint *y) { y[get_global_id(0)] = get_local_size(0); }", NULL);
+    uint32_t *y = TEST_ARRAY(uint32_t, 1030), sizes = 0;
+    bool *seen = TEST_ARRAY(bool, 1030);
+    for (uint32_t length = 1000; length < 1030; length++) {
+        assert_ok(shoal_launch(kernel, length, SHOAL_ARGS(SHOAL_OUT(y, length))));
+        assert_true(y[0] && y[length - 1] == y[0]);
+        sizes += !seen[y[0]];
+        seen[y[0]] = true;
+    }
+    assert_in_range(sizes, 1, 6);
 }
 
 int main(int argc, char **argv) {
@@ -278,7 +308,8 @@ int main(int argc, char **argv) {
         CASE(images_are_written),
         CASE(macros_includes_and_options_reach_the_compiler),
         CASE(errors_point_into_the_users_files_and_nothing_is_printed),
-        CASE(the_process_keeps_its_signal_handlers)};
+        CASE(an_image_that_is_only_measured_needs_no_type),
+        CASE(many_lengths_share_a_few_workgroup_sizes)};
     setenv("SHOAL_TEST_DEVICE", "opencl", false);
     return run_on_every_device(tests, sizeof tests / sizeof *tests, argc, argv);
 }

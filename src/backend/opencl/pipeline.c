@@ -35,7 +35,7 @@ static cl_int run_compiler(const OpenclBuild *build) {
                                    NULL);
 }
 
-bool opencl_build_try(Arena *arena, OpenclBuild *build, const char *text) {
+static bool build_once(Arena *arena, OpenclBuild *build, const char *text) {
     const OpenclDevice *device = build->device;
     cl_int result;
     opencl_build_end(build);
@@ -49,15 +49,29 @@ bool opencl_build_try(Arena *arena, OpenclBuild *build, const char *text) {
     return true;
 }
 
-void opencl_build(Arena *arena, OpenclBuild *build, const char *name, const char *text) {
-    if (opencl_build_try(arena, build, text))
-        return;
+static const char *build_log(Arena *arena, const OpenclBuild *build) {
     const OpenclDevice *device = build->device;
     cl_device_id id = device->adapter->id;
     size_t size = 0;
     device->cl.GetProgramBuildInfo(build->program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = arena_alloc(arena, size + 1, 1);
     device->cl.GetProgramBuildInfo(build->program, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    return log;
+}
+
+// A signal that comes in the moment when PoCL's LLVM has the handlers makes it delete its files.
+bool opencl_build_try(Arena *arena, OpenclBuild *build, const char *text) {
+    enum { ATTEMPTS = 16 };
+    for (int attempt = 1; !build_once(arena, build, text); attempt++)
+        if (attempt == ATTEMPTS || !strstr(build_log(arena, build), "unable to rename temporary"))
+            return false;
+    return true;
+}
+
+void opencl_build(Arena *arena, OpenclBuild *build, const char *name, const char *text) {
+    if (opencl_build_try(arena, build, text))
+        return;
+    const char *log = build_log(arena, build);
     if (strstr(log, "Error in processing command line")) // NVIDIA's way to say so
         arena_unwind(arena, opencl_fail(CL_INVALID_BUILD_OPTIONS, "compile the kernel"));
     native_fail(arena, name, text, log);

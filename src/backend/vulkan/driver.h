@@ -31,6 +31,7 @@
     X(CmdBindDescriptorSets) \
     X(CmdBindPipeline) \
     X(CmdCopyBuffer) \
+    X(CmdCopyQueryPoolResults) \
     X(CmdDispatch) \
     X(CmdDispatchIndirect) \
     X(CmdExecuteCommands) \

@@ -180,16 +180,30 @@ static shoal_status encode_dispatch(VulkanDevice *device, Encoder *encoder,
     return SHOAL_OK;
 }
 
-static shoal_status encode_timestamp(VulkanDevice *device, const Encoder *encoder, uint32_t slot) {
+static shoal_status encode_timestamp(VulkanDevice *device, Encoder *encoder, uint32_t slot) {
     if (!device->timestamps) {
         VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                       .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                       .queryCount = TIMESTAMP_SLOTS};
         VULKAN_CREATE(device, QueryPool, &info, device->timestamps, "create its timers");
     }
+    if (!device->times.state &&
+        device->abilities.properties.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {
+        device->times = (Memory){MEMORY_HOST, TIMESTAMP_SLOTS * sizeof(uint64_t)};
+        TRY(vulkan_memory_create(device, &device->times));
+    }
+    if (device->times.state) { // the slot's last copy must be over
+        await_all(&encoder->order);
+        start_work(device, encoder, 1U << WORK_TRANSFER);
+    }
     device->vk.CmdResetQueryPool(encoder->commands, device->timestamps, slot, 1);
     device->vk.CmdWriteTimestamp(encoder->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                                  device->timestamps, slot);
+    if (device->times.state)
+        device->vk.CmdCopyQueryPoolResults(encoder->commands, device->timestamps, slot, 1,
+                                           use_buffer(encoder, &device->times, WORK_TRANSFER, true),
+                                           slot * sizeof(uint64_t), sizeof(uint64_t),
+                                           VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
     return SHOAL_OK;
 }
 

@@ -109,6 +109,8 @@ typedef struct VulkanDevice {
     Batch *open;                       // has the commands that are not yet submitted
     Order order;                       // as the last batch left it
     VkQueryPool timestamps;
+    // A CPU device copies them here, since asking lavapipe for one waits for all work in flight.
+    Memory times;
 } VulkanDevice;
 
 // Creates a VkType, or returns the failure. A call that fails may leave anything in its output, so

@@ -30,6 +30,8 @@ void vulkan_queue_close(VulkanDevice *device) {
         device->vk.DestroyFence(device->device, device->fences[i].fence, NULL);
     device->vk.DestroySemaphore(device->device, device->timeline, NULL);
     device->vk.DestroyQueryPool(device->device, device->timestamps, NULL);
+    if (device->times.state)
+        vulkan_memory_destroy(device, &device->times);
 }
 
 static shoal_status check_queue(VulkanDevice *device, VkResult result, const char *action) {
@@ -194,11 +196,14 @@ shoal_status vulkan_elapsed(void *state, uint32_t from, uint32_t to, double *sec
     const uint32_t slots[] = {from, to};
     uint64_t times[2];
     for (size_t i = 0; i < COUNT_OF(slots); i++)
-        TRY(vulkan_check(
-            device->vk.GetQueryPoolResults(device->device, device->timestamps, slots[i], 1,
-                                           sizeof *times, &times[i], sizeof *times,
-                                           VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
-            "read a timer"));
+        if (device->times.state)
+            times[i] = ((const uint64_t *)device->times.mapped)[slots[i]];
+        else
+            TRY(vulkan_check(
+                device->vk.GetQueryPoolResults(device->device, device->timestamps, slots[i], 1,
+                                               sizeof *times, &times[i], sizeof *times,
+                                               VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+                "read a timer"));
     const Abilities *abilities = &device->abilities;
     uint64_t ticks = (times[1] - times[0]) & UINT64_MAX >> (64 - abilities->timestamp_bits);
     *seconds = (double)ticks * abilities->properties.properties.limits.timestampPeriod * 1e-9;

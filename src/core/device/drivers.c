@@ -4,6 +4,7 @@
 #include "core/device/context.h"
 #include "core/device/device.h"
 #include "os/driver.h"
+#include "os/exit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -144,6 +145,8 @@ shoal_status drivers_load(shoal_context *context, shoal_backend backend, Driver 
     if ((*driver)->loaded)
         return SHOAL_OK;
     TRY(drivers_check_process());
+    if (exit_has_begun())
+        exit_hold_thread();
     mutex_lock(&context->drivers.lock);
     shoal_status status = (*driver)->loaded ? SHOAL_OK : load(context, backend);
     mutex_unlock(&context->drivers.lock);

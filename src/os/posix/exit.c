@@ -18,8 +18,13 @@ static void unlock_registering(void) {
     pthread_mutex_unlock(&registering);
 }
 
+static void enter_child(void) {
+    unlock_registering();
+    exit_forget_other_threads();
+}
+
 static void watch_forks(void) {
-    pthread_atfork(lock_registering, unlock_registering, unlock_registering);
+    pthread_atfork(lock_registering, unlock_registering, enter_child);
 }
 
 // atexit takes a lock that exit needs too, so neither a fork nor a signal handler may interrupt it.

@@ -107,8 +107,16 @@ static void restore_environment(Arena *arena, void *state) {
             setenv(name_of(arena, before[i]), strchr(before[i], '=') + 1, true);
 }
 
-void settings_restore_signals(Settings *settings) {
-    handlers_restore(&settings->handlers);
+// While LLVM has the signals, it swallows some, and answers others by deleting the files that it is
+// compiling. It takes them all at once, so a look at two of them is enough.
+void settings_watch_signals(Settings *settings) {
+    static const int samples[] = {SIGINT, SIGUSR1};
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        struct sigaction now;
+        if (!sigaction(samples[i], NULL, &now) &&
+            now.sa_handler != settings->handlers.actions[samples[i]].sa_handler)
+            handlers_restore(&settings->handlers);
+    }
 }
 
 void settings_restore(Settings *settings) {

@@ -76,8 +76,11 @@ static bool is_drivers(const struct sigaction *action) {
     if (!dladdr(code, &library) || !dladdr(&drivers_sigfpe, &ours) ||
         library.dli_fbase == ours.dli_fbase)
         return false;
-    return libraries_before(code) >= libraries_before_drivers ||
-           strstr(library.dli_fname, "libLLVM") || strstr(library.dli_fname, "libpocl");
+    static const char *const names[] = {"libLLVM", "libpocl", "libcuda.", "libnvidia-"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strstr(library.dli_fname, names[i]))
+            return true;
+    return libraries_before(code) >= libraries_before_drivers;
 }
 
 void handlers_save(Handlers *handlers) {

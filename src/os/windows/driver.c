@@ -25,7 +25,7 @@ Settings *settings_save(bool starting) {
     return &none;
 }
 
-void settings_restore_signals(Settings *settings) {
+void settings_watch_signals(Settings *settings) {
     (void)settings;
 }
 
