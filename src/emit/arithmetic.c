@@ -83,56 +83,22 @@ static Scalar *binary(Emitter *out, const char *symbol, const char *intrinsic, S
 }
 
 Scalar *c_multiply(Emitter *out, Scalar *a, Scalar *b) {
-    Scalar *product = binary(out, "*", "mul", a, b);
-    if (!out->exact) {
-        product->factors[0] = a;
-        product->factors[1] = b;
-    }
-    return product;
+    return binary(out, "*", "mul", a, b);
 }
 
-// Clang fuses a product with a sum only within one expression.
-static Scalar *sum(Emitter *out, bool negate, Scalar *a, Scalar *b) {
-    if (!out->exact && a->factors[0])
-        return COMPUTE(out->code, a->kind, negate ? "$0 * $1 - $2" : "$0 * $1 + $2", a->factors[0],
-                       a->factors[1], b);
-    if (!out->exact && b->factors[0])
-        return COMPUTE(out->code, a->kind, negate ? "$0 - $1 * $2" : "$0 + $1 * $2", a,
-                       b->factors[0], b->factors[1]);
-    return binary(out, negate ? "-" : "+", negate ? "sub" : "add", a, b);
-}
-
-Scalar *c_add(Emitter *out, Scalar *a, Scalar *b) {
-    return sum(out, false, a, b);
-}
-
-Scalar *c_subtract(Emitter *out, Scalar *a, Scalar *b) {
-    return sum(out, true, a, b);
-}
-
+// A CPU has no approximate instructions worth the name.
 bool c_is_quick(Emitter *out, const char *name, Kind kind) {
-    // OpenCL's own functions suit its GPUs.
-    bool wanted = out->code->dialect == DIALECT_CUDA || out->options->cpu_lanes;
-    return wanted && !out->exact && kind != KIND_F64 &&
+    return !out->exact && !out->options->cpu_lanes && kind != KIND_F64 &&
            has_helper(out->code->dialect, arena_format(out->code->arena, "quick_%s_f32", name));
 }
 
 Scalar *c_call(Emitter *out, const char *name, Scalar *const *operands, uint32_t count) {
     Code *code = out->code;
     Kind kind = operands[0]->kind;
-    c_charge(out, 300, 20);
-    const char *arguments = count > 1 ? "$0, $1" : "$0";
-    const char *pattern = arena_format(code->arena, "%s(%s)", name, arguments);
-    if (c_is_quick(out, name, kind))
-        pattern = arena_format(code->arena, "quick_%s_$T(%s)", name, arguments);
-    else if (out->options->cpu_lanes &&
-             has_helper(code->dialect, arena_format(code->arena, "cpu_%s_f32", name)))
-        pattern = arena_format(code->arena, "cpu_%s_$T($0)", name);
-    // A CPU driver's scalar and vector functions round differently, and lanes must change nothing.
-    else if (out->options->cpu_lanes > 1 && !operands[0]->varying &&
-             !operands[count - 1]->varying && strcmp(name, "sqrt") != 0)
-        pattern =
-            arena_format(code->arena, "%s(($Sx8)$0%s).s0", name, count > 1 ? ", ($Sx8)$1" : "");
+    c_charge(out, 70, 4);
+    const char *pattern =
+        arena_format(code->arena, c_is_quick(out, name, kind) ? "quick_%s_$T(%s)" : "%s(%s)", name,
+                     count > 1 ? "$0, $1" : "$0");
     return code_narrow(code, code_apply(code, kind, pattern, operands, count));
 }
 
@@ -142,12 +108,6 @@ Scalar *c_divide(Emitter *out, Scalar *a, Scalar *b) {
         return COMPUTE(out->code, a->kind, "$0 / $1", a, b);
     return b->constant ? COMPUTE(out->code, a->kind, "$0 * (1.0f / $1)", a, b)
                        : c_call(out, "divide", SCALARS(a, b));
-}
-
-Scalar *c_inverse_root(Emitter *out, Scalar *x) {
-    c_charge(out, 120, 8);
-    return c_is_quick(out, "rsqrt", x->kind) ? c_call(out, "rsqrt", SCALARS(x))
-                                             : COMPUTE(out->code, x->kind, "1 / sqrt($0)", x);
 }
 
 // Saturates, and gives 0 for NaN.
@@ -171,13 +131,6 @@ static Scalar *to_integer(Emitter *out, Scalar *real, Kind kind, bool is_signed)
     return code_choose(code, APPLY(code, KIND_BOOL, "$0 >= $1", real, top),
                        code_constant(code, kind, UINT64_MAX >> (64 - bits + is_signed)),
                        COMPUTE(code, kind, pattern, safe));
-}
-
-// The quotient is exact, as an approximate one would be a whole unit out at multiples.
-static Scalar *real_remainder(Emitter *out, const char *pattern, Scalar *a, Scalar *b) {
-    code_keep(out->code, a);
-    code_keep(out->code, b);
-    return c_subtract(out, a, c_multiply(out, b, COMPUTE(out->code, a->kind, pattern, a, b)));
 }
 
 static Scalar *shift_count(Emitter *out, Scalar *count) {
@@ -219,19 +172,15 @@ Scalar *c_operation(Emitter *out, SpvOp op, Kind kind, Scalar *const *operands, 
     Scalar *a = operands[0], *b = operands[count > 1];
     switch (op) {
     case SpvOpFAdd:
-        return c_add(out, a, b);
+        return binary(out, "+", "add", a, b);
     case SpvOpFSub:
-        return c_subtract(out, a, b);
+        return binary(out, "-", "sub", a, b);
     case SpvOpFMul:
-    case SpvOpVectorTimesScalar:
-    case SpvOpMatrixTimesScalar:
         return c_multiply(out, a, b);
     case SpvOpFDiv:
         return c_divide(out, a, b);
     case SpvOpFRem:
-        return real_remainder(out, "trunc($0 / $1)", a, b);
-    case SpvOpFMod:
-        return real_remainder(out, "floor($0 / $1)", a, b);
+        return c_call(out, "fmod", SCALARS(a, b));
     case SpvOpConvertFToU:
     case SpvOpConvertFToS:
         return to_integer(out, a, kind, op == SpvOpConvertFToS);
@@ -331,8 +280,6 @@ static Value any_or_all(Emitter *out, const Inst *inst) {
 }
 
 Value c_arithmetic(Emitter *out, const Inst *inst) {
-    if (inst->op == SpvOpTranspose || op_has(inst->op, TRAIT_ALGEBRA))
-        return c_matrix_operation(out, inst);
     if (op_has(inst->op, TRAIT_TWO_RESULTS))
         return extended_integers(out, inst);
     if (inst->op == SpvOpAny || inst->op == SpvOpAll)

@@ -42,11 +42,10 @@ typedef struct Scalar {
     bool loaded;    // it comes from memory that is not the same for the whole launch
     bool placed;    // it depends on the workgroup's id
     bool constant;
-    uint64_t bits;             // of a constant
-    uint32_t operations;       // of an expression; else 0
-    struct Scalar *factors[2]; // of a product that may fuse with a sum
-    Scope *scope;              // of a variable
-    uint32_t line;             // that declares it
+    uint64_t bits;       // of a constant
+    uint32_t operations; // of an expression; else 0
+    Scope *scope;        // of a variable
+    uint32_t line;       // that declares it
     bool used, named;
     bool hoisted; // it is used outside its scope, so it is declared at the top
     bool saved;   // it is used after other turns have run, so it lives in the frame

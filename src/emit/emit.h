@@ -11,9 +11,9 @@ typedef enum Dialect { DIALECT_OPENCL, DIALECT_CUDA, DIALECT_HOST } Dialect;
 
 typedef struct EmitOptions {
     Dialect dialect;
-    bool strict, aliased, optimize; // as in Variant
-    uint32_t cpu_lanes;             // as in Target
-    bool serial_groups; // the driver runs a workgroup's threads one at a time, as PoCL does
+    bool aliased, optimize; // as in Variant
+    uint32_t cpu_lanes;     // as in Target
+    bool serial_groups;     // the driver runs a workgroup's threads one at a time, as PoCL does
 } EmitOptions;
 
 typedef struct Emitted {

@@ -272,15 +272,12 @@ Scalar *c_lane(Emitter *out, Scalar *scalar);
 MemoryPlace c_lane_place(Emitter *out, MemoryPlace place);
 
 // arithmetic.c
-Scalar *c_add(Emitter *out, Scalar *a, Scalar *b);
-Scalar *c_subtract(Emitter *out, Scalar *a, Scalar *b);
 Scalar *c_multiply(Emitter *out, Scalar *a, Scalar *b);
 Scalar *c_divide(Emitter *out, Scalar *a, Scalar *b);
-// A function of the C library, or a quicker one where the kernel's language allows.
+// A function of the C library, or a quicker one in a kernel that is fast.
 Scalar *c_call(Emitter *out, const char *name, Scalar *const *operands, uint32_t count);
 // Whether the prelude has an approximation, quick_NAME, that may serve.
 bool c_is_quick(Emitter *out, const char *name, Kind kind);
-Scalar *c_inverse_root(Emitter *out, Scalar *x);
 Value c_bitcast(Emitter *out, Value from, Kind kind);
 // One component of an instruction's result.
 Scalar *c_operation(Emitter *out, SpvOp op, Kind kind, Scalar *const *operands, uint32_t count);
@@ -289,10 +286,6 @@ typedef Scalar *Componentwise(Emitter *out, const Inst *inst, Scalar *const *ope
 // Takes the operands from `first` on. One that is a scalar stands for each component.
 Value c_each_component(Emitter *out, const Inst *inst, uint32_t first, Componentwise *compute);
 Value c_arithmetic(Emitter *out, const Inst *inst);
-
-// algebra.c
-Value c_matrix_operation(Emitter *out, const Inst *inst);
-Value c_geometry(Emitter *out, const Inst *inst);
 
 // phi.c
 // Ahead of a construct: the variables that are assigned in it and read at its end.

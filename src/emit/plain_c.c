@@ -8,9 +8,8 @@
 
 #include <string.h>
 
-static const char *const overloaded[] = {"min",  "max",   "fmin",    "fmax",  "fabs",
-                                         "sqrt", "fma",   "ceil",    "floor", "trunc",
-                                         "rint", "isinf", "copysign"};
+static const char *const overloaded[] = {"min", "max",  "fmin",  "fmax",  "fabs", "sqrt",
+                                         "fma", "ceil", "floor", "trunc", "rint", "isinf"};
 
 // The first of `stops` that is outside all brackets, or else the end of the text or its bracket.
 static const char *find_outside(const char *at, const char *stops) {

@@ -161,10 +161,6 @@ const Helper host_number_helpers[] = {
     EXTREME("min", "<"), EXTREME("max", ">"),
     {"fabs_$T", "HELPER $T fabs_$T($T x) { return as_$T(as_$U(x) & ~0ull >> (65 - $B)); }"},
     {"isinf_$T", "#define isinf_$T(x) (fabs_$T(x) == ($S)__builtin_inf())"},
-    {"copysign_$T",
-     "HELPER $T copysign_$T($T x, $T y) {\n"
-     "    return as_$T(as_$U(fabs_$T(x)) | (as_$U(y) ^ as_$U(fabs_$T(y))));\n"
-     "}"},
 
     {"to_half_$V",
      "HELPER $U to_half_$T($T x) {\n"

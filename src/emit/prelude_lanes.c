@@ -47,15 +47,6 @@
      "    }\n" \
      "}"}
 
-// PoCL 3.1's vector forms of these go wrong in one lane when another holds a large number.
-#define LANE_BY_LANE(name) \
-    {"cpu_" name "_$T", \
-     "static __attribute__((noinline)) $T cpu_" name "_$T($T x) {\n" \
-     "    for (int lane = 0; lane < $N; lane++)\n" \
-     "        (($S *)&x)[lane] = " name "((($S *)&x)[lane]);\n" \
-     "    return x;\n" \
-     "}"}
-
 const Helper lane_helpers[] = {
     {"EACH", "#define EACH(i, count) _Pragma(\"unroll\") for (int i = 0; i < (count); i++)"},
     {"to_$V", "#define to_$T(x) __builtin_convertvector(x, $T)"},
@@ -108,23 +99,6 @@ const Helper lane_helpers[] = {
      "    return a / b;\n"
      "#endif\n"
      "}"},
-
-    LANE_BY_LANE("sin"), LANE_BY_LANE("cos"), LANE_BY_LANE("tan"),
-    {"sine_$T",
-     "// Of x and some quarter turns: Taylor's series about the nearest multiple of pi / 2.\n"
-     "HELPER $T sine_$T($T x, u32 quarters) {\n"
-     "    $T rounded = x * 0.636619772f + 0x1.8p23f, n = rounded - 0x1.8p23f;\n"
-     "    $T r = x - n * 1.5703125f - n * 4.83751297e-4f - n * 7.54978995e-8f, q = r * r;\n"
-     "    $T odd = r + r * q * (-1 / 6.0f + q * (1 / 120.0f + q * (-1 / 5040.0f + q * (1 / 362880.0f))));\n"
-     "    $T even = 1 + q * (-0.5f + q * (1 / 24.0f + q * (-1 / 720.0f + q * (1 / 40320.0f))));\n"
-     "    $U turn = as_$U(rounded) + quarters;\n"
-     "    $T near = as_$T(as_$U((turn & 1) != 0 ? even : odd) ^ (turn & 2) << 30);\n"
-     "    $I far = fabs(x) > 8192;\n"
-     "    return !any_$I(far) ? near : far ? (quarters ? cpu_cos_$T(x) : cpu_sin_$T(x)) : near;\n"
-     "}"},
-    {"quick_sin_$T", "#define quick_sin_$T(x) sine_$T(x, 0)"},
-    {"quick_cos_$T", "#define quick_cos_$T(x) sine_$T(x, 1)"},
-    {"quick_tan_$T", "#define quick_tan_$T(x) (sine_$T(x, 0) / sine_$T(x, 1))"},
     {0},
 };
 // clang-format on

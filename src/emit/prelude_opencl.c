@@ -1,6 +1,9 @@
 // Helpers for OpenCL C 1.2.
 #include "emit/prelude.h"
 
+#define NATIVE(name) \
+    { "quick_" name "_f32", "#define quick_" name "_f32 native_" name }
+
 const Helper opencl_helpers[] = {
     {"HELPER", "#define HELPER static inline __attribute__((always_inline))"},
     {"f64", "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
@@ -25,6 +28,17 @@ const Helper opencl_helpers[] = {
                      "    return unpack_half_$T(bits);\n"
                      "#endif\n"
                      "}"},
+
+    NATIVE("divide"),
+    NATIVE("sqrt"),
+    NATIVE("rsqrt"),
+    NATIVE("exp"),
+    NATIVE("exp2"),
+    NATIVE("log"),
+    NATIVE("log2"),
+    NATIVE("sin"),
+    NATIVE("cos"),
+    NATIVE("tan"),
 
     {"leading_zeros_$T", "#define leading_zeros_$T clz"},
     {"count_bits_$T", "#define count_bits_$T popcount"},

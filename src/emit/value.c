@@ -219,35 +219,18 @@ static bool stays_inline(const Emitter *out, const Inst *inst) {
            !(out->turns.interleaved && has_barrier_between(inst, user));
 }
 
-// Whether a product fuses with a sum must not depend on lanes, nor on where bounds checks fall.
-static bool may_fuse(const Emitter *out, const Inst *inst) {
-    const Inst *user = sole_user(inst);
-    const BlockPlace *blocks = out->structure.blocks;
-    return user && (user->op == SpvOpFAdd || user->op == SpvOpFSub) &&
-           blocks[user->parent->id].loop == blocks[inst->parent->id].loop;
-}
-
 void c_instruction(Emitter *out, Inst *inst) {
     Effect effect = inst_effect(inst);
     if (effect == EFFECT_STRUCTURE || effect == EFFECT_TERMINATOR || effect == EFFECT_CONSTANT ||
         inst->op == SpvOpPhi || inst->op == SpvOpVariable || is_access_chain(inst))
         return;
-    out->exact =
-        out->options->strict || find_decoration(inst, NO_MEMBER, SpvDecorationNoContraction);
+    out->exact = find_decoration(inst, NO_MEMBER, SpvDecorationNoContraction);
     out->ever_exact |= out->exact;
     c_note_effect(out, inst);
     uint32_t before = out->code->operations;
     Value value = out->values[inst->id] = compute(out, inst);
     c_charge(out, 5.0 * (out->code->operations - before), 0.5 * (out->code->operations - before));
-    for (uint32_t i = 0; i < value.count; i++) {
-        Scalar *part = value.parts[i];
-        if (!may_fuse(out, inst))
-            part->factors[0] = part->factors[1] = NULL;
-        if (stays_inline(out, inst))
-            continue;
-        for (uint32_t k = 0; k < 2 && part->factors[k]; k++)
-            code_keep(out->code, part->factors[k]);
-        code_keep(out->code, part);
-    }
+    for (uint32_t i = 0; i < value.count && !stays_inline(out, inst); i++)
+        code_keep(out->code, value.parts[i]);
     c_name_value(out, value, inst->name, inst->type);
 }

@@ -38,6 +38,17 @@ static Inst *product_by_parts(Builder *builder, const Inst *inst) {
     return build(builder, SpvOpCompositeConstruct, inst->type, parts, count);
 }
 
+static Inst *transpose(Builder *builder, const Inst *inst) {
+    Inst *matrix = operand(inst, 0), *columns[4], *parts[4];
+    uint32_t count = type_child_count(inst->type), rows = type_child_count(matrix->type);
+    for (uint32_t column = 0; column < count; column++) {
+        for (uint32_t row = 0; row < rows; row++)
+            parts[row] = build_extract(builder, build_extract(builder, matrix, row), column);
+        columns[column] = build_vector(builder, parts, rows);
+    }
+    return build(builder, SpvOpCompositeConstruct, inst->type, columns, count);
+}
+
 // Of what is left of a square matrix without some rows and columns, each named by a bit.
 static Inst *determinant(Builder *builder, Inst *matrix, uint32_t rows, uint32_t columns) {
     uint32_t size = type_child_count(matrix->type), column = 0, terms = 0;
@@ -166,6 +177,8 @@ Inst *expand_algebra(const Lowering *lowering, Builder *builder, Inst *inst) {
     case SpvOpMatrixTimesMatrix:
     case SpvOpOuterProduct:
         return product_by_parts(builder, inst);
+    case SpvOpTranspose:
+        return transpose(builder, inst);
     case SpvOpExtInst:
         return expand_geometry(lowering, builder, inst);
     default:

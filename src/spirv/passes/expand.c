@@ -3,6 +3,7 @@
 //
 //     m = mix(x, y, t)        becomes        m = x * (1 - t) + y * t
 //     p = pow(x, 2)                          p = x * x
+#include "spirv/opcodes.h"
 #include "spirv/passes/reals.h"
 
 #include <math.h>
@@ -138,6 +139,8 @@ static Inst *expand(const Lowering *lowering, Builder *builder, Inst *inst) {
     // GLSL's mediump would let a driver compute in half precision.
     if (!lowering->variant->fast)
         remove_decoration(inst, NO_MEMBER, SpvDecorationRelaxedPrecision);
+    if (lowering->variant->strict && glsl_family(called_function(inst)) == GLSL_UNPACK)
+        make_precise(builder->module, inst);
     switch (inst->op) {
     case SpvOpFDiv:
         return divide(builder, operand(inst, 0), operand(inst, 1));

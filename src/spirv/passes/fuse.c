@@ -6,6 +6,7 @@
 //     s = c - p
 //
 // A product is fused only if sums are its only users, so that no code sees it both rounded and not.
+#include "spirv/opcodes.h"
 #include "spirv/passes/reals.h"
 
 enum { MAX_DEPTH = 8 };
@@ -150,7 +151,10 @@ void fuse_products(Module *module, Inst *function) {
         simplify(module, function);
 }
 
+// Unpacking a normalized number multiplies by the reciprocal of its scale, unless it is precise. A
+// division would cost several times as much.
 void forbid_contraction(Module *module, Inst *function) {
     EACH_IN_FUNCTION (inst, function)
-        make_precise(module, inst);
+        if (glsl_family(called_function(inst)) != GLSL_UNPACK)
+            make_precise(module, inst);
 }
