@@ -45,6 +45,7 @@ enum {
     X(DEVICE, "device", true, FOR_KERNEL | FOR_DEVICES) \
     X(OUTPUT, "output", true, FOR_COMPILE) \
     X(EMIT, "emit", true, FOR_COMPILE) \
+    X(OPTIMIZED, "optimized", false, FOR_COMPILE) \
     X(JSON, "json", false, FOR_DEVICES | FOR_CHECK) \
     X(HELP, "help", false, 0) \
     X(VERSION, "version", false, 0)
@@ -286,9 +287,14 @@ static void apply(Options *options, OptionId id, const char *text) {
         options->output = text;
         break;
     case OPTION_EMIT:
-        options->emit = strcasecmp(text, "saved")
-                            ? parse_language("--emit", text, "spirv, opencl, cuda, glsl or saved")
-                            : SHOAL_LANGUAGE_AUTO;
+        options->emit_ir = !strcasecmp(text, "ir");
+        options->emit =
+            options->emit_ir || !strcasecmp(text, "saved")
+                ? SHOAL_LANGUAGE_AUTO
+                : parse_language("--emit", text, "spirv, opencl, cuda, glsl, ir or saved");
+        break;
+    case OPTION_OPTIMIZED:
+        options->optimized = true;
         break;
     case OPTION_JSON:
         options->json = true;

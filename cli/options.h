@@ -19,7 +19,8 @@ typedef struct Options {
     Command command;
     const char *file, *output, *save;
     bool json, time;
-    shoal_language emit; // SHOAL_LANGUAGE_AUTO is a saved kernel
+    shoal_language emit; // SHOAL_LANGUAGE_AUTO is a saved kernel, unless it is the IR
+    bool emit_ir, optimized;
     shoal_context_options context;
     shoal_kernel_options kernel;
     shoal_launch_options launch;

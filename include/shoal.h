@@ -467,10 +467,18 @@ SHOAL_API shoal_status shoal_kernel_save(shoal_kernel *kernel, const char *path)
 SHOAL_API void shoal_kernel_destroy(shoal_kernel *kernel);
 
 /* The kernel as SPIR-V, or as the OpenCL C, CUDA C++ or GLSL that a back end would be given with
- * optimisation off. The
- * kernel owns the code. Text ends with a NUL, which `size` leaves out. */
+ * optimisation off. The kernel owns the code. Text ends with a NUL, which `size` leaves out. */
 SHOAL_API shoal_status shoal_kernel_get_code(shoal_kernel *kernel, shoal_language language,
                                              const void **code, size_t *size);
+/* The same, but optimised as for a large launch on a typical GPU. The SPIR-V is then what a driver
+ * takes, with Shoal's own bindings, and not a kernel to load again. To see the code of one real
+ * launch, set SHOAL_DEBUG=code. */
+SHOAL_API shoal_status shoal_kernel_get_optimized_code(shoal_kernel *kernel,
+                                                       shoal_language language, const void **code,
+                                                       size_t *size);
+/* Shoal's intermediate form after all passes, as text for people; later versions may change it. The
+ * kernel owns the text. */
+SHOAL_API shoal_status shoal_kernel_get_ir(shoal_kernel *kernel, bool optimized, const char **text);
 /* Lines that say how a large launch on a GPU is optimised, or why not. The kernel owns them. */
 SHOAL_API shoal_status shoal_kernel_explain(shoal_kernel *kernel, const char **text);
 

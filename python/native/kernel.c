@@ -151,12 +151,25 @@ FUNCTION(kernel_find) {
 FUNCTION(kernel_code) {
     shoal_kernel *kernel;
     shoal_language language;
+    int optimized;
     const void *code;
     size_t size;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_pointer, &kernel, to_language, &language) ||
-        !CALL(shoal_kernel_get_code(kernel, language, &code, &size)))
+    if (!PyArg_ParseTuple(arguments, "O&O&p", to_pointer, &kernel, to_language, &language,
+                          &optimized) ||
+        !CALL(optimized ? shoal_kernel_get_optimized_code(kernel, language, &code, &size)
+                        : shoal_kernel_get_code(kernel, language, &code, &size)))
         return NULL;
     return PyBytes_FromStringAndSize(code, (Py_ssize_t)size);
+}
+
+FUNCTION(kernel_ir) {
+    shoal_kernel *kernel;
+    int optimized;
+    const char *text;
+    if (!PyArg_ParseTuple(arguments, "O&p", to_pointer, &kernel, &optimized) ||
+        !CALL(shoal_kernel_get_ir(kernel, optimized, &text)))
+        return NULL;
+    return PyBytes_FromString(text);
 }
 
 FUNCTION(kernel_explain) {
@@ -175,6 +188,6 @@ FUNCTION(kernel_save) {
                    CALL(shoal_kernel_save(kernel, path)));
 }
 
-PyMethodDef kernel_functions[] = {
-    ENTRY(kernel_create), ENTRY(kernel_for_map), ENTRY(kernel_info), ENTRY(kernel_find),
-    ENTRY(kernel_code),   ENTRY(kernel_explain), ENTRY(kernel_save), {0}};
+PyMethodDef kernel_functions[] = {ENTRY(kernel_create),  ENTRY(kernel_for_map), ENTRY(kernel_info),
+                                  ENTRY(kernel_find),    ENTRY(kernel_code),    ENTRY(kernel_ir),
+                                  ENTRY(kernel_explain), ENTRY(kernel_save),    {0}};

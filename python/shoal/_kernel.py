@@ -163,9 +163,14 @@ class Kernel:
         """The dtype of a parameter, or of one element if it is an array, padding included."""
         return self._slots[name].dtype
 
-    def code(self, language: str = "spirv") -> bytes:
-        """The kernel as "spirv", "opencl", "cuda" or "glsl"."""
-        return _native.kernel_code(self._handle, language)
+    def code(self, language: str = "spirv", *, optimized: bool = False) -> bytes:
+        """The kernel as "spirv", "opencl", "cuda", "glsl", or "ir", Shoal's intermediate form.
+
+        With `optimized`, it is the code for a large launch on a typical GPU.
+        """
+        if language == "ir":
+            return _native.kernel_ir(self._handle, optimized)
+        return _native.kernel_code(self._handle, language, optimized)
 
     def explain(self) -> str:
         """How a large launch on a GPU is optimised, or why not."""

@@ -105,17 +105,41 @@ shoal_status shoal_kernel_save(shoal_kernel *kernel, const char *path) {
     return context_report(kernel->context, kernel_save(kernel, path));
 }
 
-shoal_status shoal_kernel_get_code(shoal_kernel *kernel, shoal_language language, const void **code,
-                                   size_t *size) {
+static shoal_status get_code(shoal_kernel *kernel, shoal_language language, bool optimized,
+                             const void **code, size_t *size) {
     if (!kernel || !code || !size)
         return context_report(NULL, FAIL_NULL(kernel ? "the result" : "the kernel"));
     if ((unsigned)language > SHOAL_LANGUAGE_SPIRV)
         return context_report(kernel->context,
                               FAIL(SHOAL_ERROR_USAGE, "the language is not one of Shoal's"));
+    if (language == SHOAL_LANGUAGE_AUTO)
+        return context_report(kernel->context,
+                              FAIL(SHOAL_ERROR_UNSUPPORTED,
+                                   "%s cannot be turned into auto; name a language",
+                                   shoal_language_name(kernel->language)));
     Bytes shown;
-    shoal_status status = kernel_get_code(kernel, language, &shown);
+    shoal_status status = kernel_get_code(kernel, language, optimized, &shown);
     *code = shown.data;
     *size = shown.size;
+    return context_report(kernel->context, status);
+}
+
+shoal_status shoal_kernel_get_code(shoal_kernel *kernel, shoal_language language, const void **code,
+                                   size_t *size) {
+    return get_code(kernel, language, false, code, size);
+}
+
+shoal_status shoal_kernel_get_optimized_code(shoal_kernel *kernel, shoal_language language,
+                                             const void **code, size_t *size) {
+    return get_code(kernel, language, true, code, size);
+}
+
+shoal_status shoal_kernel_get_ir(shoal_kernel *kernel, bool optimized, const char **text) {
+    if (!kernel || !text)
+        return context_report(NULL, FAIL_NULL(kernel ? "the result" : "the kernel"));
+    Bytes shown;
+    shoal_status status = kernel_get_code(kernel, SHOAL_LANGUAGE_AUTO, optimized, &shown);
+    *text = shown.data;
     return context_report(kernel->context, status);
 }
 

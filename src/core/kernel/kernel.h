@@ -36,8 +36,8 @@ struct shoal_kernel {
     ParamVariant *constants;    // likewise: the values that it was created with
     LIST(SavedBinary) binaries;
 
-    Mutex compiling; // also guards `arena`, `shown` and `explanation`
-    Bytes shown[SHOAL_LANGUAGE_SPIRV + 1];
+    Mutex compiling;                          // also guards `arena`, `shown` and `explanation`
+    Bytes shown[2][SHOAL_LANGUAGE_SPIRV + 1]; // by kernel_get_code's arguments
     const char *explanation;
     Mutex lock;
     struct Pipeline *pipelines; // most recently used first
@@ -80,6 +80,7 @@ void kernel_release(shoal_kernel *kernel);
 // saved.c
 shoal_status kernel_save(shoal_kernel *kernel, const char *path);
 
-// show.c: the kernel owns the results.
-shoal_status kernel_get_code(shoal_kernel *kernel, shoal_language language, Bytes *code);
+// show.c: the kernel owns the results. SHOAL_LANGUAGE_AUTO stands for the IR.
+shoal_status kernel_get_code(shoal_kernel *kernel, shoal_language language, bool optimized,
+                             Bytes *code);
 shoal_status kernel_explain(shoal_kernel *kernel, const char **text);

@@ -3,12 +3,14 @@
 
 #include "backend/arithmetic.h"
 #include "os/call.h"
+#include "spirv/print.h"
 
 #include <string.h>
 
 typedef struct Showing {
     shoal_kernel *kernel;
-    shoal_language language;
+    shoal_language language; // SHOAL_LANGUAGE_AUTO for the IR
+    bool optimized;
 } Showing;
 
 // As for a large launch on a typical GPU, with no device at hand.
@@ -49,40 +51,58 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, shoal_la
     return program;
 }
 
-static void write_code(Arena *scratch, void *state) {
-    const Showing *showing = state;
-    shoal_kernel *kernel = showing->kernel;
-    shoal_language language = showing->language;
-    const Backend *backend =
-        backend_built_in(language == SHOAL_LANGUAGE_OPENCL ? SHOAL_BACKEND_OPENCL
-                         : language == SHOAL_LANGUAGE_CUDA ? SHOAL_BACKEND_CUDA
-                         : language == SHOAL_LANGUAGE_GLSL ? SHOAL_BACKEND_OPENGL
-                                                           : SHOAL_BACKEND_ANY);
-    if (kernel_is_native(kernel) && language == kernel->language) {
-        kernel->shown[language] = (Bytes){kernel->source.text, kernel->source.size};
-    } else if (!kernel_is_native(kernel) && language == SHOAL_LANGUAGE_SPIRV) {
-        Bytes words = kernel_standard_spirv(scratch, kernel);
-        arena_join(&kernel->arena, scratch);
-        kernel->shown[language] =
-            (Bytes){arena_copy(&kernel->arena, words.data, words.size), words.size};
-    } else if (kernel_is_native(kernel) || !backend) {
-        arena_fail(scratch, SHOAL_ERROR_UNSUPPORTED, "%s cannot be turned into %s",
-                   shoal_language_name(kernel->language), shoal_language_name(language));
-    } else {
-        Program program = lower_for_show(scratch, kernel, language, false);
-        backend->translate(scratch, NULL, &program);
-        arena_join(&kernel->arena, scratch);
-        kernel->shown[language] = (Bytes){
-            arena_copy(&kernel->arena, program.code.data, program.code.size), program.code.size};
-    }
+static const Backend *backend_that_takes(shoal_language language) {
+    return backend_built_in(language == SHOAL_LANGUAGE_OPENCL ? SHOAL_BACKEND_OPENCL
+                            : language == SHOAL_LANGUAGE_CUDA ? SHOAL_BACKEND_CUDA
+                            : language == SHOAL_LANGUAGE_GLSL ? SHOAL_BACKEND_OPENGL
+                                                              : SHOAL_BACKEND_ANY);
 }
 
-shoal_status kernel_get_code(shoal_kernel *kernel, shoal_language language, Bytes *code) {
+static Bytes ir_of(Arena *arena, const Program *program) {
+    Text text = text_new(arena);
+    print_module(&text, program->module, NULL);
+    return (Bytes){text.data, text.size};
+}
+
+static Bytes code_of(Arena *scratch, const Showing *showing) {
+    const shoal_kernel *kernel = showing->kernel;
+    shoal_language language = showing->language;
+    bool is_ir = language == SHOAL_LANGUAGE_AUTO, is_spirv = language == SHOAL_LANGUAGE_SPIRV;
+    const Backend *backend = backend_that_takes(language);
+    if (kernel_is_native(kernel) && language == kernel->language)
+        return (Bytes){kernel->source.text, kernel->source.size};
+    if (kernel_is_native(kernel) || (!backend && !is_ir && !is_spirv))
+        arena_fail(scratch, SHOAL_ERROR_UNSUPPORTED, "%s cannot be turned into %s",
+                   shoal_language_name(kernel->language),
+                   is_ir ? "Shoal's IR" : shoal_language_name(language));
+    if (is_spirv && !showing->optimized)
+        return kernel_standard_spirv(scratch, kernel);
+    Program program = lower_for_show(scratch, kernel, language, showing->optimized);
+    if (is_ir)
+        return ir_of(scratch, &program);
+    if (is_spirv)
+        return module_write(program.module);
+    backend->translate(scratch, NULL, &program);
+    return program.code;
+}
+
+static void keep_code(Arena *scratch, void *state) {
+    const Showing *showing = state;
+    shoal_kernel *kernel = showing->kernel;
+    Bytes code = code_of(scratch, showing);
+    arena_join(&kernel->arena, scratch);
+    if (!kernel_is_native(kernel))
+        code.data = arena_copy(&kernel->arena, code.data, code.size);
+    kernel->shown[showing->optimized][showing->language] = code;
+}
+
+shoal_status kernel_get_code(shoal_kernel *kernel, shoal_language language, bool optimized,
+                             Bytes *code) {
     mutex_lock(&kernel->compiling);
-    shoal_status status = kernel->shown[language].data
-                              ? SHOAL_OK
-                              : arena_try_deep(write_code, &(Showing){kernel, language});
-    *code = kernel->shown[language];
+    const Bytes *shown = &kernel->shown[optimized][language];
+    shoal_status status =
+        shown->data ? SHOAL_OK : arena_try_deep(keep_code, &(Showing){kernel, language, optimized});
+    *code = *shown;
     mutex_unlock(&kernel->compiling);
     return status;
 }
