@@ -76,7 +76,7 @@ def test_devices(shoal):
     (default,) = (device for device in report["devices"] if device["default"])
     assert f"{default['name']} (default)" in shoal("devices")
     backends = {device["backend"] for device in report["devices"]}
-    assert backends | set(report["problems"]) == {"vulkan", "cuda", "opencl", "opengl"}
+    assert backends | set(report["problems"]) == {"vulkan", "cuda", "opencl", "opengl", "host"}
 
 
 def test_check_gives_every_entry_point_and_layout(shoal, wgsl):

@@ -45,7 +45,7 @@ TEST(contexts_and_devices) {
 
     shoal_native_device native = {0};
     assert_ok(shoal_device_get_native(test_device, &native));
-    assert_non_null(native.device);
+    assert_int_equal(native.device == NULL, test_info()->backend == SHOAL_BACKEND_HOST);
 }
 
 TEST(kernels) {

@@ -256,8 +256,8 @@ TEST(a_copy_may_overlap_through_a_wrapped_buffer) {
     assert_ok(shoal_buffer_get_native(buffer, &handle, &offset));
     shoal_status status = shoal_buffer_wrap(handle, offset + COUNT * sizeof *words,
                                             &(shoal_buffer_options){.device = test_device}, &view);
-    if (test_info()->backend != SHOAL_BACKEND_CUDA &&
-        test_info()->backend != SHOAL_BACKEND_OPENCL) {
+    if (test_info()->backend == SHOAL_BACKEND_VULKAN ||
+        test_info()->backend == SHOAL_BACKEND_OPENGL) {
         assert_fails(status, SHOAL_ERROR_UNSUPPORTED, "cannot wrap");
         return;
     }

@@ -105,7 +105,7 @@ TEST(large_arrays_of_a_thread_run_or_are_refused) {
     run("large_arrays.comp", COUNT, SHOAL_ARGS(SHOAL_OUT(results, COUNT)));
     for (uint32_t i = 0; i < COUNT; i++)
         assert_int_equal(results[i], i % 3 ? i * (i * 7 % LENGTH) : 0);
-    if (test_info()->type != SHOAL_DEVICE_CPU)
+    if (test_info()->type != SHOAL_DEVICE_CPU || test_info()->backend != SHOAL_BACKEND_OPENCL)
         return;
     const char *macro = "BARRIER";
     shoal_kernel *kernel = NULL;

@@ -17,7 +17,8 @@ int run_on_emitted_devices(const struct CMUnitTest *tests, size_t count, int arg
         total = 0;
     for (size_t i = 0; i < total && i < MAX_DEVICES; i++) {
         const shoal_device_info *info = shoal_device_get_info(devices[i]);
-        if (info->backend == SHOAL_BACKEND_CUDA || info->backend == SHOAL_BACKEND_OPENCL)
+        if (info->backend == SHOAL_BACKEND_CUDA || info->backend == SHOAL_BACKEND_OPENCL ||
+            info->backend == SHOAL_BACKEND_HOST)
             snprintf(names[served++], sizeof *names, "%s:%u", shoal_backend_name(info->backend),
                      info->index);
     }

@@ -136,7 +136,7 @@ static unsigned rank(const shoal_device *device, shoal_power power) {
 
 static bool worth_loading(const Search *search, shoal_backend backend) {
     uint64_t features = search->needs->query.features;
-    return (search->backend ? backend == search->backend : backend != SHOAL_BACKEND_HOST) &&
+    return (!search->backend || backend == search->backend) &&
            (!(features & SHOAL_FEATURE_OPENCL_C) || backend == SHOAL_BACKEND_OPENCL) &&
            (!(features & SHOAL_FEATURE_CUDA_CPP) || backend == SHOAL_BACKEND_CUDA) &&
            !(search->cpu_only && backend == SHOAL_BACKEND_CUDA);
@@ -238,7 +238,7 @@ static int compare_devices(const void *left, const void *right) {
 }
 
 shoal_status list_devices(shoal_context *context, DeviceList *list) {
-    for (int i = 0; gpu_order[i] != SHOAL_BACKEND_HOST; i++) {
+    for (int i = 0; i < LAST_BACKEND; i++) {
         Driver *driver;
         TRY(drivers_load(context, gpu_order[i], &driver));
     }
