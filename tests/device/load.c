@@ -108,8 +108,9 @@ static shoal_status work_in_other_ways(Worker *worker, uint32_t round) {
         shoal_sequence_add(sequence, NULL, axpy, SHOAL_THREADS(COUNT),
                            SHOAL_ARGS(SHOAL_PIPE("x"), SHOAL_PIPE("y"), SHOAL_VALUE(round))) ||
         shoal_sequence_repeat(sequence, &(shoal_repeat_options){.times = TIMES}) ||
-        shoal_sequence_run(sequence, NULL,
-                           SHOAL_ARGS(SHOAL_NAMED("x", SHOAL_BUFFER(worker->shared)))) ||
+        shoal_sequence_run(
+            sequence, NULL,
+            SHOAL_ARGS(SHOAL_NAMED("x", SHOAL_RANGE(worker->shared, 0, COUNT * sizeof *y)))) ||
         shoal_sequence_buffer(sequence, "y", &sums) ||
         shoal_launch_with(axpy, &options,
                           SHOAL_ARGS(SHOAL_BUFFER(sums), SHOAL_OUT(y, COUNT), SHOAL_VALUE(2)));
