@@ -104,6 +104,7 @@ typedef struct Program {
     // Set by translate, which need not call the driver. The core's cache is keyed on `code`,
     // `symbol`, the options and the adapter.
     Bytes code;
+    Bytes readable_code; // for SHOAL_DEBUG, if `code` is more than source text or SPIR-V
     uint32_t local_size[3];
     Keeper keeper;
 } Program;

@@ -32,3 +32,12 @@ bool debug_has(const char *settings, const char *key, const char *value) {
     }
     return false;
 }
+
+const char *debug_value(Arena *arena, const char *settings, const char *key) {
+    const char *start = arena_format(arena, ",%s=", key);
+    const char *found = strstr(arena_format(arena, ",%s", settings ? settings : ""), start);
+    if (!found)
+        return NULL;
+    found += strlen(start);
+    return arena_copy(arena, found, strcspn(found, ","));
+}

@@ -2,7 +2,7 @@
 // They are words, or KEY=VALUE, with commas between.
 #pragma once
 
-#include "base/base.h"
+#include "base/arena.h"
 
 // The variable as it was when first asked for; NULL if it was unset or empty. It never changes, so
 // no cache in memory can mix code that was made under different settings.
@@ -10,3 +10,5 @@ const char *debug_settings(void);
 
 // Whether `settings`, which may be NULL, holds KEY=VALUE; or the bare KEY, if `value` is NULL.
 bool debug_has(const char *settings, const char *key, const char *value);
+// The VALUE of the first KEY=VALUE, or NULL.
+const char *debug_value(Arena *arena, const char *settings, const char *key);

@@ -45,7 +45,8 @@ const LoweringPass lowering_passes[] = {
     // Simplifying shares the loads from buffers that this marks as never written.
     {"describe_buffers", describe_buffers},
     // A texture that went through a local variable can then be traced to its parameter.
-    {"promote_variables", .run_on_function = promote_variables},
+    {"promote_variables", .run_on_function = promote_variables,
+     .parts = "split_variables make_tables"},
     // Texels become buffer accesses before any pass reasons about those.
     {"lower_textures", lower_textures, .promises = PROMISE_NO_TEXTURES},
     // Textures are buffers now, and promotion has removed dead stores.
@@ -106,7 +107,8 @@ const LoweringPass lowering_passes[] = {
     // The fault record is a new buffer, and some stores have gone.
     {"describe_final_buffers", describe_buffers, .optional = true},
     // Only now is it known which parameters and launch fields the code still uses.
-    {"lay_out_arguments", lay_out_arguments, .promises = PROMISE_LAID_OUT},
+    {"lay_out_arguments", lay_out_arguments, .parts = "inline_blocks",
+     .promises = PROMISE_LAID_OUT},
 
     // Simplifying would undo it.
     {"lengthen_breaks", .run_on_function = lengthen_breaks},
@@ -122,7 +124,7 @@ const LoweringPass lowering_passes[] = {
 Lowered *lower(Arena *arena, Module *module, EntryPoint *entry, const Target *target,
                const Variant *variant, const ParamVariant *params) {
     module->debug = debug_settings();
-    check_debug_settings(module, lowering_passes);
+    check_debug_settings(module->arena, module->debug, lowering_passes);
     Lowering *lowering = lowering_new(arena, module, entry, target, variant, params);
     inspect(lowering, "input");
     for (const LoweringPass *pass = lowering_passes; pass->name; pass++)

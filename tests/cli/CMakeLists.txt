@@ -7,5 +7,6 @@ target_include_directories(test_fuzz_npy PRIVATE ${cli})
 target_link_libraries(test_fuzz_npy PRIVATE Threads::Threads)
 
 shoal_pytest(cli_commands test_commands.py)
+shoal_pytest(cli_inspection test_inspection.py)
 shoal_pytest(cli_files test_files.py)
 shoal_pytest(cli_pictures test_pictures.py)

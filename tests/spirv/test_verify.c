@@ -205,13 +205,11 @@ TEST(each_flaw_is_found_and_named) {
 }
 
 static void check_settings(Arena *arena, void *state) {
-    Module *module = module_new(arena);
-    module->debug = state;
-    check_debug_settings(module, lowering_passes);
+    check_debug_settings(arena, state, lowering_passes);
 }
 
 TEST(settings_that_cannot_be_followed_are_refused) {
-    run_in_arena(check_settings, "verify,print=widen,skip=fold_rows,skip=simplify", SHOAL_OK, "");
+    run_in_arena(check_settings, "verify,print=widen,skip=fold_rows,save=/a b", SHOAL_OK, "");
     run_in_arena(check_settings, "verify,prin", SHOAL_ERROR_USAGE, "SHOAL_DEBUG has 'prin'");
     run_in_arena(check_settings, "print=fold", SHOAL_ERROR_USAGE, "'print=fold'");
     run_in_arena(check_settings, "skip=inline_calls", SHOAL_ERROR_USAGE, "skip=fold_rows");

@@ -52,6 +52,7 @@ void opengl_translate(Arena *arena, void *state, Program *program) {
     text_add_bytes(&code, &plan, sizeof plan);
     text_add_bytes(&code, shaders.data, shaders.size + 1);
     program->code = (Bytes){code.data, code.size};
+    program->readable_code = shaders;
 }
 
 static bool is_linked(const GlFunctions *gl, GLuint program) {

@@ -2,6 +2,7 @@
 
 #include "build_digest.h"
 #include "core/kernel/saved_binary.h"
+#include "core/kernel/trace.h"
 #include "lang/builder/compose.h"
 #include "lang/wgsl/wgsl.h"
 #include "os/call.h"
@@ -120,6 +121,8 @@ static void translate(Arena *scratch, void *state) {
     key = digest_add(key, &pipeline->variant.strict, sizeof pipeline->variant.strict);
     key = digest_add(key, &pipeline->variant.fast, sizeof pipeline->variant.fast);
     pipeline->key = digest_add(key, program->code.data, program->code.size);
+    trace_program(scratch, program, device->label, pipeline->key);
+    program->readable_code = (Bytes){0};
 }
 
 static Bytes get_kept(void *state, Arena *arena, Digest key) {

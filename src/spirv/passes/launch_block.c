@@ -328,7 +328,7 @@ void lay_out_arguments(Lowering *lowering) {
     Cfg cfg = find_cfg(module, lowering->function);
     Packer packer = {lowering, .dependence = find_dependence(module, &cfg)};
     bool travels = add_required_pieces(&packer);
-    if (travels && !lowering->variant->indirect)
+    if (travels && !lowering->variant->indirect && !is_skipped(module, "inline_blocks"))
         add_blocks_that_fit(&packer);
     if (packer.size > MIB(1))
         arena_fail(module->arena, SHOAL_ERROR_LIMIT,

@@ -15,10 +15,9 @@ static void add_settings(Text *text, const char *key, const char *names) {
     }
 }
 
-void check_debug_settings(const Module *module, const LoweringPass *passes) {
-    if (!module->debug)
+void check_debug_settings(Arena *arena, const char *settings, const LoweringPass *passes) {
+    if (!settings)
         return;
-    Arena *arena = module->arena;
     Text skips = text_new(arena), prints = text_new(arena);
     for (const LoweringPass *pass = passes; pass->name; pass++) {
         add_settings(&prints, "print", pass->name);
@@ -28,11 +27,14 @@ void check_debug_settings(const Module *module, const LoweringPass *passes) {
     add_settings(&skips, "skip", "avx512 avx2"); // in the CPU device's interpreter
     const char *known =
         arena_format(arena, ",,verify,print,code,print=input,%s%s", prints.data, skips.data);
-    for (const char *setting = module->debug; *setting;) {
+    for (const char *setting = settings; *setting;) {
         int size = (int)strcspn(setting, ",");
-        if (!strstr(known, arena_format(arena, ",%.*s,", size, setting)))
+        bool names_folder =
+            !strncmp(setting, "save=", strlen("save=")) && size > (int)strlen("save=");
+        if (!names_folder && !strstr(known, arena_format(arena, ",%.*s,", size, setting)))
             arena_fail(arena, SHOAL_ERROR_USAGE,
-                       "SHOAL_DEBUG has '%.*s'; it takes verify, code, print, print=PASS, and %.*s",
+                       "SHOAL_DEBUG has '%.*s'; it takes verify, code, save=FOLDER, print, "
+                       "print=PASS, and %.*s",
                        size, setting, (int)skips.size - 1, skips.data);
         setting += size + (setting[size] == ',');
     }

@@ -19,8 +19,8 @@ typedef struct LoweringPass {
 // It ends with a row that has no name.
 extern const LoweringPass lowering_passes[];
 
-// Refuses a setting in Module.debug that means nothing, or that skips a pass which must run.
-void check_debug_settings(const Module *module, const LoweringPass *passes);
+// Refuses a setting that means nothing, or that skips a pass which must run.
+void check_debug_settings(Arena *arena, const char *settings, const LoweringPass *passes);
 void run_pass(Lowering *lowering, const LoweringPass *pass);
 // Verifies and prints the module, as far as the settings ask. `stage` is "input", or a pass's name.
 void inspect(Lowering *lowering, const char *stage);

@@ -177,13 +177,13 @@ static InstList break_up_variables(Module *module, Inst *function, Map *tables) 
             inst_remove(variable);
         } else if (usage.atomic) {
             continue;
-        } else if (usage.chained && !usage.varies) {
+        } else if (usage.chained && !usage.varies && !is_skipped(module, "make_tables")) {
             make_table(module, tables, variable,
                        usage.stored ? usage.stored : constant_null(module, type));
         } else if (!usage.chained || (!usage.dynamic && type->op == SpvOpTypeVector)) {
             access_whole_vector(module, variable);
             PUSH(module->arena, whole, variable);
-        } else if (!usage.dynamic &&
+        } else if (!usage.dynamic && !is_skipped(module, "split_variables") &&
                    (type->op == SpvOpTypeStruct || type_child_count(type) <= MAX_SPLIT_PARTS)) {
             split_variable(module, variable, &pending);
         }
