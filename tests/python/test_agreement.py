@@ -8,11 +8,11 @@ SHOAL_TEST_SEEDS=FIRST,COUNT to try other kernels.
 import ctypes
 import os
 import subprocess
+from ctypes import POINTER, c_char_p, c_int, c_size_t, c_ssize_t, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-import c_api
 import numpy as np
 import pytest
 import shoal
@@ -229,6 +229,76 @@ def write_kernel(case):
     )
 
 
+# ---- The C API, called with none of the package's code ----
+
+IN, INOUT = 1, 3
+DESCRIBED = 2
+TYPES = ["V", "b1", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
+
+
+class Array(ctypes.Structure):
+    pass
+
+
+Array._fields_ = [
+    ("type", c_int),
+    ("rank", c_uint32),
+    ("shape", POINTER(c_size_t)),
+    ("strides", POINTER(c_ssize_t)),
+    ("item_size", c_size_t),
+    ("fields", POINTER(Array)),
+    ("field_count", c_size_t),
+    ("name", c_char_p),
+    ("offset", c_size_t),
+    ("flags", c_uint32),
+]
+
+
+class Arg(ctypes.Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("type", c_int),
+        ("name", c_char_p),
+        ("data", c_void_p),
+        ("count", c_uint64),
+        ("element_size", c_uint64),
+        ("offset", c_uint64),
+        ("array", POINTER(Array)),
+        ("flags", c_uint64),
+    )
+
+
+def describe(dtype, shape, **more):
+    fields = [
+        describe(field.base, field.shape, name=name.encode(), offset=offset)
+        for name, (field, offset) in (dtype.fields or {}).items()
+    ]
+    return Array(
+        type=0 if fields else TYPES.index(dtype.str[1:]),
+        rank=len(shape),
+        shape=(c_size_t * len(shape))(*shape),
+        item_size=dtype.itemsize,
+        fields=(Array * len(fields))(*fields),
+        field_count=len(fields),
+        flags=dtype.byteorder == ">",
+        **more,
+    )
+
+
+def run_from_c(library, source, threads, arrays, inputs):
+    """`arrays` are NumPy's, by name. Gives the message of a failure, or None."""
+    args = (Arg * len(arrays))()
+    for arg, (name, array) in zip(args, arrays.items(), strict=True):
+        strides = (c_ssize_t * array.ndim)(*array.strides)
+        arg.array = ctypes.pointer(describe(array.dtype, array.shape, strides=strides))
+        arg.kind, arg.name = IN if name in inputs else INOUT, name.encode()
+        arg.data, arg.flags = array.ctypes.data, DESCRIBED
+    library.shoal_error.restype = c_char_p
+    sizes = c_size_t(len(args)), c_size_t(ctypes.sizeof(Arg))
+    failed = library.shoal_run(source.encode(), c_uint64(threads), args, *sizes)
+    return library.shoal_error().decode() if failed else None
+
+
 @pytest.fixture(scope="module")
 def library(build):
     library = ctypes.CDLL(str(build / "libshoal.so"))
@@ -265,7 +335,7 @@ def test_one_answer(build, library, seed):
         if interface == "Python":
             kernel(threads=THREADS, **arrays)
         else:
-            assert c_api.run(library, source, THREADS, arrays, [uniform]) is None
+            assert run_from_c(library, source, THREADS, arrays, [uniform]) is None
         assert arrays["seen"].tolist() == seen, interface
         for name in given:  # all that lies round and between the scalars must be untouched too
             assert_array_equal(memory[name], expected[name], f"{name} from {interface}")
