@@ -18,8 +18,10 @@ string(REPLACE "-" "\\-" manual "${manual}")
 configure_file(shoal.1.in ${PROJECT_BINARY_DIR}/shoal.1 @ONLY)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(shoal_command ${sources})
+# The command writes its outputs as the library saves a kernel.
+set(shared_folder ${PROJECT_SOURCE_DIR}/src/os/posix)
+add_executable(shoal_command ${sources} ${shared_folder}/destination.c)
 set_target_properties(shoal_command PROPERTIES OUTPUT_NAME shoal)
-target_include_directories(shoal_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(shoal_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${shared_folder})
 target_include_directories(shoal_command SYSTEM PRIVATE ${CJSON_INCLUDE_DIR})
 target_link_libraries(shoal_command PRIVATE shoal_static PNG::PNG ${CJSON_LIBRARY})

@@ -1,11 +1,10 @@
 #include "files.h"
 
+#include "destination.h"
 #include "progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,9 +80,7 @@ void refuse_same_file(const char *output, const char *source) {
 struct Output {
     Output *next;
     const char *path;
-    const char *target; // the file that the draft replaces; NULL for a pipe or device
-    char *volatile draft;
-    mode_t mode;
+    Destination place;
     FILE *stream;
 };
 
@@ -91,8 +88,8 @@ static Output *outputs;
 
 static void remove_drafts(void) {
     for (const Output *output = outputs; output; output = output->next)
-        if (output->draft)
-            unlink(output->draft);
+        if (*output->place.draft)
+            unlink(output->place.draft);
 }
 
 static void end_by_signal(int number) {
@@ -109,32 +106,6 @@ static void handle_endings(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static char *folder_of(const char *path) {
-    return dirname(format("%s", path));
-}
-
-// Follows links, so that the file is replaced or made, and the link to it stays.
-static const char *resolve(const char *path) {
-    char resolved[PATH_MAX];
-    if (realpath(path, resolved))
-        return format("%s", resolved);
-    if (errno != ENOENT) // as for a loop of links
-        fail_on_file("write", path);
-    int length = (int)readlink(path, resolved, sizeof resolved);
-    if (length > 0)
-        return resolve(*resolved == '/' ? format("%.*s", length, resolved)
-                                        : format("%s/%.*s", folder_of(path), length, resolved));
-    if (!realpath(folder_of(path), resolved))
-        fail_on_file("write", path);
-    return format("%s/%s", resolved, basename(format("%s", path)));
-}
-
-static mode_t mode_of_new_files(void) {
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
-}
-
 Output *output_plan(const char *path) {
     Output *output = allocate(1, sizeof *output);
     *output = (Output){.next = outputs, .path = path};
@@ -143,20 +114,12 @@ Output *output_plan(const char *path) {
         output->stream = stdout;
         return output;
     }
-    struct stat facts;
-    bool exists = stat(path, &facts) == 0;
-    if (exists && S_ISDIR(facts.st_mode))
-        fail("cannot write %s: it is a folder", path);
-    if (exists && access(path, W_OK))
-        fail_on_file("write", path);
-    if (exists && !S_ISREG(facts.st_mode))
+    if (!destination_find(&output->place, path))
+        fail("cannot write %s: %s", path, errno == EISDIR ? "it is a folder" : strerror(errno));
+    if (!*output->place.target)
         return output;
-    output->target = resolve(path);
-    output->mode = exists ? facts.st_mode & 0777 : mode_of_new_files();
-    if (access(folder_of(output->target), W_OK | X_OK))
-        fail_on_file("write", path);
     for (const Output *other = outputs; other; other = other->next)
-        if (!strcmp(other->target, output->target))
+        if (!strcmp(other->place.target, output->place.target))
             fail_usage("two outputs would go to %s; give each its own file", path);
     if (!outputs)
         atexit(remove_drafts);
@@ -169,18 +132,10 @@ FILE *output_open(Output *output) {
         return output->stream;
     }
     progress_stage("writing", output->path);
-    if (output->target) {
+    if (*output->place.target)
         handle_endings();
-        output->draft = format("%s/.shoal-XXXXXX", folder_of(output->target));
-        int file = mkstemp(output->draft);
-        if (file >= 0) {
-            fchmod(file, output->mode); // some file systems have no modes
-            output->stream = fdopen(file, "wb");
-        }
-    } else {
-        output->stream = fopen(output->path, "wb");
-    }
-    if (!output->stream)
+    int file = destination_open(&output->place, output->path);
+    if (file < 0 || !(output->stream = fdopen(file, "wb")))
         fail_on_file("write", output->path);
     return output->stream;
 }
@@ -202,8 +157,8 @@ void output_close(Output *output) {
 
 void outputs_commit(void) {
     for (Output *output = outputs; output; output = output->next) {
-        if (output->draft && rename(output->draft, output->target))
+        if (*output->place.draft && rename(output->place.draft, output->place.target))
             fail_on_file("write", output->path);
-        output->draft = NULL;
+        *output->place.draft = 0;
     }
 }

@@ -87,7 +87,9 @@ FUNCTION(buffer_copy) {
 }
 
 static void free_host_array(PyObject *capsule) {
-    shoal_host_free(PyCapsule_GetContext(capsule), PyCapsule_GetPointer(capsule, NULL));
+    shoal_device *device = PyCapsule_GetContext(capsule);
+    void *array = PyCapsule_GetPointer(capsule, NULL);
+    WITHOUT_GIL(shoal_host_free(device, array));
 }
 
 // The capsule that owns the memory, and its address.

@@ -42,10 +42,19 @@ extern PyMethodDef device_functions[], kernel_functions[], memory_functions[], l
 #define ENTRY(name) \
     { #name, name, METH_VARARGS }
 
+// For a call that gives no status. Destroying an object waits for its device's lock.
+#define WITHOUT_GIL(call) \
+    do { \
+        PyThreadState *state = PyEval_SaveThread(); \
+        call; \
+        PyEval_RestoreThread(state); \
+    } while (0)
+
 // Defines own_TYPE, which gives a capsule that destroys a shoal_TYPE.
 #define DEFINE_OWNER(type) \
     static void destroy_##type(PyObject *capsule) { \
-        shoal_##type##_destroy(PyCapsule_GetPointer(capsule, NULL)); \
+        shoal_##type *object = PyCapsule_GetPointer(capsule, NULL); \
+        WITHOUT_GIL(shoal_##type##_destroy(object)); \
     } \
     static PyObject *own_##type(shoal_##type *object) { \
         PyObject *capsule = PyCapsule_New(object, NULL, destroy_##type); \

@@ -1,6 +1,5 @@
 """Arrays that stay on a device."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from ._describe import describe_dtype
 from ._device import Device, DeviceLike, address_of, device_at
 from ._errors import ArgumentError, UsageError
 from ._layout import ANY, Array, DType, Handle, Shape, as_bytes, type_of
+from ._local import Local
 
 
 def _check_dtype(dtype: DType) -> None:
@@ -58,7 +58,7 @@ class _Memory:
     shared_on: int | None = None  # the CUDA ordinal, once another library has it too
 
 
-class Buffer:
+class Buffer(Local):
     """An array in a device's memory. It moves when another device needs it.
 
     Slicing its first axis gives a range of the same memory.
@@ -66,6 +66,7 @@ class Buffer:
 
     shape: Shape
     dtype: DType
+    _instead = "send the array that read() gives"
 
     def __init__(
         self,
@@ -113,6 +114,15 @@ class Buffer:
     def __repr__(self) -> str:
         return f"Buffer(shape={self.shape}, dtype={self.dtype})"
 
+    def __copy__(self) -> "Buffer":
+        """New memory with the same content, as for a NumPy array. It is never constant."""
+        other = Buffer.zeros(self.shape, self.dtype, device=self.device)
+        other.write(self)
+        return other
+
+    def __deepcopy__(self, memo: object) -> "Buffer":
+        return self.__copy__()
+
     def __len__(self) -> int:
         return self.shape[0]
 
@@ -121,7 +131,8 @@ class Buffer:
             raise UsageError("a buffer takes one slice of its first axis, with no step")
         chosen = range(len(self))[rows]
         row_size = prod(self.shape[1:]) * self.dtype.itemsize
-        part = copy.copy(self)
+        part = type(self).__new__(type(self))
+        vars(part).update(vars(self))
         part.shape, part.nbytes = (len(chosen), *self.shape[1:]), len(chosen) * row_size
         part._offset += chosen.start * row_size
         return part
@@ -199,10 +210,7 @@ class Buffer:
             return self.read().__dlpack__()
         if tuple(dl_device or own) != own or self.dtype.kind not in _cuda.TYPE_CODES:
             raise BufferError("DLPack takes a buffer of numbers, on its own device or the host")
-        shared = self
-        if copy:
-            shared = Buffer.zeros(self.shape, self.dtype, device=self.device)
-            shared.write(self)
+        shared = self.__copy__() if copy else self
         address = _native.buffer_address(shared._memory.handle) + shared._offset
         shared._memory.shared_on = ordinal
         _cuda.lead_stream(ordinal, stream)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from . import _native
-from ._errors import UsageError
+from ._errors import NoDeviceError, UsageError
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,17 @@ class Device:
     max_workgroup_threads: int = field(repr=False)
     max_workgroup_memory: int = field(repr=False)
     subgroup_size: int = field(repr=False)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # The address means nothing in another process, so the device is looked up there.
+        return _find_again, (f"{self.backend}:{self.index}", self.name)
+
+
+def _find_again(place: str, name: str) -> Device:
+    found = device(place)
+    if found.name != name:
+        raise NoDeviceError(f"{place} is {found.name} here, not {name}; choose the device again")
+    return found
 
 
 DeviceLike = Device | str | None

@@ -15,6 +15,7 @@ from ._describe import describe_dtype
 from ._device import Device, DeviceLike, address_of
 from ._errors import ArgumentError, UsageError
 from ._layout import DType, Handle, Param, Shape, make_layout, make_param
+from ._local import Local
 
 Path = str | os.PathLike[str]
 Source = str | bytes | os.PathLike[str]
@@ -81,7 +82,7 @@ def _find_slot(handle: Handle, params: tuple[Param, ...], key: str | int) -> Slo
     return Slot(handle, params[key].name, params[key])
 
 
-class Kernel:
+class Kernel(Local):
     """A compiled kernel, which runs on any device. Call it to launch it."""
 
     language: str
@@ -89,6 +90,7 @@ class Kernel:
     local_size: Shape
     features: frozenset[str]
     params: tuple[Param, ...]
+    _instead = "send its source, or a file from save()"
 
     def __init__(
         self,
@@ -118,6 +120,12 @@ class Kernel:
                 code, language, entry, defines, folders, build_options, strict, checked, lenient
             )
         )
+
+    def __copy__(self) -> "Kernel":
+        return self  # it never changes
+
+    def __deepcopy__(self, memo: object) -> "Kernel":
+        return self
 
     @classmethod
     def build(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ._device import DeviceLike, address_of
 from ._errors import ArgumentError, Error
 from ._kernel import Extents, Kernel
 from ._layout import Array, as_bytes
+from ._local import Local
 
 
 def _find_input(
@@ -31,12 +32,16 @@ def _find_input(
     )
 
 
-class Sequence:
+class Sequence(Local):
     """A list of passes, which hand data on through pipes: named buffers that it sizes and owns."""
+
+    _instead = "add its passes to a new one"
 
     def __init__(self, *, device: DeviceLike = None) -> None:
         self._handle = _native.sequence_create(address_of(device))
-        self._lock = Lock()  # the library takes one call on a sequence at a time
+        self._lock = (
+            RLock()
+        )  # so that a signal handler gets the library's refusal, and does not hang
         self._pipes: dict[str, Slot] = {}
         self._passes: list[tuple[str | None, Kernel]] = []
         self._inputs = Memo(partial(_find_input, self._pipes, self._passes))

@@ -10,6 +10,7 @@ from ._buffer import check_form, form_of, native_array
 from ._device import DeviceLike, address_of
 from ._errors import ArgumentError
 from ._layout import Array, DType, Shape, as_bytes, type_of
+from ._local import Local
 
 
 class Sampling(IntFlag):
@@ -26,11 +27,12 @@ def _x_first(axes: Shape) -> Shape:
     return (*reversed(axes), 0, 0, 0)[:3]
 
 
-class Texture:
+class Texture(Local):
     """An image of shape ([layers,] [depth,] [height,] width[, channels]), top row first."""
 
     shape: Shape
     dtype: DType
+    _instead = "send the array that read() gives"
 
     def __init__(
         self,
@@ -82,6 +84,7 @@ class Texture:
         if not type_of(dtype):
             raise ArgumentError(f"a texture cannot hold {dtype}; give it numbers")
         self.shape, self.dtype, self._rank = shape, dtype, rank
+        self._settings = dimensions, layered, sampling, device
         self._handle = _native.texture_create(
             None if data is None else as_bytes(data),
             address_of(device),
@@ -94,6 +97,14 @@ class Texture:
 
     def __repr__(self) -> str:
         return f"Texture(shape={self.shape}, dtype={self.dtype})"
+
+    def __copy__(self) -> "Texture":
+        other = Texture.__new__(Texture)
+        other._create(self.read(), self.shape, self.dtype, *self._settings)
+        return other
+
+    def __deepcopy__(self, memo: object) -> "Texture":
+        return self.__copy__()
 
     def read(self) -> Array:
         """Waits for the work on it, and gives its texels."""

@@ -19,10 +19,20 @@ void shoal_sequence_destroy(shoal_sequence *sequence) {
         sequence_destroy(sequence);
 }
 
+// A run can call back to the user as it waits, and a signal handler may then call Shoal.
+static shoal_status enter(const shoal_sequence *sequence) {
+    if (sequence && !sequence->running)
+        return SHOAL_OK;
+    if (sequence)
+        error_set("the sequence is running; use it once the signal handler has returned");
+    context_report(sequence ? sequence->context : NULL,
+                   sequence ? SHOAL_ERROR_USAGE : FAIL_NULL("the sequence"));
+    return SHOAL_ERROR_USAGE;
+}
+
 shoal_status shoal_sequence_add(shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
                                 const shoal_launch_options *given, SHOAL_ARG_LIST) {
-    if (!sequence)
-        return context_report(NULL, FAIL_NULL("the sequence"));
+    TRY(enter(sequence));
     shoal_launch_options options;
     shoal_status status = kernel ? READ_OPTIONS(&options, given) : FAIL_NULL("the kernel");
     if (!status)
@@ -33,14 +43,12 @@ shoal_status shoal_sequence_add(shoal_sequence *sequence, const char *name, shoa
 
 shoal_status shoal_sequence_threads_from(shoal_sequence *sequence, const char *pass,
                                          const shoal_arg *counts) {
-    if (!sequence)
-        return context_report(NULL, FAIL_NULL("the sequence"));
+    TRY(enter(sequence));
     return context_report(sequence->context, sequence_threads_from(sequence, pass, counts));
 }
 
 shoal_status shoal_sequence_repeat(shoal_sequence *sequence, const shoal_repeat_options *given) {
-    if (!sequence)
-        return context_report(NULL, FAIL_NULL("the sequence"));
+    TRY(enter(sequence));
     shoal_repeat_options options;
     TRY(context_report(sequence->context, READ_OPTIONS(&options, given)));
     return context_report(sequence->context, sequence_repeat(sequence, &options));
@@ -48,12 +56,14 @@ shoal_status shoal_sequence_repeat(shoal_sequence *sequence, const shoal_repeat_
 
 shoal_status shoal_sequence_run(shoal_sequence *sequence, const shoal_replay_options *given,
                                 SHOAL_ARG_LIST) {
-    if (!sequence)
-        return context_report(NULL, FAIL_NULL("the sequence"));
+    TRY(enter(sequence));
     shoal_replay_options options;
     TRY(context_report(sequence->context, READ_OPTIONS(&options, given)));
     ArgList list = {args, arg_count, arg_stride};
-    return context_report(sequence->context, sequence_run(sequence, &options, list));
+    sequence->running = true;
+    shoal_status status = sequence_run(sequence, &options, list);
+    sequence->running = false;
+    return context_report(sequence->context, status);
 }
 
 typedef struct Question {
@@ -79,8 +89,9 @@ static void answer(Arena *arena, void *state) {
 }
 
 static shoal_status ask(Question question) {
-    if (!question.sequence || !(question.buffer || question.seconds))
-        return context_report(NULL, FAIL_NULL(question.sequence ? "the result" : "the sequence"));
+    TRY(enter(question.sequence));
+    if (!question.buffer && !question.seconds)
+        return context_report(NULL, FAIL_NULL("the result"));
     return context_report(question.sequence->context, arena_try_once(answer, &question));
 }
 

@@ -80,7 +80,7 @@ struct shoal_sequence {
     Map pass_names, pipe_names;
     LIST(shoal_buffer *) retained;
     uint32_t fixed_count; // of the retained buffers, which it has fixed to its device
-    bool planned, timed;
+    bool planned, timed, running;
     uint64_t version;
     // Steps of recordings that were replaced since `retired_tick`, which the device may still need.
     uint64_t retired_steps, retired_tick;

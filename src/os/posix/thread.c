@@ -77,7 +77,12 @@ void signals_block(sigset_t *before) {
 static void *enter_thread(void *argument) {
     Thread *thread = argument;
     fesetenv(FE_DFL_ENV);
+    // LLVM replaces the alternate stack, and a sanitizer that gave the thread one frees it by
+    // address.
+    stack_t alternate;
+    sigaltstack(NULL, &alternate);
     thread->run(thread->state);
+    sigaltstack(&alternate, NULL);
     return NULL;
 }
 
