@@ -1,9 +1,9 @@
 """Pickling, copying, signal handlers and the GIL."""
 
 import copy
-import multiprocessing
 import pickle
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -12,18 +12,19 @@ import numpy as np
 import pytest
 import shoal
 
-
-def double_on(device):
-    a = np.ones(4, np.float32)
-    shoal.map("a[i] *= 2;", a=a, device=device)
-    return a.sum(), device
+WORKER = """
+import pickle, sys, numpy, shoal
+device, a = pickle.load(sys.stdin.buffer), numpy.ones(4, "f4")
+shoal.map("a[i] *= 2;", a=a, device=device)
+pickle.dump((a.sum(), device), sys.stdout.buffer)
+"""
 
 
 def test_a_device_names_the_same_one_in_another_process():
     device = shoal.devices()[-1]
     assert copy.copy(device) is copy.deepcopy(device) is device
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert pool.apply_async(double_on, (device,)).get(120) == (8, device)
+    reply = subprocess.check_output([sys.executable, "-c", WORKER], input=pickle.dumps(device))
+    assert pickle.loads(reply) == (8, device)
 
 
 def test_a_device_that_is_not_there_is_not_replaced_by_another():
