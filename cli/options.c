@@ -42,6 +42,7 @@ enum {
     X(INCLUDE, "include", true, FOR_KERNEL) \
     X(BUILD_OPTIONS, "build-options", true, FOR_KERNEL) \
     X(STRICT, "strict", false, FOR_KERNEL) \
+    X(FAST, "fast", false, FOR_KERNEL) \
     X(DEVICE, "device", true, FOR_KERNEL | FOR_DEVICES) \
     X(OUTPUT, "output", true, FOR_COMPILE) \
     X(EMIT, "emit", true, FOR_COMPILE) \
@@ -279,6 +280,9 @@ static void apply(Options *options, OptionId id, const char *text) {
         break;
     case OPTION_STRICT:
         kernel->strict = true;
+        break;
+    case OPTION_FAST:
+        kernel->fast = true;
         break;
     case OPTION_DEVICE:
         options->context.device = text;

@@ -446,10 +446,11 @@ typedef struct shoal_kernel_options {
     const shoal_arg *constants;
     size_t constant_count, constant_stride;
     bool first_entry;    /* of several entry points, take the first instead of refusing */
-    bool strict;         /* never fuse a multiply and an add, nor trade precision for speed */
+    bool strict;         /* never fuse a multiply and an add */
     bool checked;        /* every launch is checked */
     uint8_t padding_[5]; /* ignored, as a caller of 0.1 may have left anything here */
     bool lenient;        /* every launch is lenient */
+    bool fast;           /* use the hardware's approximations; not with `strict` */
 } shoal_kernel_options;
 
 /* These compile to portable code and open no device, except for OpenCL C and CUDA C++. */

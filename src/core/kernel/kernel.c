@@ -9,10 +9,15 @@
 #include <string.h>
 
 static Digest key_of(const shoal_kernel_options *options, Digest key) {
-    uint64_t settings[] = {options->language,    (uintptr_t)options->device,
-                           options->first_entry, options->strict,
-                           options->checked,     options->macro_count,
-                           options->entry != 0,  options->include_folder_count,
+    uint64_t settings[] = {options->language,
+                           (uintptr_t)options->device,
+                           options->first_entry,
+                           options->strict,
+                           options->fast,
+                           options->checked,
+                           options->macro_count,
+                           options->entry != 0,
+                           options->include_folder_count,
                            options->lenient};
     key = digest_add(key, settings, sizeof settings);
     if (options->entry || options->name || options->build_options)
@@ -85,6 +90,7 @@ shoal_status kernel_obtain(const shoal_kernel_options *options, Digest digest, K
     kernel->references = 1;
     kernel->context = options->context;
     kernel->strict = options->strict;
+    kernel->fast = options->fast;
     kernel->checked = options->checked;
     kernel->lenient = options->lenient;
     mutex_init(&kernel->compiling);

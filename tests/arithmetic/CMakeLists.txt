@@ -1,0 +1,1 @@
+shoal_device_test(arithmetic rules.c floats.c)
