@@ -37,15 +37,16 @@ FUNCTION(kernel_create) {
     shoal_kernel_options options = {sizeof options};
     PyObject *source, *result = NULL;
     Strings macros = {0}, folders = {0};
-    int strict, checked, lenient;
-    if (PyArg_ParseTuple(arguments, "OO&zO&O&zppp", &source, to_language, &options.language,
+    int strict, fast, checked, lenient;
+    if (PyArg_ParseTuple(arguments, "OO&zO&O&zpppp", &source, to_language, &options.language,
                          &options.entry, to_strings, &macros, to_strings, &folders,
-                         &options.build_options, &strict, &checked, &lenient)) {
+                         &options.build_options, &strict, &fast, &checked, &lenient)) {
         options.macros = macros.items;
         options.macro_count = macros.count;
         options.include_folders = folders.items;
         options.include_folder_count = folders.count;
         options.strict = strict;
+        options.fast = fast;
         options.checked = checked;
         options.lenient = lenient;
         shoal_kernel *kernel;

@@ -102,6 +102,7 @@ class Kernel(Local):
         include: Path | Iterable[Path] = (),
         build_options: str | None = None,
         strict: bool = False,
+        fast: bool = False,
         checked: bool = False,
         lenient: bool = False,
     ) -> None:
@@ -117,7 +118,16 @@ class Kernel(Local):
         folders = tuple(os.fspath(folder) for folder in include)
         self._adopt(
             _native.kernel_create(
-                code, language, entry, defines, folders, build_options, strict, checked, lenient
+                code,
+                language,
+                entry,
+                defines,
+                folders,
+                build_options,
+                strict,
+                fast,
+                checked,
+                lenient,
             )
         )
 
@@ -140,6 +150,7 @@ class Kernel(Local):
         helpers: str = "",
         local: Extents = None,
         strict: bool = False,
+        fast: bool = False,
         checked: bool = False,
         lenient: bool = False,
     ) -> "Kernel":
@@ -147,7 +158,9 @@ class Kernel(Local):
         parts = (params, structs, constants, shared, helpers, body, _triple(local))
         kernel = cls.__new__(cls)
         kernel._adopt(
-            _native.kernel_create(parts, language, None, (), (), None, strict, checked, lenient)
+            _native.kernel_create(
+                parts, language, None, (), (), None, strict, fast, checked, lenient
+            )
         )
         return kernel
 

@@ -27,6 +27,7 @@ def kernel_create(
     folders: tuple[str, ...],
     build_options: str | None,
     strict: bool,
+    fast: bool,
     checked: bool,
     lenient: bool,
     /,
