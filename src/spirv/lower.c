@@ -21,6 +21,10 @@ static bool lacks_saturation(const Lowering *lowering) {
     return !lowering->target->arithmetic.saturates;
 }
 
+static bool is_for_gpu(const Lowering *lowering) {
+    return !lowering->target->cpu_lanes;
+}
+
 static bool is_for_llvmpipe(const Lowering *lowering) {
     return lowering->target->cuts_loops;
 }
@@ -63,6 +67,8 @@ const LoweringPass lowering_passes[] = {
 
     // After dead variables have gone, and before packing multiplies the rest.
     {"measure_workgroup_memory", measure_workgroup_memory},
+    // Likewise, and before any pass spends time on a huge array.
+    {"limit_thread_memory", limit_thread_memory},
     // Before any pass adds a loop of its own.
     {"note_loops", note_loops},
     // It reads the user's own accesses and guards, before checks are added to them.
@@ -102,6 +108,8 @@ const LoweringPass lowering_passes[] = {
      .optional = true},
     // Widening sends values through variables, and the library's code may have constant arguments.
     {"promote_after_widening", .run_on_function = promote_variables},
+    // After the last pass that adds a loop, and before the launch block is laid out.
+    {"hide_wrapping_counters", hide_wrapping_counters, .when = is_for_gpu, .optional = true},
     // After the last folding, which can make an index constant.
     {"hide_constant_overruns", hide_constant_overruns},
     // The fault record is a new buffer, and some stores have gone.
@@ -110,8 +118,6 @@ const LoweringPass lowering_passes[] = {
     {"lay_out_arguments", lay_out_arguments, .parts = "inline_blocks",
      .promises = PROMISE_LAID_OUT},
 
-    // Simplifying would undo it.
-    {"lengthen_breaks", .run_on_function = lengthen_breaks},
     // No later pass reads them.
     {"remove_hints", .run_on_function = remove_hints},
     // After every pass that adds arithmetic.

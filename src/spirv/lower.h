@@ -43,6 +43,7 @@ typedef struct Target {
     uint32_t cpu_lanes; // 32-bit lanes of a CPU's vector unit; 0 on a GPU
     bool cuts_loops;    // the driver silently ends a kernel's loops after a fixed count
     Arithmetic arithmetic;
+    uint32_t max_thread_memory; // for a thread's own variables; 0 for the general limit
 } Target;
 
 // How one parameter is given. These are compared and hashed as bytes.

@@ -374,6 +374,13 @@ static void read_capability(Reader *reader) {
     if (capability == SpvCapabilityAddresses ||
         capability == SpvCapabilityPhysicalStorageBufferAddresses)
         refuse(reader, "physical addressing (buffer references), whose bounds cannot be checked");
+    if (capability == SpvCapabilityWorkgroupMemoryExplicitLayoutKHR ||
+        capability == SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR ||
+        capability == SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR)
+        refuse(reader, "shared blocks, which overlap in workgroup memory");
+    if (capability == SpvCapabilityComputeDerivativeGroupQuadsNV ||
+        capability == SpvCapabilityComputeDerivativeGroupLinearNV)
+        refuse(reader, "derivatives in a compute shader");
     if (!capability_is_implied((SpvCapability)capability))
         module_add_capability(reader->module, (SpvCapability)capability);
 }

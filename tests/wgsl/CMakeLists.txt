@@ -4,14 +4,7 @@ shoal_test(wgsl_language shoal_internal test_language.c program.c)
 shoal_test(wgsl_numeric shoal_internal test_numeric.c references.c)
 target_link_libraries(test_wgsl_language PRIVATE harness)
 target_link_libraries(test_wgsl_numeric PRIVATE harness)
-
-add_library(wgsl_generator OBJECT generator.c)
-target_include_directories(wgsl_generator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-shoal_test(wgsl_random shoal random.c)
-# The benchmarks bring wgpu-native, if it is installed.
-target_link_libraries(test_wgsl_random PRIVATE wgsl_generator $<TARGET_NAME_IF_EXISTS:bench_wgpu>)
-target_compile_definitions(test_wgsl_random PRIVATE $<$<TARGET_EXISTS:bench_wgpu>:HAS_WGPU>)
-set_tests_properties(wgsl_language wgsl_numeric wgsl_random PROPERTIES LABELS device)
+set_tests_properties(wgsl_language wgsl_numeric PROPERTIES LABELS device)
 
 # These validate what the compiler writes, with SPIRV-Tools.
 if(SHOAL_SPIRV)
@@ -20,14 +13,14 @@ if(SHOAL_SPIRV)
   target_link_libraries(wgsl_support PUBLIC shoal_internal)
 
   shoal_test(wgsl_compile wgsl_support test_compile.c program.c)
-  target_link_libraries(test_wgsl_compile PRIVATE harness wgsl_generator)
+  target_link_libraries(test_wgsl_compile PRIVATE harness program_generator)
 
   add_executable(wgsl_corpus corpus.c)
   target_link_libraries(wgsl_corpus PRIVATE wgsl_support)
 
   if(TARGET wgpu_native)
     add_executable(wgsl_speed EXCLUDE_FROM_ALL speed.c)
-    target_link_libraries(wgsl_speed PRIVATE wgsl_support wgsl_generator wgpu_native)
+    target_link_libraries(wgsl_speed PRIVATE wgsl_support program_generator wgpu_native)
   endif()
 
   if(SHOAL_SANITIZE MATCHES fuzzer)

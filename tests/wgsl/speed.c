@@ -1,6 +1,6 @@
 // wgsl_speed [FILE...]: times WGSL to SPIR-V against wgpu-native's CreateShaderModule, on the files
 // and on generated programs of growing size. Each figure is the median CPU time of the thread.
-#include "wgsl/generator.h"
+#include "random/generator.h"
 #include "wgsl/support.h"
 
 #include "os/os.h"
@@ -74,6 +74,11 @@ static void measure_file(Arena *arena, void *path) {
     measure(path, file_read(arena, path, SOURCE_LIMIT).data);
 }
 
+static void measure_generated(Arena *arena, __attribute__((unused)) void *state) {
+    for (unsigned functions = 12; functions < 400; functions *= 4)
+        measure("generated", generate_program(arena, (Recipe){0, functions, .plain = true}).wgsl);
+}
+
 int main(int argc, char **argv) {
     WGPUAdapter adapter = NULL;
     wgpuInstanceRequestAdapter(
@@ -95,10 +100,5 @@ int main(int argc, char **argv) {
         }
         arena_free(&arena);
     }
-    for (unsigned functions = 6; functions < 200; functions *= 4) {
-        char *source = generate_wgsl(1, functions).source;
-        measure("generated", source);
-        free(source);
-    }
-    return 0;
+    return arena_try_once(measure_generated, NULL) != SHOAL_OK;
 }

@@ -1,6 +1,6 @@
 // What the compiler accepts and refuses, and how it says so. No device is used.
 #include "device/harness.h"
-#include "wgsl/generator.h"
+#include "random/generator.h"
 #include "wgsl/program.h"
 #include "wgsl/support.h"
 
@@ -367,9 +367,8 @@ static void validate_programs(Arena *arena, __attribute__((unused)) void *state)
         assert_true(is_valid(arena, complete_program(arena, program, false).data));
     }
     for (unsigned seed = 0; seed < 40; seed++) {
-        char *source = generate_wgsl(seed, 3).source;
-        assert_true(is_valid(arena, source));
-        free(source);
+        const char *source = generate_program(arena, (Recipe){seed, 3}).wgsl;
+        assert_true(!source || is_valid(arena, source));
     }
 }
 

@@ -2,6 +2,7 @@
 #include "backend/arithmetic.h"
 #include "backend/opengl/internal.h"
 
+#include "backend/mesa.h"
 #include "backend/subgroups.h"
 
 #include <stdio.h>
@@ -59,8 +60,9 @@ static void identify(GlDevice *device) {
         kind++;
     info->vendor_id = kinds[kind].vendor_id;
     info->type = kinds[kind].type;
-    adapter->cuts_loops = strstr(renderer, "llvmpipe");
-    adapter->arithmetic = shader_arithmetic(info->vendor_id, adapter->cuts_loops);
+    bool is_llvmpipe = strstr(renderer, "llvmpipe");
+    adapter->cuts_loops = is_llvmpipe && is_old_mesa(info->driver);
+    adapter->arithmetic = shader_arithmetic(info->vendor_id, is_llvmpipe);
     adapter->cpu_lanes = info->type == SHOAL_DEVICE_CPU ? 8 : 0;
 
     if (info->type != SHOAL_DEVICE_CPU && has_extension(device, "GL_EXT_memory_object")) {

@@ -2,6 +2,7 @@
 #include "backend/opengl/translate.h"
 
 #include "spirv/analysis/values.h"
+#include "spirv/opcodes.h"
 #include "spirv/passes/edit.h"
 #include "spirv/passes/halves.h"
 #include "spirv/passes/packed.h"
@@ -35,6 +36,28 @@ static void pass_through(Module *module, Inst *call, SpvOp comparison, double bo
     inst_replace(call, build_select(&builder, passes, value, result));
 }
 
+static Inst *build_extreme(Builder *builder, SpvOp comparison, Inst *a, Inst *b) {
+    Inst *bools =
+        type_vector(builder->module, type_bool(builder->module), type_components(a->type));
+    return build_select(builder, BUILD(builder, comparison, bools, a, b), a, b);
+}
+
+// Mesa's compiler crashes on a minimum of a maximum of 64-bit integers, if both have a constant.
+static void repair_wide_extreme(Module *module, Inst *call) {
+    Builder builder = builder_before(module, call);
+    uint32_t function = literal(call, 1);
+    bool is_signed =
+        function == GLSLstd450SMin || function == GLSLstd450SMax || function == GLSLstd450SClamp;
+    Inst *result = build_cast(&builder, call->type, operand(call, 2));
+    if (function != GLSLstd450SMin && function != GLSLstd450UMin)
+        result = build_extreme(&builder, is_signed ? SpvOpSGreaterThan : SpvOpUGreaterThan, result,
+                               build_cast(&builder, call->type, operand(call, 3)));
+    if (function != GLSLstd450SMax && function != GLSLstd450UMax)
+        result = build_extreme(&builder, is_signed ? SpvOpSLessThan : SpvOpULessThan, result,
+                               build_cast(&builder, call->type, operand(call, call->count - 1)));
+    inst_replace(call, result);
+}
+
 // Mesa 22 scales a zero into a number, and rounds odd integers from 2^52 up to even ones.
 static void repair_call(Module *module, Inst *call) {
     uint32_t function = literal(call, 1);
@@ -43,6 +66,9 @@ static void repair_call(Module *module, Inst *call) {
         pass_through(module, call, SpvOpFOrdGreaterThanEqual, 0x1p52);
     else if (function == GLSLstd450Ldexp && type_bits(call->type) == 64)
         pass_through(module, call, SpvOpFOrdEqual, 0);
+    else if (glsl_family(function) == GLSL_MIN_MAX && type_scalar(call->type)->op == SpvOpTypeInt &&
+             type_bits(call->type) == 64)
+        repair_wide_extreme(module, call);
 }
 
 // Between a 64-bit scalar and a vector of two u32s.

@@ -1,6 +1,7 @@
 #include "backend/opengl/translate.h"
 
 #include "backend/opengl/cross.h"
+#include "backend/opengl/forms.h"
 #include "backend/opengl/words.h"
 #include "backend/subgroups.h"
 
@@ -32,6 +33,9 @@ static char *compile(Arena *arena, const Dialect *dialect, const Program *progra
         opengl_repair_order(program->module, program->variant->aliased);
     else if (dialect->compute)
         opengl_repair_indices(program->module);
+    Inst *function = program->module->entries.items[0]->function;
+    match_signs(program->module, function);
+    make_variables_global(program->module, function);
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
                             preamble(arena, dialect)};
@@ -94,6 +98,8 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
                    .block_size = lowered->block_slot == NOWHERE ? lowered->block_size : 0};
     for (uint32_t i = 0; i < lowered->slot_count; i++)
         plan->slots[i] = (uint8_t)lowered->slots[i];
+    simplify_control_flow(module, module->entries.items[0]->function);
+    split_aggregate_copies(module, module->entries.items[0]->function);
     if (!keep_names) {
         forget_names(module->globals);
         forget_names(module->functions);

@@ -223,7 +223,8 @@ static bool is_signed_extreme(const Inst *inst) {
     return inst->op == SpvOpAtomicSMin || inst->op == SpvOpAtomicSMax;
 }
 
-// GLSL takes the sign of an atomic minimum or maximum from the array's type.
+// GLSL takes the sign of an atomic minimum or maximum from the array's type. One of the other sign
+// is slower; see signs.c.
 static bool needs_signed_words(Inst *pointer) {
     EACH_USE (use, pointer)
         if (is_signed_extreme(use->user) ||
@@ -234,10 +235,8 @@ static bool needs_signed_words(Inst *pointer) {
 
 static void rewrite_atomic(Rewriter *rewriter, Inst *atomic, WordPlace place) {
     Builder *builder = &rewriter->builder;
-    bool is_unsigned_extreme = atomic->op == SpvOpAtomicUMin || atomic->op == SpvOpAtomicUMax;
     if (place.type->op != SpvOpTypeInt || type_bits(place.type) != 32 ||
-        rewriter->store != WORDS_IN_BUFFER ||
-        (is_unsigned_extreme && rewriter->word_type != type_u32(builder->module)))
+        rewriter->store != WORDS_IN_BUFFER)
         refuse(rewriter, atomic);
     Inst *on_word = inst_clone(builder->module, atomic);
     inst_set_operand(on_word, 0, word_pointer(rewriter, &place));

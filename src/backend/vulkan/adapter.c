@@ -1,6 +1,7 @@
 // What each physical device can do.
 #include "backend/vulkan/internal.h"
 
+#include "backend/mesa.h"
 #include "backend/subgroups.h"
 
 #include <stdio.h>
@@ -189,7 +190,8 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
                  .subgroup_size = abilities->subgroups.subgroupSize},
         .max_inline_block = limits->maxPushConstantsSize,
         .cpu_lanes = cpu ? abilities->subgroups.subgroupSize : 0,
-        .cuts_loops = cpu && properties->vendorID == VK_VENDOR_ID_MESA,
+        .cuts_loops = cpu && properties->vendorID == VK_VENDOR_ID_MESA &&
+                      is_old_mesa(abilities->driver.driverInfo),
         .binding_alignment = (uint32_t)MAX(16, MAX(limits->minStorageBufferOffsetAlignment,
                                                    limits->minUniformBufferOffsetAlignment)),
         .max_uniform_binding = limits->maxUniformBufferRange,

@@ -2,6 +2,7 @@
 #include "backend/vulkan/internal.h"
 
 #include "backend/subgroups.h"
+#include "backend/vulkan/vectors.h"
 #include "spirv/passes/halves.h"
 
 #include <stdlib.h>
@@ -23,6 +24,7 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     const VulkanDevice *device = state;
     program->module->entries.items[0]->name = ENTRY_NAME;
     keep_half_rounding(program->module);
+    vulkan_select_components(program->module);
     program->code = module_write(program->module);
     memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
     const char *missing =

@@ -7,6 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
+// No driver states this. NVIDIA's GPUs have 512 KiB, and Mesa's CPU drivers take half a minute and
+// 2 GB to compile a kernel with 256 KiB.
+static uint32_t max_thread_memory(const shoal_device_info *info) {
+    if (info->type != SHOAL_DEVICE_CPU)
+        return KIB(512);
+    return strstr(info->name, "llvmpipe") ? KIB(256) : 0;
+}
+
 void device_init(shoal_device *device, shoal_context *context, const Driver *driver,
                  const Adapter *adapter) {
     const shoal_device_info *info = &adapter->info;
@@ -22,6 +30,7 @@ void device_init(shoal_device *device, shoal_context *context, const Driver *dri
         .subgroup_size = info->subgroup_size,
         .cpu_lanes = adapter->cpu_lanes,
         .cuts_loops = adapter->cuts_loops,
+        .max_thread_memory = max_thread_memory(info),
         .arithmetic = adapter->arithmetic,
     };
     memcpy(device->target.max_workgroup_size, info->max_workgroup_size,

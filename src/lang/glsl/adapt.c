@@ -1,5 +1,6 @@
 #include "lang/glsl/adapt.h"
 
+#include "lang/glsl/arguments.h"
 #include "lang/glsl/gather.h"
 #include "lang/glsl/report.h"
 #include "spirv/reflect.h"
@@ -99,6 +100,7 @@ static void restore_name(Arena *arena, const char **name) {
 }
 
 void adapt_module(Module *module, const Declarations *declarations) {
+    settle_out_arguments(module);
     DeclaredList list = put_in_order(module, declarations);
     for (uint32_t i = 0; i < list.count; i++)
         if (list.items[i].inst->op == SpvOpVariable)

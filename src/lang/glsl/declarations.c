@@ -46,3 +46,35 @@ Declarations find_declarations(Arena *arena, const char *preprocessed) {
     }
     return found;
 }
+
+static bool is_size_id(Token token) {
+    return token_is(token, "local_size_x_id") || token_is(token, "local_size_y_id") ||
+           token_is(token, "local_size_z_id");
+}
+
+const char *find_derived_constant(Arena *arena, const char *preprocessed) {
+    static char size_name[] = "gl_WorkGroupSize";
+    Map varying = {0}; // the names whose values specialization can change
+    Token previous = {""}, name = {0};
+    bool has_id = false;
+    int depth = 0;
+    for (Token token = first_token(preprocessed); token.size; token = skip_token(token)) {
+        depth += token_nesting(token);
+        bool varies = name.size && token.word && !token_is(previous, ".") &&
+                      map_get(&varying, token.start, token.size);
+        if (varies && has_id)
+            return token_string(arena, name);
+        if (!depth && *token.start == '=')
+            name = previous;
+        if (name.size && (varies || has_id))
+            *map_slot(arena, &varying, name.start, name.size) = size_name;
+        if (is_size_id(token))
+            *map_slot(arena, &varying, size_name, sizeof size_name - 1) = size_name;
+        has_id |= token_is(token, "constant_id");
+        if (!depth && (token_is(token, ";") || token_is(token, ",")))
+            name.size = 0;
+        has_id &= depth || !token_is(token, ";");
+        previous = token;
+    }
+    return NULL;
+}

@@ -15,3 +15,5 @@ typedef struct Declarations {
 } Declarations;
 
 Declarations find_declarations(Arena *arena, const char *preprocessed);
+// The name of a specialization constant whose default depends on another, or NULL.
+const char *find_derived_constant(Arena *arena, const char *preprocessed);

@@ -137,9 +137,13 @@ static bool translate(Compiler *compiler) {
         arena_fail(compiler->arena, SHOAL_ERROR_LIMIT,
                    "%s has more than %d tokens; pass large tables in buffers",
                    compiler->source->name, MAX_TOKENS);
+    const char *derived = find_derived_constant(compiler->arena, compiler->result.data);
+    if (derived)
+        fail_at_name(compiler->arena, compiler->source, derived,
+                     "has a constant_id, so its default cannot depend on another specialization "
+                     "constant; give it a plain number, or drop its constant_id");
     compiler->dialect.structs = compiler->declarations.structs;
-    bool has_doubles =
-        !compiler->dialect.es && (!compiler->dialect.vertex || compiler->dialect.version >= 400);
+    bool has_doubles = !compiler->dialect.es && compiled_version(&compiler->dialect) >= 400;
     while (!run_glslang(compiler, false))
         if (!has_doubles ||
             !find_missing_doubles(compiler->arena, compiler->result.data, &compiler->doubles))

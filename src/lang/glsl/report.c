@@ -95,6 +95,13 @@ static _Noreturn void fail_in_file(Arena *arena, const GlslFile *file, size_t li
     source_fail(arena, source, offset, "%s", message);
 }
 
+void fail_at_name(Arena *arena, const Source *source, const char *name, const char *fault) {
+    Token token = first_token(source->text);
+    while (token.size && !token_is(token, name))
+        token = next_token(token);
+    source_fail(arena, source, token.size ? token.start - source->text : 0, "'%s' %s", name, fault);
+}
+
 // The linker's errors have no place.
 static _Noreturn void fail_to_link(Arena *arena, const Source *source, const char *message) {
     if (strstr(message, "Missing entry point"))
@@ -104,13 +111,9 @@ static _Noreturn void fail_to_link(Arena *arena, const Source *source, const cha
     const char *function = recursive ? recursive : after(message, "(body) found: ");
     if (!function)
         source_fail(arena, source, 0, "%s", message);
-    const char *name = arena_copy(arena, function, strcspn(function, "("));
-    Token token = first_token(source->text);
-    while (token.size && !token_is(token, name))
-        token = next_token(token);
-    source_fail(arena, source, token.size ? token.start - source->text : 0, "'%s' %s", name,
-                recursive ? "is recursive, which GLSL forbids; use a loop"
-                          : "is called, but has no body; define it");
+    fail_at_name(arena, source, arena_copy(arena, function, strcspn(function, "(")),
+                 recursive ? "is recursive, which GLSL forbids; use a loop"
+                           : "is called, but has no body; define it");
 }
 
 void fail_with_log(Arena *arena, const GlslFile *files, uint32_t count, const char *log) {

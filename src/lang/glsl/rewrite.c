@@ -69,6 +69,7 @@ Dialect find_dialect(Arena *arena, const Source *source, bool vertex) {
     for (Token next; token.size; token = next) {
         next = next_token(token);
         dialect.old_sampling |= modern_sampling(token) && token_is(next, "(");
+        dialect.extended |= token_starts_directive(token, "extension");
         dialect.vulkan |= is_vulkan_only(token, next);
         if (token_starts_directive(token, "version"))
             source_fail(arena, source, token.start - source->text,
@@ -91,6 +92,14 @@ static void define_macro(Text *prelude, const char *macro) {
     text_format(prelude, "#define %.*s %s\n", length, macro, value);
 }
 
+// glslang gives an old version little of what its extensions should, so most kernels are compiled
+// as the newest. A plain vertex shader is not, as it may use a later keyword as a name.
+uint32_t compiled_version(const Dialect *dialect) {
+    if (!dialect->vertex || dialect->extended)
+        return 460;
+    return MAX(dialect->version, dialect->version == 300 ? 420 : 330);
+}
+
 const char *dialect_prelude(Arena *arena, const Source *source, const Dialect *dialect) {
     Text prelude = text_new(arena);
     // Vertex shaders of ES 2 and 3.0 are written for desktop drivers too, which allow them more.
@@ -100,10 +109,7 @@ const char *dialect_prelude(Arena *arena, const Source *source, const Dialect *d
                     "#extension GL_EXT_shader_non_constant_global_initializers : enable\n",
                     dialect->version);
     else
-        text_format(&prelude, "#version %u\n",
-                    MAX(dialect->version, !dialect->vertex          ? 460
-                                          : dialect->version == 300 ? 420
-                                                                    : 330));
+        text_format(&prelude, "#version %u\n", compiled_version(dialect));
     text_add(&prelude, "#extension GL_GOOGLE_include_directive : enable\n");
     text_add(&prelude, dialect->es ? "#define " RENAMED "GL_ES 1\n" : "");
     // A macro may hold a number such as 1ul, which the kernel enables later.
@@ -121,6 +127,7 @@ typedef struct Rewriter {
     Text out;
     bool spread;
     const char *copied; // the source has been dealt with up to here
+    Token previous;
     int depth;
     size_t declaration; // where the declaration in hand starts, in `out`
 } Rewriter;
@@ -139,14 +146,34 @@ static void advance_to(Rewriter *rewriter, Token token, bool keep) {
     rewriter->copied = token.start;
 }
 
-static bool was_free_name(const Dialect *dialect, Token token) {
+static bool was_free_name(const Rewriter *rewriter, Token token) {
+    const Dialect *dialect = rewriter->dialect;
     // A variable of this name would hide the function that texture2D becomes.
     if (dialect->old_sampling && dialect->version >= 130 && token_is(token, "texture")) {
         Token next = next_token(token);
         return !token_is(next, "(") && !(token.directive && next.leads);
     }
+    // As a qualifier, each of these later keywords comes before another word, or ends a default
+    // such as `layout(std430) buffer;`.
+    if (dialect->version < 430 && IS_AMONG(token, "buffer", "sample", "patch", "subroutine",
+                                           "precise", "coherent", "restrict", "resource")) {
+        Token next = next_token(token);
+        return !next.word && !(token.directive && next.leads) &&
+               !(token_is(rewriter->previous, ")") && token_is(next, ";"));
+    }
     return dialect->version < 130 && IS_AMONG(token, "texture", "smooth", "flat", "shared",
                                               "filter", "active", "common", "partition", "layout");
+}
+
+// Extensions that are part of GLSL 4.60, and that glslang does not know by name.
+static bool is_nameless_extension(Token token) {
+    return IS_AMONG(token, "GL_ARB_arrays_of_arrays", "GL_ARB_shader_precision",
+                    "GL_ARB_texture_query_levels", "GL_ARB_draw_buffers", "GL_ARB_cull_distance",
+                    "GL_ARB_conservative_depth", "GL_ARB_fragment_layer_viewport",
+                    "GL_ARB_ES2_compatibility", "GL_ARB_ES3_compatibility",
+                    "GL_ARB_ES3_1_compatibility", "GL_ARB_texture_buffer_object",
+                    "GL_ARB_transform_feedback3", "GL_EXT_texture_array", "GL_EXT_gpu_shader4",
+                    "GL_EXT_draw_instanced", "GL_EXT_separate_shader_objects");
 }
 
 // NULL for a word that stays.
@@ -157,11 +184,16 @@ static const char *replacement(const Rewriter *rewriter, Token token) {
         return "uint";
     if (token_is(token, "GL_NV_shader_atomic_float")) // OpenGL's name for it
         return "GL_EXT_shader_atomic_float";
+    if (is_nameless_extension(token)) // any other that is part of the language will do
+        return "GL_ARB_compute_shader";
+    // glslang lets a declaration that is the body of a `do` reach the loop's condition.
+    if (token_is(token, "do") && !token_is(next_token(token), "{"))
+        return "do if (true)";
     if (token_is(token, "__VERSION__"))
         return arena_format(arena, "%u", dialect->version);
     if (dialect->vertex && IS_AMONG(token, "attribute", "varying"))
         return token_is(token, "varying") ? "out" : "in";
-    if (token_is(token, "GL_ES") || was_free_name(dialect, token))
+    if (token_is(token, "GL_ES") || was_free_name(rewriter, token))
         return arena_format(arena, RENAMED "%.*s", (int)token.size, token.start);
     // For Vulkan, texture2D is also a type.
     const char *modern = modern_sampling(token);
@@ -188,6 +220,7 @@ static Token rewrite_token(Rewriter *rewriter, Token token) {
         text_add_bytes(out, other ? other : token.start, other ? strlen(other) : token.size);
     }
     rewriter->copied += token.size;
+    rewriter->previous = token;
     rewriter->depth += token_nesting(token);
     if (token.directive || IS_AMONG(token, ";", "}"))
         rewriter->declaration = out->size;
@@ -201,7 +234,7 @@ static Token rewrite_token(Rewriter *rewriter, Token token) {
 }
 
 Rewritten rewrite_text(Arena *arena, const Source *source, const Dialect *dialect, bool spread) {
-    Rewriter rewriter = {source, dialect, {0}, text_new(arena), spread, source->text};
+    Rewriter rewriter = {source, dialect, {0}, text_new(arena), spread, source->text, {""}};
     Token token = first_token(source->text);
     PUSH(arena, rewriter.result.lines, token.start - source->text);
     for (bool keep = true;;) {

@@ -10,12 +10,16 @@
 typedef struct Dialect {
     uint32_t version; // as written
     bool es, vertex, vulkan;
+    bool extended;     // it has an #extension
     bool old_sampling; // it calls a function such as texture2D
     Map structs;       // the names of struct types, once they are known
 } Dialect;
 
 // Reads the #version, and guesses whether the text is meant for Vulkan.
 Dialect find_dialect(Arena *arena, const Source *source, bool vertex);
+
+// The version of desktop GLSL that glslang is told, unless the text is for OpenGL ES 3.1 or later.
+uint32_t compiled_version(const Dialect *dialect);
 
 // What goes ahead of the text: a #version that glslang takes, and the user's macros.
 const char *dialect_prelude(Arena *arena, const Source *source, const Dialect *dialect);

@@ -7,8 +7,6 @@
 //   flatten_selections   if c { x = y - 1 }             =>  x = select(x, y - 1, c)
 //   shorten_breaks       if c { break }                 =>  one branch, with no construct
 //   join_blocks          b1: A; Branch b2; b2: B        =>  b1: A; B
-//
-// lengthen_breaks, which runs at the end, undoes shorten_breaks where the break carries values.
 #include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/general.h"
@@ -260,33 +258,4 @@ bool simplify_branches(Module *module, const Cfg *cfg) {
         if (block->label->parent)
             changed |= join_successors(block->label);
     return changed;
-}
-
-static void split_edge(Builder *builder, Inst *from, Inst *to, Inst *between) {
-    redirect_branch(from->last, to, between);
-    build_block(builder, between);
-    build_branch(builder, to);
-    EACH_USE (use, from)
-        if (use->user->op == SpvOpPhi && use->user->parent == to)
-            set_use(use, between);
-}
-
-void lengthen_breaks(Module *module, Inst *function) {
-    Cfg cfg = find_cfg(module, function);
-    for (const Block *block = cfg.blocks; block < cfg.blocks + cfg.count; block++) {
-        Inst *branch = block->label->last;
-        const Block *loop = block->loop;
-        if (!loop || block->merge || branch->op != SpvOpBranchConditional ||
-            block >= loop->continuing || loop->merge->label->first->op != SpvOpPhi)
-            continue;
-        Inst *exit = loop->merge->label;
-        Inst *other = operand(branch, operand(branch, 1) == exit ? 2 : 1);
-        if (other == exit || (operand(branch, 1) != exit && operand(branch, 2) != exit))
-            continue;
-        Builder builder = builder_before(module, branch);
-        Inst *stay = block_new(module);
-        inst_add_literal(module, BUILD(&builder, SpvOpSelectionMerge, NULL, stay), 0);
-        split_edge(&builder, block->label, exit, block_new(module));
-        split_edge(&builder, block->label, other, stay);
-    }
 }

@@ -49,6 +49,15 @@ void move_to(const Builder *builder, Inst *inst);
 void copy_blocks(Module *module, Inst *first, Inst *last, Inst *function, Inst *before);
 void forget_copies(Inst *first, Inst *last);
 
+// The original's blocks run from `entrance` to `merge`, and the copy's from there up to `join`.
+typedef struct LoopCopy {
+    Inst *entrance, *merge, *join;
+} LoopCopy;
+
+// The copy runs where `guard` is false. The blocks must be in structured order, and the caller
+// ends with forget_copies.
+LoopCopy copy_loop(Module *module, const Block *loop, Inst *guard);
+
 static inline Inst *copy_of(Inst *inst) {
     return inst->scratch ? inst->scratch : inst;
 }

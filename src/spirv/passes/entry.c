@@ -9,6 +9,12 @@ static bool is_float_control(uint32_t mode) {
            mode == SpvExecutionModeRoundingModeRTE || mode == SpvExecutionModeRoundingModeRTZ;
 }
 
+// Outputs are captured with or without the first. The second says that a subgroup comes together
+// again after a branch, which devices do in any case.
+static bool is_harmless(uint32_t mode) {
+    return mode == SpvExecutionModeXfb || mode == SpvExecutionModeSubgroupUniformControlFlowKHR;
+}
+
 // A variant is one entry point's code, so the others go, and so does all that the module declares
 // of itself. The writer works out the capabilities of what is left at the end.
 //
@@ -18,10 +24,18 @@ void keep_only_entry(Lowering *lowering) {
     EntryPoint *entry = lowering->entry;
     for (uint32_t i = 0; i < entry->modes.count; i++) {
         uint32_t mode = literal(entry->modes.items[i], 1);
+        if (is_harmless(mode))
+            continue;
         if (is_float_control(mode))
             arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED,
                        "the kernel sets a mode for denormals or rounding (SPV_KHR_float_controls), "
                        "which Shoal cannot promise; compile it without");
+        // Any other mode would be dropped here, and with it what the kernel relies on.
+        arena_fail(
+            module->arena, SHOAL_ERROR_UNSUPPORTED,
+            "the kernel sets SPIR-V's execution mode %u, which Shoal cannot promise; compile "
+            "it without",
+            mode);
     }
     entry->modes.count = 0;
     module->entries.items[0] = entry;

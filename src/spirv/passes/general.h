@@ -29,6 +29,3 @@ Inst *simplify_instruction(Module *module, Inst *inst);
 Cfg tidy_blocks(Module *module, Inst *function);
 // Whether anything changed. The Cfg is stale afterwards.
 bool simplify_branches(Module *module, const Cfg *cfg);
-// Gives a block of its own to each break that carries values to phis. SPIRV-Cross would turn it
-// into the condition of a for loop, and lose them.
-void lengthen_breaks(Module *module, Inst *function);

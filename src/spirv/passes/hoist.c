@@ -75,47 +75,17 @@ static Version plan_version(Hoister *hoister, const Block *loop) {
     return version;
 }
 
-// Sends the uses that follow the loop through a phi of the value and its copy.
-static void join_values(Builder *builder, Inst *value, Inst *merge) {
-    Inst *phi = NULL;
-    EACH_USE (use, value) {
-        if (use->user == phi || use->user->parent->scratch)
-            continue;
-        if (!phi)
-            phi =
-                BUILD(builder, SpvOpPhi, value->type, value, merge, value->scratch, merge->scratch);
-        phi->name = value->name;
-        set_use(use, phi);
-    }
-}
-
 static void make_version(Hoister *hoister, const Version *version) {
     Module *module = hoister->lowering->module;
-    Inst *header = version->loop->label;
-    Inst *merge = version->loop->merge->label;
-    Inst *first_code = merge->first;
-    while (first_code->op == SpvOpPhi)
-        first_code = first_code->next;
-    Builder after = builder_before(module, first_code);
-    Inst *join = build_split(&after);
-    build_branch(&after, join);
-    Builder before = builder_at_end(module, header->previous);
-    Inst *entrance = build_split(&before);
-
-    copy_blocks(module, entrance, merge, header->parent, join);
-    build_selection(&before, version->guard, entrance, entrance->scratch, join);
-    after = (Builder){module, join, join->first};
-    for (Inst *label = header; label != entrance->scratch; label = label->next)
-        EACH_CHILD (value, label)
-            join_values(&after, value, merge);
-    for (Inst *label = entrance->scratch; label != join; label = label->next) {
+    LoopCopy copy = copy_loop(module, version->loop, version->guard);
+    for (Inst *label = copy.entrance->scratch; label != copy.join; label = label->next) {
         Inst *loop = block_merge(label);
         if (loop && loop->op == SpvOpLoopMerge) {
             loop->operands[2].literal = SpvLoopControlDontUnrollMask;
             PUSH(module->arena, hoister->copies, label);
         }
     }
-    forget_copies(entrance, merge);
+    forget_copies(copy.entrance, copy.merge);
     for (uint32_t i = 0; i < version->covered.count; i++)
         version->covered.items[i]->op = SpvOpInBoundsAccessChain;
     hoister->checks += version->covered.count;

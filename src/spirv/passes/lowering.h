@@ -100,6 +100,7 @@ void localize_private_variables(Lowering *lowering);
 void describe_buffers(Lowering *lowering);
 void use_glsl_memory_model(Lowering *lowering);
 void measure_workgroup_memory(Lowering *lowering);
+void limit_thread_memory(Lowering *lowering);
 
 // ids.c
 void replace_builtins(Lowering *lowering);
@@ -139,6 +140,9 @@ void report_faults_on_return(Lowering *lowering);
 void write_fault_records(Lowering *lowering);
 // Reports a site at once, with no index.
 void claim_fault_record(Lowering *lowering, Builder *builder, FaultSite site);
+
+// counters.c
+void hide_wrapping_counters(Lowering *lowering);
 
 // llvmpipe.c
 void work_round_llvmpipe(Lowering *lowering);

@@ -5,6 +5,9 @@
 
 #include <inttypes.h>
 
+// As much as WGSL allows one variable.
+#define MAX_THREAD_MEMORY MIB(16)
+
 // A private variable is a local of the one function that is left, and as such can be promoted.
 // Those that are never written become tables again when they are.
 //
@@ -94,4 +97,20 @@ void measure_workgroup_memory(Lowering *lowering) {
                    "make its shared arrays smaller",
                    total, lowering->target->max_workgroup_memory);
     lowering->lowered->workgroup_memory = total;
+}
+
+// A driver that is given more than it can hold crashes, or compiles for minutes.
+void limit_thread_memory(Lowering *lowering) {
+    Module *module = lowering->module;
+    Layouts layouts = {module->arena, module, PACKING_TIGHT};
+    uint64_t total = 0, limit = lowering->target->max_thread_memory;
+    limit = limit ? limit : MAX_THREAD_MEMORY;
+    EACH_CHILD (variable, first_block(lowering->function))
+        if (variable->op == SpvOpVariable)
+            total += MIN(layout_stride_of(&layouts, type_child(variable->type, 0)), UINT32_MAX);
+    if (total > limit)
+        arena_fail(module->arena, SHOAL_ERROR_LIMIT,
+                   "each thread needs %" PRIu64 " bytes for its own arrays, and the device allows "
+                   "%" PRIu64 "; move the arrays into a buffer",
+                   total, limit);
 }

@@ -1,0 +1,109 @@
+// GLSL that glslang mistranslates or refuses unless Shoal works round it, and what Shoal refuses.
+#include "spirv/support.h"
+
+#define CELLS "layout(local_size_x = 1) in; layout(binding = 0) buffer Cells { float cells[4]; };\n"
+
+static void expect_cells(const char *source, const float wanted[4]) {
+    float *cells = TEST_ARRAY(float, 4);
+    assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(cells, 4))));
+    assert_memory_equal(cells, wanted, 4 * sizeof *cells);
+}
+
+static void expect_refusal(const char *source, shoal_status status, const char *words) {
+    shoal_kernel *kernel;
+    assert_fails(shoal_kernel_create(source, NULL, &kernel), status, words);
+}
+
+TEST(the_body_of_a_do_has_its_own_scope) {
+    expect_cells("#version 430\n" CELLS "#define ONCE(n) bool again = ++cells[n] < 4.0;\n"
+                 "void main() { bool again = false;\n"
+                 "  do bool again = ++cells[0] < 4.0; while (again);\n"
+                 "  do ONCE(1) while (again);\n"
+                 "  do if (again) cells[2] = 5.0; else cells[3]++; while (cells[3] < 3.0); }",
+                 (float[]){1, 1, 0, 3});
+}
+
+#define FETCH \
+    "#version 430\n" CELLS "int slot = 0;\n" \
+    "int fetch(out int a, out int b, int c) { a = 7; b = 2; slot = 3; return c; }\n"
+
+TEST(a_converted_out_argument_is_placed_before_the_call) {
+    expect_cells(FETCH "void main() { fetch(cells[slot], cells[slot + 1], 0); }",
+                 (float[]){7, 2, 0, 0});
+    expect_cells(FETCH "void main() { int at = 1; fetch(cells[at], at, 0); }",
+                 (float[]){0, 7, 0, 0});
+    expect_cells(FETCH "void main() { int at = 0, spare;\n"
+                       "  cells[3] = float(fetch(cells[at++], spare, at++ + 4)); }",
+                 (float[]){7, 0, 0, 5});
+    expect_refusal(FETCH "void main() { int b; fetch(cells[slot > 0 ? slot++ : 0], b, 0); }",
+                   SHOAL_ERROR_UNSUPPORTED, "put the index in a variable");
+}
+
+#define FIRST "#version 450\n" CELLS "layout(constant_id = 0) const int first = 4;\n"
+#define SECOND(value) \
+    "layout(constant_id = 1) const int second = " value ";\n" \
+    "void main() { cells[0] = first; cells[1] = second; }"
+
+TEST(a_default_cannot_depend_on_another_constant) {
+    expect_refusal(FIRST SECOND("first"), SHOAL_ERROR_COMPILE, "4:35: error: 'second'");
+    expect_refusal(FIRST "const int two = 2, twice = first * two;\n" SECOND("twice + 1"),
+                   SHOAL_ERROR_COMPILE, "'second'");
+    expect_refusal(FIRST "layout(local_size_y_id = 2) in;\n" SECOND("int(gl_WorkGroupSize.y)"),
+                   SHOAL_ERROR_COMPILE, "'second'");
+    expect_cells(FIRST "const int twice = first * 2, two = 2;\n" SECOND("two"),
+                 (float[]){4, 2, 0, 0});
+}
+
+TEST(extensions_that_became_part_of_glsl_may_be_required) {
+    expect_cells(
+        "#version 330\n"
+        "#extension GL_ARB_compute_shader : require\n"
+        "#extension GL_ARB_arrays_of_arrays : require\n"
+        "#extension GL_ARB_shader_precision : require\n"
+        "#ifdef GL_ARB_arrays_of_arrays\n"
+        "layout(std430) buffer;\n" CELLS
+        "void main() { float sample[1][1]; sample[0][0] = 4.0; cells[1] = sample[0][0]; }\n"
+        "#endif\n",
+        (float[]){0, 4, 0, 0});
+}
+
+TEST(an_old_vertex_kernel_gets_its_extensions) {
+    const char *source = "#version 330\n"
+                         "#extension GL_ARB_gpu_shader5 : require\n"
+                         "#extension GL_ARB_shader_storage_buffer_object : require\n"
+                         "layout(binding = 0, std430) buffer Table { int table[]; };\n"
+                         "in int sample;\n"
+                         "flat out int ones;\n"
+                         "void main() { ones = bitCount(sample) + table[gl_VertexID]; }\n";
+    const int32_t table[] = {100, 200}, samples[] = {7, -1};
+    int32_t *ones = TEST_ARRAY(int32_t, 2);
+    assert_ok(shoal_run(source, 2,
+                        SHOAL_ARGS(SHOAL_NAMED("table", SHOAL_IN(table, 2)),
+                                   SHOAL_NAMED("sample", SHOAL_IN(samples, 2)),
+                                   SHOAL_NAMED("ones", SHOAL_OUT(ones, 2)))));
+    assert_memory_equal(ones, ((int32_t[]){103, 232}), 2 * sizeof *ones);
+}
+
+TEST(derivatives_are_refused) {
+    expect_refusal("#version 450\n"
+                   "#extension GL_NV_compute_shader_derivatives : require\n"
+                   "layout(local_size_x = 4, derivative_group_linearNV) in;\n"
+                   "layout(binding = 0) buffer Slopes { float slopes[]; };\n"
+                   "void main() { slopes[0] = dFdx(slopes[gl_LocalInvocationIndex]); }",
+                   SHOAL_ERROR_UNSUPPORTED, "derivatives");
+}
+
+static void read_shared_blocks(Arena *arena, __attribute__((unused)) void *state) {
+    compile_text(arena, "OpCapability Shader OpCapability WorkgroupMemoryExplicitLayoutKHR");
+}
+
+TEST(shared_blocks_are_refused_in_spirv_too) {
+    run_in_arena(read_shared_blocks, NULL, SHOAL_ERROR_UNSUPPORTED, "shared blocks");
+}
+
+SUITE(CASE(the_body_of_a_do_has_its_own_scope),
+      CASE(a_converted_out_argument_is_placed_before_the_call),
+      CASE(a_default_cannot_depend_on_another_constant),
+      CASE(extensions_that_became_part_of_glsl_may_be_required),
+      CASE(an_old_vertex_kernel_gets_its_extensions), CASE(derivatives_are_refused),
+      CASE(shared_blocks_are_refused_in_spirv_too))
