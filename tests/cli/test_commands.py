@@ -146,7 +146,8 @@ def test_checked_time_and_device(shoal, wgsl):
     wgsl("a[i + 1] = 7;", a="array<u32>")
     line = "run k.wgsl --threads 2 --out a=-"
     assert "a[2]" in shoal(f"{line} --checked", 1)
-    timed = shoal(f"{line} --time --device vulkan")
+    assert re.search(r"wrote a\[2\].*lenient", shoal(line, 1))
+    timed = shoal(f"{line} --lenient --time --device vulkan")
     assert re.fullmatch(r"0\n7\ndevice: [\d.]+ ms on .*\(vulkan\)\nend to end: [\d.]+ ms\n", timed)
     assert "abacus" in shoal(f"{line} --device abacus", 1)
 

@@ -33,7 +33,7 @@ def test_every_form_that_numpy_writes_gives_one_result(shoal, wgsl, random):
     for name, (form, version) in zip(names, forms, strict=True):
         save(f"{name}.NPY", np.asarray(form), version)
     files = " ".join(f"--in {name}={name}.NPY --out {name}={name}.out.npy" for name in names)
-    shoal(f"run k.wgsl --threads {array.size} {files}")
+    shoal(f"run k.wgsl --lenient --threads {array.size} {files}")
     for name, (form, _) in zip(names, forms, strict=True):
         result = np.load(f"{name}.out.npy")
         assert (result.dtype, result.shape) == (np.dtype("<f4"), form.shape)
@@ -102,7 +102,7 @@ def test_structs_lose_and_gain_their_padding(shoal, wgsl, random):
     np.save("a.npy", shuffled)
     shoal("run k.wgsl --threads 5 --in a=a.npy --out b=b.npy --out c=c.npy --out raw=raw.bin")
     assert Path("raw.bin").stat().st_size == 5 * 64
-    shoal("run k.wgsl --threads 5 --in a=raw.bin --out b=again.npy --size c=1 --size raw=1")
+    shoal("run k.wgsl --threads 5 --in a=raw.bin --out b=again.npy --size c=5 --size raw=5")
     particles["id"] += 1
     for name in ("b.npy", "again.npy"):
         assert np.load(name).dtype == np.dtype(PACKED)

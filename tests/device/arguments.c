@@ -157,7 +157,7 @@ TEST(padded_structs_and_a_header_before_an_array) {
     uint32_t list[] = {10, 1, 2};
     assert_ok(shoal_run(source, 2, SHOAL_ARGS(SHOAL_INOUT(tight, 2), SHOAL_IN(list, 3))));
     assert_memory_equal(tight, ((float[]){2, 1, 25, 1, 3, 5, 43, 5}), sizeof tight);
-    assert_ok(shoal_run(source, 1, SHOAL_ARGS(SHOAL_INOUT(padded, 1), SHOAL_IN(list, 1))));
+    assert_ok(RUN_LENIENT(source, 1, SHOAL_ARGS(SHOAL_INOUT(padded, 1), SHOAL_IN(list, 1))));
     assert_memory_equal(padded, ((float[]){2, 7, 7, 7, 1, 21, 1, 7}), sizeof padded);
     assert_fails(shoal_run(source, 1, SHOAL_ARGS(SHOAL_INOUT(wrong, 4), SHOAL_IN(list, 3))),
                  SHOAL_ERROR_ARGUMENT, "stride of 32");

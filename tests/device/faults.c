@@ -14,11 +14,11 @@ static shoal_status run_gather(shoal_arg y, uint32_t bad_index, shoal_launch_opt
                              &options, SHOAL_ARGS(SHOAL_IN(x, 3), SHOAL_IN(from, 3), y));
 }
 
-TEST(a_read_outside_gives_zero) {
+TEST(a_lenient_read_outside_gives_zero) {
     static const uint32_t indices[] = {3, 1U << 30, 1U << 31, UINT32_MAX};
     for (size_t i = 0; i < sizeof indices / sizeof *indices; i++) {
         uint32_t y[3];
-        assert_ok(run_gather(SHOAL_OUT(y, 3), indices[i], (shoal_launch_options){0}));
+        assert_ok(run_gather(SHOAL_OUT(y, 3), indices[i], (shoal_launch_options){.lenient = true}));
         assert_memory_equal(y, ((uint32_t[]){12, 0, 10}), sizeof y);
     }
 }
@@ -232,7 +232,7 @@ TEST(finishing_every_device_waits_for_all_though_one_has_a_fault) {
     assert_int_equal(y, churn(0, 60000));
 }
 
-DEVICE_SUITE(CASE(a_read_outside_gives_zero),
+DEVICE_SUITE(CASE(a_lenient_read_outside_gives_zero),
              CASE(checked_mode_names_the_line_array_index_and_thread),
              CASE(a_late_fault_fails_every_read_that_depends_on_it),
              CASE(a_fault_that_nobody_reads_fails_the_next_wait_once),

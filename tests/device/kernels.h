@@ -13,6 +13,10 @@
     "{\n" \
     "let i = id.x;\n" body "\n}\n"
 
+// For tests whose kernels leave their arrays on purpose.
+#define LENIENT (&(shoal_kernel_options){.lenient = true})
+#define RUN_LENIENT(source, ...) shoal_launch(test_kernel(source, LENIENT), __VA_ARGS__)
+
 // clang-format off
 #define ADD \
     READ(0, a, "array<f32>") READ(1, b, "array<f32>") WRITE(2, c, "array<f32>") \

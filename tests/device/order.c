@@ -96,8 +96,9 @@ static void replay(Model *model) {
 }
 
 static void check_against_model(size_t words, size_t steps) {
-    Model model = {words, .scratch = TEST_ARRAY(uint32_t, words), .axpy = test_kernel(AXPY, NULL),
-                   .reverse = test_kernel(REVERSE, NULL), .sequence = test_sequence()};
+    Model model = {words, .scratch = TEST_ARRAY(uint32_t, words),
+                   .axpy = test_kernel(AXPY, LENIENT), .reverse = test_kernel(REVERSE, LENIENT),
+                   .sequence = test_sequence()};
     for (size_t i = 0; i < BUFFERS; i++) {
         model.expected[i] = TEST_ARRAY(uint32_t, words);
         renew_buffer(&model, i);

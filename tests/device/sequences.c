@@ -29,7 +29,7 @@ TEST(pipes_join_passes_and_stay_readable) {
     shoal_sequence *sequence = test_sequence();
     uint32_t *x = test_random_words(N), *y = TEST_ARRAY(uint32_t, N), *fixed = test_random_words(N);
     uint32_t *snapshot = memcpy(TEST_ARRAY(uint32_t, N), fixed, N * sizeof *fixed);
-    assert_ok(shoal_sequence_add(sequence, "flip", test_kernel(REVERSE, NULL), SHOAL_THREADS(N),
+    assert_ok(shoal_sequence_add(sequence, "flip", test_kernel(REVERSE, LENIENT), SHOAL_THREADS(N),
                                  SHOAL_ARGS(SHOAL_PIPE("in"), SHOAL_PIPE("flipped"))));
     assert_ok(shoal_sequence_add(
         sequence, "mix", test_kernel(AXPY, NULL), SHOAL_THREADS(N),

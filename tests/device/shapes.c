@@ -27,8 +27,8 @@ TEST(threads_is_exact_and_outputs_start_as_zeros) {
         size_t count = counts[n], threads = count / 2 + 3;
         float *a = test_random_floats(count), *c = test_random_floats(count);
         // b is shorter than the launch, and reads as zeros from there.
-        assert_ok(shoal_run(ADD, threads,
-                            SHOAL_ARGS(SHOAL_IN(a, count), SHOAL_IN(a, 7), SHOAL_OUT(c, count))));
+        assert_ok(RUN_LENIENT(ADD, threads,
+                              SHOAL_ARGS(SHOAL_IN(a, count), SHOAL_IN(a, 7), SHOAL_OUT(c, count))));
         for (size_t i = 0; i < count; i++)
             assert_true(c[i] == (i < 7 ? 2 * a[i] : i < threads ? a[i] : 0));
     }
@@ -39,9 +39,9 @@ TEST(an_output_that_is_short_is_not_overrun) {
     for (size_t n = 0; n < sizeof counts / sizeof *counts; n++) {
         size_t count = counts[n];
         float *a = test_random_floats(count), *c = TEST_ARRAY(float, count - 1);
-        assert_ok(
-            shoal_run(ADD, count,
-                      SHOAL_ARGS(SHOAL_IN(a, count), SHOAL_IN(a, count), SHOAL_OUT(c, count - 1))));
+        assert_ok(RUN_LENIENT(
+            ADD, count,
+            SHOAL_ARGS(SHOAL_IN(a, count), SHOAL_IN(a, count), SHOAL_OUT(c, count - 1))));
         for (size_t i = 0; i + 1 < count; i++)
             assert_true(c[i] == 2 * a[i]);
     }
@@ -49,9 +49,9 @@ TEST(an_output_that_is_short_is_not_overrun) {
 
 TEST(empty_inputs_read_as_zeros) {
     float *a = test_random_floats(8), *c = test_random_floats(8), *none = NULL;
-    assert_ok(shoal_run(ADD, 8, SHOAL_ARGS(SHOAL_IN(a, 8), SHOAL_IN(none, 0), SHOAL_OUT(c, 8))));
+    assert_ok(RUN_LENIENT(ADD, 8, SHOAL_ARGS(SHOAL_IN(a, 8), SHOAL_IN(none, 0), SHOAL_OUT(c, 8))));
     assert_memory_equal(a, c, 8 * sizeof *a);
-    assert_ok(shoal_run(
+    assert_ok(RUN_LENIENT(
         ADD, 8, SHOAL_ARGS(SHOAL_BUFFER(test_buffer(NULL, 0)), SHOAL_IN(a, 8), SHOAL_OUT(c, 8))));
     assert_memory_equal(a, c, 8 * sizeof *a);
 }
@@ -115,11 +115,12 @@ TEST(more_threads_than_ids_can_count_are_refused) {
 TEST(cooperating_threads_run_in_whole_workgroups) {
     static const char source[] =
         WRITE(0, y, "array<u32>") "var<workgroup> shared_ids: array<u32, 8>;\n" MAIN(
-            "8", "shared_ids[i % 8] = i; workgroupBarrier(); y[i] = shared_ids[7 - i % 8];");
+            "8", "shared_ids[i % 8] = i; workgroupBarrier(); if i < 9 { y[i] = shared_ids[7 - i % "
+                 "8]; }");
     uint32_t y[20];
     assert_ok(shoal_run(source, 9, SHOAL_ARGS(SHOAL_OUT(y, 20))));
     for (uint32_t i = 0; i < 20; i++)
-        assert_int_equal(y[i], i < 16 ? i ^ 7 : 0);
+        assert_int_equal(y[i], i < 9 ? i ^ 7 : 0);
 }
 
 static void check_many_arrays(uint32_t count) {
@@ -142,6 +143,10 @@ static void check_many_arrays(uint32_t count) {
     if (count > test_info()->max_bindings) {
         assert_fails(status, SHOAL_ERROR_LIMIT, "arrays in one kernel");
         return;
+    }
+    if (count == test_info()->max_bindings) {
+        assert_fails(status, SHOAL_ERROR_LIMIT, "bindings");
+        status = RUN_LENIENT(source, 1, args, count, sizeof *args);
     }
     assert_ok(status);
     assert_int_equal(sum, expected);
@@ -190,10 +195,10 @@ TEST(ranges_at_any_offset) {
         uint8_t *bytes = (uint8_t *)test_random_words(SIZE / 4);
         memset(bytes + cases[n].to, 0, cases[n].size);
         shoal_buffer *buffer = test_buffer(bytes, SIZE);
-        assert_ok(
-            shoal_run(AXPY, SIZE,
-                      SHOAL_ARGS(SHOAL_RANGE(buffer, cases[n].from, cases[n].size),
-                                 SHOAL_RANGE(buffer, cases[n].to, cases[n].size), SHOAL_VALUE(1))));
+        assert_ok(RUN_LENIENT(AXPY, SIZE,
+                              SHOAL_ARGS(SHOAL_RANGE(buffer, cases[n].from, cases[n].size),
+                                         SHOAL_RANGE(buffer, cases[n].to, cases[n].size),
+                                         SHOAL_VALUE(1))));
         memcpy(bytes + cases[n].to, bytes + cases[n].from, cases[n].size);
         assert_memory_equal(test_read(buffer), bytes, SIZE);
     }

@@ -79,7 +79,7 @@ static Trial make_trial(uint32_t *room[ARRAYS][2]) {
 
 TEST(odd_arrays_give_what_the_host_would) {
     enum { ROOM = (3 * (LARGE + SLACK) + 2) * sizeof(uint32_t) };
-    shoal_kernel *kernel = test_kernel(mixed, NULL);
+    shoal_kernel *kernel = test_kernel(mixed, LENIENT);
     uint32_t *room[ARRAYS][2], *expected[ARRAYS];
     for (int a = 0; a < ARRAYS; a++) {
         room[a][0] = test_array(ROOM, 1);

@@ -1,5 +1,6 @@
 // Textures of each shape, format and sampling, on every device, against a model of them in C.
 #include "device/harness.h"
+#include "device/kernels.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -194,7 +195,7 @@ static void check_sampling(Model *models, int count) {
         create(&models[m]);
         args[2 + m] = SHOAL_TEXTURE(models[m].texture);
     }
-    assert_ok(shoal_run(write_sampler(models, count), POINTS, args, 2 + count, sizeof *args));
+    assert_ok(RUN_LENIENT(write_sampler(models, count), POINTS, args, 2 + count, sizeof *args));
     for (int m = 0; m < count; m++)
         shoal_texture_destroy(models[m].texture);
     for (int i = 0; i < (int)floats; i++) {
@@ -271,7 +272,7 @@ TEST(stores_leave_neighbours_alone) {
         create(&models[m]);
         args[m] = SHOAL_TEXTURE(models[m].texture);
     }
-    assert_ok(shoal_launch_with(test_kernel(write_painter(models, COUNT), NULL),
+    assert_ok(shoal_launch_with(test_kernel(write_painter(models, COUNT), LENIENT),
                                 &(shoal_launch_options){.threads = {9, 9, 9}}, args, COUNT,
                                 sizeof *args));
     for (int m = 0; m < COUNT; m++) {
@@ -310,7 +311,7 @@ TEST(atomics_and_loads) {
     assert_ok(shoal_texture_create(
         bytes, &(shoal_texture_options){.width = 64, .type = SHOAL_TYPE_U8}, &ramp));
     uint32_t *levels = TEST_ARRAY(uint32_t, 260), counts[4];
-    assert_ok(shoal_run(
+    assert_ok(RUN_LENIENT(
         source, 260, SHOAL_ARGS(SHOAL_TEXTURE(bins), SHOAL_TEXTURE(ramp), SHOAL_OUT(levels, 260))));
     assert_ok(shoal_texture_read(bins, NULL, counts, NULL));
     assert_memory_equal(counts, ((uint32_t[]){65, 65, 0, 0}), sizeof counts);

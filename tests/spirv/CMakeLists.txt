@@ -5,7 +5,7 @@ endif()
 
 add_library(spirv_support STATIC fuzz.c interpreter.c programs.c samples.c support.c)
 target_link_libraries(spirv_support PUBLIC shoal_internal harness)
-foreach(name module verify lower passes devices)
+foreach(name intervals module verify lower passes devices)
   shoal_test(spirv_${name} spirv_support test_${name}.c)
 endforeach()
 shoal_test(pass_cases spirv_support pass_cases.c expectations.c)

@@ -164,7 +164,8 @@ static void access_memory(Interpreter *interpreter, const Inst *inst) {
     if (!pointer.at) {
         leave_array(interpreter);
         if (inst->type)
-            memset(value(interpreter, inst), 0, words_of(type) * sizeof(uint32_t));
+            memset(value(interpreter, inst), interpreter->machine->outside_byte,
+                   words_of(type) * sizeof(uint32_t));
         return;
     }
     require(interpreter, pointer.at + words_of(type) <= pointer.end, "an access left its binding");

@@ -18,7 +18,8 @@ typedef struct Machine {
     // Called for each access to a binding, with the global id in x.
     void (*watch)(void *state, uint32_t binding, uint32_t word, uint32_t thread);
     void *state;
-    uint64_t outside; // accesses that fell outside so far
+    uint8_t outside_byte; // what a load outside gives in each byte
+    uint64_t outside;     // accesses that fell outside so far
 } Machine;
 
 // Fails through the arena on what no valid kernel does.

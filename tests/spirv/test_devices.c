@@ -1,5 +1,6 @@
 // Random kernels must give the same results on each device, optimized or not, as the interpreter
 // gives for them as written.
+#include "device/kernels.h"
 #include "spirv/samples.h"
 #include "spirv/support.h"
 
@@ -13,7 +14,7 @@ static void launch(Arena *arena, const Sample *sample, bool unoptimized, Memory 
     for (uint32_t i = 0; i < BINDING_COUNT; i++)
         buffers[i] = test_buffer(arrays[i].words, arrays[i].count * sizeof(uint32_t));
     arena_check(arena,
-                shoal_launch_with(test_kernel(sample->source, NULL), &options,
+                shoal_launch_with(test_kernel(sample->source, LENIENT), &options,
                                   SHOAL_ARGS(SHOAL_BUFFER(buffers[0]), SHOAL_BUFFER(buffers[1]),
                                              SHOAL_BUFFER(buffers[2]), SHOAL_BUFFER(buffers[3]),
                                              SHOAL_VALUES(sample->push, PUSH_WORDS))));
@@ -82,7 +83,7 @@ TEST(no_kind_of_array_can_be_left) {
     for (int unoptimized = 0; unoptimized < 2; unoptimized++) {
         float *results = TEST_ARRAY(float, 10 * COUNT_OF(indices));
         assert_ok(shoal_launch_with(
-            test_kernel(every_space, NULL),
+            test_kernel(every_space, LENIENT),
             &(shoal_launch_options){.threads = {COUNT_OF(indices)}, .unoptimized = unoptimized},
             SHOAL_ARGS(SHOAL_VALUES(table, 16), SHOAL_IN(indices, COUNT_OF(indices)),
                        SHOAL_OUT(results, 10 * COUNT_OF(indices)))));
@@ -108,8 +109,8 @@ TEST(an_index_that_wraps_in_a_loop_is_still_checked) {
                          "}\n";
     const int32_t keys[] = {1, INT32_MIN, INT32_MAX, 2}, table[] = {1, 20, 300, 4000};
     int32_t *sums = TEST_ARRAY(int32_t, 2);
-    assert_ok(shoal_run(source, 1,
-                        SHOAL_ARGS(SHOAL_IN(keys, 4), SHOAL_IN(table, 4), SHOAL_OUT(sums, 2))));
+    assert_ok(RUN_LENIENT(source, 1,
+                          SHOAL_ARGS(SHOAL_IN(keys, 4), SHOAL_IN(table, 4), SHOAL_OUT(sums, 2))));
     assert_memory_equal(sums, ((int32_t[]){21, 4300}), 2 * sizeof *sums);
 }
 
@@ -126,10 +127,10 @@ TEST(values_of_different_layouts_share_the_launch_block) {
     const float tight[] = {0, 300, 0};
     const float loose[] = {0, 0, 0, 4000};
     float *result = TEST_ARRAY(float, 1);
-    assert_ok(shoal_run(source, 1,
-                        SHOAL_ARGS(SHOAL_VALUES(wide, 6), SHOAL_VALUES(tight, 3),
-                                   SHOAL_OUT(result, 1), SHOAL_NAMED("n", SHOAL_VALUE(1)),
-                                   SHOAL_NAMED("loose", SHOAL_VALUES(loose, 4)))));
+    assert_ok(RUN_LENIENT(source, 1,
+                          SHOAL_ARGS(SHOAL_VALUES(wide, 6), SHOAL_VALUES(tight, 3),
+                                     SHOAL_OUT(result, 1), SHOAL_NAMED("n", SHOAL_VALUE(1)),
+                                     SHOAL_NAMED("loose", SHOAL_VALUES(loose, 4)))));
     assert_float_equal(*result, 4321, 0);
 }
 

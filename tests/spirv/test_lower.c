@@ -12,7 +12,7 @@ typedef struct Kernel {
     const char *size;         // of a workgroup
     const char *declarations; // that follow those
     uint8_t dimensions;
-    bool unoptimized, checked, strict, aliased;
+    bool unoptimized, checked, lenient, strict, aliased;
     const Target *target;
     ParamVariant params[8];
 } Kernel;
@@ -44,6 +44,7 @@ static void lower_kernel(Arena *arena, void *state) {
     Module *module = result->module = compile_text(arena, text);
     Variant variant = {.dimensions = MAX(kernel->dimensions, 1),
                        .checked = kernel->checked,
+                       .lenient = kernel->lenient,
                        .strict = kernel->strict,
                        .aliased = kernel->aliased,
                        .optimize = !kernel->unoptimized,
@@ -170,7 +171,7 @@ TEST(needless_work_is_dropped) {
 }
 
 TEST(the_launch_block_holds_only_what_is_used) {
-    const Lowered *lowered = LOWERED("c[i] = 1.0;");
+    const Lowered *lowered = LOWERED("c[i] = 1.0;", .lenient = true);
     assert_int_equal(lowered->slot_count, 1);
     assert_int_equal(lowered->block_size, 16);
     assert_true(lowered->params[A].slot == NOWHERE && lowered->params[PUSH].value == NOWHERE);
@@ -190,10 +191,12 @@ TEST(the_launch_block_holds_only_what_is_used) {
 
 TEST(faults_are_recorded_only_where_they_can_happen) {
     const char *loop = "for (uint k = 0u; k < n; k++) c[i]++;";
-    assert_int_equal(LOWERED(loop)->fault_slot, NOWHERE);
-    assert_int_equal(LOWERED("c[i]++;", .target = &cpu_target)->fault_slot, NOWHERE);
-    assert_int_equal(LOWERED(loop, .target = &cpu_target)->sites[0].kind, FAULT_LOOP_CUT);
-    const Lowered *lowered = LOWERED("c[int(n)] = 1.0;", .checked = true);
+    assert_int_equal(LOWERED(loop, .lenient = true)->fault_slot, NOWHERE);
+    assert_int_equal(LOWERED("c[i]++;", .target = &cpu_target, .lenient = true)->fault_slot,
+                     NOWHERE);
+    assert_int_equal(LOWERED(loop, .target = &cpu_target, .lenient = true)->sites[0].kind,
+                     FAULT_LOOP_CUT);
+    const Lowered *lowered = LOWERED("c[int(n)] = 1.0;");
     assert_int_equal(lowered->site_count, 1);
     assert_true(lowered->sites[0].kind == FAULT_WRITE && lowered->sites[0].signed_index);
     assert_string_equal(lowered->sites[0].array, "c");

@@ -8,14 +8,16 @@
 enum { DEFAULT_SEEDS = 60, GARBAGE = 0x7badf00d };
 
 typedef struct Trial {
-    const Sample *sample;
+    Sample *sample;
     Machine reference;
     const Lowered *lowered; // whose claims the reference run is held to
     uint32_t trespasses;
 } Trial;
 
 // How often the passes had something to do, so that the test cannot pass idly.
-static struct { uint32_t packed, coarsened, hoisted, unzeroed, owned, overwritten, unrolled; } seen;
+static struct {
+    uint32_t packed, coarsened, hoisted, unzeroed, owned, overwritten, unrolled, harmless;
+} seen;
 
 static void check_claim(void *state, uint32_t binding, uint32_t word, uint32_t thread) {
     Trial *trial = state;
@@ -91,7 +93,17 @@ static void count_work(const Lowered *lowered) {
     seen.overwritten += lowered->params[BINDING_OUT].overwritten;
 }
 
-static void compare(Arena *arena, const Trial *trial, Module *module, bool checked) {
+// With no fault, no result may depend on what a read outside gives, but through workgroup memory.
+static void check_silence(Arena *arena, const Trial *trial, Memory *arrays) {
+    if (strstr(trial->sample->source, "shared") || !trial->reference.outside)
+        return;
+    Machine other = {compile_text(arena, trial->sample->source), .outside_byte = 0x5A};
+    run_as_written(&other, trial->sample);
+    compare_arrays(arena, arrays, other.bindings, "a read outside was used, with no fault");
+    seen.harmless++;
+}
+
+static void compare(Arena *arena, const Trial *trial, Module *module, bool lenient) {
     const Lowered *lowered = trial->lowered;
     Machine machine = {module_read(arena, valid_words(module)), .bounded = true};
     Memory arrays[BINDING_COUNT];
@@ -100,8 +112,10 @@ static void compare(Arena *arena, const Trial *trial, Module *module, bool check
     compare_arrays(arena, arrays, trial->reference.bindings, lowered->notes);
     // The converse need not hold: a read whose value is never used is not made.
     bool faulted = lowered->fault_slot != NOWHERE && machine.bindings[lowered->fault_slot].words[0];
-    if (faulted && !(checked && trial->reference.outside))
+    if (faulted && (lenient || !trial->reference.outside))
         arena_fail(arena, SHOAL_ERROR_FAULT, "a fault was recorded with no cause");
+    if (!faulted && !lenient)
+        check_silence(arena, trial, arrays);
     count_work(lowered);
 }
 
@@ -130,10 +144,11 @@ static void try_sample(Arena *arena, Sample *sample) {
     target.max_inline_block = seed % 2 ? 16 : 128;
     Variant variant = {.optimize = seed % 4 != 0,
                        .large = seed % 8 < 4,
-                       .checked = seed % 3 == 0,
+                       .checked = seed % 6 == 0,
+                       .lenient = seed % 3 == 1,
                        .aliased = seed % 5 == 0,
                        .narrow = seed % 7 < 2 && sample->dimensions > 1 ? seed % 8 : 0};
-    compare(arena, &trial, lower_words(arena, &trial, words, &target, variant), variant.checked);
+    compare(arena, &trial, lower_words(arena, &trial, words, &target, variant), variant.lenient);
 }
 
 TEST(lowering_changes_no_result) {

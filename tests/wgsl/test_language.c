@@ -28,7 +28,8 @@ static void run_program(Run run) {
     Arena arena = {0};
     assert_ok(arena_try(&arena, load, &run));
     uint32_t *lines = TEST_ARRAY(uint32_t, MAX_LINES), wrong = 0;
-    shoal_kernel *kernel = test_kernel(run.source, &(shoal_kernel_options){.name = run.name});
+    shoal_kernel *kernel =
+        test_kernel(run.source, &(shoal_kernel_options){.name = run.name, .lenient = true});
     shoal_arg args[] = {SHOAL_NAMED("lines", SHOAL_OUT(lines, MAX_LINES)),
                         SHOAL_NAMED("zero", SHOAL_VALUE(0)), run.extra};
     shoal_launch_options options = {.groups = {MAX(run.groups, 1), MAX(run.groups, 1)}};

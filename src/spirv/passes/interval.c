@@ -1,15 +1,52 @@
-// Every end of an interval is assumed to be within 2^30 of zero, so no sum of two overflows.
+// Bounds an index in a loop by code that runs ahead of the loop, for hoist.c:
+//
+//     for (k = 0; k < n; k++)          low = row * n;  high = row * n + (n - 1);
+//         sum += a[row * n + k];  =>   assumed = "none of that wraps";
+//
+// Every end of an interval is assumed to be within a quarter of the integers' range of zero, which
+// is 2^30, so no sum of two overflows. tests/spirv/test_intervals.c holds this arithmetic to every
+// value of integers that are a few bits wide.
 #include "spirv/passes/interval.h"
 
 #include "spirv/analysis/values.h"
+#include "spirv/fold.h"
 #include "spirv/opcodes.h"
 
-enum { SMALL = 1 << 30, USEFUL = 1 << 24, MAX_DEPTH = 8 };
+enum { MAX_DEPTH = 8, FUEL = 60 };
 
 static const Interval unknown = {0};
 
+static int64_t small_limit(const IntervalWriter *writer) {
+    return (int64_t)1 << (writer->ranges->bits - 2);
+}
+
+// A constant end that is farther from zero than this, 2^24, would pass no array's length.
+static int64_t useful_limit(const IntervalWriter *writer) {
+    return MIN((int64_t)1 << (writer->ranges->bits * 3 / 4), small_limit(writer) - 1);
+}
+
 static Inst *number(const IntervalWriter *writer, int64_t value) {
-    return constant_u32(writer->builder.module, (uint32_t)value);
+    Module *module = writer->builder.module;
+    return constant_bits(module, type_int(module, writer->ranges->bits, false), (uint64_t)value);
+}
+
+static int64_t signed_value(const Inst *constant) {
+    return sign_extend(literal(constant, 0), type_bits(constant->type));
+}
+
+// As build_binary, whose integer results are 32 bits wide, but at the width of the ranges.
+static Inst *compute(IntervalWriter *writer, SpvOp op, Inst *a, Inst *b) {
+    Builder *builder = &writer->builder;
+    Inst *type = number(writer, 0)->type;
+    if (op_has(op, TRAIT_INTEGER_COMPARISON))
+        return build_binary(builder, op, a, b);
+    Inst *simple = fold(builder->module, &(Operation){op, 0, type, (Operand[]){{a}, {b}}, 2});
+    simple = simple ? simple : identity_of(op, a, b);
+    return simple ? simple : BUILD(builder, op, type, a, b);
+}
+
+static Inst *with(IntervalWriter *writer, SpvOp op, Inst *a, int64_t b) {
+    return compute(writer, op, a, number(writer, b));
 }
 
 static void assume(IntervalWriter *writer, Inst *condition) {
@@ -21,9 +58,8 @@ void assume_at_most(IntervalWriter *writer, Inst *a, Inst *b) {
 }
 
 static Inst *small(IntervalWriter *writer, Inst *value) {
-    Builder *builder = &writer->builder;
-    assume(writer, build_with(builder, SpvOpULessThan, build_with(builder, SpvOpIAdd, value, SMALL),
-                              2U * SMALL));
+    assume(writer, with(writer, SpvOpULessThan, with(writer, SpvOpIAdd, value, small_limit(writer)),
+                        2 * small_limit(writer)));
     return value;
 }
 
@@ -42,20 +78,20 @@ static bool is_invariant(IntervalWriter *writer, Inst *value, int depth) {
 }
 
 static Inst *add(IntervalWriter *writer, SpvOp op, Inst *a, Inst *b) {
-    return a && b ? small(writer, build_binary(&writer->builder, op, a, b)) : NULL;
+    return a && b ? small(writer, compute(writer, op, a, b)) : NULL;
 }
 
 // Floats tell whether it overflows more cheaply than a wide product would.
 static Inst *multiply(IntervalWriter *writer, Inst *a, Inst *b) {
     Builder *builder = &writer->builder;
     Module *module = builder->module;
-    Inst *product = build_binary(builder, SpvOpIMul, a, b);
+    Inst *product = compute(writer, SpvOpIMul, a, b);
     if (b->op == SpvOpConstant || a->op == SpvOpConstant) {
         Inst *other = b->op == SpvOpConstant ? a : b;
-        int64_t factor = (int32_t)literal(b->op == SpvOpConstant ? b : a, 0);
-        int64_t most = (SMALL - 1) / MAX(1, MAX(factor, -factor));
-        assume(writer, build_with(builder, SpvOpULessThanEqual,
-                                  build_with(builder, SpvOpIAdd, other, most), 2 * most));
+        int64_t factor = signed_value(b->op == SpvOpConstant ? b : a);
+        int64_t most = (small_limit(writer) - 1) / MAX(1, MAX(factor, -factor));
+        assume(writer,
+               with(writer, SpvOpULessThanEqual, with(writer, SpvOpIAdd, other, most), 2 * most));
         return product;
     }
     Inst *real = type_float(module, 32);
@@ -64,7 +100,7 @@ static Inst *multiply(IntervalWriter *writer, Inst *a, Inst *b) {
         BUILD(builder, SpvOpFMul, real, first, BUILD(builder, SpvOpConvertSToF, real, b));
     assume(writer, BUILD(builder, SpvOpFOrdLessThan, type_bool(module),
                          build_glsl(builder, GLSLstd450FAbs, real, &estimate, 1),
-                         constant_float(module, real, SMALL * 0.999)));
+                         constant_float(module, real, (double)small_limit(writer) * 0.999)));
     return product;
 }
 
@@ -73,7 +109,7 @@ static Inst *pick(IntervalWriter *writer, enum GLSLstd450 op, Inst *a, Inst *b, 
     if (!a || !b || a == b)
         return either || a == b ? (a ? a : b) : NULL;
     if (a->op == SpvOpConstant && b->op == SpvOpConstant)
-        return ((int32_t)literal(a, 0) < (int32_t)literal(b, 0)) == (op == GLSLstd450SMin) ? a : b;
+        return (signed_value(a) < signed_value(b)) == (op == GLSLstd450SMin) ? a : b;
     return build_glsl(&writer->builder, op, a->type, INSTS(a, b));
 }
 
@@ -92,21 +128,26 @@ static bool assume_natural(IntervalWriter *writer, Interval interval) {
     return is_whole(interval);
 }
 
-// Whether an end is a constant with that sign, or zero.
-static bool has_sign(const Inst *end, int sign) {
-    return end && end->op == SpvOpConstant && (int64_t)(int32_t)literal(end, 0) * sign >= 0;
+// Whether an end is a constant that is at least, or at most, `limit`.
+static bool is_at_least(const Inst *end, int64_t limit) {
+    return end && end->op == SpvOpConstant && signed_value(end) >= limit;
+}
+
+static bool is_at_most(const Inst *end, int64_t limit) {
+    return end && end->op == SpvOpConstant && signed_value(end) <= limit;
 }
 
 // A sum that is open at one end may wrap round to the other, unless a term only leads away from it.
+// The least integer has no negative, so `0 - b` can wrap upward where `-1 - b` cannot.
 static Interval sum_of(IntervalWriter *writer, SpvOp op, Interval a, Interval b) {
-    int sign = op == SpvOpIAdd ? 1 : -1;
-    Interval term = op == SpvOpIAdd ? b : (Interval){b.high, b.low};
-    bool whole = is_whole(a) && is_whole(b);
+    bool adds = op == SpvOpIAdd, whole = is_whole(a) && is_whole(b);
+    bool b_lowers = adds ? is_at_most(b.high, 0) : is_at_least(b.low, 0);
+    bool b_raises = adds ? is_at_least(b.low, 0) : is_at_most(b.high, 0);
     Interval sum = unknown;
-    if (whole || has_sign(a.high, -1) || has_sign(term.high, -sign))
-        sum.low = add(writer, op, a.low, term.low);
-    if (whole || has_sign(a.low, 1) || has_sign(term.low, sign))
-        sum.high = add(writer, op, a.high, term.high);
+    if (whole || b_lowers || is_at_most(a.high, adds ? 0 : -1))
+        sum.low = add(writer, op, a.low, adds ? b.low : b.high);
+    if (whole || b_raises || is_at_least(a.low, 0))
+        sum.high = add(writer, op, a.high, adds ? b.high : b.low);
     return sum;
 }
 
@@ -125,7 +166,6 @@ static Interval product_of(IntervalWriter *writer, Interval a, Interval b) {
 }
 
 static Interval binary_interval(IntervalWriter *writer, const Inst *inst, const Block *at) {
-    Builder *builder = &writer->builder;
     SpvOp op = inst->op;
     Interval a = write_interval(writer, operand(inst, 0), at);
     Interval b = write_interval(writer, operand(inst, 1), at);
@@ -139,25 +179,29 @@ static Interval binary_interval(IntervalWriter *writer, const Inst *inst, const 
     case SpvOpIMul:
         return product_of(writer, a, b);
     case SpvOpShiftLeftLogical:
-        low = number(writer, 1 << MIN(amount, 30));
-        return constant && amount < 30 ? product_of(writer, a, (Interval){low, low}) : unknown;
+        if (!constant || amount >= writer->ranges->bits - 2)
+            return unknown;
+        low = number(writer, (int64_t)1 << amount);
+        return product_of(writer, a, (Interval){low, low});
     case SpvOpShiftRightLogical:
     case SpvOpShiftRightArithmetic:
     case SpvOpUDiv:
     case SpvOpSDiv:
-        if (!amount || amount >= (op == SpvOpUDiv || op == SpvOpSDiv ? SMALL : 32) ||
+        if (!amount ||
+            amount >=
+                (op == SpvOpUDiv || op == SpvOpSDiv ? small_limit(writer) : writer->ranges->bits) ||
             !assume_natural(writer, a))
             return unknown;
         op = op == SpvOpUDiv || op == SpvOpSDiv ? SpvOpUDiv : SpvOpShiftRightLogical;
-        low = build_with(builder, op, a.low, amount);
-        return (Interval){low, build_with(builder, op, a.high, amount)};
+        low = with(writer, op, a.low, amount);
+        return (Interval){low, with(writer, op, a.high, amount)};
     case SpvOpUMod:
     case SpvOpSRem:
     case SpvOpSMod:
         if (!is_whole(b) || (op != SpvOpUMod && !assume_natural(writer, a)))
             return unknown;
         assume_at_most(writer, number(writer, 1), b.low);
-        return (Interval){number(writer, 0), build_with(builder, SpvOpISub, b.high, 1)};
+        return (Interval){number(writer, 0), with(writer, SpvOpISub, b.high, 1)};
     case SpvOpBitwiseAnd:
         return assume_natural(writer, b) ? (Interval){number(writer, 0), b.high} : unknown;
     default:
@@ -221,7 +265,7 @@ static Interval loop_interval(IntervalWriter *writer, Inst *phi) {
         return unknown;
     Interval step = write_interval(writer, operand(next, 1), latch);
     bool falls = next->op == SpvOpISub;
-    if (step.low && step.low->op == SpvOpConstant && (int32_t)literal(step.low, 0) < 0)
+    if (step.low && step.low->op == SpvOpConstant && signed_value(step.low) < 0)
         falls = !falls;
     else if (!assume_natural(writer, step))
         return unknown;
@@ -243,8 +287,9 @@ static Interval own_interval(IntervalWriter *writer, Inst *value, const Block *a
         return unite(writer, first, write_interval(writer, operand(value, 2), at));
     }
     bool binary = op_has(op, TRAIT_INTEGER_MATH | TRAIT_SHIFT | TRAIT_BITWISE) && value->count == 2;
-    return binary && is_int32(operand(value, 1)->type) ? binary_interval(writer, value, at)
-                                                       : unknown;
+    return binary && has_width(operand(value, 1), writer->ranges->bits)
+               ? binary_interval(writer, value, at)
+               : unknown;
 }
 
 Interval write_interval(IntervalWriter *writer, Inst *value, const Block *at) {
@@ -253,12 +298,15 @@ Interval write_interval(IntervalWriter *writer, Inst *value, const Block *at) {
     if (!writer->fuel)
         return unknown;
     writer->fuel--;
-    Range range = range_as(range_at(writer->ranges, value, at), true);
-    Interval fixed = {range.low >= -USEFUL && range.low < SMALL ? number(writer, range.low) : NULL,
-                      range.high <= USEFUL && range.high >= -SMALL ? number(writer, range.high)
-                                                                   : NULL};
+    Range range = range_as_width(writer->ranges->bits, range_at(writer->ranges, value, at), true);
+    Interval fixed = {range.low >= -useful_limit(writer) && range.low < small_limit(writer)
+                          ? number(writer, range.low)
+                          : NULL,
+                      range.high <= useful_limit(writer) && range.high >= -small_limit(writer)
+                          ? number(writer, range.high)
+                          : NULL};
     if (is_invariant(writer, value, 0)) {
-        Inst *point = build_cast(builder, type_u32(builder->module), value);
+        Inst *point = build_cast(builder, number(writer, 0)->type, value);
         return (Interval){is_whole(fixed) ? point : small(writer, point), point};
     }
     Interval known = compared_interval(writer, value, at);
@@ -276,4 +324,13 @@ Interval write_interval(IntervalWriter *writer, Inst *value, const Block *at) {
     if (!known.high || known.high->op == SpvOpConstant)
         known.high = pick(writer, GLSLstd450SMin, known.high, fixed.high, true);
     return known;
+}
+
+bool assume_index_below(IntervalWriter *writer, Inst *index, Inst *limit, const Block *at) {
+    writer->fuel = FUEL;
+    Interval interval = write_interval(writer, index, at);
+    if (!assume_natural(writer, interval))
+        return false;
+    assume(writer, build_binary(&writer->builder, SpvOpULessThan, interval.high, limit));
+    return true;
 }

@@ -50,6 +50,10 @@ static Texel flatten(Builder *builder, const Texture *texture, const Texel *axes
     return texel;
 }
 
+static Inst *read_probe(Builder *builder, const Texture *texture, uint32_t axis, Inst *at) {
+    return build_load(builder, build_access(builder, texture->probes[axis], &at, 1));
+}
+
 Texel texel_at(Builder *builder, const Texture *texture, Inst *coordinates, Inst *offset,
                Inst *level) {
     Inst *u32 = type_u32(builder->module), *zero = constant_u32(builder->module, 0);
@@ -58,13 +62,13 @@ Texel texel_at(Builder *builder, const Texture *texture, Inst *coordinates, Inst
         Inst *at = component_as(builder, u32, coordinates, axis);
         if (offset && axis < texture->dimensions)
             at = combine(builder, SpvOpIAdd, at, component_as(builder, u32, offset, axis));
-        axes[axis] = (Texel){at, compare(builder, SpvOpULessThan, at, texture->extent[axis])};
+        axes[axis] = (Texel){at, read_probe(builder, texture, axis, at)};
     }
     Texel texel = flatten(builder, texture, axes);
     if (level)
         texel.inside =
             both(builder, texel.inside,
-                 compare(builder, SpvOpIEqual, build_convert(builder, u32, level), zero));
+                 read_probe(builder, texture, PROBE_LEVEL, build_convert(builder, u32, level)));
     texel.index = build_select(builder, texel.inside, texel.index, zero);
     return texel;
 }

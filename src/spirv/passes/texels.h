@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spirv/passes/packed.h"
+#include "spirv/passes/probes.h"
 
 typedef struct Texture {
     Packed texels;
@@ -10,7 +11,8 @@ typedef struct Texture {
     bool layered;
     bool unnormalized; // it is sampled by texel, not from 0 to 1
     uint32_t sampling;
-    Inst *extent[3]; // u32s; layers follow the last dimension
+    Inst *extent[3];          // u32s; layers follow the last dimension
+    Inst *probes[PROBE_AXES]; // for the reads or the writes of texel_at
 } Texture;
 
 // A place in a texture. `index` is that of a texel even if the place is outside.

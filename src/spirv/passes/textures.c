@@ -17,7 +17,8 @@ typedef struct TextureRewriter {
     const ParamVariant *params;
     LoadExtent *load_extent;
     void *state;
-    Packed *buffers; // for each parameter, once it is used
+    Packed *buffers;                // for each parameter, once it is used
+    Inst *(*probes)[2][PROBE_AXES]; // likewise, for its reads and its writes
 } TextureRewriter;
 
 // The optional operands of an image instruction that matter where there is one level.
@@ -65,7 +66,8 @@ static Packed make_buffer(const TextureRewriter *rewriter, const Param *param,
     return packed;
 }
 
-static Texture find_texture(TextureRewriter *rewriter, Builder *builder, Inst *handle) {
+static Texture find_texture(TextureRewriter *rewriter, Builder *builder, Inst *handle,
+                            bool writes) {
     uint32_t index = find_param(rewriter, handle, false),
              sampler = find_param(rewriter, handle, true);
     const Param *param = &rewriter->signature->params[index];
@@ -83,6 +85,12 @@ static Texture find_texture(TextureRewriter *rewriter, Builder *builder, Inst *h
         .sampling = rewriter->params[rewriter->params[sampler].given ? sampler : index].sampling};
     for (uint32_t axis = 0; axis < texture.dimensions + texture.layered; axis++)
         texture.extent[axis] = rewriter->load_extent(rewriter->state, builder, index, axis);
+    for (uint32_t axis = 0; axis < PROBE_AXES; axis++) {
+        Inst **probe = &rewriter->probes[index][writes][axis];
+        if (!*probe)
+            *probe = probe_new(rewriter->module, (Probe){index, axis, writes});
+        texture.probes[axis] = *probe;
+    }
     return texture;
 }
 
@@ -147,7 +155,7 @@ static Inst *gather_channel(Builder *builder, const Texture *texture, const Inst
 // Outside the texture, an atomic does nothing and gives zero.
 static void rewrite_atomic(TextureRewriter *rewriter, Inst *atomic, const Inst *pointer) {
     Builder builder = builder_before(rewriter->module, atomic);
-    Texture texture = find_texture(rewriter, &builder, operand(pointer, 0));
+    Texture texture = find_texture(rewriter, &builder, operand(pointer, 0), access_writes(atomic));
     if (texture.texels.channels != 1 || shoal_type_size(texture.texels.type) != 4)
         arena_fail(rewriter->module->arena, SHOAL_ERROR_ARGUMENT,
                    "the kernel uses atomics on the texture '%s'; give it one channel of 32 bits",
@@ -163,7 +171,8 @@ static void rewrite_atomic(TextureRewriter *rewriter, Inst *atomic, const Inst *
 // Gives the instruction's value, if it has one.
 static Inst *rewrite_access(TextureRewriter *rewriter, Inst *inst) {
     Builder cursor = builder_before(rewriter->module, inst), *builder = &cursor;
-    Texture texture = find_texture(rewriter, builder, operand(inst, 0));
+    Texture texture =
+        find_texture(rewriter, builder, operand(inst, 0), inst->op == SpvOpImageWrite);
     ImageOperands extra = find_operands(inst);
     Inst *at = inst->count > 1 ? operand(inst, 1) : NULL;
     switch (inst->op) {
@@ -240,6 +249,7 @@ void textures_to_buffers(Module *module, Signature *signature, const Target *tar
     uint32_t count = signature->info.param_count;
     TextureRewriter rewriter = {module, signature, target, params, load_extent, state};
     rewriter.buffers = NEW_ARRAY(module->arena, Packed, count);
+    rewriter.probes = arena_alloc(module->arena, count, sizeof *rewriter.probes);
     rewrite_all(&rewriter);
     for (uint32_t i = 0; i < count; i++) {
         Param *param = &signature->params[i];

@@ -89,9 +89,8 @@ static bool can_coarsen(const Planner *planner, uint8_t differences) {
     const Lowering *lowering = planner->lowering;
     const KernelStats *stats = planner->stats;
     return !is_skipped(lowering->module, "coarsen_threads") && planner->large &&
-           !lowering->target->cpu_lanes && !lowering->variant->checked && stats->plain_flow &&
-           stats->size <= MEDIUM_KERNEL && stats->skippable <= MAX_SKIPPABLE &&
-           !(stats->loops & (differences | DEPENDS_MEMORY));
+           !lowering->target->cpu_lanes && stats->plain_flow && stats->size <= MEDIUM_KERNEL &&
+           stats->skippable <= MAX_SKIPPABLE && !(stats->loops & (differences | DEPENDS_MEMORY));
 }
 
 static void set_copies(Planner *planner, uint32_t axis, uint32_t copies) {
@@ -224,9 +223,7 @@ static void tile_cooperating(Planner *planner) {
     const Lowering *lowering = planner->lowering;
     const KernelStats *stats = planner->stats;
     const uint32_t *threads = planner->tiling.threads;
-    planner->obstacle = stats->uses_subgroups        ? "it uses subgroups"
-                        : lowering->variant->checked ? "its threads cooperate, and it is checked"
-                                                     : NULL;
+    planner->obstacle = stats->uses_subgroups ? "it uses subgroups" : NULL;
     if (planner->obstacle || fold_rows(planner) || fold_flat_rows(planner))
         return;
     if (stats->barriers & (DEPENDS_LOCAL | DEPENDS_GROUP_X | DEPENDS_MEMORY))
