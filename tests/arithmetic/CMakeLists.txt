@@ -1,1 +1,2 @@
 shoal_device_test(arithmetic rules.c floats.c)
+shoal_device_test(functions functions.c floats.c)

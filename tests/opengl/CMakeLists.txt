@@ -12,6 +12,9 @@ if(SHOAL_OPENGL AND SHOAL_GLSL AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   endfunction()
   set(es_only MESA_GL_VERSION_OVERRIDE=3.0 "MESA_EXTENSION_OVERRIDE=-GL_EXT_buffer_storage")
   older_opengl(es_3_1 "ES 3.1" order MESA_GLES_VERSION_OVERRIDE=3.1 ${es_only})
+  add_test(NAME functions_on_es_3_1 COMMAND test_functions functions_of_f32)
+  set_tests_properties(functions_on_es_3_1 PROPERTIES ENVIRONMENT
+                       "SHOAL_TEST_DEVICE=opengl;SHOAL_CACHE=;MESA_GLES_VERSION_OVERRIDE=3.1;${es_only}")
   older_opengl(es_3_0 "ES 3.0" glsl_vertex MESA_GLES_VERSION_OVERRIDE=3.0 ${es_only})
   older_opengl(gl_3_3 "3.3 (" glsl_vertex MESA_GLES_VERSION_OVERRIDE=3.0 MESA_GL_VERSION_OVERRIDE=3.3
                MESA_GLSL_VERSION_OVERRIDE=330)

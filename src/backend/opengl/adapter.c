@@ -63,6 +63,8 @@ static void identify(GlDevice *device) {
     bool is_llvmpipe = strstr(renderer, "llvmpipe");
     adapter->cuts_loops = is_llvmpipe && is_old_mesa(info->driver);
     adapter->arithmetic = shader_arithmetic(info->vendor_id, is_llvmpipe);
+    adapter->arithmetic.fused_fma &= has_precise(&device->dialect);
+    adapter->arithmetic.slow_fma = !has_precise(&device->dialect);
     adapter->cpu_lanes = info->type == SHOAL_DEVICE_CPU ? 8 : 0;
 
     if (info->type != SHOAL_DEVICE_CPU && has_extension(device, "GL_EXT_memory_object")) {

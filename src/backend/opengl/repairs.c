@@ -5,7 +5,7 @@
 #include "spirv/opcodes.h"
 #include "spirv/passes/edit.h"
 #include "spirv/passes/halves.h"
-#include "spirv/passes/packed.h"
+#include "spirv/passes/reals.h"
 
 // In OpenGL ES these four work in medium precision.
 const char opengl_precise_packing[] =
@@ -23,17 +23,32 @@ const char opengl_precise_packing[] =
     "    return b.x | b.y | b.z | b.w;\n"
     "}\n";
 
-// Makes a call give its first argument wherever that one's magnitude compares so with `bound`.
-static void pass_through(Module *module, Inst *call, SpvOp comparison, double bound) {
+// Sets the sign bit of one double if another's is set.
+static Inst *add_sign(Builder *builder, Inst *value, Inst *other) {
+    Inst *pair = type_vector(builder->module, type_u32(builder->module), 2);
+    Inst *words = build_glsl(builder, GLSLstd450UnpackDouble2x32, pair, &value, 1);
+    Inst *sign =
+        build_extract(builder, build_glsl(builder, GLSLstd450UnpackDouble2x32, pair, &other, 1), 1);
+    sign = build_with(builder, SpvOpBitwiseAnd, sign, 1U << 31);
+    Inst *high = build_binary(builder, SpvOpBitwiseOr, build_extract(builder, words, 1), sign);
+    words = build_vector(builder, (Inst *[]){build_extract(builder, words, 0), high}, 2);
+    return build_glsl(builder, GLSLstd450PackDouble2x32, value->type, &words, 1);
+}
+
+// Mesa 22 rounds odd doubles from 2^52 up to even ones, and loses the sign of a zero.
+static void repair_rounding(Module *module, Inst *call) {
     Builder builder = builder_before(module, call);
-    Inst *value = operand(call, 2), *type = call->type;
-    Inst *result = inst_clone(module, call);
-    inst_move(result, call->parent, call);
-    Inst *passes =
-        BUILD(&builder, comparison, type_vector(module, type_bool(module), type_components(type)),
-              build_glsl(&builder, GLSLstd450FAbs, type, INSTS(value)),
-              constant_float(module, type, bound));
-    inst_replace(call, build_select(&builder, passes, value, result));
+    Inst *x = argument(call, 0), *result = inst_clone(module, call);
+    move_to(&builder, result);
+    Inst *parts[4];
+    for (uint32_t i = 0; i < type_components(x->type); i++) {
+        Inst *part = build_component(&builder, result, i);
+        parts[i] = add_sign(&builder, part, build_component(&builder, x, i));
+    }
+    result = build_vector(&builder, parts, type_components(x->type));
+    Inst *whole = build_comparison(&builder, SpvOpFOrdGreaterThanEqual,
+                                   BUILD_MATH(&builder, FAbs, x), 0x1p52);
+    inst_replace(call, build_select(&builder, whole, x, result));
 }
 
 static Inst *build_extreme(Builder *builder, SpvOp comparison, Inst *a, Inst *b) {
@@ -58,14 +73,12 @@ static void repair_wide_extreme(Module *module, Inst *call) {
     inst_replace(call, result);
 }
 
-// Mesa 22 scales a zero into a number, and rounds odd integers from 2^52 up to even ones.
 static void repair_call(Module *module, Inst *call) {
     uint32_t function = literal(call, 1);
-    bool rounds = function == GLSLstd450Round || function == GLSLstd450RoundEven;
+    bool rounds = function == GLSLstd450RoundEven || function == GLSLstd450Trunc ||
+                  function == GLSLstd450Floor || function == GLSLstd450Ceil;
     if (rounds && type_bits(call->type) == 64)
-        pass_through(module, call, SpvOpFOrdGreaterThanEqual, 0x1p52);
-    else if (function == GLSLstd450Ldexp && type_bits(call->type) == 64)
-        pass_through(module, call, SpvOpFOrdEqual, 0);
+        repair_rounding(module, call);
     else if (glsl_family(function) == GLSL_MIN_MAX && type_scalar(call->type)->op == SpvOpTypeInt &&
              type_bits(call->type) == 64)
         repair_wide_extreme(module, call);

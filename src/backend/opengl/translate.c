@@ -36,6 +36,8 @@ static char *compile(Arena *arena, const Dialect *dialect, const Program *progra
     Inst *function = program->module->entries.items[0]->function;
     match_signs(program->module, function);
     make_variables_global(program->module, function);
+    if (!has_precise(dialect))
+        opengl_hide_precise_results(program->module);
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
                             preamble(arena, dialect)};
@@ -91,9 +93,6 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
                            bool keep_names, Plan *plan) {
     Module *module = program->module;
     const Lowered *lowered = program->lowered;
-    if (program->variant->strict && dialect->version < (dialect->embedded ? 320 : 400))
-        arena_fail(arena, SHOAL_ERROR_UNSUPPORTED,
-                   "strict arithmetic needs OpenGL 4.0 or OpenGL ES 3.2; choose another device");
     *plan = (Plan){.slot_count = lowered->slot_count,
                    .block_size = lowered->block_slot == NOWHERE ? lowered->block_size : 0};
     for (uint32_t i = 0; i < lowered->slot_count; i++)

@@ -20,6 +20,11 @@ typedef struct Dialect {
     uint32_t texture_width; // without compute: of the textures that hold buffers; a power of two
 } Dialect;
 
+// Whether it has the qualifier `precise`, and with it fma.
+static inline bool has_precise(const Dialect *dialect) {
+    return dialect->version >= (dialect->embedded ? 320 : 400);
+}
+
 // A slot that a vertex shader writes. Each vertex fills words of its own, which are captured.
 typedef struct Output {
     uint32_t slot;
@@ -74,3 +79,6 @@ void opengl_repair_order(Module *module, bool aliased);
 void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, Plan *plan);
 // `kernel` is the GLSL of that module, with its main renamed KERNEL_NAME.
 Bytes opengl_write_passes(Arena *arena, const Plan *plan, const char *kernel);
+
+// precise.c
+void opengl_hide_precise_results(Module *module);

@@ -1,4 +1,5 @@
 // What each physical device can do.
+#include "backend/arithmetic.h"
 #include "backend/vulkan/internal.h"
 
 #include "backend/mesa.h"
@@ -179,6 +180,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
     const VkPhysicalDeviceProperties *properties = &abilities->properties.properties;
     const VkPhysicalDeviceLimits *limits = &properties->limits;
     bool cpu = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    bool is_llvmpipe = cpu && properties->vendorID == VK_VENDOR_ID_MESA;
     *adapter = (Adapter){
         .info = {.type = device_type(properties->deviceType),
                  .vendor_id = properties->vendorID,
@@ -190,8 +192,8 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
                  .subgroup_size = abilities->subgroups.subgroupSize},
         .max_inline_block = limits->maxPushConstantsSize,
         .cpu_lanes = cpu ? abilities->subgroups.subgroupSize : 0,
-        .cuts_loops = cpu && properties->vendorID == VK_VENDOR_ID_MESA &&
-                      is_old_mesa(abilities->driver.driverInfo),
+        .cuts_loops = is_llvmpipe && is_old_mesa(abilities->driver.driverInfo),
+        .arithmetic = shader_arithmetic(properties->vendorID, is_llvmpipe),
         .binding_alignment = (uint32_t)MAX(16, MAX(limits->minStorageBufferOffsetAlignment,
                                                    limits->minUniformBufferOffsetAlignment)),
         .max_uniform_binding = limits->maxUniformBufferRange,
