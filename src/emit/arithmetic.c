@@ -156,7 +156,9 @@ static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *op
     if (count == 2 && alike[1]->constant && op < COUNT_OF(by_constant) && by_constant[op] &&
         alike[1]->bits && !(alike[1]->bits >> (kind_bits(kind) - 1)))
         pattern = by_constant[op];
-    Scalar *result = count == 2 ? c_affine_operation(out, op, alike[0], alike[1]) : NULL;
+    Scalar *result = c_fold_test(out, op, alike[0], alike[count > 1]);
+    if (!result && count == 2)
+        result = c_affine_operation(out, op, alike[0], alike[1]);
     if (result)
         return result;
     result = code_narrow(code, code_apply(code, kind, pattern, alike, count));

@@ -171,7 +171,14 @@ static Scalar *update_lanes(Emitter *out, const Inst *inst, MemoryPlace place, S
         return inst->uses ? c_share_out_sum(out, old, value) : old;
     }
     Scalar *result = inst->uses ? code_variable(code, value->kind, true, "0") : value;
-    c_open_lanes(out);
+    for (const Term **link = &place.terms; *link;) {
+        Term *term = arena_copy(code->arena, *link, sizeof *term);
+        term->index = c_spill(out, term->index);
+        *link = term;
+        link = &term->next;
+    }
+    value = c_spill(out, value);
+    c_open_lanes(out, alone);
     Scalar *old = update(out, inst->op, c_lane_place(out, place), c_lane(out, value),
                          expected ? c_lane(out, expected) : NULL, alone);
     if (inst->uses)

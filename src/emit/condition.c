@@ -23,6 +23,15 @@ void c_note_test(Emitter *out, SpvOp op, Scalar *result, Scalar *const *operands
     }
 }
 
+Scalar *c_fold_test(Emitter *out, SpvOp op, Scalar *a, Scalar *b) {
+    if (op == SpvOpLogicalNot && a->constant)
+        return code_constant(out->code, KIND_BOOL, !a->bits);
+    if ((op != SpvOpLogicalAnd && op != SpvOpLogicalOr) || !(a->constant || b->constant))
+        return NULL;
+    Scalar *constant = a->constant ? a : b, *other = a->constant ? b : a;
+    return constant->bits == (op == SpvOpLogicalOr) ? constant : other;
+}
+
 // False unless it orders an affine value and a shared one.
 static bool find_bound(const Scalar *test, bool outcome, Bound *bound) {
     if (test->test < SpvOpUGreaterThan || test->test > SpvOpSLessThanEqual)
@@ -104,6 +113,15 @@ static bool value_in_lane(const Scalar *scalar, uint32_t lane, uint32_t *value) 
                                                   : !a;
     }
     return true;
+}
+
+bool c_is_known_to_vary(Emitter *out, const Scalar *condition) {
+    uint32_t first = 0, value = 0;
+    for (uint32_t lane = 0; lane < code_span(out->code); lane++)
+        if (value_in_lane(condition, 0, &first) && value_in_lane(condition, lane, &value) &&
+            value != first)
+            return true;
+    return false;
 }
 
 Lanes c_lanes_where(Emitter *out, const Scalar *condition, bool outcome) {

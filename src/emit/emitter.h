@@ -123,7 +123,7 @@ typedef struct Emitter {
     const Root **roots;
     Shape **shapes;
     uint32_t *varying, *per_row; // of a phi: a bit for each scalar that is
-    bool *uneven;                // of a phi: its lanes do not keep their distance
+    bool *uneven;                // of a loop's phi: it does not stay affine, or constant
 
     bool stale; // something that was taken to be uniform is not, so emit again
     bool exact; // of the instruction in hand: no fusing or approximating
@@ -186,6 +186,9 @@ Scalar *c_integer(Emitter *out, SpvOp op, Scalar *a, uint32_t b);
 
 // condition.c
 void c_note_test(Emitter *out, SpvOp op, Scalar *result, Scalar *const *operands, uint32_t count);
+// What a logical operation comes to when a constant decides it; else NULL.
+Scalar *c_fold_test(Emitter *out, SpvOp op, Scalar *a, Scalar *b);
+bool c_is_known_to_vary(Emitter *out, const Scalar *condition);
 // A scalar that holds only if every lane, active or not, has that outcome. NULL if none is known.
 Scalar *c_in_every_lane(Emitter *out, Scalar *condition, bool outcome);
 Lanes c_lanes_where(Emitter *out, const Scalar *condition, bool outcome);
@@ -197,10 +200,16 @@ const char *c_whole_vector(Emitter *out);
 // speculate.c
 bool c_can_repeat_stores(const Emitter *out, Inst *function);
 void c_note_effect(Emitter *out, const Inst *inst);
+// The jumps in a list of statements that lead to `target`. If that is NULL, those that leave
+// `construct` other than by returning.
+uint32_t c_count_jumps(const Node *node, const Node *construct, const Join *target);
 // The one arm that needs to be written, after any test that this has made of that; else negative.
 int c_speculate(Emitter *out, const Node *branch, Scalar *condition);
-// `value`, having tested that it stands in that order to `limit` in all lanes; else NULL.
-Scalar *c_assume_inside(Emitter *out, Scalar *value, Scalar *limit, SpvOp order);
+// Makes the value of a bounds check true, having tested that it is.
+void c_assume_check(Emitter *out, const Inst *inst, Value *value);
+// Of an extended instruction that clamps a thread's place: that place, having tested that it stays
+// as it is. Otherwise NULL.
+Scalar *c_assume_unclamped(Emitter *out, uint32_t op, Scalar *const *operands);
 
 // turns.c
 uint32_t c_turns_along(const Emitter *out, uint32_t axis);
@@ -226,6 +235,8 @@ Scalar *c_lanes_reduce(Emitter *out, const char *combine, Scalar *value, Scalar 
 
 // lane_atomic.c
 bool c_has_one_address(const MemoryPlace *place);
+// A copy in memory, from which single lanes are quicker to take than from a register.
+Scalar *c_spill(Emitter *out, Scalar *scalar);
 // The active lanes' operands of an atomic instruction as one, by the pattern `update`.
 Scalar *c_combine_lanes(Emitter *out, SpvOp op, const char *update, Scalar *value);
 // What each lane would have been given, had they added one after another to `old`.
@@ -267,7 +278,8 @@ void c_store(Emitter *out, MemoryPlace place, Value value);
 // A pointer to a scalar with no varying index.
 const char *c_pointer(Emitter *out, MemoryPlace place, const char *type, bool is_volatile);
 // Opens a block that runs for each active lane in turn. c_lane gives that lane's own.
-void c_open_lanes(Emitter *out);
+// A `brief` one is unrolled.
+void c_open_lanes(Emitter *out, bool brief);
 Scalar *c_lane(Emitter *out, Scalar *scalar);
 MemoryPlace c_lane_place(Emitter *out, MemoryPlace place);
 
@@ -292,6 +304,8 @@ Value c_arithmetic(Emitter *out, const Inst *inst);
 void c_declare_phis(Emitter *out, Node *construct);
 // After a masked loop, what it computed is what each lane had when it left.
 void c_take_exits(Emitter *out, const Node *construct);
+// After the one arm of a branch that was written, its phis are just what that arm gives them.
+void c_take_arm(Emitter *out, const Node *branch, const Node *arm);
 void c_assign_phis(Emitter *out, const Inst *block);
 void c_assign_back_edge(Emitter *out, const Inst *block, const Inst *header);
 

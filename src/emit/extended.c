@@ -51,6 +51,9 @@ static Scalar *component(Emitter *out, const Inst *inst, Scalar *const *operands
         c_unsupported(out, "extended instruction", op);
     if (functions[op])
         return c_call(out, functions[op], operands, count);
+    Scalar *unclamped = c_assume_unclamped(out, op, operands);
+    if (unclamped)
+        return unclamped;
     return code_narrow(code, code_apply(code, kind_of(inst->type), patterns[op], operands, count));
 }
 

@@ -382,6 +382,7 @@ static void plain_construct(Emitter *out, Node *node, Scalar *condition, int sol
     if (sole_arm >= 0) {
         inside.fall = &node->end;
         statements(out, node->arms[sole_arm], inside);
+        c_take_arm(out, node, node->arms[sole_arm]);
     } else if (node->kind == NODE_IF) {
         plain_if(out, node, condition, inside);
     } else if (node->kind == NODE_SWITCH) {

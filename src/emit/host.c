@@ -17,6 +17,7 @@ enum {
     MAX_VECTORS = 16,         // in step, where they share loads or barriers
     PLAIN_VECTORS = 4,        // in step otherwise, which hides the latency of arithmetic
     STRIDING_THREADS = 2048,  // that go through a grid-stride loop together
+    GROUPS_IN_A_ROW = 128,    // whose threads are run a row at a time
     MAX_LANE_MEMORY = 1 << 20 // bytes of the threads' own arrays, in all the lanes in step
 };
 
@@ -175,6 +176,24 @@ static void add_calls(const Emitter *out, Text *text, const HostFunction *fast, 
     text_add(text, ";\n");
 }
 
+static void add_loop(const Emitter *out, Text *text, char axis) {
+    text_format(text, "        for (u32 %c = 0; %c < %u; %c += %u)\n", axis, axis,
+                extent(out, axis - 'x'), axis, out->turns.threads[axis - 'x']);
+}
+
+// The loops over the blocks of some workgroups that are side by side.
+static void add_loops(const Emitter *out, Text *text, bool transposes) {
+    static const char groups[] =
+        "        for (u32 group_x = left; group_x < left + count; group_x += groups)\n";
+    // Whole rows of the launch suit memory best, unless a transposer can serve the next row too.
+    bool by_rows = !transposes && !out->lowered->workgroup_memory;
+    for (const char *axis = by_rows ? "zygx" : transposes ? "gzxy" : "gzyx"; *axis; axis++)
+        if (*axis == 'g')
+            text_add(text, groups);
+        else
+            add_loop(out, text, *axis);
+}
+
 static void add_main(const Emitter *out, Text *text, const HostFunction *fast,
                      const HostFunction *general) {
     text_format(text,
@@ -188,27 +207,24 @@ static void add_main(const Emitter *out, Text *text, const HostFunction *fast,
                 general->empty_squares.data);
     for (uint32_t slot = 0; slot < out->lowered->slot_count; slot++)
         text_format(text, "    void *slot%u = dispatch->slots[%u];\n", slot, slot);
+    bool batched = out->turns.most_groups > 1;
     text_format(text,
                 "    const u32 across = dispatch->groups_x, down = dispatch->groups_y;\n"
-                "    u32 group_x = first %% across, group_y = first / across %% down;\n"
+                "    u32 left = first %% across, group_y = first / across %% down;\n"
                 "    u32 group_z = first / across / down, failures = 0;\n"
                 "    while (first < end && !*dispatch->stop) {\n"
-                "        u32 groups = min_u64(min_u64(end - first, across - group_x), %u);\n",
-                out->turns.most_groups);
-    // A transposer serves the next row of threads if that comes next.
-    const char *order = *fast->empty_squares.data ? "zxy" : "zyx";
-    for (const char *axis = order; *axis; axis++)
-        text_format(text, "        for (u32 %c = 0; %c < %u; %c += %u)%s\n", *axis, *axis,
-                    extent(out, *axis - 'x'), *axis, out->turns.threads[*axis - 'x'],
-                    axis[1] ? "" : " {");
+                "        const u32 count = min_u64(min_u64(end - first, across - left), %u);\n"
+                "        const u32 groups = %s;\n",
+                batched ? out->turns.most_groups : GROUPS_IN_A_ROW, batched ? "count" : "1");
+    add_loops(out, text, *fast->empty_squares.data);
+    text_add(text, "        {\n");
     add_calls(out, text, fast, general->text.size);
-    text_add(text,
-             "        }\n"
-             "        first += groups;\n"
-             "        if ((group_x += groups) == across && (group_x = 0, ++group_y == down))\n"
-             "            group_y = 0, group_z++;\n"
-             "    }\n"
-             "}\n");
+    text_add(text, "        }\n"
+                   "        first += count;\n"
+                   "        if ((left += count) == across && (left = 0, ++group_y == down))\n"
+                   "            group_y = 0, group_z++;\n"
+                   "    }\n"
+                   "}\n");
 }
 
 static void describe_slots(Emitter *out, EmittedForHost *emitted) {

@@ -15,6 +15,14 @@ bool c_has_one_address(const MemoryPlace *place) {
     return true;
 }
 
+Scalar *c_spill(Emitter *out, Scalar *scalar) {
+    if (!scalar->varying || !c_is_host(out))
+        return scalar;
+    Scalar *copy = code_define(out->code, scalar->kind, true, code_use(scalar));
+    code_line(out->code, "IN_MEMORY(%s);", code_use(copy));
+    return copy;
+}
+
 static Scalar *active_or_identity(Emitter *out, SpvOp op, Scalar *value) {
     Code *code = out->code;
     if (!c_all_active(out))
@@ -44,7 +52,7 @@ Scalar *c_share_out_sum(Emitter *out, Scalar *old, Scalar *value) {
     Code *code = out->code;
     Scalar *next = code_variable(code, KIND_U32, false, code_use(old));
     Scalar *result = code_variable(code, KIND_U32, true, "0");
-    c_open_lanes(out);
+    c_open_lanes(out, true);
     code_line(code, "%s = %s;", c_lane(out, result)->text, code_use(next));
     code_line(code, "%s += %s;", code_use(next), code_use(c_lane(out, value)));
     code_close(code);

@@ -66,13 +66,13 @@ const char *c_pointer(Emitter *out, MemoryPlace place, const char *type, bool is
                         element(out, &place));
 }
 
-void c_open_lanes(Emitter *out) {
+void c_open_lanes(Emitter *out, bool brief) {
     Code *code = out->code;
     const char *active = code_use(out->active), *marks = code_marks(code, true, true);
     if (!c_is_host(out))
         code_open(code,
                   arena_format(code->arena, "EACH(lane, %u) if (%s[lane])", code->lanes, active));
-    else if (!strcmp(c_whole_vector(out), "true"))
+    else if (brief && !strcmp(c_whole_vector(out), "true"))
         code_open(code, arena_format(code->arena, "EACH(lane, %u) /* %s */", code->lanes, marks));
     else
         code_open(code, arena_format(code->arena, "EACH_ACTIVE(lane, mask_bits_%s(%s))",
@@ -219,7 +219,7 @@ static Scalar *load_scalar(Emitter *out, const MemoryPlace *place) {
             out, place, true,
             arena_format(code->arena, "%s)", spread_call(out, "load", place, &spread)));
     Scalar *lanes = code_variable(code, stored_kind(place), true, "0");
-    c_open_lanes(out);
+    c_open_lanes(out, false);
     MemoryPlace own = c_lane_place(out, *place);
     code_line(code, "%s = %s;", c_lane(out, lanes)->text, element(out, &own));
     code_close(code);
@@ -260,7 +260,7 @@ static void store_scalar(Emitter *out, const MemoryPlace *place, Scalar *value) 
                   stored_text(out, place, stored, true));
     } else {
         code_keep(code, stored);
-        c_open_lanes(out);
+        c_open_lanes(out, false);
         MemoryPlace own = c_lane_place(out, *place);
         store_directly(out, &own, c_lane(out, stored));
         code_close(code);

@@ -41,6 +41,8 @@ static Value phi_variables(Emitter *out, const Inst *phi) {
 static void assign(Emitter *out, Value variables, Value value, bool blend) {
     if (variables.place)
         c_store(out, *variables.place, value);
+    if (variables.count == 1 && variables.parts[0]->constant)
+        return;
     if (variables.count == 1 && variables.parts[0]->base) {
         if (value.parts[0]->base)
             code_assign(out->code, variables.parts[0]->base, value.parts[0]->base);
@@ -52,16 +54,21 @@ static void assign(Emitter *out, Value variables, Value value, bool blend) {
                           : value.parts[i]);
 }
 
-// A loop's counter that starts affine is taken to stay so, and only its base is a variable.
-static void start_affine(Emitter *out, const Inst *phi, Value first) {
+// A loop's counter that starts affine is taken to stay so, and only its base is a variable. In the
+// fast form of a kernel, a flag such as the one that notes a fault is taken never to change.
+static void start_hopefully(Emitter *out, const Inst *phi, Value first) {
     const Inst *merge = block_merge(phi->parent);
-    if (first.count != 1 || !first.parts[0]->base || out->uneven[phi->id] ||
-        out->values[phi->id].parts || !merge || merge->op != SpvOpLoopMerge ||
-        out->structure.blocks[phi->parent->id].join)
+    if (first.count != 1 || out->uneven[phi->id] || out->values[phi->id].parts || !merge ||
+        merge->op != SpvOpLoopMerge || out->structure.blocks[phi->parent->id].join)
         return;
-    Scalar *base = variables_for(out, phi, 0, false).parts[0];
-    base->placed = first.parts[0]->placed;
-    out->values[phi->id] = c_single(out, c_affine(out, base, first.parts[0]->step));
+    Scalar *start = first.parts[0];
+    if (start->base) {
+        Scalar *base = variables_for(out, phi, 0, false).parts[0];
+        base->placed = start->placed;
+        out->values[phi->id] = c_single(out, c_affine(out, base, start->step));
+    } else if (out->speculation.wanted && start->constant && start->kind == KIND_BOOL) {
+        out->values[phi->id] = first;
+    }
 }
 
 static bool have_same_step(const Scalar *a, const Scalar *b) {
@@ -74,14 +81,18 @@ static Value incoming(Emitter *out, const Inst *phi, const Inst *from) {
     for (uint32_t i = 0; i < phi->count; i += 2)
         if (operand(phi, i + 1) == from)
             value = c_operand(out, phi, i);
-    start_affine(out, phi, value);
+    start_hopefully(out, phi, value);
     Value variables = phi_variables(out, phi);
     if (!value.parts && !value.place)
         return variables;
     for (uint32_t i = 0; i < value.count; i++) {
         Scalar *variable = variables.parts[i], *part = value.parts[i];
-        if (variable->base && !have_same_step(variable, part))
+        if (variable->base
+                ? !have_same_step(variable, part)
+                : variable->constant && !(part->constant && part->bits == variable->bits))
             out->uneven[phi->id] = out->stale = true;
+        if (variable->constant)
+            continue;
         if (part->varying && !variable->varying) {
             variable->varying = out->stale = true;
             out->varying[phi->id] |= 1U << i;
@@ -115,6 +126,20 @@ void c_declare_phis(Emitter *out, Node *construct) {
 void c_take_exits(Emitter *out, const Node *construct) {
     for (uint32_t i = 0; construct->exits && i < construct->carried.count; i++)
         out->values[construct->carried.items[i]->id] = construct->exits[i];
+}
+
+void c_take_arm(Emitter *out, const Node *branch, const Node *arm) {
+    const Node *last = arm;
+    while (last->next)
+        last = last->next;
+    if (!branch->end.block || last->kind != NODE_JUMP || last->target != &branch->end ||
+        c_count_jumps(arm, branch, &branch->end) != 1)
+        return;
+    EACH_PHI(phi, branch->end.block) {
+        Inst *value = phi_value(phi, last->block);
+        if (value && !c_is_large(out, phi->type))
+            out->values[phi->id] = c_value(out, value);
+    }
 }
 
 void c_assign_phis(Emitter *out, const Inst *block) {

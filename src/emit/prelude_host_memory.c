@@ -24,6 +24,7 @@ const Helper host_memory_helpers[] = {
     {"fence_device", "#define fence_device() __atomic_thread_fence(__ATOMIC_SEQ_CST)"},
     FETCH("add", "fetch_add"), FETCH("and", "fetch_and"), FETCH("or", "fetch_or"),
     FETCH("xor", "fetch_xor"), FETCH("exchange", "exchange_n"),
+    {"IN_MEMORY", "#define IN_MEMORY(x) __asm__(\"\" : \"+m\"(x))"},
     {"EACH_ACTIVE",
      "#define EACH_ACTIVE(lane, bits) \\\n"
      "    for (u32 rest = bits, lane; rest && (lane = __builtin_ctz(rest), 1); rest &= rest - 1)"},
@@ -66,6 +67,8 @@ const Helper host_memory_helpers[] = {
     {"scatter_$V",
      "// Later lanes overwrite earlier ones.\n"
      "RARE void scatter_$T($S *p, $X index, $M active, bool whole, $T x) {\n"
+     "    IN_MEMORY(index);\n"
+     "    IN_MEMORY(x);\n"
      "    if (whole || !any_$M(~active)) {\n"
      "        EACH(lane, $N) p[(i32)index[lane]] = x[lane];\n"
      "    } else {\n"

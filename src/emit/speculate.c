@@ -35,8 +35,7 @@ void c_note_effect(Emitter *out, const Inst *inst) {
         out->speculation.allowed = false;
 }
 
-// The jumps in a list of statements that lead out of `construct`, other than by returning.
-static uint32_t count_jumps(const Node *node, const Node *construct, const Join *target) {
+uint32_t c_count_jumps(const Node *node, const Node *construct, const Join *target) {
     uint32_t count = 0;
     for (; node; node = node->next) {
         if (node->kind == NODE_JUMP) {
@@ -47,17 +46,17 @@ static uint32_t count_jumps(const Node *node, const Node *construct, const Join 
                             : !owner && node->target->owner->kind != NODE_KERNEL;
         }
         for (uint32_t arm = 0; arm < 2; arm++)
-            count += count_jumps(node->arms[arm], construct, target);
+            count += c_count_jumps(node->arms[arm], construct, target);
         for (uint32_t i = 0; i < node->cases.count; i++)
-            count += count_jumps(node->cases.items[i]->code, construct, target);
+            count += c_count_jumps(node->cases.items[i]->code, construct, target);
     }
     return count;
 }
 
 // Later code must still be reached without it, or it might use values that were never made.
 static bool can_leave_out(const Node *branch, const Node *arm) {
-    uint32_t arrivals = count_jumps(arm, branch, &branch->end);
-    return !count_jumps(arm, branch, NULL) && (!arrivals || arrivals < branch->end.arrivals);
+    uint32_t arrivals = c_count_jumps(arm, branch, &branch->end);
+    return !c_count_jumps(arm, branch, NULL) && (!arrivals || arrivals < branch->end.arrivals);
 }
 
 static bool reports_fault(const Emitter *out, const Node *arm) {
@@ -77,10 +76,13 @@ static bool has_loop(const Node *arm, bool checked) {
     return false;
 }
 
-static bool checks_index(Inst *condition, const Inst *access, uint32_t depth) {
+// Whether `condition` only compares the access's indices with their limits, and has `part` in it.
+static bool checks_indices(Inst *condition, const Inst *access, const Inst *part, bool *found,
+                           uint32_t depth) {
+    *found |= condition == part;
     if (condition->op == SpvOpLogicalAnd && depth < MAX_TEST_DEPTH)
-        return checks_index(operand(condition, 0), access, depth + 1) &&
-               checks_index(operand(condition, 1), access, depth + 1);
+        return checks_indices(operand(condition, 0), access, part, found, depth + 1) &&
+               checks_indices(operand(condition, 1), access, part, found, depth + 1);
     for (uint32_t i = 0; condition->op == SpvOpULessThan && i < access_depth(access); i++) {
         uint64_t limit = 0;
         constant_value(operand(condition, 1), &limit);
@@ -91,13 +93,15 @@ static bool checks_index(Inst *condition, const Inst *access, uint32_t depth) {
     return false;
 }
 
-static bool is_bounds_check(const Node *branch) {
-    const Node *arm = branch->arms[0];
-    if (branch->inverted || arm->kind != NODE_BLOCK)
+// Whether the block ends with a bounds check, of which `part` is a part.
+static bool is_bounds_check(const Inst *block, const Inst *part) {
+    const Inst *merge = block_merge(block), *branch = block->last;
+    if (!merge || merge->op != SpvOpSelectionMerge || branch->op != SpvOpBranchConditional)
         return false;
-    const Inst *first = arm->block->first;
+    const Inst *first = operand(branch, 1)->first;
+    bool found = false;
     return is_access_chain(first) && is_access(first->next) &&
-           checks_index(operand(branch->block->last, 0), first->next, 0);
+           checks_indices(operand(branch, 0), first->next, part, &found, 0) && found;
 }
 
 // The arm that the compiler's own checks take when nothing is wrong.
@@ -106,7 +110,7 @@ static int usual_arm(const Emitter *out, const Node *branch) {
         if (reports_fault(out, branch->arms[!arm]) ||
             (has_loop(branch->arms[arm], false) && has_loop(branch->arms[!arm], true)))
             return arm;
-    return is_bounds_check(branch) ? 0 : NO_GUESS;
+    return is_bounds_check(branch->block, operand(branch->block->last, 0)) ? 0 : NO_GUESS;
 }
 
 static bool returns(const Node *arm) {
@@ -135,41 +139,69 @@ static void give_up_unless(Emitter *out, Scalar *holds) {
     out->speculation.count++;
 }
 
-int c_speculate(Emitter *out, const Node *branch, Scalar *condition) {
+// Tests that every active lane has that outcome, unless that takes vectors and they are not wanted.
+static bool assume(Emitter *out, Scalar *condition, bool outcome, bool with_vectors) {
     Code *code = out->code;
-    if (branch->kind != NODE_IF || branch->masked)
-        return NO_GUESS;
-    if (condition->constant) {
-        int arm = !condition->bits != branch->inverted;
-        return code->lanes > 1 && can_leave_out(branch, branch->arms[!arm]) ? arm : NO_GUESS;
-    }
-    if (!out->speculation.allowed)
-        return NO_GUESS;
-    bool differs = c_differs(condition);
-    int arm = usual_arm(out, branch);
-    bool is_check = arm != NO_GUESS;
-    if (!is_check && differs && condition->placed && !condition->loaded)
-        arm = working_arm(branch, condition);
-    if (arm == NO_GUESS || !can_leave_out(branch, branch->arms[!arm]))
-        return NO_GUESS;
-    bool outcome = arm == branch->inverted;
-    Scalar *holds = c_all_active(out) || !differs ? c_in_every_lane(out, condition, outcome) : NULL;
-    if (!holds && !is_check)
-        return NO_GUESS;
-    if (!holds) {
+    bool cheap = c_all_active(out) || !c_differs(condition);
+    Scalar *holds = cheap ? c_in_every_lane(out, condition, outcome) : NULL;
+    if (!holds && with_vectors) {
         Scalar *fails =
             APPLY(code, KIND_BOOL, outcome ? "$0 && !$1" : "$0 && $1", out->active, condition);
         holds = APPLY(code, KIND_BOOL, "!$0", c_any(out, fails));
     }
-    give_up_unless(out, holds);
-    return arm;
+    if (holds)
+        give_up_unless(out, holds);
+    return holds;
 }
 
-Scalar *c_assume_inside(Emitter *out, Scalar *value, Scalar *limit, SpvOp order) {
-    if (!out->speculation.allowed || !c_all_active(out) || !c_is_consecutive(value) ||
-        !value->placed || limit->varying || limit->loaded)
+int c_speculate(Emitter *out, const Node *branch, Scalar *condition) {
+    if (branch->kind != NODE_IF || branch->masked)
+        return NO_GUESS;
+    if (condition->constant) {
+        int arm = !condition->bits != branch->inverted;
+        return out->code->lanes > 1 && can_leave_out(branch, branch->arms[!arm]) ? arm : NO_GUESS;
+    }
+    if (!out->speculation.allowed || c_is_known_to_vary(out, condition))
+        return NO_GUESS;
+    int arm = usual_arm(out, branch);
+    bool is_check = arm != NO_GUESS;
+    if (!is_check && c_differs(condition) && condition->placed && !condition->loaded)
+        arm = working_arm(branch, condition);
+    bool taken = arm != NO_GUESS && can_leave_out(branch, branch->arms[!arm]) &&
+                 assume(out, condition, arm == branch->inverted, is_check);
+    return taken ? arm : NO_GUESS;
+}
+
+// The code that notes a fault comes between a check and its branch, and goes too if this is known.
+void c_assume_check(Emitter *out, const Inst *inst, Value *value) {
+    if (out->speculation.allowed && inst->op == SpvOpULessThan &&
+        is_bounds_check(inst->parent, inst) && !c_is_known_to_vary(out, value->parts[0]) &&
+        assume(out, value->parts[0], true, true))
+        *value = c_single(out, code_constant(out->code, KIND_BOOL, true));
+}
+
+Scalar *c_assume_unclamped(Emitter *out, uint32_t op, Scalar *const *operands) {
+    bool clamps = op == GLSLstd450UClamp || op == GLSLstd450SClamp;
+    bool raises = clamps || op == GLSLstd450UMax || op == GLSLstd450SMax;
+    bool lowers = clamps || op == GLSLstd450UMin || op == GLSLstd450SMin;
+    bool is_signed = op == GLSLstd450SClamp || op == GLSLstd450SMax || op == GLSLstd450SMin;
+    if (!out->speculation.allowed || !c_all_active(out) || !(raises || lowers))
         return NULL;
-    Scalar *test = c_operation(out, order, KIND_BOOL, SCALARS(value, limit));
-    give_up_unless(out, c_in_every_lane(out, test, true));
+    bool swapped = !clamps && !operands[0]->varying;
+    Scalar *value = operands[swapped], *low = operands[!swapped],
+           *high = operands[clamps ? 2 : !swapped];
+    if (!c_is_consecutive(value) || !value->placed || value->base->loaded || low->varying ||
+        high->varying)
+        return NULL;
+    if (raises)
+        assume(out,
+               c_operation(out, is_signed ? SpvOpSGreaterThanEqual : SpvOpUGreaterThanEqual,
+                           KIND_BOOL, SCALARS(value, low)),
+               true, true);
+    if (lowers)
+        assume(out,
+               c_operation(out, is_signed ? SpvOpSLessThanEqual : SpvOpULessThanEqual, KIND_BOOL,
+                           SCALARS(value, high)),
+               true, true);
     return value;
 }

@@ -228,7 +228,9 @@ void c_instruction(Emitter *out, Inst *inst) {
     out->ever_exact |= out->exact;
     c_note_effect(out, inst);
     uint32_t before = out->code->operations;
-    Value value = out->values[inst->id] = compute(out, inst);
+    Value value = compute(out, inst);
+    c_assume_check(out, inst, &value);
+    out->values[inst->id] = value;
     c_charge(out, 5.0 * (out->code->operations - before), 0.5 * (out->code->operations - before));
     for (uint32_t i = 0; i < value.count && !stays_inline(out, inst); i++)
         code_keep(out->code, value.parts[i]);

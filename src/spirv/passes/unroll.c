@@ -6,6 +6,9 @@
 //
 //   for (var k = 0; k < 2; k++) { w[k] = a[k]; }    =>    let w0 = a[0]; let w1 = a[1];
 //
+// On a CPU it also unrolls short loops of barriers, such as a reduction's tree. The threads that
+// take part in each round are then known, and the vectors that hold none of them are left out.
+//
 // hint_short_loops then asks a GPU's driver to unroll the other loops that have few rounds.
 #include "spirv/analysis/memory.h"
 #include "spirv/opcodes.h"
@@ -13,6 +16,8 @@
 
 enum { MAX_HINTED_TRIPS = 8, MAX_HINTED_SIZE = 400 };
 enum { MAX_TRIPS = 128, MAX_GROWTH = 8000, MAX_NESTING = 3, MAX_DEPTH = 6 };
+// A CPU has few registers and a fast cache, and its compiler takes seconds over long code.
+enum { MAX_CPU_GROWTH = 1200, MAX_BARRIER_TRIPS = 10, MAX_BARRIER_LOOP = 60 };
 
 // Whether it is made of constants and loop variables alone.
 static bool only_counts(const Cfg *cfg, const Inst *value, int depth) {
@@ -39,19 +44,24 @@ static bool steps_through_array(const Cfg *cfg, const Inst *inst) {
     return steps;
 }
 
-// Its instructions; 0 if it holds another loop or has nothing to gain.
-static uint32_t size_if_worthwhile(const Cfg *cfg, const Block *loop) {
+// Its instructions; 0 if it holds another loop. `most_trips` is how far it is worth unrolling.
+static uint32_t measure(const Lowering *lowering, const Cfg *cfg, const Block *loop,
+                        uint32_t *most_trips) {
     uint32_t size = 0;
-    bool gains = false;
+    bool gains = false, waits = false;
     for (const Block *block = loop; block < loop->merge; block++) {
         if (block != loop && block->continuing)
             return 0;
         EACH_CHILD (inst, block->label) {
             size++;
             gains |= steps_through_array(cfg, inst);
+            waits |= inst->op == SpvOpControlBarrier;
         }
     }
-    return gains ? size : 0;
+    waits &= lowering->target->cpu_lanes && size <= MAX_BARRIER_LOOP &&
+             !is_skipped(lowering->module, "unroll_barrier_loops");
+    *most_trips = gains ? MAX_TRIPS : waits ? MAX_BARRIER_TRIPS : 0;
+    return size;
 }
 
 typedef struct Unroller {
@@ -136,13 +146,15 @@ static bool start_unroller(Unroller *unroller, Module *module, const Cfg *cfg, c
 }
 
 // Returns the instructions that it added.
-static uint32_t try_to_unroll(Module *module, const Cfg *cfg, const Block *loop, uint32_t budget) {
-    uint32_t size = size_if_worthwhile(cfg, loop);
+static uint32_t try_to_unroll(Lowering *lowering, const Cfg *cfg, const Block *loop,
+                              uint32_t budget) {
+    Module *module = lowering->module;
+    uint32_t most_trips = 0, size = measure(lowering, cfg, loop, &most_trips);
     Unroller unroller;
-    if (!size || !start_unroller(&unroller, module, cfg, loop))
+    if (!most_trips || !start_unroller(&unroller, module, cfg, loop))
         return 0;
     uint32_t trips = count_trips(&unroller);
-    if (trips > MAX_TRIPS || size * (trips + 1) > budget)
+    if (trips > most_trips || size * (trips + 1) > budget)
         return 0;
     unroll(&unroller, trips);
     return size * (trips + 1);
@@ -167,13 +179,13 @@ static void hint_short_loops(Module *module, Inst *function) {
 
 void unroll_loops(Lowering *lowering) {
     Module *module = lowering->module;
-    uint32_t budget = MAX_GROWTH;
+    uint32_t budget = lowering->target->cpu_lanes ? MAX_CPU_GROWTH : MAX_GROWTH;
     uint32_t unrolled = 0;
     for (int round = 0; round < MAX_NESTING; round++) {
         Cfg cfg = tidy_blocks(module, lowering->function);
         uint32_t earlier = unrolled;
         for (const Block *loop = cfg.blocks; loop < cfg.blocks + cfg.count; loop++) {
-            uint32_t added = loop->continuing ? try_to_unroll(module, &cfg, loop, budget) : 0;
+            uint32_t added = loop->continuing ? try_to_unroll(lowering, &cfg, loop, budget) : 0;
             budget -= added;
             unrolled += added > 0;
         }
