@@ -123,8 +123,8 @@ static void compile(Arena *arena, void *state) {
     const Program *program = compilation->program;
     const Toolchain *toolchain = &compilation->compiler->toolchain;
     const Variant *variant = program->variant;
-    EmitOptions options = {DIALECT_HOST, variant->strict, variant->aliased, variant->optimize,
-                           toolchain->lanes};
+    EmitOptions options = {DIALECT_HOST, .aliased = variant->aliased, .optimize = variant->optimize,
+                           .cpu_lanes = toolchain->lanes};
     EmittedForHost emitted =
         emit_for_host(module_read(arena, program->code), program->lowered, &options);
     Bytes library = toolchain_compile(arena, toolchain, emitted.text, &compilation->cancelled);
