@@ -110,9 +110,10 @@ static Text emit_once(Emitter *out, Grid grid, uint32_t serial, Text opening(Emi
     Arena *arena = module->arena;
     Dialect dialect = out->options->dialect;
     Code *code = out->code;
-    *code = (Code){arena,           dialect,   syntax_of(dialect), grid.lanes,
-                   grid.columns,    grid.rows, .frame = {"frame"}, .shared = {"scratch"},
-                   .serial = serial};
+    *code =
+        (Code){arena,           dialect,   syntax_of(dialect), grid.lanes,
+               grid.columns,    grid.rows, .frame = {"frame"}, .shared = {"scratch", SHARED_MARGIN},
+               .serial = serial};
     code->scope = NEW(arena, Scope);
     code->scope->code = code;
     memset(out->values, 0, module->bound * sizeof *out->values);
@@ -132,7 +133,7 @@ static Text emit_once(Emitter *out, Grid grid, uint32_t serial, Text opening(Emi
     code_write(code, &body);
     text_format(&text, "%s%s", head.data, out->variables.data);
     code->frame.size = round_up(code->frame.size, 64);
-    code->shared.size = round_up(code->shared.size, 64);
+    code->shared.size = round_up(code->shared.size, 64) + SHARED_MARGIN;
     if (out->turns.threads[0])
         text_format(&text, "    const u64 frame_size = %llu;\n",
                     (unsigned long long)code->frame.size);

@@ -10,6 +10,9 @@ enum { MAX_SCALARS = 32 };
 // Of the conditions that are taken apart. They may share parts, so the work doubles at each level.
 enum { MAX_TEST_DEPTH = 8 };
 
+// Bytes on each side of a CPU's workgroup memory, so that whole vectors can be read at its ends.
+enum { SHARED_MARGIN = 256 };
+
 // How the threads that run together are kept in step.
 typedef enum Stepping {
     STEP_ALONE, // each is plain C

@@ -59,6 +59,17 @@ static const char *first_lane(Emitter *out, const Address *address) {
                               (unsigned long long)address->index->step->bits * code->lanes);
 }
 
+// Whether every vector has an active lane at a known place in workgroup memory. Whole aligned
+// vectors can then be read and written there, which the compiler keeps in registers.
+static bool is_known_place(const Emitter *out, const MemoryPlace *place, const Scalar *index) {
+    return place->root->space == SPACE_LOCAL && out->lanes.exact && has_step(index, 1) &&
+           index->base->constant && kind_bits(stored_kind(place)) == 32;
+}
+
+static uint32_t misalignment(const Emitter *out, const MemoryPlace *place, const Scalar *index) {
+    return (uint32_t)(place->offset / 4 + index->base->bits) % out->code->lanes;
+}
+
 static const char *transposer_for(Emitter *out, const MemoryPlace *place, const Address *address) {
     Code *code = out->code;
     Transposer wanted = {place->root, place->terms->next ? NULL : place->terms->index->anchor,
@@ -106,6 +117,9 @@ const char *c_host_load(Emitter *out, const MemoryPlace *place) {
     if (place->is_volatile && !place->root->per_lane)
         return NULL;
     Address address = address_of(out, place);
+    if (is_known_place(out, place, address.index))
+        return arena_format(arena, "load_shifted_%s(%s, %u)", address.type,
+                            first_lane(out, &address), misalignment(out, place, address.index));
     if (has_step(address.index, 1)) {
         c_charge(out, 6, 1);
         return arena_format(arena, "load_adjacent_%s(%s, %s)", address.type,
@@ -129,8 +143,9 @@ bool c_host_store(Emitter *out, const MemoryPlace *place, const char *value) {
     Address address = address_of(out, place);
     if (has_step(address.index, 1)) {
         c_charge(out, 6, 2);
-        code_line(code, "store_adjacent_%s(%s, %s, %s);", address.type, first_lane(out, &address),
-                  lanes_of(out), value);
+        code_line(code, "%s_%s(%s, %s, %s);",
+                  is_known_place(out, place, address.index) ? "store_blended" : "store_adjacent",
+                  address.type, first_lane(out, &address), lanes_of(out), value);
         return true;
     }
     bool scatters = address.index->irregular || place->root->per_lane;

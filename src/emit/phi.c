@@ -85,7 +85,7 @@ static Value incoming(Emitter *out, const Inst *phi, const Inst *from) {
     Value variables = phi_variables(out, phi);
     if (!value.parts && !value.place)
         return variables;
-    for (uint32_t i = 0; i < value.count; i++) {
+    for (uint32_t i = 0; value.parts && i < value.count; i++) {
         Scalar *variable = variables.parts[i], *part = value.parts[i];
         if (variable->base
                 ? !have_same_step(variable, part)

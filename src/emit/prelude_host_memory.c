@@ -103,6 +103,15 @@ const Helper host_memory_helpers[] = {
      "    else\n"
      "        *(loose_$T *)p = x;\n"
      "}"},
+    {"load_shifted_$V",
+     "HELPER $T load_shifted_$T(const $S *p, u32 shift) {\n"
+     "    const loose_$T *aligned = (const loose_$T *)(p - shift);\n"
+     "    return shift ? permute_$T(aligned[0], aligned[1], lane_numbers_$X() + shift) : *aligned;\n"
+     "}"},
+    {"store_blended_$V",
+     "HELPER void store_blended_$T($S *p, $M active, bool whole, $T x) {\n"
+     "    *(loose_$T *)p = whole ? x : choose(active, x, *(loose_$T *)p);\n"
+     "}"},
     {"load_maybe_adjacent_$V",
      "HELPER $T load_maybe_adjacent_$T(const $S *p, $X index, $M active, bool whole) {\n"
      "    if (!unlikely(!consecutive_$X(index, active)))\n"

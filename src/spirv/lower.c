@@ -82,7 +82,7 @@ const LoweringPass lowering_passes[] = {
     {"hoist_bounds_checks", hoist_bounds_checks, .when = is_optimized, .optional = true},
     // Indices that become constants need no check.
     {"unroll_loops", unroll_loops, .when = is_optimized, .optional = true,
-     .parts = "hint_short_loops"},
+     .parts = "hint_short_loops unroll_barrier_loops"},
     // It judges the user's work, so it runs before checks add to the code.
     {"choose_tiling", choose_tiling,
      .parts = "pack_workgroups swap_axes coarsen_threads fold_rows fold_flat_rows"},
