@@ -8,11 +8,18 @@
 // Objects may outlive a failure, so the context lasts until the process ends.
 static shoal_context *context;
 
+static void print_warning(void *user, shoal_log_level level, const char *message) {
+    (void)user;
+    if (level == SHOAL_LOG_WARNING)
+        fprintf(stderr, "shoal: warning: %s\n", message);
+}
+
 int main(int count, char **words) {
     static void (*const commands[])(const Options *) = {command_devices, command_check,
                                                         command_compile, command_run};
     Options options = options_parse(count, words);
     check(shoal_context_create(&options.context, &context));
+    check(shoal_set_log(context, print_warning, NULL));
     options.kernel.context = context;
     commands[options.command](&options);
     progress_end();

@@ -33,6 +33,7 @@ enum {
     X(SHARED, "shared", true, FOR_RUN) \
     X(CHECKED, "checked", false, FOR_RUN) \
     X(LENIENT, "lenient", false, FOR_KERNEL) \
+    X(RACES, "races", false, FOR_RUN) \
     X(NO_OPTIMIZE, "no-optimize", false, FOR_KERNEL) \
     X(TIME, "time", false, FOR_RUN) \
     X(SAVE, "save", true, FOR_RUN) \
@@ -249,6 +250,9 @@ static void apply(Options *options, OptionId id, const char *text) {
         break;
     case OPTION_CHECKED:
         launch->checked = true;
+        break;
+    case OPTION_RACES:
+        launch->races = true;
         break;
     case OPTION_LENIENT:
         options->kernel.lenient = true;

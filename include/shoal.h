@@ -255,13 +255,15 @@ typedef struct shoal_context_options {
 SHOAL_API shoal_status shoal_context_create(const shoal_context_options *options,
                                             shoal_context **context);
 /* Waits for its devices, then frees them and its threads. Destroy its other objects first. Given
- * NULL it closes the default context, so that the library can be unloaded. */
+ * NULL it closes the default context, so that the library can be unloaded. The built-in CPU device
+ * cancels work that has passed a time limit, or whose results nobody could see. */
 SHOAL_API void shoal_context_destroy(shoal_context *context);
 SHOAL_API shoal_status shoal_set_log(shoal_context *context, shoal_log_callback callback,
                                      void *user);
 /* While a call waits for a device, it asks `interrupted` about 20 times a second, on its own
  * thread. True ends the call with SHOAL_ERROR_TIMEOUT. The part of its work that was queued goes
  * on, so its outputs are undefined, and its host arrays stay borrowed until shoal_finish succeeds.
+ * The built-in CPU device instead ends all its work, as with shoal_cancel.
  */
 SHOAL_API shoal_status shoal_set_interrupt(shoal_context *context, bool (*interrupted)(void *user),
                                            void *user);
@@ -414,6 +416,11 @@ typedef struct shoal_ticket {
 SHOAL_API shoal_status shoal_wait(const shoal_ticket *ticket, double seconds);
 /* The same for all the work given to a device; NULL is every device of the default context. */
 SHOAL_API shoal_status shoal_finish(shoal_device *device, double seconds);
+/* Ends a device's unfinished work at once, even an endless kernel. What it would have written is
+ * marked with a fault. Only the built-in CPU device can do this; others give
+ * SHOAL_ERROR_UNSUPPORTED.
+ */
+SHOAL_API shoal_status shoal_cancel(shoal_device *device);
 
 /* ---- Kernels --------------------------------------------------------------------------------- */
 
@@ -656,6 +663,9 @@ typedef struct shoal_launch_options {
     /* Outside an array, a read gives zero and a write is dropped, and neither is an error. Between
      * this and `checked`, the launch decides before the kernel, and that before the context. */
     bool lenient;
+    /* Runs it slowly, as written, on the built-in CPU device. A data race, or a barrier that some
+     * threads miss, is a fault. A NaN that it makes and stores is a warning in the log. */
+    bool races;
 } shoal_launch_options;
 
 #ifndef __cplusplus
@@ -712,12 +722,12 @@ SHOAL_API shoal_status shoal_buffer_fill(shoal_buffer *buffer, uint64_t offset, 
 SHOAL_API shoal_status shoal_buffer_copy(shoal_buffer *to, uint64_t to_offset, shoal_buffer *from,
                                          uint64_t from_offset, uint64_t size, shoal_ticket *ticket);
 
-/* A VkBuffer, CUdeviceptr, cl_mem or OpenGL buffer name, and where the buffer starts in it. This
- * fixes the buffer to its device. */
+/* A VkBuffer, CUdeviceptr, cl_mem, OpenGL buffer name or host address, and where the buffer starts
+ * in it. This fixes the buffer to its device. */
 SHOAL_API shoal_status shoal_buffer_get_native(shoal_buffer *buffer, uint64_t *handle,
                                                uint64_t *offset);
-/* A fixed buffer on the caller's CUdeviceptr or cl_mem, borrowed until the buffer is destroyed and
- * its work is done. `options` must name the device. */
+/* A fixed buffer on the caller's CUdeviceptr, cl_mem or host address, borrowed until the buffer is
+ * destroyed and its work is done. `options` must name the device. */
 SHOAL_API shoal_status shoal_buffer_wrap(uint64_t handle, uint64_t size,
                                          const shoal_buffer_options *options,
                                          shoal_buffer **buffer);

@@ -19,13 +19,15 @@ static bool read_options(Launch *launch, PyObject *given) {
     if (given == Py_None)
         return true;
     PyObject *devices;
-    int checked, lenient, optimized;
-    if (!PyArg_ParseTuple(given, "p(III)IO!pppp", &launch->by_groups, &options->local_size[0],
+    int checked, lenient, races, optimized;
+    if (!PyArg_ParseTuple(given, "p(III)IO!ppppp", &launch->by_groups, &options->local_size[0],
                           &options->local_size[1], &options->local_size[2], &options->shared_memory,
-                          &PyTuple_Type, &devices, &checked, &lenient, &optimized, &launch->timed))
+                          &PyTuple_Type, &devices, &checked, &lenient, &races, &optimized,
+                          &launch->timed))
         return false;
     options->checked = checked;
     options->lenient = lenient;
+    options->races = races;
     options->unoptimized = !optimized;
     Py_ssize_t count = PyTuple_Size(devices);
     if (count > MAX_DEVICES)

@@ -1,6 +1,7 @@
 // The module itself, errors and waiting.
 #include "native.h"
 
+#include <stdio.h>
 #include <string.h>
 
 _Thread_local PyThreadState *released;
@@ -19,11 +20,30 @@ bool raise_status(shoal_status status, const char *message) {
     return false;
 }
 
+// The library may hold a lock while it logs, so the interpreter is told only once the call is over.
+static _Thread_local char warning[1024];
+
+static void keep_warning(void *Py_UNUSED(user), shoal_log_level level, const char *message) {
+    if (level == SHOAL_LOG_WARNING && !*warning)
+        snprintf(warning, sizeof warning, "%s", message);
+}
+
+// False if warnings are errors.
+static bool give_warning(void) {
+    char text[sizeof warning];
+    memcpy(text, warning, sizeof text);
+    *warning = 0;
+    return !PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "%s", text);
+}
+
 bool resume(shoal_status status) {
     PyEval_RestoreThread(released);
     released = NULL;
     interrupted = PyErr_Occurred();
-    return !interrupted && (!status || raise_status(status, shoal_error()));
+    if (interrupted || status)
+        *warning = 0;
+    return !interrupted &&
+           (status ? raise_status(status, shoal_error()) : !*warning || give_warning());
 }
 
 PyObject *none_if(bool succeeded) {
@@ -84,7 +104,13 @@ FUNCTION(finish) {
                     !PyList_SetSlice(abandoned, 0, earlier, NULL)));
 }
 
-static PyMethodDef wait_functions[] = {ENTRY(finish), {0}};
+FUNCTION(cancel) {
+    shoal_device *device;
+    return none_if(PyArg_ParseTuple(arguments, "O&", to_device, &device) &&
+                   CALL(shoal_cancel(device)));
+}
+
+static PyMethodDef wait_functions[] = {ENTRY(finish), ENTRY(cancel), {0}};
 
 PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "shoal._native", NULL, -1};
@@ -95,7 +121,8 @@ PyMODINIT_FUNC PyInit__native(void) {
     error_classes = errors ? PyObject_GetAttrString(errors, "BY_STATUS") : NULL;
     Py_XDECREF(errors);
     abandoned = error_classes ? PyList_New(0) : NULL;
-    bool ready = abandoned && CALL(shoal_set_interrupt(NULL, is_interrupted, NULL));
+    bool ready = abandoned && CALL(shoal_set_interrupt(NULL, is_interrupted, NULL)) &&
+                 CALL(shoal_set_log(NULL, keep_warning, NULL));
     PyObject *module = ready ? PyModule_Create(&definition) : NULL;
     for (size_t i = 0; module && i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]))

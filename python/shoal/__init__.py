@@ -5,7 +5,7 @@ shoal.run(source, a=a, b=b, c=c)
 
 from ._arguments import Local, Out, Pipe
 from ._buffer import Buffer, host_array
-from ._device import Device, device, devices, finish, trim, use
+from ._device import Device, cancel, device, devices, finish, trim, use
 from ._errors import (
     ArgumentError,
     CompileError,
@@ -31,6 +31,6 @@ __all__ = [
     "ArgumentError", "Buffer", "CompileError", "Device", "DeviceLostError", "DriverError", "Error",
     "FaultError", "FileError", "Kernel", "Layout", "LimitError", "Local", "Member", "NoDeviceError",
     "Out", "OutOfMemoryError", "Param", "Pipe", "Sampling", "Sequence", "StillRunningError",
-    "Texture", "UnsupportedError", "UsageError", "__version__", "device", "devices", "finish",
-    "host_array", "map", "run", "trim", "use",
+    "Texture", "UnsupportedError", "UsageError", "__version__", "cancel", "device", "devices",
+    "finish", "host_array", "map", "run", "trim", "use",
 ]  # fmt: skip

@@ -77,6 +77,14 @@ def finish(device: DeviceLike = None, timeout: float | None = None) -> None:
     _native.finish(address_of(device), -1.0 if timeout is None else max(timeout, 0.0))
 
 
+def cancel(device: DeviceLike = None) -> None:
+    """Ends the unfinished work of a device, or of the default one. Only "host" can do this.
+
+    Reading what that work would have written raises FaultError, and so does the next `finish`.
+    """
+    _native.cancel(address_of(device) or _native.device_find(None, False))
+
+
 def trim() -> None:
     """Frees the library's cached kernels and the pooled memory that nothing uses."""
     _native.trim()

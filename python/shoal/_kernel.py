@@ -31,6 +31,7 @@ class LaunchOptions(NamedTuple):
     devices: tuple[int, ...]
     checked: bool
     lenient: bool
+    races: bool
     optimize: bool
     timed: bool
 
@@ -54,6 +55,7 @@ def launch_options(
     device: DeviceLike | Iterable[Device | str] = None,
     checked: bool = False,
     lenient: bool = False,
+    races: bool = False,
     optimize: bool = True,
     timed: bool = False,
 ) -> LaunchOptions:
@@ -64,11 +66,21 @@ def launch_options(
     if not 0 <= shared < 2**32:
         raise UsageError(f"shared is a number of bytes, not {shared}")
     return LaunchOptions(
-        groups is not None, _triple(local), shared, devices, checked, lenient, optimize, timed
+        groups is not None,
+        _triple(local),
+        shared,
+        devices,
+        checked,
+        lenient,
+        races,
+        optimize,
+        timed,
     )
 
 
-_OPTION_NAMES = frozenset(("local", "shared", "device", "checked", "lenient", "optimize", "timed"))
+_OPTION_NAMES = frozenset(
+    ("local", "shared", "device", "checked", "lenient", "races", "optimize", "timed")
+)
 _RESERVED = _OPTION_NAMES | {"args"}
 _FILE_NAME = re.compile(r"[^\n{]*\.\w+")
 
@@ -295,8 +307,8 @@ def run(
     the arrays share. With NumPy arrays the call returns when they are done; else it does not block.
 
     These keywords are options: `device` (one, or several to spread a map over), `local`, `shared`,
-    `checked`, `lenient`, `optimize`, and `timed`, with which it returns the kernel's seconds on
-    the device.
+    `checked`, `lenient`, `races`, `optimize`, and `timed`, with which it returns the kernel's
+    seconds on the device.
     """
     kernel = (isinstance(source, _TEXT) and _cached_kernel(source)) or Kernel(source)
     return kernel._launch(positional, named, threads, groups)

@@ -26,6 +26,7 @@ typedef struct Adapter {
     bool unified;           // MEMORY_DEVICE is mapped, cached and coherent too
     bool wraps_host;        // memory_wrap takes host pointers, at no cost for their size
     bool indirect_dispatch; // a dispatch can take its groups from memory
+    bool finds_races;       // it can run a variant with `races`
     bool whole_allocations; // binding at an offset is slow, so the core does not sub-allocate
     // memory_create and pipeline_create wait for work in flight. So the core waits for that first,
     // where it can be interrupted and holds no lock.
@@ -109,6 +110,11 @@ typedef struct Program {
     Keeper keeper;
 } Program;
 
+// What the race detector has to say of one dispatch. Each is empty or a whole message.
+typedef struct Findings {
+    char fault[1024], warning[1024];
+} Findings;
+
 typedef enum CommandKind {
     COMMAND_DISPATCH,
     COMMAND_COPY,
@@ -134,6 +140,7 @@ typedef struct Command {
             // If not NULL: three u32s in MEMORY_DEVICE that stand for `groups`, and may be 0.
             Memory *indirect;
             uint64_t indirect_offset;
+            Findings *findings; // for a variant with `races`; it lasts until the tick is complete
             // Of a native kernel instead: the exact size, and the workgroup or zeros.
             uint64_t threads[3];
             uint32_t local_size[3], dimensions, shared_memory;
@@ -188,6 +195,9 @@ typedef struct Backend {
     // Sleeps until the timeline reaches `tick`, or for at most that long. Returning early is no
     // error; a lost device is. No lock.
     shoal_status (*wait)(void *device, uint64_t tick, uint64_t nanoseconds);
+    // Optional: ends what is running and drops what has not started, so that every tick is
+    // complete. Gives how many commands, the last that execute took, were left undone or half done.
+    uint64_t (*cancel)(void *device);
     // Between two timestamps whose tick is complete.
     shoal_status (*elapsed)(void *device, uint32_t from, uint32_t to, double *seconds);
 

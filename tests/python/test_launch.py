@@ -304,8 +304,9 @@ def test_ctrl_c_ends_a_wait_while_other_threads_run():
         press.start()
         kernel(x=x, rounds=int(2 * rounds / seconds))
         time.sleep(1)
-    with pytest.raises(shoal.StillRunningError):
-        shoal.finish(timeout=0)
+    if shoal.device().backend != "host":  # which ends the work instead
+        with pytest.raises(shoal.StillRunningError):
+            shoal.finish(timeout=0)
     del x
     shoal.finish()
 

@@ -102,6 +102,11 @@ static void dispatch(HostDevice *device, const Command *command, Scratch *scratc
     if (!state.total)
         return;
 
+    if (command->dispatch.findings) {
+        interpreter_watch(pipeline->interpreted, &state.dispatch, state.total, scratch->data,
+                          command->dispatch.findings);
+        return;
+    }
     // How long loops took last time promises nothing.
     bool shares = state.total > 1 && (pipeline->interpreted->has_loops ||
                                       expected_nanoseconds(pipeline, state.total) > WORTH_SHARING);
@@ -173,6 +178,7 @@ bool host_command_is_brief(const Command *command) {
         return true;
     const HostPipeline *pipeline = command->dispatch.pipeline;
     return !pipeline->interpreted->has_loops && !command->dispatch.indirect &&
+           !command->dispatch.findings &&
            expected_nanoseconds(pipeline, count_groups(command->dispatch.groups)) <= BRIEF;
 }
 

@@ -49,6 +49,7 @@ static shoal_status open_backend(void **driver, AdapterList *list) {
         .unified = true,
         .wraps_host = true,
         .indirect_dispatch = true,
+        .finds_races = true,
     };
     machine_processor_name(adapter->info.name, sizeof adapter->info.name);
     snprintf(adapter->info.driver, sizeof adapter->info.driver, "built into Shoal %s",
@@ -133,5 +134,6 @@ const Backend host_backend = {
     .submit = host_submit,
     .completed = host_completed,
     .wait = host_wait,
+    .cancel = host_cancel,
     .elapsed = elapsed,
 };

@@ -26,6 +26,7 @@ typedef struct HostQueue {
     Thread thread;  // which runs them, and leads the workers
     bool started;
     atomic_bool closing;
+    uint64_t undone; // commands that the stop flag has cut short or dropped
     // The leader's. It is also the calling thread's, when that runs a command with the queue empty.
     Scratch scratch;
     size_t scratch_promised; // its size once the tasks so far have run
@@ -60,3 +61,4 @@ shoal_status host_execute(void *state, const Command *command);
 shoal_status host_submit(void *state, uint64_t tick);
 shoal_status host_completed(void *device, uint64_t *tick);
 shoal_status host_wait(void *device, uint64_t tick, uint64_t nanoseconds);
+uint64_t host_cancel(void *state);

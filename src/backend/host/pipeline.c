@@ -19,7 +19,8 @@ static void create(Arena *arena, void *state) {
     const Creation *creation = state;
     HostPipeline *pipeline = creation->pipeline;
     arena_join(&pipeline->arena, arena);
-    pipeline->interpreted = interpreter_translate(arena, &pipeline->arena, creation->program);
+    pipeline->interpreted =
+        interpreter_translate(arena, &pipeline->arena, creation->program, false);
     pipeline->code = &pipeline->interpreted->code;
     pipeline->workgroup_picoseconds = pipeline->interpreted->workgroup_nanoseconds * 1000;
     if (creation->device->compiler)

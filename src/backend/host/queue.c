@@ -28,10 +28,15 @@ static void run_task(HostDevice *device, Task *task) {
         task->scratch = smaller;
     }
     scratch_free(&task->scratch);
-    if (task->tick)
+    if (task->tick) {
         counter_raise(&queue->timeline, task->tick);
-    else
+        return;
+    }
+    // A timestamp is still taken, so that no time is made up from an older one.
+    if (!device->stop || task->command.kind == COMMAND_TIMESTAMP)
         host_command_run(device, &task->command, &queue->scratch);
+    if (device->stop)
+        queue->undone++;
 }
 
 static void run_tasks(void *state) {
@@ -149,6 +154,16 @@ shoal_status host_completed(void *device, uint64_t *tick) {
 shoal_status host_wait(void *device, uint64_t tick, uint64_t nanoseconds) {
     counter_sleep(&((HostDevice *)device)->queue.timeline, tick, nanoseconds);
     return SHOAL_OK;
+}
+
+uint64_t host_cancel(void *state) {
+    HostDevice *device = state;
+    HostQueue *queue = &device->queue;
+    queue->undone = 0;
+    device->stop = true;
+    counter_await(&queue->finished, queue->added.value);
+    device->stop = false;
+    return queue->undone;
 }
 
 void host_queue_destroy(HostQueue *queue) {

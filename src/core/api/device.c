@@ -137,6 +137,15 @@ shoal_status shoal_wait(const shoal_ticket *ticket, double seconds) {
     return ticket->device ? wait_for(ticket->device, &ticket->tick, seconds) : SHOAL_OK;
 }
 
+shoal_status shoal_cancel(shoal_device *device) {
+    TRY(enter(device));
+    if (!device->backend->cancel)
+        return leave(device, FAIL(SHOAL_ERROR_UNSUPPORTED,
+                                  "%s cannot end work that it has begun; only the host device can",
+                                  device->label));
+    return leave(device, queue_cancel(device, false));
+}
+
 static double time_left(double seconds, double start) {
     return seconds > 0 ? fmax(seconds - (shoal_clock() - start), 0) : seconds;
 }

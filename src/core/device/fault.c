@@ -1,7 +1,9 @@
 #include "core/device/fault.h"
 
+#include "core/device/context.h"
 #include "core/device/device.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +15,8 @@ typedef struct HistoryEntry {
     uint32_t serial; // of its first record
     uint32_t use_count;
     CommandKind kind;
-    bool repeated; // it stands for several replays in a row
+    bool repeated;      // it stands for several replays in a row
+    Findings *findings; // of a dispatch that is watched
     Use uses[];
 } HistoryEntry;
 
@@ -56,6 +59,7 @@ static void add_entry(shoal_device *device, const Step *step) {
     HistoryEntry *entry = (HistoryEntry *)(history->bytes + history->end);
     *entry = (HistoryEntry){queue_last_tick(device), step->faults, faults->log.next,
                             kept_uses(step), step->command.kind};
+    entry->findings = step->faults.watched ? step->command.dispatch.findings : NULL;
     for (uint32_t i = 0; i < entry->use_count; i++)
         entry->uses[i] = step->uses[i];
     history->end += entry_size(entry->use_count);
@@ -64,7 +68,7 @@ static void add_entry(shoal_device *device, const Step *step) {
 }
 
 static bool needs_entry(const Faults *faults, const Step *step) {
-    return step->faults.records ||
+    return step->faults.records || step->faults.watched ||
            (step->use_count && (faults_pending(faults) || faults->poison.count));
 }
 
@@ -89,15 +93,17 @@ shoal_status fault_make_room(shoal_device *device, const Step *step) {
     return SHOAL_OK;
 }
 
-shoal_status fault_begin_step(shoal_device *device, const Step *step) {
+shoal_status fault_begin_step(shoal_device *device, Step *step) {
     Faults *faults = &device->faults;
     if (!needs_entry(faults, step) || repeats_replay(faults, step))
         return SHOAL_OK;
     faults_end_replays(faults);
     TRY(reserve_entry(&faults->history, kept_uses(step)));
     if (step->faults.records && is_relative(step))
-        return fault_log_rebase(device, step->faults.tag);
-    if (step->faults.records)
+        TRY(fault_log_rebase(device, step->faults.tag));
+    if (step->faults.watched && !(step->command.dispatch.findings = calloc(1, sizeof(Findings))))
+        return FAIL_NO_MEMORY();
+    if (step->faults.records && !is_relative(step))
         write_tag(step, faults->log.next);
     return SHOAL_OK;
 }
@@ -113,6 +119,8 @@ void fault_end_step(shoal_device *device, const Step *step, bool queued) {
         faults->history.open_replay->repeated = true;
     } else if (queued && needs_entry(faults, step)) {
         add_entry(device, step);
+    } else if (step->faults.watched) {
+        free(step->command.dispatch.findings);
     }
 }
 
@@ -135,14 +143,34 @@ static void lose_device(shoal_device *device) {
                                     "a kernel faulted, and the host has no memory to trace that"));
 }
 
-static Fault *new_fault(shoal_device *device, const FaultSites *sites, const FaultRecord *record) {
+// With one reference.
+static Fault *new_fault(shoal_device *device) {
     Fault *fault = calloc(1, sizeof *fault);
-    if (!fault) {
+    if (fault)
+        fault->references = 1;
+    else
         lose_device(device);
+    return fault;
+}
+
+static Fault *recorded_fault(shoal_device *device, const FaultSites *sites,
+                             const FaultRecord *record) {
+    Fault *fault = new_fault(device);
+    if (!fault)
         return NULL;
-    }
     fault->site = &sites->items[MIN(record->site, sites->count)];
     fault_describe(sites, record, device->label, fault->message, sizeof fault->message);
+    return fault;
+}
+
+static Fault *found_fault(shoal_device *device, const Findings *findings) {
+    if (findings && *findings->warning)
+        context_log(device->context, SHOAL_LOG_WARNING, "%s", findings->warning);
+    Fault *fault = findings && *findings->fault ? new_fault(device) : NULL;
+    if (fault) {
+        fault->site = fault;
+        snprintf(fault->message, sizeof fault->message, "%s", findings->fault);
+    }
     return fault;
 }
 
@@ -181,21 +209,22 @@ static Fault *cause_of(shoal_device *device, const HistoryEntry *entry, const Us
     }
     const FaultRecord *record =
         step->records && !device->queue.lost ? fault_log_record(&faults->log, entry->serial) : NULL;
-    Fault *fault = record ? new_fault(device, step->sites, record) : NULL;
+    Fault *fault =
+        record ? recorded_fault(device, step->sites, record) : found_fault(device, entry->findings);
     if (!fault)
         return NULL;
     fault_blame_tick(device, fault, entry->tick);
     fault_release(faults->launch_fault);
     faults->launch_fault = fault_retain(fault);
     faults->launch = step->launch;
-    return fault_retain(fault);
+    return fault;
 }
 
 static void trace_command(shoal_device *device, const HistoryEntry *entry, const Use *uses) {
     Faults *faults = &device->faults;
     if (!entry->faults.continues && entry->faults.launch == faults->launch)
         faults->launch = NULL;
-    if (!faults->poison.count && !faults->launch &&
+    if (!faults->poison.count && !faults->launch && !entry->findings &&
         !(entry->faults.records && fault_log_record(&faults->log, entry->serial)))
         return;
     if (entry->kind == COMMAND_COPY) {
@@ -237,11 +266,42 @@ void faults_trace(shoal_device *device, uint64_t tick) {
             trace_replay(device, entry);
         else
             trace_command(device, entry, entry->uses);
+        free(entry->findings);
         faults->log.oldest = entry->serial + entry->faults.records;
         history->first += entry_size(entry->use_count);
     }
     if (!faults_pending(faults))
         *history = (History){history->bytes, .capacity = history->capacity};
+}
+
+typedef struct Cancelling {
+    shoal_device *device;
+    uint64_t done;
+    Fault *fault;
+} Cancelling;
+
+static void poison_if_unfinished(Block *block, void *state) {
+    const Cancelling *cancelling = state;
+    if (block->last_writer > cancelling->done && block->size)
+        spread(cancelling->device, region_of(cancelling->device, (Span){block}, block->size),
+               cancelling->fault);
+}
+
+void faults_note_cancelled(shoal_device *device, uint64_t done, bool interrupted) {
+    // Tracing comes first, since a cancelled command has not made good what it was to replace.
+    faults_trace(device, queue_last_tick(device));
+    Fault *fault = new_fault(device);
+    if (!fault)
+        return;
+    snprintf(fault->message, sizeof fault->message, "work on %s was %s before it was done",
+             device->label, interrupted ? "interrupted" : "cancelled");
+    // An asynchronous call's host arrays have no other way to tell of it than the next wait.
+    fault->reported = interrupted && !device->deliveries;
+    fault->site = fault;
+    pool_visit(device, poison_if_unfinished, &(Cancelling){device, done, fault});
+    for (uint64_t tick = device->queue.retired + 1; tick <= queue_last_tick(device); tick++)
+        fault_blame_tick(device, fault, tick);
+    fault_release(fault);
 }
 
 Fault *fault_at(const shoal_device *device, Span span, uint64_t size) {

@@ -54,7 +54,7 @@ static inline bool faults_pending(const Faults *faults) {
 // Waits until the log has room for the step's records, releasing the lock if it has none.
 shoal_status fault_make_room(shoal_device *device, const Step *step);
 // These two stand on each side of queueing a step. The first does all that can fail.
-shoal_status fault_begin_step(shoal_device *device, const Step *step);
+shoal_status fault_begin_step(shoal_device *device, Step *step);
 void fault_end_step(shoal_device *device, const Step *step, bool queued);
 // Traces the commands up to `tick`, which are complete.
 void faults_trace(shoal_device *device, uint64_t tick);
@@ -72,6 +72,8 @@ void fault_clear(shoal_device *device, Span span, uint64_t size);
 // A block has a new holder, whom the faults of the last must not reach, even those still to come.
 shoal_status fault_disown(shoal_device *device, Block *block);
 
+// The commands after the first `done` were cancelled, and nothing is running.
+void faults_note_cancelled(shoal_device *device, uint64_t done, bool interrupted);
 // Makes the ticket of `tick` fail.
 void fault_blame_tick(shoal_device *device, Fault *fault, uint64_t tick);
 // The first fault up to `tick` that nobody has been told of; or with `exact`, any at that tick.

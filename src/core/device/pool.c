@@ -89,6 +89,15 @@ void pool_trim(shoal_device *device, Trim trim) {
                       trim == TRIM_ALL ? 0 : spare_limit(device, kind, trim == TRIM_TO_USUAL));
 }
 
+void pool_visit(shoal_device *device, void (*visit)(Block *block, void *state), void *state) {
+    for (size_t kind = 0; kind < COUNT_OF(device->pool.heaps); kind++)
+        for (Link *link = device->pool.heaps[kind].slabs.first; link; link = link->next) {
+            Slab *slab = OWNER(link, Slab, link);
+            for (uint32_t i = 0; i < slab->count; i++)
+                visit(&slab->blocks[i], state);
+        }
+}
+
 void pool_close(shoal_device *device) {
     for (size_t kind = 0; kind < COUNT_OF(device->pool.heaps); kind++)
         for (Link *link = device->pool.heaps[kind].slabs.first, *next; link; link = next) {

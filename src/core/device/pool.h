@@ -10,6 +10,7 @@ typedef struct Block {
     uint64_t size; // what its holder asked for
     // The ticks after which the device is done with it, and done writing it.
     uint64_t used_until, written_until;
+    uint64_t last_writer; // a count of commands, as Queue.commands has it
     // The spans between barriers in which it was last read and written.
     uint64_t read_epoch, write_epoch;
     bool exported; // its handle was given out, so commands that do not name it may use it
@@ -49,6 +50,7 @@ uint64_t pool_capacity(MemoryKind kind, uint64_t size, uint32_t *size_class);
 // Frees idle memory.
 typedef enum Trim { TRIM_TO_MOST, TRIM_TO_USUAL, TRIM_ALL } Trim;
 void pool_trim(shoal_device *device, Trim trim);
+void pool_visit(shoal_device *device, void (*visit)(Block *block, void *state), void *state);
 void pool_close(shoal_device *device);
 
 // Where the host can reach it, or NULL.

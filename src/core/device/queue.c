@@ -87,7 +87,15 @@ shoal_status queue_poll(shoal_device *device) {
     return SHOAL_OK;
 }
 
-// Polls, then sleeps, with no lock.
+shoal_status queue_cancel(shoal_device *device, bool interrupted) {
+    TRY(queue_poll(device));
+    uint64_t undone = device->backend->cancel(device->state);
+    if (undone)
+        faults_note_cancelled(device, device->queue.commands - undone, interrupted);
+    return queue_poll(device);
+}
+
+// Polls, then sleeps, with no lock. Gives SHOAL_ERROR_TIMEOUT only if it is interrupted.
 static shoal_status poll_timeline(shoal_device *device, uint64_t tick, uint64_t limit,
                                   uint64_t *completed) {
     bool cpu = device->adapter.info.type == SHOAL_DEVICE_CPU;
@@ -98,9 +106,10 @@ static shoal_status poll_timeline(shoal_device *device, uint64_t tick, uint64_t 
         if (*completed >= tick || device->queue.lost)
             return SHOAL_OK;
         uint64_t waited = clock_nanoseconds() - start;
-        if (waited >= limit ||
-            (waited > SHORT_WAIT && context_interrupted(device->context, start + waited)))
+        if (waited >= limit)
             return SHOAL_OK;
+        if (waited > SHORT_WAIT && context_interrupted(device->context, start + waited))
+            return SHOAL_ERROR_TIMEOUT;
         if (waited >= (cpu ? CPU_POLL_TIME : GPU_POLL_TIME))
             TRY(device->backend->wait(device->state, tick, MIN(limit - waited, LONGEST_SLEEP)));
         else if (cpu || waited > SHORT_WAIT)
@@ -117,10 +126,17 @@ static shoal_status await_submitted(shoal_device *device, uint64_t tick, uint64_
     device_unlock(device);
     shoal_status status = poll_timeline(device, tick, limit, &completed);
     device_relock(device);
-    if (status)
+    if (status && status != SHOAL_ERROR_TIMEOUT)
         return lose(device);
     TRY(queue_check(device));
+    if (status && device->backend->cancel) {
+        TRY(queue_cancel(device, true));
+        return FAIL(SHOAL_ERROR_TIMEOUT, "the call was interrupted, and the work on %s cancelled",
+                    device->label);
+    }
     retire(device, completed);
+    if (completed < tick && limit)
+        device->queue.overdue = tick;
     return completed < tick ? FAIL(SHOAL_ERROR_TIMEOUT, "the work is not done yet") : SHOAL_OK;
 }
 
@@ -247,13 +263,16 @@ static shoal_status execute(shoal_device *device, Step *step) {
     shoal_status status = device->backend->execute(device->state, &step->command);
     queue->barrier_owed = status && step->command.barrier;
     queue->queued += !status;
+    queue->commands += !status;
     fault_end_step(device, step, !status);
     TRY(queue_note_failure(device, status));
     for (uint32_t i = 0; i < step->use_count; i++) {
         Block *block = step->uses[i].block;
         block->used_until = queue->submitted + 1;
-        if (step->uses[i].written)
+        if (step->uses[i].written) {
             block->written_until = block->used_until;
+            block->last_writer = queue->commands;
+        }
     }
     return SHOAL_OK;
 }
@@ -272,6 +291,10 @@ shoal_status queue_run(shoal_device *device, Step *steps, size_t count, bool sub
     return submit ? queue_submit(device) : SHOAL_OK;
 }
 
+static bool is_overdue(const shoal_device *device) {
+    return device->backend->cancel && device->queue.overdue > device->queue.retired;
+}
+
 void queue_drain_at_exit(shoal_device *device, uint64_t nanoseconds) {
     Queue *queue = &device->queue;
     // An older exit handler calls this again, after the driver's own destructors have run.
@@ -280,11 +303,27 @@ void queue_drain_at_exit(shoal_device *device, uint64_t nanoseconds) {
     uint64_t completed;
     queue->drained = queue_last_tick(device);
     if (!(queue_has_room(queue) && queue_submit(device)))
-        poll_timeline(device, queue->submitted, nanoseconds, &completed);
+        poll_timeline(device, queue->submitted, is_overdue(device) ? 0 : nanoseconds, &completed);
+    uint64_t undone = device->backend->cancel ? device->backend->cancel(device->state) : 0;
+    if (undone)
+        faults_note_cancelled(device, queue->commands - undone, false);
+}
+
+// A kernel may be endless, so it is awaited for long only if its results can outlive the device.
+static void cancel_needless_work(shoal_device *device) {
+    enum { PATIENCE = 1000000000 };
+    const Heap *heaps = device->pool.heaps;
+    bool visible =
+        device->deliveries || heaps[MEMORY_USER_HOST].held || heaps[MEMORY_USER_DEVICE].held;
+    if (is_overdue(device) ||
+        (!visible && queue_wait_for(device, queue_last_tick(device), PATIENCE)))
+        queue_cancel(device, false);
 }
 
 void queue_close(shoal_device *device) {
     queue_stop_flusher(device);
+    if (device->backend->cancel)
+        cancel_needless_work(device);
     queue_wait(device, queue_last_tick(device));
     retire(device, UINT64_MAX);
 }

@@ -29,6 +29,7 @@ typedef struct StepFaults {
     uint32_t tag;          // the relative tag that its launch block, or the first of them, has
     uint32_t tag_position; // in a launch block that travels with the command; else NOWHERE
     bool continues;        // it is not the first dispatch of its launch
+    bool watched;          // its variant has `races`
 } StepFaults;
 
 typedef struct Step {
@@ -49,6 +50,8 @@ typedef struct Queue {
     uint64_t submitted; // the last tick started
     uint64_t retired;   // the last tick seen complete
     uint64_t drained;   // the last tick waited for as the process exits
+    uint64_t overdue;   // the last tick that a wait with a time limit gave up on
+    uint64_t commands;  // all that the back end has taken
     uint32_t queued;    // commands since the last tick
     uint64_t epoch;     // counts barriers
     bool barrier_owed;
@@ -92,6 +95,10 @@ shoal_status queue_settle(shoal_device *device, shoal_ticket *ticket);
 uint64_t queue_last_tick(const shoal_device *device);
 void queue_defer(shoal_device *device, Deferred *deferred,
                  void (*run)(shoal_device *device, Deferred *deferred));
+
+// Ends the work of a back end that can cancel, and marks what it would have written with a fault.
+// With `interrupted`, the call in hand is about to tell its user so.
+shoal_status queue_cancel(shoal_device *device, bool interrupted);
 
 // Catches up with the device without waiting.
 shoal_status queue_poll(shoal_device *device);

@@ -38,7 +38,8 @@ typedef struct Bytecode {
     uint32_t inputs[INPUT_COUNT]; // places, or 0 for those that are not used
     Bytes constants;              // the first registers
     const uint8_t *tables;
-    uint32_t parked_capacity; // of each list
+    const struct WatchPlan *watch; // of a variant with `races`
+    uint32_t parked_capacity;      // of each list
     size_t parked_at, workgroup_at, private_at;
 } Bytecode;
 
@@ -54,6 +55,7 @@ struct Machine {
     ParkedList waiting, spinning, held; // see control.c
     Mask last_round;                    // the lanes that last went round a loop that may spin
     uint32_t spin_rounds, stalled_rounds;
+    struct Watcher *watcher;
     uint8_t *bases[BASE_SLOTS + MAX_SLOTS];
 };
 

@@ -52,6 +52,7 @@ typedef enum Opcode {
     OP_CEIL,
     OP_TRUNC,
     OP_ROUND_EVEN,
+    OP_MARK_NANS, // see nans.c
     // The result has 32 bits, whatever the operands have.
     OP_EQUAL,
     OP_NOT_EQUAL,
@@ -91,8 +92,11 @@ typedef enum Opcode {
     OP_LOAD_UNIFORM,
 
     // From here on, an instruction matters even if its result is not used.
-    OP_STORE,  // the second operand
-    OP_ATOMIC, // with a value and, for a compare-exchange, the one expected
+    OP_STORE,        // the second operand
+    OP_ATOMIC,       // with a value and, for a compare-exchange, the one expected
+    OP_WATCH_ACCESS, // for the race detector, ahead of an access with the same operands
+    OP_WATCH_NANS,   // likewise, with a float that is to be stored
+    OP_WATCH_BARRIER,
     OP_FENCE,
 
     // Control flow; see control.c.
@@ -136,8 +140,9 @@ struct Op {
     uint32_t result, operands[3];
     // Each is ANDed with a lane's number: 0 for a uniform register, and otherwise all ones.
     uint16_t result_lanes, operand_lanes[3];
-    uint8_t code; // an Opcode
-    bool wide;    // the first operand has 64 bits
+    uint8_t code;  // an Opcode
+    bool wide;     // the first operand has 64 bits
+    uint32_t site; // for the race detector
     union {
         Access access;
         // Labels during translation, and then distances from this instruction. A branch takes the

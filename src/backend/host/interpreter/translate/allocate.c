@@ -226,6 +226,10 @@ static VectorFunctions *best_functions(void) {
 
 static OpFunction *const scalar_functions[OP_COUNT] = {
     [OP_ATOMIC] = run_atomic,
+    [OP_MARK_NANS] = run_mark_nans,
+    [OP_WATCH_ACCESS] = run_watch_access,
+    [OP_WATCH_NANS] = run_watch_nans,
+    [OP_WATCH_BARRIER] = run_watch_barrier,
     [OP_FENCE] = run_fence,
     [OP_JUMP] = run_jump,
     [OP_BRANCH_UNIFORM] = run_branch_uniform,

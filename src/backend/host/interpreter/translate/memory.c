@@ -100,9 +100,25 @@ static Op *add_access(Translator *t, Opcode code, Place place, Register result, 
     return op;
 }
 
+// Shows the race detector an access that is about to be made.
+static void show_access(Translator *t, Opcode code, Place place, Register value) {
+    if (t->watching && t->watching->site &&
+        (place.base == BASE_WORKGROUP || place.base >= BASE_SLOTS))
+        add_access(t, code, place, 0, value, 0)->site = t->watching->site;
+}
+
+static void store_scalar(Translator *t, Place place, Register value) {
+    Register bits = to_bits(t, place.type, value);
+    if (place.type->op == SpvOpTypeFloat && place.base >= BASE_SLOTS)
+        show_access(t, OP_WATCH_NANS, place, value);
+    show_access(t, OP_WATCH_ACCESS, place, bits);
+    add_access(t, OP_STORE, place, 0, bits, 0);
+}
+
 static Register load_scalar(Translator *t, Place place) {
     if (place.zeros)
         return constant(t, is_wide(place.type), 0);
+    show_access(t, OP_WATCH_ACCESS, place, 0);
     bool varying = place.base == BASE_PRIVATE || info_of(t, place.index)->varying;
     Register bits = new_register(t, is_wide(place.type), varying);
     add_access(t, info_of(t, bits)->varying ? OP_LOAD : OP_LOAD_UNIFORM, place, bits, 0, 0);
@@ -121,7 +137,7 @@ static Register *load_parts(Translator *t, Place place, Register *parts) {
 
 static const Register *store_parts(Translator *t, Place place, const Register *parts) {
     if (op_has(place.type->op, TRAIT_SCALAR_TYPE))
-        add_access(t, OP_STORE, place, 0, to_bits(t, place.type, *parts++), 0);
+        store_scalar(t, place, *parts++);
     for (uint32_t i = 0; i < type_child_count(place.type); i++)
         parts = store_parts(t, child_place(place, i), parts);
     return parts;
@@ -222,6 +238,7 @@ static Value translate_atomic(Translator *t, Inst *inst, Place place) {
         value = compute(t, OP_SUBTRACT, constant(t, wide, 0), value);
     if (op == SpvOpAtomicISub || op == SpvOpAtomicIDecrement || op == SpvOpAtomicIIncrement)
         op = SpvOpAtomicIAdd;
+    show_access(t, OP_WATCH_ACCESS, place, 0);
     Register result = inst->uses ? new_register(t, wide, true) : 0;
     add_access(t, OP_ATOMIC, place, result, value, expected)->access.atomic = op;
     return single(t, result);
@@ -231,6 +248,8 @@ Value translate_access(Translator *t, Inst *inst) {
     if (is_access_to(inst, SpvStorageClassInput))
         return translate_builtin(t, operand(inst, 0));
     Place place = place_of(t, operand(inst, 0));
+    if (t->watching)
+        watch_access(t, inst);
     if (op_is_atomic(inst->op))
         return translate_atomic(t, inst, place);
     if (inst->op == SpvOpStore) {
@@ -238,6 +257,6 @@ Value translate_access(Translator *t, Inst *inst) {
         return (Value){0};
     }
     // A large value from memory that cannot change needs no copy.
-    bool stays = is_large(t, inst->type) && is_stable_load(inst) && !place.index;
+    bool stays = is_large(t, inst->type) && is_stable_load(inst) && !place.index && !t->watching;
     return stays ? value_at(t, place) : load_value(t, place);
 }

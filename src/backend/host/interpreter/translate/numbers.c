@@ -176,19 +176,11 @@ static Register magnitude(Translator *t, Inst *type, Register real) {
     return compute_with(t, OP_AND, real, sign_bit(type) - 1);
 }
 
-static Register fused_multiply_add(Translator *t, Inst *type, Register a, Register b, Register c) {
-    if (!is_half(type))
-        return compute_3(t, OP_FMA, a, b, c);
-    a = compute(t, OP_FLOAT_TO_F64, a, 0);
-    b = compute(t, OP_FLOAT_TO_F64, b, 0);
-    return fit(t, type, compute_3(t, OP_FMA, a, b, compute(t, OP_FLOAT_TO_F64, c, 0)));
-}
-
 Register extended_operation(Translator *t, enum GLSLstd450 op, Inst *type, Register a, Register b,
                             Register c) {
     switch (op) {
     case GLSLstd450Fma:
-        return fused_multiply_add(t, type, a, b, c);
+        return fit(t, type, compute_3(t, OP_FMA, a, b, c));
     case GLSLstd450FAbs:
         return magnitude(t, type, a);
     case GLSLstd450SAbs:

@@ -282,8 +282,10 @@ void translate_barrier(Translator *t, Inst *inst) {
     constant_value(operand(inst, 0), &execution);
     constant_value(operand(inst, inst->count - 2), &memory);
     // One processor runs all the threads of a workgroup.
-    if (memory < SpvScopeWorkgroup || memory == SpvScopeQueueFamily)
+    if (reaches_other_workgroups(memory))
         add_op(t, OP_FENCE, 0, 0, 0, 0);
     if (inst->op == SpvOpControlBarrier)
         await(t, execution == SpvScopeSubgroup ? OP_AWAIT_SUBGROUP : OP_AWAIT_WORKGROUP);
+    if (inst->op == SpvOpControlBarrier && t->watching)
+        watch_barrier(t, inst);
 }

@@ -19,7 +19,8 @@ void translate_instruction(Translator *t, Inst *inst) {
     else if (inst->op == SpvOpControlBarrier || inst->op == SpvOpMemoryBarrier)
         translate_barrier(t, inst);
     else if (!translate_composite(t, inst, result))
-        *result = translate_arithmetic(t, inst);
+        *result = t->watching ? watch_for_nans(t, inst, translate_arithmetic(t, inst))
+                              : translate_arithmetic(t, inst);
 }
 
 // Whether it can bring a thread news of another's progress, with no barrier between the two.
@@ -52,12 +53,13 @@ static void survey(Translator *t) {
             if (may_poll(t, inst))
                 find_spinning_loops(t, block);
         }
-    t->cooperates |= code->uses_subgroups;
+    t->cooperates |= code->uses_subgroups || t->watching;
     code->mixes_groups = !t->cooperates && code->workgroup_threads < SMALL_WORKGROUP;
     t->varying_flags = DEPENDS_LOCAL | (code->mixes_groups ? DEPENDS_GROUP : 0);
 }
 
-const Interpreted *interpreter_translate(Arena *scratch, Arena *lasting, const Program *program) {
+const Interpreted *interpreter_translate(Arena *scratch, Arena *lasting, const Program *program,
+                                         bool watched) {
     Module *module = module_read(scratch, program->code);
     const uint32_t *size = program->lowered->physical_size;
     Bytecode *code = NEW(lasting, Bytecode);
@@ -77,9 +79,13 @@ const Interpreted *interpreter_translate(Arena *scratch, Arena *lasting, const P
     t->dependence = find_dependence(module, &t->cfg);
     t->spins = NEW_ARRAY(scratch, bool, t->cfg.count);
     new_register(t, false, false); // so that none is numbered 0
+    if (watched)
+        watch_begin(t, program);
     survey(t);
     translate_blocks(t);
     tidy_ops(t);
     allocate_registers(t, lasting);
+    if (t->watching)
+        watch_end(t, lasting);
     return &code->interpreted;
 }

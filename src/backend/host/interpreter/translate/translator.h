@@ -5,7 +5,7 @@
 // stay in cache.
 #pragma once
 
-#include "backend/host/interpreter/machine.h"
+#include "backend/host/interpreter/races.h"
 #include "spirv/analysis/dependence.h"
 #include "spirv/opcodes.h"
 #include "spirv/type_layout.h"
@@ -45,6 +45,15 @@ typedef struct LoopSpan {
     uint32_t first, last;
 } LoopSpan;
 
+// What is gathered for the race detector.
+typedef struct Watching {
+    const Program *program;
+    LIST(Site) sites;
+    uint32_t site;   // of the access in hand, or 0 if that needs no watching
+    uint32_t fences; // the memory semantics of all the kernel's
+    bool publishes;  // as in WatchPlan
+} Watching;
+
 typedef struct Translator {
     Arena *arena;
     Module *module;
@@ -71,6 +80,7 @@ typedef struct Translator {
     Layouts decorated, tight;
     uint64_t private_size, workgroup_size;
     LIST(uint8_t) tables;
+    Watching *watching; // or NULL
 } Translator;
 
 // instructions.c
@@ -160,6 +170,19 @@ Value translate_access(Translator *t, Inst *inst);
 Value translate_builtin(Translator *t, Inst *pointer);
 Value translate_subgroup(Translator *t, Inst *inst);
 void translate_barrier(Translator *t, Inst *inst);
+
+static inline bool reaches_other_workgroups(uint64_t scope) {
+    return scope < SpvScopeWorkgroup || scope == SpvScopeQueueFamily;
+}
+
+// watch.c
+void watch_begin(Translator *t, const Program *program);
+// Sets Watching.site.
+void watch_access(Translator *t, Inst *access);
+void watch_barrier(Translator *t, Inst *barrier);
+// The result of some arithmetic, with the NaNs that it made marked as its own.
+Value watch_for_nans(Translator *t, Inst *inst, Value value);
+void watch_end(Translator *t, Arena *lasting);
 
 // flow.c
 void translate_blocks(Translator *t);

@@ -151,14 +151,6 @@ static Value shuffle(Translator *t, Inst *inst) {
     return result;
 }
 
-static Value transpose(Translator *t, Inst *inst) {
-    Value matrix = value_of(t, operand(inst, 0)), result = new_value(t, matrix.count);
-    uint32_t rows = type_child_count(inst->type), columns = matrix.count / rows;
-    for (uint32_t i = 0; i < matrix.count; i++)
-        result.parts[i % rows * columns + i / rows] = matrix.parts[i];
-    return result;
-}
-
 Register pick(Translator *t, Value parts, Register index) {
     Register chosen = parts.parts[0];
     for (uint32_t i = 1; i < parts.count; i++)
@@ -187,9 +179,6 @@ bool translate_composite(Translator *t, Inst *inst, Value *result) {
         return true;
     case SpvOpVectorShuffle:
         *result = shuffle(t, inst);
-        return true;
-    case SpvOpTranspose:
-        *result = transpose(t, inst);
         return true;
     case SpvOpCopyObject:
         *result = value_of(t, operand(inst, 0));
