@@ -85,7 +85,11 @@ static _Atomic shoal_backend load_order[BACKEND_SLOTS];
 static atomic_uint loaded_count;
 
 static void note_destroyed(void) {
-    destroyed[load_order[--loaded_count]] = true;
+    destroyed[load_order[--loaded_count]] = destroyed[SHOAL_BACKEND_ANY] = true;
+}
+
+bool exit_has_destroyed(shoal_backend backend) {
+    return destroyed[backend];
 }
 
 shoal_status exit_enter_driver(shoal_backend backend, bool hold) {

@@ -36,6 +36,8 @@ void exit_leave_compiler(void);
 // has already destroyed the driver, and holds the thread only with `hold`.
 shoal_status exit_enter_driver(shoal_backend backend, bool hold);
 void exit_leave_driver(void);
+// Whether exit has run the destructors of this driver; for SHOAL_BACKEND_ANY, of any.
+bool exit_has_destroyed(shoal_backend backend);
 
 // The handler itself, for a system that can run it before all others.
 void exit_bring_to_rest(void);

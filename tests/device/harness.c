@@ -103,6 +103,15 @@ const char *test_file(const char *name, const void *data, size_t size) {
     return path;
 }
 
+void *test_read_file(const char *path, size_t most, size_t *size) {
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    void *data = test_array(most, 1);
+    *size = fread(data, 1, most, file);
+    fclose(file);
+    return data;
+}
+
 uint32_t test_random(void) {
     random_state = random_state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)((random_state ^ random_state >> 29) >> 32);

@@ -55,6 +55,8 @@ void *test_read(shoal_buffer *buffer);
 // A path in a folder that is removed when the program ends.
 const char *test_path(const char *name);
 const char *test_file(const char *name, const void *data, size_t size);
+// All of a file, as a test_array with room for `most` bytes.
+void *test_read_file(const char *path, size_t most, size_t *size);
 
 // The same numbers in each test, on each device.
 uint32_t test_random(void);

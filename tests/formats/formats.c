@@ -16,11 +16,8 @@ static const char *const files[] = {"version1/wgsl.shoal", "version1/glsl.shoal"
 static Bytes read_saved(const char *name) {
     char path[1024];
     snprintf(path, sizeof path, "%s/%s", FOLDER, name);
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
-    void *data = test_array(LARGEST, 1);
-    size_t size = fread(data, 1, LARGEST, file);
-    fclose(file);
+    size_t size;
+    const void *data = test_read_file(path, LARGEST, &size);
     return (Bytes){data, size};
 }
 

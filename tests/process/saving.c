@@ -15,11 +15,8 @@
 enum { LARGEST = 1 << 20, BINARY_SECTION = 9 };
 
 static Bytes read_file(const char *path) {
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
-    void *data = test_array(LARGEST, 1);
-    size_t size = fread(data, 1, LARGEST, file);
-    fclose(file);
+    size_t size;
+    const void *data = test_read_file(path, LARGEST, &size);
     return (Bytes){data, size};
 }
 

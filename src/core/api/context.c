@@ -137,6 +137,8 @@ shoal_status context_resolve(shoal_context **context, const shoal_device *device
 }
 
 void shoal_context_destroy(shoal_context *context) {
+    if (exit_has_destroyed(SHOAL_BACKEND_ANY)) // the system is about to free everything
+        return;
     process_lock();
     if (!context)
         context = atomic_exchange(&default_context, NULL);

@@ -74,7 +74,8 @@ shoal_status device_lock(shoal_device *device) {
 }
 
 bool device_lock_to_free(shoal_device *device) {
-    if (!device->open || drivers_check_process())
+    if (!device->open || drivers_check_process() ||
+        (exit_has_begun() && exit_has_destroyed(device->adapter.info.backend)))
         return false;
     device_relock(device);
     return true;

@@ -35,7 +35,7 @@ void device_close(shoal_device *device);
 // Opens it if need be, and takes its lock.
 shoal_status device_lock(shoal_device *device);
 // Takes the lock of an open device in order to free something, which a lost device allows too.
-// False in the child of a fork, where nothing can be freed.
+// False where nothing can be freed: in the child of a fork, or once exit has shut the driver down.
 bool device_lock_to_free(shoal_device *device);
 void device_unlock(shoal_device *device);
 // Takes the lock back after a wait.
