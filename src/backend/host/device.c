@@ -65,10 +65,12 @@ static shoal_status open_device(void *driver, uint32_t index, void **state) {
     (void)driver, (void)index;
     HostTier tier;
     TRY(read_tier(&tier));
-    // Pages are aligned enough to keep what different threads write in different cache lines.
-    HostDevice *device = *state = pages_allocate(sizeof *device, false);
-    if (!device)
+    // Its alignment keeps what different threads write in different cache lines.
+    uint8_t *allocation = calloc(1, sizeof(HostDevice) + _Alignof(HostDevice));
+    if (!allocation)
         return FAIL_NO_MEMORY();
+    HostDevice *device = *state = allocation + -(uintptr_t)allocation % _Alignof(HostDevice);
+    device->allocation = allocation;
     device->threads = machine_thread_count();
     device->compiler = tier == HOST_TIER_INTERPRETER ? NULL : host_compiler_create(tier);
     host_queue_init(&device->queue);
@@ -81,7 +83,7 @@ static void close_device(void *state) {
     host_queue_destroy(&device->queue);
     workers_destroy(&device->workers);
     host_compiler_destroy(device->compiler);
-    pages_free(device, sizeof *device);
+    free(device->allocation);
 }
 
 static void describe_native(void *device, shoal_native_device *native) {

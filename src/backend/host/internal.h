@@ -37,6 +37,7 @@ typedef struct HostDevice {
     Workers workers;
     uint32_t threads; // that may run a dispatch at once
     HostCompiler *compiler;
+    void *allocation; // that holds this
     _Alignas(64) atomic_uint stop;
     _Alignas(64) uint64_t timestamps[TIMESTAMP_SLOTS];
 } HostDevice;
