@@ -81,7 +81,7 @@ static bool fold_signed_division(SpvOp op, int64_t a, int64_t b, uint64_t *resul
     return give(result, (uint64_t)(op == SpvOpSDiv ? a / b : rest));
 }
 
-static bool fold_integer(SpvOp op, const uint64_t *values, uint32_t width, uint64_t *result) {
+bool fold_integer(SpvOp op, const uint64_t *values, uint32_t width, uint64_t *result) {
     uint64_t a = values[0];
     uint64_t b = values[1];
     int64_t signed_a = sign_extend(a, width);

@@ -1,4 +1,5 @@
 // The passes, in the order that they run. docs/extending.md says how to add one.
+#include "spirv/passes/bounds.h"
 #include "spirv/passes/pass.h"
 
 static bool is_vertex_kernel(const Lowering *lowering) {
@@ -75,6 +76,8 @@ const LoweringPass lowering_passes[] = {
     {"find_ownership", find_ownership},
     // Likewise, and while a store and a load of one element still have the same indices.
     {"find_old_reads", find_old_reads},
+    // Likewise, and before loops are copied or unrolled.
+    {"model_indices", model_indices},
     // Before check_bounds, so that a store counts only where it is known to be inside.
     {"zero_workgroup_memory", zero_workgroup_memory, .parts = "prove_filled",
      .promises = PROMISE_NO_WORKGROUP_INITIALIZER},
@@ -88,6 +91,8 @@ const LoweringPass lowering_passes[] = {
      .parts = "pack_workgroups swap_axes coarsen_threads fold_rows fold_flat_rows"},
     // While ids are the user's own, whose ranges are known.
     {"check_bounds", check_bounds, .optional = true},
+    // It takes the probes that check_bounds has left, so it stays when that is skipped.
+    {"test_texel_coordinates", test_texel_coordinates},
     // An index is checked as the user wrote it, and shifted afterwards.
     {"shift_indices", shift_indices},
     // Checks repeat their comparisons, and coarsening would copy each repeat.
@@ -97,8 +102,6 @@ const LoweringPass lowering_passes[] = {
               "flatten_selections shorten_breaks join_blocks"},
     // The last pass that may meet a thread id, since it replaces them.
     {"widen", widen, .promises = PROMISE_NO_THREAD_IDS},
-    // Widening copies and guards one store for each report, and this makes many of it.
-    {"write_fault_records", write_fault_records},
     // Its last loop must follow all others, and not be copied by widening.
     {"work_round_llvmpipe", work_round_llvmpipe, .when = is_for_llvmpipe, .optional = true},
     // Late, so that the optimiser sees a function as one instruction, with no branch or loop.
@@ -106,7 +109,9 @@ const LoweringPass lowering_passes[] = {
     // The library converts too.
     {"saturate_conversions", .run_on_function = saturate_conversions, .when = lacks_saturation,
      .optional = true},
-    // Widening sends values through variables, and the library's code may have constant arguments.
+    // Widening copies and guards one store for each report, and this makes many of it.
+    {"write_fault_records", write_fault_records},
+    // Widening and the last loop send values through variables.
     {"promote_after_widening", .run_on_function = promote_variables},
     // After the last pass that adds a loop, and before the launch block is laid out.
     {"hide_wrapping_counters", hide_wrapping_counters, .when = is_for_gpu, .optional = true},
@@ -133,7 +138,10 @@ Lowered *lower(Arena *arena, Module *module, EntryPoint *entry, const Target *ta
     check_debug_settings(module->arena, module->debug, lowering_passes);
     Lowering *lowering = lowering_new(arena, module, entry, target, variant, params);
     inspect(lowering, "input");
-    for (const LoweringPass *pass = lowering_passes; pass->name; pass++)
+    for (const LoweringPass *pass = lowering_passes; pass->name; pass++) {
         run_pass(lowering, pass);
+        if (variant->only_model && lowering->lowered->model)
+            break;
+    }
     return lowering_result(arena, lowering);
 }

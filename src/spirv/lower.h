@@ -70,6 +70,8 @@ typedef struct Variant {
     uint8_t large;      // the launch fills the device even with several elements a thread
     uint8_t narrow;     // bit n: the launch has fewer than 64 threads in dimension n
     uint8_t indirect;   // another kernel writes the counts, so the launch block is in a slot
+    uint8_t
+        only_model; // stop once there is an IndexModel, and put every parameter's accesses in it
 } Variant;
 
 #define NOWHERE UINT32_MAX
@@ -121,7 +123,8 @@ typedef struct Lowered {
     uint32_t fault_tag; // likewise: see faults.h. The fault slot is the last.
     FaultSite *sites;
     uint32_t site_count;
-    const char *notes; // lines for people: what was optimised, or why not
+    const struct IndexModel *model; // NULL where no access can fault
+    const char *notes;              // lines for people: what was optimised, or why not
 } Lowered;
 
 // Rewrites `module`. `params` follows the entry point's signature. The result is in `arena`.

@@ -1,4 +1,4 @@
-foreach(suite shapes arguments streams order faults sequences pipes replays compiling choosing misuse load
+foreach(suite shapes arguments streams order faults indices recovery sequences pipes replays compiling choosing misuse load
         rounding)
   shoal_device_test(${suite} ${suite}.c)
 endforeach()

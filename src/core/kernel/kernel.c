@@ -131,6 +131,7 @@ void kernel_release(shoal_kernel *kernel) {
     }
     mutex_destroy(&kernel->lock);
     mutex_destroy(&kernel->compiling);
+    arena_free(&kernel->indices.arena);
     arena_free(&kernel->arena);
     free(kernel);
 }

@@ -16,6 +16,15 @@ typedef struct SavedBinary {
     Bytes binary;
 } SavedBinary;
 
+// What the size of a launch is inferred from. It is made on first use.
+typedef struct KernelIndices {
+    Arena arena;
+    const ParamVariant *params;           // that it was made for; NULL until then
+    const struct IndexModel *model;       // or else:
+    bool *own;                            // which parameters have one element for each thread
+    uint64_t last_inputs, last_extent[3]; // a hash of the last launch's inputs, and its answer
+} KernelIndices;
+
 struct shoal_kernel {
     atomic_uint references;
     shoal_context *context;
@@ -36,8 +45,9 @@ struct shoal_kernel {
     ParamVariant *constants;    // likewise: the values that it was created with
     LIST(SavedBinary) binaries;
 
-    Mutex compiling;                          // also guards `arena`, `shown` and `explanation`
+    Mutex compiling; // also guards `arena`, `indices`, `shown` and `explanation`
     Bytes shown[2][SHOAL_LANGUAGE_SPIRV + 1]; // by kernel_get_code's arguments
+    KernelIndices indices;
     const char *explanation;
     Mutex lock;
     struct Pipeline *pipelines; // most recently used first

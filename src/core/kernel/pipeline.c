@@ -110,8 +110,11 @@ static void translate(Arena *scratch, void *state) {
                      arena_string(arena, kernel->signature->info.entry), kernel->fault_text,
                      pipeline->lowered->sites, pipeline->lowered->site_count};
     if (pipeline->lowered->slot_count > device->adapter.info.max_bindings)
-        arena_fail(scratch, SHOAL_ERROR_LIMIT, "the kernel needs %u bindings, and %s has %u",
-                   pipeline->lowered->slot_count, device->label, device->adapter.info.max_bindings);
+        arena_fail(scratch, SHOAL_ERROR_LIMIT, "the kernel needs %u bindings, and %s has %u%s",
+                   pipeline->lowered->slot_count, device->label, device->adapter.info.max_bindings,
+                   pipeline->lowered->fault_slot == NOWHERE || pipeline->variant.lenient
+                       ? ""
+                       : "; one reports faults, which a `lenient` launch does without");
     device->backend->translate(scratch, device->state, program);
     program->module = NULL;
     program->code.data = arena_copy(arena, program->code.data, program->code.size);

@@ -19,7 +19,8 @@ typedef struct Pipeline {
     Digest key; // of the driver's binary
     Bytes binary;
     _Atomic(void *) handle;
-    _Atomic(char *) note;                 // from the back end, and not yet logged
+    _Atomic(uint64_t) indices_tried; // a hash of the last sizes in which try_indices found nothing
+    _Atomic(char *) note;            // from the back end, and not yet logged
     _Atomic(uint64_t) threads_per_second; // from end to end, when it last had a share of a map
 } Pipeline;
 

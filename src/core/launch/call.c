@@ -1,5 +1,6 @@
 #include "core/launch/call.h"
 
+#include "core/launch/indices.h"
 #include "core/launch/route.h"
 
 #include <inttypes.h>
@@ -107,6 +108,15 @@ void call_shape(Arena *arena, Call *call) {
     }
     if (call_thread_count(call) > MOST_THREADS)
         arena_fail(arena, SHOAL_ERROR_LIMIT, "a launch has at most 2^50 threads");
+}
+
+uint64_t call_length(const Call *call, uint32_t param) {
+    const Argument *argument = &call->bound.arguments[param];
+    uint64_t prefix = call->kernel->param_layouts[param].prefix;
+    if (argument->size <= prefix)
+        return 0;
+    return (prefix ? argument->size - prefix : argument->size + argument->stride - 1) /
+           argument->stride;
 }
 
 bool arguments_overlap(const Argument *a, const Argument *b) {
@@ -260,6 +270,7 @@ void call_prepare(Arena *arena, Call *call, shoal_device *device) {
     if (route_after_lowering(call))
         call_find_pipeline(arena, call, device);
     check_sizes(arena, call, device);
+    try_indices(arena, call);
     arena_check(arena, pipeline_build(call->kernel, call->pipeline));
 }
 

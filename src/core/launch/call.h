@@ -44,6 +44,8 @@ void call_find_pipeline(Arena *arena, Call *call, shoal_device *device);
 void call_shape(Arena *arena, Call *call);
 void call_end(Call *call);
 
+// The elements of a parameter's runtime array.
+uint64_t call_length(const Call *call, uint32_t param);
 // Of buffers and pipes.
 bool arguments_overlap(const Argument *a, const Argument *b);
 

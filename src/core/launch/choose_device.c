@@ -62,8 +62,12 @@ shoal_device *choose_device(Arena *arena, shoal_device *named, const Call *const
     shoal_device *device = named ? named : thread_device(context);
     if (!device && anchor && (anchor->fixed || device_meets(anchor->device, &needs, false)))
         device = anchor->device;
+    // A device that must hold all the arrays should also have room for the binding of the fault
+    // log.
+    needs.bindings += !may_stream;
     if (!device && select_device(context, &needs, &device) == SHOAL_ERROR_OUT_OF_MEMORY)
         arena_unwind(arena, SHOAL_ERROR_OUT_OF_MEMORY);
+    needs.bindings -= !may_stream;
     // Where no device has room, call_prepare has the better message.
     needs.query.max_binding = needs.query.memory = 0;
     if (!device)

@@ -10,15 +10,6 @@ static void put_word(uint8_t *block, uint32_t position, uint64_t value) {
         memcpy(block + position, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
 }
 
-static uint64_t length_of(const Call *call, uint32_t param) {
-    const Argument *argument = &call->bound.arguments[param];
-    uint64_t prefix = call->kernel->param_layouts[param].prefix;
-    if (argument->size <= prefix)
-        return 0;
-    return (prefix ? argument->size - prefix : argument->size + argument->stride - 1) /
-           argument->stride;
-}
-
 uint8_t *write_launch_block(Arena *arena, const Call *call) {
     const Lowered *lowered = call->pipeline->lowered;
     uint8_t *block = arena_alloc(arena, lowered->block_size, 1);
@@ -32,7 +23,7 @@ uint8_t *write_launch_block(Arena *arena, const Call *call) {
         if (placement->value != NOWHERE && argument->size)
             memcpy(block + placement->value, argument->host.data, argument->size);
         if (placement->length != NOWHERE)
-            put_word(block, placement->length, length_of(call, i));
+            put_word(block, placement->length, call_length(call, i));
         if (placement->extent != NOWHERE && argument->texture)
             memcpy(block + placement->extent, argument->texture->extent, sizeof(uint32_t[3]));
     }
@@ -51,7 +42,7 @@ bool is_overwritten(const Staged *staged, uint32_t param) {
         memcpy(&guard, staged->block + placement->overwritten_below, sizeof guard);
         threads = guard > INT32_MAX ? 0 : MIN(threads, guard);
     }
-    return threads * placement->own_elements >= length_of(call, param);
+    return threads * placement->own_elements >= call_length(call, param);
 }
 
 static void bind_slot(Step *step, Binding *bindings, uint32_t slot, Span span, uint64_t size,

@@ -35,6 +35,9 @@ typedef struct TrackedRead {
 void track_reads(Lowering *lowering, const ReadFlow *flow, const TrackedRead *reads,
                  uint32_t count);
 
+// model_indices.c. Sets Lowered.model.
+void model_indices(Lowering *lowering);
+
 // added_threads.c
 // Bit n is set if the instruction writes to a buffer at a place that follows the thread's global id
 // in dimension n, and Variant.rounded has that bit.

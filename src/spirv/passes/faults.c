@@ -181,7 +181,6 @@ static void write_record(Lowering *lowering, Builder *builder, Inst *const *word
 void claim_fault_record(Lowering *lowering, Builder *builder, FaultSite site) {
     Inst *number = constant_u32(lowering->module, add_fault_site(lowering, site, NULL));
     write_record(lowering, builder, &number, 1);
-    inst_move(lowering->faults, lowering->module->globals, NULL);
 }
 
 void write_fault_records(Lowering *lowering) {

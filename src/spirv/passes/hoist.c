@@ -3,7 +3,7 @@
 #include "spirv/passes/interval.h"
 #include "spirv/passes/lowering.h"
 
-enum { FUEL = 60, MAX_LOOP_SIZE = 1500, MAX_GROWTH = 6000, MAX_NESTING = 2 };
+enum { MAX_LOOP_SIZE = 1500, MAX_GROWTH = 6000, MAX_NESTING = 2 };
 
 typedef struct Version {
     const Block *loop;
@@ -32,7 +32,6 @@ static bool can_copy(const Hoister *hoister, const Block *loop, uint32_t *size) 
 
 // Whether it needed a check, which what the writer now assumes makes needless.
 static bool cover(Hoister *hoister, IntervalWriter *writer, const Inst *access, const Block *at) {
-    Builder *builder = &writer->builder;
     Inst *assumed = writer->assumed;
     bool needed = false;
     for (uint32_t i = 0; i < access_depth(access); i++) {
@@ -40,14 +39,9 @@ static bool cover(Hoister *hoister, IntervalWriter *writer, const Inst *access, 
         Inst *limit = index_limit(hoister->lowering, access, i);
         if (!limit || proves_below(&hoister->ranges, index, limit, at))
             continue;
-        writer->fuel = FUEL;
-        Interval interval = write_interval(writer, index, at);
-        needed = interval.low && interval.high;
+        needed = assume_index_below(writer, index, limit, at);
         if (!needed)
             break;
-        assume_at_most(writer, constant_u32(builder->module, 0), interval.low);
-        writer->assumed = build_binary(builder, SpvOpLogicalAnd, writer->assumed,
-                                       build_binary(builder, SpvOpULessThan, interval.high, limit));
     }
     needed &= writer->assumed->op != SpvOpConstantFalse;
     if (!needed)

@@ -53,7 +53,7 @@ static void assume(IntervalWriter *writer, Inst *condition) {
     writer->assumed = build_binary(&writer->builder, SpvOpLogicalAnd, writer->assumed, condition);
 }
 
-void assume_at_most(IntervalWriter *writer, Inst *a, Inst *b) {
+static void assume_at_most(IntervalWriter *writer, Inst *a, Inst *b) {
     assume(writer, build_binary(&writer->builder, SpvOpSLessThanEqual, a, b));
 }
 

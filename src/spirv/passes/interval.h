@@ -18,8 +18,6 @@ typedef struct IntervalWriter {
 } IntervalWriter;
 
 Interval write_interval(IntervalWriter *writer, Inst *value, const Block *at);
-// Adds a <= b, signed, to what is assumed.
-void assume_at_most(IntervalWriter *writer, Inst *a, Inst *b);
 // Assumes whatever keeps an index below a limit from outside the loop. False if it knows no way,
 // and what is then assumed is of no use.
 bool assume_index_below(IntervalWriter *writer, Inst *index, Inst *limit, const Block *at);

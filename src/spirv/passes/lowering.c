@@ -1,4 +1,5 @@
 #include "spirv/passes/lowering.h"
+#include "spirv/index_model.h"
 
 uint32_t param_of(const Lowering *lowering, const Inst *variable) {
     for (uint32_t i = 0; i < lowering->signature->info.param_count; i++)
@@ -70,16 +71,32 @@ Lowering *lowering_new(Arena *arena, Module *module, EntryPoint *entry, const Ta
     return lowering;
 }
 
+static FaultSite keep_site(Arena *arena, FaultSite site) {
+    site.array = arena_string(arena, site.array);
+    site.line.file = site.line.file ? arena_string(arena, site.line.file) : NULL;
+    return site;
+}
+
+static IndexModel *keep_model(Arena *arena, const IndexModel *model) {
+    IndexModel *kept = arena_copy(arena, model, sizeof *model);
+    kept->terms = arena_copy(arena, model->terms, model->term_count * sizeof(Term));
+    kept->inputs = arena_copy(arena, model->inputs, model->input_count * sizeof(uint32_t));
+    kept->accesses = NEW_ARRAY(arena, ModelAccess, model->access_count);
+    for (uint32_t i = 0; i < model->access_count; i++) {
+        kept->accesses[i] = model->accesses[i];
+        kept->accesses[i].site = keep_site(arena, model->accesses[i].site);
+    }
+    return kept;
+}
+
 Lowered *lowering_result(Arena *arena, Lowering *lowering) {
     Lowered *lowered = lowering->lowered;
     lowered->notes = arena_copy(arena, lowering->notes.data, lowering->notes.size);
     lowered->site_count = lowering->sites.count;
     lowered->sites = NEW_ARRAY(arena, FaultSite, lowered->site_count);
-    for (uint32_t i = 0; i < lowered->site_count; i++) {
-        FaultSite *site = &lowered->sites[i];
-        *site = lowering->sites.items[i];
-        site->array = arena_string(arena, site->array);
-        site->line.file = site->line.file ? arena_string(arena, site->line.file) : NULL;
-    }
+    for (uint32_t i = 0; i < lowered->site_count; i++)
+        lowered->sites[i] = keep_site(arena, lowering->sites.items[i]);
+    if (lowered->model)
+        lowered->model = keep_model(arena, lowered->model);
     return lowered;
 }

@@ -1,0 +1,16 @@
+// What the core learns from a kernel's IndexModel.
+#pragma once
+
+#include "core/launch/call.h"
+#include "spirv/index_model.h"
+
+// try_indices.c
+// Fills the `values` of a model's inputs. Those that only the device knows are unknown.
+void read_model_inputs(const Call *call, const IndexModel *model, uint64_t *values);
+// Changes with them and with `more`.
+uint64_t hash_model_inputs(const IndexModel *model, const uint64_t *values, uint64_t more);
+// Refuses a prepared call if some thread is sure to fault.
+void try_indices(Arena *arena, const Call *call);
+
+// infer_threads.c: sets the call's extent from its arguments, or refuses.
+void infer_threads(Arena *arena, Call *call);

@@ -1,0 +1,236 @@
+// Works out the size of a launch from its arguments, where the kernel's indices show it.
+//
+// An index such as `y[id.x]` or `image[(id.y * width + id.x) * 3 + c]` gives each thread a run of
+// its own, so only one launch covers that array exactly once. That is the evidence. Where there is
+// none for an axis that the kernel reads, or two arrays disagree, the user is asked.
+#include "core/launch/indices.h"
+
+#include "lang/own_arrays.h"
+#include "spirv/index_sums.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Stronger evidence overrules weaker. Evidence of one strength must agree.
+typedef enum Strength {
+    STRENGTH_NONE,
+    STRENGTH_GROUPS, // each workgroup writes an element of its own
+    STRENGTH_WEAK,   // the array may well be larger: it is a stencil's input, or of fixed size
+    STRENGTH_STRONG
+} Strength;
+
+typedef struct Evidence {
+    Strength strength;
+    uint32_t param, rival; // NOWHERE unless another array of this strength disagrees
+    uint64_t extent, rival_extent;
+} Evidence;
+
+typedef struct Inferrer {
+    const Call *call;
+    const IndexModel *model;
+    uint64_t values[MAX_TERMS];
+    const Sum *sums;
+    Evidence axes[3];
+    uint8_t flat_axes;
+} Inferrer;
+
+static void add_evidence(Evidence *axis, Strength strength, uint32_t param, uint64_t extent) {
+    if (strength > axis->strength) {
+        *axis = (Evidence){strength, param, NOWHERE, extent};
+    } else if (strength == axis->strength && extent != axis->extent) {
+        axis->rival = param;
+        axis->rival_extent = extent;
+    }
+}
+
+// The extents, in units of `factors`, with which an index covers all that is below `limit`, each
+// element once. They are 0 along axes that it does not follow.
+static bool find_extents(const Sum *sum, const int32_t factors[3], uint64_t limit,
+                         uint64_t extents[3]) {
+    int64_t least = sum->factors[SYMBOL_ONE], run = INT64_MAX;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        int64_t step = llabs(factors[axis]), next = INT64_MAX;
+        extents[axis] = 0;
+        for (uint32_t other = 0; step && other < 3; other++) {
+            if (other != axis && llabs(factors[other]) >= step)
+                next = MIN(next, llabs(factors[other]));
+        }
+        if (!step)
+            continue;
+        // Of two axes with one step, as in an image that is one pixel wide, nothing says which is
+        // the row.
+        if (next == step || (next != INT64_MAX && next % step))
+            return false;
+        extents[axis] = next == INT64_MAX ? divide_up(limit, step) : (uint64_t)(next / step);
+        least -= factors[axis] < 0 ? step * ((int64_t)extents[axis] - 1) : 0;
+        run = MIN(run, step);
+    }
+    return least >= 0 && least + sum->spread < run;
+}
+
+static bool covers(const Inferrer *inferrer, const ModelAccess *access, bool of_groups,
+                   uint64_t extents[3]) {
+    const Sum *sum = &inferrer->sums[access->index];
+    uint64_t limit = inferrer->values[access->limit];
+    return limit != UNKNOWN_VALUE && sum_follows_ids(inferrer->model, sum, of_groups) &&
+           find_extents(sum, &sum->factors[of_groups ? SYMBOL_GROUP : SYMBOL_LOCAL], limit,
+                        extents);
+}
+
+// Whether some thread also indexes that array by its id, but not at its own place.
+static bool has_neighbours(const Inferrer *inferrer, const ModelAccess *access) {
+    const IndexModel *model = inferrer->model;
+    uint64_t extents[3];
+    for (const ModelAccess *other = model->accesses; other < model->accesses + model->access_count;
+         other++)
+        if (other->param == access->param && other->limit == access->limit &&
+            sum_follows_ids(model, &inferrer->sums[other->index], false) &&
+            !covers(inferrer, other, false, extents))
+            return true;
+    return false;
+}
+
+static Strength strength_of(const Inferrer *inferrer, const ModelAccess *access) {
+    bool written = inferrer->call->kernel->signature->params[access->param].info.written;
+    TermKind limit = inferrer->model->terms[access->limit].kind;
+    // Threads that write an array and reach into each other's parts race, unless there are fewer.
+    if (has_neighbours(inferrer, access))
+        return written ? STRENGTH_NONE : STRENGTH_WEAK;
+    return limit == TERM_LENGTH || (limit == TERM_EXTENT && written) ? STRENGTH_STRONG
+                                                                     : STRENGTH_WEAK;
+}
+
+static void weigh_access(Inferrer *inferrer, const ModelAccess *access) {
+    uint64_t extents[3];
+    Strength strength = STRENGTH_NONE;
+    if (covers(inferrer, access, false, extents))
+        strength = strength_of(inferrer, access);
+    else if (access->site.kind == FAULT_WRITE && covers(inferrer, access, true, extents))
+        strength = STRENGTH_GROUPS;
+    for (uint32_t axis = 0; strength && axis < 3; axis++) {
+        const Sum *sum = &inferrer->sums[access->index];
+        uint32_t unit = strength == STRENGTH_GROUPS ? inferrer->model->local_size[axis] : 1;
+        if (sum->factors[SYMBOL_GROUP + axis])
+            add_evidence(&inferrer->axes[axis], strength, access->param, extents[axis] * unit);
+        inferrer->flat_axes |= sum->flat_axes;
+    }
+}
+
+_Noreturn static void ask(Arena *arena, const char *reason) {
+    arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+               "the size of the launch cannot be inferred, as %s; give its threads or groups",
+               reason);
+}
+
+static uint64_t settle_axis(Arena *arena, const Call *call, const Evidence *evidence, int axis) {
+    const Param *params = call->kernel->signature->params;
+    if (!evidence->strength)
+        ask(arena, arena_format(arena, "no array gives each thread along %c elements of its own",
+                                "xyz"[axis]));
+    if (evidence->rival != NOWHERE)
+        ask(arena, arena_format(arena, "`%s` needs %" PRIu64 " threads along %c and `%s` %" PRIu64,
+                                params[evidence->param].info.name, evidence->extent, "xyz"[axis],
+                                params[evidence->rival].info.name, evidence->rival_extent));
+    return evidence->extent;
+}
+
+static void infer_from_model(Arena *arena, Inferrer *inferrer, uint64_t extent[3]) {
+    const IndexModel *model = inferrer->model;
+    inferrer->sums = model_sums(arena, model, inferrer->values);
+    for (uint32_t i = 0; i < model->access_count; i++)
+        weigh_access(inferrer, &model->accesses[i]);
+    bool cooperates = inferrer->call->kernel->signature->info.whole_workgroups;
+    for (int axis = 0; axis < 3; axis++) {
+        bool flat = inferrer->flat_axes >> axis & 1;
+        bool needed = (model->used_axes >> axis & 1 && !flat) || !model->used_axes ||
+                      ((cooperates || flat) && model->local_size[axis] > 1);
+        extent[axis] = needed ? settle_axis(arena, inferrer->call, &inferrer->axes[axis], axis) : 1;
+        if (flat && inferrer->axes[axis].strength)
+            ask(arena, "the kernel's indices depend on the number of workgroups");
+    }
+}
+
+// Where Shoal knows only which arrays have one element for each thread.
+static void infer_from_lengths(Arena *arena, const Call *call, const bool *own,
+                               uint64_t extent[3]) {
+    Evidence evidence = {0};
+    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++) {
+        const Argument *argument = &call->bound.arguments[i];
+        if (own[i] && argument->kind != SHOAL_ARG_NONE && (argument->size || !argument->pipe))
+            add_evidence(&evidence, STRENGTH_STRONG, i, call_length(call, i));
+    }
+    extent[0] = settle_axis(arena, call, &evidence, 0);
+    extent[1] = extent[2] = 1;
+}
+
+typedef struct Inferring {
+    Call *call;
+    KernelIndices *indices;
+} Inferring;
+
+static void study_kernel(Arena *scratch, void *state) {
+    const Inferring *inferring = state;
+    const shoal_kernel *kernel = inferring->call->kernel;
+    const Signature *signature = kernel->signature;
+    KernelIndices *indices = inferring->indices;
+    const ParamVariant *params = inferring->call->bound.params;
+    arena_free(&indices->arena);
+    *indices = (KernelIndices){0};
+    arena_join(&indices->arena, scratch);
+    if (kernel_is_native(kernel) || kernel->vertex) {
+        indices->own = NEW_ARRAY(&indices->arena, bool, signature->info.param_count);
+        for (uint32_t i = 0; i < signature->info.param_count; i++)
+            indices->own[i] =
+                kernel->vertex
+                    ? signature->params[i].info.kind == SHOAL_PARAM_ATTRIBUTE
+                    : signature->params[i].info.kind == SHOAL_PARAM_STORAGE &&
+                          native_array_is_own(kernel->source.text, signature->params[i].info.name);
+    } else {
+        static const Target any = {UINT64_MAX, UINT32_MAX,
+                                   UINT16_MAX, {UINT16_MAX, UINT16_MAX, UINT16_MAX},
+                                   UINT32_MAX, 32};
+        Program program = {.variant = &(Variant){.dimensions = 3, .only_model = true},
+                           .params = params};
+        lower_program(scratch, &indices->arena, kernel, &any, &program);
+        indices->model = program.lowered->model;
+    }
+    indices->params =
+        arena_copy(&indices->arena, params, signature->info.param_count * sizeof *params);
+}
+
+static void infer(Arena *arena, void *state) {
+    Inferring *inferring = state;
+    Call *call = inferring->call;
+    KernelIndices *indices = inferring->indices;
+    if (!indices->params ||
+        memcmp(indices->params, call->bound.params,
+               call->kernel->signature->info.param_count * sizeof(ParamVariant)) != 0)
+        arena_check(arena, arena_try_once(study_kernel, inferring));
+    if (indices->own) {
+        infer_from_lengths(arena, call, indices->own, call->extent);
+        return;
+    }
+    uint64_t inputs[MAX_TERMS];
+    read_model_inputs(call, indices->model, inputs);
+    uint64_t hash = hash_model_inputs(indices->model, inputs, 0);
+    if (hash != indices->last_inputs) {
+        Inferrer *inferrer = NEW(arena, Inferrer);
+        inferrer->call = call;
+        inferrer->model = indices->model;
+        read_model_inputs(call, indices->model, inferrer->values);
+        indices->last_inputs = 0;
+        infer_from_model(arena, inferrer, indices->last_extent);
+        indices->last_inputs = hash;
+    }
+    memcpy(call->extent, indices->last_extent, sizeof call->extent);
+}
+
+void infer_threads(Arena *arena, Call *call) {
+    shoal_kernel *kernel = call->kernel;
+    mutex_lock(&kernel->compiling);
+    shoal_status status = arena_try(arena, infer, &(Inferring){call, &kernel->indices});
+    mutex_unlock(&kernel->compiling);
+    arena_check(arena, status);
+    call->dimensions = call->extent[2] != 1 ? 3 : call->extent[1] != 1 ? 2 : 1;
+}
