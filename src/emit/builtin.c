@@ -86,7 +86,7 @@ Scalar *c_local_index(Emitter *out) {
 Scalar *c_subgroup_lane(Emitter *out) {
     if (out->options->dialect == DIALECT_CUDA)
         return code_term(out->code, KIND_U32, false, "subgroup_lane()");
-    if (c_is_host(out) && out->structure.has_subgroups)
+    if (out->structure.has_subgroups)
         return c_affine(out, number(out, 0), number(out, 1));
     return c_integer(out, SpvOpUMod, c_local_index(out), out->code->syntax->subgroup_size);
 }
@@ -99,11 +99,18 @@ static Scalar *group_id(Emitter *out, uint32_t axis) {
     return add(out, group, turn_digit(out, c_turn_count(out), 0));
 }
 
-static Scalar *subgroup_mask(Emitter *out, SpvBuiltIn builtin, Scalar *lane, uint32_t size) {
-    static const char *const patterns[] = {"1u << $0", "~0u << $0", "~1u << $0", "~(~1u << $0)",
-                                           "~(~0u << $0)"};
-    Scalar *mask = APPLY(out->code, KIND_U32, patterns[builtin - SpvBuiltInSubgroupEqMask], lane);
-    return size == 1 ? APPLY(out->code, KIND_U32, "$0 & 1", mask) : mask;
+Scalar *c_within_subgroup(Emitter *out, Scalar *bits) {
+    uint32_t size = out->code->syntax->subgroup_size;
+    return size < 32 ? APPLY(out->code, KIND_U32, "$0 & $1", bits, number(out, (1U << size) - 1))
+                     : bits;
+}
+
+static Scalar *subgroup_mask(Emitter *out, SpvBuiltIn builtin, Scalar *lane) {
+    static const char *const patterns[] = {"$1 << $0", "(0 - $1) << $0", "~$1 << $0",
+                                           "~(~$1 << $0)", "~((0 - $1) << $0)"};
+    Scalar *mask = APPLY(out->code, KIND_U32, patterns[builtin - SpvBuiltInSubgroupEqMask], lane,
+                         number(out, 1));
+    return c_within_subgroup(out, mask);
 }
 
 static Scalar *component(Emitter *out, SpvBuiltIn builtin, uint32_t axis) {
@@ -132,7 +139,7 @@ static Scalar *component(Emitter *out, SpvBuiltIn builtin, uint32_t axis) {
     default:
         if (builtin_family(builtin) != BUILTIN_SUBGROUP_MASK)
             c_unsupported(out, "built-in", builtin);
-        return axis ? number(out, 0) : subgroup_mask(out, builtin, c_subgroup_lane(out), size);
+        return axis ? number(out, 0) : subgroup_mask(out, builtin, c_subgroup_lane(out));
     }
 }
 

@@ -174,6 +174,8 @@ bool c_may_spin(const Emitter *out) {
 static uint32_t choose_lanes(const Emitter *out) {
     const EmitOptions *options = out->options;
     uint32_t lanes = MIN(options->cpu_lanes, 16), row = out->lowered->physical_size[0];
+    if (out->structure.has_subgroups)
+        return OPENCL_SUBGROUP_SIZE;
     // A lane that took a lock would wait at the loop's end for those that wait for it.
     if (!options->optimize || lanes < 4 || lanes & (lanes - 1) || out->turns.spinning)
         return 1;
@@ -207,13 +209,17 @@ static bool lanes_pay(const Emitter *out) {
 static Text emit_for_cpu(Emitter *out) {
     out->turns.spinning = c_may_spin(out);
     bool in_turns = out->turns.interleaved = out->structure.has_barriers || out->turns.spinning;
+    if (out->turns.spinning && out->structure.has_subgroups)
+        arena_fail(out->module->arena, SHOAL_ERROR_UNSUPPORTED,
+                   "OpenCL cannot run subgroup operations in a kernel whose threads may wait for "
+                   "each other in a loop; use the host device");
     uint32_t lanes = choose_lanes(out);
     Text kernel = emit_with_lanes(out, lanes, in_turns);
-    bool keep_lanes = lanes == 1 || lanes_pay(out);
+    bool keep_lanes = lanes == 1 || out->structure.has_subgroups || lanes_pay(out);
     uint64_t stack = out->private_size * c_workgroup_threads(out);
     bool crowded = stack > ROOMY_STACK && !in_turns;
     if (crowded)
-        stack = out->private_size;
+        stack = out->private_size * (keep_lanes ? lanes : 1);
     if (stack > MAX_STACK)
         arena_fail(
             out->module->arena, SHOAL_ERROR_LIMIT,
@@ -247,6 +253,11 @@ Emitter c_emitter_new(Module *module, const Lowered *lowered, const EmitOptions 
 Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *options) {
     Arena *arena = module->arena;
     Emitter out = c_emitter_new(module, lowered, options);
+    // A GPU's OpenCL claims no subgroups, so a kernel that has them is shown as a CPU would get it.
+    EmitOptions for_cpu = *options;
+    for_cpu.cpu_lanes = OPENCL_SUBGROUP_SIZE;
+    if (options->dialect == DIALECT_OPENCL && out.structure.has_subgroups && !options->cpu_lanes)
+        options = out.options = &for_cpu;
     Text kernel = options->cpu_lanes ? emit_for_cpu(&out) : emit_with_lanes(&out, 1, false);
 
     Text text = text_new(arena);

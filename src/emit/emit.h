@@ -23,7 +23,10 @@ typedef struct Emitted {
     uint32_t local_size[3];
 } Emitted;
 
-// Subgroups have 32 threads in CUDA C++, and one in OpenCL C. For a CPU, the code has no barrier.
+// In OpenCL C, only code for a CPU has subgroups, each of which is the lanes of one vector.
+enum { OPENCL_SUBGROUP_SIZE = 16 };
+
+// Subgroups have 32 threads in CUDA C++. For a CPU, the code has no barrier.
 Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *options);
 
 // C for GCC or Clang. Its EMITTED_KERNEL runs a range of workgroups, as src/backend/host/compiled

@@ -325,4 +325,6 @@ Scalar *c_any(Emitter *out, Scalar *mask);
 // builtin.c
 Scalar *c_local_index(Emitter *out);
 Scalar *c_subgroup_lane(Emitter *out);
+// A mask of lanes, without the bits past the end of a subgroup.
+Scalar *c_within_subgroup(Emitter *out, Scalar *bits);
 uint32_t c_workgroup_threads(const Emitter *out);

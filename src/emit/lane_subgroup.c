@@ -23,9 +23,9 @@ Scalar *c_lanes_exchange(Emitter *out, Scalar *value, Scalar *source) {
     source = code_resize(code, source, KIND_U32);
     if (!source->varying)
         return code_define(code, value->kind, false,
-                           arena_format(code->arena, "%s[(%s) %% 32 / %u][(%s) %% %u]", all,
-                                        code_use(source), code->lanes, code_use(source),
-                                        code->lanes));
+                           arena_format(code->arena, "%s[(%s) %% %u / %u][(%s) %% %u]", all,
+                                        code_use(source), code_span(code), code->lanes,
+                                        code_use(source), code->lanes));
     return code_define(
         code, value->kind, true,
         arena_format(code->arena, "exchange_%s(%s, %s)", type, all, code_use(source)));

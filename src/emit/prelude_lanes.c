@@ -64,6 +64,18 @@ const Helper lane_helpers[] = {
      "#define any_$T any\n"
      "#endif"},
     {"any_$T", "#define any_$T(mask) (mask)"},
+    {"mask_bits_$V",
+     "HELPER u32 mask_bits_$T($T mask) {\n"
+     "    u32 bits = 0;\n"
+     "    EACH(lane, $N) bits |= (u32)(mask[lane] != 0) << lane;\n"
+     "    return bits;\n"
+     "}"},
+    {"exchange_$V",
+     "HELPER $T exchange_$T(const $T *all, $X index) {\n"
+     "    $T x;\n"
+     "    EACH(lane, $N) x[lane] = (*all)[index[lane] % $N];\n"
+     "    return x;\n"
+     "}"},
     {"consecutive_$V",
      "HELPER bool consecutive_$T($T index, $M active) {\n"
      "    return __builtin_expect(!any_$M(~active | index != index.s0 + lane_numbers_$T()), 1);\n"

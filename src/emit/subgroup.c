@@ -1,5 +1,4 @@
-// Subgroup operations: on the members of a warp in CUDA, on a row of vectors in C, and on a thread
-// alone in OpenCL.
+// Subgroup operations: on the members of a warp in CUDA, and on the lanes of vectors on a CPU.
 #include "emit/emitter.h"
 #include "spirv/opcodes.h"
 
@@ -32,8 +31,8 @@ static const Reduction reductions[] = {
     {"$0 != $1"},
 };
 
-static bool alone(const Emitter *out) {
-    return out->code->syntax->subgroup_size == 1;
+static bool in_lanes(const Emitter *out) {
+    return out->stepping == STEP_LANES;
 }
 
 // All members must reach it together, so it is a statement of its own.
@@ -54,11 +53,10 @@ static Scalar *reduce(Emitter *out, const Inst *inst, Scalar *const *operands, u
     const Reduction *reduction = &reductions[inst->op - SpvOpGroupNonUniformIAdd];
     SpvGroupOperation operation = literal(inst, 1);
     Scalar *x = operands[0], *start = identity(out, reduction, x->kind);
-    if (alone(out))
-        return operation == SpvGroupOperationExclusiveScan ? start : x;
-    if (c_is_host(out))
-        return c_lanes_reduce(out, reduction->combine, x, start, operation,
-                              count > 1 ? MIN(operands[1]->bits, 32) : 32);
+    if (in_lanes(out))
+        return c_lanes_reduce(
+            out, reduction->combine, x, start, operation,
+            MIN(count > 1 ? operands[1]->bits : UINT32_MAX, code->syntax->subgroup_size));
     bool scan =
         operation == SpvGroupOperationInclusiveScan || operation == SpvGroupOperationExclusiveScan;
     Scalar *extent = count > 1
@@ -93,24 +91,22 @@ static Scalar *source_lane(Emitter *out, SpvOp op, Scalar *last) {
 }
 
 static Scalar *exchange(Emitter *out, const Inst *inst, Scalar *const *operands, uint32_t count) {
-    if (alone(out))
-        return operands[0];
     Scalar *source = source_lane(out, inst->op, operands[count - 1]);
-    if (c_is_host(out))
+    if (in_lanes(out))
         return c_lanes_exchange(out, operands[0], source);
     return together(out, APPLY(out->code, operands[0]->kind, "__shfl_sync($1, $0, $2)", operands[0],
                                out->members, source));
 }
 
 static Scalar *vote(Emitter *out, Scalar *x) {
-    if (c_is_host(out))
+    if (in_lanes(out))
         return c_lanes_ballot(out, x);
     return together(out, APPLY(out->code, KIND_U32, "__ballot_sync($1, $0)", x, out->members));
 }
 
 static Scalar *all_or_any(Emitter *out, bool all, Scalar *x) {
     Code *code = out->code;
-    if (c_is_host(out))
+    if (in_lanes(out))
         return APPLY(code, KIND_BOOL, all ? "$0 == $1" : "$0 != 0", vote(out, x), out->members);
     return together(out, APPLY(code, KIND_BOOL, all ? "__all_sync($1, $0)" : "__any_sync($1, $0)",
                                x, out->members));
@@ -119,8 +115,6 @@ static Scalar *all_or_any(Emitter *out, bool all, Scalar *x) {
 static Scalar *all_equal(Emitter *out, const Inst *inst) {
     Value value = c_operand(out, inst, 1);
     Scalar *same = code_constant(out->code, KIND_BOOL, true);
-    if (alone(out))
-        return same;
     for (uint32_t i = 0; i < value.count; i++)
         same = APPLY(out->code, KIND_BOOL, "$0 == $1 && $2", value.parts[i],
                      exchange(out, inst, SCALARS(value.parts[i])), same);
@@ -128,19 +122,16 @@ static Scalar *all_equal(Emitter *out, const Inst *inst) {
 }
 
 static Value ballot(Emitter *out, const Inst *inst) {
-    Code *code = out->code;
     Value result = c_zeros(out, inst->type);
     Scalar *x = c_scalar(out, operand(inst, 1));
-    result.parts[0] = alone(out)
-                          ? code_choose(code, x, code_constant(code, KIND_U32, 1), result.parts[0])
-                          : vote(out, x);
+    result.parts[0] = vote(out, x);
     return result;
 }
 
 static Scalar *read_ballot(Emitter *out, const Inst *inst) {
     Code *code = out->code;
     Value whole = c_operand(out, inst, inst->op == SpvOpGroupNonUniformBallotBitCount ? 2 : 1);
-    Scalar *bits = alone(out) ? APPLY(code, KIND_U32, "$0 & 1", whole.parts[0]) : whole.parts[0];
+    Scalar *bits = c_within_subgroup(out, whole.parts[0]);
     Scalar *lane = c_subgroup_lane(out);
     if (inst->op == SpvOpGroupNonUniformBallotBitExtract)
         lane = code_resize(code, c_scalar(out, operand(inst, 2)), KIND_U32);
@@ -162,7 +153,7 @@ static Scalar *read_ballot(Emitter *out, const Inst *inst) {
 
 Value c_subgroup(Emitter *out, const Inst *inst) {
     SpvOp op = inst->op;
-    if (c_is_host(out))
+    if (in_lanes(out))
         out->members = vote(out, out->active);
     if (op_has(op, TRAIT_REDUCTION))
         return c_each_component(out, inst, 2, reduce);
@@ -170,15 +161,12 @@ Value c_subgroup(Emitter *out, const Inst *inst) {
         return c_single(out, read_ballot(out, inst));
     switch (op) {
     case SpvOpGroupNonUniformElect:
-        return c_single(
-            out, alone(out) ? code_constant(out->code, KIND_BOOL, true)
-                            : APPLY(out->code, KIND_BOOL, "$0 == $1", c_subgroup_lane(out),
-                                    source_lane(out, SpvOpGroupNonUniformBroadcastFirst, NULL)));
+        return c_single(out, APPLY(out->code, KIND_BOOL, "$0 == $1", c_subgroup_lane(out),
+                                   source_lane(out, SpvOpGroupNonUniformBroadcastFirst, NULL)));
     case SpvOpGroupNonUniformAll:
     case SpvOpGroupNonUniformAny:
-        return alone(out) ? c_operand(out, inst, 1)
-                          : c_single(out, all_or_any(out, op == SpvOpGroupNonUniformAll,
-                                                     c_scalar(out, operand(inst, 1))));
+        return c_single(
+            out, all_or_any(out, op == SpvOpGroupNonUniformAll, c_scalar(out, operand(inst, 1))));
     case SpvOpGroupNonUniformAllEqual:
         return c_single(out, all_equal(out, inst));
     case SpvOpGroupNonUniformBallot:

@@ -95,8 +95,7 @@ TEST(half_floats) {
 
 TEST(subgroups) {
     if (!test_device_has(SHOAL_FEATURE_SUBGROUPS | SHOAL_FEATURE_SUBGROUP_SHUFFLE |
-                         SHOAL_FEATURE_SUBGROUP_QUADS) ||
-        test_info()->subgroup_size < 4)
+                         SHOAL_FEATURE_SUBGROUP_QUADS))
         skip();
     run_program((Run){"subgroups.wgsl"});
 }

@@ -1,6 +1,7 @@
 // The devices of every platform, and what each can do.
 #include "backend/arithmetic.h"
 #include "backend/opencl/internal.h"
+#include "emit/emit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,13 +40,11 @@ static const char *ask_string(Arena *arena, Query *query, cl_device_info what) {
 }
 
 static uint64_t feature_flags(const char *extensions) {
-    // The emitter makes subgroups of one thread, and f16 and float atomics out of other types.
+    // The emitter makes f16 and float atomics out of other types.
     uint64_t flags = SHOAL_FEATURE_COMPUTE | SHOAL_FEATURE_OPENCL_C | SHOAL_FEATURE_TIMESTAMPS |
                      SHOAL_FEATURE_I64 | SHOAL_FEATURE_I16 | SHOAL_FEATURE_I8 | SHOAL_FEATURE_F16 |
                      SHOAL_FEATURE_STORAGE_16 | SHOAL_FEATURE_STORAGE_8 | SHOAL_FEATURE_ATOMIC_F32 |
-                     SHOAL_FEATURE_ATOMIC_FLOAT_MIN_MAX | SHOAL_FEATURE_SUBGROUPS |
-                     SHOAL_FEATURE_SUBGROUP_SHUFFLE | SHOAL_FEATURE_SUBGROUP_CLUSTERS |
-                     SHOAL_FEATURE_SUBGROUP_QUADS;
+                     SHOAL_FEATURE_ATOMIC_FLOAT_MIN_MAX;
     if (strstr(extensions, "cl_khr_fp64"))
         flags |= SHOAL_FEATURE_F64;
     if (strstr(extensions, "cl_khr_int64_base_atomics"))
@@ -70,7 +69,6 @@ static void describe_limits(Query *query, Adapter *adapter) {
     info->max_buffer = info->max_binding = ask_number(query, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info->max_workgroup_threads = (uint32_t)ask_number(query, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     info->max_workgroup_memory = (uint32_t)ask_number(query, CL_DEVICE_LOCAL_MEM_SIZE);
-    info->subgroup_size = 1;
     size_t sizes[16] = {0};
     ask(query, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes, sizeof sizes);
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -104,6 +102,12 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
         described->cpu_lanes = (uint32_t)ask_number(query, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
     else if (strstr(extensions, "cl_khr_device_uuid"))
         ask(query, CL_DEVICE_UUID_KHR, described->uuid, sizeof described->uuid);
+    // A subgroup is the lanes of a vector, and the emitter uses those only on a CPU.
+    if (described->cpu_lanes) {
+        info->features |= SHOAL_FEATURE_SUBGROUPS | SHOAL_FEATURE_SUBGROUP_SHUFFLE |
+                          SHOAL_FEATURE_SUBGROUP_CLUSTERS | SHOAL_FEATURE_SUBGROUP_QUADS;
+        info->subgroup_size = OPENCL_SUBGROUP_SIZE;
+    }
     if (strstr(extensions, "cl_nv_create_buffer"))
         adapter->create_buffer_nv =
             (CreateBufferNv)query->cl->GetExtensionFunctionAddressForPlatform(adapter->platform,
