@@ -147,6 +147,7 @@ static void *press_ctrl_c(void *unused) {
 
 // The child ends while the kernel compiles, as nearly as can be told.
 static void start_child(void) {
+    setenv("SHOAL_HOST_TIER", "compiled", false); // so that the built-in device runs a compiler too
     if (!fork()) {
         usleep(1000 * role_number);
         _exit(0);

@@ -85,7 +85,7 @@ static shoal_status advance(StagingRing *ring, uint64_t chunk_count) {
     Job *job = ring->job;
     shoal_status status = SHOAL_OK;
     if (ring->queued < ring->filling && !slot_of(ring, ring->queued)->copies) {
-        mutex_lock(&job->device->lock);
+        device_relock(job->device);
         status = arena_try(job->arena, queue_chunk, ring);
         device_unlock(job->device);
     } else if (ring->filling < MIN(chunk_count, ring->done + ring->depth)) {
@@ -96,7 +96,7 @@ static shoal_status advance(StagingRing *ring, uint64_t chunk_count) {
         bool back = false;
         if (ring->draining < ring->queued) {
             bool idle = ring->queued == ring->filling && ring->done == ring->draining;
-            mutex_lock(&job->device->lock);
+            device_relock(job->device);
             status = collect_chunk(ring, idle, &back);
             device_unlock(job->device);
         }
@@ -138,7 +138,7 @@ void staging_ring_run(Job *job, const RingArray *ring_arrays, uint32_t array_cou
     for (uint32_t i = 0; i < ring.depth; i++)
         copy_threads_finish(ring.copy_threads, &ring.slots[i].copies);
     copy_threads_release(ring.copy_threads);
-    mutex_lock(&job->device->lock);
+    device_relock(job->device);
     arena_check(job->arena, status);
 
     // The next array of the same call can then use the same staging.

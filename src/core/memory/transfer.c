@@ -18,7 +18,7 @@ void transfer_now(Job *job, HostArray array, Span span, Direction direction) {
     }
     device_unlock(job->device);
     copy_threads_move(job->device->context->copy_threads, array, staging, direction);
-    mutex_lock(&job->device->lock);
+    device_relock(job->device);
 }
 
 typedef struct Chunked {

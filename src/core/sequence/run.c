@@ -279,7 +279,7 @@ static Span pipe_span(const Pipe *pipe) {
 static void allow_interrupt(Job *job) {
     device_unlock(job->device);
     bool interrupted = context_interrupted(job->device->context, clock_nanoseconds());
-    mutex_lock(&job->device->lock);
+    device_relock(job->device);
     if (interrupted)
         arena_fail(job->arena, SHOAL_ERROR_TIMEOUT, "the repeat was interrupted");
 }
