@@ -72,6 +72,7 @@ typedef struct Variant {
     uint8_t indirect;   // another kernel writes the counts, so the launch block is in a slot
     uint8_t
         only_model; // stop once there is an IndexModel, and put every parameter's accesses in it
+    uint8_t races;  // the device watches each access
 } Variant;
 
 #define NOWHERE UINT32_MAX

@@ -1,4 +1,4 @@
-foreach(suite progress values)
+foreach(suite progress values races)
   shoal_device_test(host_${suite} ${suite}.c support.c)
 endforeach()
 

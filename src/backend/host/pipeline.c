@@ -19,11 +19,10 @@ static void create(Arena *arena, void *state) {
     const Creation *creation = state;
     HostPipeline *pipeline = creation->pipeline;
     arena_join(&pipeline->arena, arena);
-    pipeline->interpreted =
-        interpreter_translate(arena, &pipeline->arena, creation->program, false);
+    pipeline->interpreted = interpreter_translate(arena, &pipeline->arena, creation->program);
     pipeline->code = &pipeline->interpreted->code;
     pipeline->workgroup_picoseconds = pipeline->interpreted->workgroup_nanoseconds * 1000;
-    if (creation->device->compiler)
+    if (creation->device->compiler && !creation->program->variant->races)
         pipeline->compilation =
             compilation_create(creation->device->compiler, creation->program, &pipeline->code);
 }

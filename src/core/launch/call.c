@@ -192,7 +192,8 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
         variant.rounded |= may_be_rounded(call, d) << d;
     variant.aliased = call->may_alias;
     variant.indirect = call->indirect && device->adapter.indirect_dispatch && !kernel->vertex;
-    variant.optimize = !options->unoptimized && !settings->unoptimized &&
+    variant.races = options->races;
+    variant.optimize = !options->unoptimized && !options->races && !settings->unoptimized &&
                        (device->adapter.info.features & SHOAL_FEATURE_COMPUTE);
     variant.large = variant.optimize && !call->over_link && call_thread_count(call) >= LARGE_LAUNCH;
     for (int d = 0; variant.optimize && variant.dimensions > 1 && d < 3; d++)

@@ -52,6 +52,31 @@ static const shoal_buffer *anchor_of(const Call *const *calls, uint32_t count) {
     return anchor;
 }
 
+// The device that was named; or if none was, and a call has `races`, the one that can look for
+// them.
+static shoal_device *watching_device(Arena *arena, shoal_device *named, const Call *const *calls,
+                                     uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (!calls[i]->options->races)
+            continue;
+        if (kernel_is_native(calls[i]->kernel))
+            arena_fail(
+                arena, SHOAL_ERROR_UNSUPPORTED,
+                "`races` cannot apply to %s; leave it out, or write the kernel in WGSL or GLSL",
+                shoal_language_name(calls[i]->kernel->language));
+        if (calls[i]->options->device_count > 1)
+            arena_fail(arena, SHOAL_ERROR_USAGE, "a launch with `races` runs on one device");
+        if (!named)
+            arena_check(arena,
+                        select_device(calls[i]->kernel->context,
+                                      &(Needs){.query.backend = SHOAL_BACKEND_HOST}, &named));
+        if (!named->adapter.finds_races)
+            arena_fail(arena, SHOAL_ERROR_UNSUPPORTED,
+                       "%s cannot look for races; name the host device, or none", named->label);
+    }
+    return named;
+}
+
 shoal_device *choose_device(Arena *arena, shoal_device *named, const Call *const *calls,
                             uint32_t count, bool may_stream) {
     shoal_context *context = calls[0]->kernel->context;
@@ -59,7 +84,9 @@ shoal_device *choose_device(Arena *arena, shoal_device *named, const Call *const
     for (uint32_t i = 0; i < count; i++)
         add_needs(calls[i], may_stream, &needs);
     const shoal_buffer *anchor = anchor_of(calls, count);
-    shoal_device *device = named ? named : thread_device(context);
+    shoal_device *device = watching_device(arena, named, calls, count);
+    if (!device)
+        device = thread_device(context);
     if (!device && anchor && (anchor->fixed || device_meets(anchor->device, &needs, false)))
         device = anchor->device;
     // A device that must hold all the arrays should also have room for the binding of the fault

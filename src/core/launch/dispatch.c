@@ -168,6 +168,7 @@ static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span)
         bind_slot(step, bindings, lowered->block_slot, block_span, lowered->block_size, false);
     if (lowered->fault_slot != NOWHERE)
         bind_fault_log(staged, block, step, bindings);
+    step->faults.watched = pipeline->variant.races;
     step->command.dispatch.pipeline = pipeline->handle;
     step->command.dispatch.bindings = bindings;
     step->command.dispatch.binding_count = lowered->slot_count;

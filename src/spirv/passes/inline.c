@@ -140,6 +140,13 @@ void merge_returns(Module *module, Inst *function) {
     repair_dominance(module, function);
 }
 
+// Library code has no lines of its own, so what it does is put down to the line that called it.
+static void lend_line(Inst *callee, SourceLine line) {
+    EACH_IN_FUNCTION (inst, callee)
+        if (inst->scratch && !inst->scratch->line.file)
+            inst->scratch->line = line;
+}
+
 // The callee has one return, in its last block.
 static void inline_call(Module *module, Inst *call) {
     Inst *callee = operand(call, 0);
@@ -152,6 +159,7 @@ static void inline_call(Module *module, Inst *call) {
     Builder builder = builder_before(module, call);
     Inst *rest = build_split(&builder);
     copy_blocks(module, first, callee->last, function, rest);
+    lend_line(callee, call->line);
     build_branch(&builder, first->scratch);
     Inst *top = first_block(function);
     while (first->scratch->first->op == SpvOpVariable)

@@ -14,10 +14,8 @@ typedef struct Interpreted {
     uint64_t workgroup_nanoseconds;
 } Interpreted;
 
-// Translates `program->code`, a lowered module. The result is in `lasting`. Code that is
-// `watched` can be run only by interpreter_watch.
-const Interpreted *interpreter_translate(Arena *scratch, Arena *lasting, const Program *program,
-                                         bool watched);
+// Translates `program->code`, a lowered module. The result is in `lasting`.
+const Interpreted *interpreter_translate(Arena *scratch, Arena *lasting, const Program *program);
 // Runs a whole dispatch of a variant with `races` on this thread. It ends at the first fault.
 void interpreter_watch(const Interpreted *interpreted, const HostDispatch *dispatch,
                        uint64_t groups, void *scratch, Findings *findings);

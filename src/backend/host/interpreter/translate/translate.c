@@ -58,8 +58,7 @@ static void survey(Translator *t) {
     t->varying_flags = DEPENDS_LOCAL | (code->mixes_groups ? DEPENDS_GROUP : 0);
 }
 
-const Interpreted *interpreter_translate(Arena *scratch, Arena *lasting, const Program *program,
-                                         bool watched) {
+const Interpreted *interpreter_translate(Arena *scratch, Arena *lasting, const Program *program) {
     Module *module = module_read(scratch, program->code);
     const uint32_t *size = program->lowered->physical_size;
     Bytecode *code = NEW(lasting, Bytecode);
@@ -79,7 +78,7 @@ const Interpreted *interpreter_translate(Arena *scratch, Arena *lasting, const P
     t->dependence = find_dependence(module, &t->cfg);
     t->spins = NEW_ARRAY(scratch, bool, t->cfg.count);
     new_register(t, false, false); // so that none is numbered 0
-    if (watched)
+    if (program->variant->races)
         watch_begin(t, program);
     survey(t);
     translate_blocks(t);
