@@ -72,6 +72,15 @@ TEST(cases_fall_through) {
            4, WORDS(1, 4, 7, 10), WORDS(707, 28, 21, 25));
 }
 
+TEST(a_choice_converts_a_value_from_a_buffer) {
+    expect(kernel_of("#version 450\nstruct Row { uint cells[2]; };\n"
+                     "layout(binding = 0) buffer Data { Row rows[2]; };\n"
+                     "void main() { Row own = Row(uint[](5u, 6u));\n"
+                     "  rows[1] = rows[0].cells[0] > 0u ? rows[0] : own;\n"
+                     "  rows[0] = rows[0].cells[1] > 9u ? rows[1] : own; }"),
+           1, WORDS(1, 2, 0, 0), WORDS(5, 6, 1, 2));
+}
+
 // Its cells are signed, and `%u32` is there for values.
 #define ON_SIGNED_CELLS(code) \
     "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"\n" \
@@ -129,6 +138,57 @@ TEST(wide_integers_are_clamped) {
         3, WORDS(-9U, 4, 12), WORDS(-5U, 4, 11));
 }
 
+TEST(wide_vectors_are_shifted) {
+    if (!test_device_has(SHOAL_FEATURE_I64))
+        skip();
+    expect(kernel_of(DATA("array<vec2u, 2>") MAIN(
+               "1") "{ data[0] = vec2u((vec2<u64>(data[0]) << vec2u(20)) >> data[1]); }"),
+           1, WORDS(1 << 20, 3 << 20, 38, 36), WORDS(4, 48, 38, 36));
+}
+
+TEST(wide_integers_keep_their_high_halves_in_local_arrays) {
+    if (!test_device_has(SHOAL_FEATURE_I64))
+        skip();
+    expect(kernel_of(
+               "struct Data { wide: array<u64, 2>, pair: vec2<u64>, at: vec4u }\n" DATA("Data")
+                   MAIN("1") "{ var own = data.wide; own[data.at.x] += 1; var pair = data.pair;\n"
+                             "  pair[data.at.y] = own[data.at.x]; data.pair = pair;\n"
+                             "  data.pair[data.at.x] = own[data.at.y]; }"),
+           1, WORDS(1, 2, 3, 4, 0, 0, 0, 0, 1, 0, 0, 0), WORDS(1, 2, 3, 4, 4, 4, 1, 2, 1, 0, 0, 0));
+}
+
+TEST(the_least_byte_is_its_own_negative) {
+    if (!test_device_has(SHOAL_FEATURE_I8))
+        skip();
+    expect(
+        kernel_of(
+            "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n" GLSL_DATA
+            "void main() { i8vec2 bytes = i8vec2(data[0], data[1]);\n"
+            "  data[0] = uint(any(greaterThan(-bytes, i8vec2(5))));\n"
+            "  data[1] = uint(any(greaterThan(abs(bytes), i8vec2(5)))); }"),
+        1, WORDS(0x80, 1), WORDS(0, 0));
+}
+
+TEST(a_copy_may_overwrite_its_own_index) {
+    expect(
+        kernel_of("struct Item { next: vec2u, value: vec2u }\n" DATA("array<Item, 2>") MAIN(
+            "1") "{ var own = data; own[own[0].next[own[1].next.y] % 2] = own[1]; data = own; }"),
+        1, WORDS(0, 0, 5, 6, 1, 0, 7, 8), WORDS(1, 0, 7, 8, 1, 0, 7, 8));
+}
+
+TEST(a_value_may_be_an_array_of_one_vector) {
+    const char *source =
+        "@group(0) @binding(0) var<storage> a: array<vec2u, 1>;\n"
+        "@group(0) @binding(1) var<storage, read_write> b: array<array<vec2u, 1>, 2>;\n"
+        "@group(0) @binding(2) var<uniform> zero: u32;\n" MAIN(
+            "1") "{ var v = a; b[0] = v; b[1][0] = vec2(a[zero][zero], v[zero][zero + 1]); }";
+    const uint32_t a[] = {1, 2};
+    uint32_t *b = TEST_ARRAY(uint32_t, 4);
+    assert_ok(
+        shoal_run(source, 1, SHOAL_ARGS(SHOAL_VALUES(a, 2), SHOAL_OUT(b, 4), SHOAL_VALUE(0))));
+    assert_memory_equal(b, ((uint32_t[]){1, 2, 1, 2}), 4 * sizeof *b);
+}
+
 typedef struct Loop {
     bool is_signed;
     uint32_t start, limit, step;
@@ -154,6 +214,19 @@ TEST(a_counter_may_wrap_or_span_its_whole_range) {
         expect(kernel_of(source), 1, WORDS(loop->start, loop->limit, 0),
                WORDS(loop->start, loop->limit, rounds));
     }
+}
+
+// With a constant limit, a compiler can tell which bits of the counter matter.
+TEST(a_counter_may_wrap_past_a_constant_or_away_from_its_limit) {
+    expect(
+        kernel_of(DATA("array<u32, 3>") MAIN(
+            "1") "{ var rounds = vec3u();\n"
+                 "  for (var at = data[0]; at < 0x80000002; at += 0x7fffffff) { rounds.x++; }\n"
+                 "  for (var at = i32(data[1]); at >= i32(data[2]); at++) { rounds.y = rounds.y * "
+                 "3 + 1; }\n"
+                 "  for (var at = data[2]; at < data[1]; at--) { rounds.z = rounds.z * 3 + 1; }\n"
+                 "  data = array(rounds.x, rounds.y, rounds.z); }"),
+        1, WORDS(0x80000001, 0x7ffffffe, 3), WORDS(3, 4, 40));
 }
 
 // Neighbouring threads leave the loop in different rounds.
@@ -196,9 +269,14 @@ TEST(a_local_array_that_no_device_holds_is_refused) {
 DEVICE_SUITE(CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are_copied),
              CASE(a_component_of_a_local_vector_is_chosen_at_run_time),
              CASE(a_continue_leaves_any_switch), CASE(cases_fall_through),
-             CASE(the_opcode_decides_about_signs),
+             CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
              CASE(extremes_of_both_signs_share_a_block_of_any_layout),
-             CASE(wide_integers_are_clamped), CASE(a_counter_may_wrap_or_span_its_whole_range),
+             CASE(wide_integers_are_clamped),
+             CASE(wide_integers_keep_their_high_halves_in_local_arrays),
+             CASE(the_least_byte_is_its_own_negative), CASE(a_copy_may_overwrite_its_own_index),
+             CASE(a_value_may_be_an_array_of_one_vector), CASE(wide_vectors_are_shifted),
+             CASE(a_counter_may_wrap_or_span_its_whole_range),
+             CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
              CASE(a_thread_keeps_what_it_found_in_a_loop),
              CASE(a_workgroup_of_any_shape_loops_on_what_it_reads),
              CASE(a_local_array_that_no_device_holds_is_refused))

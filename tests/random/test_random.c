@@ -2,6 +2,7 @@
 // that differs from the others, with the smallest program that it can find for the difference.
 //
 //   SHOAL_TEST_SEEDS=FIRST,COUNT   which programs
+//   SHOAL_TEST_SECONDS=SECONDS     starts no program after so long
 //   SHOAL_TEST_DEVICE=D,...        only these devices; one alone is compared with the best CPU
 //   SHOAL_TEST_SHRINK=SECONDS      how long to spend on making each failing program smaller
 //   test_random wgsl|glsl SEED     prints a program
@@ -16,7 +17,13 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { DEFAULT_SEEDS = 4, FUNCTIONS = 2, MAX_DEVICES = 16, HANG_SECONDS = 120 };
+enum {
+    DEFAULT_SEEDS = 4,
+    FUNCTIONS = 2,
+    MAX_DEVICES = 16,
+    HANG_SECONDS = 120,
+    SHRINK_SECONDS = 20
+};
 
 static shoal_device *devices[MAX_DEVICES];
 static size_t device_count;
@@ -25,11 +32,16 @@ static size_t device_count;
 // shares this with a parent that reports its death and starts another.
 static struct {
     uint64_t seed, end;
+    time_t deadline;
     uint32_t runs, lacking, failures;
     // The trial that is under way.
     Trial trial;
     char device[32], description[128];
 } * progress;
+
+static time_t time_after(const char *variable, long seconds) {
+    return time(NULL) + (getenv(variable) ? strtol(getenv(variable), NULL, 10) : seconds);
+}
 
 static Outcome run_watched(Arena *arena, const Generated *program, Trial trial) {
     const shoal_device_info *info = shoal_device_get_info(trial.device);
@@ -130,8 +142,7 @@ static void omit_runs(Arena *arena, Dispute *dispute, bool statements, uint32_t 
 static void shrink(Arena *arena, void *state) {
     Dispute *dispute = state;
     static const uint32_t run_counts[] = {3, 4, 6, 10, 20, 100};
-    const char *seconds = getenv("SHOAL_TEST_SHRINK");
-    time_t end = time(NULL) + (seconds ? strtol(seconds, NULL, 10) : 20);
+    time_t end = time_after("SHOAL_TEST_SHRINK", SHRINK_SECONDS);
     dispute->recipe.omitted =
         NEW_ARRAY(arena, bool, generate_program(arena, dispute->recipe).nodes.count);
     for (int round = 0; round < 3; round++)
@@ -221,7 +232,7 @@ static void find_devices(Arena *arena) {
 
 static void try_seeds(Arena *arena, __attribute__((unused)) void *state) {
     find_devices(arena);
-    for (; progress->seed < progress->end; progress->seed++)
+    for (; progress->seed < progress->end && time(NULL) < progress->deadline; progress->seed++)
         arena_check(arena, arena_try_once(try_seed, NULL));
 }
 
@@ -231,6 +242,7 @@ static int supervise(uint64_t first, uint64_t count) {
     if (progress == MAP_FAILED)
         return 1;
     progress->end = first + count;
+    progress->deadline = time_after("SHOAL_TEST_SECONDS", INT32_MAX);
     for (progress->seed = first; progress->seed < progress->end; progress->seed++) {
         int status = run_in_child(try_seeds, NULL);
         if (WIFEXITED(status) && status)
@@ -246,7 +258,7 @@ static int supervise(uint64_t first, uint64_t count) {
     }
     printf("%" PRIu64 " programs: %u runs, of which %u failed; %u more were not made, for lack of "
            "a feature\n",
-           count, progress->runs, progress->failures, progress->lacking);
+           progress->seed - first, progress->runs, progress->failures, progress->lacking);
     return progress->failures || !progress->runs;
 }
 

@@ -104,6 +104,9 @@ static void launch(Arena *arena, void *state) {
         args[i] = i < PARAM_OWN ? SHOAL_IN_BYTES(arrays[i], sizes[i])
                                 : SHOAL_INOUT_BYTES(arrays[i], sizes[i]);
     }
+    // A value travels with the launch if it is small, and so takes other code than an array does.
+    if (threads[0] % 2)
+        args[PARAM_GIVEN].kind = SHOAL_ARG_VALUE;
     memset(arrays[PARAM_WORDS], 0, sizeof(uint32_t));
     shoal_launch_options options = {.threads = {threads[0], threads[1], threads[2]},
                                     .device = run->trial.device,

@@ -52,9 +52,8 @@ static void repair_rounding(Module *module, Inst *call) {
 }
 
 static Inst *build_extreme(Builder *builder, SpvOp comparison, Inst *a, Inst *b) {
-    Inst *bools =
-        type_vector(builder->module, type_bool(builder->module), type_components(a->type));
-    return build_select(builder, BUILD(builder, comparison, bools, a, b), a, b);
+    return build_select(builder, BUILD(builder, comparison, type_bool(builder->module), a, b), a,
+                        b);
 }
 
 // Mesa's compiler crashes on a minimum of a maximum of 64-bit integers, if both have a constant.
@@ -129,6 +128,14 @@ static void repair_conversion(Module *module, Inst *conversion) {
         inst_set_operand(conversion, 0, BUILD(&builder, SpvOpFConvert, wide, value));
 }
 
+// Mesa takes no count of 64 bits.
+static void repair_shift(Module *module, Inst *shift) {
+    Builder builder = builder_before(module, shift);
+    Inst *count = operand(shift, 1);
+    if (type_bits(count->type) == 64)
+        inst_set_operand(shift, 1, BUILD(&builder, SpvOpUConvert, type_u32(module), count));
+}
+
 // SPIRV-Cross packs and at once unpacks, with no mask between.
 static void repair_quantization(Module *module, Inst *quantization) {
     Builder builder = builder_before(module, quantization);
@@ -173,6 +180,8 @@ void opengl_repair(Module *module) {
             repair_call(module, inst);
         else if (inst->op == SpvOpConvertFToS || inst->op == SpvOpConvertFToU)
             repair_conversion(module, inst);
+        else if (op_has(inst->op, TRAIT_SHIFT))
+            repair_shift(module, inst);
         else if (inst->op == SpvOpQuantizeToF16)
             repair_quantization(module, inst);
         else if (inst->op == SpvOpBitcast &&

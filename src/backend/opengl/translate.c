@@ -4,6 +4,7 @@
 #include "backend/opengl/forms.h"
 #include "backend/opengl/words.h"
 #include "backend/subgroups.h"
+#include "spirv/passes/shader_forms.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -97,8 +98,11 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
                    .block_size = lowered->block_slot == NOWHERE ? lowered->block_size : 0};
     for (uint32_t i = 0; i < lowered->slot_count; i++)
         plan->slots[i] = (uint8_t)lowered->slots[i];
-    simplify_control_flow(module, module->entries.items[0]->function);
-    split_aggregate_copies(module, module->entries.items[0]->function);
+    Inst *function = module->entries.items[0]->function;
+    simplify_control_flow(module, function);
+    simplify_whole_values(module, function);
+    simplify_indices(module, function);
+    simplify_odd_integers(module, function);
     if (!keep_names) {
         forget_names(module->globals);
         forget_names(module->functions);

@@ -19,14 +19,29 @@ typedef struct WordPlace {
     bool whole_vectors;     // `dynamic` is a multiple of 4
     uint32_t matrix_stride; // of the member that holds it
     bool row_major;
+    bool tight; // the parts follow each other, whatever the decorations say
 } WordPlace;
 
 static bool is_scalar(const Inst *type) {
     return type->op == SpvOpTypeInt || type->op == SpvOpTypeFloat;
 }
 
+// A bool takes a word.
+static uint32_t tight_size(Inst *type) {
+    if (op_has(type->op, TRAIT_SCALAR_TYPE))
+        return MAX(type_bits(type) / 32, 1);
+    if (type->op != SpvOpTypeStruct)
+        return type_child_count(type) * tight_size(type_child(type, 0));
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < type->count; i++)
+        size += tight_size(operand(type, i));
+    return size;
+}
+
 // Between the elements, columns or components.
 static uint32_t stride_of(const WordPlace *place) {
+    if (place->tight)
+        return tight_size(type_child(place->type, 0));
     switch (place->type->op) {
     case SpvOpTypeMatrix:
         return place->row_major ? type_bits(place->type) / 32 : place->matrix_stride;
@@ -39,7 +54,10 @@ static uint32_t stride_of(const WordPlace *place) {
 
 static WordPlace child_place(WordPlace place, uint32_t index) {
     const Inst *type = place.type;
-    if (type->op == SpvOpTypeStruct) {
+    if (type->op == SpvOpTypeStruct && place.tight) {
+        for (uint32_t i = 0; i < index; i++)
+            place.offset += tight_size(operand(type, i));
+    } else if (type->op == SpvOpTypeStruct) {
         place.offset += decorated_value(type, index, SpvDecorationOffset) / 4;
         place.matrix_stride = decorated_value(type, index, SpvDecorationMatrixStride) / 4;
         place.row_major =
@@ -52,7 +70,9 @@ static WordPlace child_place(WordPlace place, uint32_t index) {
 }
 
 static WordPlace whole_block(const Inst *block) {
-    return (WordPlace){.type = type_child(block->type, 0), .whole_vectors = true};
+    return (WordPlace){.type = type_child(block->type, 0),
+                       .whole_vectors = true,
+                       .tight = pointer_storage(block) == SpvStorageClassFunction};
 }
 
 typedef struct Extent {
@@ -168,6 +188,8 @@ static WordPlace as_pair(const Rewriter *rewriter, WordPlace place) {
 
 static Inst *load(Rewriter *rewriter, WordPlace place) {
     Builder *builder = &rewriter->builder;
+    if (place.type->op == SpvOpTypeBool)
+        return build_with(builder, SpvOpINotEqual, load_word(rewriter, &place), 0);
     if (is_scalar(place.type))
         return build_cast(builder, place.type,
                           type_bits(place.type) == 64 ? load(rewriter, as_pair(rewriter, place))
@@ -181,7 +203,11 @@ static Inst *load(Rewriter *rewriter, WordPlace place) {
 
 static void store(Rewriter *rewriter, WordPlace place, Inst *value) {
     Builder *builder = &rewriter->builder;
-    if (!is_scalar(place.type)) {
+    if (place.type->op == SpvOpTypeBool) {
+        value = build_select(builder, value, constant_u32(builder->module, 1),
+                             constant_u32(builder->module, 0));
+        build_store(builder, word_pointer(rewriter, &place), value);
+    } else if (!is_scalar(place.type)) {
         for (uint32_t i = 0; i < type_child_count(place.type); i++)
             store(rewriter, child_place(place, i), build_extract(builder, value, i));
     } else if (type_bits(place.type) == 64) {
@@ -290,6 +316,11 @@ static Inst *declare(Module *module, const Inst *block, WordStore store, uint32_
                      Inst *word) {
     if (store == WORDS_IN_BUFFER)
         return declare_block(module, block, type_array(module, word, NULL, 4));
+    if (store == WORDS_IN_LOCAL) {
+        Inst *length = constant_u32(module, tight_size(type_child(block->type, 0)));
+        return build_variable(&(Builder){module, block->parent},
+                              type_array(module, word, length, 0));
+    }
     if (store == WORDS_IN_THREAD)
         return global_variable(module, SpvStorageClassPrivate,
                                type_array(module, word, constant_u32(module, size), 0), NULL);

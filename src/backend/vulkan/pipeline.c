@@ -2,8 +2,8 @@
 #include "backend/vulkan/internal.h"
 
 #include "backend/subgroups.h"
-#include "backend/vulkan/vectors.h"
 #include "spirv/passes/halves.h"
+#include "spirv/passes/shader_forms.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,10 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     const VulkanDevice *device = state;
     program->module->entries.items[0]->name = ENTRY_NAME;
     keep_half_rounding(program->module);
-    vulkan_select_components(program->module);
+    Inst *function = program->module->entries.items[0]->function;
+    split_aggregate_copies(program->module, function);
+    simplify_indices(program->module, function);
+    simplify_odd_integers(program->module, function);
     program->code = module_write(program->module);
     memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
     const char *missing =

@@ -3,6 +3,7 @@
 #include "lang/glsl/arguments.h"
 #include "lang/glsl/gather.h"
 #include "lang/glsl/report.h"
+#include "spirv/builder.h"
 #include "spirv/reflect.h"
 #include "spirv/type_layout.h"
 
@@ -94,6 +95,26 @@ static void adapt_variable(Module *module, Declared declared) {
         builtin->value = SpvBuiltInInstanceIndex;
 }
 
+static void retype_operand(Module *module, Inst *inst, uint32_t index, Inst *type) {
+    Builder builder = builder_before(module, inst);
+    inst_set_operand(inst, index, build_copy_logical(&builder, type, operand(inst, index)));
+}
+
+// A struct or array has one type in a buffer and another outside. glslang forgets to convert it in
+// places, such as an arm of ?:, and drivers then crash or read garbage.
+static void convert_laid_out_values(Module *module, Inst *function) {
+    EACH_IN_FUNCTION (inst, function) {
+        if (inst->op == SpvOpStore)
+            retype_operand(module, inst, 1, type_child(operand(inst, 0)->type, 0));
+        else if (inst->op == SpvOpReturnValue)
+            retype_operand(module, inst, 0, function->type);
+        else if (inst->op == SpvOpCompositeConstruct &&
+                 (inst->type->op == SpvOpTypeArray || inst->type->op == SpvOpTypeStruct))
+            for (uint32_t i = 0; i < inst->count; i++)
+                retype_operand(module, inst, i, type_child(inst->type, i));
+    }
+}
+
 static void restore_name(Arena *arena, const char **name) {
     if (*name && strstr(*name, RENAMED))
         *name = restore_names(arena, *name);
@@ -101,6 +122,8 @@ static void restore_name(Arena *arena, const char **name) {
 
 void adapt_module(Module *module, const Declarations *declarations) {
     settle_out_arguments(module);
+    EACH_CHILD (function, module->functions)
+        convert_laid_out_values(module, function);
     DeclaredList list = put_in_order(module, declarations);
     for (uint32_t i = 0; i < list.count; i++)
         if (list.items[i].inst->op == SpvOpVariable)

@@ -40,8 +40,7 @@ static Range unite(uint32_t bits, Range a, Range b) {
     return narrower(unite_as(bits, a, b, false), unite_as(bits, a, b, true));
 }
 
-static bool comparison_at_width(uint32_t bits, Inst *condition, bool outcome,
-                                Comparison *comparison) {
+bool comparison_at_width(uint32_t bits, Inst *condition, bool outcome, Comparison *comparison) {
     SpvOp op = condition->op;
     if (!op_has(op, TRAIT_INTEGER_ORDER) || !has_width(operand(condition, 0), bits))
         return false;

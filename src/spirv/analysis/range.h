@@ -51,3 +51,5 @@ static inline bool has_width(const Inst *value, uint32_t bits) {
 const Fact *fact_at(const Ranges *ranges, const Inst *value, const Block *at, const Fact *after);
 // What an integer comparison says when it comes out as `outcome`. False for anything else.
 bool comparison_of(Inst *condition, bool outcome, Comparison *comparison);
+// Likewise, for integers of any one width.
+bool comparison_at_width(uint32_t bits, Inst *condition, bool outcome, Comparison *comparison);

@@ -8,6 +8,7 @@
 // Most loops are proved safe and stay as they are. An inner loop that only extreme bounds would
 // break keeps its speed too: it stays for other bounds, beside a copy whose counter is hidden.
 #include "spirv/analysis/range.h"
+#include "spirv/fold.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 
@@ -24,7 +25,7 @@ typedef struct Bound {
     const Block *loop;
     Inst *comparison;
     Inst *counter, *limit;
-    int32_t step;
+    int64_t step;
     bool is_signed, rises; // the counter is to stay below the limit, not above it
     uint32_t gap;          // 1 if it may not equal the limit
     Inst *guard;           // NULL, or whether the loop may run as it is
@@ -43,20 +44,20 @@ static bool is_inside(const Finder *finder, const Block *loop, const Inst *value
 
 // By how much a value grows in each round. With `from`, by how much it exceeds that phi instead.
 // What does not follow a counter counts as 0.
-static uint32_t step_of(const Finder *finder, const Block *loop, Inst *value, const Inst *from,
+static uint64_t step_of(const Finder *finder, const Block *loop, Inst *value, const Inst *from,
                         int depth) {
     value = without_casts(value);
     uint64_t constant = 0;
     if (from && constant_value(value, &constant))
-        return (uint32_t)constant;
+        return constant;
     if (!depth || value == from || !is_inside(finder, loop, value))
         return 0;
     if (value->op == SpvOpPhi && value->parent == loop->label && !from)
         return step_of(finder, loop, phi_value(value, loop_latch(&finder->cfg, loop)), value,
                        MAX_DEPTH);
     if (value->op == SpvOpIAdd || value->op == SpvOpISub) {
-        uint32_t a = step_of(finder, loop, operand(value, 0), from, depth - 1);
-        uint32_t b = step_of(finder, loop, operand(value, 1), from, depth - 1);
+        uint64_t a = step_of(finder, loop, operand(value, 0), from, depth - 1);
+        uint64_t b = step_of(finder, loop, operand(value, 1), from, depth - 1);
         return value->op == SpvOpIAdd ? a + b : a - b;
     }
     if (from || (value->op != SpvOpIMul && value->op != SpvOpShiftLeftLogical))
@@ -64,8 +65,8 @@ static uint32_t step_of(const Finder *finder, const Block *loop, Inst *value, co
     bool swapped = value->op == SpvOpIMul && constant_value(operand(value, 0), &constant);
     if (!swapped && !constant_value(operand(value, 1), &constant))
         return 0;
-    uint32_t step = step_of(finder, loop, operand(value, swapped), NULL, depth - 1);
-    return value->op == SpvOpIMul ? step * (uint32_t)constant : step << constant % 32;
+    uint64_t step = step_of(finder, loop, operand(value, swapped), NULL, depth - 1);
+    return value->op == SpvOpIMul ? step * constant : step << constant % 64;
 }
 
 // What a value is in the first round, computed ahead of the loop. NULL if that cannot be done.
@@ -127,15 +128,20 @@ static Inst *build_guard(Finder *finder, const Bound *bound, uint32_t stride) {
 }
 
 static void judge(Finder *finder, Bound bound) {
-    uint32_t stride = bound.step < 0 ? -(uint32_t)bound.step : (uint32_t)bound.step;
-    if (stride <= MAX_SMALL_STEP) {
-        // The assembler leaves a counter that moves away from its limit, and the compilers before
-        // it count the rounds of one that moves by 1. One that moves by a power of two never ends
-        // once it has wrapped, so only a signed distance can go wrong.
-        if (bound.rises != (bound.step > 0) || stride == 1 ||
-            (!bound.is_signed && !(stride & (stride - 1))))
+    uint32_t bits = type_bits(bound.counter->type);
+    uint64_t stride = bound.step < 0 ? -(uint64_t)bound.step : (uint64_t)bound.step;
+    bool approaches = bound.rises == (bound.step > 0);
+    // A counter that moves by 1 is counted right, unless it is signed and may equal its limit. So
+    // is an unsigned one that counts down through zero. No loop lasts until 64 bits have wrapped.
+    bool is_counted = bound.is_signed ? approaches && bound.gap : approaches || bound.rises;
+    if ((stride == 1 && is_counted) || (approaches && bits == 64 && stride <= MAX_SMALL_STEP))
+        return;
+    if (approaches && bits == 32 && stride <= MAX_SMALL_STEP) {
+        // A counter that moves by a power of two never stops once it has wrapped, so only a signed
+        // distance can go wrong.
+        if (!bound.is_signed && !(stride & (stride - 1)))
             return;
-        bound.guard = build_guard(finder, &bound, stride);
+        bound.guard = build_guard(finder, &bound, (uint32_t)stride);
         if (bound.guard && bound.guard->op == SpvOpConstantTrue)
             return;
     }
@@ -150,16 +156,18 @@ static void find_bounds(Finder *finder, const Block *loop, Inst *condition, bool
             find_bounds(finder, loop, operand(condition, i), stays != negates, depth - 1);
         return;
     }
-    Comparison holds;
-    if (!op_has(condition->op, TRAIT_INTEGER_ORDER) || !is_inside(finder, loop, condition) ||
-        !is_int32(operand(condition, 0)->type) || !comparison_of(condition, stays, &holds))
+    if (!op_has(condition->op, TRAIT_INTEGER_ORDER) || !is_inside(finder, loop, condition))
         return;
-    uint32_t rise = step_of(finder, loop, holds.small, NULL, MAX_DEPTH);
-    uint32_t fall = step_of(finder, loop, holds.large, NULL, MAX_DEPTH);
+    Comparison holds;
+    uint32_t bits = type_bits(operand(condition, 0)->type);
+    if (!comparison_at_width(bits, condition, stays, &holds))
+        return;
+    int64_t rise = sign_extend(step_of(finder, loop, holds.small, NULL, MAX_DEPTH), bits);
+    int64_t fall = sign_extend(step_of(finder, loop, holds.large, NULL, MAX_DEPTH), bits);
     if (rise || fall)
         judge(finder, (Bound){loop, condition, rise ? holds.small : holds.large,
-                              rise ? holds.large : holds.small, (int32_t)(rise ? rise : fall),
-                              holds.is_signed, rise, holds.gap});
+                              rise ? holds.large : holds.small, rise ? rise : fall, holds.is_signed,
+                              rise, holds.gap});
 }
 
 static bool leaves(const Block *loop, const Inst *label) {
@@ -178,19 +186,22 @@ static bool is_worth_copying(const Block *loop) {
     return loop->merge->reachable;
 }
 
-static void hide(Lowering *lowering, Inst *comparison) {
+// `comparison` is the bound's own, or a copy of it.
+static void hide(Lowering *lowering, const Bound *bound, Inst *comparison) {
     Inst *span = launch_field(lowering, &lowering->lowered->span[0], "span_x", 1);
     Builder builder = builder_after(lowering->module, span);
-    // A dispatch spans 1 to 2^31 threads.
-    Inst *zero =
-        build_with(&builder, SpvOpShiftRightLogical, build_with(&builder, SpvOpISub, span, 1), 31);
+    // A dispatch spans 1 to 2^31 threads. For all that a compiler knows, any bit of this may be
+    // set.
+    Inst *zero = build_with(&builder, SpvOpShiftRightArithmetic,
+                            build_with(&builder, SpvOpISub, span, 1), 31);
+    zero = build_binary(&builder, SpvOpBitwiseAnd, zero, span);
+    uint32_t side = without_casts(operand(bound->comparison, 0)) != bound->counter;
+    Inst *counter = operand(comparison, side);
+    if (!is_int32(counter->type))
+        zero = BUILD(&builder, SpvOpSConvert, counter->type, zero);
     builder = builder_before(lowering->module, comparison);
-    for (uint32_t i = 0; i < 2; i++) {
-        Inst *side = operand(comparison, i);
-        if (side->op != SpvOpConstant)
-            inst_set_operand(comparison, i,
-                             BUILD(&builder, SpvOpBitwiseXor, side->type, side, zero));
-    }
+    inst_set_operand(comparison, side,
+                     BUILD(&builder, SpvOpBitwiseXor, counter->type, counter, zero));
 }
 
 void hide_wrapping_counters(Lowering *lowering) {
@@ -216,13 +227,13 @@ void hide_wrapping_counters(Lowering *lowering) {
             !(copied.count && copied.items[copied.count - 1]->loop == bound->loop))
             PUSH(module->arena, copied, bound);
         else
-            hide(lowering, bound->comparison);
+            hide(lowering, bound, bound->comparison);
     }
     // Backward, so that a guard is in use before a phi takes the place of a value in it.
     for (uint32_t i = copied.count; i--;) {
         const Bound *bound = copied.items[i];
         LoopCopy copy = copy_loop(module, bound->loop, bound->guard);
-        hide(lowering, bound->comparison->scratch);
+        hide(lowering, bound, bound->comparison->scratch);
         forget_copies(copy.entrance, copy.merge);
     }
     // Judging a loop may leave values that nothing uses.

@@ -31,11 +31,12 @@ static void broadcast_by_shuffling(Module *module, Inst *function) {
 
 // The lanes that a workgroup leaves spare still go round loops, with zeros for all that they read,
 // and so could use up the rounds. Their ids may be those of real threads, so they are told by such
-// a zero. Where threads do not cooperate, widening has stopped them already.
+// a zero. Transform feedback has no workgroups, and no need of this.
 static void stop_spare_lanes(Lowering *lowering) {
     Module *module = lowering->module;
     const Lowered *lowered = lowering->lowered;
-    if (!lowered->whole_workgroups || lowered->physical_size[0] % MAX_LANES == 0 ||
+    if (!(lowering->target->features & SHOAL_FEATURE_COMPUTE) ||
+        lowered->physical_size[0] % MAX_LANES == 0 ||
         lowered->workgroup_memory + sizeof(uint32_t) > lowering->target->max_workgroup_memory)
         return;
     Builder builder = builder_at_top(module, lowering->function);

@@ -51,6 +51,8 @@ void repair_dominance(Module *module, Inst *function) {
                 user->op == SpvOpPhi ? builder_at_end(module, place) : builder_before(module, user);
             if (is_access(user) && is_access_chain(operand(user, 0)))
                 builder.before = operand(user, 0);
+            else if (user == place->last)
+                builder = builder_at_end(module, place);
             set_use(use, build_load(&builder, variable));
         }
     }

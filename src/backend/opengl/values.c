@@ -1,0 +1,77 @@
+// Keeps whole values to those that GLSL can write. A block is not a type there, and NVIDIA takes
+// the constructor of an array whose one element is an array for a cast.
+//
+//     buffer Pair { uint a, b; } pair;      =>    buffer Block { uint a, b; } pair;
+//     Pair own = pair;                            struct Pair { uint a, b; };
+//                                                 Pair own = Pair(pair.a, pair.b);
+#include "backend/opengl/forms.h"
+
+#include "backend/opengl/words.h"
+#include "spirv/analysis/values.h"
+#include "spirv/opcodes.h"
+#include "spirv/passes/general.h"
+#include "spirv/passes/shader_forms.h"
+
+// Gives each block a struct type of its own, so that the old one is left as a plain struct, which
+// GLSL can have values of.
+static void separate_block_types(Module *module) {
+    InstList shared = {0};
+    EACH_CHILD (variable, module->globals) {
+        if (variable->op != SpvOpVariable || !is_in_block(variable))
+            continue;
+        Inst *type = type_child(variable->type, 0), *own = inst_clone(module, type);
+        inst_move(own, module->globals, variable);
+        variable->type = type_pointer(module, pointer_storage(variable), own);
+        PUSH(module->arena, shared, type);
+    }
+    for (uint32_t i = 0; i < shared.count; i++) {
+        remove_decoration(shared.items[i], NO_MEMBER, SpvDecorationBlock);
+        shared.items[i]->name = NULL;
+    }
+}
+
+static bool holds_wide_integers(Inst *type) {
+    for (uint32_t i = 0; type->op == SpvOpTypeStruct && i < type->count; i++)
+        if (holds_wide_integers(operand(type, i)))
+            return true;
+    if (type->op == SpvOpTypeArray)
+        return holds_wide_integers(type_child(type, 0));
+    return type_scalar(type)->op == SpvOpTypeInt && type_bits(type) == 64;
+}
+
+// A constant table that cannot stay one is filled as the kernel starts.
+static void fill_tables(Module *module, Inst *function) {
+    EACH_CHILD (table, module->globals) {
+        if (!is_variable_in(table, SpvStorageClassPrivate) || table->count < 2 ||
+            !(holds_nested_array(operand(table, 1)->type, true) ||
+              holds_wide_integers(operand(table, 1)->type)))
+            continue;
+        Builder top = builder_at_top(module, function);
+        build_store(&top, table, operand(table, 1));
+        inst_erase_operands(table, 1, 1);
+        pointer_set_storage(module, table, SpvStorageClassFunction);
+        inst_move(table, top.block, top.block->first);
+    }
+}
+
+// NVIDIA keeps only the low half of a 64-bit integer in a local array, so these become words.
+static void store_wide_integers_as_words(Module *module, Inst *function) {
+    InstList variables = {0};
+    for (Inst *inst = first_block(function)->first; inst->op == SpvOpVariable; inst = inst->next) {
+        Inst *type = type_child(inst->type, 0);
+        if (!op_has(type->op, TRAIT_NUMERIC_TYPE) && holds_wide_integers(type))
+            PUSH(module->arena, variables, inst);
+    }
+    for (uint32_t i = 0; i < variables.count; i++)
+        block_to_words(module, variables.items[i], WORDS_IN_LOCAL, 0);
+    // Whole values of those types are now only constructed and taken apart, which folds.
+    if (variables.count)
+        simplify(module, function);
+}
+
+void simplify_whole_values(Module *module, Inst *function) {
+    fill_tables(module, function);
+    split_aggregate_copies(module, function);
+    store_wide_integers_as_words(module, function);
+    separate_block_types(module);
+}

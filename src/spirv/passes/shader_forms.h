@@ -1,0 +1,17 @@
+// Passes for the back ends whose drivers take shaders, which get some forms wrong. Each takes a
+// lowered module and its one function.
+#pragma once
+
+#include "spirv/module.h"
+
+// split_copies.c
+void split_aggregate_copies(Module *module, Inst *function);
+// Whether the type has an array of arrays in it; with `lone`, one with a single element.
+bool holds_nested_array(const Inst *type, bool lone);
+bool is_in_block(const Inst *pointer);
+
+// components.c
+void simplify_indices(Module *module, Inst *function);
+
+// odd_integers.c
+void simplify_odd_integers(Module *module, Inst *function);
