@@ -5,6 +5,7 @@
 #include "spirv/reflect_texture.h"
 #include "spirv/type_layout.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct Reflector {
@@ -59,11 +60,14 @@ EntryPoint *find_entry(Module *module, const char *name, bool first) {
     return *entry;
 }
 
-static bool has_semantic(const Inst *inst, const char *text) {
+// What follows `start` in one of its semantics, or NULL.
+static const char *find_semantic(const Inst *inst, const char *start) {
+    size_t size = strlen(start);
     for (const Decoration *each = inst->decorations; each; each = each->next)
-        if (each->kind == SpvDecorationUserSemantic && each->text && !strcmp(each->text, text))
-            return true;
-    return false;
+        if (each->kind == SpvDecorationUserSemantic && each->text &&
+            !strncmp(each->text, start, size))
+            return each->text + size;
+    return NULL;
 }
 
 static int32_t decorated_number(const Inst *inst, SpvDecoration kind, int32_t otherwise) {
@@ -144,6 +148,8 @@ static void add_block(Reflector *reflector, shoal_param_kind kind, Inst *variabl
         layout = layout->members[0].layout;
     }
     param->info.layout = layout;
+    const char *size = find_semantic(variable, SEMANTIC_SIZE);
+    param->declared_size = size ? strtoull(size, NULL, 10) : 0;
     if (block->count == 1 && block->member_names)
         add_name(reflector, param, block->member_names[0]);
     add_name(reflector, param, block->name);
@@ -250,7 +256,7 @@ static void add_variable(Reflector *reflector, Inst *variable) {
         add_opaque(reflector, variable, type);
         break;
     case SpvStorageClassPrivate:
-        if (reflector->loose_block && has_semantic(variable, SEMANTIC_UNIFORM))
+        if (reflector->loose_block && find_semantic(variable, SEMANTIC_UNIFORM))
             add_loose_uniform(reflector, variable, type);
         break;
     case SpvStorageClassInput:
@@ -283,7 +289,7 @@ static void add_constant(Reflector *reflector, Inst *constant, int32_t id) {
         param = add_param(reflector, SHOAL_PARAM_CONSTANT, constant, NULL);
         param->info.binding = id;
         param->info.layout = layout_of(&reflector->std430, constant->type);
-        param->info.optional = !has_semantic(constant, SEMANTIC_NO_DEFAULT);
+        param->info.optional = !find_semantic(constant, SEMANTIC_NO_DEFAULT);
     }
     add_name(reflector, param, constant->name);
     param->info.read = param->info.used |= access_to(&reflector->accesses, constant) != 0;
@@ -307,7 +313,7 @@ static Inst *find_loose_block(const Module *module) {
             continue;
         const Inst *type = type_child(global->type, 0);
         SpvStorageClass storage = pointer_storage(global);
-        stand_ins += storage == SpvStorageClassPrivate && has_semantic(global, SEMANTIC_UNIFORM);
+        stand_ins += storage == SpvStorageClassPrivate && find_semantic(global, SEMANTIC_UNIFORM);
         if (storage == SpvStorageClassPushConstant && type->name &&
             !strcmp(type->name, LOOSE_UNIFORMS))
             found = global;

@@ -13,12 +13,15 @@ enum { MAX_PARAMS = 128, VERTEX_LOCAL_SIZE = 256 };
 // On an unused private variable that stands for the next member of LOOSE_UNIFORMS, and has the
 // uniform's name, place in the order, declared type and default.
 #define SEMANTIC_UNIFORM "shoal.uniform"
+// On a block's variable, followed by its size in bytes, where WGSL's @size or @align pads its end.
+#define SEMANTIC_SIZE "shoal.size="
 
 typedef struct Param {
     shoal_param info;
     const char *member_name; // where `info.layout` is that of a block's single member
     // The default of an optional value, in `info.layout`; NULL for a constant.
     const void *default_value;
+    uint64_t declared_size;  // see SEMANTIC_SIZE; or 0
     const char *unsupported; // of a texture that no launch can use: what it is, and the cure
     // In the module that was reflected: the variable or specialization constant, and for a loose
     // uniform or gl_Position its member of that variable (else NO_MEMBER).

@@ -132,6 +132,8 @@ def test_padding_at_the_end_of_a_wgsl_struct_is_taken():
     one = source.replace("TYPE", "S").replace("BIAS", "s.bias")
     shoal.run(one, s=struct.pack("ff24x", 2, 7), o=o)
     assert o[0] == 7
+    with pytest.raises(shoal.ArgumentError, match="the value has 48"):
+        shoal.run(one, s=bytes(48), o=o)
     with pytest.raises(shoal.ArgumentError, match="the value has 32"):
         shoal.run(one.replace("@size(28)", ""), s=bytes(32), o=o)
     kernel = shoal.Kernel(source.replace("TYPE", "array<S, 2>").replace("BIAS", "s[1].bias"))

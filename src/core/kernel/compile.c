@@ -191,11 +191,9 @@ void kernel_reflect(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_opt
     info->name = kernel->source.name;
     kernel->constants = NEW_ARRAY(&kernel->arena, ParamVariant, info->param_count);
     kernel->param_layouts = NEW_ARRAY(&kernel->arena, ParamLayout, info->param_count);
-    const char *wgsl = kernel->language == SHOAL_LANGUAGE_WGSL ? kernel->source.text : NULL;
-    bool hidden_ends = wgsl && (strstr(wgsl, "@size") || strstr(wgsl, "@align"));
     for (uint32_t i = 0; i < info->param_count; i++) {
         kernel->param_layouts[i] = param_layout_of(info->params[i]->layout);
-        kernel->param_layouts[i].hidden_end = hidden_ends;
+        kernel->param_layouts[i].declared_size = kernel->signature->params[i].declared_size;
     }
 }
 

@@ -42,7 +42,7 @@ static void match_bytes(Matcher *matcher, ArrayView view) {
         refuse_item_size(matcher->arena, target->name, wanted, view.item_size);
     }
     if (target->is_value && !wanted->runtime)
-        value_check_bytes(matcher->arena, wanted->layout, matcher->size, wanted->hidden_end,
+        value_check_bytes(matcher->arena, wanted->layout, matcher->size, wanted->declared_size,
                           target->name);
     uint64_t head = wanted->runtime ? MIN(wanted->prefix, matcher->size) : 0;
     if (is_array || wanted->runtime)

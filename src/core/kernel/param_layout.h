@@ -14,8 +14,7 @@ typedef struct ParamLayout {
     uint64_t packed_size; // of an element without its padding
     // Of a runtime array of scalars or vectors with no padding, the numbers in an element; else 0.
     uint32_t plain_width;
-    // WGSL's @size and @align can pad the end of a block, and SPIR-V does not record by how much.
-    bool hidden_end;
+    uint64_t declared_size; // as in Param
 } ParamLayout;
 
 // The layout may be NULL.

@@ -97,12 +97,12 @@ void value_check_limit(Arena *arena, uint64_t size, const char *name) {
                    name);
 }
 
-void value_check_bytes(Arena *arena, const shoal_layout *layout, uint64_t given, bool hidden_end,
-                       const char *name) {
+void value_check_bytes(Arena *arena, const shoal_layout *layout, uint64_t given,
+                       uint64_t declared_size, const char *name) {
     // A C struct may end in padding that the kernel's layout does not count.
     bool exact = layout->kind == SHOAL_LAYOUT_SCALAR || layout->kind == SHOAL_LAYOUT_OPAQUE;
     uint64_t most = exact ? layout->size : round_up(padded_size_of(layout), 16);
-    if (given < layout->size || (given > most && !hidden_end))
+    if (given < layout->size || given > MAX(most, declared_size))
         arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                    "`%s` is %s, of %" PRIu64 " bytes, and the value has %" PRIu64
                    "; match the layout that `shoal check` prints",
@@ -142,7 +142,7 @@ HostArray value_encode(Arena *arena, const ParamLayout *param_layout, const shoa
     const uint8_t *data = arg->data ? arg->data : (const void *)&arg->value;
     if (!arg->type || (layout->kind == SHOAL_LAYOUT_OPAQUE && arg->data)) {
         if (!param_layout->runtime)
-            value_check_bytes(arena, layout, given, param_layout->hidden_end, name);
+            value_check_bytes(arena, layout, given, param_layout->declared_size, name);
         memcpy(value.data, data, size);
         return value;
     }

@@ -10,6 +10,7 @@
 HostArray value_encode(Arena *arena, const ParamLayout *param_layout, const shoal_arg *arg,
                        const char *name);
 void value_check_limit(Arena *arena, uint64_t size, const char *name);
-// Checks the size of raw bytes for a layout that has no runtime array.
-void value_check_bytes(Arena *arena, const shoal_layout *layout, uint64_t given, bool hidden_end,
-                       const char *name);
+// Checks the size of raw bytes for a layout that has no runtime array. `declared_size` is as in
+// ParamLayout.
+void value_check_bytes(Arena *arena, const shoal_layout *layout, uint64_t given,
+                       uint64_t declared_size, const char *name);

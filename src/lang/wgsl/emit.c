@@ -101,6 +101,16 @@ static void decorate_resource(Emitter *e, const Decl *decl, Inst *variable) {
         decorate(e->module, variable, SpvDecorationCoherent, 0);
 }
 
+// Where the last scalar of a type of fixed size ends.
+static uint64_t end_of_scalars(const Type *type) {
+    if (type->kind == TYPE_STRUCT)
+        return type->members[type->count - 1].offset +
+               end_of_scalars(type->members[type->count - 1].type);
+    if (type->kind == TYPE_ARRAY && type->count)
+        return (uint64_t)(type->count - 1) * element_stride(type) + end_of_scalars(type->element);
+    return type->size;
+}
+
 static void emit_variable(Emitter *e, Decl *decl) {
     bool block = decl->space >= SPACE_UNIFORM && decl->space != SPACE_HANDLE;
     Inst *type = block ? wgsl_emit_block_type(e, decl) : wgsl_emit_type(e, decl->type, LAYOUT_NONE);
@@ -119,6 +129,9 @@ static void emit_variable(Emitter *e, Decl *decl) {
     place.base->line = e->builder.line;
     if (is_resource(decl))
         decorate_resource(e, decl, place.base);
+    if (block && decl->type->size > round_up(end_of_scalars(decl->type), 16))
+        decorate_text(e->module, place.base, SpvDecorationUserSemantic,
+                      arena_format(e->module->arena, SEMANTIC_SIZE "%u", decl->type->size));
     if (block && decl->type->kind != TYPE_STRUCT) {
         place.indices = NEW(e->c->arena, Inst *);
         place.indices[place.count++] = constant_u32(e->module, 0);
