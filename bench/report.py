@@ -2,7 +2,7 @@
 """Rewrites the tables and the chart of docs/performance.md from shoal-bench's --output files.
 
 Give it the files of a machine with a GPU and of one without, in any order. Where two hold the same
-case, the later one counts. What has not been measured is shown as such.
+case, the later one counts. A table whose section is in none of them is left as it is.
 """
 
 import argparse
@@ -27,6 +27,11 @@ PEERS = {
     "opencl": "OpenCL",
     "opengl": "OpenGL",
     "serial": "one thread of C",
+    "plain-c": "plain C",
+    "host": "built-in device",
+    "host-compiled": "compiled",
+    "host-interpreter": "interpreted",
+    "pocl": "on PoCL",
 }
 PLAIN = "cuda opencl opengl"
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -142,6 +147,7 @@ SECTIONS = {
     "end-to-end-large": "Large, end to end",
     "end-to-end-small": "Small, end to end",
 }
+LATENCIES = {"cpu-latency": "The fixed costs"}
 
 
 def read(paths: list[Path]) -> dict[str, Machine]:
@@ -163,6 +169,12 @@ def read(paths: list[Path]) -> dict[str, Machine]:
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+
+
+def ratio(value: float) -> str:
+    if math.isnan(value):
+        return "failed"
+    return f"{figure(value) if value >= 0.1 else format(value, '.2g')}{TIMES}"
 
 
 def duration(seconds: float) -> str:
@@ -241,7 +253,7 @@ def section_table(machine: Machine, section: str) -> str:
         ]
         for case, row in rows.items()
     ]
-    return table([SECTIONS[section], *(PEERS[peer] for peer in peers)], lines)
+    return table([(SECTIONS | LATENCIES)[section], *(PEERS[peer] for peer in peers)], lines)
 
 
 def all_times(machine: Machine) -> str:
@@ -252,9 +264,31 @@ def device_table(machine: Machine) -> str:
     rows = [
         [PEERS.get(peer, "machine"), device]
         for peer, device in machine.devices.items()
-        if peer not in ("shoal", "command", "serial", "wgpu-split", "cuda-tuned")
+        if peer not in ("shoal", "command", "serial", "wgpu-split", "cuda-tuned", "pocl")
+        and not peer.startswith("host-")
     ]
     return table(["", "device"], rows)
+
+
+def cpu_kernel_table(machine: Machine) -> str:
+    """Each peer's speed as a multiple of plain C's."""
+    cases = machine.section("cpu")
+    wanted = ("host-compiled", "host-interpreter", "pocl", "wgpu")
+    peers = [peer for peer in wanted if peer in machine.cases[cases[0]]]
+    plain = {case: machine.result(case, "plain-c").seconds for case in cases}
+    speeds = {
+        peer: {case: plain[case] / machine.result(case, peer).seconds for case in cases}
+        for peer in peers
+    }
+    rows = [
+        [case.split("/")[1], duration(plain[case]), *(ratio(speeds[peer][case]) for peer in peers)]
+        for case in cases
+    ]
+    for label, summary in (("geometric mean", geometric_mean), ("the worst", min)):
+        measured = ([speed for speed in speeds[peer].values() if speed > 0] for peer in peers)
+        rows.append([f"**{label}**", "", *(f"**{ratio(summary(each))}**" for each in measured)])
+    kernels = table(["Speed-up over plain C", "its time", *(PEERS[peer] for peer in peers)], rows)
+    return kernels + "\n\n" + section_table(machine, "cpu-latency")
 
 
 def chart_panel(machine: Machine, title: str, cases: list[str], left: int) -> list[str]:
@@ -311,21 +345,25 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path)
     machines = read(parser.parse_args().files)
     gpu, cpu = machines["gpu"], machines["cpu"]
-    blocks = {
-        "gpu targets": target_table(gpu, GPU_TARGETS) + "\n\n" + orbits_sentence(gpu),
-        "cpu targets": target_table(cpu, CPU_TARGETS),
-        "gpu times": device_table(gpu) + "\n\n" + all_times(gpu),
-        "cpu times": device_table(cpu) + "\n\n" + all_times(cpu),
-    }
+    blocks = {}
+    if gpu.section("trip"):
+        blocks["gpu targets"] = target_table(gpu, GPU_TARGETS) + "\n\n" + orbits_sentence(gpu)
+        blocks["gpu times"] = device_table(gpu) + "\n\n" + all_times(gpu)
+        (DOCS / "performance.svg").write_text(chart(gpu), encoding="utf-8")
+    if cpu.section("trip"):
+        blocks["cpu targets"] = target_table(cpu, CPU_TARGETS)
+        blocks["cpu times"] = device_table(cpu) + "\n\n" + all_times(cpu)
+    for name, machine in (("few cores", cpu), ("many cores", gpu)):
+        if machine.section("cpu"):
+            blocks[name] = cpu_kernel_table(machine)
     page = DOCS / "performance.md"
     text = re.sub(
-        r"<!-- report\.py: (.*?) -->.*?<!-- end -->",
-        lambda match: f"<!-- report.py: {match[1]} -->\n{blocks[match[1]]}\n<!-- end -->",
+        r"(<!-- report\.py: (.*?) -->)\n(.*?)\n<!-- end -->",
+        lambda match: f"{match[1]}\n{blocks.get(match[2], match[3])}\n<!-- end -->",
         page.read_text(encoding="utf-8"),
         flags=re.DOTALL,
     )
     page.write_text(text, encoding="utf-8")
-    (DOCS / "performance.svg").write_text(chart(gpu), encoding="utf-8")
 
 
 if __name__ == "__main__":
