@@ -155,7 +155,7 @@ static Scalar *update(Emitter *out, SpvOp op, MemoryPlace place, Scalar *value, 
 static Scalar *update_lanes(Emitter *out, const Inst *inst, MemoryPlace place, Scalar *value,
                             Scalar *expected, bool alone) {
     Code *code = out->code;
-    if (out->stepping != STEP_LANES)
+    if (out->stepping != STEP_LANES || (inst->op == SpvOpAtomicLoad && c_has_one_address(&place)))
         return update(out, inst->op, place, value, expected, alone);
     if (alone && c_is_host(out) && inst->op == SpvOpAtomicLoad)
         return c_load(out, place).parts[0];

@@ -1,6 +1,8 @@
 // What can be said of a condition in all lanes without comparing vectors.
 #include "emit/emitter.h"
 
+#include "spirv/opcodes.h"
+
 // A comparison as "low <= value <= high", where an end is the other operand plus a constant.
 typedef struct Bound {
     Scalar *value, *limit;
@@ -10,7 +12,7 @@ typedef struct Bound {
 
 void c_note_test(Emitter *out, SpvOp op, Scalar *result, Scalar *const *operands, uint32_t count) {
     bool logical = op == SpvOpLogicalAnd || op == SpvOpLogicalOr || op == SpvOpLogicalNot;
-    bool compares = op >= SpvOpIEqual && op <= SpvOpSLessThanEqual && operands[0]->kind == KIND_U32;
+    bool compares = op_has(op, TRAIT_INTEGER_COMPARISON) && operands[0]->kind == KIND_U32;
     if (!result->varying || result->test || !(logical || compares))
         return;
     result->test = op;
@@ -24,6 +26,8 @@ void c_note_test(Emitter *out, SpvOp op, Scalar *result, Scalar *const *operands
 }
 
 Scalar *c_fold_test(Emitter *out, SpvOp op, Scalar *a, Scalar *b) {
+    if (op_has(op, TRAIT_INTEGER_EQUALITY) && a->constant && b->constant)
+        return code_constant(out->code, KIND_BOOL, (a->bits == b->bits) == (op == SpvOpIEqual));
     if (op == SpvOpLogicalNot && a->constant)
         return code_constant(out->code, KIND_BOOL, !a->bits);
     if ((op != SpvOpLogicalAnd && op != SpvOpLogicalOr) || !(a->constant || b->constant))
@@ -34,7 +38,7 @@ Scalar *c_fold_test(Emitter *out, SpvOp op, Scalar *a, Scalar *b) {
 
 // False unless it orders an affine value and a shared one.
 static bool find_bound(const Scalar *test, bool outcome, Bound *bound) {
-    if (test->test < SpvOpUGreaterThan || test->test > SpvOpSLessThanEqual)
+    if (!op_has(test->test, TRAIT_INTEGER_ORDER))
         return false;
     // The opcodes run >, >=, <, <=, each unsigned and then signed.
     uint32_t number = test->test - SpvOpUGreaterThan;
@@ -100,7 +104,7 @@ static bool value_in_lane(const Scalar *scalar, uint32_t lane, uint32_t *value) 
     if (!scalar->test || scalar->depth > MAX_TEST_DEPTH ||
         !value_in_lane(scalar->tested[0], lane, &a) || !value_in_lane(scalar->tested[1], lane, &b))
         return scalar->constant;
-    if (scalar->test >= SpvOpUGreaterThan) {
+    if (op_has(scalar->test, TRAIT_INTEGER_ORDER)) {
         uint32_t number = scalar->test - SpvOpUGreaterThan, flip = number % 2 << 31;
         a ^= flip;
         b ^= flip;

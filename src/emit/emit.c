@@ -64,7 +64,8 @@ static void add_buffer(Emitter *out, Text *text, Inst *variable, uint32_t slot, 
     root->read_only = !written && !options->aliased;
     out->roots[variable->id] = root;
     // What another thread writes changes behind the back of a restricted pointer.
-    bool restricted = !options->aliased && !(written && out->structure.synchronizes);
+    bool restricted = !options->aliased &&
+                      !(written && (out->structure.synchronizes || variable == out->fault_log));
     const char *type = code_expand(out->code, written || options->aliased ? "$T" : "const $T",
                                    c_stored_type(root->unit, 1));
     text_format(text, "%s%s *%s%s", space, type, restricted ? out->code->syntax->restricted : "",
@@ -120,11 +121,11 @@ static Text emit_once(Emitter *out, Grid grid, uint32_t serial, Text opening(Emi
     memset(out->roots, 0, module->bound * sizeof *out->roots);
     out->tables = text_new(arena);
     out->variables = text_new(arena);
-    out->private_size = 0;
+    out->private_size = out->stack_size = 0;
     out->transposers.count = 0;
     out->stale = false;
-    out->speculation.allowed = out->speculation.wanted;
-    out->speculation.count = 0;
+    out->speculation.allowed = out->speculation.wanted && out->speculation.most;
+    out->speculation.count = out->speculation.settled = 0;
     out->cost = (Cost){.rounds = 1, .idling = 1};
     Text head = opening(out);
     c_flow(out);
@@ -149,16 +150,17 @@ static Text emit_once(Emitter *out, Grid grid, uint32_t serial, Text opening(Emi
 
 Text c_function(Emitter *out, Grid grid, uint32_t serial, Text opening(Emitter *out)) {
     Module *module = out->module;
-    out->structure = find_structure(module, module->entries.items[0]->function);
+    out->structure = find_structure(module, module->entries.items[0]->function, out->fault_log);
     out->varying = NEW_ARRAY(module->arena, uint32_t, module->bound);
     out->per_row = NEW_ARRAY(module->arena, uint32_t, module->bound);
     out->uneven = NEW_ARRAY(module->arena, bool, module->bound);
+    out->speculation.most = UINT32_MAX;
     out->stepping = grid.lanes > 1 ? STEP_LANES : STEP_ALONE;
     if (out->options->dialect == DIALECT_CUDA && out->structure.has_subgroups)
         out->stepping = STEP_WARP;
     for (uint32_t pass = 1;; pass++) {
         Text text = emit_once(out, grid, serial, opening);
-        if (!out->stale || (grid.lanes == 1 && !out->turns.interleaved))
+        if (!out->stale || (grid.lanes == 1 && !out->turns.interleaved && !out->speculation.wanted))
             return text;
         if (pass == HOPEFUL_PASSES && grid.lanes > 1) {
             memset(out->varying, 0xff, module->bound * sizeof *out->varying);
@@ -234,10 +236,11 @@ static Text emit_for_cpu(Emitter *out) {
 Emitter c_emitter_new(Module *module, const Lowered *lowered, const EmitOptions *options) {
     Arena *arena = module->arena;
     Inst *function = module->entries.items[0]->function;
-    Emitter out = {
-        NEW(arena, Code),      module, lowered, options, find_structure(module, function),
-        .turns.most_groups = 1};
+    Emitter out = {NEW(arena, Code), module, lowered, options, .turns.most_groups = 1};
     *out.code = (Code){arena, options->dialect, syntax_of(options->dialect)};
+    if (lowered->fault_slot != NOWHERE)
+        out.fault_log = c_find_parameters(&out)[lowered->fault_slot];
+    out.structure = find_structure(module, function, out.fault_log);
     out.values = NEW_ARRAY(arena, Value, module->bound);
     out.roots = NEW_ARRAY(arena, const Root *, module->bound);
     out.shapes = NEW_ARRAY(arena, Shape *, module->bound);

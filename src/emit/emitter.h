@@ -88,23 +88,25 @@ typedef struct Turns {
     uint32_t most_groups; // if not 1, it runs `groups` whole workgroups along x
     bool interleaved;     // a turn may stop part of the way through
     bool spinning;        // threads may wait for one another in loops
-    uint32_t stops, dispatch_line;
+    uint32_t stops, dispatch_line, top_depth;
     Text resumes;
 } Turns;
 
 typedef struct Speculation {
     bool wanted, allowed; // in this function, and at this point of it
     bool repeats_stores;  // running a thread twice does no harm
-    uint32_t count;
+    uint32_t count;       // of the tests so far
+    uint32_t settled;     // those that every turn has passed before any gets this far
+    uint32_t most;        // that may be made
 } Speculation;
 
-// A buffer's square of transposed scalars, which the loads near one index share.
-typedef struct Transposer {
+// The accesses to a buffer at indices that are a constant apart.
+typedef struct Stream {
     const Root *root;
     const Scalar *anchor;
     Kind kind;
-    const char *name;
-} Transposer;
+    const char *name; // of the square of transposed scalars that they share
+} Stream;
 
 typedef struct Emitter {
     Code *code;
@@ -112,14 +114,16 @@ typedef struct Emitter {
     const Lowered *lowered;
     const EmitOptions *options;
     Structure structure;
-    Ranges *ranges; // NULL unless optimising
+    const Inst *fault_log; // or NULL
+    Ranges *ranges;        // NULL unless optimising
     Stepping stepping;
     uint32_t local_size[3];
     bool flat; // work-items follow the local index, and not x, y and z
     Turns turns;
     Speculation speculation;
     const SpvOp *accumulators; // by slot, as in EmittedForHost
-    LIST(Transposer) transposers;
+    LIST(Stream) transposers;
+    Stream prefetched; // last
 
     // By id.
     Value *values;
@@ -137,6 +141,8 @@ typedef struct Emitter {
     uint32_t polls;         // loads so far that may see another thread's writes
     Text tables, variables; // declarations outside the kernel, and at its top
     uint64_t private_size;
+    uint64_t stack_size; // of workgroup memory that is on a CPU's stack
+    Scalar *stride;      // of the innermost loop, if that strides and this is known
     Cost cost;
 } Emitter;
 

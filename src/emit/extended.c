@@ -51,6 +51,9 @@ static Scalar *component(Emitter *out, const Inst *inst, Scalar *const *operands
         c_unsupported(out, "extended instruction", op);
     if (functions[op])
         return c_call(out, functions[op], operands, count);
+    // The code that follows faults is full of these, once its checks are known to pass.
+    if (op == GLSLstd450UMax && operands[0]->constant && operands[1]->constant)
+        return operands[operands[1]->bits > operands[0]->bits];
     Scalar *unclamped = c_assume_unclamped(out, op, operands);
     if (unclamped)
         return unclamped;
@@ -76,13 +79,24 @@ static Value pack(Emitter *out, const Inst *inst) {
     return c_bitcast(out, fields, KIND_U32);
 }
 
+// The built-in CPU device divides. With the reciprocal in two parts, a fused multiply-add gives the
+// same for every 8-bit and 16-bit field.
+static Scalar *normalize(Emitter *out, Scalar *field, uint32_t most) {
+    Code *code = out->code;
+    Scalar *reciprocal = code_real(code, KIND_F32, 1.0 / most);
+    if (c_is_host(out) && out->options->cpu_lanes >= 8)
+        return APPLY(code, KIND_F32, "fma($0, $1, $0 * $2)", field, reciprocal,
+                     code_real(code, KIND_F32, 1.0 / most - (float)(1.0 / most)));
+    return out->exact || c_is_host(out) ? c_divide(out, field, code_real(code, KIND_F32, most))
+                                        : c_multiply(out, field, reciprocal);
+}
+
 static Value unpack(Emitter *out, const Inst *inst) {
     Code *code = out->code;
     uint32_t op = literal(inst, 1), bits = 32 / type_components(inst->type);
     bool is_signed = is_signed_packing(op);
     Value word = c_operand(out, inst, 2), value = c_bitcast(out, word, integer_kind(bits));
     uint32_t most = (1U << (bits - is_signed)) - 1;
-    Scalar *top = code_real(code, KIND_F32, most);
     for (uint32_t i = 0; i < value.count; i++) {
         Scalar **part = &value.parts[i];
         if (op == GLSLstd450UnpackHalf2x16) {
@@ -95,8 +109,7 @@ static Value unpack(Emitter *out, const Inst *inst) {
             continue;
         }
         *part = APPLY(code, KIND_F32, is_signed ? "to_$R(@0)" : "to_$R(as_$I($0))", *part);
-        *part = out->exact ? c_divide(out, *part, top)
-                           : c_multiply(out, *part, code_real(code, KIND_F32, 1.0 / most));
+        *part = normalize(out, *part, most);
         if (is_signed)
             *part = APPLY(code, KIND_F32, "fmax($0, ($T)-1)", *part);
     }

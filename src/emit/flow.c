@@ -206,7 +206,8 @@ static const char *unroll(Emitter *out, const Node *loop, uint32_t size) {
 
 // Whether a masked loop moves consecutive lanes on by more than they cover, as a grid-stride loop
 // does. It then suits memory better for every turn to go round once before any goes round again.
-static bool strides(Emitter *out, const Node *loop) {
+// Gives the step, or NULL for any other loop.
+static Inst *find_stride(Emitter *out, const Node *loop) {
     for (Inst *phi = loop->block->first; phi->op == SpvOpPhi; phi = phi->next) {
         const Value *value = &out->values[phi->id];
         for (uint32_t i = 0;
@@ -215,12 +216,13 @@ static bool strides(Emitter *out, const Node *loop) {
             uint64_t step = UINT32_MAX;
             if (next->op != SpvOpIAdd || (operand(next, 0) != phi && operand(next, 1) != phi))
                 continue;
-            constant_value(operand(next, operand(next, 0) == phi), &step);
+            Inst *stride = operand(next, operand(next, 0) == phi);
+            constant_value(stride, &step);
             if (step > code_span(out->code))
-                return loop->masked;
+                return loop->masked ? stride : NULL;
         }
     }
-    return false;
+    return NULL;
 }
 
 static void count_carried(Emitter *out, const Node *loop) {
@@ -237,7 +239,12 @@ static void count_carried(Emitter *out, const Node *loop) {
 static void rounds(Emitter *out, Node *node, Context context) {
     uint32_t polls = out->polls, epoch = out->code->epoch, guesses = out->speculation.count;
     out->speculation.allowed &= !node->commits;
-    node->strides = c_is_host(out) && strides(out, node);
+    Inst *stride = c_is_host(out) ? find_stride(out, node) : NULL;
+    Scalar *outer_stride = out->stride;
+    node->strides = stride;
+    out->stride = stride && (stride->op == SpvOpConstant || out->values[stride->id].parts)
+                      ? c_scalar(out, stride)
+                      : NULL;
     count_carried(out, node);
     code_open(out->code, "for (;;)");
     if (c_is_host(out) &&
@@ -246,6 +253,7 @@ static void rounds(Emitter *out, Node *node, Context context) {
     c_begin_round(out, node);
     statements(out, node->arms[0], context);
     code_close(out->code);
+    out->stride = outer_stride;
     if (out->polls != polls && out->turns.spinning)
         learn(out, &node->spins);
     if (out->code->epoch != epoch)

@@ -53,8 +53,7 @@ static uint32_t extent(const Emitter *out, uint32_t axis) {
 static void set_block(Emitter *out, Grid grid) {
     uint32_t one_turn[3] = {grid.lanes * grid.columns, grid.rows, 1};
     for (uint32_t axis = 0; axis < 3; axis++)
-        out->turns.threads[axis] =
-            out->turns.interleaved || grid.lanes == 1 ? extent(out, axis) : one_turn[axis];
+        out->turns.threads[axis] = out->turns.interleaved ? extent(out, axis) : one_turn[axis];
 }
 
 static HostFunction emit_function(Emitter *out, Grid grid, bool speculate) {
@@ -64,7 +63,7 @@ static HostFunction emit_function(Emitter *out, Grid grid, bool speculate) {
     for (uint32_t i = 0; i < out->transposers.count; i++)
         code_repeat(
             code, &function.empty_squares,
-            arena_format(code->arena, "%s->step = ~0ull; ", out->transposers.items[i].name));
+            arena_format(code->arena, "%s->key = NO_SQUARE; ", out->transposers.items[i].name));
     function.scratch_size = code->shared.size + code->frame.size * c_frame_count(out);
     return function;
 }
@@ -111,7 +110,7 @@ static Grid choose_grid(const Emitter *out, uint32_t lanes) {
     uint32_t room = MIN(MAX_OPERATIONS / MAX(out->code->operations, 1),
                         MAX_LANE_MEMORY / MAX(out->private_size * lanes, 1));
     room = MIN(room, registers * 3 / 4 / MAX(cost->carried, 1));
-    if (out->structure.has_barriers && columns * rows <= MIN(room, MAX_VECTORS) &&
+    if (out->structure.has_barriers && columns * rows <= MIN(room, 2 * MAX_VECTORS) &&
         columns == even_share(columns, columns))
         return (Grid){lanes, columns, rows};
     if (cost->row_shared && cost->column_shared && out->code->rows > 1) {
@@ -257,8 +256,8 @@ EmittedForHost emit_for_host(Module *module, const Lowered *lowered, const EmitO
     set_block(&out, grid);
 
     HostFunction fast = {text_new(arena), text_new(arena)}, general = fast;
-    bool speculate =
-        grid.lanes > 1 && !out.structure.has_subgroups && out.code->operations <= MAX_OPERATIONS;
+    bool speculate = options->optimize && !out.turns.spinning && !out.structure.has_subgroups &&
+                     out.code->operations <= MAX_OPERATIONS;
     if (speculate)
         fast = emit_function(&out, grid, true);
     if (!speculate || out.speculation.count)

@@ -59,6 +59,25 @@ static const char *first_lane(Emitter *out, const Address *address) {
                               (unsigned long long)address->index->step->bits * code->lanes);
 }
 
+// A processor's own prefetching falls behind when a kernel has several streams, or jumps about.
+static void prefetch(Emitter *out, const MemoryPlace *place, const Address *address) {
+    enum { AHEAD = 2048 }; // bytes
+    Code *code = out->code;
+    bool strides = out->stride && !c_differs(out->stride);
+    if (place->root->space != SPACE_GLOBAL || !address->index->placed ||
+        (!strides && out->cost.rounds > 1))
+        return;
+    // One stream serves all the indices that are a constant apart.
+    if (out->prefetched.root == place->root &&
+        out->prefetched.anchor == place->terms->index->anchor)
+        return;
+    out->prefetched = (Stream){place->root, place->terms->index->anchor};
+    code_line(code, "__builtin_prefetch((const void *)((u64)(%s) + %s));", first_lane(out, address),
+              strides ? arena_format(code->arena, "(u64)%s * %u", code_use(out->stride),
+                                     kind_bits(stored_kind(place)) / 8)
+                      : arena_format(code->arena, "%d", AHEAD));
+}
+
 // Whether every vector has an active lane at a known place in workgroup memory. Whole aligned
 // vectors can then be read and written there, which the compiler keeps in registers.
 static bool is_known_place(const Emitter *out, const MemoryPlace *place, const Scalar *index) {
@@ -72,10 +91,10 @@ static uint32_t misalignment(const Emitter *out, const MemoryPlace *place, const
 
 static const char *transposer_for(Emitter *out, const MemoryPlace *place, const Address *address) {
     Code *code = out->code;
-    Transposer wanted = {place->root, place->terms->next ? NULL : place->terms->index->anchor,
-                         stored_kind(place)};
+    Stream wanted = {place->root, place->terms->next ? NULL : place->terms->index->anchor,
+                     stored_kind(place)};
     for (uint32_t i = 0; wanted.anchor && i < out->transposers.count; i++) {
-        const Transposer *made = &out->transposers.items[i];
+        const Stream *made = &out->transposers.items[i];
         if (made->root == wanted.root && made->anchor == wanted.anchor && made->kind == wanted.kind)
             return made->name;
     }
@@ -122,6 +141,7 @@ const char *c_host_load(Emitter *out, const MemoryPlace *place) {
                             first_lane(out, &address), misalignment(out, place, address.index));
     if (has_step(address.index, 1)) {
         c_charge(out, 6, 1);
+        prefetch(out, place, &address);
         return arena_format(arena, "load_adjacent_%s(%s, %s)", address.type,
                             first_lane(out, &address), lanes_of(out));
     }
@@ -143,6 +163,7 @@ bool c_host_store(Emitter *out, const MemoryPlace *place, const char *value) {
     Address address = address_of(out, place);
     if (has_step(address.index, 1)) {
         c_charge(out, 6, 2);
+        prefetch(out, place, &address);
         code_line(code, "%s_%s(%s, %s, %s);",
                   is_known_place(out, place, address.index) ? "store_blended" : "store_adjacent",
                   address.type, first_lane(out, &address), lanes_of(out), value);

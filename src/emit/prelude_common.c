@@ -41,7 +41,7 @@ const Helper common_helpers[] = {
                           "    $T sign = low_bits_$T(count) ^ low_bits_$T(count) >> 1;\n"
                           "    return (extract_bits_$T(x, offset, count) ^ sign) - sign;\n"
                           "}"},
-    {"highest_bit_$T", "#define highest_bit_$T(x) (($T)($B - 1) - leading_zeros_$T(x))"},
+    {"highest_bit_$T", "#define highest_bit_$T(x) (($S)($B - 1) - leading_zeros_$T(x))"},
     {"reverse_bits_$T", "HELPER $T reverse_bits_$T($T x) {\n"
                         "    $S mask = ($S)(-1);\n"
                         "    for (u32 step = $B / 2; step; step /= 2) {\n"

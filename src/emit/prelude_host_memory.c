@@ -168,24 +168,23 @@ const Helper host_memory_helpers[] = {
      "    }\n"
      "}"},
 
+    {"NO_SQUARE", "#define NO_SQUARE 0xffffffff80000000 // a step and index that no active lane has"},
     {"Transposer_$V",
      "// A square of an array that does not change: for each lane, the scalars from its own index on.\n"
      "typedef struct {\n"
-     "    u64 step; // between the lanes' indices; more than any u32 while it is empty\n"
-     "    u32 first;\n"
+     "    u64 key; // the step between the lanes' indices, and below that the first of them\n"
      "    $T columns[$N];\n"
      "} Transposer_$T;"},
     {"transpose_$V",
-     "RARE void transpose_$T(Transposer_$T *square, const $S *p, u64 length, u32 first, u32 step) {\n"
-     "    square->first = first;\n"
-     "    square->step = step;\n"
+     "// Gives the first column. Near the array's end, it makes no others.\n"
+     "RARE const $T *transpose_$T(Transposer_$T *square, const $S *p, u64 length, u32 first, u32 step) {\n"
      "    if (unlikely(first + (u64)step * ($N - 1) + $N > length)) {\n"
-     "        for (u32 k = 0; k < $N; k++) {\n"
-     "            $X index = first + k + step * lane_numbers_$X();\n"
-     "            square->columns[k] = gather_$T(p, index, index < (u32)length, false);\n"
-     "        }\n"
-     "        return;\n"
+     "        $X index = first + step * lane_numbers_$X();\n"
+     "        square->key = NO_SQUARE;\n"
+     "        square->columns[0] = gather_$T(p, index, index < (u32)length, false);\n"
+     "        return square->columns;\n"
      "    }\n"
+     "    square->key = (u64)step << 32 | first;\n"
      "    $T x[$N];\n"
      "    EACH(lane, $N) {\n"
      "        const $S *row = p + first + (u64)step * lane;\n"
@@ -194,12 +193,13 @@ const Helper host_memory_helpers[] = {
      "    }\n"
      "    unzip_$T(x, $N);\n"
      "    EACH(k, $N) square->columns[k] = x[k];\n"
+     "    return square->columns;\n"
      "}"},
     {"load_transposed_$V",
      "HELPER $T load_transposed_$T(Transposer_$T *square, const $S *p, u64 length, u32 first, u32 step) {\n"
-     "    if (unlikely(first - square->first >= $N || step != square->step))\n"
-     "        transpose_$T(square, p, length, first, step);\n"
-     "    return square->columns[first - square->first];\n"
+     "    u64 column = ((u64)step << 32 | first) - square->key;\n"
+     "    return *(unlikely(column >= $N) ? transpose_$T(square, p, length, first, step)\n"
+     "                                    : &square->columns[column]);\n"
      "}"},
     {0},
 };

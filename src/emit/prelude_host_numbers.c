@@ -88,7 +88,10 @@ const Helper host_number_helpers[] = {
     {"i8", "typedef signed char i8;"},
     {"$V", "typedef $S $T __attribute__((vector_size($B * $N / 8)));"},
     {"as_$V", "#define as_$T(x) (($T)(x))"},
-    {"as_$T", "#define as_$T(x) ((union { __typeof__(+(x)) from; $T to; }){x}.to)"},
+    {"as_$T",
+     "#define as_$T(x) ({ \\\n"
+     "    __auto_type from_ = +(x); \\\n"
+     "    (union { __typeof__(from_) from; $T to; }){from_}.to; })"},
     {"to_$V", "#define to_$T(x) __builtin_convertvector(x, $T)"},
     {"splat_$V", "HELPER $T splat_$T($S x) { return x - ($T){0}; }"},
     {"lane_numbers_$V", "#define lane_numbers_$T() (($T){$#})"},

@@ -12,14 +12,9 @@
 
 enum { NO_GUESS = -1 };
 
-static bool is_fault_record(const Emitter *out, const Inst *variable) {
-    const Decoration *binding = find_decoration(variable, NO_MEMBER, SpvDecorationBinding);
-    return binding && binding->value == out->lowered->fault_slot;
-}
-
 static bool is_user_access(const Emitter *out, const Inst *inst) {
     return is_access_to(inst, SpvStorageClassStorageBuffer) &&
-           !is_fault_record(out, access_variable(inst));
+           access_variable(inst) != out->fault_log;
 }
 
 bool c_can_repeat_stores(const Emitter *out, Inst *function) {
@@ -31,8 +26,19 @@ bool c_can_repeat_stores(const Emitter *out, Inst *function) {
 }
 
 void c_note_effect(Emitter *out, const Inst *inst) {
-    if (!out->speculation.repeats_stores && is_user_access(out, inst) && access_writes(inst))
-        out->speculation.allowed = false;
+    Speculation *speculation = &out->speculation;
+    // Workgroup memory starts afresh only if the whole workgroup does.
+    bool lasts = is_access_to(inst, SpvStorageClassWorkgroup)
+                     ? !out->turns.interleaved
+                     : !speculation->repeats_stores && is_user_access(out, inst);
+    if (!lasts || !access_writes(inst))
+        return;
+    speculation->allowed = false;
+    // One turn must not get here while another has still to make a test.
+    if (c_frame_count(out) > 1 && speculation->count > speculation->settled) {
+        speculation->most = speculation->settled;
+        out->stale = true;
+    }
 }
 
 uint32_t c_count_jumps(const Node *node, const Node *construct, const Join *target) {
@@ -63,7 +69,7 @@ static bool reports_fault(const Emitter *out, const Node *arm) {
     for (; arm; arm = arm->next)
         if (arm->kind == NODE_BLOCK)
             EACH_CHILD (inst, arm->block)
-                if (is_access(inst) && is_fault_record(out, access_variable(inst)))
+                if (is_access(inst) && access_variable(inst) == out->fault_log)
                     return true;
     return false;
 }
@@ -136,7 +142,7 @@ static int working_arm(const Node *branch, const Scalar *condition) {
 static void give_up_unless(Emitter *out, Scalar *holds) {
     code_line(out->code, "if (unlikely(!(%s))) return false;",
               code_join(out->code, code_use(holds), " && "));
-    out->speculation.count++;
+    out->speculation.allowed &= ++out->speculation.count < out->speculation.most;
 }
 
 // Tests that every active lane has that outcome, unless that takes vectors and they are not wanted.
@@ -159,7 +165,8 @@ int c_speculate(Emitter *out, const Node *branch, Scalar *condition) {
         return NO_GUESS;
     if (condition->constant) {
         int arm = !condition->bits != branch->inverted;
-        return out->code->lanes > 1 && can_leave_out(branch, branch->arms[!arm]) ? arm : NO_GUESS;
+        return out->options->cpu_lanes && can_leave_out(branch, branch->arms[!arm]) ? arm
+                                                                                    : NO_GUESS;
     }
     if (!out->speculation.allowed || c_is_known_to_vary(out, condition))
         return NO_GUESS;

@@ -1,12 +1,14 @@
 #include "emit/structure.h"
 
 #include "spirv/analysis/cfg.h"
+#include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 
 enum { MAX_DEPTH = 2048 };
 
 typedef struct Finder {
     Arena *arena;
+    const Inst *fault_log;
     Structure structure;
     Join **open; // by block id: the joins of the constructs that we are inside
     Node *inside, *loop;
@@ -184,7 +186,8 @@ static Node *find_block(Finder *finder, Inst *block) {
         structure->has_subgroups |= subgroup || (barrier && !is_workgroup_barrier(inst));
         structure->has_barriers |= is_workgroup_barrier(inst);
         structure->synchronizes |=
-            barrier || inst->op == SpvOpMemoryBarrier || op_is_atomic(inst->op);
+            barrier || inst->op == SpvOpMemoryBarrier ||
+            (op_is_atomic(inst->op) && access_variable(inst) != finder->fault_log);
         finder->inside->cooperative |= subgroup || barrier;
     }
     return node_new(finder, NODE_BLOCK, block);
@@ -261,8 +264,8 @@ static void find_carried(Finder *finder, Inst *function) {
     }
 }
 
-Structure find_structure(Module *module, Inst *function) {
-    Finder finder = {.arena = module->arena};
+Structure find_structure(Module *module, Inst *function, const Inst *fault_log) {
+    Finder finder = {.arena = module->arena, .fault_log = fault_log};
     finder.open = NEW_ARRAY(finder.arena, Join *, module->bound);
     finder.structure.blocks = NEW_ARRAY(finder.arena, BlockPlace, module->bound);
     Node *kernel = finder.structure.kernel = enter(&finder, NODE_KERNEL, NULL, NULL);

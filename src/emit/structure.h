@@ -73,6 +73,7 @@ typedef struct Structure {
     bool synchronizes; // threads may pass data through memory
 } Structure;
 
-Structure find_structure(Module *module, Inst *function);
+// Reporting a fault, through `fault_log`, passes no data between threads. That may be NULL.
+Structure find_structure(Module *module, Inst *function, const Inst *fault_log);
 
 bool is_workgroup_barrier(const Inst *inst);

@@ -57,6 +57,7 @@ void c_open_turns(Emitter *out) {
     code_line(code, "u8 *const frame = frames%s;",
               are_coroutines(out) ? " + turn * frame_size" : "");
     turns->dispatch_line = code->lines.count;
+    turns->top_depth = code->depth + 1;
     PUSH(code->arena, code->lines, (Line){.depth = code->depth});
 }
 
@@ -85,6 +86,10 @@ static void let_others_run(Emitter *out, const char *condition, bool at_barrier)
     text_format(&out->turns.resumes, " case %u: %sgoto resume%u;", place,
                 at_barrier ? "if (held) { unfinished = true; continue; } " : "", place);
     code->epoch++;
+    // Every turn comes to an outermost barrier, and to the top of a first loop, before any goes on.
+    if (at_barrier ? code->depth == out->turns.top_depth
+                   : place == 1 && !*condition && code->depth == out->turns.top_depth + 1)
+        out->speculation.settled = out->speculation.count;
 }
 
 void c_wait_for_turns(Emitter *out) {

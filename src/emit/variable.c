@@ -47,13 +47,27 @@ static Root *declare_private(Emitter *out, const char *name, Inst *type) {
     return root;
 }
 
+// On the stack, the compiler can see which stores are never read.
+static void place_workgroup_array(Emitter *out, const Root *root, uint64_t size) {
+    enum { MAX_ON_STACK = 6 << 10 };
+    Area own = {code_label(out->code, "stack"), SHARED_MARGIN};
+    uint64_t padded = round_up(size, 64) + 2 * own.size;
+    bool fits = out->stack_size + padded <= MAX_ON_STACK;
+    if (fits) {
+        out->stack_size += padded;
+        text_format(&out->variables, "    u8 %s[%llu] __attribute__((aligned(64)));\n", own.pointer,
+                    (unsigned long long)padded);
+    }
+    place_array(out, root, fits ? &own : &out->code->shared, size);
+}
+
 static Root *declare_workgroup(Emitter *out, const char *name, Inst *type) {
     const Shape *shape = c_shape(out, type);
     Root *root = c_root_new(out, name, SPACE_LOCAL, type);
     // Whole vectors of elements can then be read at once, and no padding is needed.
     root->alignment = shape->size % 16 ? shape->alignment : 16;
     if (c_is_host(out)) {
-        place_array(out, root, &out->code->shared, shape->size);
+        place_workgroup_array(out, root, shape->size);
         return root;
     }
     Root memory = *root;

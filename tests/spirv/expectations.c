@@ -1,5 +1,7 @@
 #include "spirv/expectations.h"
 
+#include "os/os.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,4 +57,53 @@ const char *unmet_expectation(Arena *arena, const char *text, Lines expectations
         }
     }
     return NULL;
+}
+
+bool starts_with(const char *text, const char *start) {
+    return !strncmp(text, start, strlen(start));
+}
+
+Lines split_words(Arena *arena, const char *text) {
+    char *copy = arena_string(arena, text ? text : "");
+    for (char *space = strchr(copy, ' '); space; space = strchr(space, ' '))
+        *space = '\n';
+    return split_lines(arena, copy);
+}
+
+static void read_file_of_cases(Arena *arena, const char *path, CaseList *cases) {
+    Lines lines = split_lines(arena, file_read(arena, path, MIB(1)).data);
+    Case *current = NULL;
+    bool expecting = false;
+    for (uint32_t i = 0; i < lines.count; i++) {
+        char *line = lines.items[i];
+        if (starts_with(line, "== ")) {
+            PUSH(arena, *cases,
+                 (Case){arena_format(arena, "%s:%u: %s", path, i + 1, line + 3),
+                        arena_copy(arena, line + 3, strcspn(line + 3, ":")),
+                        .kernel = text_new(arena)});
+            current = &cases->items[cases->count - 1];
+            expecting = false;
+        } else if (!current || !*line) {
+            continue;
+        } else if (expecting) {
+            PUSH(arena, current->expectations, line);
+        } else if (starts_with(line, "with: ")) {
+            current->settings = split_words(arena, line + strlen("with: "));
+        } else if (starts_with(line, "after: ")) {
+            current->after = line + strlen("after: ");
+        } else if (!strcmp(line, "--")) {
+            expecting = true;
+        } else {
+            text_format(&current->kernel, "%s\n", line);
+        }
+    }
+}
+
+CaseList read_cases(Arena *arena, const char *folder) {
+    CaseList cases = {0};
+    FileList files = folder_list(arena, folder);
+    for (uint32_t i = 0; i < files.count; i++)
+        read_file_of_cases(arena, arena_format(arena, "%s/%s", folder, files.items[i].name),
+                           &cases);
+    return cases;
 }

@@ -3,7 +3,6 @@
 // docs/extending.md says how to write them.
 #include "lang/glsl/glsl.h"
 #include "lang/wgsl/wgsl.h"
-#include "os/os.h"
 #include "spirv/expectations.h"
 #include "spirv/passes/pass.h"
 #include "spirv/support.h"
@@ -11,65 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct Case {
-    const char *title; // with its file and line
-    const char *pass;  // or a part of one
-    const char *after; // the pass whose output is compared; NULL for that one
-    Lines settings;
-    Text kernel;
-    Lines expectations;
-} Case;
-
-typedef LIST(Case) CaseList;
-
-static bool starts_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
-
-static Lines split_words(Arena *arena, const char *text) {
-    char *copy = arena_string(arena, text ? text : "");
-    for (char *space = strchr(copy, ' '); space; space = strchr(space, ' '))
-        *space = '\n';
-    return split_lines(arena, copy);
-}
-
-static void read_file_of_cases(Arena *arena, const char *path, CaseList *cases) {
-    Lines lines = split_lines(arena, file_read(arena, path, MIB(1)).data);
-    Case *current = NULL;
-    bool expecting = false;
-    for (uint32_t i = 0; i < lines.count; i++) {
-        char *line = lines.items[i];
-        if (starts_with(line, "== ")) {
-            PUSH(arena, *cases,
-                 (Case){arena_format(arena, "%s:%u: %s", path, i + 1, line + 3),
-                        arena_copy(arena, line + 3, strcspn(line + 3, ":")),
-                        .kernel = text_new(arena)});
-            current = &cases->items[cases->count - 1];
-            expecting = false;
-        } else if (!current || !*line) {
-            continue;
-        } else if (expecting) {
-            PUSH(arena, current->expectations, line);
-        } else if (starts_with(line, "with: ")) {
-            current->settings = split_words(arena, line + strlen("with: "));
-        } else if (starts_with(line, "after: ")) {
-            current->after = line + strlen("after: ");
-        } else if (!strcmp(line, "--")) {
-            expecting = true;
-        } else {
-            text_format(&current->kernel, "%s\n", line);
-        }
-    }
-}
-
-static CaseList read_cases(Arena *arena) {
-    CaseList cases = {0};
-    FileList files = folder_list(arena, CASES);
-    for (uint32_t i = 0; i < files.count; i++)
-        read_file_of_cases(arena, arena_format(arena, CASES "/%s", files.items[i].name), &cases);
-    return cases;
-}
 
 static bool has_name(Arena *arena, const LoweringPass *pass, const char *name) {
     return strstr(arena_format(arena, " %s %s ", pass->name, pass->parts ? pass->parts : ""),
@@ -197,7 +137,7 @@ static void check_case(Arena *arena, void *state) {
 
 TEST(each_case_needs_its_pass) {
     Arena arena = {0};
-    CaseList cases = read_cases(&arena);
+    CaseList cases = read_cases(&arena, CASES);
     uint32_t failures = 0;
     for (uint32_t i = 0; i < cases.count; i++) {
         if (arena_try_once(check_case, &cases.items[i])) {
@@ -219,7 +159,7 @@ static bool has_case(CaseList cases, const char *name) {
 
 TEST(each_pass_has_a_case) {
     Arena arena = {0};
-    CaseList cases = read_cases(&arena);
+    CaseList cases = read_cases(&arena, CASES);
     uint32_t missing = 0;
     for (const LoweringPass *pass = lowering_passes; pass->name; pass++) {
         missing += !has_case(cases, pass->name);

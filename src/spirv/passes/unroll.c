@@ -17,7 +17,13 @@
 enum { MAX_HINTED_TRIPS = 8, MAX_HINTED_SIZE = 400 };
 enum { MAX_TRIPS = 128, MAX_GROWTH = 8000, MAX_NESTING = 3, MAX_DEPTH = 6 };
 // A CPU has few registers and a fast cache, and its compiler takes seconds over long code.
-enum { MAX_CPU_GROWTH = 1200, MAX_BARRIER_TRIPS = 10, MAX_BARRIER_LOOP = 60 };
+enum {
+    MAX_CPU_GROWTH = 4500,
+    MAX_CPU_TRIPS = 64,
+    SLOW_TO_COMPILE = 30,
+    MAX_BARRIER_TRIPS = 10,
+    MAX_BARRIER_LOOP = 60
+};
 
 // Whether it is made of constants and loop variables alone.
 static bool only_counts(const Cfg *cfg, const Inst *value, int depth) {
@@ -44,6 +50,13 @@ static bool steps_through_array(const Cfg *cfg, const Inst *inst) {
     return steps;
 }
 
+// For a CPU, these become many instructions and branches.
+static bool is_slow_to_compile(const Inst *inst) {
+    return is_access_to(inst, SpvStorageClassStorageBuffer) ||
+           (inst->op == SpvOpExtInst && literal(inst, 1) >= GLSLstd450Sin &&
+            literal(inst, 1) <= GLSLstd450Log2);
+}
+
 // Its instructions; 0 if it holds another loop. `most_trips` is how far it is worth unrolling.
 static uint32_t measure(const Lowering *lowering, const Cfg *cfg, const Block *loop,
                         uint32_t *most_trips) {
@@ -53,14 +66,16 @@ static uint32_t measure(const Lowering *lowering, const Cfg *cfg, const Block *l
         if (block != loop && block->continuing)
             return 0;
         EACH_CHILD (inst, block->label) {
-            size++;
+            size += lowering->target->cpu_lanes && is_slow_to_compile(inst) ? SLOW_TO_COMPILE : 1;
             gains |= steps_through_array(cfg, inst);
             waits |= inst->op == SpvOpControlBarrier;
         }
     }
     waits &= lowering->target->cpu_lanes && size <= MAX_BARRIER_LOOP &&
              !is_skipped(lowering->module, "unroll_barrier_loops");
-    *most_trips = gains ? MAX_TRIPS : waits ? MAX_BARRIER_TRIPS : 0;
+    *most_trips = gains   ? (lowering->target->cpu_lanes ? MAX_CPU_TRIPS : MAX_TRIPS)
+                  : waits ? MAX_BARRIER_TRIPS
+                          : 0;
     return size;
 }
 

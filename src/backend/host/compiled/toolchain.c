@@ -13,7 +13,8 @@ static const char *const options[] = {
     "-ffp-contract=off", "-fno-strict-aliasing",
     // These only let the compiler use instructions for sqrt and the like.
     "-fno-math-errno", "-fno-trapping-math", "-fno-stack-protector",
-    "-fno-asynchronous-unwind-tables", "-Wno-psabi", "-Werror=implicit-function-declaration",
+    "-fno-asynchronous-unwind-tables", "-Wno-psabi", "-Wno-parentheses",
+    "-Wno-unknown-warning-option", "-Werror=implicit-function-declaration",
     // A kernel may run on the stack of the user's thread; see HostCode.
     "-Wframe-larger-than=15000", "-Werror=frame-larger-than=15000", "-lm"};
 
