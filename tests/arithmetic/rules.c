@@ -66,7 +66,7 @@ static uint64_t saturated(Real x, int bits, bool is_signed) {
     return x < 0 ? (uint64_t)(int64_t)x : (uint64_t)x;
 }
 
-static void check_conversions(const Width *width, const char *type) {
+static bool converts_well(const Width *width, const char *type) {
     static const struct {
         const char *name;
         int bits;
@@ -76,7 +76,7 @@ static void check_conversions(const Width *width, const char *type) {
                     {"int16_t", 16, SHOAL_FEATURE_I16},
                     {"int8_t", 8, SHOAL_FEATURE_I8}};
     if (!test_device_has(width->features | SHOAL_FEATURE_I64))
-        return;
+        return true;
     char body[ROOM] = "";
     for (int k = 0, size = 0; k < 8; k++)
         if (test_device_has(integers[k / 2].features))
@@ -89,20 +89,23 @@ static void check_conversions(const Width *width, const char *type) {
                    encode(width, ldexpl(i % 2 ? -1 : 1, i / 6)) + i / 2 % 3 - 1);
     const uint64_t *results =
         launch_on(glsl_kernel(type, "uint64_t", body), width, pairs, 64, false);
+    unsigned faults[8] = {0};
     for (size_t i = 0; i < 8 * PAIRS; i++) {
         Real x = decode(width, load_bits(width, pairs, i / 8 * 2));
         size_t k = i % 8;
         if (test_device_has(integers[k / 2].features) &&
-            results[i] != saturated(x, integers[k / 2].bits, k % 2 == 0))
-            fail_msg("%s%s(%s(%a)) gave %#llx", k % 2 ? "u" : "", integers[k / 2].name, type,
-                     (double)x, (unsigned long long)results[i]);
+            results[i] != saturated(x, integers[k / 2].bits, k % 2 == 0) && faults[k]++ < 2)
+            print_error("%s%s(%s(%a)) gave %#llx\n", k % 2 ? "u" : "", integers[k / 2].name, type,
+                        (double)x, (unsigned long long)results[i]);
     }
+    return memcmp(faults, (unsigned[8]){0}, sizeof faults) == 0;
 }
 
 TEST(conversions_saturate_and_give_zero_for_nan) {
-    check_conversions(&half_width, "float16_t");
-    check_conversions(&single_width, "float");
-    check_conversions(&double_width, "double");
+    bool good = converts_well(&half_width, "float16_t");
+    good &= converts_well(&single_width, "float");
+    good &= converts_well(&double_width, "double");
+    assert_true(good);
 }
 
 // WGSL stops at the last integer that the float's own type can hold.
@@ -163,8 +166,26 @@ TEST(glsl_has_functions_of_doubles) {
     }
 }
 
+TEST(constant_doubles_keep_every_bit) {
+    if (!test_device_has(SHOAL_FEATURE_F64))
+        skip();
+    const double table[] = {M_PI_2, 0x1p64, 0.1 + 0.2, 0x1p-60};
+    const double *results = launch_on(
+        glsl_kernel("double", "double",
+                    "const double table[] = {1.5707963267948966lf, 18446744073709551616.0lf,\n"
+                    "                        0.30000000000000004lf, 8.673617379884035e-19lf};\n"
+                    "results[i] = i < 4 ? table[i] : i == 4 ? x + table[0] : (x + dvec2(table[1], "
+                    "table[2]))[i % 2];"),
+        &double_width, TEST_ARRAY(double, 2 * PAIRS), sizeof *results, false);
+    assert_memory_equal(results, table, sizeof table);
+    assert_true(results[4] == table[0] && results[5] == table[2] && results[6] == table[1]);
+}
+
 // Each has products whose sums move when loops are unrolled, or checks are dropped.
 static const char *const fusable[] = {
+    "var sum = x;\n"
+    "for (var k = 1; k < 5; k++) { sum += f32(k) * 0.1; }\n"
+    "results[i] = sum;",
     "var own: array<f32, 4>;\n"
     "for (var k = 0u; k < 4; k++) { own[k] = pairs[(i + k) % 4096].x + x * y; }\n"
     "results[i] = own[i % 4];",
@@ -201,6 +222,19 @@ TEST(sums_are_not_regrouped) {
         float x = pairs[2 * i], y = pairs[2 * i + 1];
         assert_true(results[i] == (((x + 4096) - 4096) - x) + ((y + 0.1F) + 0.2F));
     }
+}
+
+// Once the loop is unrolled each fma is a sum with a constant, and those could be gathered.
+TEST(fused_sums_are_not_regrouped) {
+    const float *pairs = test_random_floats(2 * PAIRS);
+    const float *results =
+        launch(wgsl_kernel("var sum = x;\n"
+                           "for (var k = 0; k < 2; k++) { sum += f32(1 - 2 * k) * 4096; }\n"
+                           "results[i] = sum;",
+                           NULL),
+               pairs);
+    for (size_t i = 0; i < PAIRS; i++)
+        assert_true(results[i] == (pairs[2 * i] + 4096) - 4096);
 }
 
 TEST(strict_fuses_nothing) {
@@ -302,7 +336,8 @@ TEST(the_callers_modes_reach_nothing) {
 DEVICE_SUITE(CASE(conversions_saturate_and_give_zero_for_nan),
              CASE(wgsl_conversions_stop_at_a_representable_number),
              CASE(glsl_mod_is_exact_and_has_the_divisors_sign), CASE(glsl_has_functions_of_doubles),
-             CASE(optimising_changes_no_bit), CASE(sums_are_not_regrouped),
+             CASE(constant_doubles_keep_every_bit), CASE(optimising_changes_no_bit),
+             CASE(sums_are_not_regrouped), CASE(fused_sums_are_not_regrouped),
              CASE(strict_fuses_nothing), CASE(fast_is_close),
              CASE(fast_is_saved_and_excludes_strict), CASE(fast_reaches_the_compiler_of_opencl_c),
              CASE(the_callers_modes_reach_nothing))

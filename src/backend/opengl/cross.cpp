@@ -4,9 +4,21 @@
 
 #include <cstring>
 
+namespace {
+// `precise` can stand only on a variable, and SPIRV-Cross makes none for the result of a call. The
+// driver would be free to take an fma apart.
+struct Compiler : spirv_cross::CompilerGLSL {
+    Compiler(const uint32_t *words, size_t count) : CompilerGLSL(words, count) {
+        for (uint32_t id = 1; id < get_current_id_bound(); id++)
+            if (has_decoration(id, spv::DecorationNoContraction))
+                forced_temporaries.insert(id);
+    }
+};
+} // namespace
+
 bool cross_compile(const uint32_t *words, size_t count, const CrossOptions *options, char **text) {
     try {
-        spirv_cross::CompilerGLSL compiler(words, count);
+        Compiler compiler(words, count);
         spirv_cross::CompilerGLSL::Options settings;
         settings.version = options->version;
         settings.es = options->embedded;

@@ -37,8 +37,7 @@ static char *compile(Arena *arena, const Dialect *dialect, const Program *progra
     Inst *function = program->module->entries.items[0]->function;
     match_signs(program->module, function);
     make_variables_global(program->module, function);
-    if (!has_precise(dialect))
-        opengl_hide_precise_results(program->module);
+    opengl_hide_floats(program->module, dialect);
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
                             preamble(arena, dialect)};

@@ -80,5 +80,5 @@ void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, P
 // `kernel` is the GLSL of that module, with its main renamed KERNEL_NAME.
 Bytes opengl_write_passes(Arena *arena, const Plan *plan, const char *kernel);
 
-// precise.c
-void opengl_hide_precise_results(Module *module);
+// hide_floats.c
+void opengl_hide_floats(Module *module, const Dialect *dialect);

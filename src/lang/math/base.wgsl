@@ -14,6 +14,8 @@ const INFINITE = u32(2 * BIAS + 1) << EXPONENT_SHIFT;
 const FRACTION_MASK = (1u << EXPONENT_SHIFT) - 1u;
 // A number near 1 overflows, or vanishes, when it is scaled by 2 to this power.
 const EXPONENT_LIMIT = BIAS + FRACTION_BITS + 10;
+// A sum with this has the units in its lowest bit.
+const ROUNDER = 1.5 / EPSILON;
 
 fn infinity() -> Real {
     return with_high_word(0.0, INFINITE);
@@ -48,6 +50,11 @@ fn copy_sign(x: Real, sign_of: Real) -> Real {
 // Unlike clamp, it keeps a NaN.
 fn limit(x: Real, bound: Real) -> Real {
     return select(x, copy_sign(bound, x), abs(x) > bound);
+}
+
+// The whole number nearest to a small product. On a GPU this is quicker than round().
+fn round_product(a: Real, b: Real) -> Real {
+    return fma(a, b, ROUNDER) - ROUNDER;
 }
 
 fn power_of_two(n: i32) -> Real {

@@ -9,7 +9,7 @@ fn exp_near_zero(r: Real) -> Real {
 // exp(x) is 2^k exp(x - k ln(2)), with the whole number k that makes the second argument least.
 fn exp_scaled(unlimited: Real) -> Scaled {
     let x = limit(unlimited, EXPONENT_LIMIT);
-    let k = round(x * LOG2_E);
+    let k = round_product(x, LOG2_E);
     return Scaled(exp_near_zero(fma(k, -LN2_LOW, fma(k, -LN2_HIGH, x))), to_integer(k));
 }
 
@@ -82,7 +82,7 @@ fn wide_log(x: Real) -> Wide {
 // It errs by under half an ULP before its last rounding, so that a power such as 10^3 is exact.
 fn wide_exp(x: Wide) -> Real {
     let high = limit(x.high, EXPONENT_LIMIT);
-    let k = round(high * LOG2_E);
+    let k = round_product(high, LOG2_E);
     let low = select(0.0, x.low, high == x.high);
     let r = exact_sum(fma(k, -LN2_HIGH, high), fma(k, -LN2_LOW, low));
     let linear = exact_ordered_sum(1.0, r.high);

@@ -21,9 +21,9 @@ fn magnitude(x: Real) -> u32 {
     return high_word(x) & ~SIGN;
 }
 
-// Of a small whole number, by adding a number so large that the units are its lowest bits.
+// Of a small whole number.
 fn to_integer(whole: Real) -> i32 {
-    return bitcast<i32>(whole + 0x1.8p23) - 0x4b400000;
+    return bitcast<i32>(whole + ROUNDER) - 0x4b400000;
 }
 
 // The product of two such halves, or of what they leave, is exact.

@@ -20,7 +20,7 @@ fn magnitude(x: Real) -> u32 {
 }
 
 fn to_integer(whole: Real) -> i32 {
-    return bitcast<vec2i>(whole + 0x1.8p52).x;
+    return bitcast<vec2i>(whole + ROUNDER).x;
 }
 
 // Veltkamp's split, which rounds, so that both halves fit in 26 bits.

@@ -32,7 +32,10 @@ fn real_normalize(x: Real, y: Real, z: Real, w: Real, count: u32) -> vec4<Real> 
     var v = vec4(x, y, z, w);
     var sum = sum_of_squares(v, count);
     if is_extreme(sum) {
-        v = times(v, select(GROW, SHRINK, sum > 1.0));
+        // The length stays above 1, or a small component could underflow where its result would not.
+        const TRIM = ldexp(Real(1), -BIAS / 4);
+        let shrink = select(SHRINK, TRIM, is_finite(sum_of_squares(times(v, TRIM), count)));
+        v = times(v, select(GROW, shrink, sum > 1.0));
         sum = sum_of_squares(v, count);
     }
     if HAS_INVERSE_ROOT {

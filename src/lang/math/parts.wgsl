@@ -11,7 +11,7 @@ fn real_remainder(x: Real, y: Real) -> Real {
     loop {
         let step = min(places, FRACTION_BITS - 4);
         rest *= power_of_two(step);
-        rest = residual(rest, round(rest * inverse), bottom.significand);
+        rest = residual(rest, round_product(rest, inverse), bottom.significand);
         places -= step;
         continuing {
             break if places == 0;

@@ -41,7 +41,7 @@ fn reduce_far(a: Real) -> Angle {
 fn reduce(a: Real) -> Angle {
     const PARTS = select(HALF_PI_UNFUSED, HALF_PI_FUSED, FUSED_FMA);
     const FAR = u32(BIAS + NEAR_ANGLE_BITS) << EXPONENT_SHIFT;
-    let k = round(a * TWO_OVER_PI);
+    let k = round_product(a, TWO_OVER_PI);
     var quarters = u32(to_integer(k));
     var rest = fma(k, -PARTS.z, fma(k, -PARTS.y, fma(k, -PARTS.x, a)));
     if !FUSED_FMA {
