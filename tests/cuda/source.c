@@ -60,6 +60,23 @@ void signatures_come_from_the_compiler(void **state) {
     assert_string_equal(shoal_kernel_get_info(halves)->params[1]->layout->name, "array<vec2<f16>>");
 }
 
+void the_toolkits_headers_compile(void **state) {
+    (void)state;
+    static const char *const sources[] = {
+        "#include <stdint.h>\n#include <cuda/std/cstdint>\n"
+        "__global__ void k(int64_t *out) { *out = cuda::std::int64_t{1}; }",
+        "#include \"cooperative_groups.h\"\n#include <cstdint>\n"
+        "__global__ void k(int64_t *out) { *out = cooperative_groups::this_thread_block().size(); "
+        "}",
+        "#include <mma.h>\n"
+        "__global__ void k(int64_t *out) { *out = nvcuda::wmma::mem_row_major; }",
+    };
+    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
+        const shoal_kernel_info *info = shoal_kernel_get_info(test_kernel(sources[i], NULL));
+        assert_string_equal(info->params[0]->layout->name, "array<i64>");
+    }
+}
+
 void errors_point_into_the_source(void **state) {
     (void)state;
     shoal_kernel *kernel;

@@ -3,12 +3,13 @@
 
 #include <string.h>
 
+// These are the very types that the toolkit's cuda/std/cstdint declares, so a kernel may use both.
 #define INTEGERS \
     "#pragma once\n" \
     "typedef signed char int8_t; typedef unsigned char uint8_t;\n" \
     "typedef short int16_t; typedef unsigned short uint16_t;\n" \
     "typedef int int32_t; typedef unsigned uint32_t;\n" \
-    "typedef ptrdiff_t int64_t, intptr_t; typedef size_t uint64_t, uintptr_t;\n" \
+    "typedef long long int64_t, intptr_t; typedef unsigned long long uint64_t, uintptr_t;\n" \
     "#define INT32_MAX 2147483647\n#define INT32_MIN (-INT32_MAX - 1)\n" \
     "#define UINT32_MAX 4294967295u\n#define INT64_MAX 9223372036854775807ll\n" \
     "#define UINT64_MAX 18446744073709551615ull\n"
@@ -99,9 +100,8 @@ static void add_native_options(Arena *arena, const Nvrtc *nvrtc, const Program *
     if (program->variant && program->variant->fast &&
         !has_option(options, "-use_fast_math", "--use_fast_math"))
         PUSH(arena, *options, "-use_fast_math");
-    // The user's own includes are in the text already, so what is left is the toolkit's.
-    PUSH(arena, *options, "-no-source-include");
     PUSH(arena, *options, "-default-device");
+    // The user's own includes are in the text already, so what is left is the toolkit's.
     const char *const places[] = {"../include", "../../include", "../../cuda_runtime/include"};
     for (size_t i = 0; *nvrtc->folder && i < COUNT_OF(places); i++) {
         if (file_exists(arena_format(arena, "%s/%s/cuda_fp16.h", nvrtc->folder, places[i]))) {

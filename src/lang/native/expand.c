@@ -124,8 +124,10 @@ static void expand_include(Expander *expander, const Source *file, Token directi
                        "%s includes too much; give its headers guards, or include fewer",
                        expander->root->name);
         expand_included(expander, &included);
-    } else if (expander->language == SHOAL_LANGUAGE_CUDA) { // perhaps one of the toolkit's
-        text_add_bytes(&expander->out, directive.start, directive_end(directive) - directive.start);
+    } else if (expander->language == SHOAL_LANGUAGE_CUDA) {
+        // It may be one of the toolkit's. Angle brackets keep NVRTC out of the current folder,
+        // where it could find a file that the cache knows nothing of.
+        text_format(&expander->out, "#include <%s>", name);
     } else {
         text_format(&expander->out,
                     "#error \"cannot find '%s'; add its folder to the include folders\"",
