@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "spirv/lower.h"
 
-enum { MAX_ADAPTERS = 32, MAX_SLOTS = MAX_PARAMS + 2, TIMESTAMP_SLOTS = 1024 };
+enum { MAX_ADAPTERS = 32, MAX_SLOTS = MAX_PARAMS + 2, TIMESTAMP_SLOTS = 1024 + 64 };
 
 // A device as it is known before it is opened.
 typedef struct Adapter {
@@ -20,6 +20,9 @@ typedef struct Adapter {
     Arithmetic arithmetic;                // likewise
     uint32_t binding_alignment;           // of the offset of a binding: a power of two, at least 16
     uint32_t max_uniform_binding;
+    uint32_t max_uniform_blocks; // besides info.max_bindings; 0 where they count among those
+    bool watchdog;               // the system resets the GPU if one submission runs for long
+    bool has_readback;      // MEMORY_HOST is not cached, so the host reads from MEMORY_READBACK
     bool holds_commands;    // nothing starts before submit, so the core batches and flushes
     bool binds_host;        // kernels can bind MEMORY_HOST
     bool copies_host;       // it does that by copying all of a binding there and back
@@ -44,6 +47,9 @@ typedef enum MemoryKind {
     // Mapped for its whole life, cached where possible, and coherent: the device sees what the host
     // wrote before execute, and the host sees what the device wrote once the tick is complete.
     MEMORY_HOST,
+    // Likewise, but always cached, and the host sees what the device wrote only after `invalidate`.
+    // Host and device must take turns with the whole of a block.
+    MEMORY_READBACK,
     MEMORY_USER_HOST,  // for memory_wrap: the caller's own host array, coherent likewise
     MEMORY_USER_DEVICE // for memory_wrap: the caller's native handle
 } MemoryKind;
@@ -168,11 +174,15 @@ typedef struct Backend {
     void (*close)(void *driver);
     shoal_status (*device_open)(void *driver, uint32_t index, void **device);
     void (*device_close)(void *device);
+    // Optional: for a driver that shows only once it is open whether it `holds_commands`.
+    bool (*holds_commands)(void *device);
     void (*native)(void *device, shoal_native_device *native);
 
     shoal_status (*memory_create)(void *device, Memory *memory);
     shoal_status (*memory_wrap)(void *device, Memory *memory); // optional
     void (*memory_destroy)(void *device, Memory *memory);
+    // With `has_readback`: drops the host's cached copy of a range of MEMORY_READBACK.
+    shoal_status (*invalidate)(void *device, const Memory *memory, uint64_t offset, uint64_t size);
 
     // These three run inside arena_try, with no lock.
     // Optional. Compiles native source and describes its kernels, for native_signature.
@@ -184,6 +194,9 @@ typedef struct Backend {
     // it. `module` is no longer valid, and `program` does not outlive the call.
     void *(*pipeline_create)(Arena *arena, void *device, const Program *program, Bytes *binary);
     void (*pipeline_destroy)(void *device, void *pipeline);
+    // Optional: the most threads in a workgroup of this pipeline, if its registers set a limit; or
+    // 0.
+    uint32_t (*pipeline_threads)(const void *pipeline);
 
     // Queues a command, keeping none of its pointers but the Memory and the pipeline.
     shoal_status (*execute)(void *device, const Command *command);

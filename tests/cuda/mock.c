@@ -323,7 +323,14 @@ CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream
 
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags) {
     MAY_FAIL(true);
-    return enqueue(transfer_work(to, 0, 1, value));
+    pthread_mutex_lock(&lock);
+    bool idle = !first_queued;
+    pthread_mutex_unlock(&lock);
+    Work work = transfer_work(to, 0, 1, value);
+    if (!idle || shim_hides("prompt_start"))
+        return enqueue(work);
+    run(&work);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamQuery(CUstream stream) {

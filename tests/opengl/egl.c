@@ -3,9 +3,11 @@
 
 #define EGL_EGL_PROTOTYPES 0
 #include <EGL/egl.h>
+#include <EGL/eglext.h>
 #include <GL/glcorearb.h>
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { INITIALIZE, CHOOSE_CONFIG, CREATE_CONTEXT, MAKE_CURRENT, GET_ERROR, MAP_BUFFER_RANGE };
@@ -60,19 +62,74 @@ static GLenum get_reset_status(void) {
                : ((PFNGLGETGRAPHICSRESETSTATUSPROC)real("glGetGraphicsResetStatus"))();
 }
 
-Function eglGetProcAddress(const char *name) {
-    return !strcmp(name, "glGetError")                 ? (Function)get_error
-           : !strcmp(name, "glMapBufferRange")         ? (Function)map_buffer_range
-           : !strcmp(name, "glShaderSource")           ? (Function)shader_source
-           : !strcmp(name, "glProgramBinary")          ? (Function)program_binary
-           : !strcmp(name, "glGetGraphicsResetStatus") ? (Function)get_reset_status
-                                                       : real(name);
+// With PLAYED_RENDERER set, the device has that name, 256 MiB of its own and 8 GiB that it shares.
+static const GLubyte *get_string(GLenum name) {
+    const char *played = getenv("PLAYED_RENDERER");
+    return played && (name == GL_RENDERER || name == GL_VENDOR)
+               ? (const GLubyte *)played
+               : ((PFNGLGETSTRINGPROC)real("glGetString"))(name);
 }
 
+static const GLubyte *get_listed_string(GLenum name, GLuint index) {
+    return getenv("PLAYED_RENDERER") && !shim_hides("GL_NVX_gpu_memory_info") && !index
+               ? (const GLubyte *)"GL_NVX_gpu_memory_info"
+               : ((PFNGLGETSTRINGIPROC)real("glGetStringi"))(name, index);
+}
+
+static void get_integer(GLenum name, GLint64 *value) {
+    enum { DEDICATED_KIB = 0x9047, TOTAL_KIB = 0x9048 };
+    if (name == DEDICATED_KIB || name == TOTAL_KIB)
+        *value = (256 + (name == TOTAL_KIB ? 8192 : 0)) << 10;
+    else
+        ((PFNGLGETINTEGER64VPROC)real("glGetInteger64v"))(name, value);
+}
+
+static EGLDisplay real_display(EGLenum platform, void *native) {
+    return ((PFNEGLGETPLATFORMDISPLAYEXTPROC)real("eglGetPlatformDisplayEXT"))(platform, native,
+                                                                               NULL);
+}
+
+// It stands in for those that would need a GPU or a window system.
+static EGLDisplay surfaceless_display(void) {
+    return real_display(EGL_PLATFORM_SURFACELESS_MESA, NULL);
+}
+
+static EGLDisplay get_platform_display(EGLenum platform, void *native, const EGLint *attributes) {
+    (void)attributes;
+    return platform == EGL_PLATFORM_GBM_KHR ? surfaceless_display()
+                                            : real_display(platform, native);
+}
+
+Function eglGetProcAddress(const char *name) {
+    static const struct {
+        const char *name;
+        Function function;
+    } own[] = {{"glGetError", (Function)get_error},
+               {"glMapBufferRange", (Function)map_buffer_range},
+               {"glShaderSource", (Function)shader_source},
+               {"glProgramBinary", (Function)program_binary},
+               {"glGetGraphicsResetStatus", (Function)get_reset_status},
+               {"glGetString", (Function)get_string},
+               {"glGetStringi", (Function)get_listed_string},
+               {"glGetInteger64v", (Function)get_integer},
+               {"eglGetPlatformDisplayEXT", (Function)get_platform_display}};
+    if (shim_hides(name))
+        return NULL;
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++)
+        if (!strcmp(name, own[i].name))
+            return own[i].function;
+    return real(name);
+}
+
+// Each way to a display that is hidden leaves the next.
 const char *eglQueryString(EGLDisplay display, EGLint name) {
-    if (!display && shim_hides("EGL_EXT_platform_device"))
-        return shim_hides("EGL_MESA_platform_surfaceless") ? "" : "EGL_MESA_platform_surfaceless";
-    return EGL(QueryString)(display, name);
+    if (display && name == EGL_EXTENSIONS && shim_hides("EGL_KHR_surfaceless_context"))
+        return "";
+    if (display || !shim_hides("EGL_EXT_platform_device"))
+        return EGL(QueryString)(display, name);
+    return !shim_hides("EGL_MESA_platform_surfaceless") ? "EGL_MESA_platform_surfaceless"
+           : !shim_hides("EGL_KHR_platform_gbm")        ? "EGL_KHR_platform_gbm"
+                                                        : NULL;
 }
 
 EGLBoolean eglInitialize(EGLDisplay display, EGLint *major, EGLint *minor) {
@@ -101,8 +158,26 @@ EGLBoolean eglDestroyContext(EGLDisplay display, EGLContext context) {
 
 EGLBoolean eglMakeCurrent(EGLDisplay display, EGLSurface draw, EGLSurface read,
                           EGLContext context) {
+    if (context && !draw && shim_hides("EGL_KHR_surfaceless_context"))
+        return EGL_FALSE;
     return !(context && shim_fails(MAKE_CURRENT, "eglMakeCurrent")) &&
            EGL(MakeCurrent)(display, draw, read, context);
+}
+
+EGLDisplay eglGetDisplay(EGLNativeDisplayType native) {
+    (void)native;
+    return shim_hides("default_display") ? EGL_NO_DISPLAY : surfaceless_display();
+}
+
+EGLSurface eglCreatePbufferSurface(EGLDisplay display, EGLConfig config, const EGLint *attributes) {
+    EGLSurface surface = EGL(CreatePbufferSurface)(display, config, attributes);
+    shim.objects += surface != EGL_NO_SURFACE;
+    return surface;
+}
+
+EGLBoolean eglDestroySurface(EGLDisplay display, EGLSurface surface) {
+    shim.objects--;
+    return EGL(DestroySurface)(display, surface);
 }
 
 EGLContext eglGetCurrentContext(void) {

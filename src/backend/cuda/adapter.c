@@ -53,6 +53,7 @@ static CudaResult describe(const CudaFunctions *cu, int ordinal, CudaAdapter *ow
     shoal_device_info *info = &adapter->info;
     info->type = ask(&query, CUDA_DEVICE_ATTRIBUTE_INTEGRATED) ? SHOAL_DEVICE_INTEGRATED_GPU
                                                                : SHOAL_DEVICE_DISCRETE_GPU;
+    adapter->watchdog = ask(&query, CUDA_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
     info->max_workgroup_threads = ask(&query, CUDA_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     info->max_workgroup_memory = ask(&query, CUDA_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
     for (uint32_t axis = 0; axis < 3; axis++) {

@@ -1,5 +1,7 @@
 #include "backend/cuda/internal.h"
 
+#include "backend/watchdog.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +19,33 @@ static shoal_status create_stream(CudaDevice *device) {
     return SHOAL_OK;
 }
 
+// No attribute tells whether the driver gathers commands until it is asked about them, so one is
+// given to it and watched. A GPU that is merely busy passes for such a one, which is harmless.
+static CudaResult watch_for_start(CudaDevice *device) {
+    enum { PATIENCE = 20000000 };
+    _Atomic uint32_t *flag = (_Atomic uint32_t *)device->flag.mapped;
+    *flag = 1;
+    CudaResult result = device->cu.StreamWriteValue32(device->stream, device->flag.handle, 0, 0);
+    for (uint64_t start = clock_nanoseconds();
+         !result && *flag && clock_nanoseconds() - start < PATIENCE;)
+        thread_yield();
+    device->holds_commands = *flag;
+    return result ? result : device->cu.StreamSynchronize(device->stream);
+}
+
+static shoal_status find_whether_it_holds(CudaDevice *device) {
+    if ((device->holds_commands = system_uses_wddm()))
+        return SHOAL_OK;
+    bool entered = cuda_enter(device);
+    CudaResult result = watch_for_start(device);
+    cuda_leave(device, entered);
+    return cuda_check(&device->cu, result, "start its stream");
+}
+
+bool cuda_holds_commands(void *state) {
+    return ((const CudaDevice *)state)->holds_commands;
+}
+
 shoal_status cuda_device_open(void *driver, uint32_t index, void **opened) {
     CudaDriver *cuda = driver;
     CudaDevice *device = calloc(1, sizeof *device);
@@ -31,6 +60,8 @@ shoal_status cuda_device_open(void *driver, uint32_t index, void **opened) {
         return cuda_fail(&cuda->cu, result, "open the device");
     }
     shoal_status status = create_stream(device);
+    if (!status)
+        status = find_whether_it_holds(device);
     if (status)
         cuda_device_close(device);
     else

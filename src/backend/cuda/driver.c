@@ -85,6 +85,7 @@ const Backend cuda_backend = {
     .close = close_driver,
     .device_open = cuda_device_open,
     .device_close = cuda_device_close,
+    .holds_commands = cuda_holds_commands,
     .native = cuda_native,
     .memory_create = cuda_memory_create,
     .memory_wrap = cuda_memory_wrap,

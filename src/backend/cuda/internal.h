@@ -15,6 +15,7 @@ typedef struct CudaDevice {
     CudaStream stream;
     // The stream writes the low half of each tick to this host memory, so a poll is a load.
     Memory flag;
+    bool holds_commands; // they start only when the stream is asked about them
     _Atomic uint64_t submitted;
     _Atomic uint64_t next_query; // the time at which a poll next asks the driver about faults
     CudaEvent handover;          // between Shoal's stream and the user's
@@ -61,6 +62,7 @@ shoal_status cuda_list_adapters(CudaDriver *driver, AdapterList *list);
 // device.c
 shoal_status cuda_device_open(void *driver, uint32_t index, void **opened);
 void cuda_device_close(void *state);
+bool cuda_holds_commands(void *state);
 void cuda_native(void *state, shoal_native_device *native);
 
 // memory.c

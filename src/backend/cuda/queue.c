@@ -59,6 +59,8 @@ shoal_status cuda_submit(void *state, uint64_t tick) {
         device->cu.StreamWriteValue32(device->stream, device->flag.handle, (uint32_t)tick, 0);
     if (result) // the core now gives the device up, and frees what is in flight
         device->cu.StreamSynchronize(device->stream);
+    else if (device->holds_commands) // a fault that this finds comes up again at the next poll
+        device->cu.StreamQuery(device->stream);
     cuda_leave(device, entered);
     return cuda_check(&device->cu, result, "mark the end of its work");
 }

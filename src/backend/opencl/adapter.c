@@ -1,6 +1,7 @@
 // The devices of every platform, and what each can do.
 #include "backend/arithmetic.h"
 #include "backend/opencl/internal.h"
+#include "backend/watchdog.h"
 #include "emit/emit.h"
 
 #include <stdio.h>
@@ -9,7 +10,7 @@
 
 #define POCL "Portable Computing Language"
 
-enum { MAX_PLATFORMS = 16 };
+enum { MAX_PLATFORMS = 16, KERNEL_EXEC_TIMEOUT_NV = 0x4005 };
 
 // Asks about one device, and keeps the first failure.
 typedef struct Query {
@@ -123,7 +124,10 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
     described->unified = described->wraps_host = cpu && adapter->pocl;
     described->binds_host = described->unified || adapter->create_buffer_nv;
     // With these two, a marker for each batch costs more than starting each command at once.
-    described->holds_commands = !described->binds_host;
+    described->holds_commands = !described->binds_host || (!cpu && system_uses_wddm());
+    described->watchdog = strstr(extensions, "cl_nv_device_attribute_query")
+                              ? ask_number(query, KERNEL_EXEC_TIMEOUT_NV)
+                              : info->type != SHOAL_DEVICE_OTHER && assume_watchdog(info);
     described->whole_allocations = true;
 }
 

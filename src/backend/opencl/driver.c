@@ -80,6 +80,7 @@ const Backend opencl_backend = {
     .translate = opencl_translate,
     .pipeline_create = opencl_pipeline_create,
     .pipeline_destroy = opencl_pipeline_destroy,
+    .pipeline_threads = opencl_pipeline_threads,
     .execute = opencl_execute,
     .submit = opencl_submit,
     .completed = opencl_completed,

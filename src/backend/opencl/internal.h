@@ -94,6 +94,7 @@ typedef struct OpenclPipeline {
     bool native;
     uint32_t local_size[3]; // of emitted code
     uint64_t workgroup_memory;
+    size_t most_threads; // in a workgroup, given its registers; 0 for OpenCL C
     uint32_t argument_count;
     OpenclArgument arguments[];
 } OpenclPipeline;
@@ -136,6 +137,7 @@ void opencl_build(Arena *arena, OpenclBuild *build, const char *name, const char
 void opencl_build_end(OpenclBuild *build);
 void opencl_translate(Arena *arena, void *state, Program *program);
 void *opencl_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary);
+uint32_t opencl_pipeline_threads(const void *pipeline);
 void opencl_pipeline_destroy(void *state, void *pipeline);
 
 // inspect.c

@@ -162,6 +162,15 @@ static void create_pipeline(Arena *arena, void *state) {
         pipeline->kernel = cl->CreateKernel(build->program,
                                             arena_format(arena, POCL_PREFIX "%s", symbol), &result);
     arena_check(arena, opencl_check(result, "load the kernel"));
+    if (!native)
+        result = cl->GetKernelWorkGroupInfo(pipeline->kernel, build->device->adapter->id,
+                                            CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
+                                            &pipeline->most_threads, NULL);
+    arena_check(arena, opencl_check(result, "describe the kernel"));
+}
+
+uint32_t opencl_pipeline_threads(const void *pipeline) {
+    return (uint32_t)((const OpenclPipeline *)pipeline)->most_threads;
 }
 
 void *opencl_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary) {
@@ -173,7 +182,9 @@ void *opencl_pipeline_create(Arena *arena, void *state, const Program *program, 
     shoal_status status = arena_try(arena, create_pipeline, &creation);
     pocl_end_compile(state);
     opencl_build_end(&creation.build);
-    if (status)
+    if (status && creation.pipeline && creation.pipeline->kernel)
+        opencl_pipeline_destroy(state, creation.pipeline);
+    else if (status)
         free(creation.pipeline);
     arena_check(arena, status);
     return creation.pipeline;

@@ -1,9 +1,10 @@
-// Which displays there are, and what each one's context can do.
+// What a context can do.
 #include "backend/arithmetic.h"
 #include "backend/opengl/internal.h"
 
 #include "backend/mesa.h"
 #include "backend/subgroups.h"
+#include "backend/watchdog.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,7 @@ enum {
     MAX_TEXTURE_WIDTH = 16384,
     // GL_NVX_gpu_memory_info's, in KiB.
     DEDICATED_VIDEO_MEMORY = 0x9047,
+    TOTAL_AVAILABLE_MEMORY = 0x9048,
     DEVICE_UUID = 0x9597 // GL_EXT_memory_object's
 };
 
@@ -45,21 +47,10 @@ static void identify(GlDevice *device) {
     snprintf(info->name, sizeof info->name, "%s", renderer);
     snprintf(info->driver, sizeof info->driver, "%s", string(device, GL_VERSION));
 
-    // OpenGL tells a device's kind only by its name.
-    static const struct {
-        const char *name;
-        uint32_t vendor_id;
-        shoal_device_type type;
-    } kinds[] = {
-        {"llvmpipe", 0x10005, SHOAL_DEVICE_CPU},    {"softpipe", 0x10005, SHOAL_DEVICE_CPU},
-        {"SwiftShader", 0x1ae0, SHOAL_DEVICE_CPU},  {"NVIDIA", 0x10de, SHOAL_DEVICE_DISCRETE_GPU},
-        {"AMD", 0x1002, SHOAL_DEVICE_DISCRETE_GPU}, {"Intel", 0x8086, SHOAL_DEVICE_INTEGRATED_GPU},
-        {"", 0, SHOAL_DEVICE_INTEGRATED_GPU}};
-    size_t kind = 0;
-    while (!strstr(renderer, kinds[kind].name) && !strstr(vendor, kinds[kind].name))
-        kind++;
-    info->vendor_id = kinds[kind].vendor_id;
-    info->type = kinds[kind].type;
+    bool tells_memory = has_extension(device, "GL_NVX_gpu_memory_info");
+    info->memory = tells_memory ? KIB(integer(device, DEDICATED_VIDEO_MEMORY)) : 0;
+    opengl_identify(vendor, renderer, info->memory, info);
+    adapter->watchdog = assume_watchdog(info);
     bool is_llvmpipe = strstr(renderer, "llvmpipe");
     adapter->cuts_loops = is_llvmpipe && is_old_mesa(info->driver);
     adapter->arithmetic = shader_arithmetic(info->vendor_id, is_llvmpipe);
@@ -71,8 +62,8 @@ static void identify(GlDevice *device) {
         GetBytes get_bytes = (GetBytes)device->egl->GetProcAddress("glGetUnsignedBytei_vEXT");
         get_bytes(DEVICE_UUID, 0, adapter->uuid);
     }
-    if (has_extension(device, "GL_NVX_gpu_memory_info"))
-        info->memory = KIB(integer(device, DEDICATED_VIDEO_MEMORY));
+    if (tells_memory && info->type != SHOAL_DEVICE_DISCRETE_GPU)
+        info->memory = MAX(info->memory, KIB(integer(device, TOTAL_AVAILABLE_MEMORY)));
     if (!info->memory)
         info->memory = MAX_BUFFER;
     info->max_buffer = MIN(info->memory, MAX_BUFFER);
@@ -107,7 +98,7 @@ static void describe_compute(GlDevice *device) {
     uint32_t uniform = integer(device, GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT);
     adapter->binding_alignment = MAX(16, MAX(storage, uniform));
     adapter->max_uniform_binding = integer(device, GL_MAX_UNIFORM_BLOCK_SIZE);
-    device->max_uniform_blocks = integer(device, GL_MAX_COMPUTE_UNIFORM_BLOCKS);
+    adapter->max_uniform_blocks = integer(device, GL_MAX_COMPUTE_UNIFORM_BLOCKS);
 }
 
 // Buffers become textures. The groups only bound what one draw captures.
@@ -161,50 +152,4 @@ void opengl_describe(GlDevice *device) {
         describe_compute(device);
     else
         describe_feedback(device);
-}
-
-// Describing a display takes a context. Keeping the first saves making it twice.
-static shoal_status add_adapter(GlDriver *driver, EGLDisplay display, AdapterList *list) {
-    GlDevice *device;
-    shoal_status status = opengl_device_create(driver, display, &device);
-    if (status == SHOAL_ERROR_OUT_OF_MEMORY)
-        return status;
-    if (status) {
-        snprintf(list->problem, sizeof list->problem, "%s", shoal_error());
-        return SHOAL_OK;
-    }
-    driver->displays[list->count] = display;
-    list->adapters[list->count++] = device->adapter;
-    if (driver->spare)
-        opengl_device_close(device);
-    else
-        driver->spare = device;
-    return SHOAL_OK;
-}
-
-shoal_status opengl_list_adapters(GlDriver *driver, AdapterList *list) {
-    const EglFunctions *egl = &driver->egl;
-    const char *extensions = egl->QueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS);
-    extensions = extensions ? extensions : "";
-    PFNEGLGETPLATFORMDISPLAYEXTPROC get_display =
-        (PFNEGLGETPLATFORMDISPLAYEXTPROC)egl->GetProcAddress("eglGetPlatformDisplayEXT");
-    PFNEGLQUERYDEVICESEXTPROC query_devices =
-        (PFNEGLQUERYDEVICESEXTPROC)egl->GetProcAddress("eglQueryDevicesEXT");
-
-    EGLDeviceEXT found[MAX_ADAPTERS];
-    EGLint count = 0;
-    if (strstr(extensions, "EGL_EXT_platform_device") &&
-        !query_devices(MAX_ADAPTERS, found, &count))
-        count = 0;
-    list->count = 0;
-    for (EGLint i = 0; i < count; i++)
-        TRY(add_adapter(driver, get_display(EGL_PLATFORM_DEVICE_EXT, found[i], NULL), list));
-    if (!list->count && strstr(extensions, "EGL_MESA_platform_surfaceless"))
-        TRY(add_adapter(driver, get_display(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL), list));
-    if (!list->count)
-        return FAIL(SHOAL_ERROR_NO_DEVICE, "%s",
-                    *list->problem ? list->problem
-                                   : "EGL found no device; install " OPENGL_DRIVER_ADVICE);
-    *list->problem = 0;
-    return SHOAL_OK;
 }

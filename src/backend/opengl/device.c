@@ -1,16 +1,24 @@
-// A device is a context with no surface, current on its worker.
+// A device is a context with no window, current on its worker.
 #include "backend/opengl/internal.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Profile {
     bool embedded;
     EGLint major, minor;
 } Profile;
 
-static EGLContext try_profile(const GlDevice *device, const Profile *profile, bool robust) {
+// Some embedded drivers make a context current only on a surface, for which one pixel will do.
+static bool needs_surface(const GlDevice *device) {
+    const char *extensions = device->egl->QueryString(device->display, EGL_EXTENSIONS);
+    return !extensions || !strstr(extensions, "EGL_KHR_surfaceless_context");
+}
+
+static EGLContext try_profile(GlDevice *device, const Profile *profile, bool robust) {
     const EglFunctions *egl = device->egl;
-    const EGLint wanted[] = {EGL_SURFACE_TYPE, 0, EGL_RENDERABLE_TYPE,
+    const EGLint wanted[] = {EGL_SURFACE_TYPE, needs_surface(device) ? EGL_PBUFFER_BIT : 0,
+                             EGL_RENDERABLE_TYPE,
                              profile->embedded ? EGL_OPENGL_ES3_BIT : EGL_OPENGL_BIT, EGL_NONE};
     EGLConfig config;
     EGLint count;
@@ -26,7 +34,11 @@ static EGLContext try_profile(const GlDevice *device, const Profile *profile, bo
                                  robust ? strategy : EGL_NONE,
                                  EGL_LOSE_CONTEXT_ON_RESET,
                                  EGL_NONE};
-    return egl->CreateContext(device->display, config, EGL_NO_CONTEXT, attributes);
+    EGLContext context = egl->CreateContext(device->display, config, EGL_NO_CONTEXT, attributes);
+    if (context && needs_surface(device))
+        device->surface = egl->CreatePbufferSurface(
+            device->display, config, (const EGLint[]){EGL_WIDTH, 1, EGL_HEIGHT, 1, EGL_NONE});
+    return context;
 }
 
 // A driver may give a newer version than the one asked for. Only a robust
@@ -44,12 +56,16 @@ static shoal_status create_context(GlDevice *device, void *unused) {
         device->dialect.embedded = profiles[i / 2].embedded;
     }
     if (!device->context ||
-        !egl->MakeCurrent(device->display, EGL_NO_SURFACE, EGL_NO_SURFACE, device->context))
+        !egl->MakeCurrent(device->display, device->surface, device->surface, device->context))
         return FAIL(
             SHOAL_ERROR_DRIVER,
             "the driver has no windowless OpenGL 3.3 or OpenGL ES 3.0 (error %#x); update it",
             egl->GetError());
     opengl_load_functions(egl, device->dialect.embedded, &device->gl);
+    // Before EGL 1.5, a driver may give only its extensions' functions by name.
+    if (!device->gl.GetString || !device->gl.GetInteger64v)
+        return FAIL(SHOAL_ERROR_DRIVER,
+                    "the driver lacks EGL_KHR_get_all_proc_addresses; update it");
     opengl_describe(device);
     if (!device->dialect.compute)
         opengl_prepare_stage(device);
@@ -64,6 +80,8 @@ static shoal_status destroy_context(GlDevice *device, void *unused) {
         egl->MakeCurrent(device->display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
         egl->DestroyContext(device->display, device->context);
     }
+    if (device->surface)
+        egl->DestroySurface(device->display, device->surface);
     egl->ReleaseThread();
     device->worker.closing = true;
     return SHOAL_OK;

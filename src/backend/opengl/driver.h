@@ -15,7 +15,10 @@
     X(BindAPI, BINDAPI) \
     X(ChooseConfig, CHOOSECONFIG) \
     X(CreateContext, CREATECONTEXT) \
+    X(CreatePbufferSurface, CREATEPBUFFERSURFACE) \
     X(DestroyContext, DESTROYCONTEXT) \
+    X(DestroySurface, DESTROYSURFACE) \
+    X(GetDisplay, GETDISPLAY) \
     X(GetError, GETERROR) \
     X(GetProcAddress, GETPROCADDRESS) \
     X(Initialize, INITIALIZE) \

@@ -55,11 +55,12 @@ struct GlDevice {
     const EglFunctions *egl;
     EGLDisplay display;
     EGLContext context;
+    EGLSurface surface; // only where a context cannot go without one
     GlFunctions gl;
     Dialect dialect;
     bool has_buffer_storage, has_buffer_clear, has_binaries;
-    bool hides_resets; // it gives no error after one until it is asked about it
-    uint32_t max_uniform_blocks, max_inputs; // with compute shaders, and without
+    bool hides_resets;   // it gives no error after one until it is asked about it
+    uint32_t max_inputs; // without compute shaders
     Adapter adapter;
     Worker worker;
 
@@ -78,8 +79,14 @@ struct GlDevice {
 };
 
 // adapter.c
-shoal_status opengl_list_adapters(GlDriver *driver, AdapterList *list);
 void opengl_describe(GlDevice *device); // worker
+
+// displays.c
+shoal_status opengl_list_adapters(GlDriver *driver, AdapterList *list);
+
+// identity.c. Sets the vendor and the type. `own_memory` is 0 if it is not known.
+void opengl_identify(const char *vendor, const char *renderer, uint64_t own_memory,
+                     shoal_device_info *info);
 
 // device.c
 shoal_status opengl_device_create(const GlDriver *driver, EGLDisplay display, GlDevice **created);

@@ -23,18 +23,15 @@ typedef struct Compilation {
     GlPipeline *pipeline;
 } Compilation;
 
-static void check_slots(Arena *arena, const GlDevice *device, const Program *program) {
-    uint32_t uniforms = 0, inputs = 0;
-    for (uint32_t i = 0; i < program->lowered->slot_count; i++) {
-        uniforms += program->lowered->slots[i] == SLOT_UNIFORM;
+// Without compute shaders, each array that is read becomes a texture.
+static void check_inputs(Arena *arena, const GlDevice *device, const Program *program) {
+    uint32_t inputs = 0;
+    for (uint32_t i = 0; i < program->lowered->slot_count; i++)
         inputs += program->lowered->slots[i] != SLOT_WRITABLE;
-    }
-    bool compute = device->dialect.compute;
-    uint32_t used = compute ? uniforms : inputs;
-    uint32_t most = compute ? device->max_uniform_blocks : device->max_inputs;
-    if (used > most)
-        arena_fail(arena, SHOAL_ERROR_LIMIT, "%s reads %u %s and the device allows %u; merge some",
-                   program->name, used, compute ? "uniform blocks" : "arrays and textures", most);
+    if (inputs > device->max_inputs)
+        arena_fail(arena, SHOAL_ERROR_LIMIT,
+                   "%s reads %u arrays and textures and the device allows %u; merge some",
+                   program->name, inputs, device->max_inputs);
 }
 
 void opengl_translate(Arena *arena, void *state, Program *program) {
@@ -46,7 +43,8 @@ void opengl_translate(Arena *arena, void *state, Program *program) {
         program->code = opengl_write_shaders(arena, &desktop, program, true, &plan);
         return;
     }
-    check_slots(arena, device, program);
+    if (!device->dialect.compute)
+        check_inputs(arena, device, program);
     Bytes shaders = opengl_write_shaders(arena, &device->dialect, program, false, &plan);
     Text code = text_new(arena);
     text_add_bytes(&code, &plan, sizeof plan);

@@ -4,6 +4,7 @@
 
 #include "backend/mesa.h"
 #include "backend/subgroups.h"
+#include "backend/watchdog.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,6 +118,7 @@ shoal_status vulkan_query(const VulkanDriver *driver, VkPhysicalDevice physical,
     driver->vk.GetPhysicalDeviceProperties2(physical, &abilities->properties);
     driver->vk.GetPhysicalDeviceMemoryProperties(physical, &abilities->memory);
     abilities->unified = vulkan_is_unified(abilities);
+    abilities->has_readback = vulkan_has_readback(abilities);
     choose_queue_family(driver, physical, abilities);
     return SHOAL_OK;
 }
@@ -164,12 +166,9 @@ static shoal_device_type device_type(VkPhysicalDeviceType type) {
 }
 
 static void describe_memory(const Abilities *abilities, shoal_device_info *info) {
-    for (uint32_t i = 0; i < abilities->memory.memoryHeapCount; i++) {
-        const VkMemoryHeap *heap = &abilities->memory.memoryHeaps[i];
-        if (heap->flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
-            info->memory = MAX(info->memory, heap->size);
-    }
-    info->max_buffer = MIN(info->memory, abilities->allocation_limit.maxMemoryAllocationSize);
+    uint64_t largest_heap;
+    vulkan_measure_memory(abilities, &info->memory, &largest_heap);
+    info->max_buffer = MIN(largest_heap, abilities->allocation_limit.maxMemoryAllocationSize);
     if (abilities->buffer_limit.maxBufferSize)
         info->max_buffer = MIN(info->max_buffer, abilities->buffer_limit.maxBufferSize);
     uint32_t range = abilities->properties.properties.limits.maxStorageBufferRange;
@@ -197,6 +196,8 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
         .binding_alignment = (uint32_t)MAX(16, MAX(limits->minStorageBufferOffsetAlignment,
                                                    limits->minUniformBufferOffsetAlignment)),
         .max_uniform_binding = limits->maxUniformBufferRange,
+        .max_uniform_blocks = limits->maxPerStageDescriptorUniformBuffers,
+        .has_readback = abilities->has_readback,
         .holds_commands = true,
         .binds_host = true,
         .indirect_dispatch = true,
@@ -213,6 +214,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
                  abilities->driver.driverInfo);
     else
         snprintf(info->driver, sizeof info->driver, "version %#x", properties->driverVersion);
+    adapter->watchdog = assume_watchdog(info);
     if (!cpu)
         memcpy(adapter->uuid, abilities->identity.deviceUUID, sizeof adapter->uuid);
 }

@@ -72,13 +72,16 @@ static void close_driver(void *state) {
 }
 
 static shoal_status open_driver(void **opened, AdapterList *list) {
-    // macOS does not search the folders where the Vulkan SDK and Homebrew put the loader.
+    // macOS does not search the folders where the Vulkan SDK and Homebrew put the loader. MoltenVK
+    // can stand in for one, and Homebrew installs it alone.
     static const char *const names[] = {"libvulkan.so.1",
                                         "vulkan-1.dll",
                                         "libvulkan.1.dylib",
                                         "/usr/local/lib/libvulkan.1.dylib",
                                         "/opt/homebrew/lib/libvulkan.1.dylib",
                                         "libMoltenVK.dylib",
+                                        "/usr/local/lib/libMoltenVK.dylib",
+                                        "/opt/homebrew/lib/libMoltenVK.dylib",
                                         "libvulkan.so",
                                         NULL};
     void *library = library_open(names);
@@ -123,6 +126,7 @@ const Backend vulkan_backend = {
     .native = vulkan_native,
     .memory_create = vulkan_memory_create,
     .memory_destroy = vulkan_memory_destroy,
+    .invalidate = vulkan_invalidate,
     .translate = vulkan_translate,
     .pipeline_create = vulkan_pipeline_create,
     .pipeline_destroy = vulkan_pipeline_destroy,

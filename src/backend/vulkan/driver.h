@@ -66,12 +66,14 @@
     X(DestroyShaderModule) \
     X(DeviceWaitIdle) \
     X(EndCommandBuffer) \
+    X(FlushMappedMemoryRanges) \
     X(FreeMemory) \
     X(GetBufferMemoryRequirements) \
     X(GetDeviceQueue) \
     X(GetPipelineCacheData) \
     X(GetQueryPoolResults) \
     X(GetSemaphoreCounterValueKHR) \
+    X(InvalidateMappedMemoryRanges) \
     X(MapMemory) \
     X(QueueSubmit) \
     X(ResetCommandPool) \

@@ -216,7 +216,27 @@ static void encode_replay(const VulkanDevice *device, Encoder *encoder, const En
     encoder->bound = NULL;
 }
 
+// What the device only writes is flushed too, or the host's cache could later write an older
+// content over it.
+static shoal_status flush_ranges(const VulkanDevice *device, const Command *command) {
+    if (command->kind == COMMAND_COPY) {
+        TRY(vulkan_flush(device, command->copy.from, command->copy.from_offset,
+                         command->copy.size));
+        return vulkan_flush(device, command->copy.to, command->copy.to_offset, command->copy.size);
+    }
+    if (command->kind == COMMAND_FILL)
+        return vulkan_flush(device, command->fill.memory, command->fill.offset, command->fill.size);
+    for (uint32_t i = 0; command->kind == COMMAND_DISPATCH && i < command->dispatch.binding_count;
+         i++) {
+        const Binding *binding = &command->dispatch.bindings[i];
+        TRY(vulkan_flush(device, binding->memory, binding->offset, binding->size));
+    }
+    return SHOAL_OK;
+}
+
 shoal_status vulkan_encode(VulkanDevice *device, Encoder *encoder, const Command *command) {
+    if (device->abilities.has_readback)
+        TRY(flush_ranges(device, command));
     if (command->barrier)
         await_all(&encoder->order);
     switch (command->kind) {

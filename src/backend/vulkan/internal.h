@@ -39,14 +39,15 @@ typedef struct Abilities {
     VkPhysicalDeviceSubgroupProperties subgroups;
 
     VkPhysicalDeviceMemoryProperties memory;
-    bool unified;
-    uint32_t queue_family; // or NOWHERE
+    bool unified, has_readback; // as in Adapter
+    uint32_t queue_family;      // or NOWHERE
     uint32_t timestamp_bits;
 } Abilities;
 
 typedef struct VulkanMemory {
     VkBuffer buffer;
     VkDeviceMemory allocation;
+    VkDeviceSize allocated;
 } VulkanMemory;
 
 typedef struct VulkanPipeline {
@@ -142,6 +143,13 @@ bool vulkan_block_is_aligned(const Inst *variable, uint32_t least_alignment);
 
 // memory.c
 bool vulkan_is_unified(const Abilities *abilities);
+bool vulkan_has_readback(const Abilities *abilities);
+// The bytes that buffers can have in all, and the most that lie in one heap.
+void vulkan_measure_memory(const Abilities *abilities, uint64_t *total, uint64_t *largest);
+// Lets the device see what the host wrote to a range, if that is of MEMORY_READBACK.
+shoal_status vulkan_flush(const VulkanDevice *device, const Memory *memory, uint64_t offset,
+                          uint64_t size);
+shoal_status vulkan_invalidate(void *state, const Memory *memory, uint64_t offset, uint64_t size);
 shoal_status vulkan_memory_create(void *state, Memory *memory);
 void vulkan_memory_destroy(void *state, Memory *memory);
 

@@ -49,22 +49,14 @@ static shoal_status create_layout(VulkanDevice *device, const Program *program,
                                   VulkanPipeline *pipeline) {
     const Lowered *lowered = program->lowered;
     VkDescriptorSetLayoutBinding bindings[MAX_SLOTS];
-    uint32_t uniforms = 0;
     for (uint32_t i = 0; i < lowered->slot_count; i++) {
         bool uniform = lowered->slots[i] == SLOT_UNIFORM;
-        uniforms += uniform;
         pipeline->types[i] =
             uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
         bindings[i] =
             (VkDescriptorSetLayoutBinding){i, pipeline->types[i], 1, VK_SHADER_STAGE_COMPUTE_BIT};
     }
     const Abilities *abilities = &device->abilities;
-    uint32_t most = abilities->properties.properties.limits.maxPerStageDescriptorUniformBuffers;
-    if (uniforms > most)
-        return FAIL(SHOAL_ERROR_LIMIT,
-                    "it uses %u uniform blocks and the device allows %u; merge some", uniforms,
-                    most);
-
     pipeline->pushes_descriptors =
         lowered->slot_count &&
         lowered->slot_count <= abilities->push_descriptors.maxPushDescriptors;

@@ -87,7 +87,7 @@ shoal_status shoal_device_get_memory(shoal_device *device, shoal_memory_use *use
     const Heap *heaps = device->pool.heaps;
     shoal_memory_use ours = {.used = heaps[MEMORY_DEVICE].used,
                              .held = heaps[MEMORY_DEVICE].held,
-                             .pinned = heaps[MEMORY_HOST].held};
+                             .pinned = heaps[MEMORY_HOST].held + heaps[MEMORY_READBACK].held};
     return leave(device, options_write(use, &ours, sizeof ours));
 }
 

@@ -55,7 +55,11 @@ void device_relock(shoal_device *device) {
 
 static shoal_status open_state(void *state) {
     shoal_device *device = state;
-    return device->backend->device_open(device->driver, device->adapter.info.index, &device->state);
+    const Backend *backend = device->backend;
+    TRY(backend->device_open(device->driver, device->adapter.info.index, &device->state));
+    if (backend->holds_commands)
+        device->adapter.holds_commands = backend->holds_commands(device->state);
+    return SHOAL_OK;
 }
 
 shoal_status device_lock(shoal_device *device) {

@@ -21,6 +21,7 @@ struct shoal_device {
     Mutex lock;  // guards the rest; released while waiting
     void *state; // the back end's, once `open`
     atomic_bool open;
+    atomic_bool passed_over; // it would not open, so a search takes another while there is one
     Queue queue;
     Pool pool;
     Faults faults;

@@ -146,8 +146,8 @@ static void read_timer(shoal_device *device, Deferred *deferred) {
 uint32_t job_start_timer(Job *job) {
     Queue *queue = &job->device->queue;
 
-    uint32_t slot = queue->timers++ * 2 % TIMESTAMP_SLOTS;
-    if (slot % (TIMESTAMP_SLOTS / 2) == 0) {
+    uint32_t slot = queue->timers++ * 2 % TIMER_SLOTS;
+    if (slot % (TIMER_SLOTS / 2) == 0) {
         // The half of the slots that starts here must have been read before it is used again.
         uint64_t last_use = queue->timers_tick;
         queue->timers_tick = queue_last_tick(job->device);

@@ -1,7 +1,7 @@
 #include "core/device/launch_cache.h"
 
 #include "core/device/device.h"
-
+#include "core/device/pacing.h"
 #include "core/device/recovery.h"
 
 #include <string.h>
@@ -19,7 +19,8 @@ bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *
             found = launch;
     }
     if (found && (!fault_log_has_room(&device->faults.log, found->step.faults.records) ||
-                  recovery_is_due(device, &found->step, 1)))
+                  recovery_is_due(device, &found->step, 1) ||
+                  (device->adapter.watchdog && pacing_is_due(device, &found->step))))
         found = NULL;
     if (found && !(*status = queue_run(device, &found->step, 1, ticket)))
         *status = queue_settle(device, ticket);

@@ -25,6 +25,10 @@ typedef struct Slab {
 // Under a budget, only a block that is this small a share of it is rounded up, or gets neighbours.
 #define BUDGET_SHARE 256
 
+static bool is_staging(MemoryKind kind) {
+    return kind == MEMORY_HOST || kind == MEMORY_READBACK;
+}
+
 static uint64_t budget_of(const shoal_device *device, MemoryKind kind) {
     uint64_t budget = device->pool.policy.budget;
     return kind == MEMORY_DEVICE && budget ? budget : UINT64_MAX;
@@ -32,7 +36,7 @@ static uint64_t budget_of(const shoal_device *device, MemoryKind kind) {
 
 static uint64_t spare_limit(const shoal_device *device, MemoryKind kind, bool growing) {
     bool thrifty = device->pool.policy.thrifty;
-    if (kind == MEMORY_HOST)
+    if (is_staging(kind))
         return thrifty ? MIB(4) : growing ? USUAL_SPARE_STAGING : MOST_SPARE_STAGING;
     if (kind != MEMORY_DEVICE || thrifty)
         return 0;
@@ -112,7 +116,7 @@ static shoal_status slab_create(shoal_device *device, Memory memory, uint32_t si
     if (!slab)
         return FAIL_NO_MEMORY();
     slab->memory = memory;
-    shoal_status status = memory.kind > MEMORY_HOST
+    shoal_status status = memory.kind >= MEMORY_USER_HOST
                               ? device->backend->memory_wrap(device->state, &slab->memory)
                               : device->backend->memory_create(device->state, &slab->memory);
     if (status) {
@@ -173,7 +177,7 @@ static Block *find_idle(const shoal_device *device, const IntrusiveList *idle, u
 }
 
 uint64_t pool_capacity(MemoryKind kind, uint64_t size, uint32_t *size_class) {
-    *size_class = size <= (kind == MEMORY_HOST ? MIB(8) : MIB(1)) ? SMALLEST_CLASS : 0;
+    *size_class = size <= (is_staging(kind) ? MIB(8) : MIB(1)) ? SMALLEST_CLASS : 0;
     while (*size_class && 1U << *size_class < size)
         ++*size_class;
     return *size_class ? 1U << *size_class : round_up(size, LARGE_STEP);
@@ -233,6 +237,20 @@ shoal_status pool_take(shoal_device *device, MemoryKind kind, uint64_t size, Blo
     TRY(status);
     TRY(fault_disown(device, *block));
     hand_out(device, *block, size);
+    return SHOAL_OK;
+}
+
+MemoryKind pool_readback_kind(const shoal_device *device) {
+    return device->adapter.has_readback ? MEMORY_READBACK : MEMORY_HOST;
+}
+
+shoal_status pool_begin_reading(shoal_device *device, Span span, uint64_t size) {
+    const Memory *memory = span.block->memory;
+    if (memory->kind != MEMORY_READBACK || !size)
+        return SHOAL_OK;
+    // Nothing that the device wrote could be trusted after this, and some callers cannot fail.
+    if (device->backend->invalidate(device->state, memory, span.block->offset + span.offset, size))
+        return queue_note_failure(device, SHOAL_ERROR_DEVICE_LOST);
     return SHOAL_OK;
 }
 

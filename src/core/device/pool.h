@@ -41,6 +41,10 @@ typedef struct Pool {
 // Its content is undefined. A host block is ready for the host; a device block may still be in use
 // by earlier commands. May wait.
 shoal_status pool_take(shoal_device *device, MemoryKind kind, uint64_t size, Block **block);
+// The kind of staging for what the host will read.
+MemoryKind pool_readback_kind(const shoal_device *device);
+// Comes between the device's last write to staging of that kind and the host's reading it.
+shoal_status pool_begin_reading(shoal_device *device, Span span, uint64_t size);
 // A block on the caller's own memory, which starts `skew` bytes into `memory`.
 shoal_status pool_wrap(shoal_device *device, Memory memory, uint64_t skew, Block **block);
 // The device may still be using it.

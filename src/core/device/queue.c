@@ -2,6 +2,7 @@
 
 #include "core/device/context.h"
 #include "core/device/device.h"
+#include "core/device/pacing.h"
 #include "os/exit.h"
 
 #include <stdio.h>
@@ -161,6 +162,7 @@ shoal_status queue_submit(shoal_device *device) {
         return lose(device);
     queue->submitted++;
     queue->queued = 0;
+    queue->pacing.held = 0;
     return SHOAL_OK;
 }
 
@@ -279,14 +281,19 @@ static shoal_status execute(shoal_device *device, Step *step) {
 
 shoal_status queue_run(shoal_device *device, Step *steps, size_t count, bool submit) {
     TRY(submit ? make_room(device, UINT64_MAX) : queue_check(device));
+    bool paced = device->adapter.watchdog;
     for (size_t i = 0; i < count; i++) {
         if (device->queue.queued >= LONGEST_BATCH)
             TRY(queue_submit(device));
+        if (paced)
+            TRY(pacing_begin_step(device, &steps[i]));
         TRY(fault_make_room(device, &steps[i]));
-        // A fault log in device memory is copied after the last step.
+        // A measurement ends after the last step, and a fault log in device memory is copied then.
         steps[i].command.last = submit && i + 1 == count && queue_has_room(&device->queue) &&
-                                !device->faults.log.device.size;
+                                !device->queue.pacing.open && !device->faults.log.device.size;
         TRY(execute(device, &steps[i]));
+        if (paced)
+            TRY(pacing_end_step(device, &steps[i]));
     }
     return submit ? queue_submit(device) : SHOAL_OK;
 }

@@ -32,11 +32,29 @@ typedef struct StepFaults {
     bool watched;          // its variant has `races`
 } StepFaults;
 
+// The bit lengths of the numbers that may decide how long a launch takes.
+typedef struct Magnitudes {
+    uint8_t bits[32];
+} Magnitudes;
+
+// What pacing.h needs to know of a step. It is zeros on a device with no watchdog.
+typedef struct Effort {
+    struct Pace *pace; // of a dispatch's pipeline
+    union {
+        uint64_t threads;   // of a dispatch, as the device runs them
+        double replay_time; // in nanoseconds
+    };
+    Magnitudes magnitudes;
+    bool loops;
+    bool opens, closes; // it is the first, or the last, dispatch of its launch
+} Effort;
+
 typedef struct Step {
     Command command;
     Use *uses;
     uint32_t use_count;
     StepFaults faults;
+    Effort effort;
 } Step;
 
 // Runs, with the lock held, once all work queued before it is complete or the device is lost.
@@ -45,6 +63,17 @@ typedef struct Deferred {
     uint64_t tick;
     void (*run)(shoal_device *device, struct Deferred *deferred);
 } Deferred;
+
+// The user's timers have the first timestamp slots, and pacing has the rest.
+enum { PACING_SLOTS = 64, TIMER_SLOTS = TIMESTAMP_SLOTS - PACING_SLOTS };
+
+// See pacing.h.
+typedef struct Pacing {
+    double held;             // nanoseconds of work since the last tick
+    const struct Pace *open; // whose launch is being queued between two timestamps; only compared
+    uint32_t taken, read;    // count measurements
+    uint64_t revision;       // changes when one of them upsets an estimate
+} Pacing;
 
 typedef struct Queue {
     uint64_t submitted; // the last tick started
@@ -58,6 +87,7 @@ typedef struct Queue {
     Deferred *first_deferred, *last_deferred;
     uint32_t timers;
     uint64_t timers_tick; // when the half of the timestamp slots that is not in use is free
+    Pacing pacing;
     atomic_bool lost;
     char loss[256];
     // Starts held commands when no further call comes to do it.

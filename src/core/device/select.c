@@ -27,6 +27,7 @@ typedef struct Search {
     long index; // or -1
     bool gpu_only, cpu_only;
     const char *name_part;
+    bool second_chance; // for devices that would not open
 } Search;
 
 static int lower_case(char letter) {
@@ -69,7 +70,8 @@ static void parse_name(Search *search, const char *name) {
 
 static bool matches(const Search *search, const shoal_device *device) {
     const shoal_device_info *info = &device->adapter.info;
-    return (search->index < 0 || search->index == (long)info->index) &&
+    return (search->second_chance || device->open || !device->passed_over) &&
+           (search->index < 0 || search->index == (long)info->index) &&
            !(info->type == SHOAL_DEVICE_CPU ? search->gpu_only : search->cpu_only) &&
            (!search->name_part || contains(info->name, search->name_part));
 }
@@ -175,26 +177,22 @@ static shoal_status fail_search(shoal_context *context, const Search *search, co
     return SHOAL_ERROR_NO_DEVICE;
 }
 
-shoal_status select_device(shoal_context *context, const Needs *needs, shoal_device **device) {
+// Gives NULL where nothing matches.
+static shoal_status find_best(shoal_context *context, const Search *search, shoal_device **device) {
+    const Needs *needs = search->needs;
     const shoal_device_query *query = &needs->query;
-    const char *name = query->name || query->backend ? query->name : context->options.device;
-    Search search = {.needs = needs, .backend = query->backend, .index = -1};
-    if (name && *name)
-        parse_name(&search, name);
-    search.gpu_only |= query->no_cpu || context->options.no_cpu;
-    bool expect_cpu = search.cpu_only || !context->drivers.may_have_gpu;
-
+    bool expect_cpu = search->cpu_only || !context->drivers.may_have_gpu;
     shoal_device *equals[MAX_ADAPTERS];
     uint32_t count = 0;
     for (int i = 0; i < LAST_BACKEND; i++) {
         shoal_backend backend = (expect_cpu ? cpu_order : gpu_order)[i];
-        if (!worth_loading(&search, backend) || (query->backend && backend != query->backend))
+        if (!worth_loading(search, backend) || (query->backend && backend != query->backend))
             continue;
         Driver *driver;
         TRY(drivers_load(context, backend, &driver));
         for (uint32_t j = 0; j < driver->device_count; j++) {
             shoal_device *found = &driver->devices[j];
-            if (!matches(&search, found) || !device_meets(found, needs, false))
+            if (!matches(search, found) || !device_meets(found, needs, false))
                 continue;
             if (count && rank(found, query->power) < rank(equals[0], query->power))
                 count = 0;
@@ -206,9 +204,41 @@ shoal_status select_device(shoal_context *context, const Needs *needs, shoal_dev
         if (count && type_rank(equals[0], query->power) <= enough)
             break;
     }
-    if (!count)
+    *device = count ? equals[(query->turn ? query->turn : context->node_rank) % count] : NULL;
+    return SHOAL_OK;
+}
+
+// A listed device may be full, or held by another process.
+static bool opens(shoal_device *device) {
+    if (device->open || !device_open(device))
+        return true;
+    device->passed_over = true;
+    context_log(device->context, SHOAL_LOG_WARNING, "%s would not open: %s", device->label,
+                shoal_error());
+    return false;
+}
+
+shoal_status select_device(shoal_context *context, const Needs *needs, shoal_device **device) {
+    const shoal_device_query *query = &needs->query;
+    const char *name = query->name || query->backend ? query->name : context->options.device;
+    Search search = {.needs = needs, .backend = query->backend, .index = -1};
+    if (name && *name)
+        parse_name(&search, name);
+    search.gpu_only |= query->no_cpu || context->options.no_cpu;
+
+    // Whether one device by name will open changes nothing, so that is left to its first use.
+    bool has_choice = search.index < 0 && !drivers_check_process();
+    shoal_device *best;
+    do
+        TRY(find_best(context, &search, &best));
+    while (best && has_choice && !opens(best));
+    // Where none opens, using the best one tries it again, and gives the driver's reason.
+    search.second_chance = true;
+    if (!best)
+        TRY(find_best(context, &search, &best));
+    if (!best)
         return fail_search(context, &search, name);
-    *device = equals[(query->turn ? query->turn : context->node_rank) % count];
+    *device = best;
     return SHOAL_OK;
 }
 

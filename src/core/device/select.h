@@ -12,7 +12,8 @@ typedef struct Needs {
 
 // False, with a message, when the device cannot do it.
 bool device_meets(const shoal_device *device, const Needs *needs, bool explain);
-// The best match, within the context's own choice of device where the query names none.
+// The best match that will open, within the context's own choice of device where the query names
+// none. The caller holds no device's lock.
 shoal_status select_device(shoal_context *context, const Needs *needs, shoal_device **device);
 // Loads every back end. The best device comes first.
 shoal_status list_devices(shoal_context *context, DeviceList *list);

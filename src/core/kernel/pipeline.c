@@ -92,6 +92,25 @@ typedef struct Building {
     const ParamVariant *params;
 } Building;
 
+static void check_slots(Arena *arena, const Pipeline *pipeline) {
+    const Lowered *lowered = pipeline->lowered;
+    const shoal_device *device = pipeline->device;
+    const Adapter *adapter = &device->adapter;
+    uint32_t uniforms = 0;
+    for (uint32_t i = 0; adapter->max_uniform_blocks && i < lowered->slot_count; i++)
+        uniforms += lowered->slots[i] == SLOT_UNIFORM;
+    if (uniforms > adapter->max_uniform_blocks)
+        arena_fail(arena, SHOAL_ERROR_LIMIT,
+                   "the kernel uses %u uniform blocks, and %s allows %u; merge some", uniforms,
+                   device->label, adapter->max_uniform_blocks);
+    if (lowered->slot_count - uniforms > adapter->info.max_bindings)
+        arena_fail(arena, SHOAL_ERROR_LIMIT, "the kernel needs %u bindings, and %s has %u%s",
+                   lowered->slot_count - uniforms, device->label, adapter->info.max_bindings,
+                   lowered->fault_slot == NOWHERE || pipeline->variant.lenient
+                       ? ""
+                       : "; one reports faults, which a `lenient` launch does without");
+}
+
 static void translate(Arena *scratch, void *state) {
     const Building *building = state;
     const shoal_kernel *kernel = building->kernel;
@@ -109,12 +128,7 @@ static void translate(Arena *scratch, void *state) {
         (FaultSites){arena_string(arena, kernel->source.name),
                      arena_string(arena, kernel->signature->info.entry), kernel->fault_text,
                      pipeline->lowered->sites, pipeline->lowered->site_count};
-    if (pipeline->lowered->slot_count > device->adapter.info.max_bindings)
-        arena_fail(scratch, SHOAL_ERROR_LIMIT, "the kernel needs %u bindings, and %s has %u%s",
-                   pipeline->lowered->slot_count, device->label, device->adapter.info.max_bindings,
-                   pipeline->lowered->fault_slot == NOWHERE || pipeline->variant.lenient
-                       ? ""
-                       : "; one reports faults, which a `lenient` launch does without");
+    check_slots(scratch, pipeline);
     device->backend->translate(scratch, device->state, program);
     program->module = NULL;
     program->code.data = arena_copy(arena, program->code.data, program->code.size);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/device/device.h"
+#include "core/device/pacing.h"
 #include "core/kernel/kernel.h"
 
 typedef struct Pipeline {
@@ -22,6 +23,7 @@ typedef struct Pipeline {
     _Atomic(uint64_t) indices_tried; // a hash of the last sizes in which try_indices found nothing
     _Atomic(char *) note;            // from the back end, and not yet logged
     _Atomic(uint64_t) threads_per_second; // from end to end, when it last had a share of a map
+    Pace pace;                            // guarded by the device's lock
 } Pipeline;
 
 // A new reference, to a pipeline that is lowered but may not have been through the driver yet.

@@ -31,7 +31,7 @@ static void add_needs(const Call *call, bool may_stream, Needs *needs) {
         const Argument *argument = &call->bound.arguments[i];
         if (!info->params[i]->used || argument->kind == SHOAL_ARG_VALUE || !argument->kind)
             continue;
-        bindings++;
+        bindings += info->params[i]->kind != SHOAL_PARAM_UNIFORM; // those have a limit of their own
         if (!is_host_array(argument->kind) || !may_stream)
             query->max_binding = MAX(query->max_binding, argument->size);
         query->memory += is_host_array(argument->kind) && !may_stream ? argument->size : 0;

@@ -69,7 +69,10 @@ static void stage_host_copy(Staged *staged, uint32_t param) {
     HostArray array = staged->call->bound.arguments[param].host;
     ArgumentPlace *place = &staged->places[param];
     Start start = start_of(staged, param);
-    place->span.block = job_borrow(staged->job, MEMORY_HOST, place->size);
+    MemoryKind kind = is_host_output(staged->call->bound.arguments[param].kind)
+                          ? pool_readback_kind(staged->job->device)
+                          : MEMORY_HOST;
+    place->span.block = job_borrow(staged->job, kind, place->size);
     if (start != START_ANYHOW)
         transfer_now(staged->job, array, place->span,
                      start == START_COPY ? TO_STAGING : CLEAR_STAGING);

@@ -73,10 +73,13 @@ static shoal_status collect_chunk(StagingRing *ring, bool wait, bool *back) {
     RingSlot *slot = slot_of(ring, ring->draining);
     TRY(wait ? queue_wait(device, slot->tick) : queue_poll(device));
     *back = device->queue.retired >= slot->tick;
-    for (uint32_t i = 0; *back && i < ring->array_count; i++)
-        if (ring->ring_arrays[i].drain)
-            TRY(fault_check(device, (Span){slot->staging[i]},
-                            ring_array_chunk(&ring->ring_arrays[i], ring->draining).size));
+    for (uint32_t i = 0; *back && i < ring->array_count; i++) {
+        if (!ring->ring_arrays[i].drain)
+            continue;
+        uint64_t size = ring_array_chunk(&ring->ring_arrays[i], ring->draining).size;
+        TRY(fault_check(device, (Span){slot->staging[i]}, size));
+        TRY(pool_begin_reading(device, (Span){slot->staging[i]}, size));
+    }
     return SHOAL_OK;
 }
 
@@ -127,7 +130,9 @@ void staging_ring_run(Job *job, const RingArray *ring_arrays, uint32_t array_cou
     for (uint32_t i = 0; i < ring.depth; i++) {
         Block **staging = ring.slots[i].staging = NEW_ARRAY(job->arena, Block *, array_count);
         for (uint32_t j = 0; j < array_count; j++)
-            staging[j] = job_borrow(job, MEMORY_HOST, ring_arrays[j].chunk_size);
+            staging[j] = job_borrow(
+                job, ring_arrays[j].drain ? pool_readback_kind(job->device) : MEMORY_HOST,
+                ring_arrays[j].chunk_size);
     }
 
     device_unlock(job->device);

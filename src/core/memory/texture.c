@@ -117,7 +117,8 @@ static void move_rows(Job *job, void *state) {
     const Rows *rows = state;
     uint32_t count = rows->count[0] * rows->count[1];
     Span texels = {rows->buffer->block, rows->offset};
-    Span staging = {job_borrow(job, MEMORY_HOST, rows->size * count)};
+    MemoryKind kind = rows->writing ? MEMORY_HOST : pool_readback_kind(job->device);
+    Span staging = {job_borrow(job, kind, rows->size * count)};
     Readback *readbacks = NEW_ARRAY(job->arena, Readback, count);
     bool contiguous = rows->pitch[0] == rows->size;
     for (uint32_t i = 0; i < count; i++) {

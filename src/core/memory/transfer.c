@@ -95,7 +95,7 @@ Readback transfer_fetch(Job *job, Span from, HostArray array, bool later) {
     }
     if (!later && (is_near(from) || array.size > ONE_PIECE))
         return (Readback){array, from};
-    Span staging = {job_borrow(job, MEMORY_HOST, array.size)};
+    Span staging = {job_borrow(job, pool_readback_kind(job->device), array.size)};
     job_copy(job, staging, from, array.size);
     return (Readback){array, staging, .staged = true};
 }
@@ -112,6 +112,7 @@ void transfer_collect(Job *job, const Readback *readbacks, uint32_t count) {
         if (is_near(from) || fault_at(device, from, readbacks[i].array.size))
             arena_check(job->arena, queue_wait(device, from.block->written_until));
         arena_check(job->arena, fault_check(device, from, readbacks[i].array.size));
+        arena_check(job->arena, pool_begin_reading(device, from, readbacks[i].array.size));
     }
     for (uint32_t i = 0; i < count; i++) {
         if (readbacks[i].in_place)
@@ -134,7 +135,8 @@ static void deliver(shoal_device *device, Deferred *deferred) {
     Fault *fault = fault_at(device, readback->from, readback->array.size);
     if (fault)
         fault_blame_tick(device, fault, deferred->tick);
-    else if (!readback->in_place && !device->queue.lost)
+    else if (!readback->in_place && !device->queue.lost &&
+             !pool_begin_reading(device, readback->from, readback->array.size))
         copy_threads_move(device->context->copy_threads, readback->array,
                           span_address(readback->from), FROM_STAGING);
     if (readback->staged)

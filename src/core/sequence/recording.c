@@ -1,6 +1,7 @@
 // A stretch of a sequence's passes, kept as steps and, where the back end can, as its recording.
 #include "core/sequence/sequence.h"
 
+#include "core/device/pacing.h"
 #include "core/device/recovery.h"
 
 #include <stdlib.h>
@@ -21,6 +22,7 @@ typedef struct Recording {
     Stretch stretch;
     Digest arrangement; // of the pipes as it starts
     uint64_t version;   // of the sequence when it was made
+    uint64_t pacing;    // the revision of the estimates that it was cut up by
     Arena arena;
     Job job;      // its steps, and the blocks that they need
     void *native; // the back end's own recording, or NULL
@@ -130,10 +132,15 @@ static void make_recording(Arena *arena, void *state) {
     shoal_device *device = recording->job.device;
     gather_steps(recording);
     uint32_t count = recording->job.steps.count;
-    if (!device->backend->record || count < WORTH_RECORDING ||
+    // A replay is one submission, however long it takes.
+    double time = 0;
+    for (uint32_t i = 0; device->adapter.watchdog && i < count; i++)
+        time += pacing_time(device, &recording->job.steps.items[i]);
+    if (!device->backend->record || count < WORTH_RECORDING || time > SUBMISSION_TIME ||
         recording->job.fault_records > FAULT_RECORDS / 2)
         return;
     sum_uses(recording);
+    recording->replay.effort.replay_time = time;
     Command *commands = NEW_ARRAY(arena, Command, count);
     queue_forget_hazards(&device->queue);
     for (uint32_t i = 0; i < count; i++) {
@@ -152,6 +159,8 @@ static void make_recording(Arena *arena, void *state) {
 
 static bool is_stale(Recording *recording) {
     const shoal_sequence *sequence = recording->sequence;
+    if (recording->pacing != recording->job.device->queue.pacing.revision)
+        return true;
     for (uint32_t i = recording->stretch.first;
          recording->version != sequence->version && i < recording->stretch.end; i++)
         if (sequence->passes.items[i]->version > recording->version)
@@ -190,6 +199,7 @@ static Recording *find_recording(Job *job, shoal_sequence *sequence, Stretch str
                              .stretch = stretch,
                              .arrangement = arrangement,
                              .version = sequence->version,
+                             .pacing = job->device->queue.pacing.revision,
                              .job = {&recording->arena, job->device}};
     shoal_status status = arena_try(&recording->arena, make_recording, &(Making){recording, old});
     if (old) {

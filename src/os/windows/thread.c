@@ -73,8 +73,18 @@ size_t thread_stack_left(void) {
                : 0;
 }
 
+// Sleep waits for the system's clock tick, which may be 15.6 ms away. Since Windows 10 1803 a timer
+// can do better, without changing that tick for the whole process.
 void thread_sleep(uint64_t nanoseconds) {
-    Sleep(to_milliseconds(nanoseconds));
+    enum { HIGH_RESOLUTION = 2 }; // CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, which older headers lack
+    HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS);
+    LARGE_INTEGER from_now = {.QuadPart = -(LONGLONG)divide_up(nanoseconds, 100)};
+    if (timer && SetWaitableTimer(timer, &from_now, 0, NULL, NULL, FALSE))
+        WaitForSingleObject(timer, INFINITE);
+    else
+        Sleep(to_milliseconds(nanoseconds));
+    if (timer)
+        CloseHandle(timer);
 }
 
 void thread_yield(void) {
