@@ -68,7 +68,7 @@ void the_toolkits_headers_compile(void **state) {
         "#include \"cooperative_groups.h\"\n#include <cstdint>\n"
         "__global__ void k(int64_t *out) { *out = cooperative_groups::this_thread_block().size(); "
         "}",
-        "#include <mma.h>\n"
+        "#include <mma.h>\n#include <stdint.h>\n"
         "__global__ void k(int64_t *out) { *out = nvcuda::wmma::mem_row_major; }",
     };
     for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
