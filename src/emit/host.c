@@ -14,9 +14,11 @@
 enum {
     // Of operations times vectors. GCC takes about a second over this many.
     MAX_OPERATIONS = 2400,
+    MAX_SPECULATED = 6000,    // operations; a longer kernel is written only once
     MAX_VECTORS = 16,         // in step, where they share loads or barriers
     PLAIN_VECTORS = 4,        // in step otherwise, which hides the latency of arithmetic
-    STRIDING_THREADS = 2048,  // that go through a grid-stride loop together
+    SHORT_KERNEL = 150,       // operations
+    STRIDING_THREADS = 32768, // that go through a grid-stride loop together
     GROUPS_IN_A_ROW = 128,    // whose threads are run a row at a time
     MAX_LANE_MEMORY = 1 << 20 // bytes of the threads' own arrays, in all the lanes in step
 };
@@ -146,9 +148,13 @@ static Grid plan(Emitter *out) {
         return (Grid){1, 1, 1};
     }
     if (cost->strides && !out->private_size) {
+        // A long kernel gains little from long runs of memory, and shares out better in small
+        // parts.
+        uint32_t threads =
+            out->code->operations <= SHORT_KERNEL ? STRIDING_THREADS : STRIDING_THREADS / 16;
         out->turns.interleaved = true;
         if (!out->structure.has_barriers && !out->lowered->workgroup_memory)
-            out->turns.most_groups = MAX(STRIDING_THREADS / c_workgroup_threads(out), 1);
+            out->turns.most_groups = MAX(threads / c_workgroup_threads(out), 1);
     }
     return choose_grid(out, lanes);
 }
@@ -257,7 +263,7 @@ EmittedForHost emit_for_host(Module *module, const Lowered *lowered, const EmitO
 
     HostFunction fast = {text_new(arena), text_new(arena)}, general = fast;
     bool speculate = options->optimize && !out.turns.spinning && !out.structure.has_subgroups &&
-                     out.code->operations <= MAX_OPERATIONS;
+                     out.code->operations <= MAX_SPECULATED;
     if (speculate)
         fast = emit_function(&out, grid, true);
     if (!speculate || out.speculation.count)
