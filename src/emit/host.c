@@ -14,13 +14,14 @@
 enum {
     // Of operations times vectors. GCC takes about a second over this many.
     MAX_OPERATIONS = 2400,
-    MAX_SPECULATED = 6000,    // operations; a longer kernel is written only once
-    MAX_VECTORS = 16,         // in step, where they share loads or barriers
-    PLAIN_VECTORS = 4,        // in step otherwise, which hides the latency of arithmetic
-    SHORT_KERNEL = 150,       // operations
-    STRIDING_THREADS = 32768, // that go through a grid-stride loop together
-    GROUPS_IN_A_ROW = 128,    // whose threads are run a row at a time
-    MAX_LANE_MEMORY = 1 << 20 // bytes of the threads' own arrays, in all the lanes in step
+    MAX_SPECULATED = 6000,     // operations; a longer kernel is written only once
+    MAX_MASKED_BRANCHES = 600, // which take a compiler far longer than plain ones
+    MAX_VECTORS = 16,          // in step, where they share loads or barriers
+    PLAIN_VECTORS = 4,         // in step otherwise, which hides the latency of arithmetic
+    SHORT_KERNEL = 150,        // operations
+    STRIDING_THREADS = 32768,  // that go through a grid-stride loop together
+    GROUPS_IN_A_ROW = 128,     // whose threads are run a row at a time
+    MAX_LANE_MEMORY = 1 << 20  // bytes of the threads' own arrays, in all the lanes in step
 };
 
 typedef struct HostFunction {
@@ -143,7 +144,7 @@ static Grid plan(Emitter *out) {
     emit_function(out, trial, true);
     const Cost *cost = &out->cost;
     if ((cost->in_lanes > cost->alone && !out->structure.has_barriers) ||
-        out->private_size * lanes > MAX_LANE_MEMORY) {
+        out->private_size * lanes > MAX_LANE_MEMORY || cost->forks > MAX_MASKED_BRANCHES) {
         out->flat = false;
         return (Grid){1, 1, 1};
     }

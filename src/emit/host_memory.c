@@ -72,10 +72,14 @@ static void prefetch(Emitter *out, const MemoryPlace *place, const Address *addr
         out->prefetched.anchor == place->terms->index->anchor)
         return;
     out->prefetched = (Stream){place->root, place->terms->index->anchor};
+    const char *ahead = arena_format(code->arena, "%d", AHEAD);
+    // Where few threads stride together, what they reach next is a whole round on.
+    if (strides)
+        ahead = arena_format(code->arena, "(groups * %u >= %d ? %d : (u64)%s * %u)",
+                             c_workgroup_threads(out), 4 * AHEAD, AHEAD, code_use(out->stride),
+                             kind_bits(stored_kind(place)) / 8);
     code_line(code, "__builtin_prefetch((const void *)((u64)(%s) + %s));", first_lane(out, address),
-              strides ? arena_format(code->arena, "(u64)%s * %u", code_use(out->stride),
-                                     kind_bits(stored_kind(place)) / 8)
-                      : arena_format(code->arena, "%d", AHEAD));
+              ahead);
 }
 
 // Whether every vector has an active lane at a known place in workgroup memory. Whole aligned

@@ -136,6 +136,9 @@ static int working_arm(const Node *branch, const Scalar *condition) {
         if (branch->arms[!arm]->kind == NODE_JUMP || (branch->arms[!arm]->next->kind == NODE_JUMP &&
                                                       !branch->arms[!arm]->block->first->next))
             return arm;
+    // Several limits at once mark off the inside of a grid, or the indices of a loop.
+    if (condition->test == SpvOpLogicalAnd || condition->test == SpvOpLogicalOr)
+        return (condition->test == SpvOpLogicalOr) != branch->inverted;
     return NO_GUESS;
 }
 

@@ -9,6 +9,7 @@
 #include "backend/host/compiled/toolchain.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // Nanoseconds of interpreting. A look-up takes about the first. A compile takes a few times the
 // second, but mostly on a core that would be idle, and later runs of the program gain too.
@@ -118,12 +119,18 @@ static void look_up(Arena *arena, void *state) {
         publish(arena, compilation, library, "has its machine code from the cache");
 }
 
-static void compile(Arena *arena, void *state) {
-    Compilation *compilation = state;
+typedef struct Attempt {
+    Compilation *compilation;
+    bool in_lanes;
+} Attempt;
+
+static void attempt(Arena *arena, void *state) {
+    const Attempt *way = state;
+    Compilation *compilation = way->compilation;
     const Program *program = compilation->program;
     const Toolchain *toolchain = &compilation->compiler->toolchain;
-    const Variant *variant = program->variant;
-    EmitOptions options = {DIALECT_HOST, .aliased = variant->aliased, .optimize = variant->optimize,
+    EmitOptions options = {DIALECT_HOST, .aliased = program->variant->aliased,
+                           .optimize = program->variant->optimize && way->in_lanes,
                            .cpu_lanes = toolchain->lanes};
     EmittedForHost emitted =
         emit_for_host(module_read(arena, program->code), program->lowered, &options);
@@ -131,6 +138,14 @@ static void compile(Arena *arena, void *state) {
     library = library_with_header(arena, &emitted, program->lowered->slot_count, library);
     publish(arena, compilation, library, "is now machine code");
     program->keeper.put(program->keeper.state, key_of(compilation), library);
+}
+
+static void compile(Arena *arena, void *state) {
+    shoal_status status = arena_try(arena, attempt, &(Attempt){state, true});
+    // Its vectors would take too much of the stack.
+    if (status && strstr(shoal_error(), "frame size"))
+        status = arena_try(arena, attempt, &(Attempt){state, false});
+    arena_check(arena, status);
 }
 
 static void report_failure(Arena *arena, void *state) {
