@@ -1,9 +1,15 @@
-// What the examples share. KERNELS, the folder of their kernel files, comes from the build.
+// What the examples share.
 #pragma once
 
 #include <shoal.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+// The folder of the kernel files. CMake gives its full path; a build by hand runs from the root of
+// the checkout.
+#ifndef KERNELS
+#define KERNELS "examples/"
+#endif
 
 static inline void check(shoal_status status) {
     if (status) {

@@ -13,7 +13,7 @@ git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' | xargs -0 clang-format --dry-run -We
 say "layers"
 scripts/check-layers.py
 say "shellcheck"
-shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability,check-threads}.sh .ci/run
+shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability,check-threads,use-build}.sh .ci/run
 say "ruff"
 ruff format --check --quiet --exclude '*.md' .
 ruff check --quiet .
