@@ -296,6 +296,19 @@ TEST(fast_reaches_the_compiler_of_opencl_c) {
     }
 }
 
+// One of the things that -use_fast_math does is to flush denormals.
+TEST(fast_reaches_the_compiler_of_cuda) {
+    if (!test_device_has(SHOAL_FEATURE_CUDA_CPP))
+        skip();
+    const char *source = "__global__ void halve(float *x) { *x *= 0.5f; }";
+    for (int fast = 0; fast < 2; fast++) {
+        float x = 0x1p-126F;
+        assert_ok(shoal_launch(test_kernel(source, &(shoal_kernel_options){.fast = fast}), 1,
+                               SHOAL_ARGS(SHOAL_INOUT(&x, 1))));
+        assert_true(x == (fast ? 0 : 0x1p-127F));
+    }
+}
+
 // Rounds down, and on x86 flushes denormals as well.
 static void disturb_modes(void) {
     fesetround(FE_DOWNWARD);
@@ -340,4 +353,4 @@ DEVICE_SUITE(CASE(conversions_saturate_and_give_zero_for_nan),
              CASE(sums_are_not_regrouped), CASE(fused_sums_are_not_regrouped),
              CASE(strict_fuses_nothing), CASE(fast_is_close),
              CASE(fast_is_saved_and_excludes_strict), CASE(fast_reaches_the_compiler_of_opencl_c),
-             CASE(the_callers_modes_reach_nothing))
+             CASE(fast_reaches_the_compiler_of_cuda), CASE(the_callers_modes_reach_nothing))

@@ -50,7 +50,7 @@ __kernel void stray(__global int *out) { out[get_global_id(0) + (1L << 45)] = 1;
         ("run k.wgsl --threads 1 --in a=a.csv", ".npy, .png or .bin"),
         ("run k.wgsl --threads 1 --set a=1.5f", "takes numbers"),
         ("run k.wgsl --threads 1 --sample repeat,mirror", "one of clamp"),
-        ("run k.wgsl --threads 1 --fast", "no option --fast"),
+        ("run k.wgsl --threads 1 --quick", "no option --quick"),
         ("check k.wgsl --threads 1", "not an option of check"),
         ("check k.wgsl --lang hlsl", "wgsl, glsl"),
         ("compile k.wgsl", "-o"),
@@ -100,6 +100,13 @@ def test_compile_error_has_a_place_and_a_caret(shoal, wgsl):
     wgsl("nothing = 1;")
     assert re.match(r"k\.wgsl:2:\d+: .*\n.*\n *\^", shoal("check k.wgsl", 1))
     assert "missing.wgsl" in shoal("check missing.wgsl", 1)
+
+
+def test_fast_asks_for_approximations(shoal, wgsl):
+    wgsl("a[i] = sin(a[i]);", a="array<f32>")
+    assert "sin.approx" not in shoal("compile k.wgsl --emit cuda -o -")
+    assert "sin.approx" in shoal("compile k.wgsl --fast --emit cuda -o -")
+    assert "both strict and fast" in shoal("compile k.wgsl --fast --strict -o k.spv", 1)
 
 
 def test_what_compile_writes_runs(shoal, wgsl):

@@ -142,6 +142,7 @@ SERIES = (
     ),
     Series("cos", "cos(x) = 1 + x^2 P(x^2)", cos, lambda _: ONE, lambda x: x * x, "0.8"),
     odd("sin", sin, "0.8"),
+    odd("tan", lambda x: sin(x) / cos(x), "0.8"),
     odd("asin", asin, "0.5"),
     odd("atan", atan, "1"),
     odd("sinh", sinh, "1"),

@@ -63,6 +63,17 @@ fn sin_series(z: Real) -> Real {
     return p;
 }
 
+// tan(x) = x + x^3 P(x^2), for |x| <= 0.8.
+fn tan_series(z: Real) -> Real {
+    var p: Real = 0x1.3f09b4p-7;
+    p = fma(p, z, 0x1.4bcc88p-9);
+    p = fma(p, z, 0x1.963974p-6);
+    p = fma(p, z, 0x1.b4b79ap-5);
+    p = fma(p, z, 0x1.113416p-3);
+    p = fma(p, z, 0x1.5554cp-2);
+    return p;
+}
+
 // asin(x) = x + x^3 P(x^2), for |x| <= 0.5.
 fn asin_series(z: Real) -> Real {
     var p: Real = 0x1.58d7b2p-5;

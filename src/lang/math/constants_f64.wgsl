@@ -86,6 +86,25 @@ fn sin_series(z: Real) -> Real {
     return p;
 }
 
+// tan(x) = x + x^3 P(x^2), for |x| <= 0.8.
+fn tan_series(z: Real) -> Real {
+    var p: Real = 0x1.7bff7c71f0f31p-16;
+    p = fma(p, z, -0x1.b78d554b9e3bbp-15);
+    p = fma(p, z, 0x1.b260b1295e08p-14);
+    p = fma(p, z, -0x1.5fcbf93203808p-15);
+    p = fma(p, z, 0x1.35c11d5e7951cp-13);
+    p = fma(p, z, 0x1.c6d50b436a38fp-13);
+    p = fma(p, z, 0x1.38fa1521986abp-11);
+    p = fma(p, z, 0x1.7d3c8a7126dfcp-10);
+    p = fma(p, z, 0x1.d6dbc73fab2c4p-9);
+    p = fma(p, z, 0x1.226dffc700defp-7);
+    p = fma(p, z, 0x1.664f4a5434a73p-6);
+    p = fma(p, z, 0x1.ba1ba1b0c3a2bp-5);
+    p = fma(p, z, 0x1.111111111d323p-3);
+    p = fma(p, z, 0x1.55555555554a4p-2);
+    return p;
+}
+
 // asin(x) = x + x^3 P(x^2), for |x| <= 0.5.
 fn asin_series(z: Real) -> Real {
     var p: Real = 0x1.04988423857dcp-5;

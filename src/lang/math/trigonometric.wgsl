@@ -65,9 +65,12 @@ fn real_circular(x: Real) -> vec3<Real> {
     let swapped = (angle.quarters & 1u) != 0u;
     let sine = select(odd, even, swapped);
     let cosine = select(even, odd, swapped);
+    // The quotient of those two would add up their errors.
+    let slope = fma(angle.rest * z, tan_series(z), angle.rest);
+    let tangent = select(slope, reciprocal(slope), swapped);
     return vec3(flip_sign(sine, (angle.quarters << 30u) ^ high_word(x)),
                 flip_sign(cosine, (angle.quarters + 1u) << 30u),
-                flip_sign(quotient(sine, cosine), (angle.quarters << 31u) ^ high_word(x)));
+                flip_sign(tangent, (angle.quarters << 31u) ^ high_word(x)));
 }
 
 // quarters pi/2 - angle
