@@ -166,6 +166,15 @@ TEST(glsl_has_functions_of_doubles) {
     }
 }
 
+TEST(glsl_rounds_constants_as_it_does_variables) {
+    const float *results = launch(
+        glsl_kernel(
+            "float", "float",
+            "results[i] = vec4(round(2.5), round(x + 2.5), round(-1.5), round(x - 1.5))[i % 4];"),
+        TEST_ARRAY(float, 2 * PAIRS));
+    assert_memory_equal(results, ((float[]){2, 2, -2, -2}), 4 * sizeof *results);
+}
+
 TEST(constant_doubles_keep_every_bit) {
     if (!test_device_has(SHOAL_FEATURE_F64))
         skip();
@@ -349,6 +358,7 @@ TEST(the_callers_modes_reach_nothing) {
 DEVICE_SUITE(CASE(conversions_saturate_and_give_zero_for_nan),
              CASE(wgsl_conversions_stop_at_a_representable_number),
              CASE(glsl_mod_is_exact_and_has_the_divisors_sign), CASE(glsl_has_functions_of_doubles),
+             CASE(glsl_rounds_constants_as_it_does_variables),
              CASE(constant_doubles_keep_every_bit), CASE(optimising_changes_no_bit),
              CASE(sums_are_not_regrouped), CASE(fused_sums_are_not_regrouped),
              CASE(strict_fuses_nothing), CASE(fast_is_close),

@@ -189,6 +189,10 @@ static const char *replacement(const Rewriter *rewriter, Token token) {
     // glslang lets a declaration that is the body of a `do` reach the loop's condition.
     if (token_is(token, "do") && !token_is(next_token(token), "{"))
         return "do if (true)";
+    // glslang would take the halves of a constant upward, and a device takes them to the even
+    // number.
+    if (token_is(token, "round") && token_is(next_token(token), "("))
+        return "roundEven";
     if (token_is(token, "__VERSION__"))
         return arena_format(arena, "%u", dialect->version);
     if (dialect->vertex && IS_AMONG(token, "attribute", "varying"))
