@@ -189,6 +189,27 @@ TEST(a_value_may_be_an_array_of_one_vector) {
     assert_memory_equal(b, ((uint32_t[]){1, 2, 1, 2}), 4 * sizeof *b);
 }
 
+TEST(long_vectors_do_not_overlap_in_workgroup_memory) {
+    if (!test_device_has(SHOAL_FEATURE_I64))
+        skip();
+    expect(kernel_of("var<workgroup> tile: array<vec3<u64>, 4>;\n" DATA("array<u32>") MAIN(
+               "4") "{ tile[i] = vec3<u64>(vec3(1, 10, 100) * data[i]); workgroupBarrier();\n"
+                    "  let other = vec3u(tile[3 - i]); data[i] = other.x + other.y + other.z; }"),
+           4, WORDS(1, 2, 3, 4), WORDS(444, 333, 222, 111));
+}
+
+TEST(threads_take_different_fields_of_one_word) {
+    expect(
+        kernel_of(DATA("array<vec2u>") "@compute @workgroup_size(4) fn main(\n"
+                                       "  @builtin(local_invocation_index) i: u32, "
+                                       "@builtin(workgroup_id) group: vec3u) {\n"
+                                       "  let word = group.x + 0x87654321; let field = data[i];\n"
+                                       "  data[i] = vec2(extractBits(word, field.x, field.y),\n"
+                                       "    insertBits(u32(extractBits(i32(word), field.x, "
+                                       "field.y)), 5, field.x, field.y)); }"),
+        4, WORDS(4, 0, 4, 8, 28, 4, 0, 32), WORDS(0, 0, 0x32, 0x52, 8, 0x5ffffff8, 0x87654321, 5));
+}
+
 typedef struct Loop {
     bool is_signed;
     uint32_t start, limit, step;
@@ -224,7 +245,7 @@ TEST(a_counter_may_wrap_past_a_constant_or_away_from_its_limit) {
                  "  for (var at = data[0]; at < 0x80000002; at += 0x7fffffff) { rounds.x++; }\n"
                  "  for (var at = i32(data[1]); at >= i32(data[2]); at++) { rounds.y = rounds.y * "
                  "3 + 1; }\n"
-                 "  for (var at = data[2]; at < data[1]; at--) { rounds.z = rounds.z * 3 + 1; }\n"
+                 "  for (var at = data[2]; at <= data[1]; at--) { rounds.z = rounds.z * 3 + 1; }\n"
                  "  data = array(rounds.x, rounds.y, rounds.z); }"),
         1, WORDS(0x80000001, 0x7ffffffe, 3), WORDS(3, 4, 40));
 }
@@ -271,7 +292,8 @@ DEVICE_SUITE(CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are
              CASE(a_continue_leaves_any_switch), CASE(cases_fall_through),
              CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
              CASE(extremes_of_both_signs_share_a_block_of_any_layout),
-             CASE(wide_integers_are_clamped),
+             CASE(wide_integers_are_clamped), CASE(long_vectors_do_not_overlap_in_workgroup_memory),
+             CASE(threads_take_different_fields_of_one_word),
              CASE(wide_integers_keep_their_high_halves_in_local_arrays),
              CASE(the_least_byte_is_its_own_negative), CASE(a_copy_may_overwrite_its_own_index),
              CASE(a_value_may_be_an_array_of_one_vector), CASE(wide_vectors_are_shifted),

@@ -30,13 +30,25 @@ static void separate_block_types(Module *module) {
     }
 }
 
-static bool holds_wide_integers(Inst *type) {
+// Whether any scalar, vector or matrix in a type passes the test.
+static bool holds(Inst *type, bool (*test)(Inst *type)) {
     for (uint32_t i = 0; type->op == SpvOpTypeStruct && i < type->count; i++)
-        if (holds_wide_integers(operand(type, i)))
+        if (holds(operand(type, i), test))
             return true;
     if (type->op == SpvOpTypeArray)
-        return holds_wide_integers(type_child(type, 0));
+        return holds(type_child(type, 0), test);
+    return type->op != SpvOpTypeStruct && test(type);
+}
+
+static bool is_wide_integer(Inst *type) {
     return type_scalar(type)->op == SpvOpTypeInt && type_bits(type) == 64;
+}
+
+// A vector of 64-bit numbers that takes more than 16 bytes, or a matrix of those.
+static bool is_long_vector(Inst *type) {
+    if (type->op == SpvOpTypeMatrix)
+        type = type_child(type, 0);
+    return type_bits(type) == 64 && type_components(type) > 2;
 }
 
 // A constant table that cannot stay one is filled as the kernel starts.
@@ -44,7 +56,7 @@ static void fill_tables(Module *module, Inst *function) {
     EACH_CHILD (table, module->globals) {
         if (!is_variable_in(table, SpvStorageClassPrivate) || table->count < 2 ||
             !(holds_nested_array(operand(table, 1)->type, true) ||
-              holds_wide_integers(operand(table, 1)->type)))
+              holds(operand(table, 1)->type, is_wide_integer)))
             continue;
         Builder top = builder_at_top(module, function);
         build_store(&top, table, operand(table, 1));
@@ -54,16 +66,21 @@ static void fill_tables(Module *module, Inst *function) {
     }
 }
 
-// NVIDIA keeps only the low half of a 64-bit integer in a local array, so these become words.
-static void store_wide_integers_as_words(Module *module, Inst *function) {
+// NVIDIA keeps only the low half of a 64-bit integer in a local array, and lets long vectors in
+// workgroup memory overlap. So these become words.
+static void store_wide_numbers_as_words(Module *module, Inst *function) {
     InstList variables = {0};
     for (Inst *inst = first_block(function)->first; inst->op == SpvOpVariable; inst = inst->next) {
         Inst *type = type_child(inst->type, 0);
-        if (!op_has(type->op, TRAIT_NUMERIC_TYPE) && holds_wide_integers(type))
+        if (!op_has(type->op, TRAIT_NUMERIC_TYPE) && holds(type, is_wide_integer))
             PUSH(module->arena, variables, inst);
     }
+    EACH_CHILD (global, module->globals)
+        if (is_variable_in(global, SpvStorageClassWorkgroup) &&
+            holds(type_child(global->type, 0), is_long_vector))
+            PUSH(module->arena, variables, global);
     for (uint32_t i = 0; i < variables.count; i++)
-        block_to_words(module, variables.items[i], WORDS_IN_LOCAL, 0);
+        block_to_words(module, variables.items[i], WORDS_IN_ARRAY, 0);
     // Whole values of those types are now only constructed and taken apart, which folds.
     if (variables.count)
         simplify(module, function);
@@ -72,6 +89,6 @@ static void store_wide_integers_as_words(Module *module, Inst *function) {
 void simplify_whole_values(Module *module, Inst *function) {
     fill_tables(module, function);
     split_aggregate_copies(module, function);
-    store_wide_integers_as_words(module, function);
+    store_wide_numbers_as_words(module, function);
     separate_block_types(module);
 }

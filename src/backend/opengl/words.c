@@ -72,7 +72,8 @@ static WordPlace child_place(WordPlace place, uint32_t index) {
 static WordPlace whole_block(const Inst *block) {
     return (WordPlace){.type = type_child(block->type, 0),
                        .whole_vectors = true,
-                       .tight = pointer_storage(block) == SpvStorageClassFunction};
+                       .tight = pointer_storage(block) == SpvStorageClassFunction ||
+                                pointer_storage(block) == SpvStorageClassWorkgroup};
 }
 
 typedef struct Extent {
@@ -262,7 +263,7 @@ static bool needs_signed_words(Inst *pointer) {
 static void rewrite_atomic(Rewriter *rewriter, Inst *atomic, WordPlace place) {
     Builder *builder = &rewriter->builder;
     if (place.type->op != SpvOpTypeInt || type_bits(place.type) != 32 ||
-        rewriter->store != WORDS_IN_BUFFER)
+        (rewriter->store != WORDS_IN_BUFFER && rewriter->store != WORDS_IN_ARRAY))
         refuse(rewriter, atomic);
     Inst *on_word = inst_clone(builder->module, atomic);
     inst_set_operand(on_word, 0, word_pointer(rewriter, &place));
@@ -316,10 +317,12 @@ static Inst *declare(Module *module, const Inst *block, WordStore store, uint32_
                      Inst *word) {
     if (store == WORDS_IN_BUFFER)
         return declare_block(module, block, type_array(module, word, NULL, 4));
-    if (store == WORDS_IN_LOCAL) {
+    if (store == WORDS_IN_ARRAY) {
         Inst *length = constant_u32(module, tight_size(type_child(block->type, 0)));
-        return build_variable(&(Builder){module, block->parent},
-                              type_array(module, word, length, 0));
+        Inst *array = type_array(module, word, length, 0);
+        return block->parent == module->globals
+                   ? global_variable(module, pointer_storage(block), array, NULL)
+                   : build_variable(&(Builder){module, block->parent}, array);
     }
     if (store == WORDS_IN_THREAD)
         return global_variable(module, SpvStorageClassPrivate,

@@ -8,7 +8,7 @@ typedef enum WordStore {
     WORDS_IN_UNIFORM_BLOCK, // a uniform block of `size` words, in vectors
     WORDS_IN_UNIFORM,       // a loose uniform, likewise
     WORDS_IN_TEXTURE,       // a texture `size` texels wide, a power of two
-    WORDS_IN_LOCAL,         // a local array, for a local variable, which has no layout of its own
+    WORDS_IN_ARRAY,         // for a local or workgroup variable, which has no layout
     WORDS_IN_THREAD         // a private array of `size` words, round which addresses wrap
 } WordStore;
 

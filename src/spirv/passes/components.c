@@ -1,11 +1,9 @@
-// NVIDIA's shader compilers can pick the wrong component of a vector when its index is not a
-// constant, and have no way at all to do so for 64 bits. This pass chooses by comparisons instead,
-// wherever the vector is a thread's own or is that wide:
+// NVIDIA's shader compilers pick the wrong component of a vector in a local array of one element,
+// if neither index is a constant. The first has been checked, so this pass makes it 0. They have no
+// way at all to pick a component of 64 bits at run time. So wherever a vector is a thread's own or
+// is that wide, the pass chooses by comparisons, which also keeps the vector in registers:
 //
 //     x = v[i][k];    =>    whole = v[i];  x = k == 1 ? whole.y : whole.x;
-//
-// They also go wrong on an array of one element whose index is not a constant. That index has been
-// checked, so it becomes 0.
 #include "spirv/passes/shader_forms.h"
 
 #include "spirv/analysis/values.h"

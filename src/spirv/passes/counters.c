@@ -10,7 +10,8 @@
 #include "spirv/analysis/range.h"
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"
-#include "spirv/passes/lowering.h"
+#include "spirv/passes/hidden_zero.h"
+#include "spirv/passes/packed.h"
 
 enum {
     MAX_DEPTH = 6,
@@ -131,9 +132,9 @@ static void judge(Finder *finder, Bound bound) {
     uint32_t bits = type_bits(bound.counter->type);
     uint64_t stride = bound.step < 0 ? -(uint64_t)bound.step : (uint64_t)bound.step;
     bool approaches = bound.rises == (bound.step > 0);
-    // A counter that moves by 1 is counted right, unless it is signed and may equal its limit. So
-    // is an unsigned one that counts down through zero. No loop lasts until 64 bits have wrapped.
-    bool is_counted = bound.is_signed ? approaches && bound.gap : approaches || bound.rises;
+    // A counter that moves by 1 is counted right, unless it is signed and may equal its limit. No
+    // loop lasts until 64 bits have wrapped.
+    bool is_counted = approaches && (bound.gap || !bound.is_signed);
     if ((stride == 1 && is_counted) || (approaches && bits == 64 && stride <= MAX_SMALL_STEP))
         return;
     if (approaches && bits == 32 && stride <= MAX_SMALL_STEP) {
@@ -186,20 +187,24 @@ static bool is_worth_copying(const Block *loop) {
     return loop->merge->reachable;
 }
 
-// `comparison` is the bound's own, or a copy of it.
-static void hide(Lowering *lowering, const Bound *bound, Inst *comparison) {
+Inst *build_hidden_zero(Lowering *lowering, Inst *type) {
     Inst *span = launch_field(lowering, &lowering->lowered->span[0], "span_x", 1);
     Builder builder = builder_after(lowering->module, span);
-    // A dispatch spans 1 to 2^31 threads. For all that a compiler knows, any bit of this may be
-    // set.
+    // A dispatch spans 1 to 2^31 threads.
     Inst *zero = build_with(&builder, SpvOpShiftRightArithmetic,
                             build_with(&builder, SpvOpISub, span, 1), 31);
     zero = build_binary(&builder, SpvOpBitwiseAnd, zero, span);
+    if (type_bits(type) != 32)
+        zero = BUILD(&builder, SpvOpSConvert, type_scalar(type), zero);
+    return build_vector(&builder, (Inst *[]){zero, zero, zero, zero}, type_components(type));
+}
+
+// `comparison` is the bound's own, or a copy of it.
+static void hide(Lowering *lowering, const Bound *bound, Inst *comparison) {
     uint32_t side = without_casts(operand(bound->comparison, 0)) != bound->counter;
     Inst *counter = operand(comparison, side);
-    if (!is_int32(counter->type))
-        zero = BUILD(&builder, SpvOpSConvert, counter->type, zero);
-    builder = builder_before(lowering->module, comparison);
+    Inst *zero = build_hidden_zero(lowering, counter->type);
+    Builder builder = builder_before(lowering->module, comparison);
     inst_set_operand(comparison, side,
                      BUILD(&builder, SpvOpBitwiseXor, counter->type, counter, zero));
 }

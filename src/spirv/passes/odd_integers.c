@@ -1,13 +1,16 @@
-// NVIDIA's shader compilers get some operations on integers of other widths than 32 bits wrong.
-// This pass does those on vectors of 64 bits a component at a time, as the hardware does anyway,
-// and negates narrow integers in 32 bits, so that the least value wraps:
+// NVIDIA's shader compilers get some operations on integers wrong. This pass does those on vectors
+// of 64 bits a component at a time, as the hardware does anyway. It also makes shifts of a bit
+// field whose place is not a constant, which goes wrong when only the place differs between
+// threads:
 //
-//     select(a, b, a < b)    =>    vec2(select(a.x, b.x, a.x < b.x), select(a.y, b.y, a.y < b.y))
-//     -byte                  =>    i8(-i32(byte))
+//     a + b                     =>    vec2(a.x + b.x, a.y + b.y)
+//     extract(x, at, count)     =>    count == 0 ? 0 : x << 32 - at - count >> 32 - count
 #include "spirv/passes/shader_forms.h"
 
+#include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/edit.h"
+#include "spirv/passes/packed.h"
 
 static bool is_wide_vector(Inst *type) {
     return type && type->op == SpvOpTypeVector && type_scalar(type)->op == SpvOpTypeInt &&
@@ -46,22 +49,59 @@ static void split_components(Module *module, Inst *inst) {
                              type_components(inst->type)));
 }
 
-static void compute_in_32_bits(Module *module, Inst *inst) {
+static bool is_varying_bit_field(const Inst *inst) {
+    return (inst->op == SpvOpBitFieldInsert || inst->op == SpvOpBitFieldSExtract ||
+            inst->op == SpvOpBitFieldUExtract) &&
+           (operand(inst, inst->count - 2)->op != SpvOpConstant ||
+            operand(inst, inst->count - 1)->op != SpvOpConstant);
+}
+
+static Inst *as_u32(Builder *builder, Inst *value) {
+    return is_int32(value->type) ? value
+                                 : BUILD(builder, SpvOpUConvert, type_u32(builder->module), value);
+}
+
+// By a scalar count, modulo 32.
+static Inst *build_shift(Builder *builder, SpvOp op, Inst *value, Inst *count) {
+    count = build_with(builder, SpvOpBitwiseAnd, count, 31);
+    count =
+        build_vector(builder, (Inst *[]){count, count, count, count}, type_components(value->type));
+    return BUILD(builder, op, value->type, value, count);
+}
+
+// Vulkan has bit fields of 32-bit integers only.
+static void shift_bit_field(Module *module, Inst *inst) {
     Builder builder = builder_before(module, inst);
-    Inst *wide = inst_clone(module, inst);
-    wide->type = type_vector(module, type_int(module, 32, true), type_components(inst->type));
-    inst_set_operand(wide, inst->count - 1,
-                     BUILD(&builder, SpvOpSConvert, wide->type, operand(inst, inst->count - 1)));
-    inst_move(wide, inst->parent, inst);
-    inst_replace(inst, BUILD(&builder, SpvOpSConvert, inst->type, wide));
+    Inst *type = inst->type, *base = operand(inst, 0);
+    Inst *offset = as_u32(&builder, operand(inst, inst->count - 2));
+    Inst *count = as_u32(&builder, operand(inst, inst->count - 1));
+    Inst *rest = build_binary(&builder, SpvOpISub, constant_u32(module, 32), count);
+    Inst *result, *if_empty = base;
+    if (inst->op == SpvOpBitFieldInsert) {
+        Inst *mask = constant_bits(module, type, UINT32_MAX);
+        mask = build_shift(&builder, SpvOpShiftRightLogical, mask, rest);
+        mask = build_shift(&builder, SpvOpShiftLeftLogical, mask, offset);
+        Inst *field = build_shift(&builder, SpvOpShiftLeftLogical, operand(inst, 1), offset);
+        Inst *changes = BUILD(&builder, SpvOpBitwiseXor, type, base, field);
+        changes = BUILD(&builder, SpvOpBitwiseAnd, type, changes, mask);
+        result = BUILD(&builder, SpvOpBitwiseXor, type, base, changes);
+    } else {
+        bool is_signed = inst->op == SpvOpBitFieldSExtract;
+        Inst *above = build_binary(&builder, SpvOpISub, rest, offset);
+        result = build_shift(&builder, SpvOpShiftLeftLogical, base, above);
+        result = build_shift(
+            &builder, is_signed ? SpvOpShiftRightArithmetic : SpvOpShiftRightLogical, result, rest);
+        if_empty = constant_null(module, type);
+    }
+    Inst *empty = build_with(&builder, SpvOpIEqual, count, 0);
+    inst_replace(inst, build_select(&builder, empty, if_empty, result));
 }
 
 void simplify_odd_integers(Module *module, Inst *function) {
     EACH_IN_FUNCTION (inst, function) {
-        if (works_on_wide_components(inst))
+        if (is_varying_bit_field(inst) && type_bits(inst->type) == 32)
+            shift_bit_field(module, inst);
+        else if (works_on_wide_components(inst))
             split_components(module, inst);
-        else if ((inst->op == SpvOpSNegate || is_call_of(inst, GLSLstd450SAbs)) &&
-                 type_bits(inst->type) < 32)
-            compute_in_32_bits(module, inst);
     }
 }

@@ -27,8 +27,11 @@ enum {
 
 // Whether it is made of constants and loop variables alone.
 static bool only_counts(const Cfg *cfg, const Inst *value, int depth) {
-    if (value->op == SpvOpPhi)
-        return block_of(cfg, value->parent)->continuing;
+    if (value->op == SpvOpPhi) {
+        // Unrolling an earlier loop may have made the phi, in a block that the Cfg does not know.
+        const Block *block = block_of(cfg, value->parent);
+        return block && block->continuing;
+    }
     if (inst_effect(value) != EFFECT_NONE || !is_speculable(value) || value->op == SpvOpExtInst ||
         depth == MAX_DEPTH)
         return value->op == SpvOpConstant;
