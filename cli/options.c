@@ -355,8 +355,10 @@ static void check_whole(const Options *options, const bool *given) {
         fail_usage("%s needs a kernel's file", command);
     if (options->command == COMMAND_COMPILE && !options->output)
         fail_usage("compile needs -o FILE, or -o - for standard output");
-    if (options->command == COMMAND_RUN && !options->launch.dimensions)
-        fail_usage("run needs --threads X[,Y[,Z]] or --groups X[,Y[,Z]]");
+    if (options->command == COMMAND_RUN && !options->launch.dimensions &&
+        !options->assignment_count)
+        fail_usage(
+            "run needs --threads X[,Y[,Z]], --groups X[,Y[,Z]], or arrays to infer them from");
 }
 
 Options options_parse(int count, char **words) {

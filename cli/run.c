@@ -13,6 +13,7 @@ typedef struct Run {
     const shoal_kernel_info *info;
     Binding *bindings;
     size_t count;
+    shoal_launch_options launch; // those of `options`, with the threads inferred if need be
 } Run;
 
 // Two members of one struct may share a layout, so members are told apart by name.
@@ -46,7 +47,7 @@ static void gather_bindings(Run *run) {
 
 // The threads in each dimension, with x last, as the rows of an array lie.
 static Shape launch_shape(const Run *run, const uint32_t *local) {
-    const shoal_launch_options *launch = &run->options->launch;
+    const shoal_launch_options *launch = &run->launch;
     Shape shape = {0};
     for (uint32_t axis = 0; axis < launch->dimensions || axis < 3; axis++) {
         bool given = axis < launch->dimensions, by_groups = launch->groups[0];
@@ -100,25 +101,57 @@ static void catch_crashes(void (*handler)(int)) {
 }
 
 static shoal_device *prepare(const Run *run, const shoal_arg *args, uint32_t *local) {
-    shoal_launch_options launch = run->options->launch;
+    shoal_launch_options launch = run->launch;
     launch.prepared_local_size = local;
     shoal_device *device;
     progress_stage("preparing", run->options->file);
     shoal_status status =
         shoal_prepare(run->kernel, &launch, args, run->count, sizeof *args, &device);
+    // The outputs may be short only because the workgroup's size is still to be found. If they stay
+    // so, the launch itself is refused.
+    if (status == SHOAL_ERROR_FAULT) {
+        launch.checked = false;
+        launch.lenient = true;
+        status = shoal_prepare(run->kernel, &launch, args, run->count, sizeof *args, &device);
+    }
     if (status == SHOAL_ERROR_ARGUMENT)
         fail("%s%s", shoal_error(), missing_options(run));
     check(status);
     return device;
 }
 
+static bool follows_launch(const Binding *binding) {
+    shoal_param_kind kind = binding->param->kind;
+    return !binding->given[ROLE_IN] && !binding->given[ROLE_SIZE] && !binding->given[ROLE_SET] &&
+           kind != SHOAL_PARAM_SAMPLER;
+}
+
+// The outputs that have no size of their own have no say, and are loaded once the launch is known.
+static void infer_launch(Run *run, shoal_arg *args) {
+    for (size_t i = 0; i < run->count; i++)
+        args[i] = follows_launch(&run->bindings[i])
+                      ? SHOAL_NAMED(run->bindings[i].name, SHOAL_PIPE(run->bindings[i].name))
+                      : binding_load(&run->bindings[i], run->options, SHAPE(1));
+    uint64_t *threads = run->launch.threads;
+    if (shoal_infer_threads(run->kernel, args, run->count, sizeof *args, threads))
+        fail_usage("run needs --threads X[,Y[,Z]] or --groups X[,Y[,Z]]: %s%s", shoal_error(),
+                   missing_options(run));
+    run->launch.dimensions = threads[2] != 1 ? 3 : threads[1] != 1 ? 2 : 1;
+    for (uint32_t axis = run->launch.dimensions; axis < 3; axis++)
+        threads[axis] = 0;
+}
+
 // A constant can change the workgroup, and with it the size of outputs that follow the launch.
-static shoal_device *load_and_prepare(const Run *run, shoal_arg *args) {
+static shoal_device *load_and_prepare(Run *run, shoal_arg *args) {
     const Options *options = run->options;
     const uint32_t *given = options->launch.local_size;
+    bool inferred = !run->launch.dimensions;
+    if (inferred)
+        infer_launch(run, args);
     Shape threads = launch_shape(run, given[0] ? given : run->info->local_size);
     for (size_t i = 0; i < run->count; i++)
-        args[i] = binding_load(&run->bindings[i], options, threads);
+        if (!inferred || follows_launch(&run->bindings[i]))
+            args[i] = binding_load(&run->bindings[i], options, threads);
     bindings_plan_pictures(run->bindings, run->count);
     uint32_t local[3];
     shoal_device *device = prepare(run, args, local);
@@ -136,10 +169,10 @@ static shoal_device *load_and_prepare(const Run *run, shoal_arg *args) {
     return prepare(run, args, local);
 }
 
-static shoal_device *launch(const Run *run, double *device_seconds) {
+static shoal_device *launch(Run *run, double *device_seconds) {
     shoal_arg *args = allocate(run->count, sizeof *args);
     shoal_device *device = load_and_prepare(run, args);
-    shoal_launch_options launch = run->options->launch;
+    shoal_launch_options launch = run->launch;
     launch.device_seconds = device_seconds;
     progress_stage("running on", shoal_device_get_info(device)->name);
     bool raw = run->info->language == SHOAL_LANGUAGE_OPENCL;
@@ -182,6 +215,7 @@ void command_run(const Options *options) {
     double start = shoal_clock(), device_seconds = 0;
     static Run run; // keeps the library's objects reachable if the process ends early
     run.options = options;
+    run.launch = options->launch;
     if (options->save) {
         refuse_same_file(options->save, options->file);
         output_plan(options->save);

@@ -634,6 +634,9 @@ SHOAL_API shoal_status shoal_kernel_for_map(const char *body, SHOAL_ARG_LIST,
 /* ---- Launches -------------------------------------------------------------------------------- */
 
 #define SHOAL_MAX_DIMENSIONS 8
+/* As a launch's `threads`, or alone as their first extent: the one launch that covers the arrays,
+ * where the kernel's indices show which that is. Otherwise the call is refused. */
+#define SHOAL_INFER_THREADS ((uint64_t)1 << 63)
 
 typedef struct shoal_launch_options {
     size_t size;
@@ -678,6 +681,10 @@ typedef struct shoal_launch_options {
 SHOAL_API shoal_status shoal_launch(shoal_kernel *kernel, uint64_t threads, SHOAL_ARG_LIST);
 SHOAL_API shoal_status shoal_launch_with(shoal_kernel *kernel, const shoal_launch_options *options,
                                          SHOAL_ARG_LIST);
+/* Gives the extents that SHOAL_INFER_THREADS would, with 1 for each unused dimension. A SHOAL_PIPE
+ * stands for an array whose length is still to be decided. It opens no device. */
+SHOAL_API shoal_status shoal_infer_threads(shoal_kernel *kernel, SHOAL_ARG_LIST,
+                                           uint64_t threads[3]);
 /* Checks a launch and compiles for it, but runs nothing. `device`, which may be NULL, receives the
  * device that it would run on. */
 SHOAL_API shoal_status shoal_prepare(shoal_kernel *kernel, const shoal_launch_options *options,

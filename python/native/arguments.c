@@ -3,7 +3,7 @@
 #include "arguments.h"
 
 // The items of FastSlot in _arguments.py.
-enum { SLOT_ADAPT, SLOT_ITEMS, SLOT_KIND, SLOT_WRITTEN, SLOT_COUNTED_AS };
+enum { SLOT_ADAPT, SLOT_ITEMS, SLOT_KIND, SLOT_WRITTEN };
 
 _Static_assert(sizeof(Py_ssize_t) == sizeof(size_t) && sizeof(size_t) == sizeof(ptrdiff_t),
                "a view's shape and strides are passed on as they are");
@@ -82,25 +82,6 @@ PyMethodDef argument_functions[] = {ENTRY(item_create), ENTRY(kernel_match), {0}
 
 // ---- Arguments ----
 
-static void note_length(Call *call, long long length) {
-    if (length >= 0 && length != call->length)
-        call->length = call->length == NO_LENGTH ? length : MIXED_LENGTHS;
-}
-
-// `name` is None for a parameter that has no say in the number of threads.
-static bool count_elements(Call *call, PyObject *name, shoal_arg arg) {
-    if (!call->kernel || name == Py_None || arg.kind == SHOAL_ARG_VALUE)
-        return true;
-    shoal_match match = {sizeof match};
-    if (!(arg.name = PyUnicode_AsUTF8AndSize(name, NULL)))
-        return false;
-    shoal_status status = shoal_kernel_match(call->kernel, &arg, &match);
-    if (status)
-        return raise_status(status, shoal_error());
-    note_length(call, (long long)match.count);
-    return true;
-}
-
 // NumPy's view of some fields, records[["a", "b"]], has gaps where the other fields lie. Only the
 // array that it was taken from shows that.
 static bool is_view_of_other_records(PyObject *value, PyObject *dtype) {
@@ -145,7 +126,7 @@ static bool take_array(Call *call, PyObject *slot, PyObject *value, shoal_arg *a
     *arg = SHOAL_DESCRIBED(shoal_make_arg(arg->kind, SHOAL_TYPE_ANY, view->buf, 0, 0), array);
     if (view->readonly && arg->kind == SHOAL_ARG_INOUT)
         arg->kind = SHOAL_ARG_IN;
-    return count_elements(call, PyTuple_GetItem(slot, SLOT_COUNTED_AS), *arg);
+    return true;
 }
 
 // Takes back the view of a read-only array that the kernel writes, which `adapt` will refuse.
@@ -164,12 +145,10 @@ static bool take_adapted(Call *call, PyObject *slot, PyObject *value, shoal_arg 
     bool kept = adapted && !PyList_Append(call->kept, adapted);
     Py_XDECREF(adapted);
     PyObject *data, *finisher;
-    long long length;
     *arg = (shoal_arg){0};
-    if (!kept || !PyArg_ParseTuple(adapted, "iOiKKKLO", &arg->kind, &data, &arg->type, &arg->count,
-                                   &arg->element_size, &arg->offset, &length, &finisher))
+    if (!kept || !PyArg_ParseTuple(adapted, "iOiKKKO", &arg->kind, &data, &arg->type, &arg->count,
+                                   &arg->element_size, &arg->offset, &finisher))
         return false;
-    note_length(call, length);
     if (finisher != Py_None && ((!call->finishers && !(call->finishers = PyList_New(0))) ||
                                 PyList_Append(call->finishers, finisher)))
         return false;
@@ -222,10 +201,8 @@ static bool take(Call *call, PyObject *slots, PyObject *key, PyObject *value) {
     return taken && (!PyUnicode_Check(key) || (arg->name = PyUnicode_AsUTF8AndSize(key, NULL)));
 }
 
-bool gather(Call *call, PyObject *slots, PyObject *given, const shoal_kernel *kernel) {
+bool gather(Call *call, PyObject *slots, PyObject *given) {
     call->count = call->view_count = 0;
-    call->kernel = kernel;
-    call->length = NO_LENGTH;
     call->finishers = NULL;
     if (!(call->kept = PyList_New(1)) || PyList_SetItem(call->kept, 0, Py_NewRef(given)))
         return false;

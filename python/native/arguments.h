@@ -12,14 +12,11 @@ typedef struct Call {
     size_t count, view_count;
     PyObject *kept;      // a list of all that the arguments point into
     PyObject *finishers; // a list of what to call after the work, or NULL
-    const shoal_kernel *kernel;
-    long long length; // that the arrays share, or one of:
 } Call;
-enum { NO_LENGTH = -1, MIXED_LENGTHS = -2 };
 
 // `given` is a dict of values by name or by position, with the positions first and in order, which
-// the caller keeps unchanged. `slots` maps those keys to their slots. With a kernel, the arrays are
-// matched to it for their length. Release the call even if this fails.
-bool gather(Call *call, PyObject *slots, PyObject *given, const shoal_kernel *kernel);
+// the caller keeps unchanged. `slots` maps those keys to their slots. Release the call even if this
+// fails.
+bool gather(Call *call, PyObject *slots, PyObject *given);
 // After success it runs the finishers.
 bool release(Call *call, bool succeeded);

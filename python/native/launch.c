@@ -52,18 +52,14 @@ static bool read_extent(PyObject *number, uint64_t *extent) {
                                            "them, none negative");
 }
 
-// `extents` is a number, a tuple, a list, or None for the length of the arrays.
-static bool read_extents(Launch *launch, PyObject *extents, long long length) {
+// `extents` is a number, a tuple, a list, or None to infer them.
+static bool read_extents(Launch *launch, PyObject *extents) {
     shoal_launch_options *options = &launch->options;
     uint64_t *counts = launch->by_groups ? options->groups : options->threads;
     options->dimensions = 1;
     if (extents == Py_None) {
-        counts[0] = length;
-        return length >= 0 ||
-               raise_status(SHOAL_ERROR_ARGUMENT,
-                            length == MIXED_LENGTHS
-                                ? "the arrays differ in length, so give threads= or groups="
-                                : "no array tells the number of threads; give threads= or groups=");
+        counts[0] = SHOAL_INFER_THREADS;
+        return true;
     }
     if (!PyTuple_Check(extents) && !PyList_Check(extents))
         return read_extent(extents, counts);
@@ -102,8 +98,7 @@ static PyObject *launch(PyObject *Py_UNUSED(module), PyObject *const *arguments,
     Call call;
     shoal_ticket ticket = {0};
     shoal_launch_options *options = &launch.options;
-    bool done = gather(&call, slots, given, extents == Py_None ? kernel : NULL) &&
-                read_extents(&launch, extents, call.length) &&
+    bool done = gather(&call, slots, given) && read_extents(&launch, extents) &&
                 (!launch.timed || keep_timer(&call, &options->device_seconds));
     options->ticket = launch.timed ? &ticket : NULL;
     done = done && lend(call.kept, CALL(shoal_launch_with(kernel, options, call.args, call.count,
@@ -136,8 +131,7 @@ FUNCTION(sequence_add) {
         !read_options(&launch, settings))
         return NULL;
     Call call;
-    bool done = gather(&call, slots, given, extents == Py_None ? kernel : NULL) &&
-                read_extents(&launch, extents, call.length) &&
+    bool done = gather(&call, slots, given) && read_extents(&launch, extents) &&
                 CALL(shoal_sequence_add(sequence, name, kernel, &launch.options, call.args,
                                         call.count, sizeof(shoal_arg)));
     return none_if(release(&call, done));
@@ -173,7 +167,7 @@ FUNCTION(sequence_run) {
         return NULL;
     Call call;
     shoal_replay_options options = {sizeof options, .timed = timed};
-    bool done = gather(&call, slots, given, NULL) &&
+    bool done = gather(&call, slots, given) &&
                 lend(call.kept, CALL(shoal_sequence_run(sequence, &options, call.args, call.count,
                                                         sizeof(shoal_arg))));
     return none_if(release(&call, done));

@@ -69,7 +69,6 @@ class Argument(NamedTuple):
     items: int = 0
     item_size: int = 1
     offset: int = 0
-    length: int = -1  # its vote for the number of threads
     finish: Callable[[], object] | None = None
 
 
@@ -80,7 +79,6 @@ class FastSlot(NamedTuple):
     items: Memo[DType, Handle]  # the description of each dtype
     kind: int  # NONE where arrays need `adapt` too
     written: bool
-    counted_as: str | None  # its name, if its length sets the number of threads
 
 
 def _create_item(name: str, dtype: DType) -> Handle:
@@ -119,7 +117,6 @@ class Slot:
         self.stride = layout.stride if element else layout.size
         self._is_opaque = (element or layout).kind == "opaque"
         self.dtype = (element or layout).dtype(self.stride)
-        self.sets_threads = param.used and not is_value and bool(element) and not layout.count
         items = Memo[DType, Handle](partial(_create_item, name))
         self._match = lru_cache(256)(partial(_match, kernel, name, items))
         self.fast = FastSlot(
@@ -127,7 +124,6 @@ class Slot:
             items,
             NONE if param.kind == "texture" else self.kind,
             self.written,
-            name if self.sets_threads else None,
         )
 
     def passed_as(self, kind: int) -> "Slot":
@@ -170,9 +166,6 @@ class Slot:
             return self._array(np.asarray(value), self.kind)
         return self._value(value)
 
-    def shape_in_elements(self, array: "Array | Buffer") -> Shape:
-        return self._match(BUFFER if isinstance(array, Buffer) else IN, array.shape, array.dtype)[1]
-
     def _value(self, value: Any) -> Argument:
         if self.written:
             raise self.refuse(f"a {type(value).__name__}", "the kernel writes it, so give an array")
@@ -198,21 +191,21 @@ class Slot:
     # ---- Device memory ----
 
     def _buffer(self, buffer: Buffer) -> Argument:
-        count, _ = self._match(BUFFER, buffer.shape, buffer.dtype)
-        length, memory = count if self.sets_threads else -1, buffer._memory
+        self._match(BUFFER, buffer.shape, buffer.dtype)
+        memory = buffer._memory
         finish = None
         if memory.shared_on is not None:
             _cuda.follow_others(memory.shared_on)
             finish = partial(_cuda.lead_others, memory.shared_on)
         kind = BUFFER if buffer.nbytes == memory.size else RANGE
-        return Argument(kind, memory.handle, ANY, buffer.nbytes, 1, buffer._offset, length, finish)
+        return Argument(kind, memory.handle, ANY, buffer.nbytes, 1, buffer._offset, finish)
 
     def _foreign(self, value: Any) -> Argument:
         kind, ordinal = value.__dlpack_device__()
         if kind not in (_cuda.CUDA, _cuda.CUDA_MANAGED):
             return self.adapt(np.from_dlpack(value))
         tensor = _cuda.borrow(value, ordinal, self.name)
-        count, _ = self._match(BUFFER, tensor.shape, tensor.dtype)
+        self._match(BUFFER, tensor.shape, tensor.dtype)
         if self.written and not tensor.writable:
             raise self.refuse("a read-only array", "the kernel writes it, so pass a copy")
         size = prod(tensor.shape) * tensor.dtype.itemsize
@@ -223,4 +216,4 @@ class Slot:
         def finish(kept: object = tensor) -> None:
             _cuda.lead_others(ordinal, value)
 
-        return Argument(BUFFER, handle, length=count if self.sets_threads else -1, finish=finish)
+        return Argument(BUFFER, handle, finish=finish)

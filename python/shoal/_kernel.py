@@ -10,7 +10,6 @@ import numpy as np
 
 from . import _native
 from ._arguments import IN, VALUE, FastSlot, Memo, Out, Slot
-from ._buffer import Buffer
 from ._describe import describe_dtype
 from ._device import Device, DeviceLike, address_of
 from ._errors import ArgumentError, UsageError
@@ -184,10 +183,6 @@ class Kernel(Local):
         self.params = tuple(make_param(param) for param in described)
         self._slots = slots = Memo[str | int, Slot](partial(_find_slot, handle, self.params))
         self._fast_slots = Memo[str | int, FastSlot](lambda key: slots[key].fast)
-        self._writes_texture = any(
-            param.kind == "texture" and param.written for param in self.params
-        )
-        self._is_flat = max(self.local_size[1:]) <= 1 and not self._writes_texture
 
     def __repr__(self) -> str:
         return f"Kernel({self.entry}({', '.join(param.name for param in self.params)}))"
@@ -213,25 +208,6 @@ class Kernel(Local):
         """Writes its portable code, and the driver binaries of the launches made so far."""
         _native.kernel_save(self._handle, os.fspath(path))
 
-    def _shared_shape(self, given: dict[Any, object]) -> Shape:
-        """For a kernel of several dimensions: the shape that its arrays and images agree on."""
-        shapes = set()
-        for key, argument in given.items():
-            slot = self._slots[key]
-            value: Any = argument.array if isinstance(argument, Out) else argument
-            shape = tuple(getattr(value, "shape", ()))
-            if slot.param.kind == "texture" and slot.written:
-                shapes.add(shape[: slot.param.dimensions + slot.param.layered])
-            elif slot.sets_threads and not self._writes_texture:
-                is_array = isinstance(value, np.ndarray | Buffer)
-                shapes.add(slot.shape_in_elements(value) if is_array else ())
-        least = 1 + max((axis for axis in (1, 2) if self.local_size[axis] > 1), default=0)
-        if len(shapes) != 1 or not least <= len(shape := shapes.pop()) <= 3:
-            raise ArgumentError(
-                "the arguments have no one shape to launch over; give threads= or groups="
-            )
-        return shape[::-1]
-
     def _plan(
         self,
         positional: tuple[object, ...],
@@ -249,10 +225,6 @@ class Kernel(Local):
         if threads is not None and groups is not None:
             raise UsageError("give threads= or groups=, not both")
         extents = threads if groups is None else groups
-        if extents is None and max(_triple(options.get("local"))[1:]) > 1:
-            raise ArgumentError("with a workgroup of several dimensions, give threads= or groups=")
-        if extents is None and not self._is_flat:
-            extents = self._shared_shape(given)
         return given, extents, launch_options(groups, **options)
 
     def _launch(
@@ -262,11 +234,7 @@ class Kernel(Local):
         threads: Extents,
         groups: Extents,
     ) -> float | None:
-        if (
-            groups is None
-            and (self._is_flat or threads is not None)
-            and _RESERVED.isdisjoint(named)
-        ):
+        if groups is None and _RESERVED.isdisjoint(named):
             given: dict[Any, object] = (
                 {**dict(enumerate(positional)), **named} if positional else named
             )
@@ -303,8 +271,9 @@ def run(
     """Compiles a kernel, or finds it in the cache, and launches it.
 
     Arguments go by name or by position; `args={...}` takes names such as "params.scale". Arrays
-    that the kernel writes are changed in place. `threads` is by default the length or shape that
-    the arrays share. With NumPy arrays the call returns when they are done; else it does not block.
+    that the kernel writes are changed in place. Without `threads` or `groups`, the launch is the
+    one that covers the arrays, if the kernel's indices show which that is. With NumPy arrays the
+    call returns when they are done; else it does not block.
 
     These keywords are options: `device` (one, or several to spread a map over), `local`, `shared`,
     `checked`, `lenient`, `races`, `optimize`, and `timed`, with which it returns the kernel's

@@ -54,6 +54,7 @@ typedef struct IndexModel {
     uint32_t term_count, access_count, input_count;
     uint32_t local_size[3];
     uint8_t used_axes; // bit n: the kernel reads an id along axis n
+    bool has_atomics;
 } IndexModel;
 
 #define UNKNOWN_VALUE UINT64_MAX

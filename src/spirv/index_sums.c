@@ -161,6 +161,10 @@ Sum *model_sums(Arena *arena, const IndexModel *model, uint64_t *values) {
     Summer summer = {model, values, late, NEW_ARRAY(arena, Sum, model->term_count)};
     for (uint32_t i = 1; i < model->term_count; i++)
         summer.sums[i] = of_term(&summer, i);
+    for (Sum *sum = summer.sums; sum < summer.sums + model->term_count; sum++)
+        for (uint32_t axis = 1; axis < 3; axis++)
+            if (sum->flat_axes >> axis & 1 && model->local_size[axis] == 1)
+                sum->factors[SYMBOL_LOCAL + axis] = sum->factors[SYMBOL_GROUP + axis] = 0;
     return summer.sums;
 }
 

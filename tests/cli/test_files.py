@@ -283,3 +283,11 @@ def test_a_texture_in_fortran_order_and_the_other_byte_order(shoal, wgsl):
     wgsl("a[i] = textureLoad(t, vec2u(i, 1), 0).r;", a="array<f32>", t="texture_2d<f32>")
     np.save("t.npy", np.asfortranarray(np.array([[1, 2, 3], [4, 5, 6]], ">f4")))
     assert shoal("run k.wgsl --threads 3 --in t=t.npy --out a=-") == "4\n5\n6\n"
+
+
+def test_the_launch_is_inferred_from_the_inputs(shoal, wgsl):
+    np.save("a.npy", np.float32([1, 2, 3, 4]))
+    wgsl("b[i] = a[2 * i] + a[2 * i + 1];", a="array<f32>", b="array<f32>")
+    assert shoal("run k.wgsl --in a=a.npy --out b=-").split() == ["3", "7"]
+    wgsl("b[i] = a[0];", a="array<f32>", b="array<f32>")
+    assert "--threads" in shoal("run k.wgsl --in a=a.npy --out b=-", 2)

@@ -13,5 +13,7 @@ shoal_test(scarcity shoal_needs scarcity.c wrapped.o)
 target_link_libraries(test_scarcity PRIVATE harness)
 set_target_properties(test_scarcity PROPERTIES LINKER_LANGUAGE CXX)
 
+shoal_device_test(inference inference.c)
+
 add_executable(test_huge huge.c)
 target_link_libraries(test_huge PRIVATE shoal harness)

@@ -220,7 +220,7 @@ def test_bools_and_halves():
     halves = np.arange(9).astype(">f2").reshape(3, 3)
     source = """kernel void k(global half *h) {
         vstore_half(2 * vload_half(get_global_id(0), h), get_global_id(0), h); }"""
-    shoal.run(source, h=halves.T)
+    shoal.run(source, h=halves.T, threads=9)
     assert halves.ravel().tolist() == list(range(0, 18, 2))
 
 

@@ -72,7 +72,7 @@ def test_views_and_byte_orders(random):
         ({"a": np.zeros(1000)}, r"astype\(numpy.float32\)"),
         ({"a": np.zeros(1000, "i4")}, r"astype\(numpy.float32\)"),
         ({"a": np.zeros(1000, object)}, "objects"),
-        ({"a": np.zeros(999, "f4")}, "differ in length"),
+        ({"a": np.zeros(999, "f4")}, "needs .* threads along x"),
         ({"a": "numbers"}, "a str"),
         ({"c": np.broadcast_to(np.float32(0), 1000)}, "read-only"),
         ({"c": [0.0] * 1000}, "writes it"),
@@ -232,13 +232,16 @@ def test_a_type_whose_members_cannot_be_seen_is_bytes():
             shoal.run(source, a=a, push=wrong)
 
 
-def test_a_kernel_of_two_dimensions_takes_its_arrays_shape():
+def test_a_kernel_of_two_dimensions_is_launched_as_its_indices_show():
     kernel = shoal.Kernel.build("g: array<vec2u>", "g[id.y * 5 + id.x] = id.xy;", local=(4, 4))
     grid = np.zeros((3, 5, 2), "u4")
     kernel(g=grid)
     assert_array_equal(grid, np.dstack(np.meshgrid(range(5), range(3))))
-    with pytest.raises(shoal.ArgumentError, match="threads="):
-        kernel(g=grid.reshape(15, 2))
+    flat = np.zeros((15, 2), "u4")
+    kernel(g=flat)
+    assert_array_equal(flat, grid.reshape(15, 2))
+    with pytest.raises(shoal.ArgumentError, match="give its threads"):
+        shoal.Kernel.build("g: array<vec2u>", "g[i] = id.xy;")(g=grid)
 
 
 def test_map(abc):
@@ -298,11 +301,11 @@ def test_ctrl_c_ends_a_wait_while_other_threads_run():
     kernel, x, rounds, seconds = shoal.Kernel(SPIN), np.ones(1, "u4"), 10**6, 0.0
     while seconds < 0.05:
         rounds *= 2
-        seconds = kernel(x=x, rounds=rounds, timed=True)
+        seconds = kernel(x=x, rounds=rounds, threads=1, timed=True)
     press = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
     with pytest.raises(KeyboardInterrupt):
         press.start()
-        kernel(x=x, rounds=int(2 * rounds / seconds))
+        kernel(x=x, rounds=int(2 * rounds / seconds), threads=1)
         time.sleep(1)
     if shoal.device().backend != "host":  # which ends the work instead
         with pytest.raises(shoal.StillRunningError):

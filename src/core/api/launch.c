@@ -2,6 +2,9 @@
 #include "core/launch/launch.h"
 #include "core/api/api.h"
 #include "core/kernel/parts.h"
+#include "core/launch/call.h"
+
+#include <string.h>
 
 static shoal_status begin_launch(const shoal_kernel *kernel, shoal_launch_options *options,
                                  const shoal_launch_options *given) {
@@ -35,6 +38,27 @@ shoal_status shoal_prepare(shoal_kernel *kernel, const shoal_launch_options *giv
     TRY(begin_launch(kernel, &options, given));
     ArgList list = {args, arg_count, arg_stride};
     return context_report(kernel->context, launch_prepare(kernel, &options, list, device));
+}
+
+typedef struct Question {
+    shoal_kernel *kernel;
+    ArgList args;
+    uint64_t *threads;
+} Question;
+
+static void answer(Arena *arena, void *state) {
+    static const shoal_launch_options inferred = {.threads = {SHOAL_INFER_THREADS}};
+    const Question *question = state;
+    Call call;
+    call_begin(arena, &call, question->kernel, &inferred, question->args, true);
+    memcpy(question->threads, call.extent, sizeof call.extent);
+}
+
+shoal_status shoal_infer_threads(shoal_kernel *kernel, SHOAL_ARG_LIST, uint64_t threads[3]) {
+    if (!kernel || !threads)
+        return context_report(NULL, FAIL_NULL(kernel ? "the result" : "the kernel"));
+    Question question = {kernel, {args, arg_count, arg_stride}, threads};
+    return context_report(kernel->context, arena_try_once(answer, &question));
 }
 
 static shoal_status launch_and_release(shoal_kernel *kernel, uint64_t threads, SHOAL_ARG_LIST) {

@@ -70,6 +70,8 @@ void call_begin(Arena *arena, Call *call, shoal_kernel *kernel, const shoal_laun
         args = add_size_constants(arena, call, args);
     call->bound = bind_args(arena, kernel, args, pipes);
     call->streamed = NEW_ARRAY(arena, bool, kernel->signature->info.param_count);
+    if (options->threads[0] == SHOAL_INFER_THREADS && last_extent(options->threads) == 1)
+        infer_threads(arena, call);
 }
 
 // Nothing can mask the spare threads of a kernel that Shoal does not rewrite.

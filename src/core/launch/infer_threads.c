@@ -141,9 +141,12 @@ static void infer_from_model(Arena *arena, Inferrer *inferrer, uint64_t extent[3
     for (uint32_t i = 0; i < model->access_count; i++)
         weigh_access(inferrer, &model->accesses[i]);
     bool cooperates = inferrer->call->kernel->signature->info.whole_workgroups;
+    // Threads with no ids would all do the same, so one is enough, unless they count or share work.
+    if (!model->used_axes && (model->has_atomics || cooperates))
+        ask(arena, "the kernel reads no thread id");
     for (int axis = 0; axis < 3; axis++) {
         bool flat = inferrer->flat_axes >> axis & 1;
-        bool needed = (model->used_axes >> axis & 1 && !flat) || !model->used_axes ||
+        bool needed = (model->used_axes >> axis & 1 && !flat) ||
                       ((cooperates || flat) && model->local_size[axis] > 1);
         extent[axis] = needed ? settle_axis(arena, inferrer->call, &inferrer->axes[axis], axis) : 1;
         if (flat && inferrer->axes[axis].strength)

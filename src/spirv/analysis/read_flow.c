@@ -1,5 +1,6 @@
 #include "spirv/analysis/read_flow.h"
 
+#include "spirv/analysis/range.h"
 #include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 
@@ -8,7 +9,11 @@ enum { LONGEST_SEARCH = 400 };
 
 enum { EFFECTS_OUTSIDE = 1, EFFECTS_ON_TILES = 2 };
 // Beside the FLOW_ flags, while the analysis runs.
-enum { REACHED = 8, USEFUL = 16 };
+enum {
+    REACHED = 8,
+    USEFUL = 16,
+    SURE_AT_FIRST = 32 // a loop's phi, which is sure to be used in the first round
+};
 
 typedef struct Edge {
     Inst *to;           // NULL for a use
@@ -46,6 +51,15 @@ bool construct_is_closed(const Cfg *cfg, const Block *header) {
         }
     }
     return true;
+}
+
+bool picks_equal_code(const Inst *inst) {
+    return inst->op == SpvOpBranchConditional &&
+           find_decoration(inst, NO_MEMBER, SpvDecorationUserSemantic);
+}
+
+void mark_equal_code(Module *module, Inst *branch) {
+    decorate_text(module, branch, SpvDecorationUserSemantic, "equal code");
 }
 
 bool is_tile_store(const Inst *inst) {
@@ -124,11 +138,12 @@ static bool shuffle_takes(const Operand *use) {
     return false;
 }
 
-// `whole` is the use itself, or NULL where what flows is only a branch's hold on the value.
-static void follow_use(Analysis *analysis, const Operand *use, bool whole) {
+static void follow_use(Analysis *analysis, const Operand *use) {
     Inst *user = use->user;
     const Block *quiet = NULL;
     Edge edge = {NULL, use};
+    if (picks_equal_code(user))
+        return;
     if (is_access_chain(user)) {
         Inst *access = user->uses->user;
         edge.to = access_writes(access) ? NULL : access;
@@ -141,14 +156,12 @@ static void follow_use(Analysis *analysis, const Operand *use, bool whole) {
     } else if (is_branch(user) &&
                (quiet =
                     quiet_construct(&analysis->flow, block_of(analysis->flow.cfg, user->parent)))) {
-        edge = (Edge){quiet->label};
+        edge.to = quiet->label;
     } else if (user->op == SpvOpVectorShuffle) {
         edge = (Edge){user, shuffle_takes(use) ? use : NULL, true};
     } else if (user->op == SpvOpPhi || inst_effect(user) == EFFECT_NONE) {
         edge = edge_through_value(use);
     }
-    if (!whole)
-        edge.use = NULL;
     add_edge(analysis, edge);
 }
 
@@ -163,7 +176,7 @@ static void follow_construct(Analysis *analysis, const Block *header) {
         EACH_CHILD (inst, block->label)
             EACH_USE (use, inst)
                 if (!construct_holds(header, block_of(cfg, use->user->parent)))
-                    follow_use(analysis, use, false);
+                    follow_use(analysis, use);
 }
 
 static void find_edges(Analysis *analysis) {
@@ -175,7 +188,7 @@ static void find_edges(Analysis *analysis) {
         } else {
             EACH_USE (use, inst) {
                 if (inst->op != SpvOpVariable)
-                    follow_use(analysis, use, true);
+                    follow_use(analysis, use);
                 else if (access_of(use)->op == SpvOpLoad)
                     add_edge(analysis, (Edge){access_of(use)});
             }
@@ -184,13 +197,41 @@ static void find_edges(Analysis *analysis) {
     }
 }
 
+static bool enters_loop(const Cfg *cfg, const Operand *use) {
+    return use->user->op == SpvOpPhi &&
+           block_of(cfg, use[1].def) < block_of(cfg, use->user->parent);
+}
+
+// The exit that the first round of a phi's loop cannot take, as its counter's limits show; or NULL.
+static const Block *exit_passed_at_first(Analysis *analysis, const Inst *phi) {
+    const Cfg *cfg = analysis->flow.cfg;
+    const Block *loop = phi->op == SpvOpPhi ? block_of(cfg, phi->parent) : NULL;
+    const Block *exit = loop && loop->continuing ? loop_sole_exit(cfg, loop) : NULL;
+    Inst *branch = exit ? exit->label->last : NULL;
+    Comparison stays;
+    uint64_t ends[2];
+    if (!exit ||
+        !comparison_of(operand(branch, 0), operand(branch, 1) != loop->merge->label, &stays))
+        return NULL;
+    for (int side = 0; side < 2; side++) {
+        const Inst *end = side ? stays.large : stays.small;
+        if (end->op == SpvOpPhi && end->parent == loop->label)
+            end = phi_value(end, loop_preheader(cfg, loop));
+        if (!constant_value(end, &ends[side]))
+            return NULL;
+        ends[side] ^= stays.is_signed ? 1U << 31 : 0;
+    }
+    return ends[0] + stays.gap <= ends[1] ? exit : NULL;
+}
+
 // Marks the blocks, and the edges into phis, at which all of the value is sure to be used.
 static void mark_uses(Analysis *analysis, const Node *node) {
     const Cfg *cfg = analysis->flow.cfg;
     for (uint32_t i = node->first_edge; i < node->end_edge; i++) {
         Edge edge = analysis->edges.items[i];
-        if (!edge.use || (edge.to && !(flow_of(&analysis->flow, edge.to) & FLOW_SURE)) ||
-            (edge.takes_part && node->inst->op != SpvOpLoad))
+        uint8_t wanted = FLOW_SURE | (edge.use && enters_loop(cfg, edge.use) ? SURE_AT_FIRST : 0);
+        if (!edge.use || (edge.to && !(flow_of(&analysis->flow, edge.to) & wanted)) ||
+            (edge.takes_part && node->inst->op != SpvOpLoad && node->inst->op != SpvOpLabel))
             continue;
         const Inst *user = edge.use->user;
         if (user->op != SpvOpPhi) {
@@ -204,9 +245,15 @@ static void mark_uses(Analysis *analysis, const Node *node) {
 }
 
 // Whether every path from the value meets a use before it returns, or computes the value anew.
-static bool is_always_used(Analysis *analysis, const Node *node) {
+// The branches of a quiet construct are used once any value that comes out of it is.
+static bool is_always_used(Analysis *analysis, const Node *node, const Block *passed_exit) {
     const Cfg *cfg = analysis->flow.cfg;
-    const Block *home = block_of(cfg, node->inst->parent);
+    bool is_construct = node->inst->op == SpvOpLabel;
+    const Block *home =
+        is_construct ? block_of(cfg, node->inst)->merge : block_of(cfg, node->inst->parent);
+    for (const Inst *phi = home->label->first; is_construct && phi->op == SpvOpPhi; phi = phi->next)
+        if (flow_of(&analysis->flow, phi) & FLOW_SURE)
+            return true;
     uint32_t search = ++analysis->search;
     mark_uses(analysis, node);
     analysis->pending.count = 0;
@@ -224,6 +271,8 @@ static bool is_always_used(Analysis *analysis, const Node *node) {
                            analysis->phi_block[block->index] == label))
                 continue;
             const Block *next = block_of(cfg, label);
+            if (block == passed_exit && next == home->merge)
+                continue;
             if (next == home)
                 return false;
             if (analysis->visited[next->index] != search)
@@ -239,16 +288,21 @@ static void find_sure(Analysis *analysis) {
     uint8_t *flags = analysis->flow.flags;
     for (uint32_t i = 0; i < analysis->nodes.count; i++) {
         const Inst *inst = analysis->nodes.items[i].inst;
-        flags[inst->id] |= inst->op != SpvOpLabel && inst->op != SpvOpVariable ? FLOW_SURE : 0;
+        flags[inst->id] |= inst->op != SpvOpVariable ? FLOW_SURE : 0;
+        flags[inst->id] |= exit_passed_at_first(analysis, inst) ? SURE_AT_FIRST : 0;
     }
     for (bool changed = true; changed;) {
         changed = false;
         for (const Node *node = analysis->nodes.items + analysis->nodes.count;
-             node-- != analysis->nodes.items;)
-            if (flags[node->inst->id] & FLOW_SURE && !is_always_used(analysis, node)) {
-                flags[node->inst->id] &= ~FLOW_SURE;
-                changed = true;
-            }
+             node-- != analysis->nodes.items;) {
+            uint8_t *own = &flags[node->inst->id], before = *own;
+            if (*own & FLOW_SURE && !is_always_used(analysis, node, NULL))
+                *own &= ~FLOW_SURE;
+            if ((*own & (FLOW_SURE | SURE_AT_FIRST)) == SURE_AT_FIRST &&
+                !is_always_used(analysis, node, exit_passed_at_first(analysis, node->inst)))
+                *own &= ~SURE_AT_FIRST;
+            changed |= *own != before;
+        }
     }
 }
 

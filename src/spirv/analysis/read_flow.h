@@ -39,6 +39,9 @@ static inline uint8_t flow_of(const ReadFlow *flow, const Inst *inst) {
 // workgroup memory, and that threads leave only by its merge. NULL where the branch is a use.
 const Block *quiet_construct(const ReadFlow *flow, const Block *block);
 bool stores_to_tiles(const ReadFlow *flow, const Block *header);
+// A branch between two copies of the user's code does not use its condition.
+void mark_equal_code(Module *module, Inst *branch);
+bool picks_equal_code(const Inst *inst);
 // Whether all that it does with its value is to put it in workgroup memory.
 bool is_tile_store(const Inst *inst);
 // Whether each component of its result comes from that component of its vector operands.

@@ -1,5 +1,6 @@
 // Covers the bounds checks in a loop by one test ahead of it. A thread that passes runs the loop
 // without them, and any other runs a copy that keeps them.
+#include "spirv/analysis/read_flow.h"
 #include "spirv/passes/interval.h"
 #include "spirv/passes/lowering.h"
 
@@ -72,6 +73,7 @@ static Version plan_version(Hoister *hoister, const Block *loop) {
 static void make_version(Hoister *hoister, const Version *version) {
     Module *module = hoister->lowering->module;
     LoopCopy copy = copy_loop(module, version->loop, version->guard);
+    mark_equal_code(module, sole_predecessor(copy.entrance)->last);
     for (Inst *label = copy.entrance->scratch; label != copy.join; label = label->next) {
         Inst *loop = block_merge(label);
         if (loop && loop->op == SpvOpLoopMerge) {

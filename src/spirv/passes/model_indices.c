@@ -316,6 +316,32 @@ static void model_access(Modeller *modeller, Analyses *analyses, const Inst *ins
     }
 }
 
+// Whether anything takes that component. The whole of a scalar is component 0. A built-in comes as
+// a vector of all three ids, of which `id.xy` takes two.
+static bool is_taken(const Inst *value, uint32_t component, int depth) {
+    EACH_USE (use, value) {
+        const Inst *user = use->user;
+        uint32_t position = use - user->operands, place = component;
+        bool follows =
+            depth < MAX_INVARIANT_DEPTH && user->type && user->type->op == SpvOpTypeVector;
+        bool gathers = user->op == SpvOpCompositeConstruct || user->op == SpvOpVectorShuffle;
+        for (uint32_t i = 0; gathers && i < position; i++)
+            place += type_components(operand(user, i)->type);
+        if (follows && user->op == SpvOpVectorShuffle) {
+            for (uint32_t i = 2; i < user->count; i++)
+                if (literal(user, i) == place && is_taken(user, i - 2, depth + 1))
+                    return true;
+        } else if (follows &&
+                   (gathers || (is_componentwise(user) && value->type->op == SpvOpTypeVector))) {
+            if (is_taken(user, place, depth + 1))
+                return true;
+        } else if (user->op != SpvOpCompositeExtract || literal(user, 1) == component) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static IndexModel *finish_model(const Modeller *modeller) {
     const Lowering *lowering = modeller->lowering;
     Arena *arena = lowering->module->arena;
@@ -329,9 +355,11 @@ static IndexModel *finish_model(const Modeller *modeller) {
     for (uint32_t axis = 0; axis < 3; axis++) {
         model->local_size[axis] = lowering->lowered->local_size[axis];
         for (IdKind kind = ID_GLOBAL; kind < ID_KINDS; kind++)
-            model->used_axes |= (lowering->ids[kind][axis] && lowering->ids[kind][axis]->uses)
-                                << axis;
+            model->used_axes |=
+                (lowering->ids[kind][axis] && is_taken(lowering->ids[kind][axis], 0, 0)) << axis;
     }
+    for (uint32_t i = 0; i < lowering->signature->info.param_count; i++)
+        model->has_atomics |= lowering->lowered->params[i].atomic;
     return model;
 }
 

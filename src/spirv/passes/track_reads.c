@@ -99,9 +99,13 @@ static Holder *holder_of(Tracker *tracker, const Inst *owner) {
     return *holder;
 }
 
+static bool keeps_branches(const Tracker *tracker, const Block *header) {
+    return (flow_of(tracker->flow, header->label) & (FLOW_TRACKED | FLOW_SURE)) == FLOW_TRACKED;
+}
+
 // That of the branches which a thread has taken in a quiet construct.
 static Inst *branch_shadow(Tracker *tracker, const Block *header) {
-    return is_tracked(tracker, header->label)
+    return keeps_branches(tracker, header)
                ? build_load(&tracker->builder, holder_of(tracker, header->label)->shadow)
                : NULL;
 }
@@ -325,13 +329,15 @@ static void track_access(Tracker *tracker, const Inst *access) {
 
 static void track_branch(Tracker *tracker, const Inst *branch) {
     const Block *block = tracker->block, *quiet = quiet_construct(tracker->flow, block);
-    Inst *shadow = branch->op == SpvOpBranch ? NULL : whole_of(tracker, operand(branch, 0));
+    Inst *shadow = branch->op == SpvOpBranch || picks_equal_code(branch)
+                       ? NULL
+                       : whole_of(tracker, operand(branch, 0));
     const Block *entered = block->merge && !block->continuing ? block : NULL;
     if (branch->op == SpvOpBranch && block_of(tracker->flow->cfg, operand(branch, 0)) > block)
         entered = block_of(tracker->flow->cfg, operand(branch, 0));
-    if (entered && (entered == block || entered->continuing) && is_tracked(tracker, entered->label))
+    if (entered && (entered == block || entered->continuing) && keeps_branches(tracker, entered))
         build_store(&tracker->builder, holder_of(tracker, entered->label)->shadow, tracker->zero);
-    if (!quiet) {
+    if (!quiet || flow_of(tracker->flow, quiet->label) & FLOW_SURE) {
         note_use(tracker, shadow);
     } else if (shadow && is_tracked(tracker, quiet->label)) {
         build_store(&tracker->builder, holder_of(tracker, quiet->label)->shadow,
