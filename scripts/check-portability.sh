@@ -2,7 +2,9 @@
 # The checks that are too slow for CI, on x86-64 Debian. Name some, or none for all:
 #   parts    each optional part left out in turn
 #   windows  a cross-build with MinGW, run under Wine
-#   aarch64  a cross-build, run under QEMU
+#   aarch64  a cross-build, with the device suites on both of the CPU device's tiers under QEMU
+#   bare     the README's first example in a fresh Debian root with no driver and no compiler;
+#            needs to be root
 #   glslang  a build against conda-forge's glslang; needs micromamba
 #   clean    the README's two commands in a fresh Debian root; needs to be root
 source "$(dirname "$0")/common.sh"
@@ -30,7 +32,7 @@ check_parts() {
 }
 
 # cross_build NAME SYSTEM TRIPLET makes the library, the test of src/os and a program. It leaves out
-# the parts that link to libraries, which Debian does not have for these systems.
+# the parts that link to libraries, which Debian does not have for Windows.
 cross_build() {
     local folder=$work/$1 compiler=$3-gcc
     mkdir -p "$folder/headers"
@@ -51,6 +53,7 @@ check_windows() {
         cd "$work/windows"
         export WINEPREFIX=$PWD/wine WINEDEBUG=-all LC_ALL=C.UTF-8
         wine os.exe
+        expect_squares env SHOAL_DEVICE=host wine static.exe
         wineserver --wait
         # Wine's Vulkan needs a display.
         for program in shared.exe static.exe; do
@@ -61,16 +64,58 @@ check_windows() {
     )
 }
 
+# unpack_arm_packages FOLDER PACKAGE... leaves the system's own list of architectures alone.
+unpack_arm_packages() {
+    local root=$1 package
+    shift
+    [[ ! -d $root/usr ]] || return 0
+    mkdir -p "$root"/apt/{lists/partial,cache}
+    local options=(-qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64
+        -o Dir::State::Lists="$root/apt/lists" -o Dir::State::status=/dev/null
+        -o Dir::Cache="$root/apt/cache" -o APT::Sandbox::User="$(id -un)")
+    apt-get "${options[@]}" update
+    (cd "$root/apt" && apt-get "${options[@]}" download "$@")
+    for package in "$root"/apt/*.deb; do
+        dpkg -x "$package" "$root"
+    done
+}
+
 check_aarch64() {
-    install_missing gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-    cross_build aarch64 Linux aarch64-linux-gnu
+    install_missing g{cc,++}-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+    local folder=$work/aarch64 root=$work/arm64 tier
+    local libraries=$root/usr/lib/aarch64-linux-gnu
+    unpack_arm_packages "$root" libcmocka{0,-dev} glslang-{dev,tools} spirv-{headers,tools} libxxhash-dev
+    PKG_CONFIG_LIBDIR=$libraries/pkgconfig PKG_CONFIG_SYSROOT_DIR=$root \
+        cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_SYSTEM_NAME=Linux \
+        -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
+        -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64 -DCMAKE_PREFIX_PATH="$root/usr" \
+        -DCMAKE_{C,CXX}_FLAGS="-O1 -isystem $root/usr/include" -DCMAKE_BUILD_TYPE=None \
+        -DCMAKE_{EXE,SHARED}_LINKER_FLAGS="-L$libraries" \
+        -DSHOAL_{WERROR,TESTS}=ON -DSHOAL_{VULKAN,CUDA,OPENCL,OPENGL,COMMAND,EXAMPLES}=OFF
+    local suites
+    mapfile -t suites < <(ctest --test-dir "$folder" -N -L device 2>/dev/null | awk '/Test +#/ { print "test_" $3 }')
+    cmake --build "$folder" -j "$JOBS" --target test_os "${suites[@]}"
     (
-        cd "$work/aarch64"
-        export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
-        qemu-aarch64 os.exe
-        # There is no Arm driver here, so it gets as far as looking for one.
-        qemu-aarch64 static.exe 2>message || grep 'no device' message
+        export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu SHOAL_CC=aarch64-linux-gnu-gcc
+        export QEMU_SET_ENV=LD_LIBRARY_PATH=$libraries
+        ctest --test-dir "$folder" -R '^os$' --output-on-failure --no-tests=error
+        # One suite needs a second device, and one starts programs, which QEMU does not follow.
+        for tier in interpreter compiled; do
+            SHOAL_HOST_TIER=$tier ctest --test-dir "$folder" -L device -j "$JOBS" --timeout 900 \
+                -E '^(choosing|processes)$' --output-on-failure --no-tests=error
+        done
     )
+}
+
+check_bare() {
+    install_missing debootstrap
+    local root=$work/bare
+    build "$work/release" -DSHOAL_EXAMPLES=OFF -DSHOAL_COMMAND=OFF
+    [[ -d $root ]] || debootstrap --variant=minbase bookworm "$root" >/dev/null
+    cp -a "$work"/release/libshoal.so* "$root/usr/lib"
+    awk '/^```/ && inside { exit } inside; /^```c$/ { inside = 1 }' README.md |
+        cc -x c - -Iinclude -L"$work/release" -lshoal -o "$root/first"
+    chroot "$root" env -i PATH=/usr/bin sh -c '! command -v cc && /first' | grep -x '11 22 33 44'
 }
 
 check_glslang() {
@@ -101,7 +146,7 @@ check_clean() {
             sh -ec 'update-ca-certificates; cd /shoal; scripts/demo.sh; scripts/test.sh'"
 }
 
-(($#)) || set -- parts windows aarch64 glslang clean
+(($#)) || set -- parts windows aarch64 glslang bare clean
 for name; do
     say "Checking $name"
     "check_$name"
