@@ -139,7 +139,8 @@ TEST(a_launch_on_several_devices_can_be_interrupted) {
         work.kernel, &options, SHOAL_ARGS(SHOAL_INOUT(y, work.threads), SHOAL_VALUE(work.rounds)));
     assert_ok(shoal_set_interrupt(NULL, NULL, NULL));
     assert_int_equal(status, SHOAL_ERROR_TIMEOUT);
-    assert_still_running();
+    if (test_info()->backend != SHOAL_BACKEND_HOST) // which cancels the work instead
+        assert_still_running();
     assert_false(interrupter.wrong_thread);
 }
 
