@@ -6,7 +6,8 @@ shoal_add_folders(backend/host backend/host/compiled backend/host/interpreter
 # errno. A sanitizer would stop that, so it checks only the portable form of them.
 set(folder ${CMAKE_CURRENT_LIST_DIR}/interpreter)
 set(options -O3 -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=off -fno-strict-aliasing)
-set_source_files_properties(${folder}/vector_portable.c PROPERTIES COMPILE_OPTIONS "${options}")
+set_source_files_properties(${folder}/vector_portable.c ${folder}/run.c
+                            PROPERTIES COMPILE_OPTIONS "${options}")
 list(APPEND options -fno-sanitize=all)
 if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL GNU) # which does not align the stack for AVX
   list(APPEND options -Wa,-muse-unaligned-vector-move)

@@ -155,20 +155,37 @@ INLINE void transfer(Machine *machine, const Op *op, size_t size, bool stores) {
     size_t value_lanes = stores ? op->operand_lanes[1] : op->result_lanes;
     for (size_t lane = machine->begin; lane < end; lane += CHUNK) {
         uint32_t lanes = active_in_chunk(machine, lane);
-        uint8_t *chunk = values + (lane & value_lanes) * register_size(size);
-        // The first call is for the usual case, which the compiler then makes simpler.
-        if (lanes == WHOLE_CHUNK && !access.lane_step)
-            transfer_chunk(&access, memory, indices + (lane & index_lanes), chunk, WHOLE_CHUNK,
-                           size, stores);
-        else if (lanes)
-            transfer_chunk(&access, memory + lane * access.lane_step,
-                           indices + (lane & index_lanes), chunk, lanes, size, stores);
+        if (lanes)
+            transfer_chunk(
+                &access, memory + lane * access.lane_step, indices + (lane & index_lanes),
+                values + (lane & value_lanes) * register_size(size), lanes, size, stores);
     }
 }
 
-INLINE const Op *transfer_any_size(Machine *machine, const Op *op, bool stores) {
-    if (op->access.size == 4)
-        transfer(machine, op, 4, stores);
+// The usual case has a loop of its own, which is simple enough to keep all that it needs in
+// registers.
+INLINE bool is_whole_chunks_of_words(const Machine *machine, const Op *op) {
+    return machine->dense && op->access.size == 4 && !op->access.lane_step && op->operand_lanes[0];
+}
+
+INLINE const Op *transfer_words(Machine *machine, const Op *op, bool stores) {
+    const Access access = {.scale = op->access.scale};
+    uint8_t *memory = machine->bases[op->access.base] + op->access.offset;
+    const uint32_t *indices = register_at(machine, op->operands[0]);
+    uint8_t *values = register_at(machine, stores ? op->operands[1] : op->result);
+    size_t value_lanes = stores ? op->operand_lanes[1] : SIZE_MAX, end = machine->end;
+    for (size_t lane = machine->begin; lane < end; lane += CHUNK)
+        transfer_chunk(&access, memory, indices + lane, values + (lane & value_lanes) * 4,
+                       WHOLE_CHUNK, 4, stores);
+    return op + 1;
+}
+
+static TARGET __attribute__((noinline)) const Op *transfer_any(Machine *machine, const Op *op) {
+    bool stores = op->code == OP_STORE;
+    if (op->access.size == 4 && stores)
+        transfer(machine, op, 4, true);
+    else if (op->access.size == 4)
+        transfer(machine, op, 4, false);
     else if (op->access.size == 8)
         transfer(machine, op, 8, stores);
     else if (op->access.size == 2)
@@ -187,11 +204,13 @@ static TARGET const Op *move_64(Machine *machine, const Op *op) {
 }
 
 static TARGET const Op *load_32(Machine *machine, const Op *op) {
-    return transfer_any_size(machine, op, false);
+    return is_whole_chunks_of_words(machine, op) ? transfer_words(machine, op, false)
+                                                 : transfer_any(machine, op);
 }
 
 static TARGET const Op *store_32(Machine *machine, const Op *op) {
-    return transfer_any_size(machine, op, true);
+    return is_whole_chunks_of_words(machine, op) ? transfer_words(machine, op, true)
+                                                 : transfer_any(machine, op);
 }
 
 // An index has 64 bits where it adds up several, within an array that may pass 4 GiB.

@@ -162,7 +162,8 @@ static uint32_t choose_lanes(const Allocator *allocator) {
     uint64_t lane_size =
         4 * (uint64_t)allocator->slot_counts[2] + 8 * (uint64_t)allocator->slot_counts[3];
     uint32_t lanes = MOST_LANES;
-    while (lanes > LEAST_LANES &&
+    uint32_t least = t->code->mixes_groups ? whole_group : LEAST_LANES;
+    while (lanes / 2 >= least &&
            (lanes * lane_size > REGISTER_BUDGET || lanes * t->private_size > PRIVATE_BUDGET))
         lanes /= 2;
     return t->code->mixes_groups ? lanes : MIN(lanes, whole_group);
