@@ -40,7 +40,7 @@ typedef struct Finder {
 } Finder;
 
 static bool is_inside(const Finder *finder, const Block *loop, const Inst *value) {
-    return construct_holds(loop, block_of(&finder->cfg, value->parent));
+    return value->parent && construct_holds(loop, block_of(&finder->cfg, value->parent));
 }
 
 // By how much a value grows in each round. With `from`, by how much it exceeds that phi instead.
