@@ -176,6 +176,8 @@ static void access_memory(Interpreter *interpreter, const Inst *inst) {
         copy_value(pointer.at, argument(interpreter, inst, 1), type);
     else if (inst->op == SpvOpAtomicIAdd)
         *pointer.at += *argument(interpreter, inst, 3);
+    else if (inst->op == SpvOpAtomicOr)
+        *pointer.at |= *argument(interpreter, inst, 3);
     else if (inst->op != SpvOpAtomicCompareExchange)
         require(interpreter, !access_writes(inst), "an unknown atomic");
     else if (*pointer.at == *argument(interpreter, inst, 5))
