@@ -8,10 +8,15 @@
 // Objects may outlive a failure, so the context lasts until the process ends.
 static shoal_context *context;
 
-static void print_warning(void *user, shoal_log_level level, const char *message) {
+// Standard output is kept for results.
+static void show_message(void *user, shoal_log_level level, const char *message) {
     (void)user;
     if (level == SHOAL_LOG_WARNING)
         fprintf(stderr, "shoal: warning: %s\n", message);
+    if (level == SHOAL_LOG_PRINT) {
+        progress_end();
+        fprintf(stderr, "%s\n", message);
+    }
 }
 
 int main(int count, char **words) {
@@ -19,7 +24,7 @@ int main(int count, char **words) {
                                                         command_compile, command_run};
     Options options = options_parse(count, words);
     check(shoal_context_create(&options.context, &context));
-    check(shoal_set_log(context, print_warning, NULL));
+    check(shoal_set_log(context, show_message, NULL));
     options.kernel.context = context;
     commands[options.command](&options);
     progress_end();

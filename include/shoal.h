@@ -231,7 +231,8 @@ SHOAL_API shoal_status shoal_run(const char *source, uint64_t threads, SHOAL_ARG
 typedef enum shoal_log_level {
     SHOAL_LOG_ERROR = 1,
     SHOAL_LOG_WARNING,
-    SHOAL_LOG_INFO
+    SHOAL_LOG_INFO,
+    SHOAL_LOG_PRINT /* a line from a kernel's print or debugPrintfEXT */
 } shoal_log_level;
 
 /* Called on any thread, for every failure and for notes such as the choice of a device. It must not
@@ -307,7 +308,8 @@ enum {
     SHOAL_FEATURE_SUBGROUP_QUADS = 1 << 15,
     SHOAL_FEATURE_TIMESTAMPS = 1 << 16,
     SHOAL_FEATURE_OPENCL_C = 1 << 17,
-    SHOAL_FEATURE_CUDA_CPP = 1 << 18
+    SHOAL_FEATURE_CUDA_CPP = 1 << 18,
+    SHOAL_FEATURE_PRINT = 1 << 19 /* print and debugPrintfEXT */
 };
 
 /* "f64" and so on, for one flag; NULL for anything else. */

@@ -51,7 +51,7 @@ FUNCTION(kernel_create) {
         options.lenient = lenient;
         shoal_kernel *kernel;
         if (create(source, &options, &kernel))
-            result = own_kernel(kernel);
+            result = own_kernel(note_printing(kernel));
     }
     Py_XDECREF(macros.owner);
     Py_XDECREF(folders.owner);
@@ -79,7 +79,7 @@ FUNCTION(kernel_for_map) {
     shoal_kernel *kernel;
     read = read && CALL(shoal_kernel_for_map(body, args, count, sizeof *args, &kernel));
     PyMem_Free(args);
-    return read ? own_kernel(kernel) : NULL;
+    return read ? own_kernel(note_printing(kernel)) : NULL;
 }
 
 // A tuple of what `describe` gives for each item.

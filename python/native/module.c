@@ -23,7 +23,9 @@ bool raise_status(shoal_status status, const char *message) {
 // The library may hold a lock while it logs, so the interpreter is told only once the call is over.
 static _Thread_local char warning[1024];
 
-static void keep_warning(void *Py_UNUSED(user), shoal_log_level level, const char *message) {
+static void keep_message(void *Py_UNUSED(user), shoal_log_level level, const char *message) {
+    if (level == SHOAL_LOG_PRINT)
+        keep_print(message);
     if (level == SHOAL_LOG_WARNING && !*warning)
         snprintf(warning, sizeof warning, "%s", message);
 }
@@ -39,6 +41,7 @@ static bool give_warning(void) {
 bool resume(shoal_status status) {
     PyEval_RestoreThread(released);
     released = NULL;
+    show_prints();
     interrupted = PyErr_Occurred();
     if (interrupted || status)
         *warning = 0;
@@ -78,6 +81,7 @@ static bool is_interrupted(void *Py_UNUSED(user)) {
         return false;
     released = NULL;
     PyEval_RestoreThread(state);
+    show_prints();
     bool raised = PyErr_Occurred() || PyErr_CheckSignals();
     released = PyEval_SaveThread();
     return raised;
@@ -116,13 +120,13 @@ PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "shoal._native", NULL, -1};
     PyMethodDef *tables[] = {wait_functions,   device_functions, kernel_functions,
                              memory_functions, launch_functions, argument_functions,
-                             dlpack_functions};
+                             dlpack_functions, print_functions};
     PyObject *errors = PyImport_ImportModule("shoal._errors");
     error_classes = errors ? PyObject_GetAttrString(errors, "BY_STATUS") : NULL;
     Py_XDECREF(errors);
     abandoned = error_classes ? PyList_New(0) : NULL;
     bool ready = abandoned && CALL(shoal_set_interrupt(NULL, is_interrupted, NULL)) &&
-                 CALL(shoal_set_log(NULL, keep_warning, NULL));
+                 CALL(shoal_set_log(NULL, keep_message, NULL));
     PyObject *module = ready ? PyModule_Create(&definition) : NULL;
     for (size_t i = 0; module && i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]))

@@ -24,6 +24,13 @@ int to_device(PyObject *address, void *device);
 // kept until all work has been waited for.
 bool lend(PyObject *borrowed, bool succeeded);
 
+// prints.c. Only the first may be called without the GIL. The second writes the lines kept so far
+// to sys.stdout, which may raise an exception.
+void keep_print(const char *message);
+void show_prints(void);
+// Passes on a new kernel, remembering whether it prints.
+shoal_kernel *note_printing(shoal_kernel *kernel);
+
 // The names of SHOAL_FEATURE_ flags, as a frozenset.
 PyObject *feature_names(uint64_t features);
 // A tuple of str as C strings, which last as long as it and `owner` do.
@@ -36,7 +43,7 @@ typedef struct Strings {
 int to_strings(PyObject *tuple, void *result);
 
 extern PyMethodDef device_functions[], kernel_functions[], memory_functions[], launch_functions[],
-    argument_functions[], dlpack_functions[];
+    argument_functions[], dlpack_functions[], print_functions[];
 
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
 #define ENTRY(name) \

@@ -1,10 +1,12 @@
 """Devices, and waiting for them."""
 
+import atexit
+import contextlib
 from dataclasses import dataclass, field
 from functools import cache
 
 from . import _native
-from ._errors import NoDeviceError, UsageError
+from ._errors import Error, NoDeviceError, UsageError
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,14 @@ def finish(device: DeviceLike = None, timeout: float | None = None) -> None:
     After `timeout` seconds it raises StillRunningError.
     """
     _native.finish(address_of(device), -1.0 if timeout is None else max(timeout, 0.0))
+
+
+@atexit.register
+def _show_last_prints() -> None:
+    """A script that ends with a launch on buffers should still show what that prints."""
+    if _native.any_kernel_prints():
+        with contextlib.suppress(Error):
+            finish(timeout=2.0)
 
 
 def cancel(device: DeviceLike = None) -> None:

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "spirv/lower.h"
 
-enum { MAX_ADAPTERS = 32, MAX_SLOTS = MAX_PARAMS + 2, TIMESTAMP_SLOTS = 1024 + 64 };
+enum { MAX_ADAPTERS = 32, MAX_SLOTS = MAX_PARAMS + 3, TIMESTAMP_SLOTS = 1024 + 64 };
 
 // A device as it is known before it is opened.
 typedef struct Adapter {

@@ -7,6 +7,7 @@ typedef enum FaultKind {
     FAULT_READ,
     FAULT_WRITE,
     FAULT_ADDED_THREAD, // a thread that only fills out a workgroup stores to its own element
+    FAULT_ASSERT,       // its index is 1 in such a thread, and else 0
     FAULT_LOOP_CUT
 } FaultKind;
 

@@ -66,6 +66,9 @@ const LoweringPass lowering_passes[] = {
     // Before any pass that depends on whether the launch is optimised, so that no bit does.
     {"fuse_products", .run_on_function = fuse_products, .when = may_fuse, .optional = true},
 
+    // Before the analyses, which then see the ids and scalars that a print uses.
+    {"make_print_records", make_print_records},
+
     // After dead variables have gone, and before packing multiplies the rest.
     {"measure_workgroup_memory", measure_workgroup_memory},
     // Likewise, and before any pass spends time on a huge array.
@@ -102,6 +105,8 @@ const LoweringPass lowering_passes[] = {
               "flatten_selections shorten_breaks join_blocks"},
     // The last pass that may meet a thread id, since it replaces them.
     {"widen", widen, .promises = PROMISE_NO_THREAD_IDS},
+    // Likewise for each print.
+    {"write_print_records", write_print_records},
     // Its last loop must follow all others, and not be copied by widening.
     {"work_round_llvmpipe", work_round_llvmpipe, .when = is_for_llvmpipe, .optional = true},
     // Late, so that the optimiser sees a function as one instruction, with no branch or loop.

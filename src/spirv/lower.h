@@ -16,6 +16,7 @@
 #pragma once
 
 #include "spirv/faults.h"
+#include "spirv/prints.h"
 #include "spirv/reflect.h"
 
 // What a driver can be trusted to do with floats. The math library makes up the rest, so all false
@@ -124,9 +125,17 @@ typedef struct Lowered {
     uint32_t fault_tag; // likewise: see faults.h. The fault slot is the last.
     FaultSite *sites;
     uint32_t site_count;
+    uint32_t print_slot; // or NOWHERE. It comes just before the fault slot.
+    PrintSite *prints;
+    uint32_t print_count;
     const struct IndexModel *model; // NULL where no access can fault
     const char *notes;              // lines for people: what was optimised, or why not
 } Lowered;
+
+// Whether a slot holds one of Shoal's logs, and none of the user's data.
+static inline bool is_log_slot(const Lowered *lowered, uint32_t slot) {
+    return slot == lowered->fault_slot || slot == lowered->print_slot;
+}
 
 // Rewrites `module`. `params` follows the entry point's signature. The result is in `arena`.
 Lowered *lower(Arena *arena, Module *module, EntryPoint *entry, const Target *target,

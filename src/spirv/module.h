@@ -79,10 +79,12 @@ static inline bool is_skipped(const Module *module, const char *name) {
     return module->debug && debug_has(module->debug, "skip", name);
 }
 
-// Shoal's own opcodes, for values that only lowering deals in. They are too large for a SPIR-V
-// word, so no module that is read can hold one.
+// Shoal's own opcodes, which are too large for a SPIR-V word. Only lowering deals in these two.
 #define OP_THREAD_ID ((SpvOp)0x10000)    // literals: those of a ThreadId (see analysis/values.h)
 #define OP_LAUNCH_FIELD ((SpvOp)0x10001) // literal: an index into Lowering.fields
+// These two are extended instructions in a module's words; see prints.h.
+#define OP_PRINT ((SpvOp)0x10002)  // the values; its `name` is a format as printf takes, or NULL
+#define OP_ASSERT ((SpvOp)0x10003) // a condition
 
 // Each of these loops may remove the element in hand.
 #define EACH_CHILD(child, parent) \

@@ -240,6 +240,8 @@ static const struct {
 } other_ops[] = {
     {OP_THREAD_ID, {"ThreadId", "lll", EFFECT_PINNED, true, true}},
     {OP_LAUNCH_FIELD, {"LaunchField", "l", EFFECT_PINNED, true, true}},
+    {OP_PRINT, {"Print", "/i", EFFECT_WRITES}},
+    {OP_ASSERT, {"Assert", "i", EFFECT_WRITES}},
     {SpvOpAtomicFMinEXT, {"AtomicFMinEXT", "iiii", EFFECT_WRITES, true, true, TRAIT_ATOMIC}},
     {SpvOpAtomicFMaxEXT, {"AtomicFMaxEXT", "iiii", EFFECT_WRITES, true, true, TRAIT_ATOMIC}},
     {SpvOpAtomicFAddEXT, {"AtomicFAddEXT", "iiii", EFFECT_WRITES, true, true, TRAIT_ATOMIC}},

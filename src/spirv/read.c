@@ -3,6 +3,7 @@
 #include "spirv/capabilities.h"
 #include "spirv/normalize.h"
 #include "spirv/opcodes.h"
+#include "spirv/prints.h"
 
 #include <string.h>
 
@@ -18,8 +19,8 @@ typedef struct MemberName {
 typedef struct Id {
     Inst *inst; // an OpNop until it is defined
     LIST(MemberName) member_names;
-    uint32_t nesting; // of a type
-    bool non_semantic;
+    uint32_t nesting;         // of a type
+    const char *non_semantic; // the name of such an instruction set
 } Id;
 
 typedef struct Reader {
@@ -408,17 +409,42 @@ static void read_import(Reader *reader) {
     if (!strcmp(name, "GLSL.std.450"))
         share(reader, id, reader->module->glsl_std);
     else if (!strncmp(name, "NonSemantic.", strlen("NonSemantic.")) || strstr(name, "DebugInfo"))
-        id->non_semantic = true;
+        id->non_semantic = name;
     else
         refuse(reader, arena_format(reader->module->arena, "the instruction set %s", name));
 }
 
-static bool is_non_semantic(Reader *reader) {
+static void read_debugging(Reader *reader, SpvOp op, bool has_format) {
+    Inst *inst = inst_new(reader->module, op, NULL);
+    inst->line = reader->line;
+    if (has_format) {
+        const Inst *format = take_id(reader)->inst;
+        require(reader, format->op == SpvOpString);
+        inst->name = format->name;
+    }
+    take_operands(reader, inst, NULL, op_info(op)->operands);
+    if (op == OP_ASSERT)
+        require(reader, operand(inst, 0)->type->op == SpvOpTypeBool);
+    else
+        describe_print(reader->module->arena, inst); // for its errors
+    place(reader, inst);
+}
+
+// Of the sets that mean nothing to a driver, only prints and asserts are kept.
+static void read_extended(Reader *reader) {
     size_t at = reader->at;
     reader->at = MIN(at + 2, reader->end);
-    bool skipped = take_id(reader)->non_semantic;
-    reader->at = at;
-    return skipped;
+    const char *set = take_id(reader)->non_semantic;
+    uint32_t number = take(reader);
+    if (!set) {
+        reader->at = at;
+        read_instruction(reader, SpvOpExtInst);
+    } else if (!strcmp(set, PRINTF_SET) && number == PRINTF_INSTRUCTION) {
+        read_debugging(reader, OP_PRINT, true);
+    } else if (!strcmp(set, OWN_SET)) {
+        require(reader, number == OWN_PRINT || number == OWN_ASSERT);
+        read_debugging(reader, number == OWN_PRINT ? OP_PRINT : OP_ASSERT, false);
+    }
 }
 
 static void read_memory_model(Reader *reader) {
@@ -527,9 +553,11 @@ static void read_any(Reader *reader, SpvOp op) {
                             reader->function->last->op == SpvOpLabel);
         reader->function = NULL;
         break;
+    case SpvOpExtInst:
+        read_extended(reader);
+        break;
     default:
-        if (op != SpvOpExtInst || !is_non_semantic(reader))
-            read_instruction(reader, op);
+        read_instruction(reader, op);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "spirv/capabilities.h"
 #include "spirv/opcodes.h"
+#include "spirv/prints.h"
 
 #include <string.h>
 
@@ -10,6 +11,8 @@ enum { SPIRV_1_3 = 0x10300, MAX_WORDS = 0xffff };
 // In the order that SPIR-V lays down.
 typedef enum Section {
     SECTION_HEAD,
+    SECTION_IMPORTS,
+    SECTION_MODEL,
     SECTION_ENTRIES,
     SECTION_MODES,
     SECTION_STRINGS,
@@ -25,7 +28,7 @@ typedef struct Writer {
     Section section; // of the instruction being written
     uint32_t start;
     uint32_t *ids, bound; // numbered afresh, so that equal modules give equal words
-    Map files;
+    Map strings, sets;
     SourceLine line;
 } Writer;
 
@@ -145,13 +148,16 @@ static void write_annotations(Writer *writer, const Inst *inst) {
         write_decoration(writer, inst, all.items[--all.count]);
 }
 
-static uint32_t file_id(Writer *writer, const char *file) {
-    void **slot = map_slot(writer->module->arena, &writer->files, file, strlen(file));
+// The id of an OpString or OpExtInstImport, which is written when it is first needed.
+static uint32_t string_id(Writer *writer, SpvOp op, const char *string) {
+    void **slot =
+        map_slot(writer->module->arena, op == SpvOpString ? &writer->strings : &writer->sets,
+                 string, strlen(string));
     if (!*slot) {
         *slot = arena_copy(writer->module->arena, &writer->bound, sizeof writer->bound);
-        begin(writer, SECTION_STRINGS, SpvOpString);
+        begin(writer, op == SpvOpString ? SECTION_STRINGS : SECTION_IMPORTS, op);
         put(writer, writer->bound++);
-        put_string(writer, file);
+        put_string(writer, string);
         end(writer);
     }
     return *(uint32_t *)*slot;
@@ -163,7 +169,7 @@ static void write_line(Writer *writer, SourceLine line) {
         (!line.file || (line.line == last.line && line.column == last.column)))
         return;
     writer->line = line;
-    uint32_t file = line.file ? file_id(writer, line.file) : 0;
+    uint32_t file = line.file ? string_id(writer, SpvOpString, line.file) : 0;
     begin(writer, SECTION_CODE, file ? SpvOpLine : SpvOpNoLine);
     if (file) {
         put(writer, file);
@@ -182,6 +188,21 @@ static bool takes_line(const Inst *inst) {
            (effect != EFFECT_CONSTANT || inst->decorations);
 }
 
+static void write_debugging(Writer *writer, const Inst *inst) {
+    uint32_t format = inst->name ? string_id(writer, SpvOpString, inst->name) : 0;
+    uint32_t set = string_id(writer, SpvOpExtInstImport, format ? PRINTF_SET : OWN_SET);
+    module_add_extension(writer->module, "SPV_KHR_non_semantic_info");
+    begin(writer, SECTION_CODE, SpvOpExtInst);
+    put_id(writer, type_void(writer->module)); // an entry point returns it, so it is written
+    put(writer, writer->bound++);
+    put(writer, set);
+    put(writer, format ? PRINTF_INSTRUCTION : inst->op == OP_PRINT ? OWN_PRINT : OWN_ASSERT);
+    if (format)
+        put(writer, format);
+    put_operands(writer, inst);
+    end(writer);
+}
+
 static void write_inst(Writer *writer, const Inst *inst) {
     const OpInfo *info = op_info(inst->op);
     if (!info)
@@ -189,6 +210,10 @@ static void write_inst(Writer *writer, const Inst *inst) {
                    "Shoal cannot write the SPIR-V instruction with opcode %u", inst->op);
     if (takes_line(inst))
         write_line(writer, inst->line);
+    if (inst->op == OP_PRINT || inst->op == OP_ASSERT) {
+        write_debugging(writer, inst);
+        return;
+    }
     begin(writer, SECTION_CODE, inst->op);
     if (info->has_type)
         put_id(writer, inst->type);
@@ -290,11 +315,11 @@ static void write_head(Writer *writer) {
         put_string(writer, module->extensions.items[i]);
         end(writer);
     }
-    begin(writer, SECTION_HEAD, SpvOpExtInstImport);
+    begin(writer, SECTION_IMPORTS, SpvOpExtInstImport);
     put_id(writer, module->glsl_std);
     put_string(writer, "GLSL.std.450");
     end(writer);
-    begin(writer, SECTION_HEAD, SpvOpMemoryModel);
+    begin(writer, SECTION_MODEL, SpvOpMemoryModel);
     put(writer, SpvAddressingModelLogical);
     put(writer, module->memory_model);
     end(writer);

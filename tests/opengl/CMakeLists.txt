@@ -18,4 +18,11 @@ if(SHOAL_OPENGL AND SHOAL_GLSL AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   older_opengl(es_3_0 "ES 3.0" glsl_vertex MESA_GLES_VERSION_OVERRIDE=3.0 ${es_only})
   older_opengl(gl_3_3 "3.3 (" glsl_vertex MESA_GLES_VERSION_OVERRIDE=3.0 MESA_GL_VERSION_OVERRIDE=3.3
                MESA_GLSL_VERSION_OVERRIDE=330)
+  if(SHOAL_SPIRV)
+    foreach(version 3.0 3.1)
+      add_test(NAME print_formats_on_es_${version} COMMAND test_print_formats a_vertex_kernel_prints)
+      set_tests_properties(print_formats_on_es_${version} PROPERTIES ENVIRONMENT
+                           "SHOAL_TEST_DEVICE=opengl;SHOAL_CACHE=;MESA_GLES_VERSION_OVERRIDE=${version};${es_only}")
+    endforeach()
+  endif()
 endif()

@@ -17,11 +17,13 @@ static uint32_t max_thread_memory(const shoal_device_info *info) {
 
 void device_init(shoal_device *device, shoal_context *context, const Driver *driver,
                  const Adapter *adapter) {
-    const shoal_device_info *info = &adapter->info;
+    shoal_device_info *info = &device->adapter.info;
     device->context = context;
     device->backend = driver->backend;
     device->driver = driver->state;
     device->adapter = *adapter;
+    if (info->features & SHOAL_FEATURE_COMPUTE) // which brings storage buffers and atomics
+        info->features |= SHOAL_FEATURE_PRINT;
     device->target = (Target){
         .features = info->features,
         .max_inline_block = adapter->max_inline_block,
@@ -159,6 +161,7 @@ void device_close(shoal_device *device) {
         queue_close(device);
         pool_close(device);
         faults_close(device);
+        print_log_close(device);
         device->backend->device_close(device->state);
         device_unlock(device);
     }

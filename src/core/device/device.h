@@ -6,6 +6,7 @@
 #include "core/device/fault.h"
 #include "core/device/launch_cache.h"
 #include "core/device/pool.h"
+#include "core/device/print_log.h"
 #include "core/device/queue.h"
 
 struct shoal_device {
@@ -25,6 +26,7 @@ struct shoal_device {
     Queue queue;
     Pool pool;
     Faults faults;
+    Prints prints;
     LaunchCache launch_cache;
     IntrusiveList host_arrays; // blocks from shoal_host_alloc
     uint32_t deliveries;       // host arrays that asynchronous calls have still to write

@@ -87,10 +87,16 @@ static void write_tag(const Step *step, uint32_t tag) {
 
 shoal_status fault_make_room(shoal_device *device, const Step *step) {
     Faults *faults = &device->faults;
-    while (!fault_log_has_room(&faults->log, step->faults.records))
-        TRY(faults_pending(faults) ? queue_wait(device, first_entry(&faults->history)->tick)
-                                   : fault_log_restart(device));
-    return SHOAL_OK;
+    for (;;) {
+        uint64_t blocker = step->faults.prints ? print_log_blocker(&device->prints) : 0;
+        if (blocker)
+            TRY(queue_wait(device, blocker));
+        else if (fault_log_has_room(&faults->log, step->faults.records))
+            return SHOAL_OK;
+        else
+            TRY(faults_pending(faults) ? queue_wait(device, first_entry(&faults->history)->tick)
+                                       : fault_log_restart(device));
+    }
 }
 
 shoal_status fault_begin_step(shoal_device *device, Step *step) {
@@ -340,6 +346,11 @@ shoal_status fault_check(shoal_device *device, Span span, uint64_t size) {
     TRY(queue_check(device));
     Fault *fault = fault_at(device, span, size);
     return fault ? report(&device->faults, fault) : SHOAL_OK;
+}
+
+shoal_status fault_check_launch(shoal_device *device, const void *launch) {
+    Faults *faults = &device->faults;
+    return faults->launch == launch ? report(faults, faults->launch_fault) : SHOAL_OK;
 }
 
 shoal_status faults_report(shoal_device *device, uint64_t tick, bool exact) {

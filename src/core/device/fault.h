@@ -10,13 +10,19 @@
 #include "core/device/poison.h"
 #include "core/device/queue.h"
 
-// What turns a kernel's FaultRecord into a message.
+// What turns a kernel's FaultRecord or PrintRecord into a message.
 typedef struct FaultSites {
     const char *file, *entry;
     const char *text; // of one of Shoal's own kernels: what any fault in it means
     const FaultSite *items;
     uint32_t count;
+    const PrintSite *prints;
+    uint32_t print_count;
 } FaultSites;
+
+static inline const PrintSite *print_site_of(const FaultSites *sites, const PrintRecord *record) {
+    return &sites->prints[MIN(record->site & ~PRINT_ADDED_THREAD, sites->print_count - 1)];
+}
 
 // fault_message.c. `device` is the label of the one that ran the kernel.
 void fault_describe(const FaultSites *sites, const FaultRecord *record, const char *device,
@@ -51,7 +57,7 @@ static inline bool faults_pending(const Faults *faults) {
     return faults->history.first != faults->history.end;
 }
 
-// Waits until the log has room for the step's records, releasing the lock if it has none.
+// Waits until the logs have room for the step, releasing the lock if they have none.
 shoal_status fault_make_room(shoal_device *device, const Step *step);
 // These two stand on each side of queueing a step. The first does all that can fail.
 shoal_status fault_begin_step(shoal_device *device, Step *step);
@@ -67,6 +73,8 @@ static inline void faults_end_replays(Faults *faults) {
 Fault *fault_at(const shoal_device *device, Span span, uint64_t size);
 // Fails if there is one.
 shoal_status fault_check(shoal_device *device, Span span, uint64_t size);
+// Fails if that launch, which is complete and could fault, was the last to do so.
+shoal_status fault_check_launch(shoal_device *device, const void *launch);
 // The host has written these bytes, or they no longer matter.
 void fault_clear(shoal_device *device, Span span, uint64_t size);
 // A block has a new holder, whom the faults of the last must not reach, even those still to come.

@@ -8,8 +8,7 @@ static Memory *bound_memory(Log *log) {
     return log->device.size ? &log->device : &log->host;
 }
 
-// The queue's hazards know nothing of the log, so its commands have barriers on both sides.
-static shoal_status execute(shoal_device *device, Command command) {
+shoal_status log_execute(shoal_device *device, Command command) {
     command.barrier = device->queue.barrier_owed = true;
     TRY(queue_note_failure(device, device->backend->execute(device->state, &command)));
     device->queue.queued++;
@@ -18,17 +17,22 @@ static shoal_status execute(shoal_device *device, Command command) {
 
 static shoal_status fill(shoal_device *device, uint64_t offset, uint64_t size, uint32_t pattern) {
     Memory *memory = bound_memory(&device->faults.log);
-    return execute(device, (Command){COMMAND_FILL, .fill = {memory, offset, size, pattern}});
+    return log_execute(device, (Command){COMMAND_FILL, .fill = {memory, offset, size, pattern}});
 }
 
-static shoal_status create(shoal_device *device, Memory *memory, MemoryKind kind) {
+shoal_status log_create(shoal_device *device, Memory *memory, MemoryKind kind, uint64_t size) {
     if (memory->size)
         return SHOAL_OK;
-    *memory = (Memory){.kind = kind, .size = sizeof(FaultLog)};
+    *memory = (Memory){.kind = kind, .size = size};
     shoal_status status = device->backend->memory_create(device->state, memory);
     if (status)
         *memory = (Memory){0};
     return queue_note_failure(device, status);
+}
+
+void log_destroy(shoal_device *device, Memory *memory) {
+    if (memory->size)
+        device->backend->memory_destroy(device->state, memory);
 }
 
 shoal_status fault_log_restart(shoal_device *device) {
@@ -43,9 +47,9 @@ shoal_status fault_log_restart(shoal_device *device) {
 shoal_status fault_log_binding(shoal_device *device, Binding *binding) {
     Log *log = &device->faults.log;
     if (!log->next) {
-        TRY(create(device, &log->host, MEMORY_HOST));
+        TRY(log_create(device, &log->host, MEMORY_HOST, sizeof(FaultLog)));
         if (!device->adapter.binds_host || device->adapter.copies_host)
-            TRY(create(device, &log->device, MEMORY_DEVICE));
+            TRY(log_create(device, &log->device, MEMORY_DEVICE, sizeof(FaultLog)));
         TRY(fault_log_restart(device));
     }
     *binding = (Binding){bound_memory(log), 0, sizeof(FaultLog), .written = true};
@@ -53,11 +57,8 @@ shoal_status fault_log_binding(shoal_device *device, Binding *binding) {
 }
 
 void fault_log_close(shoal_device *device) {
-    Log *log = &device->faults.log;
-    if (log->host.size)
-        device->backend->memory_destroy(device->state, &log->host);
-    if (log->device.size)
-        device->backend->memory_destroy(device->state, &log->device);
+    log_destroy(device, &device->faults.log.host);
+    log_destroy(device, &device->faults.log.device);
 }
 
 shoal_status fault_log_rebase(shoal_device *device, uint32_t tag) {
@@ -75,8 +76,8 @@ shoal_status fault_log_end_tick(shoal_device *device) {
         uint32_t first = log->copied % FAULT_RECORDS;
         uint32_t count = MIN(log->next - log->copied, FAULT_RECORDS - first);
         uint64_t offset = first * sizeof(FaultRecord), size = count * sizeof(FaultRecord);
-        TRY(execute(device, (Command){COMMAND_COPY,
-                                      .copy = {&log->host, &log->device, offset, offset, size}}));
+        TRY(log_execute(device, (Command){COMMAND_COPY, .copy = {&log->host, &log->device, offset,
+                                                                 offset, size}}));
         log->copied += count;
     }
     return SHOAL_OK;

@@ -17,6 +17,12 @@ typedef struct Log {
     uint64_t base_used_until[FAULT_BASES];
 } Log;
 
+// These three serve the print log too. The first does nothing to memory that exists.
+shoal_status log_create(shoal_device *device, Memory *memory, MemoryKind kind, uint64_t size);
+void log_destroy(shoal_device *device, Memory *memory);
+// The queue's hazards know nothing of a log, so its commands have barriers on both sides.
+shoal_status log_execute(shoal_device *device, Command command);
+
 // Opens the log if need be, and gives what a kernel's fault slot is bound to.
 shoal_status fault_log_binding(shoal_device *device, Binding *binding);
 void fault_log_close(shoal_device *device);

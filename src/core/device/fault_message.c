@@ -36,6 +36,12 @@ void fault_describe(const FaultSites *sites, const FaultRecord *record, const ch
     if (site->line.line)
         snprintf(place, sizeof place, site->line.column ? ":%u:%u" : ":%u", site->line.line,
                  site->line.column);
+    if (site->kind == FAULT_ASSERT) {
+        snprintf(message, size, "%s%s: an assert failed in kernel %s, in thread (%u, %u, %u)%s",
+                 file, place, sites->entry, thread[0], thread[1], thread[2],
+                 record->index ? ", which was added to fill out a workgroup" : "");
+        return;
+    }
     if (site->kind == FAULT_ADDED_THREAD) {
         snprintf(message, size,
                  "%s%s: the threads of kernel %s cooperate, so the launch is rounded up to whole "

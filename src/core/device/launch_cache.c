@@ -30,7 +30,7 @@ bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *
 
 void launch_cache_add(shoal_device *device, const LaunchKey *key, const Step *step) {
     const Command *command = &step->command;
-    if (key->device != device || command->kind != COMMAND_DISPATCH ||
+    if (key->device != device || command->kind != COMMAND_DISPATCH || step->faults.prints ||
         command->dispatch.binding_count > CACHED_SLOTS ||
         command->dispatch.block_size > CACHED_BLOCK)
         return;

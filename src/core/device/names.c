@@ -22,6 +22,7 @@ const char *shoal_feature_name(uint64_t feature) {
         "timestamps",
         "OpenCL C",
         "CUDA C++",
+        "printing",
     };
     for (size_t bit = 0; bit < COUNT_OF(names); bit++)
         if (feature == (uint64_t)1 << bit)

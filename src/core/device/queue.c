@@ -258,6 +258,8 @@ void queue_forget_hazards(Queue *queue) {
 
 static shoal_status execute(shoal_device *device, Step *step) {
     Queue *queue = &device->queue;
+    if (step->faults.prints)
+        TRY(print_log_begin(device));
     TRY(fault_begin_step(device, step));
     queue_order(queue, step);
     // Should the command be refused, the next one must still get the barrier that this one took.
@@ -276,7 +278,7 @@ static shoal_status execute(shoal_device *device, Step *step) {
             block->last_writer = queue->commands;
         }
     }
-    return SHOAL_OK;
+    return step->faults.prints ? print_log_end(device, step) : SHOAL_OK;
 }
 
 shoal_status queue_run(shoal_device *device, Step *steps, size_t count, bool submit) {
@@ -288,9 +290,10 @@ shoal_status queue_run(shoal_device *device, Step *steps, size_t count, bool sub
         if (paced)
             TRY(pacing_begin_step(device, &steps[i]));
         TRY(fault_make_room(device, &steps[i]));
-        // A measurement ends after the last step, and a fault log in device memory is copied then.
+        // A measurement ends after the last step, and logs in device memory are copied then.
         steps[i].command.last = submit && i + 1 == count && queue_has_room(&device->queue) &&
-                                !device->queue.pacing.open && !device->faults.log.device.size;
+                                !device->queue.pacing.open && !device->faults.log.device.size &&
+                                !steps[i].faults.prints;
         TRY(execute(device, &steps[i]));
         if (paced)
             TRY(pacing_end_step(device, &steps[i]));

@@ -19,7 +19,7 @@ typedef struct Use {
     const shoal_layout *layout;
 } Use;
 
-// Of a dispatch that can fault, or of a replay.
+// Of a dispatch that can fault or print, or of a replay.
 typedef struct StepFaults {
     const struct FaultSites *sites;
     const void *launch;       // only compared, to find the dispatches of one launch
@@ -30,6 +30,9 @@ typedef struct StepFaults {
     uint32_t tag_position; // in a launch block that travels with the command; else NOWHERE
     bool continues;        // it is not the first dispatch of its launch
     bool watched;          // its variant has `races`
+    bool prints;
+    bool unfinished; // it prints, and more dispatches of its launch will follow
+    bool repeated;   // it has run before, and printed then
 } StepFaults;
 
 // The bit lengths of the numbers that may decide how long a launch takes.

@@ -199,6 +199,7 @@ static void run_attempt(Arena *arena, void *state) {
             place_markers(&watches.items[watches.count - 1]);
         }
     PUSH(arena, job->steps, *step);
+    job_last_step(job)->faults.repeated = attempt->number > 0;
     uint64_t poisonings = device->faults.poisonings;
     queue_and_wait(job);
     for (Watch *watch = watches.items; watch < watches.items + watches.count; watch++) {

@@ -42,6 +42,7 @@ static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel) {
                          .block_slot = NOWHERE,
                          .fault_slot = NOWHERE,
                          .fault_tag = NOWHERE,
+                         .print_slot = NOWHERE,
                          .notes = "Its own compiler builds it, and it runs as written.\n"};
     for (int d = 0; d < 3; d++)
         lowered->base_group[d] = lowered->group_count[d] = lowered->span[d] = lowered->asked[d] =
@@ -124,10 +125,13 @@ static void translate(Arena *scratch, void *state) {
     *program = (Program){.variant = &pipeline->variant, .params = pipeline->params};
     lower_program(scratch, arena, kernel, &device->target, program);
     pipeline->lowered = program->lowered;
-    pipeline->fault_sites =
-        (FaultSites){arena_string(arena, kernel->source.name),
-                     arena_string(arena, kernel->signature->info.entry), kernel->fault_text,
-                     pipeline->lowered->sites, pipeline->lowered->site_count};
+    pipeline->fault_sites = (FaultSites){arena_string(arena, kernel->source.name),
+                                         arena_string(arena, kernel->signature->info.entry),
+                                         kernel->fault_text,
+                                         pipeline->lowered->sites,
+                                         pipeline->lowered->site_count,
+                                         pipeline->lowered->prints,
+                                         pipeline->lowered->print_count};
     check_slots(scratch, pipeline);
     device->backend->translate(scratch, device->state, program);
     program->module = NULL;

@@ -152,6 +152,17 @@ static void bind_fault_log(const Staged *staged, const uint8_t *block, Step *ste
                 fault_log_binding(staged->job->device, &bindings[lowered->fault_slot]));
 }
 
+static void bind_print_log(const Staged *staged, Step *step, Binding *bindings) {
+    const Pipeline *pipeline = staged->call->pipeline;
+    step->use_count--;
+    step->faults.sites = &pipeline->fault_sites;
+    step->faults.launch = staged;
+    step->faults.continues = staged->dispatched;
+    step->faults.prints = true;
+    arena_check(staged->job->arena,
+                print_log_binding(staged->job->device, &bindings[pipeline->lowered->print_slot]));
+}
+
 // The step of one dispatch, with all but its extent. Its launch block is `block`, or a copy of
 // that at `block_span`.
 static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span) {
@@ -169,6 +180,8 @@ static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span)
     if (lowered->fault_slot != NOWHERE)
         bind_fault_log(staged, block, step, bindings);
     step->faults.watched = pipeline->variant.races;
+    if (lowered->print_slot != NOWHERE)
+        bind_print_log(staged, step, bindings);
     step->command.dispatch.pipeline = pipeline->handle;
     step->command.dispatch.bindings = bindings;
     step->command.dispatch.binding_count = lowered->slot_count;
@@ -235,7 +248,9 @@ void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {
                 for (int d = 0; d < 3; d++)
                     span[d] = MIN(step[d], ends[d] - at[d]);
                 dispatch_box(staged, at, span);
+                job_last_step(staged->job)->faults.unfinished = true;
             }
+    job_last_step(staged->job)->faults.unfinished = staged->unfinished;
 }
 
 void dispatch_indirectly(Staged *staged, const uint8_t *block, Span copy, uint32_t groups_at) {

@@ -4,6 +4,18 @@
 
 #include <string.h>
 
+// A launch that has no buffers and no outputs is there for its prints and asserts, and leaves the
+// user nothing to read that would wait for them.
+static bool only_reports(const Share *share, uint32_t outputs) {
+    const Call *call = share->call;
+    const Lowered *lowered = call->pipeline->lowered;
+    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++)
+        if (call->bound.arguments[i].buffer)
+            return false;
+    return !outputs && !share->ticket &&
+           (lowered->print_slot != NOWHERE || lowered->fault_slot != NOWHERE);
+}
+
 void launch_share(Job *job, void *state) {
     const Share *share = state;
     const Call *call = share->call;
@@ -25,12 +37,15 @@ void launch_share(Job *job, void *state) {
     uint32_t count;
     const Readback *readbacks = stage_outputs(&staged, &count);
     bool later = call->options->asynchronous;
-    if (share->key && job->steps.count == 1 && !job->borrowed.count)
+    bool reports = !later && staged.dispatched && only_reports(share, count);
+    if (share->key && !reports && job->steps.count == 1 && !job->borrowed.count)
         launch_cache_add(job->device, share->key, job->steps.items);
     if (count)
         (later ? transfer_collect_later : transfer_collect)(job, readbacks, count);
-    if (!later && (staged.reads_host || (share->seconds && (count || streams))))
+    if (!later && (staged.reads_host || reports || (share->seconds && (count || streams))))
         job_finish(job);
+    if (reports && call->pipeline->lowered->fault_slot != NOWHERE)
+        arena_check(job->arena, fault_check_launch(job->device, &staged));
     job_settle(job, share->ticket);
 }
 

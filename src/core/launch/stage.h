@@ -11,6 +11,7 @@ typedef struct Staged {
     uint8_t *block;        // the launch block, but for what changes with each dispatch
     bool reads_host;       // the steps read a host array, so the call must wait for them
     bool dispatched;
+    bool unfinished; // dispatch_threads will be called again after the call in hand
 } Staged;
 
 // What the kernel must find in a host array's place.

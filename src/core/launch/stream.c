@@ -44,6 +44,7 @@ static void run_chunk(Job *job, void *state, uint64_t chunk, Block *const *stagi
         place->shift = (uint32_t)(0 - first * call_placement(call, param)->own_elements);
     }
     uint32_t timer = stream->seconds ? job_start_timer(job) : 0;
+    staged->unfinished = first + stream->chunk_threads < stream->end;
     dispatch_threads(staged, first, MIN(first + stream->chunk_threads, stream->end));
     if (stream->seconds)
         job_end_timer(job, timer, stream->seconds);

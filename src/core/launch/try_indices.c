@@ -129,6 +129,9 @@ void try_indices(Arena *arena, const Call *call) {
     const IndexModel *model = call->pipeline->lowered->model;
     if (!model || !model->access_count || call->indirect || !call_thread_count(call))
         return;
+    // What the kernel prints on its way to the fault is what its author is waiting to see.
+    if (call->pipeline->lowered->print_slot != NOWHERE)
+        return;
     Trial trial;
     trial.call = call;
     trial.model = model;

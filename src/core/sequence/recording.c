@@ -126,6 +126,14 @@ typedef struct Making {
     Recording *recording, *old;
 } Making;
 
+// The host takes what each dispatch has printed, which it cannot do in the middle of a replay.
+static bool prints(const Job *job) {
+    for (uint32_t i = 0; i < job->steps.count; i++)
+        if (job->steps.items[i].faults.prints)
+            return true;
+    return false;
+}
+
 static void make_recording(Arena *arena, void *state) {
     const Making *making = state;
     Recording *recording = making->recording;
@@ -136,8 +144,8 @@ static void make_recording(Arena *arena, void *state) {
     double time = 0;
     for (uint32_t i = 0; device->adapter.watchdog && i < count; i++)
         time += pacing_time(device, &recording->job.steps.items[i]);
-    if (!device->backend->record || count < WORTH_RECORDING || time > SUBMISSION_TIME ||
-        recording->job.fault_records > FAULT_RECORDS / 2)
+    if (!device->backend->record || count < WORTH_RECORDING || prints(&recording->job) ||
+        time > SUBMISSION_TIME || recording->job.fault_records > FAULT_RECORDS / 2)
         return;
     sum_uses(recording);
     recording->replay.effort.replay_time = time;

@@ -70,6 +70,8 @@ typedef enum BuiltinOp {
     OP_UNIFORM_LOAD,
     OP_SUBGROUP,
     OP_TEXTURE,
+    OP_DEBUG_PRINT,
+    OP_DEBUG_ASSERT,
     OP_FIRST_WHOLE = OP_ALL,
     OP_FIRST_RUNTIME = OP_ARRAY_LENGTH,
 } BuiltinOp;

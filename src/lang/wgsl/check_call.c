@@ -1,6 +1,8 @@
 // Calls of constructors, built-in functions and the user's functions.
 #include "lang/wgsl/check.h"
 
+#include "spirv/prints.h"
+
 #include <string.h>
 
 static void require_count(Compiler *c, const Expr *call, uint32_t count, const char *name) {
@@ -53,6 +55,33 @@ static void check_view(Compiler *c, Expr *call) {
     call->root = buffer->root;
 }
 
+// It stops counting past the most that a print can show.
+static uint32_t scalars_in(const Type *type) {
+    uint64_t count = has_lanes(type) ? lane_count(type) : 0;
+    if (type->kind == TYPE_ARRAY)
+        count = (uint64_t)type->count * scalars_in(type->element);
+    for (uint32_t i = 0; type->members && i < type->count && count <= MAX_PRINTED_SCALARS; i++)
+        count += scalars_in(type->members[i].type);
+    return MIN(count, MAX_PRINTED_SCALARS + 1);
+}
+
+static void check_print(Compiler *c, Expr *call) {
+    uint32_t scalars = 0;
+    for (uint32_t i = 0; i < call->count; i++) {
+        Expr *value = call->operands[i];
+        if (!is_constructible(value->type))
+            wgsl_fail(c, value->at,
+                      "'print' shows numbers, bools, and arrays and structs of them, not %s",
+                      wgsl_type_name(c, value->type));
+        wgsl_convert(c, value, wgsl_concrete(c, value->type), "this");
+        scalars += scalars_in(value->type);
+        if (scalars > MAX_PRINTED_SCALARS)
+            wgsl_fail(c, value->at,
+                      "'print' shows at most %d numbers at once; print the elements in a loop",
+                      MAX_PRINTED_SCALARS);
+    }
+}
+
 static void check_builtin_call(Compiler *c, Expr *call, const Builtin *builtin) {
     call->builtin = builtin;
     if (builtin->op >= OP_FIRST_RUNTIME) {
@@ -64,7 +93,10 @@ static void check_builtin_call(Compiler *c, Expr *call, const Builtin *builtin) 
         return;
     }
     call->kind = EXPR_BUILTIN;
-    wgsl_choose_overload(c, call);
+    if (builtin->op == OP_DEBUG_PRINT)
+        check_print(c, call);
+    else
+        wgsl_choose_overload(c, call);
     if (builtin->op == OP_VIEW)
         check_view(c, call);
     if (builtin->op == OP_DERIVATIVE)

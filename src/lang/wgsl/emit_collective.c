@@ -1,4 +1,5 @@
-// The built-in functions that reach other threads or the launch: atomics, barriers, subgroups.
+// The built-in functions that reach other threads or the launch: atomics, barriers, subgroups
+// and prints.
 #include "lang/wgsl/emit.h"
 
 static void emit_barrier(Emitter *e, SpvScope scope, uint32_t semantics) {
@@ -86,6 +87,15 @@ static Inst *emit_subgroup(Emitter *e, const Expr *call) {
     return inst;
 }
 
+static Inst *emit_debugging(Emitter *e, const Expr *call, SpvOp op) {
+    Inst **values = NEW_ARRAY(e->c->arena, Inst *, call->count);
+    for (uint32_t i = 0; i < call->count; i++)
+        values[i] = wgsl_emit_value(e, call->operands[i]);
+    wgsl_emit_at(e, call->at);
+    build(&e->builder, op, NULL, values, call->count);
+    return NULL;
+}
+
 Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call) {
     switch (call->builtin->op) {
     case OP_ARRAY_LENGTH:
@@ -98,6 +108,10 @@ Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call) {
         return emit_uniform_load(e, call);
     case OP_SUBGROUP:
         return emit_subgroup(e, call);
+    case OP_DEBUG_PRINT:
+        return emit_debugging(e, call, OP_PRINT);
+    case OP_DEBUG_ASSERT:
+        return emit_debugging(e, call, OP_ASSERT);
     default:
         emit_barrier(e, SpvScopeWorkgroup, call->builtin->detail);
         return NULL;

@@ -48,6 +48,9 @@ uint64_t find_features(Module *module, const EntryPoint *entry, const Accesses *
     for (uint32_t i = 0; i < globals.count; i++)
         if (needs_compute(globals.items[i], access_to(accesses, globals.items[i])))
             features |= SHOAL_FEATURE_COMPUTE;
+    for (uint32_t i = 0; i < accesses->functions.count; i++)
+        EACH_IN_FUNCTION (inst, accesses->functions.items[i])
+            features |= inst->op == OP_PRINT ? SHOAL_FEATURE_PRINT : 0;
     // It collects the capabilities of this entry point alone.
     Module implied = {.arena = module->arena, .bound = module->bound};
     add_implied_capabilities(&implied, globals, accesses->functions);

@@ -261,6 +261,7 @@ void check_bounds(Lowering *lowering) {
     // Backward, so that splitting a block moves its code once.
     for (uint32_t i = checker.checks.count; i--;)
         guard(module, &checker.checks.items[i]);
+    note_failed_asserts(lowering);
     report_faults_on_return(lowering);
     if (lowering->sites.count)
         promote_variables(module, lowering->function);

@@ -216,7 +216,8 @@ static void find_varying(Coarsener *coarsener, Inst *which) {
     InstList pending = {0};
     mark_varying(coarsener, &pending, which);
     EACH_IN_FUNCTION (inst, coarsener->function)
-        if (inst->op == SpvOpVariable || (is_access(inst) && inst->op != SpvOpLoad))
+        if (inst->op == SpvOpVariable || inst->op == OP_PRINT ||
+            (is_access(inst) && inst->op != SpvOpLoad))
             mark_varying(coarsener, &pending, inst);
     while (pending.count) {
         const Inst *inst = pending.items[--pending.count];

@@ -43,11 +43,11 @@ Inst *move_to_top(Lowering *lowering, Inst *value) {
 static Lowered *new_result(Arena *arena, const Signature *signature) {
     Lowered *lowered = NEW(arena, Lowered);
     lowered->whole_workgroups = signature->info.whole_workgroups;
-    lowered->block_slot = lowered->fault_slot = lowered->fault_tag = NOWHERE;
+    lowered->block_slot = lowered->fault_slot = lowered->fault_tag = lowered->print_slot = NOWHERE;
     for (int axis = 0; axis < 3; axis++)
         lowered->base_group[axis] = lowered->group_count[axis] = lowered->span[axis] =
             lowered->asked[axis] = NOWHERE;
-    lowered->slots = NEW_ARRAY(arena, SlotKind, signature->info.param_count + 2);
+    lowered->slots = NEW_ARRAY(arena, SlotKind, signature->info.param_count + 3);
     lowered->params = NEW_ARRAY(arena, Placement, signature->info.param_count);
     for (uint32_t i = 0; i < signature->info.param_count; i++)
         lowered->params[i] =
@@ -67,6 +67,7 @@ Lowering *lowering_new(Arena *arena, Module *module, EntryPoint *entry, const Ta
                            .params = params,
                            .signature = signature,
                            .lowered = new_result(arena, signature),
+                           .lasting = arena,
                            .notes = text_new(module->arena)};
     return lowering;
 }

@@ -54,10 +54,12 @@ typedef struct Lowering {
     const ParamVariant *params;
     Signature *signature;
     Lowered *lowered;
+    Arena *lasting; // that holds it
     LIST(Field) fields;
     LIST(Reference) guards; // for Placement.overwritten_below
     Inst *ids[ID_KINDS][3]; // the OP_THREAD_ID instructions, or NULL
     Inst *faults;           // the variable of the fault log, or NULL
+    Inst *print_log;        // likewise
     LIST(FaultSite) sites;
     FaultState fault_state;
     Tiling tiling;
@@ -140,6 +142,11 @@ void report_faults_on_return(Lowering *lowering);
 void write_fault_records(Lowering *lowering);
 // Reports a site at once, with no index.
 void claim_fault_record(Lowering *lowering, Builder *builder, FaultSite site);
+
+// prints.c
+void make_print_records(Lowering *lowering);
+void note_failed_asserts(Lowering *lowering);
+void write_print_records(Lowering *lowering);
 
 // counters.c
 void hide_wrapping_counters(Lowering *lowering);

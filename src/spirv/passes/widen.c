@@ -152,7 +152,8 @@ static Position pack_cooperating(Widener *widener, uint32_t axis, Position posit
 static InstList find_buffer_writes(Lowering *lowering) {
     InstList writes = {0};
     EACH_IN_FUNCTION (inst, lowering->function)
-        if (is_access_to(inst, SpvStorageClassStorageBuffer) && access_writes(inst))
+        if (inst->op == OP_PRINT ||
+            (is_access_to(inst, SpvStorageClassStorageBuffer) && access_writes(inst)))
             PUSH(lowering->module->arena, writes, inst);
     return writes;
 }

@@ -166,7 +166,7 @@ static bool take_in_overlaps(const Watcher *watcher, ShadowMap *map) {
                 continue;
             *map = (ShadowMap){MIN(map->first_word, other.first_word),
                                MAX(map->end_word, other.end_word)};
-            written |= lowered->slots[slot] == SLOT_WRITABLE && slot != lowered->fault_slot;
+            written |= lowered->slots[slot] == SLOT_WRITABLE && !is_log_slot(lowered, slot);
         }
     }
     return written;

@@ -31,7 +31,7 @@ static bool may_poll(const Translator *t, const Inst *inst) {
         return false;
     const Inst *variable = access_variable(inst);
     const Decoration *slot = find_decoration(variable, NO_MEMBER, SpvDecorationBinding);
-    if (slot && slot->value == t->lowered->fault_slot)
+    if (slot && is_log_slot(t->lowered, slot->value))
         return false;
     return op_is_atomic(inst->op) || is_coherent(variable);
 }

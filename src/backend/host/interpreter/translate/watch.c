@@ -59,7 +59,7 @@ void watch_access(Translator *t, Inst *access) {
     Place place = *value_of(t, variable).place;
     bool in_buffer = place.base >= BASE_SLOTS;
     t->watching->site = 0;
-    if (in_buffer ? (uint32_t)(place.base - BASE_SLOTS) == t->lowered->fault_slot
+    if (in_buffer ? is_log_slot(t->lowered, (uint32_t)(place.base - BASE_SLOTS))
                   : place.base != BASE_WORKGROUP)
         return;
     // Elements are counted in the first array on the way to what is accessed.
