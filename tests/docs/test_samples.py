@@ -178,3 +178,10 @@ def test_links_lead_somewhere():
 def test_the_readme_lists_every_page():
     listed = {ROOT / path for path, _ in links(ROOT / "README.md")}
     assert {page for page in PAGES if page.parent != ROOT} <= listed
+
+
+def test_the_files_that_pages_name_exist():
+    named = re.compile(r"`((?:tests|src|scripts|bench|examples|cli|include)/[\w./-]+)`")
+    paths = {path for page in PAGES for path in named.findall(prose(page))}
+    assert paths
+    assert not [path for path in paths if not (ROOT / path).exists()]
