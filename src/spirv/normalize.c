@@ -1,6 +1,7 @@
 #include "spirv/normalize.h"
 
 #include "spirv/builder.h"
+#include "spirv/integer_dot.h"
 #include "spirv/opcodes.h"
 
 static void normalize_buffer_blocks(Module *module) {
@@ -29,6 +30,21 @@ static uint32_t image_mask_position(const Inst *inst) {
     return 0;
 }
 
+// Before SPIR-V 1.5 a broadcast's lane had to be a constant, which a shuffle's need not be.
+static void broadcast_by_shuffle(Builder *builder, Inst *inst) {
+    Module *module = builder->module;
+    if (inst->op == SpvOpGroupNonUniformQuadBroadcast) {
+        Inst *u32 = type_u32(module), *lane = operand(inst, 2);
+        Inst *own =
+            build_load(builder, builtin_variable(module, SpvBuiltInSubgroupLocalInvocationId, u32));
+        Inst *quad = BUILD(builder, SpvOpBitwiseAnd, u32, own, constant_u32(module, ~3U));
+        if (type_bits(lane->type) != 32)
+            lane = BUILD(builder, SpvOpUConvert, u32, lane);
+        inst_set_operand(inst, 2, BUILD(builder, SpvOpBitwiseOr, u32, quad, lane));
+    }
+    inst->op = SpvOpGroupNonUniformShuffle;
+}
+
 static void normalize_instruction(Module *module, Inst *inst) {
     Builder builder = builder_before(module, inst);
     switch (inst->op) {
@@ -39,6 +55,11 @@ static void normalize_instruction(Module *module, Inst *inst) {
         if (type_child_count(inst->type) && operand(inst, 0)->type->op == SpvOpTypeBool)
             inst_replace(
                 inst, build_select(&builder, operand(inst, 0), operand(inst, 1), operand(inst, 2)));
+        break;
+    case SpvOpGroupNonUniformBroadcast:
+    case SpvOpGroupNonUniformQuadBroadcast:
+        if (inst_effect(operand(inst, 2)) != EFFECT_CONSTANT)
+            broadcast_by_shuffle(&builder, inst);
         break;
     case SpvOpInBoundsAccessChain:
         inst->op = SpvOpAccessChain;
@@ -62,7 +83,9 @@ static void normalize_instruction(Module *module, Inst *inst) {
         }
         break;
     default:
-        if (image_mask_position(inst))
+        if (is_integer_dot(inst->op))
+            expand_integer_dot(module, inst);
+        else if (image_mask_position(inst))
             inst->operands[image_mask_position(inst)].literal &=
                 ~(uint32_t)(SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask |
                             SpvImageOperandsNontemporalMask);

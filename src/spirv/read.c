@@ -382,7 +382,10 @@ static void read_capability(Reader *reader) {
     if (capability == SpvCapabilityComputeDerivativeGroupQuadsNV ||
         capability == SpvCapabilityComputeDerivativeGroupLinearNV)
         refuse(reader, "derivatives in a compute shader");
-    if (!capability_is_implied((SpvCapability)capability))
+    // Dot products are expanded as they are read, so the device needs nothing for them.
+    bool dot_product =
+        capability >= SpvCapabilityDotProductInputAll && capability <= SpvCapabilityDotProduct;
+    if (!dot_product && !capability_is_implied((SpvCapability)capability))
         module_add_capability(reader->module, (SpvCapability)capability);
 }
 
@@ -390,6 +393,7 @@ static void read_extension(Reader *reader) {
     static const char *const needless[] = {"SPV_KHR_storage_buffer_storage_class",
                                            "SPV_KHR_16bit_storage",
                                            "SPV_KHR_non_semantic_info",
+                                           "SPV_KHR_integer_dot_product",
                                            "SPV_KHR_no_integer_wrap_decoration",
                                            "SPV_GOOGLE_hlsl_functionality1",
                                            "SPV_GOOGLE_decorate_string",

@@ -33,9 +33,9 @@ static void shorter_option_structs_work(void **state) {
 
     shoal_kernel *kernel;
     uint32_t x[] = {1, 2, 3};
-    assert_int_equal(shoal_kernel_create(source, (void *)compiling, &kernel), SHOAL_OK);
-    assert_int_equal(shoal_launch_with(kernel, (void *)launching,
-                                       SHOAL_ARGS(SHOAL_INOUT(x, 3), SHOAL_VALUE(10))),
+    assert_int_equal((shoal_kernel_create)(source, (void *)compiling, &kernel), SHOAL_OK);
+    assert_int_equal((shoal_launch_with)(kernel, (void *)launching,
+                                         SHOAL_ARGS(SHOAL_INOUT(x, 3), SHOAL_VALUE(10))),
                      SHOAL_OK);
     assert_memory_equal(x, ((uint32_t[]){11, 12, 3}), sizeof x);
     shoal_kernel_destroy(kernel);

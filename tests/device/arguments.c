@@ -222,8 +222,8 @@ TEST(a_caller_built_against_other_structs) {
     longer[0].arg = SHOAL_IN(x, 2);
     longer[1].arg = SHOAL_OUT(y, 2);
     longer[2].arg = SHOAL_VALUE(2);
-    assert_ok(shoal_launch_with(test_kernel(AXPY, NULL), (const shoal_launch_options *)&shorter,
-                                &longer[0].arg, 3, sizeof *longer));
+    assert_ok((shoal_launch_with)(test_kernel(AXPY, NULL), (const shoal_launch_options *)&shorter,
+                                  &longer[0].arg, 3, sizeof *longer));
     assert_true(y[0] == 6 && y[1] == 8);
 }
 

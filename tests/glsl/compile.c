@@ -31,6 +31,9 @@ static const char *describe(const shoal_kernel *kernel) {
     return text;
 }
 
+// What a compute shader has for its workgroup size, if it declares none.
+#define OPEN_SIZE "local_size_x u32 uro\nlocal_size_y u32 uro\nlocal_size_z u32 uro\n"
+
 // The kernel's own SPIR-V must be valid, and reflect as the source does.
 static const shoal_kernel *check_params(const char *source, const shoal_kernel_options *options,
                                         const char *expected) {
@@ -94,7 +97,7 @@ TEST(opengl_dialect) {
         "second/points/Second 0.2 array<vec3<f32>> u\n"
         "photo 0.3 vec4<f32> ur\n"
         "gain f32 uro\n"
-        "idle bool -\n");
+        "idle bool -\n" OPEN_SIZE);
     const shoal_kernel_info *info = shoal_kernel_get_info(kernel);
     assert_int_equal(info->workgroup_memory, 80);
     assert_true(info->whole_workgroups);
@@ -184,7 +187,7 @@ TEST(text_as_people_save_it) {
         snprintf(source, sizeof source,
                  "%slayout(binding = 0) buffer B { unsigned int b[]; };\r\nvoid main() { b[0]++; }",
                  heads[i]);
-        check_params(source, &compute, "b/B 0.0 array<u32> urw\n");
+        check_params(source, &compute, "b/B 0.0 array<u32> urw\n" OPEN_SIZE);
     }
 }
 
@@ -202,7 +205,7 @@ TEST(macros_and_includes) {
     options.include_folders = folders;
     options.include_folder_count = 1;
     check_params("#version 430\n#include \"shared.h\"\n#include <shared.h>\nvoid main() {}",
-                 &options, "b/B 0.0 array<vec2<i32>, 4> -\n");
+                 &options, "b/B 0.0 array<vec2<i32>, 4> -\n" OPEN_SIZE);
     assert_fails(compile("#include \"broken.h\"", &options), SHOAL_ERROR_COMPILE, "broken.h:2:18:");
     assert_fails(compile("#include \"endless.h\"", &options), SHOAL_ERROR_COMPILE, "include guard");
     assert_fails(compile("\n#include \"absent.h\"", &options), SHOAL_ERROR_COMPILE,

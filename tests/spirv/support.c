@@ -11,7 +11,7 @@
 const Target gpu_target = {UINT64_MAX, 128, 1024, {1024, 1024, 64}, 49152, 32};
 const Target cpu_target = {UINT64_MAX, 128, 1024, {1024, 1024, 1024}, 32768, 8, 8, true};
 
-static Bytes assemble(Arena *arena, const char *text) {
+Bytes assemble_words(Arena *arena, const char *text) {
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_5);
     spv_binary binary = NULL;
     assert_int_equal(spvTextToBinary(context, text, strlen(text), &binary, NULL), SPV_SUCCESS);
@@ -24,7 +24,7 @@ static Bytes assemble(Arena *arena, const char *text) {
 
 Module *compile_text(Arena *arena, const char *text) {
     if (!strncmp(text, "Op", 2))
-        return module_read(arena, assemble(arena, text));
+        return module_read(arena, assemble_words(arena, text));
     Source source = {"test.comp"};
     source_set_text(arena, &source, (Bytes){text, strlen(text)});
     return module_read(arena, module_write(glsl_compile(arena, &source, false)));

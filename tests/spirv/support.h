@@ -5,6 +5,8 @@
 
 extern const Target gpu_target, cpu_target;
 
+// The words of SPIR-V assembly, as they are.
+Bytes assemble_words(Arena *arena, const char *text);
 // GLSL, or SPIR-V assembly if it starts with "Op". Either comes through its words.
 Module *compile_text(Arena *arena, const char *text);
 // Writes the module and has SPIRV-Tools validate that.

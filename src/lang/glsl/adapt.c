@@ -115,6 +115,23 @@ static void convert_laid_out_values(Module *module, Inst *function) {
     }
 }
 
+// A compute shader that declares no workgroup size leaves it to the launch. It gets a constant for
+// each axis, as if it had said local_size_x_id and so on, with the default of 1 that GLSL gives.
+static void open_local_size(Module *module, EntryPoint *entry) {
+    uint32_t next_id = 0;
+    EACH_CHILD (global, module->globals) {
+        const Decoration *id = find_decoration(global, NO_MEMBER, SpvDecorationSpecId);
+        next_id = id ? MAX(next_id, id->value + 1) : next_id;
+    }
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        Inst *size = entry->local_size[axis] =
+            inst_new(module, SpvOpSpecConstant, type_u32(module));
+        inst_add_literal(module, size, 1);
+        inst_move(size, module->globals, NULL);
+        decorate(module, size, SpvDecorationSpecId, next_id + axis);
+    }
+}
+
 static void restore_name(Arena *arena, const char **name) {
     if (*name && strstr(*name, RENAMED))
         *name = restore_names(arena, *name);
@@ -138,4 +155,7 @@ void adapt_module(Module *module, const Declarations *declarations) {
     gather_loose_uniforms(module);
     number_bindings(list);
     gather_atomic_counters(module);
+    EntryPoint *entry = module->entries.items[0];
+    if (entry->model == SpvExecutionModelGLCompute && !declarations->has_local_size)
+        open_local_size(module, entry);
 }

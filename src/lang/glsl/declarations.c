@@ -2,6 +2,8 @@
 
 #include "lang/scan.h"
 
+#include <string.h>
+
 static void add_name(Arena *arena, Map *names, Token token, const Declaration *declaration) {
     void **slot = map_slot(arena, names, token.start, token.size);
     if (!*slot) {
@@ -30,6 +32,8 @@ Declarations find_declarations(Arena *arena, const char *preprocessed) {
         found.token_count++;
         if (token.directive)
             continue;
+        found.has_local_size |=
+            token.word && !strncmp(token.start, "local_size_", strlen("local_size_"));
         in_function = depth ? in_function : token_is(previous, ")") && token_is(token, "{");
         depth += token_nesting(token);
         if (in_function || (!depth && token_is(token, ";"))) {

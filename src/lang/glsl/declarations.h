@@ -12,6 +12,7 @@ typedef struct Declarations {
     Map names; // to a Declaration; a block is there by its name and by its instance's
     Map structs;
     size_t token_count;
+    bool has_local_size;
 } Declarations;
 
 Declarations find_declarations(Arena *arena, const char *preprocessed);

@@ -21,6 +21,7 @@ typedef struct Compiler {
     Source *source;
     Dialect dialect;
     bool spread;
+    bool newer_spirv; // as in GlslangJob
     Declarations declarations;
     uint32_t doubles; // the functions of doubles that the text needs and GLSL lacks
     // Of the latest run of glslang.
@@ -115,7 +116,8 @@ static bool run_glslang(Compiler *compiler, bool only_preprocess) {
                                  add_file(compiler, compiler->source),
                                  on_include,
                                  on_result,
-                                 compiler};
+                                 compiler,
+                                 compiler->newer_spirv};
     size_t stack = LEAST_STACK + STACK_FOR_TOKEN * compiler->declarations.token_count;
     Thread thread;
     arena_check(arena, thread_start_on_stack(&thread, stack, run_job, compiler));
@@ -144,10 +146,13 @@ static bool translate(Compiler *compiler) {
                      "constant; give it a plain number, or drop its constant_id");
     compiler->dialect.structs = compiler->declarations.structs;
     bool has_doubles = !compiler->dialect.es && compiled_version(&compiler->dialect) >= 400;
-    while (!run_glslang(compiler, false))
-        if (!has_doubles ||
-            !find_missing_doubles(compiler->arena, compiler->result.data, &compiler->doubles))
+    while (!run_glslang(compiler, false)) {
+        const char *log = compiler->result.data;
+        if (!compiler->newer_spirv && strstr(log, "'id' : argument must be compile-time constant"))
+            compiler->newer_spirv = true;
+        else if (!has_doubles || !find_missing_doubles(compiler->arena, log, &compiler->doubles))
             return false;
+    }
     return true;
 }
 

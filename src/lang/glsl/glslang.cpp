@@ -67,7 +67,8 @@ GlslangOutcome run(const GlslangJob *job) {
     shader.setEnvInput(glslang::EShSourceGlsl, stage, client, 100);
     shader.setEnvClient(client,
                         job->vulkan ? glslang::EShTargetVulkan_1_1 : glslang::EShTargetOpenGL_450);
-    shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_3);
+    shader.setEnvTarget(glslang::EShTargetSpv,
+                        job->newer_spirv ? glslang::EShTargetSpv_1_5 : glslang::EShTargetSpv_1_3);
     // These only excuse a missing binding or location; Shoal numbers them itself.
     shader.setAutoMapBindings(true);
     shader.setAutoMapLocations(true);

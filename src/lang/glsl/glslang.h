@@ -24,6 +24,8 @@ typedef struct GlslangJob {
     // Is lent the preprocessed text, the SPIR-V or, after a failure, the log.
     void (*deliver)(void *state, Bytes result);
     void *state;
+    // SPIR-V 1.5 rather than 1.3, which a broadcast from a lane that is no constant needs.
+    bool newer_spirv;
 } GlslangJob;
 
 typedef enum GlslangOutcome { GLSLANG_DONE, GLSLANG_REFUSED, GLSLANG_NO_MEMORY } GlslangOutcome;

@@ -25,6 +25,16 @@ static bool validate(const uint32_t *words, size_t count, spv_result_t *result,
     return context && options;
 }
 
+// OpSource names the language that a module came from, which means nothing to its code. A validator
+// refuses any language that is younger than it is, such as Slang.
+static void hide_source_language(uint32_t *words, size_t count) {
+    enum { HEADER_WORDS = 5 };
+    for (size_t at = HEADER_WORDS; at + 1 < count && words[at] >> SpvWordCountShift;
+         at += words[at] >> SpvWordCountShift)
+        if ((words[at] & SpvOpCodeMask) == SpvOpSource && words[at] >> SpvWordCountShift > 1)
+            words[at + 1] = SpvSourceLanguageUnknown;
+}
+
 void spirv_validate(Arena *arena, const char *name, Bytes words) {
     if (words.size % 4 || words.size < 20)
         arena_fail(arena, SHOAL_ERROR_COMPILE,
@@ -34,7 +44,9 @@ void spirv_validate(Arena *arena, const char *name, Bytes words) {
 
     spv_result_t result = SPV_SUCCESS;
     spv_diagnostic diagnostic = NULL;
-    if (!validate(spirv_host_words(arena, words), words.size / 4, &result, &diagnostic))
+    uint32_t *copy = spirv_host_words(arena, words);
+    hide_source_language(copy, words.size / 4);
+    if (!validate(copy, words.size / 4, &result, &diagnostic))
         arena_unwind(arena, FAIL_NO_MEMORY());
     if (result != SPV_SUCCESS) {
         const char *reason = diagnostic ? diagnostic->error : "the validator gave no reason";
