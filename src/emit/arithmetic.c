@@ -159,6 +159,8 @@ static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *op
     Scalar *result = c_fold_test(out, op, alike[0], alike[count > 1]);
     if (!result && count == 2)
         result = c_affine_operation(out, op, alike[0], alike[1]);
+    if (!result && count == 2)
+        result = c_assume_one_quotient(out, op, alike[0], alike[1]);
     if (result)
         return result;
     result = code_narrow(code, code_apply(code, kind, pattern, alike, count));

@@ -130,7 +130,7 @@ typedef struct Emitter {
     const Root **roots;
     Shape **shapes;
     uint32_t *varying, *per_row; // of a phi: a bit for each scalar that is
-    bool *uneven;                // of a loop's phi: it does not stay affine, or constant
+    bool *uneven;                // of a phi: it does not stay affine, or false
 
     bool stale; // something that was taken to be uniform is not, so emit again
     bool exact; // of the instruction in hand: no fusing or approximating
@@ -219,6 +219,8 @@ void c_assume_check(Emitter *out, const Inst *inst, Value *value);
 // Of an extended instruction that clamps a thread's place: that place, having tested that it stays
 // as it is. Otherwise NULL.
 Scalar *c_assume_unclamped(Emitter *out, uint32_t op, Scalar *const *operands);
+// Likewise the quotient or remainder of a thread's place, where all lanes have one quotient.
+Scalar *c_assume_one_quotient(Emitter *out, SpvOp op, Scalar *value, Scalar *divisor);
 
 // turns.c
 uint32_t c_turns_along(const Emitter *out, uint32_t axis);

@@ -1,7 +1,9 @@
 // Loads and stores whose index differs between lanes, for the built-in CPU device.
 #include "emit/emitter.h"
 
-enum { MAX_TRANSPOSERS = 16 };
+#include <stdlib.h>
+
+enum { MAX_TRANSPOSERS = 16, MAX_CLOSE_STEP = 8 };
 
 // Each lane reaches base[index].
 typedef struct Address {
@@ -48,15 +50,18 @@ static bool has_step(const Scalar *index, uint32_t step) {
     return index->base && index->step->constant && index->step->bits == step;
 }
 
+static int32_t step_of(const Address *address) {
+    return (int32_t)address->index->step->bits;
+}
+
 // The first lane may be inactive and just ahead of the array, so its index is signed.
 static const char *first_lane(Emitter *out, const Address *address) {
     Code *code = out->code;
     const char *first =
         arena_format(code->arena, "%s + (i32)%s", address->base, code_use(address->index->base));
-    return code->columns == 1
-               ? first
-               : arena_format(code->arena, "%s + %llu * " COLUMN, first,
-                              (unsigned long long)address->index->step->bits * code->lanes);
+    return code->columns == 1 ? first
+                              : arena_format(code->arena, "%s + %d * " COLUMN, first,
+                                             step_of(address) * (int)code->lanes);
 }
 
 // A processor's own prefetching falls behind when a kernel has several streams, or jumps about.
@@ -129,6 +134,15 @@ static const char *load_transposed(Emitter *out, const MemoryPlace *place, const
         size, first, step);
 }
 
+// Whether all lanes are active, and their elements lie in a few vectors, forward or backward.
+static bool is_close(const Emitter *out, const MemoryPlace *place, const Scalar *index) {
+    if (!c_all_active(out) || !index->base || !index->step->constant ||
+        kind_bits(stored_kind(place)) < 32)
+        return false;
+    return index->step->bits == UINT32_MAX ||
+           index->step->bits <= MIN(MAX_CLOSE_STEP, out->code->lanes);
+}
+
 static bool can_transpose(const Emitter *out, const MemoryPlace *place, const Scalar *index) {
     bool backward = index->base && index->step->constant && index->step->bits > INT32_MAX;
     return index->base && !backward && place->root->space == SPACE_GLOBAL &&
@@ -149,7 +163,17 @@ const char *c_host_load(Emitter *out, const MemoryPlace *place) {
         return arena_format(arena, "load_adjacent_%s(%s, %s)", address.type,
                             first_lane(out, &address), lanes_of(out));
     }
-    if (can_transpose(out, place, address.index)) {
+    bool transposes = can_transpose(out, place, address.index);
+    if (is_close(out, place, address.index) &&
+        !(transposes && step_of(&address) > MAX_CLOSE_STEP / 2)) {
+        // A load that overlaps a masked store must wait for that to reach the cache.
+        c_charge(out, 6,
+                 (place->root->read_only || step_of(&address) < 0 ? 1.5 : 6) *
+                     abs(step_of(&address)));
+        return arena_format(arena, "load_close_%s(%s, %d)", address.type, first_lane(out, &address),
+                            step_of(&address));
+    }
+    if (transposes) {
         c_charge(out, 6, 3);
         return load_transposed(out, place, &address);
     }
@@ -171,6 +195,12 @@ bool c_host_store(Emitter *out, const MemoryPlace *place, const char *value) {
         code_line(code, "%s_%s(%s, %s, %s);",
                   is_known_place(out, place, address.index) ? "store_blended" : "store_adjacent",
                   address.type, first_lane(out, &address), lanes_of(out), value);
+        return true;
+    }
+    if (is_close(out, place, address.index)) {
+        c_charge(out, 6, 3 * abs(step_of(&address)));
+        code_line(code, "store_close_%s(%s, %d, %s);", address.type, first_lane(out, &address),
+                  step_of(&address), value);
         return true;
     }
     bool scatters = address.index->irregular || place->root->per_lane;

@@ -271,10 +271,13 @@ static void store_scalar(Emitter *out, const MemoryPlace *place, Scalar *value) 
 // whole of each lane's element.
 static uint32_t vector_width(Emitter *out, const MemoryPlace *leaves, uint32_t count) {
     uint32_t size = scalar_size(leaves), run = 0;
-    while (run < MIN(count, 4) && stored_kind(&leaves[run]) == stored_kind(leaves) &&
+    while (run < MIN(count, c_is_host(out) ? 16 : 4) &&
+           stored_kind(&leaves[run]) == stored_kind(leaves) &&
            leaves[run].offset == leaves->offset + run * size && !leaves[run].is_volatile)
         run++;
-    uint32_t width = run == 3 ? 2 : run;
+    uint32_t width = run;
+    while (width & (width - 1))
+        width &= width - 1;
     Spread spread;
     if (!leaves->root || width < 2)
         return 1;

@@ -6,6 +6,8 @@
 
 #include "spirv/analysis/cfg.h"
 
+#include <string.h>
+
 #define EACH_PHI(phi, block) \
     for (Inst *phi = (block)->first; (phi)->op == SpvOpPhi; (phi) = (phi)->next) /* NOLINT */
 
@@ -30,8 +32,16 @@ static Value variables_for(Emitter *out, const Inst *inst, uint32_t varying, boo
     return value;
 }
 
+// In the fast form of a kernel, the flag that notes a fault is taken never to be set.
+static bool stays_false(const Emitter *out, const Inst *phi) {
+    return out->speculation.wanted && !out->uneven[phi->id] && phi->type->op == SpvOpTypeBool &&
+           phi->name && !strcmp(phi->name, "faulted");
+}
+
 static Value phi_variables(Emitter *out, const Inst *phi) {
     Value *value = &out->values[phi->id];
+    if (!value->parts && stays_false(out, phi))
+        *value = c_zeros(out, phi->type);
     bool held = holds_lanes(out, out->structure.blocks[phi->parent->id].join);
     if (!value->parts && !value->place)
         *value = variables_for(out, phi, held ? UINT32_MAX : out->varying[phi->id], held);
@@ -54,21 +64,16 @@ static void assign(Emitter *out, Value variables, Value value, bool blend) {
                           : value.parts[i]);
 }
 
-// A loop's counter that starts affine is taken to stay so, and only its base is a variable. In the
-// fast form of a kernel, a flag such as the one that notes a fault is taken never to change.
-static void start_hopefully(Emitter *out, const Inst *phi, Value first) {
+// A loop's counter that starts affine is taken to stay so, and only its base is a variable.
+static void start_affine(Emitter *out, const Inst *phi, Value first) {
     const Inst *merge = block_merge(phi->parent);
-    if (first.count != 1 || out->uneven[phi->id] || out->values[phi->id].parts || !merge ||
-        merge->op != SpvOpLoopMerge || out->structure.blocks[phi->parent->id].join)
+    if (first.count != 1 || !first.parts[0]->base || out->uneven[phi->id] ||
+        out->values[phi->id].parts || !merge || merge->op != SpvOpLoopMerge ||
+        out->structure.blocks[phi->parent->id].join)
         return;
-    Scalar *start = first.parts[0];
-    if (start->base) {
-        Scalar *base = variables_for(out, phi, 0, false).parts[0];
-        base->placed = start->placed;
-        out->values[phi->id] = c_single(out, c_affine(out, base, start->step));
-    } else if (out->speculation.wanted && start->constant && start->kind == KIND_BOOL) {
-        out->values[phi->id] = first;
-    }
+    Scalar *base = variables_for(out, phi, 0, false).parts[0];
+    base->placed = first.parts[0]->placed;
+    out->values[phi->id] = c_single(out, c_affine(out, base, first.parts[0]->step));
 }
 
 static bool have_same_step(const Scalar *a, const Scalar *b) {
@@ -81,7 +86,7 @@ static Value incoming(Emitter *out, const Inst *phi, const Inst *from) {
     for (uint32_t i = 0; i < phi->count; i += 2)
         if (operand(phi, i + 1) == from)
             value = c_operand(out, phi, i);
-    start_hopefully(out, phi, value);
+    start_affine(out, phi, value);
     Value variables = phi_variables(out, phi);
     if (!value.parts && !value.place)
         return variables;

@@ -112,6 +112,35 @@ const Helper host_memory_helpers[] = {
      "HELPER void store_blended_$T($S *p, $M active, bool whole, $T x) {\n"
      "    *(loose_$T *)p = whole ? x : choose(active, x, *(loose_$T *)p);\n"
      "}"},
+    {"load_close_$V",
+     "// Each lane reaches p[lane * step]. The last vector is moved back, to end with the last lane's.\n"
+     "HELPER $T load_close_$T(const $S *p, i32 step) {\n"
+     "    $X place = lane_numbers_$X() * (u32)step;\n"
+     "    $T x = *(const loose_$T *)(step < 0 ? p - ($N - 1) : p);\n"
+     "    x = permute_$T(x, x, step < 0 ? place + ($N - 1) : place);\n"
+     "    EACH(k, step < 0 ? 0u : (u32)step - 1) {\n"
+     "        u32 first = min_u32((k + 1) * $N, ($N - 1) * (step - 1));\n"
+     "        x = permute_$T(x, *(const loose_$T *)(p + first),\n"
+     "                       choose(place - first < $N, place - first + $N, lane_numbers_$X()));\n"
+     "    }\n"
+     "    return x;\n"
+     "}"},
+    {"store_close_$V",
+     "HELPER void store_close_$T($S *p, i32 step, $T x) {\n"
+     "    if (step < 0) {\n"
+     "        *(loose_$T *)(p - ($N - 1)) = permute_$T(x, x, $N - 1 - lane_numbers_$X());\n"
+     "        return;\n"
+     "    }\n"
+     "#if " HAS_MASKS "\n"
+     "    EACH(k, (u32)step) {\n"
+     "        $X place = lane_numbers_$X() + k * $N;\n"
+     "        store_adjacent_$T(p + k * $N, place % (u32)step == 0, false,\n"
+     "                          permute_$T(x, x, place / (u32)step));\n"
+     "    }\n"
+     "#else\n"
+     "    EACH(lane, $N) p[lane * step] = x[lane];\n"
+     "#endif\n"
+     "}"},
     {"load_maybe_adjacent_$V",
      "HELPER $T load_maybe_adjacent_$T(const $S *p, $X index, $M active, bool whole) {\n"
      "    if (!unlikely(!consecutive_$X(index, active)))\n"

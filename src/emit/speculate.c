@@ -215,3 +215,22 @@ Scalar *c_assume_unclamped(Emitter *out, uint32_t op, Scalar *const *operands) {
                true, true);
     return value;
 }
+
+Scalar *c_assume_one_quotient(Emitter *out, SpvOp op, Scalar *value, Scalar *divisor) {
+    Code *code = out->code;
+    bool is_signed = op == SpvOpSDiv || op == SpvOpSRem || op == SpvOpSMod;
+    if (!out->speculation.allowed || !c_all_active(out) || !c_is_consecutive(value) ||
+        !value->placed || !(is_signed || op == SpvOpUDiv || op == SpvOpUMod) || divisor->varying ||
+        (divisor->constant && divisor->bits < (uint64_t)4 * code_span(code)))
+        return NULL;
+    Scalar *span = code_constant(code, KIND_U32, code_span(code));
+    code_keep(code, divisor);
+    Scalar *quotient =
+        code_keep(code, c_operation(out, SpvOpUDiv, KIND_U32, SCALARS(value->base, divisor)));
+    Scalar *rest =
+        code_keep(code, APPLY(code, KIND_U32, "$0 - $1 * $2", value->base, quotient, divisor));
+    // Below 2^30, signs and wrapping do not matter.
+    give_up_unless(out, APPLY(code, KIND_BOOL, "($0 | $1) >> 30 == 0 && $2 + $3 <= $1", value->base,
+                              divisor, rest, span));
+    return op == SpvOpUDiv || op == SpvOpSDiv ? quotient : c_affine(out, rest, value->step);
+}

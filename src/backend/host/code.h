@@ -49,4 +49,9 @@ struct HostCode {
     // KiB.
     size_t scratch_size;
     uint32_t grain; // ranges are best cut at multiples of this many workgroups; at least 1
+    // Both or neither. They stand round a thread's calls to `run` in one dispatch, during which its
+    // scratch memory is left alone. It can expect to run about `share` workgroups.
+    void (*begin)(const HostCode *code, const HostDispatch *dispatch, uint64_t share,
+                  void *scratch);
+    void (*end)(const HostCode *code, const HostDispatch *dispatch, void *scratch);
 };

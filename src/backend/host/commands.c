@@ -55,13 +55,19 @@ static void run_workgroups(void *shared, Scratch *scratch) {
     Dispatching *state = shared;
     HostPipeline *pipeline = state->pipeline;
     uint64_t picoseconds = state->expected_picoseconds, spent = 0, start = clock_nanoseconds();
+    const HostCode *begun = NULL;
     for (uint64_t first; (first = state->next) < state->total && !*state->dispatch.stop;) {
-        const HostCode *code = best_code(pipeline, scratch);
+        const HostCode *code = begun ? begun : best_code(pipeline, scratch);
         if (!code)
             break;
         uint64_t count = range_size(state, state->total - first, picoseconds, code->grain);
         if (!atomic_compare_exchange_weak(&state->next, &first, first + count))
             continue;
+        if (code->begin && !begun) {
+            code->begin(code, &state->dispatch, (state->total - first) / state->threads,
+                        scratch->data);
+            begun = code;
+        }
         code->run(code, &state->dispatch, first, first + count, scratch->data);
 
         uint64_t now = clock_nanoseconds(), elapsed = now - start;
@@ -75,6 +81,8 @@ static void run_workgroups(void *shared, Scratch *scratch) {
         spent += elapsed;
         start = now;
     }
+    if (begun)
+        begun->end(begun, &state->dispatch, scratch->data);
     state->spent += spent;
 }
 

@@ -17,13 +17,7 @@
 enum { MAX_HINTED_TRIPS = 8, MAX_HINTED_SIZE = 400 };
 enum { MAX_TRIPS = 128, MAX_GROWTH = 8000, MAX_NESTING = 3, MAX_DEPTH = 6 };
 // A CPU has few registers and a fast cache, and its compiler takes seconds over long code.
-enum {
-    MAX_CPU_GROWTH = 4500,
-    MAX_CPU_TRIPS = 64,
-    SLOW_TO_COMPILE = 30,
-    MAX_BARRIER_TRIPS = 10,
-    MAX_BARRIER_LOOP = 60
-};
+enum { MAX_CPU_TRIPS = 64, SLOW_TO_COMPILE = 30, MAX_BARRIER_TRIPS = 10, MAX_BARRIER_LOOP = 60 };
 
 // Whether it is made of constants and loop variables alone.
 static bool only_counts(const Cfg *cfg, const Inst *value, int depth) {
@@ -197,7 +191,7 @@ static void hint_short_loops(Module *module, Inst *function) {
 
 void unroll_loops(Lowering *lowering) {
     Module *module = lowering->module;
-    uint32_t budget = lowering->target->cpu_lanes ? MAX_CPU_GROWTH : MAX_GROWTH;
+    uint32_t budget = MAX_GROWTH;
     uint32_t unrolled = 0;
     for (int round = 0; round < MAX_NESTING; round++) {
         Cfg cfg = tidy_blocks(module, lowering->function);

@@ -7,12 +7,21 @@
 #include <string.h>
 
 enum {
-    // Of a thread's own copies of the buffers that a kernel accumulates into. They fit its L2
+    // In a thread's own copies of the buffers that a kernel accumulates into. They fit its L2
     // cache.
-    MAX_OWNED = 512 << 10,
+    MAX_COPIED_WORDS = 256 << 10,
     // Merging a word of a copy costs about what this many threads' atomics would.
-    THREADS_PER_WORD = 2
+    THREADS_PER_WORD = 2,
+    // So few are always copied, since each thread may make any number of atomics in a loop.
+    FEW_WORDS = 1024
 };
+
+// At the end of a thread's scratch memory.
+typedef struct Copies {
+    uint64_t owned; // a bit for each slot that has one
+    uint8_t *slots[MAX_SLOTS];
+    uint32_t words[MAX_COPIED_WORDS];
+} Copies;
 
 // As the prelude declares it.
 typedef struct Dispatch {
@@ -31,7 +40,6 @@ struct LoadedKernel {
     const HostCode *fallback;
     void *library;
     Entry *entry;
-    bool accumulates;
     LibraryHeader header;
 };
 
@@ -85,54 +93,64 @@ static void merge(SpvOp op, atomic_uint *shared, const uint32_t *own, uint64_t c
     }
 }
 
-// Gives the code copies of the buffers that it only accumulates into, where that pays.
-static void run_on_copies(const LoadedKernel *kernel, Dispatch *dispatch, uint64_t first,
-                          uint64_t end, uint8_t *scratch) {
-    const LibraryHeader *header = &kernel->header;
-    uint8_t *const *shared = dispatch->slots;
-    uint8_t *slots[MAX_SLOTS];
-    uint64_t used = 0, worth = (end - first) * header->threads / THREADS_PER_WORD;
+static bool is_too_long(const LibraryHeader *header, const HostDispatch *dispatch) {
+    for (uint32_t slot = 0; slot < header->slot_count; slot++)
+        if (dispatch->sizes[slot] >= (uint64_t)HOST_MAX_SCALARS * header->slots[slot].scalar_size)
+            return true;
+    return false;
+}
+
+static Copies *copies_in(const HostCode *code, void *scratch) {
+    return (Copies *)((uint8_t *)scratch + code->scratch_size - sizeof(Copies));
+}
+
+// Gives the thread its own copies of the buffers that the kernel only accumulates into, where that
+// pays.
+static void make_copies(const HostCode *code, const HostDispatch *dispatch, uint64_t share,
+                        void *scratch) {
+    const LibraryHeader *header = &((const LoadedKernel *)code)->header;
+    Copies *copies = copies_in(code, scratch);
+    uint64_t used = 0, worth = multiply_saturating(share, header->threads) / THREADS_PER_WORD;
+    copies->owned = 0;
     for (uint32_t slot = 0; slot < header->slot_count; slot++) {
         SpvOp op = header->slots[slot].accumulator;
-        uint64_t size = dispatch->sizes[slot];
-        slots[slot] = shared[slot];
-        if (!op || size > MAX_OWNED - used || size / 4 > worth)
+        uint64_t count = dispatch->sizes[slot] / sizeof(uint32_t);
+        copies->slots[slot] = dispatch->slots[slot];
+        if (!op || count > MAX_COPIED_WORDS - used || count > MAX(worth, FEW_WORDS))
             continue;
-        uint32_t *own = (uint32_t *)(scratch + header->scratch_size + used);
-        uint32_t identity = accumulation_identity(op);
-        for (uint64_t i = 0; i < size / 4; i++)
+        uint32_t *own = copies->words + used, identity = accumulation_identity(op);
+        for (uint64_t i = 0; i < count; i++)
             own[i] = identity;
-        slots[slot] = (uint8_t *)own;
-        dispatch->owned |= (uint64_t)1 << slot;
-        used += round_up(size, HOST_SCRATCH_ALIGNMENT);
+        copies->slots[slot] = (uint8_t *)own;
+        copies->owned |= (uint64_t)1 << slot;
+        used += count;
     }
-    dispatch->slots = slots;
-    kernel->entry(dispatch, first, end, scratch);
-    dispatch->slots = shared;
+}
+
+static void merge_copies(const HostCode *code, const HostDispatch *dispatch, void *scratch) {
+    const LibraryHeader *header = &((const LoadedKernel *)code)->header;
+    const Copies *copies = copies_in(code, scratch);
     for (uint32_t slot = 0; slot < header->slot_count; slot++)
-        if (slots[slot] != shared[slot])
-            merge(header->slots[slot].accumulator, (atomic_uint *)shared[slot],
-                  (const uint32_t *)slots[slot], dispatch->sizes[slot] / 4);
+        if (copies->slots[slot] != dispatch->slots[slot])
+            merge(header->slots[slot].accumulator, (atomic_uint *)dispatch->slots[slot],
+                  (const uint32_t *)copies->slots[slot], dispatch->sizes[slot] / sizeof(uint32_t));
 }
 
 static void run(const HostCode *code, const HostDispatch *given, uint64_t first, uint64_t end,
                 void *scratch) {
     const LoadedKernel *kernel = (const LoadedKernel *)code;
-    for (uint32_t slot = 0; slot < kernel->header.slot_count; slot++)
-        if (given->sizes[slot] >=
-            (uint64_t)HOST_MAX_SCALARS * kernel->header.slots[slot].scalar_size) {
-            kernel->fallback->run(kernel->fallback, given, first, end, scratch);
-            return;
-        }
-    Dispatch dispatch = {given->slots,
+    if (is_too_long(&kernel->header, given)) {
+        kernel->fallback->run(kernel->fallback, given, first, end, scratch);
+        return;
+    }
+    const Copies *copies = code->begin ? copies_in(code, scratch) : NULL;
+    Dispatch dispatch = {copies ? copies->slots : given->slots,
                          given->sizes,
                          given->block,
                          given->stop,
-                         {given->groups[0], given->groups[1], given->groups[2]}};
-    if (kernel->accumulates)
-        run_on_copies(kernel, &dispatch, first, end, scratch);
-    else
-        kernel->entry(&dispatch, first, end, scratch);
+                         {given->groups[0], given->groups[1], given->groups[2]},
+                         copies ? copies->owned : 0};
+    kernel->entry(&dispatch, first, end, scratch);
 }
 
 LoadedKernel *loaded_kernel_create(Arena *arena, Bytes with_header, const HostCode *fallback) {
@@ -141,10 +159,13 @@ LoadedKernel *loaded_kernel_create(Arena *arena, Bytes with_header, const HostCo
     made.library = code_load(arena, (Bytes){(const LibraryHeader *)with_header.data + 1,
                                             with_header.size - sizeof made.header});
     made.entry = (Entry *)library_function(made.library, EMITTED_KERNEL);
+    size_t scratch_size =
+        round_up(MAX(made.header.scratch_size, fallback->scratch_size), HOST_SCRATCH_ALIGNMENT);
+    made.code = (HostCode){run, scratch_size, made.header.grain};
     for (uint32_t slot = 0; slot < made.header.slot_count; slot++)
-        made.accumulates |= made.header.slots[slot].accumulator != SpvOpNop;
-    size_t scratch_size = made.header.scratch_size + (made.accumulates ? MAX_OWNED : 0);
-    made.code = (HostCode){run, MAX(scratch_size, fallback->scratch_size), made.header.grain};
+        if (made.header.slots[slot].accumulator)
+            made.code = (HostCode){run, scratch_size + sizeof(Copies), made.header.grain,
+                                   make_copies, merge_copies};
     LoadedKernel *kernel = made.entry ? malloc(sizeof *kernel) : NULL;
     if (!kernel) {
         code_unload(made.library);
