@@ -55,6 +55,7 @@ typedef struct IndexModel {
     uint32_t local_size[3];
     uint8_t used_axes; // bit n: the kernel reads an id along axis n
     bool has_atomics;
+    bool overflowed; // some accesses did not fit
 } IndexModel;
 
 #define UNKNOWN_VALUE UINT64_MAX

@@ -35,6 +35,7 @@ static Sum add_scaled(Sum a, const Sum *b, uint32_t factor) {
     a.known &= b->known && spread <= INT32_MAX;
     a.spread = spread;
     a.flat_axes |= b->flat_axes;
+    a.strides |= b->strides;
     for (uint32_t i = 0; i < SYMBOLS; i++)
         a.factors[i] = (int32_t)((uint32_t)a.factors[i] + (uint32_t)b->factors[i] * factor);
     return a;
@@ -118,6 +119,7 @@ static Sum of_stepped(const Summer *summer, const Term *term) {
                    !has_any(step, 0, SYMBOL_GROUP_COUNT) &&
                    !has_any(step, SYMBOL_QUOTIENT, SYMBOLS);
     first.flat_axes |= step->flat_axes;
+    first.strides = true;
     return strides ? first : unknown;
 }
 

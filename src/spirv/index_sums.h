@@ -21,6 +21,7 @@ typedef struct Sum {
     int32_t factors[SYMBOLS]; // modulo 2^32
     uint32_t spread;          // later rounds of loops add up to this much
     uint8_t flat_axes;        // it holds only if the launch has one workgroup along these
+    bool strides;             // it holds only in the first round of a loop that steps by the launch
 } Sum;
 
 // One for each term. `values` holds the inputs, and is overwritten.

@@ -163,7 +163,7 @@ TEST(an_input_that_the_threads_cannot_reach_is_refused) {
     uint32_t data[8] = {2, 4, 6, 8, 10, 12, 14, 16};
     shoal_kernel *halve = test_kernel(HALVE, NULL);
     shoal_arg input = SHOAL_NAMED("in", SHOAL_IN(data, 8));
-    for (int unoptimized = 0; unoptimized < 1; unoptimized++) {
+    for (int unoptimized = 0; unoptimized < 2; unoptimized++) {
         shoal_sequence *sequence = test_sequence();
         shoal_launch_options options = {.threads = {4}, .unoptimized = unoptimized};
         assert_ok(shoal_sequence_add(sequence, "halve", halve, &options,
@@ -179,6 +179,20 @@ TEST(an_input_that_the_threads_cannot_reach_is_refused) {
         assert_ok(shoal_sequence_add(sequence, NULL, halve, SHOAL_THREADS(8),
                                      SHOAL_ARGS(SHOAL_PIPE("in"), SHOAL_PIPE("all"))));
         assert_ok(shoal_sequence_run(sequence, NULL, SHOAL_ARGS(input)));
+    }
+    static const char *const shapes[] = {READ(0, x, "array<u32>") WRITE(1, y, "array<u32>")
+                                             MAIN("2", "y[i] = x[i] + x[i + 1];"),
+                                         READ(0, x, "array<u32>") WRITE(1, y, "array<u32>")
+                                             MAIN("2, 2", "y[id.y * 2 + i] = x[id.y * 2 + i];")};
+    for (uint32_t rows = 1; rows <= 2; rows++) {
+        shoal_sequence *sequence = test_sequence();
+        assert_ok(shoal_sequence_add(sequence, NULL, test_kernel(shapes[rows - 1], NULL),
+                                     SHOAL_THREADS(2, rows),
+                                     SHOAL_ARGS(SHOAL_PIPE("in"), SHOAL_PIPE("out"))));
+        assert_ok(shoal_sequence_run(sequence, NULL,
+                                     SHOAL_ARGS(SHOAL_NAMED("in", SHOAL_IN(data, 2 + rows)))));
+        assert_fails(shoal_sequence_run(sequence, NULL, SHOAL_ARGS(input)), SHOAL_ERROR_ARGUMENT,
+                     rows == 1 ? "reach only 3" : "reach only 4");
     }
     shoal_sequence *declared = test_sequence();
     assert_ok(shoal_sequence_add(declared, NULL, halve, SHOAL_THREADS(4),

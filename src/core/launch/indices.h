@@ -12,5 +12,9 @@ uint64_t hash_model_inputs(const IndexModel *model, const uint64_t *values, uint
 // Refuses a prepared call if some thread is sure to fault.
 void try_indices(Arena *arena, const Call *call);
 
-// infer_threads.c: sets the call's extent from its arguments, or refuses.
+// infer_threads.c
+// The elements at the start of a runtime array that a shaped call can touch, counting all of its
+// last thread's or row's; or UINT64_MAX where that is not known.
+uint64_t infer_reach(Arena *arena, const Call *call, uint32_t param);
+// Sets the call's extent from its arguments, or refuses.
 void infer_threads(Arena *arena, Call *call);

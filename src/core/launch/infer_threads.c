@@ -168,8 +168,10 @@ static void infer_from_lengths(Arena *arena, const Call *call, const bool *own,
 }
 
 typedef struct Inferring {
-    Call *call;
+    const Call *call;
     KernelIndices *indices;
+    uint32_t param; // whose reach is asked for
+    uint64_t answer[3];
 } Inferring;
 
 static void study_kernel(Arena *scratch, void *state) {
@@ -202,16 +204,21 @@ static void study_kernel(Arena *scratch, void *state) {
         arena_copy(&indices->arena, params, signature->info.param_count * sizeof *params);
 }
 
+static void study_if_needed(Arena *arena, Inferring *inferring) {
+    const Call *call = inferring->call;
+    const ParamVariant *studied = inferring->indices->params;
+    size_t size = call->kernel->signature->info.param_count * sizeof *studied;
+    if (!studied || memcmp(studied, call->bound.params, size) != 0)
+        arena_check(arena, arena_try_once(study_kernel, inferring));
+}
+
 static void infer(Arena *arena, void *state) {
     Inferring *inferring = state;
-    Call *call = inferring->call;
+    const Call *call = inferring->call;
     KernelIndices *indices = inferring->indices;
-    if (!indices->params ||
-        memcmp(indices->params, call->bound.params,
-               call->kernel->signature->info.param_count * sizeof(ParamVariant)) != 0)
-        arena_check(arena, arena_try_once(study_kernel, inferring));
+    study_if_needed(arena, inferring);
     if (indices->own) {
-        infer_from_lengths(arena, call, indices->own, call->extent);
+        infer_from_lengths(arena, call, indices->own, inferring->answer);
         return;
     }
     uint64_t inputs[MAX_TERMS];
@@ -226,14 +233,73 @@ static void infer(Arena *arena, void *state) {
         infer_from_model(arena, inferrer, indices->last_extent);
         indices->last_inputs = hash;
     }
-    memcpy(call->extent, indices->last_extent, sizeof call->extent);
+    memcpy(inferring->answer, indices->last_extent, sizeof inferring->answer);
+}
+
+static uint64_t reach_of_sum(const Call *call, const IndexModel *model, const Sum *sum) {
+    if (!sum_follows_ids(model, sum, false) || sum->strides || sum->flat_axes)
+        return UINT64_MAX;
+    int64_t last = (int64_t)sum->factors[SYMBOL_ONE] + sum->spread, whole_rows = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t step = sum->factors[SYMBOL_LOCAL + axis];
+        if (step < 0 || multiply_saturating(step, call->threads[axis]) > UINT32_MAX)
+            return UINT64_MAX;
+        last += step * ((int64_t)call->threads[axis] - 1);
+        whole_rows = MAX(whole_rows, step * (int64_t)call->threads[axis]);
+    }
+    return MAX(last + 1, whole_rows);
+}
+
+static void find_reach(Arena *arena, void *state) {
+    Inferring *inferring = state;
+    const Call *call = inferring->call;
+    uint64_t *reach = inferring->answer, values[MAX_TERMS];
+    study_if_needed(arena, inferring);
+    const IndexModel *model = inferring->indices->model;
+    if (!model || model->overflowed) {
+        *reach =
+            !model && inferring->indices->own[inferring->param] ? call->threads[0] : UINT64_MAX;
+        return;
+    }
+    read_model_inputs(call, model, values);
+    const Sum *sums = model_sums(arena, model, values);
+    // A value that moves an index, as the start of a window does, may reach the rest in a later
+    // run.
+    for (uint32_t i = 0; i < model->input_count; i++)
+        if (model->terms[model->inputs[i]].kind == TERM_VALUE &&
+            values[model->inputs[i]] != UNKNOWN_VALUE)
+            values[model->inputs[i]] = (uint32_t)(values[model->inputs[i]] + i + 1);
+    const Sum *moved = model_sums(arena, model, values);
+    for (const ModelAccess *access = model->accesses;
+         access < model->accesses + model->access_count; access++) {
+        if (access->param != inferring->param || model->terms[access->limit].kind == TERM_CONSTANT)
+            continue;
+        const Sum *sum = &sums[access->index];
+        bool moves = moved[access->index].factors[SYMBOL_ONE] > sum->factors[SYMBOL_ONE];
+        *reach = MAX(*reach, moves ? UINT64_MAX : reach_of_sum(call, model, sum));
+    }
+    *reach = *reach ? *reach : UINT64_MAX;
+}
+
+static void ask_kernel(Arena *arena, void (*work)(Arena *arena, void *state),
+                       Inferring *inferring) {
+    shoal_kernel *kernel = inferring->call->kernel;
+    inferring->indices = &kernel->indices;
+    mutex_lock(&kernel->compiling);
+    shoal_status status = arena_try(arena, work, inferring);
+    mutex_unlock(&kernel->compiling);
+    arena_check(arena, status);
+}
+
+uint64_t infer_reach(Arena *arena, const Call *call, uint32_t param) {
+    Inferring inferring = {call, .param = param};
+    ask_kernel(arena, find_reach, &inferring);
+    return inferring.answer[0];
 }
 
 void infer_threads(Arena *arena, Call *call) {
-    shoal_kernel *kernel = call->kernel;
-    mutex_lock(&kernel->compiling);
-    shoal_status status = arena_try(arena, infer, &(Inferring){call, &kernel->indices});
-    mutex_unlock(&kernel->compiling);
-    arena_check(arena, status);
+    Inferring inferring = {call};
+    ask_kernel(arena, infer, &inferring);
+    memcpy(call->extent, inferring.answer, sizeof call->extent);
     call->dimensions = call->extent[2] != 1 ? 3 : call->extent[1] != 1 ? 2 : 1;
 }

@@ -1,6 +1,8 @@
 // Makes a sequence ready to run: its device, the sizes of its pipes, and its passes' pipelines.
 #include "core/sequence/sequence.h"
 
+#include "core/launch/indices.h"
+
 #include <inttypes.h>
 
 #define UNSIZED UINT64_MAX
@@ -137,14 +139,15 @@ static void size_pipes(Arena *arena, const shoal_sequence *sequence) {
 
 // The bytes at the start of a parameter that the pass's threads can touch, or UINT64_MAX where that
 // is not known.
-static uint64_t reach_of(const Pass *pass, uint32_t param) {
+static uint64_t reach_of(Arena *arena, const Pass *pass, uint32_t param) {
     const Call *call = &pass->call;
-    uint64_t elements = call_placement(call, param)->own_elements;
-    if (call->kernel->signature->params[param].info.kind == SHOAL_PARAM_ATTRIBUTE)
-        elements = 1;
-    return elements ? multiply_saturating(call->threads[0] * elements,
-                                          call->kernel->param_layouts[param].stride)
-                    : UINT64_MAX;
+    const ParamLayout *layout = &call->kernel->param_layouts[param];
+    uint64_t own = call_placement(call, param)->own_elements;
+    if (!layout->runtime || layout->prefix)
+        return UINT64_MAX;
+    // Asking the model costs a lowering of its own.
+    uint64_t elements = own ? call->threads[0] * own : infer_reach(arena, call, param);
+    return elements == UINT64_MAX ? elements : multiply_saturating(elements, layout->stride);
 }
 
 // A launch's threads are fixed when its pass is added, and a run can bring any amount of data. Data
@@ -156,8 +159,9 @@ static void check_inputs_are_reached(Arena *arena, const shoal_sequence *sequenc
         const Pass *pass = sequence->passes.items[p];
         const shoal_kernel_info *info = &pass->call.kernel->signature->info;
         for (uint32_t i = 0; i < info->param_count; i++)
-            if (pass->pipes[i] && info->params[i]->used)
-                pass->pipes[i]->reach = MAX(pass->pipes[i]->reach, reach_of(pass, i));
+            if (pass->pipes[i] && info->params[i]->used &&
+                (pass->pipes[i]->supplied || pass->pipes[i]->partner))
+                pass->pipes[i]->reach = MAX(pass->pipes[i]->reach, reach_of(arena, pass, i));
     }
     for (uint32_t i = 0; i < sequence->pipes.count; i++) {
         const Pipe *pipe = sequence->pipes.items[i];

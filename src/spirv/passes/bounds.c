@@ -189,12 +189,12 @@ static void note_outside(Checker *checker, Builder *builder, const Check *check,
         bool at_once = lowering->variant->checked || writes_at_index(inst) || flow & FLOW_SURE;
         if (!at_once && !(flow & FLOW_TRACKED))
             continue;
-        uint32_t site = add_fault_site(lowering, site_of(lowering, inst, test), test.limit);
         if (at_once) {
-            note_fault(lowering, builder, build_not(builder, passes),
-                       constant_u32(lowering->module, site), test.index);
+            note_index(lowering, builder, site_of(lowering, inst, test), test.index, test.limit,
+                       passes);
             return;
         }
+        uint32_t site = add_fault_site(lowering, site_of(lowering, inst, test), test.limit);
         remember_index(lowering, builder, site, passes, test.index);
         PUSH(lowering->module->arena, checker->tracked, (TrackedRead){inst, passes, site});
     }

@@ -1,14 +1,15 @@
 // Code that tells the host what went wrong.
 //
 // A write to memory at each check would keep drivers from reordering loads and from vectorising.
-// So a thread notes its first fault in variables, which become registers, and reports it once, as
-// it returns:
+// So a thread notes its faults in variables, which become registers, and reports one as it returns:
 //
-//     c[i] = v;                   site = faulted ? site : 1;  index = faulted ? index : i;
-//     return;             =>      faulted |= i >= c_length;
-//                                 if (i < c_length) c[i] = v;
-//                                 if (faulted) report(site, index, c_length, thread);
+//     c[i] = v;                   greatest = max(greatest, i);  reached = true;
+//     return;             =>      if (i < c_length) c[i] = v;
+//                                 if (reached && greatest >= c_length) report(1, greatest, ...);
 //                                 return;
+//
+// That costs one instruction an access, and a register for each line and array. Past a few of
+// those, and for faults of other kinds, one set of variables holds the first fault: see note_fault.
 //
 // Until the kernel is widened, a report is one store to a stand-in variable, which widening copies
 // and guards as it does any other. write_fault_records then expands it.
@@ -23,7 +24,9 @@ enum {
     // A report is the words of a FaultRecord from `site` to the end of `thread`.
     REPORT_WORDS = WORD_OF(FaultRecord, unused) - WORD_OF(FaultRecord, site),
     // Past this many, the sites of one array share the register that remembers an index.
-    INDEX_REGISTERS = 8
+    INDEX_REGISTERS = 8,
+    // Enough for the hot lines of most kernels, at little cost to a GPU's occupancy.
+    GREATEST_REGISTERS = 8
 };
 
 static bool is_same_text(const char *a, const char *b) {
@@ -31,7 +34,7 @@ static bool is_same_text(const char *a, const char *b) {
 }
 
 static bool is_same_site(const FaultSite *a, const FaultSite *b) {
-    return a->kind == b->kind && a->line.line == b->line.line && a->line.column == b->line.column &&
+    return a->kind == b->kind && a->line.line == b->line.line &&
            a->signed_index == b->signed_index && a->coordinate == b->coordinate &&
            is_same_text(a->line.file, b->line.file) && is_same_text(a->array, b->array);
 }
@@ -40,8 +43,12 @@ uint32_t add_fault_site(Lowering *lowering, FaultSite site, Inst *limit) {
     Arena *arena = lowering->module->arena;
     FaultState *state = &lowering->fault_state;
     for (uint32_t i = 0; i < lowering->sites.count; i++)
-        if (state->sites.items[i].limit == limit && is_same_site(&lowering->sites.items[i], &site))
+        if (state->sites.items[i].limit == limit &&
+            is_same_site(&lowering->sites.items[i], &site)) {
+            if (lowering->sites.items[i].line.column != site.line.column)
+                lowering->sites.items[i].line.column = 0;
             return i + 1;
+        }
     PUSH(arena, lowering->sites, site);
     PUSH(arena, state->sites, (SiteState){limit});
     return lowering->sites.count;
@@ -76,6 +83,27 @@ void note_fault(Lowering *lowering, Builder *builder, Inst *happened, Inst *site
     build_store(builder, state->faulted, build_binary(builder, SpvOpLogicalOr, faulted, happened));
 }
 
+void note_index(Lowering *lowering, Builder *builder, FaultSite site, Inst *index, Inst *limit,
+                Inst *inside) {
+    Module *module = lowering->module;
+    FaultState *state = &lowering->fault_state;
+    uint32_t number = add_fault_site(lowering, site, limit);
+    SiteState *own = &state->sites.items[number - 1];
+    if (!own->greatest && state->greatest_count == GREATEST_REGISTERS) {
+        note_fault(lowering, builder, build_not(builder, inside), constant_u32(module, number),
+                   index);
+        return;
+    }
+    index = build_cast(builder, limit->type, index);
+    Inst *greatest = state_variable(builder, &own->greatest, limit->type, "greatest_index");
+    state->greatest_count += !own->reached;
+    build_store(builder, greatest,
+                build_glsl(builder, GLSLstd450UMax, limit->type,
+                           INSTS(build_load(builder, greatest), index)));
+    build_store(builder, state_variable(builder, &own->reached, inside->type, "reached"),
+                constant_bits(module, inside->type, true));
+}
+
 void remember_index(Lowering *lowering, Builder *builder, uint32_t site, Inst *inside,
                     Inst *index) {
     FaultState *state = &lowering->fault_state;
@@ -88,17 +116,49 @@ void remember_index(Lowering *lowering, Builder *builder, uint32_t site, Inst *i
     store_unless(builder, inside, own->index, index);
 }
 
+static Inst *load_state(Builder *builder, Inst *variable, Inst *type) {
+    return variable ? build_load(builder, variable) : constant_null(builder->module, type);
+}
+
+static Inst *has_left(Builder *builder, const SiteState *site) {
+    Inst *outside = build_binary(builder, SpvOpUGreaterThanEqual,
+                                 build_load(builder, site->greatest), site->limit);
+    return build_binary(builder, SpvOpLogicalAnd, build_load(builder, site->reached), outside);
+}
+
+static Inst *has_faulted(Lowering *lowering, Builder *builder) {
+    const FaultState *state = &lowering->fault_state;
+    Inst *faulted = load_state(builder, state->faulted, type_bool(lowering->module));
+    for (uint32_t i = 0; i < state->sites.count; i++)
+        if (state->sites.items[i].greatest)
+            faulted = build_binary(builder, SpvOpLogicalOr, faulted,
+                                   has_left(builder, &state->sites.items[i]));
+    return faulted;
+}
+
+// Of several faults it reports the one that comes first in the code, as the likeliest cause.
 static Inst *build_report(Lowering *lowering, Builder *builder, Inst *type) {
     const FaultState *state = &lowering->fault_state;
-    Inst *site = build_load(builder, state->site), *index = build_load(builder, state->index);
+    Module *module = lowering->module;
+    Inst *site = build_select(builder, load_state(builder, state->faulted, type_bool(module)),
+                              load_state(builder, state->site, type_u32(module)),
+                              constant_u32(module, UINT32_MAX));
+    Inst *index = load_state(builder, state->index, type_u32(module));
     Inst *usual_length = state->sites.items[0].limit, *length = usual_length;
     for (uint32_t i = 0; i < state->sites.count; i++) {
         const SiteState *other = &state->sites.items[i];
-        Inst *is_here = build_with(builder, SpvOpIEqual, site, i + 1);
         if (other->index)
-            index = build_select(builder, is_here, build_load(builder, other->index), index);
+            index = build_select(builder, build_with(builder, SpvOpIEqual, site, i + 1),
+                                 build_load(builder, other->index), index);
+        if (other->greatest) {
+            Inst *is_first = build_binary(builder, SpvOpLogicalAnd, has_left(builder, other),
+                                          build_with(builder, SpvOpUGreaterThan, site, i));
+            site = build_select(builder, is_first, constant_u32(module, i + 1), site);
+            index = build_select(builder, is_first, build_load(builder, other->greatest), index);
+        }
         if (other->limit != usual_length)
-            length = build_select(builder, is_here, other->limit, length);
+            length = build_select(builder, build_with(builder, SpvOpIEqual, site, i + 1),
+                                  other->limit, length);
     }
     Inst *words[REPORT_WORDS] = {site, index, length};
     for (uint32_t axis = 0; axis < 3; axis++)
@@ -109,7 +169,7 @@ static Inst *build_report(Lowering *lowering, Builder *builder, Inst *type) {
 void report_faults_on_return(Lowering *lowering) {
     Module *module = lowering->module;
     FaultState *state = &lowering->fault_state;
-    if (!state->faulted)
+    if (!state->faulted && !state->greatest_count)
         return;
     Inst *type = type_array(module, type_u32(module), constant_u32(module, REPORT_WORDS), 0);
     state->report = global_variable(module, SpvStorageClassStorageBuffer, type, NULL);
@@ -120,7 +180,7 @@ void report_faults_on_return(Lowering *lowering) {
             PUSH(module->arena, returns, label->last);
     for (uint32_t i = 0; i < returns.count; i++) {
         Builder builder = builder_before(module, returns.items[i]);
-        Conditional faulted = build_if(&builder, build_load(&builder, state->faulted));
+        Conditional faulted = build_if(&builder, has_faulted(lowering, &builder));
         build_store(&builder, state->report, build_report(lowering, &builder, type));
         build_end_if(&builder, faulted, NULL);
     }

@@ -35,14 +35,17 @@ typedef struct Tiling {
 typedef struct SiteState {
     Inst *limit; // the length that its index must stay below
     Inst *index; // the variable that holds its last index outside, where a fault is found later
+    // The variables that hold the greatest index that it has had, and whether it has had any.
+    Inst *greatest, *reached;
 } SiteState;
 
 // The variables in which a thread notes its first fault. They are NULL until they are needed.
 typedef struct FaultState {
     Inst *faulted, *site, *index;
-    Inst *report;          // the stand-in that a thread stores them to as it returns
-    LIST(SiteState) sites; // one for each of Lowering.sites
-    uint32_t index_count;  // of different SiteState.index variables
+    Inst *report;            // the stand-in that a thread stores them to as it returns
+    LIST(SiteState) sites;   // one for each of Lowering.sites
+    uint32_t index_count;    // of different SiteState.index variables
+    uint32_t greatest_count; // and of SiteState.greatest
 } FaultState;
 
 typedef struct Lowering {
@@ -137,6 +140,9 @@ uint32_t add_fault_site(Lowering *lowering, FaultSite site, Inst *limit);
 // Makes that site the thread's fault if `happened` holds and it has none yet. Without an `index`,
 // the site's is the one that remember_index has kept.
 void note_fault(Lowering *lowering, Builder *builder, Inst *happened, Inst *site, Inst *index);
+// Notes a fault unless `index` is below `limit`, which `inside` says.
+void note_index(Lowering *lowering, Builder *builder, FaultSite site, Inst *index, Inst *limit,
+                Inst *inside);
 void remember_index(Lowering *lowering, Builder *builder, uint32_t site, Inst *inside, Inst *index);
 void report_faults_on_return(Lowering *lowering);
 void write_fault_records(Lowering *lowering);

@@ -306,7 +306,7 @@ static void model_access(Modeller *modeller, Analyses *analyses, const Inst *ins
         if (variant->only_model ? access.param == NOWHERE : !access.is_fault && !access.own_axes)
             continue;
         access.index = term_at(modeller, test.index, block);
-        if (!access.index)
+        if (!access.index && !variant->only_model)
             continue;
         access.limit = term_at(modeller, test.limit, modeller->cfg.blocks);
         for (const Block *earlier = modeller->cfg.blocks; !variant->only_model && earlier <= block;
@@ -349,6 +349,7 @@ static IndexModel *finish_model(const Modeller *modeller) {
     *model = (IndexModel){modeller->terms.items, modeller->accesses.items,
                           NEW_ARRAY(arena, uint32_t, modeller->terms.count), modeller->terms.count,
                           modeller->accesses.count};
+    model->overflowed = model->access_count == MAX_MODEL_ACCESSES;
     for (uint32_t i = 0; i < model->term_count; i++)
         if (model->terms[i].kind >= TERM_LENGTH && model->terms[i].kind <= TERM_GROUPS)
             model->inputs[model->input_count++] = i;
