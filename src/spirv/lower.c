@@ -120,6 +120,8 @@ const LoweringPass lowering_passes[] = {
     {"promote_after_widening", .run_on_function = promote_variables},
     // After the last pass that adds a loop, and before the launch block is laid out.
     {"hide_wrapping_counters", hide_wrapping_counters, .when = is_for_gpu, .optional = true},
+    // Likewise, and after the folding that could make a negation of a subtraction.
+    {"hide_narrow_negations", hide_narrow_negations, .when = is_for_gpu, .optional = true},
     // After the last folding, which can make an index constant.
     {"hide_constant_overruns", hide_constant_overruns},
     // The fault record is a new buffer, and some stores have gone.

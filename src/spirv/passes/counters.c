@@ -10,7 +10,7 @@
 #include "spirv/analysis/range.h"
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"
-#include "spirv/passes/hidden_zero.h"
+#include "spirv/passes/lowering.h"
 #include "spirv/passes/packed.h"
 
 enum {

@@ -154,8 +154,11 @@ void make_print_records(Lowering *lowering);
 void note_failed_asserts(Lowering *lowering);
 void write_print_records(Lowering *lowering);
 
-// counters.c
+// counters.c and negations.c
 void hide_wrapping_counters(Lowering *lowering);
+void hide_narrow_negations(Lowering *lowering);
+// A zero of an integer or vector type. For all that a compiler knows, any bit of it may be set.
+Inst *build_hidden_zero(Lowering *lowering, Inst *type);
 
 // llvmpipe.c
 void work_round_llvmpipe(Lowering *lowering);

@@ -3,7 +3,7 @@
 // know is not taken for a negation:
 //
 //     -byte    =>    zero - byte
-#include "spirv/passes/hidden_zero.h"
+#include "spirv/passes/lowering.h"
 
 void hide_narrow_negations(Lowering *lowering) {
     Module *module = lowering->module;
