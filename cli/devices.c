@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "json.h"
+#include "self_test.h"
 
 #include <inttypes.h>
 
@@ -20,7 +21,7 @@ static const char *size_text(uint64_t bytes) {
     return format("%.3g %s", size, units[unit]);
 }
 
-static void print_device(const shoal_device_info *info, bool is_default) {
+void print_device(const shoal_device_info *info, bool is_default) {
     printf("%-9s %s%s\n", device_id(info), info->name, is_default ? " (default)" : "");
     printf("          %s; %s\n", TYPE_NAMES[info->type], info->driver);
     printf("          %s of memory; arrays to %s; workgroups to %" PRIu32 " threads and %s\n",
@@ -55,6 +56,12 @@ static void add_device(cJSON *device, const shoal_device_info *info, bool is_def
 }
 
 void command_devices(const Options *options) {
+    if (options->test && options->json)
+        fail_usage("give --test or --json, not both");
+    if (options->test) {
+        self_test(options);
+        return;
+    }
     shoal_context *context = options->kernel.context;
     size_t count;
     check(shoal_devices(context, NULL, 0, &count));

@@ -49,6 +49,7 @@ enum {
     X(EMIT, "emit", true, FOR_COMPILE) \
     X(OPTIMIZED, "optimized", false, FOR_COMPILE) \
     X(JSON, "json", false, FOR_DEVICES | FOR_CHECK) \
+    X(TEST, "test", false, FOR_DEVICES) \
     X(HELP, "help", false, 0) \
     X(VERSION, "version", false, 0)
 
@@ -303,6 +304,9 @@ static void apply(Options *options, OptionId id, const char *text) {
         break;
     case OPTION_OPTIMIZED:
         options->optimized = true;
+        break;
+    case OPTION_TEST:
+        options->test = true;
         break;
     case OPTION_JSON:
         options->json = true;

@@ -18,7 +18,7 @@ typedef enum FileType { FILE_NPY, FILE_PNG, FILE_BIN, FILE_PRINTED } FileType;
 typedef struct Options {
     Command command;
     const char *file, *output, *save;
-    bool json, time;
+    bool json, time, test;
     shoal_language emit; // SHOAL_LANGUAGE_AUTO is a saved kernel, unless it is the IR
     bool emit_ir, optimized;
     shoal_context_options context;

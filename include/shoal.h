@@ -360,9 +360,13 @@ typedef struct shoal_device_query {
 /* Loads every back end. Fills at most `capacity` devices, best first; `count` is how many exist. */
 SHOAL_API shoal_status shoal_devices(shoal_context *context, shoal_device **devices,
                                      size_t capacity, size_t *count);
+/* Names a folder of pip's packages, such as a Python's site-packages, in which to look for NVRTC.
+ * It holds for the whole process, and for contexts that have not yet loaded CUDA. */
+SHOAL_API shoal_status shoal_add_package_folder(const char *folder);
 /* Why a back end has no device, or lacks part of its function; NULL if nothing is wrong. */
 SHOAL_API const char *shoal_backend_problem(shoal_context *context, shoal_backend backend);
-/* The best match. With a NULL or empty query, the device that this thread uses by default. */
+/* The best match that will open. With a NULL or empty query, the device that this thread uses by
+ * default. */
 SHOAL_API shoal_status shoal_device_find(const shoal_device_query *query, shoal_device **device);
 SHOAL_API const shoal_device_info *shoal_device_get_info(const shoal_device *device);
 /* Makes it this thread's device for calls that name none. NULL lets Shoal choose again. */

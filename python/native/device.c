@@ -82,6 +82,15 @@ FUNCTION(trim) {
     return none_if(CALL(shoal_trim(NULL)));
 }
 
-PyMethodDef device_functions[] = {
-    ENTRY(devices),       ENTRY(device_find),  ENTRY(device_info), ENTRY(device_use),
-    ENTRY(device_stream), ENTRY(device_order), ENTRY(trim),        {0}};
+FUNCTION(add_package_folder) {
+    PyObject *path;
+    if (!PyArg_ParseTuple(arguments, "O&", PyUnicode_FSConverter, &path))
+        return NULL;
+    bool added = CALL(shoal_add_package_folder(PyBytes_AsString(path)));
+    Py_DECREF(path);
+    return none_if(added);
+}
+
+PyMethodDef device_functions[] = {ENTRY(devices),    ENTRY(device_find),        ENTRY(device_info),
+                                  ENTRY(device_use), ENTRY(device_stream),      ENTRY(device_order),
+                                  ENTRY(trim),       ENTRY(add_package_folder), {0}};

@@ -2,11 +2,18 @@
 
 import atexit
 import contextlib
+import os
+import sys
 from dataclasses import dataclass, field
 from functools import cache
 
 from . import _native
 from ._errors import Error, NoDeviceError, UsageError
+
+# NVRTC from pip is among this Python's packages, whether or not its environment was activated.
+for _folder in sys.path:
+    if any(os.path.isdir(os.path.join(_folder, package)) for package in ("nvidia", "torch")):
+        _native.add_package_folder(os.path.abspath(_folder))
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,16 +26,16 @@ typedef struct FaultRecord {
     uint32_t site;   // 1 + an index into Lowered.sites
     uint32_t index, length;
     uint32_t thread[3];
-    uint32_t unused;
+    uint32_t base; // no part of the record: the first FAULT_BASES of these are the log's bases
 } FaultRecord;
 
 // Each dispatch in flight has a record, so a launch waits once this many are ahead of it.
 enum { FAULT_RECORDS = 8192, FAULT_BASES = 64 };
 
-// What a kernel's fault slot holds. All of a device's kernels share one.
+// What a kernel's fault slot holds. All of a device's kernels share one. It has 65,536 words,
+// which is all that a device need allow in a texel buffer.
 typedef struct FaultLog {
     FaultRecord records[FAULT_RECORDS]; // by serial number, wrapping round
-    uint32_t bases[FAULT_BASES];
 } FaultLog;
 
 // The tag in a launch block is the serial number of its dispatch. A block that is recorded or in

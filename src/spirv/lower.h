@@ -74,6 +74,7 @@ typedef struct Variant {
     uint8_t
         only_model; // stop once there is an IndexModel, and put every parameter's accesses in it
     uint8_t races;  // the device watches each access
+    uint8_t group_bits; // not 0: workgroups are packed to at most 2^(group_bits - 1) threads
 } Variant;
 
 #define NOWHERE UINT32_MAX

@@ -79,6 +79,40 @@ def test_devices(shoal):
     assert backends | set(report["problems"]) == {"vulkan", "cuda", "opencl", "opengl", "host"}
 
 
+def test_the_self_test_passes(shoal):
+    report = shoal("devices --test --device host")
+    assert report.count(" ok, ") == 9
+    assert report.endswith("Devices: 1 passed, 0 failed\n")
+    assert "no device to test" in shoal("devices --test --device nonesuch", 1)
+
+
+@pytest.mark.parametrize(
+    ("hidden", "line"),
+    [
+        ("dispatches ", "a large map  FAILED: element"),
+        ("stability ", "a large map  FAILED: the process crashed"),
+    ],
+)
+def test_the_self_test_outlives_a_bad_device(build, hidden, line):
+    shim = build / "tests/vulkan"
+    if not (shim / "libvulkan.so.1").exists():
+        pytest.skip("this build has no Vulkan")
+    # The other drivers are left out only to save time.
+    drivers = {"OCL_ICD_VENDORS": "none", "__EGL_VENDOR_LIBRARY_FILENAMES": "none"}
+    result = subprocess.run(
+        [build / "shoal", "devices", "--test"],
+        env=os.environ | drivers | {"LD_LIBRARY_PATH": str(shim), "SHIM_HIDDEN": hidden},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert result.returncode == 1
+    before, after = result.stdout.split("host:0")
+    assert line in before
+    assert "FAILED" not in after
+    assert after.endswith(" passed, 1 failed\n")
+
+
 def test_check_gives_every_entry_point_and_layout(shoal, wgsl):
     second = "@compute @workgroup_size(2, 3) fn other() {}"
     wgsl("p[i].m = 1.0;", f"struct P {{ v: vec3f, m: f32, k: u32 }} {second}", p="array<P>")

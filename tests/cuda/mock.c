@@ -323,11 +323,8 @@ CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream
 
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags) {
     MAY_FAIL(true);
-    pthread_mutex_lock(&lock);
-    bool idle = !first_queued;
-    pthread_mutex_unlock(&lock);
     Work work = transfer_work(to, 0, 1, value);
-    if (!idle || shim_hides("prompt_start"))
+    if (!mock_is_idle() || shim_hides("prompt_start"))
         return enqueue(work);
     run(&work);
     return CUDA_SUCCESS;
@@ -336,6 +333,13 @@ CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value,
 CUresult cuStreamQuery(CUstream stream) {
     shim.complaints += !depth;
     return drain();
+}
+
+bool mock_is_idle(void) {
+    pthread_mutex_lock(&lock);
+    bool idle = !first_queued;
+    pthread_mutex_unlock(&lock);
+    return idle;
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {

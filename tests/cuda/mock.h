@@ -1,5 +1,6 @@
 // A stand-in for libcuda with one GPU, whose memory is the host's. Its stream runs a command only
-// when asked how far it has come, and it knows one kernel, `step`.
+// when asked how far it has come, and it knows one kernel, `step`. An idle stream writes a word at
+// once, as on Linux, unless "prompt_start" is hidden.
 #pragma once
 
 #include "shim/shim.h"
@@ -11,3 +12,6 @@ typedef struct Mock {
 } Mock;
 
 extern Mock mock;
+
+// Whether the stream has run all that it was given.
+bool mock_is_idle(void);

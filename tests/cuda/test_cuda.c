@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -95,6 +96,47 @@ TEST(what_is_missing_is_named) {
     mock.version = 13000;
 }
 
+// Each layout has a version of its own, which no machine has installed.
+TEST(nvrtc_is_found_among_pips_packages) {
+    const char *const folders[] = {"nvidia",      "nvidia/cuda_nvrtc", "nvidia/cuda_nvrtc/lib",
+                                   "nvidia/cu13", "nvidia/cu13/bin",   "nvidia/cu13/bin/x86_64"};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+        assert_int_equal(mkdir(test_path(folders[i]), 0700), 0);
+    test_file("nvidia/cuda_nvrtc/lib/libnvrtc.so.40", "", 0);
+    test_file("nvidia/cuda_nvrtc/lib/libnvrtc-builtins.so.40.1", "", 0);
+    test_file("nvidia/cu13/bin/x86_64/libnvrtc.so.41", "", 0);
+    test_file("nvidia/cu13/bin/x86_64/libnvrtc-builtins.so.41.2", "", 0);
+    assert_fails(shoal_add_package_folder(NULL), SHOAL_ERROR_USAGE, "folder");
+    assert_ok(shoal_add_package_folder(test_path("")));
+    shim.hidden = "";
+    for (int i = 0; i < 2; i++) {
+        mock.version = 40000 + 1000 * i;
+        shoal_context *context;
+        shoal_device *device;
+        assert_ok(open_backend("", &context, &device));
+        assert_non_null(
+            strstr(shoal_device_get_info(device)->driver, i ? "NVRTC 41.2" : "NVRTC 40.1"));
+        close_backend(context);
+    }
+    mock.version = 13000;
+}
+
+TEST(work_starts_by_itself_on_a_driver_that_holds_it) {
+    shim.hidden = "prompt_start ";
+    shoal_buffer_options options = {sizeof options};
+    assert_ok(open_backend("", &options.context, &options.device));
+    shoal_buffer *buffer;
+    assert_ok(shoal_buffer_create(NULL, 64, &options, &buffer));
+    for (uint32_t i = 0; i < 20; i++) {
+        shoal_ticket ticket;
+        assert_ok(shoal_buffer_fill(buffer, 0, i, 64, i % 2 ? &ticket : NULL));
+        for (double start = shoal_clock(); !mock_is_idle(); usleep(100))
+            assert_true(shoal_clock() < start + 30);
+    }
+    shoal_buffer_destroy(buffer);
+    close_backend(options.context);
+}
+
 TEST(only_sound_pointers_are_wrapped) {
     shoal_buffer_options options = {sizeof options};
     assert_ok(open_backend("", &options.context, &options.device));
@@ -149,6 +191,8 @@ int main(int argc, char **argv) {
         CASE(what_a_driver_does_to_the_process_is_undone),
         CASE(a_gpu_that_nvrtc_does_not_know_gets_ptx),
         CASE(what_is_missing_is_named),
+        CASE(nvrtc_is_found_among_pips_packages),
+        CASE(work_starts_by_itself_on_a_driver_that_holds_it),
         CASE(only_sound_pointers_are_wrapped),
         CASE(a_fault_ends_the_wait_although_the_flag_never_comes),
         CASE(each_call_of_the_driver_may_fail)};

@@ -144,10 +144,6 @@ static void check_many_arrays(uint32_t count) {
         assert_fails(status, SHOAL_ERROR_LIMIT, "arrays in one kernel");
         return;
     }
-    if (count == test_info()->max_bindings) {
-        assert_fails(status, SHOAL_ERROR_LIMIT, "bindings");
-        status = RUN_LENIENT(source, 1, args, count, sizeof *args);
-    }
     assert_ok(status);
     assert_int_equal(sum, expected);
 }
@@ -155,6 +151,39 @@ static void check_many_arrays(uint32_t count) {
 TEST(sixteen_and_thirty_arrays) {
     check_many_arrays(16);
     check_many_arrays(30);
+}
+
+// Uniform blocks have a limit of their own, and the log of faults needs no binding.
+TEST(as_many_arrays_as_the_device_binds) {
+    enum { MOST = 40, TABLE = 512 };
+    uint32_t count = test_info()->max_bindings < MOST ? test_info()->max_bindings : MOST;
+    char *source = test_array(count + 2, 200), *end = source;
+    shoal_arg *args = TEST_ARRAY(shoal_arg, count + 1);
+    uint32_t *table = test_random_words(TABLE), *results = TEST_ARRAY(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++) {
+        end += sprintf(end, "@group(0) @binding(%u) var<storage, read_write> a%u: array<u32, 1>;\n",
+                       i, i);
+        args[i] = SHOAL_OUT(&results[i], 1);
+    }
+    args[count] = SHOAL_IN(table, TABLE);
+    end += sprintf(end,
+                   "@group(1) @binding(0) var<uniform> table: array<vec4u, %u>;\n"
+                   "@compute @workgroup_size(1) fn main() {",
+                   TABLE / 4);
+    for (uint32_t i = 0; i < count; i++)
+        end += sprintf(end, "a%u[table[0].y] = table[%u].x;", i, i);
+    sprintf(end, "}");
+    table[1] = 0;
+    shoal_status status = shoal_run(source, 1, args, count + 1, sizeof *args);
+    if (strstr(test_info()->driver, "OpenGL ES 3.1") && count < MOST) { // it has no texel buffers
+        assert_fails(status, SHOAL_ERROR_LIMIT, "lenient");
+        return;
+    }
+    assert_ok(status);
+    for (uint32_t i = 0; i < count; i++)
+        assert_int_equal(results[i], table[4 * i]);
+    table[1] = 77;
+    assert_fails(shoal_run(source, 1, args, count + 1, sizeof *args), SHOAL_ERROR_FAULT, "77");
 }
 
 TEST(an_input_is_a_snapshot_where_host_arrays_overlap) {
@@ -281,6 +310,7 @@ DEVICE_SUITE(CASE(each_size_takes_its_own_path_to_the_same_answer),
              CASE(odd_byte_sizes), CASE(ids_and_counts_are_as_written_however_the_launch_is_split),
              CASE(more_threads_than_ids_can_count_are_refused),
              CASE(cooperating_threads_run_in_whole_workgroups), CASE(sixteen_and_thirty_arrays),
+             CASE(as_many_arrays_as_the_device_binds),
              CASE(an_input_is_a_snapshot_where_host_arrays_overlap),
              CASE(one_buffer_as_input_and_output), CASE(ranges_at_any_offset),
              CASE(overlapping_ranges_see_each_others_writes_or_are_refused),

@@ -15,7 +15,9 @@ typedef intptr_t Word;
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m
 typedef Word Function(PARAMETERS);
 
-enum { OUT_OF_HOST_MEMORY = -6, PLATFORM_NAME = 0x902, DEVICE_VERSION = 0x102f };
+enum { DEVICE_NOT_AVAILABLE = -2, OUT_OF_HOST_MEMORY = -6, INVALID_WORK_GROUP_SIZE = -54 };
+enum { PLATFORM_NAME = 0x902, DEVICE_TYPE = 0x1000, DEVICE_VERSION = 0x102f };
+enum { KERNEL_WORK_GROUP_SIZE = 0x11b0, TYPE_GPU = 4, FEW_THREADS = 64 };
 
 static Function *real(const char *name) {
     Function *function;
@@ -60,7 +62,6 @@ RETURNS_STATUS(EnqueueCopyImageToBuffer, 0)
 RETURNS_STATUS(EnqueueFillBuffer, 0)
 RETURNS_STATUS(EnqueueMarkerWithWaitList, 1)
 RETURNS_STATUS(EnqueueMigrateMemObjects, 0)
-RETURNS_STATUS(EnqueueNDRangeKernel, i != 0)
 RETURNS_STATUS(EnqueueReadBuffer, 0)
 RETURNS_STATUS(EnqueueWriteBuffer, 0)
 RETURNS_STATUS(Flush, 0)
@@ -69,7 +70,6 @@ RETURNS_STATUS(GetEventInfo, 0)
 RETURNS_STATUS(GetEventProfilingInfo, 0)
 RETURNS_STATUS(GetKernelArgInfo, 0)
 RETURNS_STATUS(GetKernelInfo, 0)
-RETURNS_STATUS(GetKernelWorkGroupInfo, 0)
 RETURNS_STATUS(GetMemObjectInfo, 0)
 RETURNS_STATUS(GetProgramBuildInfo, 0)
 RETURNS_STATUS(GetProgramInfo, 0)
@@ -79,7 +79,6 @@ RETURNS_STATUS(SetKernelArg, 0)
 
 RETURNS_OBJECT(CreateBuffer, e)
 RETURNS_OBJECT(CreateCommandQueue, d)
-RETURNS_OBJECT(CreateContext, f)
 RETURNS_OBJECT(CreateImage, f)
 RETURNS_OBJECT(CreateKernel, c)
 RETURNS_OBJECT(CreateProgramWithBinary, g)
@@ -96,6 +95,41 @@ RELEASES(ReleaseKernel)
 RELEASES(ReleaseMemObject)
 RELEASES(ReleaseProgram)
 RELEASES(ReleaseSampler)
+
+// Without "availability", another process holds the device.
+Word clCreateContext(PARAMETERS) {
+    bool fails = shim_fails(__COUNTER__, "CreateContext");
+    if (fails || shim_hides("availability")) {
+        *(int32_t *)f = fails ? OUT_OF_HOST_MEMORY : DEVICE_NOT_AVAILABLE;
+        return 0;
+    }
+    Word context = real("clCreateContext")(ARGUMENTS);
+    shim.objects += context != 0;
+    return context;
+}
+
+// Without "registers", every kernel takes fewer threads than the device does.
+int32_t clGetKernelWorkGroupInfo(PARAMETERS) {
+    if (shim_fails(__COUNTER__, "GetKernelWorkGroupInfo"))
+        return OUT_OF_HOST_MEMORY;
+    int32_t status = (int32_t)real("clGetKernelWorkGroupInfo")(ARGUMENTS);
+    if (!status && (int32_t)c == KERNEL_WORK_GROUP_SIZE && shim_hides("registers"))
+        *(size_t *)e = FEW_THREADS;
+    return status;
+}
+
+int32_t clEnqueueNDRangeKernel(PARAMETERS) {
+    if (shim_fails(__COUNTER__, "EnqueueNDRangeKernel"))
+        return OUT_OF_HOST_MEMORY;
+    size_t threads = 1;
+    for (int32_t axis = 0; f && axis < (int32_t)c; axis++)
+        threads *= ((const size_t *)f)[axis];
+    if (threads > FEW_THREADS && shim_hides("registers"))
+        return INVALID_WORK_GROUP_SIZE;
+    int32_t status = (int32_t)real("clEnqueueNDRangeKernel")(ARGUMENTS);
+    shim.objects += !status && i;
+    return status;
+}
 
 // A driver that fails here has stopped, so nothing of it may still be running.
 int32_t clFinish(PARAMETERS) {
@@ -127,6 +161,8 @@ int32_t clGetDeviceInfo(PARAMETERS) {
     int32_t status = (int32_t)real("clGetDeviceInfo")(ARGUMENTS);
     if (!status && (int32_t)b == DEVICE_VERSION && d && shim_hides("1.2"))
         memcpy((char *)d, "OpenCL 1.1", sizeof "OpenCL 1.1");
+    if (!status && (int32_t)b == DEVICE_TYPE && d && shim_hides("cpu"))
+        *(uint64_t *)d = TYPE_GPU;
     return status;
 }
 

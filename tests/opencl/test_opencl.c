@@ -1,4 +1,5 @@
 // The OpenCL back end behind a shim of the loader.
+#include "device/kernels.h"
 #include "shim/workload.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -49,6 +50,34 @@ TEST(it_works_where_the_device_has_its_own_memory) {
     check_workload("pocl ", "");
     assert_true(shim_calls("EnqueueWriteBuffer") > 0);
     check_threads("pocl ");
+}
+
+TEST(a_kernel_is_not_packed_past_what_its_registers_allow) {
+    enum { THREADS = 1 << 20 };
+    shoal_context *context;
+    shoal_device *device;
+    shoal_kernel *kernel;
+    shim.hidden = "pocl cpu registers ";
+    assert_ok(open_backend("", &context, &device));
+    assert_ok(shoal_kernel_create(WRITE(0, y, "array<u32>") MAIN("8", "y[i] = 2 * i;"),
+                                  &(shoal_kernel_options){.context = context}, &kernel));
+    uint32_t *y = TEST_ARRAY(uint32_t, THREADS);
+    assert_ok(shoal_launch(kernel, THREADS, SHOAL_ARGS(SHOAL_OUT(y, THREADS))));
+    for (uint32_t i = 0; i < THREADS; i++)
+        assert_int_equal(y[i], 2 * i);
+    shoal_kernel_destroy(kernel);
+    close_backend(context);
+}
+
+TEST(a_device_that_is_held_says_so_when_it_is_the_only_choice) {
+    shoal_context *context;
+    shoal_device *device;
+    shim.hidden = "availability ";
+    assert_ok(open_backend("", &context, &device));
+    assert_int_not_equal(run_workload(context, device, 1), SHOAL_OK);
+    shim.hidden = "";
+    assert_ok(run_workload(context, device, 1));
+    close_backend(context);
 }
 
 TEST(an_old_device_is_named) {
@@ -107,6 +136,8 @@ int main(int argc, char **argv) {
     static const struct CMUnitTest tests[] = {
         CASE(it_works_on_shared_memory_and_from_cached_binaries),
         CASE(it_works_where_the_device_has_its_own_memory),
+        CASE(a_kernel_is_not_packed_past_what_its_registers_allow),
+        CASE(a_device_that_is_held_says_so_when_it_is_the_only_choice),
         CASE(an_old_device_is_named),
         CASE(the_list_of_drivers_stays_whole_for_child_processes),
         CASE(the_users_buffer_is_wrapped),

@@ -1,10 +1,7 @@
 // The shim for Vulkan's loader. It also turns on the validation layer, and counts what that says.
 #include "shim/shim.h"
+#include "vulkan/hardware.h"
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
-
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,8 +9,7 @@
 
 // One real instance serves every test, since making one is slow.
 static VkInstance instance;
-static PFN_vkGetInstanceProcAddr find;
-#define REAL(name) ((PFN_vk##name)find(instance, "vk" #name))
+#define REAL(name) ((PFN_vk##name)hardware_function(instance, "vk" #name))
 
 static VkResult injected(int function, const char *name) {
     bool on_queue = strstr("QueueSubmit GetSemaphoreCounterValueKHR WaitSemaphoresKHR "
@@ -35,6 +31,7 @@ static VkResult injected(int function, const char *name) {
       (a, b, c, d))
 #define OBJECTS(X, Y) \
     X(Y, Buffer) \
+    X(Y, BufferView) \
     X(Y, CommandPool) \
     X(Y, DescriptorPool) \
     X(Y, DescriptorSetLayout) \
@@ -216,11 +213,9 @@ PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance owner, const char *name) {
         ENTRY(GetPhysicalDeviceProperties, )
         // clang-format on
     };
-    if (!find)
-        *(void **)&find = dlsym(dlopen(REAL_LIBRARY, RTLD_NOW), "vkGetInstanceProcAddr");
     for (size_t i = 0; i < COUNT_OF(own); i++) {
         if (!strcmp(own[i].name, name))
             return own[i].function;
     }
-    return find(owner, name);
+    return hardware_function(owner, name);
 }

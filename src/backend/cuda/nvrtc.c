@@ -1,6 +1,8 @@
 // Finds NVRTC, which comes with the toolkit or from pip, not with the driver.
 #include "backend/cuda/internal.h"
 
+#include "os/packages.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,15 +21,33 @@
 
 enum { MAX_MINOR = 15 };
 
-// pip's packages keep it in SITE/nvidia/cu13/lib, or in SITE/nvidia/cuda_nvrtc/lib before that.
-static void add_wheels(Arena *arena, Words *folders, const char *prefix) {
+// Where pip's packages keep it for CUDA 13 and for CUDA 12, on Linux and on Windows. PyTorch for
+// Windows brings its own.
+static void add_wheels(Arena *arena, Words *folders, const char *site) {
+    static const char *const within[] = {"nvidia/cu13/lib", "nvidia/cu13/bin/x86_64",
+                                         "nvidia/cuda_nvrtc/lib", "nvidia/cuda_nvrtc/bin",
+                                         "torch/lib"};
+    for (size_t i = 0; i < COUNT_OF(within); i++)
+        PUSH(arena, *folders, arena_format(arena, "%s/%s", site, within[i]));
+}
+
+// Those of the running program, and then those of an environment that has been activated.
+static Words list_wheels(Arena *arena) {
     enum { OLDEST_PYTHON = 9, NEWEST_PYTHON = 20 };
-    for (int minor = OLDEST_PYTHON; minor <= NEWEST_PYTHON; minor++) {
-        const char *site =
-            arena_format(arena, "%s/lib/python3.%d/site-packages/nvidia", prefix, minor);
-        PUSH(arena, *folders, arena_format(arena, "%s/cu13/lib", site));
-        PUSH(arena, *folders, arena_format(arena, "%s/cuda_nvrtc/lib", site));
+    Words folders = {0};
+    FolderList sites = package_folders(arena);
+    for (uint32_t i = 0; i < sites.count; i++)
+        add_wheels(arena, &folders, sites.items[i]);
+    const char *const prefixes[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX")};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (!prefixes[i] || !*prefixes[i])
+            continue;
+        add_wheels(arena, &folders, arena_format(arena, "%s/Lib/site-packages", prefixes[i]));
+        for (int minor = OLDEST_PYTHON; minor <= NEWEST_PYTHON; minor++)
+            add_wheels(arena, &folders,
+                       arena_format(arena, "%s/lib/python3.%d/site-packages", prefixes[i], minor));
     }
+    return folders;
 }
 
 static Words list_folders(Arena *arena) {
@@ -96,17 +116,13 @@ typedef struct Search {
 
 static void search_folders(Arena *arena, void *state) {
     const Search *search = state;
-    Words folders = list_folders(arena), wheels = {0};
+    Words folders = list_folders(arena), wheels = list_wheels(arena);
     for (int major = search->newest; major >= OLDEST_CUDA; major--)
-        if (find_in(arena, search->nvrtc, &folders, major))
+        if (find_in(arena, search->nvrtc, &folders, major) ||
+            find_in(arena, search->nvrtc, &wheels, major))
             return;
-    const char *const prefixes[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX")};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (prefixes[i] && *prefixes[i])
-            add_wheels(arena, &wheels, prefixes[i]);
     for (int major = search->newest; major >= OLDEST_CUDA; major--)
-        if (find_in(arena, search->nvrtc, &wheels, major) ||
-            find_by_loading(arena, search->nvrtc, major))
+        if (find_by_loading(arena, search->nvrtc, major))
             return;
 }
 

@@ -81,6 +81,7 @@ static void describe_compute(GlDevice *device) {
     shoal_device_info *info = &adapter->info;
     info->features |= SHOAL_FEATURE_COMPUTE;
     adapter->indirect_dispatch = true;
+    adapter->binds_log_as_image = device->dialect.version >= 320; // not so in ES 3.1
     describe_subgroups(device, info);
     info->max_binding =
         MIN(info->max_buffer, integer(device, GL_MAX_SHADER_STORAGE_BLOCK_SIZE) / 4 * 4);

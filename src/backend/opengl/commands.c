@@ -27,13 +27,27 @@ static bool is_same_range(const Binding *a, const Binding *b) {
     return a->memory == b->memory && a->offset == b->offset && a->size == b->size;
 }
 
+// A device has one log, and nothing else uses an image, so it stays bound.
+static void bind_log_image(GlDevice *device, const Memory *log) {
+    const GlFunctions *gl = &device->gl;
+    if (device->log_image)
+        return;
+    gl->GenTextures(1, &device->log_image);
+    gl->BindTexture(GL_TEXTURE_BUFFER, device->log_image);
+    gl->TexBuffer(GL_TEXTURE_BUFFER, GL_R32UI, (GLuint)log->handle);
+    gl->BindImageTexture(0, device->log_image, 0, GL_FALSE, 0, GL_READ_WRITE, GL_R32UI);
+}
+
 static void dispatch(GlDevice *device, const Command *command) {
     const GlPipeline *pipeline = command->dispatch.pipeline;
     const Command *previous = device->last_dispatch;
     bool same_pipeline = previous && previous->dispatch.pipeline == pipeline;
     device->last_dispatch = command;
+    uint32_t count = command->dispatch.binding_count;
+    if (pipeline->plan.log_is_image)
+        bind_log_image(device, command->dispatch.bindings[--count].memory);
     GLuint uniforms = 0, buffers = 0;
-    for (uint32_t i = 0; i < command->dispatch.binding_count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         const Binding *binding = &command->dispatch.bindings[i];
         bool uniform = pipeline->plan.slots[i] == SLOT_UNIFORM;
         GLuint index = uniform ? uniforms++ : buffers++;

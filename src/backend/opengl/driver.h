@@ -34,6 +34,7 @@
     X(BindBuffer, BINDBUFFER) \
     X(BindBufferRange, BINDBUFFERRANGE) \
     X(BindFramebuffer, BINDFRAMEBUFFER) \
+    X(BindImageTexture, BINDIMAGETEXTURE) \
     X(BindRenderbuffer, BINDRENDERBUFFER) \
     X(BindTexture, BINDTEXTURE) \
     X(BindVertexArray, BINDVERTEXARRAY) \
@@ -86,6 +87,7 @@
     X(QueryCounter, QUERYCOUNTER) \
     X(RenderbufferStorage, RENDERBUFFERSTORAGE) \
     X(ShaderSource, SHADERSOURCE) \
+    X(TexBuffer, TEXBUFFER) \
     X(TexImage2D, TEXIMAGE2D) \
     X(TexParameteri, TEXPARAMETERI) \
     X(TexSubImage2D, TEXSUBIMAGE2D) \

@@ -75,6 +75,7 @@ struct GlDevice {
     const Command *last_dispatch; // of this batch: what it set need not be set again
     bool needs_barrier;           // a kernel has run since the last one
     GLuint timestamps[TIMESTAMP_SLOTS];
+    GLuint log_image; // made for the first kernel that needs the fault log so
     Stage stage;
 };
 

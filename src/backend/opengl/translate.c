@@ -28,6 +28,14 @@ static const char *preamble(Arena *arena, const Dialect *dialect) {
                         dialect->compute ? "" : "#define main " KERNEL_NAME);
 }
 
+// Uniform blocks and storage buffers are each numbered from 0.
+static uint32_t binding_of(const Lowered *lowered, uint32_t slot) {
+    uint32_t binding = 0;
+    for (uint32_t i = 0; i < slot; i++)
+        binding += (lowered->slots[i] == SLOT_UNIFORM) == (lowered->slots[slot] == SLOT_UNIFORM);
+    return binding;
+}
+
 static char *compile(Arena *arena, const Dialect *dialect, const Program *program) {
     opengl_repair(program->module);
     if (dialect->mesa && dialect->compute)
@@ -38,6 +46,9 @@ static char *compile(Arena *arena, const Dialect *dialect, const Program *progra
     match_signs(program->module, function);
     make_variables_global(program->module, function);
     opengl_hide_floats(program->module, dialect);
+    if (program->log_is_image)
+        make_log_an_image(program->module,
+                          binding_of(program->lowered, program->lowered->fault_slot), 0);
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
                             preamble(arena, dialect)};
@@ -60,14 +71,6 @@ static void forget_names(Inst *parent) {
         inst->member_names = NULL;
         forget_names(inst);
     }
-}
-
-// Uniform blocks and storage buffers are each numbered from 0.
-static uint32_t binding_of(const Lowered *lowered, uint32_t slot) {
-    uint32_t binding = 0;
-    for (uint32_t i = 0; i < slot; i++)
-        binding += (lowered->slots[i] == SLOT_UNIFORM) == (lowered->slots[slot] == SLOT_UNIFORM);
-    return binding;
 }
 
 static void adapt_buffer(const Program *program, Inst *buffer) {
@@ -94,6 +97,7 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
     Module *module = program->module;
     const Lowered *lowered = program->lowered;
     *plan = (Plan){.slot_count = lowered->slot_count,
+                   .log_is_image = program->log_is_image,
                    .block_size = lowered->block_slot == NOWHERE ? lowered->block_size : 0};
     for (uint32_t i = 0; i < lowered->slot_count; i++)
         plan->slots[i] = (uint8_t)lowered->slots[i];

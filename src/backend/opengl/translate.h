@@ -52,6 +52,7 @@ typedef struct CapturePass {
 typedef struct Plan {
     uint8_t slots[MAX_SLOTS]; // SlotKind
     uint32_t slot_count, block_size;
+    uint32_t log_is_image;                 // as in Program
     uint32_t local_size, base_group, span; // of x, as in Lowered
     uint32_t fault_tag;                    // likewise
     uint32_t threads_per_vertex;           // so that a vertex has whole words of each output

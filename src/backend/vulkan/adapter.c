@@ -179,7 +179,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
     const VkPhysicalDeviceProperties *properties = &abilities->properties.properties;
     const VkPhysicalDeviceLimits *limits = &properties->limits;
     bool cpu = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-    bool is_llvmpipe = cpu && properties->vendorID == VK_VENDOR_ID_MESA;
+    bool is_llvmpipe = properties->vendorID == VK_VENDOR_ID_MESA;
     *adapter = (Adapter){
         .info = {.type = device_type(properties->deviceType),
                  .vendor_id = properties->vendorID,
@@ -197,6 +197,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
                                                    limits->minUniformBufferOffsetAlignment)),
         .max_uniform_binding = limits->maxUniformBufferRange,
         .max_uniform_blocks = limits->maxPerStageDescriptorUniformBuffers,
+        .binds_log_as_image = true,
         .has_readback = abilities->has_readback,
         .holds_commands = true,
         .binds_host = true,

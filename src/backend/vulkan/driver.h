@@ -42,6 +42,7 @@
     X(CmdResetQueryPool) \
     X(CmdWriteTimestamp) \
     X(CreateBuffer) \
+    X(CreateBufferView) \
     X(CreateCommandPool) \
     X(CreateComputePipelines) \
     X(CreateDescriptorPool) \
@@ -53,6 +54,7 @@
     X(CreateSemaphore) \
     X(CreateShaderModule) \
     X(DestroyBuffer) \
+    X(DestroyBufferView) \
     X(DestroyCommandPool) \
     X(DestroyDescriptorPool) \
     X(DestroyDescriptorSetLayout) \

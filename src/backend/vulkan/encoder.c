@@ -93,7 +93,8 @@ static shoal_status find_descriptor_pool(VulkanDevice *device, Encoder *encoder,
         pool->sets = pool->descriptors = 0;
     } else {
         VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, POOL_DESCRIPTORS},
-                                        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, POOL_DESCRIPTORS}};
+                                        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, POOL_DESCRIPTORS},
+                                        {VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, POOL_SETS}};
         VkDescriptorPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                            .maxSets = POOL_SETS,
                                            .poolSizeCount = COUNT_OF(sizes),
@@ -119,9 +120,20 @@ static shoal_status allocate_set(VulkanDevice *device, Encoder *encoder,
                         "allocate a descriptor set");
 }
 
-static shoal_status bind_buffers(VulkanDevice *device, Encoder *encoder,
-                                 const VulkanPipeline *pipeline,
-                                 const VkDescriptorBufferInfo *buffers, uint32_t count) {
+static shoal_status view_as_image(const VulkanDevice *device, VulkanMemory *log) {
+    VkBufferViewCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+                                   .buffer = log->buffer,
+                                   .format = VK_FORMAT_R32_UINT,
+                                   .range = sizeof(FaultLog)};
+    if (!log->view)
+        VULKAN_CREATE(device, BufferView, &info, log->view, "bind its log of faults");
+    return SHOAL_OK;
+}
+
+static shoal_status bind_buffers(VulkanDevice *device, Encoder *encoder, const Command *command,
+                                 const VkDescriptorBufferInfo *buffers) {
+    const VulkanPipeline *pipeline = command->dispatch.pipeline;
+    uint32_t count = command->dispatch.binding_count;
     VkDescriptorSet set = VK_NULL_HANDLE;
     if (!pipeline->pushes_descriptors)
         TRY(allocate_set(device, encoder, pipeline, count, &set));
@@ -133,6 +145,11 @@ static shoal_status bind_buffers(VulkanDevice *device, Encoder *encoder,
                                            .descriptorCount = 1,
                                            .descriptorType = pipeline->types[i],
                                            .pBufferInfo = &buffers[i]};
+    if (pipeline->types[count - 1] == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER) {
+        VulkanMemory *log = command->dispatch.bindings[count - 1].memory->state;
+        TRY(view_as_image(device, log));
+        writes[count - 1].pTexelBufferView = &log->view;
+    }
     if (pipeline->pushes_descriptors) {
         device->vk.CmdPushDescriptorSetKHR(encoder->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                                            pipeline->layout, 0, count, writes);
@@ -159,7 +176,7 @@ static shoal_status encode_dispatch(VulkanDevice *device, Encoder *encoder,
     bool switches = encoder->bound != pipeline;
     if (count &&
         (switches || memcmp(buffers, encoder->bound_buffers, count * sizeof *buffers) != 0))
-        TRY(bind_buffers(device, encoder, pipeline, buffers, count));
+        TRY(bind_buffers(device, encoder, command, buffers));
     if (switches)
         device->vk.CmdBindPipeline(encoder->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                                    pipeline->pipeline);

@@ -48,6 +48,7 @@ typedef struct VulkanMemory {
     VkBuffer buffer;
     VkDeviceMemory allocation;
     VkDeviceSize allocated;
+    VkBufferView view; // of the fault log, once a kernel has needed it as an image
 } VulkanMemory;
 
 typedef struct VulkanPipeline {

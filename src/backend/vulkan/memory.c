@@ -107,6 +107,8 @@ static shoal_status allocate(const VulkanDevice *device, Memory *memory, VulkanM
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                  VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT};
+    if (memory->kind == MEMORY_HOST) // as the fault log is
+        buffer_info.usage |= VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT;
     VULKAN_CREATE(device, Buffer, &buffer_info, own->buffer, "create a buffer");
     memory->handle = (uint64_t)own->buffer;
 
@@ -142,6 +144,7 @@ void vulkan_memory_destroy(void *state, Memory *memory) {
     const VulkanDevice *device = state;
     VulkanMemory *own = memory->state;
     vulkan_drain_if_failed(device);
+    device->vk.DestroyBufferView(device->device, own->view, NULL);
     device->vk.DestroyBuffer(device->device, own->buffer, NULL);
     device->vk.FreeMemory(device->device, own->allocation, NULL);
     free(own);
@@ -170,6 +173,8 @@ shoal_status vulkan_flush(const VulkanDevice *device, const Memory *memory, uint
 
 shoal_status vulkan_invalidate(void *state, const Memory *memory, uint64_t offset, uint64_t size) {
     const VulkanDevice *device = state;
+    // What the host wrote would be lost where no command has flushed it, as after an empty launch.
+    TRY(vulkan_flush(device, memory, offset, size));
     VkMappedMemoryRange range = atoms_round(device, memory, offset, size);
     return vulkan_check(device->vk.InvalidateMappedMemoryRanges(device->device, 1, &range),
                         "take data from the device");

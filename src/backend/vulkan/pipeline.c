@@ -28,6 +28,9 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     split_aggregate_copies(program->module, function);
     simplify_indices(program->module, function);
     simplify_odd_integers(program->module, function);
+    if (program->log_is_image)
+        make_log_an_image(program->module, program->lowered->fault_slot,
+                          program->lowered->fault_slot);
     program->code = module_write(program->module);
     memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
     const char *missing =
@@ -53,6 +56,8 @@ static shoal_status create_layout(VulkanDevice *device, const Program *program,
         bool uniform = lowered->slots[i] == SLOT_UNIFORM;
         pipeline->types[i] =
             uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+        if (program->log_is_image && i == lowered->fault_slot)
+            pipeline->types[i] = VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
         bindings[i] =
             (VkDescriptorSetLayoutBinding){i, pipeline->types[i], 1, VK_SHADER_STAGE_COMPUTE_BIT};
     }

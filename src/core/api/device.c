@@ -2,6 +2,7 @@
 #include "core/device/device.h"
 #include "core/api/api.h"
 #include "core/device/select.h"
+#include "os/packages.h"
 
 #include <math.h>
 
@@ -25,6 +26,10 @@ const char *shoal_backend_problem(shoal_context *context, shoal_backend backend)
     if (context_resolve(&context, NULL) || drivers_load(context, backend, &driver))
         return shoal_error();
     return *driver->problem ? driver->problem : NULL;
+}
+
+shoal_status shoal_add_package_folder(const char *folder) {
+    return context_report(NULL, folder ? package_folders_add(folder) : FAIL_NULL("the folder"));
 }
 
 static shoal_status find_device(Needs *needs, shoal_device **device) {

@@ -65,8 +65,9 @@ shoal_status fault_log_rebase(shoal_device *device, uint32_t tag) {
     Log *log = &device->faults.log;
     uint32_t base = fault_tag_base(tag), value = log->next - fault_tag_offset(tag);
     if (log->device.size || log->base_used_until[base] > device->queue.retired)
-        return fill(device, offsetof(FaultLog, bases) + base * sizeof value, sizeof value, value);
-    ((FaultLog *)log->host.mapped)->bases[base] = value;
+        return fill(device, base * sizeof(FaultRecord) + offsetof(FaultRecord, base), sizeof value,
+                    value);
+    ((FaultLog *)log->host.mapped)->records[base].base = value;
     return SHOAL_OK;
 }
 

@@ -27,7 +27,7 @@ void fault_describe(const FaultSites *sites, const FaultRecord *record, const ch
     if (site->kind == FAULT_LOOP_CUT) {
         snprintf(message, size,
                  "%s: kernel %s looped more than 65,535 times, and %s ends loops there; use a GPU "
-                 "or an OpenCL device such as PoCL (pocl-opencl-icd)",
+                 "or the device `host`",
                  sites->file, sites->entry, device);
         return;
     }

@@ -70,8 +70,6 @@ double pacing_time(const shoal_device *device, const Step *step) {
     const Effort *effort = &step->effort;
     switch (step->command.kind) {
     case COMMAND_DISPATCH:
-        if (!effort->pace)
-            return 0;
         return time_per_thread(effort) * (double)MAX(effort->threads, filling_threads(device));
     case COMMAND_COPY:
         return TIME_PER_BYTE * (double)step->command.copy.size;

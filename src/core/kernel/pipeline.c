@@ -93,7 +93,7 @@ typedef struct Building {
     const ParamVariant *params;
 } Building;
 
-static void check_slots(Arena *arena, const Pipeline *pipeline) {
+static void fit_slots(Arena *arena, Pipeline *pipeline) {
     const Lowered *lowered = pipeline->lowered;
     const shoal_device *device = pipeline->device;
     const Adapter *adapter = &device->adapter;
@@ -104,12 +104,16 @@ static void check_slots(Arena *arena, const Pipeline *pipeline) {
         arena_fail(arena, SHOAL_ERROR_LIMIT,
                    "the kernel uses %u uniform blocks, and %s allows %u; merge some", uniforms,
                    device->label, adapter->max_uniform_blocks);
-    if (lowered->slot_count - uniforms > adapter->info.max_bindings)
+    uint32_t bindings = lowered->slot_count - uniforms;
+    bool image = lowered->fault_slot != NOWHERE && adapter->binds_log_as_image &&
+                 bindings > adapter->info.max_bindings;
+    if (bindings - image > adapter->info.max_bindings)
         arena_fail(arena, SHOAL_ERROR_LIMIT, "the kernel needs %u bindings, and %s has %u%s",
-                   lowered->slot_count - uniforms, device->label, adapter->info.max_bindings,
-                   lowered->fault_slot == NOWHERE || pipeline->variant.lenient
-                       ? ""
+                   bindings - image, device->label, adapter->info.max_bindings,
+                   lowered->fault_slot == NOWHERE || pipeline->variant.lenient || image
+                       ? "; merge some arrays, or choose another device"
                        : "; one reports faults, which a `lenient` launch does without");
+    pipeline->program.log_is_image = image;
 }
 
 static void translate(Arena *scratch, void *state) {
@@ -132,7 +136,7 @@ static void translate(Arena *scratch, void *state) {
                                          pipeline->lowered->site_count,
                                          pipeline->lowered->prints,
                                          pipeline->lowered->print_count};
-    check_slots(scratch, pipeline);
+    fit_slots(scratch, pipeline);
     device->backend->translate(scratch, device->state, program);
     program->module = NULL;
     program->code.data = arena_copy(arena, program->code.data, program->code.size);

@@ -35,6 +35,10 @@ static void read_extent(Arena *arena, Call *call) {
         uint64_t *extent = &call->extent[call->dimensions == 1 ? 0 : d];
         *extent = multiply_saturating(*extent, groups ? options->groups[d] : options->threads[d]);
     }
+    if (call->by_groups && call->kernel->vertex) { // whatever workgroup the device has room for
+        call->extent[0] = multiply_saturating(call->extent[0], VERTEX_LOCAL_SIZE);
+        call->by_groups = false;
+    }
 }
 
 static bool gives_local_size(const Call *call) {
@@ -192,6 +196,7 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
     choose_checking(call, &variant);
     for (int d = 0; d < 3; d++)
         variant.rounded |= may_be_rounded(call, d) << d;
+    variant.group_bits = call->group_bits;
     variant.aliased = call->may_alias;
     variant.indirect = call->indirect && device->adapter.indirect_dispatch && !kernel->vertex;
     variant.races = options->races;
@@ -266,8 +271,7 @@ static void check_sizes(Arena *arena, const Call *call, const shoal_device *devi
                    staged, device->label, device->adapter.info.memory);
 }
 
-void call_prepare(Arena *arena, Call *call, shoal_device *device) {
-    check_checking(arena, call);
+static void prepare_variant(Arena *arena, Call *call, shoal_device *device) {
     route_before_lowering(call, device);
     call_find_pipeline(arena, call, device);
     if (route_after_lowering(call))
@@ -275,6 +279,35 @@ void call_prepare(Arena *arena, Call *call, shoal_device *device) {
     check_sizes(arena, call, device);
     try_indices(arena, call);
     arena_check(arena, pipeline_build(call->kernel, call->pipeline));
+}
+
+// A kernel's registers can limit its workgroup to less than the device's limit, which shows only
+// once it is compiled. If the optimiser has packed it past that, this asks for a smaller one.
+static bool ask_for_smaller_group(Call *call) {
+    const Pipeline *pipeline = call->pipeline;
+    const Backend *backend = pipeline->device->backend;
+    const Lowered *lowered = pipeline->lowered;
+    uint32_t most = backend->pipeline_threads ? backend->pipeline_threads(pipeline->handle) : 0;
+    uint32_t threads = 1, written = 1, bits = 0;
+    for (int d = 0; most && d < 3; d++) {
+        threads *= lowered->physical_size[d];
+        written *= lowered->local_size[d];
+    }
+    if (threads <= MAX(most, written))
+        return false;
+    while (most >> bits)
+        bits++;
+    bool smaller = !call->group_bits || bits < call->group_bits;
+    call->group_bits = bits;
+    return smaller;
+}
+
+void call_prepare(Arena *arena, Call *call, shoal_device *device) {
+    check_checking(arena, call);
+    call->group_bits = 0;
+    do
+        prepare_variant(arena, call, device);
+    while (ask_for_smaller_group(call));
 }
 
 void call_end(Call *call) {

@@ -1,5 +1,5 @@
 // The launch block, and a launch cut into dispatches that the device's limits allow.
-#include "core/launch/stage.h"
+#include "core/launch/slices.h"
 
 #include <string.h>
 
@@ -194,6 +194,7 @@ static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span)
 static void dispatch_native(Staged *staged) {
     const Call *call = staged->call;
     Command *command = &add_dispatch(staged, staged->block, (Span){0})->command;
+    slice_whole(staged);
     memcpy(command->dispatch.threads, call->threads, sizeof call->threads);
     memcpy(command->dispatch.local_size, call->local_size, sizeof call->local_size);
     command->dispatch.dimensions = MAX(call->dimensions, call_used_dimensions(call));
@@ -242,12 +243,18 @@ void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {
     uint64_t ends[3] = {end, call->threads[1], call->threads[2]}, step[3], at[3], span[3];
     for (int d = 0; d < 3; d++)
         step[d] = longest_dispatch(call, d);
+    bool paced = staged->job->device->adapter.watchdog;
+    Slicing slicing;
+    if (paced)
+        slicing = slice_launch(staged, end - first, step);
     for (at[2] = 0; at[2] < ends[2]; at[2] += step[2])
         for (at[1] = 0; at[1] < ends[1]; at[1] += step[1])
             for (at[0] = first; at[0] < ends[0]; at[0] += step[0]) {
                 for (int d = 0; d < 3; d++)
                     span[d] = MIN(step[d], ends[d] - at[d]);
                 dispatch_box(staged, at, span);
+                if (paced)
+                    slice_next(&slicing, job_last_step(staged->job));
                 job_last_step(staged->job)->faults.unfinished = true;
             }
     job_last_step(staged->job)->faults.unfinished = staged->unfinished;
@@ -255,6 +262,7 @@ void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {
 
 void dispatch_indirectly(Staged *staged, const uint8_t *block, Span copy, uint32_t groups_at) {
     Command *command = &add_dispatch(staged, block, copy)->command;
+    slice_whole(staged);
     command->dispatch.indirect = copy.block->memory;
     command->dispatch.indirect_offset = copy.block->offset + groups_at;
     job_add_use(staged->job, (Use){copy.block, groups_at, sizeof(uint32_t[3]), .read = true});

@@ -22,7 +22,7 @@
 
 enum {
     // A report is the words of a FaultRecord from `site` to the end of `thread`.
-    REPORT_WORDS = WORD_OF(FaultRecord, unused) - WORD_OF(FaultRecord, site),
+    REPORT_WORDS = WORD_OF(FaultRecord, base) - WORD_OF(FaultRecord, site),
     // Past this many, the sites of one array share the register that remembers an index.
     INDEX_REGISTERS = 8,
     // Enough for the hot lines of most kernels, at little cost to a GPU's occupancy.
@@ -212,7 +212,8 @@ static Inst *build_serial(Lowering *lowering, Builder *builder) {
     Inst *tag = launch_field(lowering, &lowering->lowered->fault_tag, "fault_tag", 1);
     Inst *base = build_with(builder, SpvOpShiftRightLogical, tag, FAULT_TAG_OFFSET_BITS);
     base = build_with(builder, SpvOpBitwiseAnd, base, FAULT_BASES - 1);
-    base = load_log_word(lowering, builder, base, WORD_OF(FaultLog, bases));
+    base = build_with(builder, SpvOpIMul, base, sizeof(FaultRecord) / sizeof(uint32_t));
+    base = load_log_word(lowering, builder, base, WORD_OF(FaultRecord, base));
     Inst *offset = build_with(builder, SpvOpBitwiseAnd, tag, (1U << FAULT_TAG_OFFSET_BITS) - 1);
     return build_select(builder, build_with(builder, SpvOpULessThan, tag, FAULT_TAG_RELATIVE), tag,
                         build_binary(builder, SpvOpIAdd, base, offset));

@@ -15,3 +15,6 @@ void simplify_indices(Module *module, Inst *function);
 
 // odd_integers.c
 void simplify_odd_integers(Module *module, Inst *function);
+
+// log_image.c. `binding` is that of the fault log as a storage buffer.
+void make_log_an_image(Module *module, uint32_t binding, uint32_t image_binding);

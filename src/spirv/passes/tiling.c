@@ -47,10 +47,12 @@ static void pack(Planner *planner, uint32_t axis, uint32_t wanted, uint32_t most
     uint32_t one = threads[axis];
     uint32_t total = volume(threads);
     uint32_t limit = target->max_workgroup_size[position_of(&planner->tiling, axis)];
+    uint32_t most = MIN(2 * wanted, target->max_workgroup_threads);
+    if (planner->lowering->variant->group_bits)
+        most = MIN(most, 1U << (planner->lowering->variant->group_bits - 1));
     double best = 0;
-    for (uint32_t packed = 1; packed <= most_packed && one * packed <= limit &&
-                              total * packed <= MIN(2 * wanted, target->max_workgroup_threads);
-         packed++) {
+    for (uint32_t packed = 1;
+         packed <= most_packed && one * packed <= limit && total * packed <= most; packed++) {
         uint32_t size = total * packed;
         uint32_t row =
             target->cpu_lanes && !position_of(&planner->tiling, axis) ? one * packed : size;

@@ -168,7 +168,10 @@ void vertex_to_compute(Module *module, EntryPoint *entry, Signature *signature,
 
     entry->model = SpvExecutionModelGLCompute;
     entry->modes.count = 0;
-    entry->local_size[0] = constant_u32(module, VERTEX_LOCAL_SIZE);
+    // The user did not choose the workgroup and cannot see it, so it shrinks to fit the device.
+    uint32_t most =
+        MIN(wrapper.target->max_workgroup_threads, wrapper.target->max_workgroup_size[0]);
+    entry->local_size[0] = constant_u32(module, MIN(VERTEX_LOCAL_SIZE, most));
     entry->local_size[1] = entry->local_size[2] = constant_u32(module, 1);
     drop_capability(module, SpvCapabilityClipDistance);
     drop_capability(module, SpvCapabilityCullDistance);

@@ -1,0 +1,127 @@
+// Each device is tested in a process of its own, so that a driver that crashes or hangs takes
+// nothing else with it.
+#include "self_test.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SECONDS_A_STEP = 60 };
+
+// What a child leaves for its parent, in memory that they share.
+typedef struct Progress {
+    char step[32];
+    bool found, failed, done;
+} Progress;
+
+static Progress *progress;
+
+static void print_outcome(const char *text) {
+    printf("          %-12s %s\n", progress->step, text);
+    fflush(stdout);
+}
+
+static void begin_step(const char *name) {
+    fflush(stdout);
+    snprintf(progress->step, sizeof progress->step, "%s", name);
+    alarm(SECONDS_A_STEP);
+}
+
+static bool run_trial(const Trial *trial, shoal_device *device) {
+    begin_step(trial->name);
+    uint64_t missing = trial->features & ~shoal_device_get_info(device)->features;
+    if (missing) {
+        print_outcome(format("not run: the device lacks %s", features_text(missing)));
+        return true;
+    }
+    double start = shoal_clock();
+    const char *wrong = trial->run(device);
+    print_outcome(wrong ? format("FAILED: %s", wrong)
+                        : format("ok, %.0f ms", (shoal_clock() - start) * 1e3));
+    progress->failed |= wrong != NULL;
+    return !wrong;
+}
+
+// With no device of that name, it explains only if `backend` has none at all, or is not given.
+static void test_in_child(const char *name, shoal_backend backend, bool first) {
+    begin_step("loading");
+    setenv("SHOAL_CACHE", "", true); // so that the driver's compiler is tested too
+    shoal_device *device;
+    if (shoal_device_find(&(shoal_device_query){.name = name}, &device)) {
+        const char *problem = backend ? shoal_backend_problem(NULL, backend) : shoal_error();
+        if (first && problem)
+            printf("%-9s %s\n", backend ? shoal_backend_name(backend) : name, problem);
+        return;
+    }
+    progress->found = true;
+    print_device(shoal_device_get_info(device), false);
+    shoal_device_use(device);
+    // The first opens the device, and the rest would only fail as it did.
+    if (run_trial(trials, device))
+        for (const Trial *trial = trials + 1; trial->name; trial++)
+            run_trial(trial, device);
+    begin_step("closing");
+    shoal_context_destroy(NULL);
+}
+
+static void test_device(const char *name, shoal_backend backend, bool first) {
+    *progress = (Progress){0};
+    fflush(stdout);
+    pid_t child = fork();
+    if (!child) {
+        signal(SIGALRM, SIG_DFL);
+        test_in_child(name, backend, first);
+        progress->done = true;
+        exit(0);
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        fail("cannot run a test: %s", strerror(errno));
+    if (progress->done && !status)
+        return;
+    progress->failed = true;
+    if (!progress->found)
+        printf("%s\n", name);
+    if (!WIFSIGNALED(status))
+        print_outcome(format("FAILED: the process ended with status %d", WEXITSTATUS(status)));
+    else if (WTERMSIG(status) == SIGALRM)
+        print_outcome(format("FAILED: no answer in %d s", SECONDS_A_STEP));
+    else
+        print_outcome(format("FAILED: the process crashed (%s)", strsignal(WTERMSIG(status))));
+}
+
+void self_test(const Options *options) {
+    progress =
+        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct utsname system;
+    if (progress == MAP_FAILED || uname(&system))
+        fail("cannot run a test: %s", strerror(errno));
+    signal(SIGCHLD, SIG_DFL); // if it is ignored, a child's status is lost
+    printf("Shoal %s on %s %s, %s\n", shoal_version(), system.sysname, system.release,
+           system.machine);
+
+    unsigned tested = 0, failed = 0;
+    const char *only = options->context.device;
+    if (only) {
+        test_device(only, SHOAL_BACKEND_ANY, true);
+        tested = progress->found || progress->failed;
+        failed = progress->failed;
+    }
+    for (shoal_backend backend = SHOAL_BACKEND_VULKAN; !only && backend <= SHOAL_BACKEND_HOST;
+         backend++)
+        for (unsigned index = 0; !index || progress->found; index++) {
+            test_device(format("%s:%u", shoal_backend_name(backend), index), backend, !index);
+            tested += progress->found || progress->failed;
+            failed += progress->failed;
+        }
+    printf("Devices: %u passed, %u failed\n", tested - failed, failed);
+    if (failed || !tested)
+        fail("%s", failed ? "a device failed; give all of this output when you report it"
+                          : "there was no device to test");
+}

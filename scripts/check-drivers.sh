@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Runs the device suites on drivers other than the system's, on x86-64 Debian. They all run on the
+# CPU, and are unpacked in build/drivers. Name some, or none for all:
+#   lavapipe     Vulkan, from conda-forge's current Mesa; needs micromamba
+#   llvmpipe     OpenGL, from the same
+#   pocl         OpenCL, from conda-forge's current PoCL; needs micromamba
+#   intel        OpenCL, from Intel's runtime on PyPI
+#   swiftshader  Vulkan, from Debian's Chromium
+# SUITES=REGEX runs only some of the suites.
+source "$(dirname "$0")/common.sh"
+work=$PWD/build/drivers
+mkdir -p "$work"
+install_missing "${BUILD_PACKAGES[@]}" "${DRIVER_PACKAGES[@]}" libcmocka-dev
+enter_python
+
+# from_conda FOLDER PACKAGE
+from_conda() {
+    [[ -d $work/$1 ]] || micromamba create -q -y -p "$work/$1" -c conda-forge "$2"
+}
+
+# Each of these installs its driver if need be, and makes it the only one of its back end.
+
+use_lavapipe() {
+    from_conda mesa mesalib
+    export SHOAL_TEST_DEVICE=vulkan VK_DRIVER_FILES=$work/mesa/share/vulkan/icd.d/lvp_icd.x86_64.json
+    # It needs a newer C++ library than the system's, which the tests would otherwise load first.
+    export LD_PRELOAD=$work/mesa/lib/libstdc++.so.6
+}
+
+use_llvmpipe() {
+    use_lavapipe
+    export SHOAL_TEST_DEVICE=opengl LD_LIBRARY_PATH=$work/mesa/lib
+    export __EGL_VENDOR_LIBRARY_FILENAMES=$work/mesa/share/glvnd/egl_vendor.d/50_mesa.json
+}
+
+use_pocl() {
+    from_conda pocl pocl-cpu
+    export SHOAL_TEST_DEVICE=opencl OCL_ICD_VENDORS=$work/pocl/etc/OpenCL/vendors
+    export LD_PRELOAD=$work/pocl/lib/libstdc++.so.6 POCL_CACHE_DIR=$work/pocl/cache
+}
+
+use_intel() {
+    [[ -d $work/intel ]] || pip install -q --ignore-installed --prefix "$work/intel" intel-opencl-rt
+    export SHOAL_TEST_DEVICE=opencl OCL_ICD_VENDORS=$work/intel/lib/libintelocl.so
+}
+
+use_swiftshader() {
+    if [[ ! -d $work/chromium ]]; then
+        (cd "$work" && apt-get download -qq chromium-common)
+        dpkg -x "$work"/chromium-common_*.deb "$work/chromium"
+        rm "$work"/chromium-common_*.deb
+    fi
+    export SHOAL_TEST_DEVICE=vulkan
+    export VK_DRIVER_FILES=$work/chromium/usr/lib/chromium/vk_swiftshader_icd.json
+}
+
+build "$work/build" -DSHOAL_TESTS=ON -DPython_EXECUTABLE="$(command -v python3)" \
+    -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1' -DCMAKE_CXX_FLAGS='-O1 -g1'
+
+(($#)) || set -- lavapipe llvmpipe pocl intel swiftshader
+failed=()
+for name; do
+    say "Testing on $name"
+    (
+        "use_$name" &&
+            "$work/build/shoal" devices --test --device "$SHOAL_TEST_DEVICE" &&
+            ctest --test-dir "$work/build" -L device -R "${SUITES:-.}" -E '^(host|cuda)_' \
+                -j "$JOBS" --timeout 900 --output-on-failure --no-tests=error
+    ) || failed+=("$name")
+done
+((${#failed[@]} == 0)) || { say "Failed on: ${failed[*]}" && exit 1; }
