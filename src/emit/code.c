@@ -1,6 +1,7 @@
 #include "emit/code.h"
 
 #include "base/half.h"
+#include "base/real_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -144,17 +145,6 @@ Scalar *code_term(Code *code, Kind kind, bool varying, const char *text) {
     return scalar;
 }
 
-// The fewest digits that give the value back, with a point whatever the locale.
-static const char *real_text(Arena *arena, double value, bool single) {
-    char *digits = arena_format(arena, "%.*g", single ? 6 : 15, value);
-    if ((single ? strtof(digits, NULL) : strtod(digits, NULL)) != value)
-        digits = arena_format(arena, "%.*g", single ? 9 : 17, value);
-    size_t whole = strspn(digits, "-0123456789");
-    const char *rest = digits + whole + strcspn(digits + whole, "0123456789e");
-    return arena_format(arena, "%.*s.%s%s%s", (int)whole, digits, *rest && *rest != 'e' ? "" : "0",
-                        rest, single ? "f" : "");
-}
-
 static const char *constant_text(Arena *arena, Kind kind, uint64_t bits) {
     float single = 0;
     uint32_t word = (uint32_t)bits;
@@ -168,11 +158,11 @@ static const char *constant_text(Arena *arena, Kind kind, uint64_t bits) {
         if (kind == KIND_F16)
             single = (float)half_to_double((uint16_t)bits);
         memcpy(&word, &single, sizeof word);
-        return isfinite(single) ? real_text(arena, single, true)
+        return isfinite(single) ? arena_format(arena, "%sf", exact_real_text(arena, single, 32))
                                 : arena_format(arena, "as_f32(0x%xu)", word);
     case KIND_F64:
         memcpy(&real, &bits, sizeof real);
-        return isfinite(real) ? real_text(arena, real, false)
+        return isfinite(real) ? exact_real_text(arena, real, 64)
                               : arena_format(arena, "as_f64(0x%llxu)", (unsigned long long)bits);
     default:
         return arena_format(arena, bits > 0xffff ? "%s0x%llxu" : "%s%lluu",

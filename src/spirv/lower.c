@@ -66,9 +66,6 @@ const LoweringPass lowering_passes[] = {
     // Before any pass that depends on whether the launch is optimised, so that no bit does.
     {"fuse_products", .run_on_function = fuse_products, .when = may_fuse, .optional = true},
 
-    // Before the analyses, which then see the ids and scalars that a print uses.
-    {"make_print_records", make_print_records},
-
     // After dead variables have gone, and before packing multiplies the rest.
     {"measure_workgroup_memory", measure_workgroup_memory},
     // Likewise, and before any pass spends time on a huge array.
@@ -81,6 +78,8 @@ const LoweringPass lowering_passes[] = {
     {"find_old_reads", find_old_reads},
     // Likewise, and before loops are copied or unrolled.
     {"model_indices", model_indices},
+    // It reads the ids along all three axes, which the model would take for the user's own doing.
+    {"make_print_records", make_print_records},
     // Before check_bounds, so that a store counts only where it is known to be inside.
     {"zero_workgroup_memory", zero_workgroup_memory, .parts = "prove_filled",
      .promises = PROMISE_NO_WORKGROUP_INITIALIZER},

@@ -1,6 +1,7 @@
 #include "spirv/print.h"
 
 #include "base/half.h"
+#include "base/real_text.h"
 #include "spirv/fold.h"
 #include "spirv/names.h"
 #include "spirv/opcodes.h"
@@ -101,15 +102,6 @@ static void print_type(Printer *printer, const Inst *type) {
     text_add(text, ">");
 }
 
-// With enough digits to tell it from its neighbours, and a point whatever the locale.
-static void print_real(Text *text, double value, int digits) {
-    const char *number = arena_format(text->arena, "%.*g", digits, value);
-    size_t whole = strspn(number, "-0123456789");
-    const char *rest = number + whole + strcspn(number + whole, "0123456789ein");
-    bool has_point = !number[whole] || rest != number + whole;
-    text_format(text, "%.*s%s%s", (int)whole, number, has_point ? "." : "", *rest ? rest : "0");
-}
-
 static void print_scalar(Text *text, Inst *type, uint64_t bits) {
     union {
         uint64_t bits;
@@ -127,9 +119,10 @@ static void print_scalar(Text *text, Inst *type, uint64_t bits) {
     else if (type->op == SpvOpTypeInt)
         text_format(text, "%" PRIu64, bits);
     else if (width == 16)
-        print_real(text, half_to_double((uint16_t)bits), 5);
+        text_add(text, exact_real_text(text->arena, half_to_double((uint16_t)bits), 16));
     else
-        print_real(text, width == 32 ? single.value : wide.value, width == 32 ? 9 : 17);
+        text_add(text,
+                 exact_real_text(text->arena, width == 32 ? single.value : wide.value, width));
 }
 
 // A constant or a type is written out where it is used; anything else is named.
