@@ -3,6 +3,7 @@
 #include "shim/workload.h"
 #include "vulkan/hardware.h"
 
+#include <stdio.h>
 #include <string.h>
 
 const char backend_name[] = "vulkan";
@@ -182,6 +183,41 @@ TEST(work_goes_to_the_next_device_when_the_best_will_not_open) {
     }
 }
 
+// Vulkan allows as few as 12 uniform blocks, which is not among a device's listed limits.
+TEST(a_kernel_that_lowering_finds_too_large_goes_to_another_device) {
+    enum { BLOCKS = 13, WORDS = 512 };
+    char *source = test_array(BLOCKS + 2, 100), *end = source;
+    shoal_arg args[BLOCKS + 1];
+    uint32_t *table = test_random_words(WORDS);
+    for (int i = 0; i < BLOCKS; i++) {
+        end += sprintf(end, "@group(1) @binding(%d) var<uniform> u%d: array<vec4u, 128>;", i, i);
+        args[i + 1] = SHOAL_IN(table, WORDS);
+    }
+    end += sprintf(end, WRITE(0, sum, "u32") "@compute @workgroup_size(1) fn main() { sum = 0");
+    for (int i = 0; i < BLOCKS; i++)
+        end += sprintf(end, " + u%d[1].x", i);
+    sprintf(end, "; }");
+
+    shim.hidden = "cpu limits ";
+    shoal_buffer *anchor;
+    assert_ok(shoal_context_create(&(shoal_context_options){.device = "cpu"}, &context));
+    assert_ok(
+        shoal_device_find(&(shoal_device_query){.context = context, .name = "vulkan"}, &device));
+    assert_ok(shoal_buffer_create(NULL, sizeof *table, &(shoal_buffer_options){0, context, device},
+                                  &anchor));
+    args[0] = SHOAL_BUFFER(anchor);
+    shoal_kernel *kernel = compile(source);
+    shoal_launch_options options = {.threads = {1}, .device = device};
+    assert_fails(shoal_launch_with(kernel, &options, args, BLOCKS + 1, sizeof *args),
+                 SHOAL_ERROR_LIMIT, "13 uniform blocks");
+    options.device = NULL;
+    assert_ok(shoal_launch_with(kernel, &options, args, BLOCKS + 1, sizeof *args));
+    assert_int_equal(*(uint32_t *)test_read(anchor), BLOCKS * table[4]);
+    shoal_buffer_destroy(anchor);
+    shoal_kernel_destroy(kernel);
+    close_backend(context);
+}
+
 TEST(an_apu_goes_on_to_shared_memory) {
     play("cpu local_memory ");
     assert_int_equal(shoal_device_get_info(device)->memory, MIB(256 + 8192));
@@ -234,4 +270,5 @@ SUITE(CASE(a_batch_of_slow_launches_is_not_one_submission),
       CASE(nothing_is_cut_up_where_there_is_no_watchdog),
       CASE(a_driver_may_fail_as_launches_are_timed),
       CASE(work_goes_to_the_next_device_when_the_best_will_not_open),
+      CASE(a_kernel_that_lowering_finds_too_large_goes_to_another_device),
       CASE(an_apu_goes_on_to_shared_memory), CASE(results_come_back_through_cached_memory))

@@ -70,6 +70,10 @@ static void parse_name(Search *search, const char *name) {
 
 static bool matches(const Search *search, const shoal_device *device) {
     const shoal_device_info *info = &device->adapter.info;
+    const DeviceList *unfit = search->needs->unfit;
+    for (uint32_t i = 0; unfit && i < unfit->count; i++)
+        if (unfit->devices[i] == device)
+            return false;
     return (search->second_chance || device->open || !device->passed_over) &&
            (search->index < 0 || search->index == (long)info->index) &&
            !(info->type == SHOAL_DEVICE_CPU ? search->gpu_only : search->cpu_only) &&

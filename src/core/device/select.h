@@ -8,6 +8,7 @@ typedef struct Needs {
     shoal_device_query query;
     uint32_t workgroup_size[3];
     uint32_t bindings;
+    const DeviceList *unfit; // have been tried, and a search leaves them out; or NULL
 } Needs;
 
 // False, with a message, when the device cannot do it.

@@ -37,6 +37,8 @@ void call_begin(Arena *arena, Call *call, shoal_kernel *kernel, const shoal_laun
 // taken to need no room on it.
 shoal_device *choose_device(Arena *arena, shoal_device *named, const Call *const *calls,
                             uint32_t count, bool may_stream);
+// After `unfit` have refused a launch that names no device: the best of the others, or NULL.
+shoal_device *choose_other_device(const Call *call, const DeviceList *unfit);
 // Finds the pipeline, and checks the launch against the device. Call call_end even if this fails.
 void call_prepare(Arena *arena, Call *call, shoal_device *device);
 // The first part of that, which settles the launch's shape.

@@ -112,3 +112,14 @@ shoal_device *choose_device(Arena *arena, shoal_device *named, const Call *const
                    "cannot run the kernel: %s; choose another device", shoal_error());
     return device;
 }
+
+shoal_device *choose_other_device(const Call *call, const DeviceList *unfit) {
+    shoal_context *context = call->kernel->context;
+    const shoal_buffer *anchor = anchor_of(&call, 1);
+    if (call->options->device || thread_device(context) || (anchor && anchor->fixed))
+        return NULL;
+    Needs needs = {.unfit = unfit};
+    add_needs(call, true, &needs);
+    shoal_device *device;
+    return select_device(context, &needs, &device) ? NULL : device;
+}

@@ -87,6 +87,26 @@ static void prepare(Arena *arena, void *state) {
     call_prepare(arena, &launch->call, launch->device);
 }
 
+static bool is_refusal(shoal_status status) {
+    return status == SHOAL_ERROR_LIMIT || status == SHOAL_ERROR_UNSUPPORTED;
+}
+
+// Some limits show only once the kernel is lowered for a device, such as the bindings that it
+// takes there. If every device refuses, the best one's reason is given.
+static void prepare_elsewhere(Arena *arena, Launch *launch, shoal_status refusal) {
+    const char *reason = arena_string(arena, shoal_error());
+    call_shape(arena, &launch->call); // what this refuses, every device would
+    DeviceList *unfit = NEW(arena, DeviceList);
+    shoal_status status = refusal;
+    while (is_refusal(status)) {
+        unfit->devices[unfit->count++] = launch->device;
+        if (!(launch->device = choose_other_device(&launch->call, unfit)))
+            arena_fail(arena, refusal, "%s", reason);
+        status = arena_try(arena, prepare, launch);
+    }
+    arena_check(arena, status);
+}
+
 static void run_launch(Arena *arena, void *state) {
     Launch *launch = state;
     Call *call = &launch->call;
@@ -104,7 +124,10 @@ static void run_launch(Arena *arena, void *state) {
         launch->device = choose_device(arena, options->device, (const Call *[]){call}, 1, false);
         status = arena_try(arena, prepare, launch);
     }
-    arena_check(arena, status);
+    if (is_refusal(status))
+        prepare_elsewhere(arena, launch, status);
+    else
+        arena_check(arena, status);
     if (launch->prepare_only)
         return;
     run_on_buffers(arena, call, launch->key);
