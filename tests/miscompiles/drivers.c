@@ -123,6 +123,16 @@ TEST(the_opcode_decides_about_signs) {
     shoal_kernel_destroy(product.kernel);
 }
 
+TEST(an_extended_product_by_a_constant_has_its_high_word) {
+    expect(kernel_of("#version 450\n" GLSL_DATA
+                     "void main() { uint x = data[0], low; int high, rest;\n"
+                     "  imulExtended(int(x), 1, high, rest); data[0] = uint(high);\n"
+                     "  imulExtended(int(x), -1, high, rest); data[1] = uint(high);\n"
+                     "  imulExtended(int(x), int(data[2]), high, rest); data[2] = uint(high);\n"
+                     "  umulExtended(x, 0xffffffffu, data[3], low); data[4] = low; }"),
+           1, WORDS(0x80000000, 0, -7U, 0, 0), WORDS(-1U, 0, 3, 0x7fffffff, 0x80000000));
+}
+
 TEST(extremes_of_both_signs_share_a_block_of_any_layout) {
     expect(kernel_of("struct Data { @size(8) least: atomic<i32>, most: atomic<u32> }\n" DATA("Data")
                          MAIN("4") "{ atomicMin(&data.least, 1 - i32(i));\n"
@@ -290,6 +300,7 @@ TEST(a_local_array_that_no_device_holds_is_refused) {
 DEVICE_SUITE(CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are_copied),
              CASE(a_component_of_a_local_vector_is_chosen_at_run_time),
              CASE(a_continue_leaves_any_switch), CASE(cases_fall_through),
+             CASE(an_extended_product_by_a_constant_has_its_high_word),
              CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
              CASE(extremes_of_both_signs_share_a_block_of_any_layout),
              CASE(wide_integers_are_clamped), CASE(long_vectors_do_not_overlap_in_workgroup_memory),

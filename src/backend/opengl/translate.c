@@ -43,6 +43,8 @@ static char *compile(Arena *arena, const Dialect *dialect, const Program *progra
     else if (dialect->compute)
         opengl_repair_indices(program->module);
     Inst *function = program->module->entries.items[0]->function;
+    if (dialect->mesa)
+        expand_extended_products(program->module, function);
     match_signs(program->module, function);
     make_variables_global(program->module, function);
     opengl_hide_floats(program->module, dialect);
