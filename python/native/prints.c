@@ -48,14 +48,19 @@ static void write_line(const char *line) {
 }
 
 void show_prints(void) {
-    if (!atomic_load_explicit(&newest, memory_order_relaxed) || PyErr_Occurred())
+    if (!atomic_load_explicit(&newest, memory_order_relaxed))
         return;
+    // Ctrl-C may have ended an endless kernel, whose last lines are the ones that matter.
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
     for (Line *line = take_oldest_first(), *next; line; line = next) {
         next = line->next;
         if (!PyErr_Occurred())
             write_line(line->text);
         free(line);
     }
+    if (type)
+        PyErr_Restore(type, value, traceback);
 }
 
 shoal_kernel *note_printing(shoal_kernel *kernel) {

@@ -54,6 +54,6 @@ enum {
 typedef struct PrintLog {
     uint32_t used;       // words that threads have asked for, which may be more than there are
     uint32_t dropped[2]; // records, with the low word first
-    uint32_t unused;
+    uint32_t owner;      // for the host alone: the number of the dispatch that it was emptied for
     uint32_t words[PRINT_LOG_WORDS + PRINT_RECORD_WORDS + 2 * MAX_PRINTED_SCALARS];
 } PrintLog;

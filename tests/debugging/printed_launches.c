@@ -168,7 +168,32 @@ TEST(a_launch_that_mends_a_buffer) {
     assert_int_equal(line_count(), 2);
 }
 
-DEVICE_SUITE(CASE(a_large_launch), CASE(loops_and_branches_keep_their_order),
+// Only the built-in device can end a kernel.
+TEST(a_cancelled_kernel_shows_what_it_had_printed) {
+    shoal_device *host;
+    assert_ok(shoal_device_find(&(shoal_device_query){.name = "host"}, &host));
+    shoal_launch_options options = {.threads = {1}, .device = host};
+    shoal_buffer *before = test_buffer((uint32_t[]){40}, 4),
+                 *flag = test_buffer((uint32_t[]){0}, 4);
+    shoal_kernel *endless = test_kernel(
+        WRITE(0, flag, "atomic<u32>") MAIN("1", "print(5); while atomicLoad(&flag) == 0 {}"), NULL);
+    assert_ok(shoal_prepare(endless, &options, SHOAL_ARGS(SHOAL_BUFFER(flag)), NULL));
+    lines_start();
+    assert_ok(
+        shoal_launch_with(test_kernel(COUNTER, NULL), &options, SHOAL_ARGS(SHOAL_BUFFER(before))));
+    assert_ok(shoal_finish(host, SHOAL_FOREVER));
+    for (int i = 0; i < 2; i++)
+        assert_ok(shoal_launch_with(endless, &options, SHOAL_ARGS(SHOAL_BUFFER(flag))));
+    assert_fails(shoal_finish(host, 0.5), SHOAL_ERROR_TIMEOUT, "not done");
+    assert_ok(shoal_cancel(host));
+    assert_fails(shoal_finish(host, SHOAL_FOREVER), SHOAL_ERROR_FAULT, "cancelled");
+    assert_int_equal(line_count(), 2);
+    assert_line(1, "thread (0, 0, 0): 5");
+    assert_int_equal(*(uint32_t *)test_read(before), 41);
+}
+
+DEVICE_SUITE(CASE(a_cancelled_kernel_shows_what_it_had_printed), CASE(a_large_launch),
+             CASE(loops_and_branches_keep_their_order),
              CASE(cooperating_threads_print_once_and_added_ones_say_so),
              CASE(a_launch_of_several_dispatches), CASE(output_is_bounded_and_the_rest_is_counted),
              CASE(repeated_launches_on_a_buffer),

@@ -12,6 +12,7 @@ shoal_status log_execute(shoal_device *device, Command command) {
     command.barrier = device->queue.barrier_owed = true;
     TRY(queue_note_failure(device, device->backend->execute(device->state, &command)));
     device->queue.queued++;
+    device->queue.commands++;
     return SHOAL_OK;
 }
 

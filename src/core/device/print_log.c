@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 shoal_status print_log_binding(shoal_device *device, Binding *binding) {
     *binding = (Binding){&device->prints.log, 0, sizeof(PrintLog), .written = true};
@@ -34,12 +35,28 @@ static PrintCopy *free_copy(Prints *prints) {
     return copy;
 }
 
-shoal_status print_log_begin(shoal_device *device) {
-    Prints *prints = &device->prints;
-    TRY(log_create(device, &free_copy(prints)->memory, pool_readback_kind(device),
-                   sizeof(PrintLog)));
+static shoal_status fill(shoal_device *device, uint64_t offset, uint64_t size, uint32_t pattern) {
     return log_execute(
-        device, (Command){COMMAND_FILL, .fill = {&prints->log, 0, offsetof(PrintLog, words), 0}});
+        device, (Command){COMMAND_FILL, .fill = {&device->prints.log, offset, size, pattern}});
+}
+
+shoal_status print_log_begin(shoal_device *device) {
+    PrintCopy *copy = free_copy(&device->prints);
+    TRY(log_create(device, &copy->memory, pool_readback_kind(device), sizeof(PrintLog)));
+    // Should the work be cancelled, the copy must not still hold an earlier dispatch's lines.
+    memset(copy->memory.mapped, 0, offsetof(PrintLog, words));
+    copy->owner = ++device->prints.dispatches;
+    TRY(fill(device, 0, offsetof(PrintLog, words), 0));
+    return device->backend->cancel
+               ? fill(device, offsetof(PrintLog, owner), sizeof copy->owner, copy->owner)
+               : SHOAL_OK;
+}
+
+void print_log_salvage(Prints *prints) {
+    const PrintLog *log = (const PrintLog *)prints->log.mapped;
+    for (PrintCopy *copy = prints->copies; log && copy < prints->copies + PRINT_COPIES; copy++)
+        if (copy->step.sites && copy->owner == log->owner)
+            memcpy(copy->memory.mapped, log, sizeof *log);
 }
 
 // By thread, with x counting fastest. A thread's own records lie in the order of its printing.

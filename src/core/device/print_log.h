@@ -14,12 +14,14 @@ enum { PRINT_COPIES = 16 };
 typedef struct PrintCopy {
     Deferred showing;
     Memory memory;
+    uint32_t owner;  // as in PrintLog
     StepFaults step; // of the dispatch that it is for; with no `sites` while it is free
 } PrintCopy;
 
 typedef struct Prints {
     Memory log;
     PrintCopy copies[PRINT_COPIES];
+    uint32_t dispatches;
     // The dispatches of one launch share a limit, and one note of what was dropped.
     const void *launch;
     uint64_t shown_words, dropped;
@@ -35,6 +37,9 @@ uint64_t print_log_blocker(const Prints *prints);
 // These two stand on each side of such a dispatch.
 shoal_status print_log_begin(shoal_device *device);
 shoal_status print_log_end(shoal_device *device, const Step *step);
+
+// Once work is cancelled, makes the copy that was to follow the dispatch that has been cut short.
+void print_log_salvage(Prints *prints);
 
 // print_message.c: the line for one record.
 const char *print_describe(Arena *arena, const struct FaultSites *sites, const PrintRecord *record);

@@ -91,8 +91,10 @@ shoal_status queue_poll(shoal_device *device) {
 shoal_status queue_cancel(shoal_device *device, bool interrupted) {
     TRY(queue_poll(device));
     uint64_t undone = device->backend->cancel(device->state);
-    if (undone)
+    if (undone) {
         faults_note_cancelled(device, device->queue.commands - undone, interrupted);
+        print_log_salvage(&device->prints);
+    }
     return queue_poll(device);
 }
 
