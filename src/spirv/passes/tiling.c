@@ -119,10 +119,13 @@ static void choose_copies(Planner *planner) {
 // Threads side by side, in a workgroup of several rows.
 static uint32_t row_length(const Planner *planner) {
     const KernelStats *stats = planner->stats;
+    bool is_cpu = planner->lowering->target->cpu_lanes;
     if (stats->crossed[planner->tiling.order[0]])
         return TRANSPOSING_ROW;
-    if (planner->lowering->target->cpu_lanes)
-        return stats->has_loops ? CPU_ROW : CPU_ROW_WITHOUT_LOOPS << planner->large;
+    if (is_cpu && stats->has_loops)
+        return stats->shares_loads[second_axis(planner)] ? CPU_ROW_SHARING_LOADS : CPU_ROW;
+    if (is_cpu)
+        return CPU_ROW_WITHOUT_LOOPS << planner->large;
     return stats->has_loops && !stats->loops_read ? GPU_ROW_WITH_LOOPS : GPU_ROW;
 }
 
@@ -240,7 +243,8 @@ static void tile_cooperating(Planner *planner) {
     uint32_t wanted = lowering->target->cpu_lanes
                           ? CPU_ROW * size / threads[0]
                           : (uint32_t)GPU_THREADS_WITH_LOOPS << planner->large;
-    if (size < wanted)
+    // Narrow vectors beat wide ones that would gather from two workgroups' memory.
+    if (size < wanted && !(lowering->target->cpu_lanes && threads[0] % (CPU_ROW / 2) == 0))
         pack(planner, 0, wanted, room);
     uint32_t copies = cooperating_copies(planner);
     while (copies > 1 && (copies * volume(threads) / size > room ||

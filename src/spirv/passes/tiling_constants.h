@@ -44,8 +44,11 @@ enum {
     // The bytes of workgroup memory for each thread that leave a GPU fully occupied.
     MEMORY_PER_THREAD = 96,
 
-    // For CPUs, tuned on PoCL. A row is the threads that the widest vector unit takes at once.
+    // For CPUs, tuned on shoal-bench's section cpu. A row is the threads that the widest vector
+    // unit takes at once.
     CPU_ROW = 16,
+    // Two vectors by eight rows make ten loads for a matrix product's sixteen multiplications.
+    CPU_ROW_SHARING_LOADS = 32,
     // These two are doubled in a large launch.
     CPU_ROW_WITHOUT_LOOPS = 64,
     CPU_THREADS_WITH_LOOPS = 32,
