@@ -13,6 +13,7 @@
 //
 // Until the kernel is widened, a report is one store to a stand-in variable, which widening copies
 // and guards as it does any other. write_fault_records then expands it.
+#include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 
 #include <stddef.h>
@@ -244,8 +245,34 @@ void claim_fault_record(Lowering *lowering, Builder *builder, FaultSite site) {
     write_record(lowering, builder, &number, 1);
 }
 
+static bool is_used_only_in(const Inst *value, const Inst *block) {
+    EACH_USE (use, value)
+        if (use->user->parent != block || use->user->op == SpvOpPhi)
+            return false;
+    return true;
+}
+
+// Coarsening computes a report whether or not there is a fault, and NVIDIA's compiler leaves it
+// there. This moves it back under the guard of its store.
+static void sink_report(Inst *store) {
+    Inst *block = store->parent;
+    for (const Inst *user = sole_predecessor(block) ? store : NULL; user; user = user->previous)
+        for (uint32_t i = 0; block->first->op != SpvOpPhi && i < user->count; i++) {
+            Inst *value = operand(user, i);
+            if (value && value->parent && value->parent->op == SpvOpLabel &&
+                value->parent != block && inst_effect(value) == EFFECT_NONE &&
+                is_speculable(value) && is_used_only_in(value, block))
+                inst_move(value, block, block->first);
+        }
+}
+
 void write_fault_records(Lowering *lowering) {
     Inst *report = lowering->fault_state.report;
+    if (report && lowering->tiling.copies > 1) {
+        simplify(lowering->module, lowering->function);
+        EACH_USE (use, report)
+            sink_report(use->user);
+    }
     while (report && report->uses) {
         Inst *store = report->uses->user, *words[REPORT_WORDS];
         Builder builder = builder_before(lowering->module, store);
