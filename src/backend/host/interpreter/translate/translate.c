@@ -3,8 +3,8 @@
 #include "spirv/analysis/kernel_stats.h"
 #include "spirv/analysis/values.h"
 
-// Workgroups below this size are run several at a time, if their threads do not cooperate.
-enum { SMALL_WORKGROUP = 64 };
+// Workgroups up to this size are run several at a time, if their threads do not cooperate.
+enum { SMALL_WORKGROUP = 128 };
 
 void translate_instruction(Translator *t, Inst *inst) {
     Value *result = &t->values[inst->id];
@@ -54,7 +54,7 @@ static void survey(Translator *t) {
                 find_spinning_loops(t, block);
         }
     t->cooperates |= code->uses_subgroups || t->watching;
-    code->mixes_groups = !t->cooperates && code->workgroup_threads < SMALL_WORKGROUP;
+    code->mixes_groups = !t->cooperates && code->workgroup_threads <= SMALL_WORKGROUP;
     t->varying_flags = DEPENDS_LOCAL | (code->mixes_groups ? DEPENDS_GROUP : 0);
 }
 
