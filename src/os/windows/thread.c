@@ -67,7 +67,7 @@ void thread_join(Thread *thread) {
 }
 
 size_t thread_stack_left(void) {
-    MEMORY_BASIC_INFORMATION stack;
+    MEMORY_BASIC_INFORMATION stack = {0};
     return VirtualQuery(&stack, &stack, sizeof stack)
                ? (uintptr_t)&stack - (uintptr_t)stack.AllocationBase
                : 0;
