@@ -109,13 +109,17 @@ check_aarch64() {
 
 check_bare() {
     install_missing debootstrap
-    local root=$work/bare
-    build "$work/release" -DSHOAL_EXAMPLES=OFF -DSHOAL_COMMAND=OFF
-    [[ -d $root ]] || debootstrap --variant=minbase bookworm "$root" >/dev/null
-    cp -a "$work"/release/libshoal.so* "$root/usr/lib"
-    awk '/^```/ && inside { exit } inside; /^```c$/ { inside = 1 }' README.md |
-        cc -x c - -Iinclude -L"$work/release" -lshoal -o "$root/first"
-    chroot "$root" env -i PATH=/usr/bin sh -c '! command -v cc && /first' | grep -x '11 22 33 44'
+    local root=$work/bare folder=$work/release
+    build "$folder" -DSHOAL_EXAMPLES=OFF
+    [[ -d $root ]] ||
+        debootstrap --variant=minbase --include=libpng16-16,libcjson1 bookworm "$root" >/dev/null
+    cp -a "$folder"/libshoal.so* "$root/usr/lib"
+    cp "$folder/shoal" "$root/usr/bin"
+    awk '/^```$/ { inside = 0 } inside; /^```wgsl file=square.wgsl$/ { inside = 1 }' README.md \
+        >"$root/square.wgsl"
+    chroot "$root" env -i PATH=/usr/bin sh -c \
+        '! command -v cc && shoal run square.wgsl --threads 4 --set scale=10 --out y=- | xargs' |
+        grep -x '0 10 40 90'
 }
 
 check_glslang() {

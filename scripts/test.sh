@@ -33,5 +33,10 @@ export LSAN_OPTIONS=suppressions=$PWD/tests/driver_leaks.txt:print_suppressions=
 export ASAN_OPTIONS=intercept_tls_get_addr=0
 export UBSAN_OPTIONS=print_stacktrace=1
 
+# Left to itself, the CPU device interprets kernels as small as these.
+say "Testing the CPU device's compiled tier"
+SHOAL_HOST_TIER=compiled SHOAL_TEST_DEVICE=host ctest --test-dir "$folder" -j "$JOBS" --timeout 600 \
+    --output-on-failure --no-tests=error -L device -E 'cuda|opencl|opengl|vulkan|host_|^random$'
+
 say "Testing"
 ctest --test-dir "$folder" -j "$JOBS" --timeout 600 --output-on-failure --no-tests=error

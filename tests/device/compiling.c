@@ -150,7 +150,9 @@ TEST(the_disk_cache_never_gives_a_wrong_kernel) {
     // With the SPIR-V there is the driver's binary, unless the driver gives out none.
     bool keeps_binaries = each_file(cache, NULL) == 2;
     assert_true(keeps_binaries || may_lack_binaries());
-    assert_int_equal(run_afresh(path, cache, 5), !keeps_binaries);
+    // The CPU device translates for its interpreter each time, whatever machine code it has kept.
+    assert_int_equal(run_afresh(path, cache, 5),
+                     !keeps_binaries || test_info()->backend == SHOAL_BACKEND_HOST);
     each_file(cache, cut_short);
     assert_int_equal(run_afresh(path, cache, 5), 1);
     each_file(cache, alter);
