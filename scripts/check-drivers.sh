@@ -63,8 +63,9 @@ for name; do
     say "Testing on $name"
     (
         "use_$name" &&
+            others=$([[ $SHOAL_TEST_DEVICE == opencl ]] || echo '|^opencl_c|^emit_') &&
             "$work/build/shoal" devices --test --device "$SHOAL_TEST_DEVICE" &&
-            ctest --test-dir "$work/build" -L device -R "${SUITES:-.}" -E '^(host|cuda)_' \
+            ctest --test-dir "$work/build" -L device -R "${SUITES:-.}" -E "^host_|^cuda_$others" \
                 -j "$JOBS" --timeout 900 --output-on-failure --no-tests=error
     ) || failed+=("$name")
 done

@@ -22,16 +22,16 @@ typedef struct Adapter {
     uint32_t max_uniform_binding;
     uint32_t max_uniform_blocks; // besides info.max_bindings; 0 where they count among those
     bool watchdog;               // the system resets the GPU if one submission runs for long
-    bool has_readback;       // MEMORY_HOST is not cached, so the host reads from MEMORY_READBACK
-    bool holds_commands;     // nothing starts before submit, so the core batches and flushes
-    bool binds_host;         // kernels can bind MEMORY_HOST
-    bool copies_host;        // it does that by copying all of a binding there and back
-    bool unified;            // MEMORY_DEVICE is mapped, cached and coherent too
-    bool wraps_host;         // memory_wrap takes host pointers, at no cost for their size
-    bool indirect_dispatch;  // a dispatch can take its groups from memory
-    bool binds_log_as_image; // see Program
-    bool finds_races;        // it can run a variant with `races`
-    bool whole_allocations;  // binding at an offset is slow, so the core does not sub-allocate
+    bool has_readback;      // MEMORY_HOST is not cached, so the host reads from MEMORY_READBACK
+    bool holds_commands;    // nothing starts before submit, so the core batches and flushes
+    bool binds_host;        // kernels can bind MEMORY_HOST
+    bool copies_host;       // it does that by copying all of a binding there and back
+    bool unified;           // MEMORY_DEVICE is mapped, cached and coherent too
+    bool wraps_host;        // memory_wrap takes host pointers, at no cost for their size
+    bool indirect_dispatch; // a dispatch can take its groups from memory
+    bool binds_log_as_image, binds_block_as_uniform; // see Program
+    bool finds_races;                                // it can run a variant with `races`
+    bool whole_allocations; // binding at an offset is slow, so the core does not sub-allocate
     // memory_create and pipeline_create wait for work in flight. So the core waits for that first,
     // where it can be interrupted and holds no lock.
     bool blocks_when_busy;
@@ -109,8 +109,9 @@ typedef struct Program {
     const Signature *signature;
     const Variant *variant;
     const ParamVariant *params;
-    // The kernel's own arrays take every binding, so its fault slot is to be a texel buffer.
-    bool log_is_image;
+    // Where the kernel's own arrays leave too few storage bindings, its fault slot is to be a texel
+    // buffer, and then the slot of its launch block a uniform buffer.
+    bool log_is_image, block_is_uniform;
     // Set by translate, which need not call the driver. The core's cache is keyed on `code`,
     // `symbol`, the options and the adapter.
     Bytes code;

@@ -153,7 +153,7 @@ TEST(sixteen_and_thirty_arrays) {
     check_many_arrays(30);
 }
 
-// Uniform blocks have a limit of their own, and the log of faults needs no binding.
+// Uniform blocks have a limit of their own, and what Shoal adds to a kernel needs no binding.
 TEST(as_many_arrays_as_the_device_binds) {
     enum { MOST = 40, TABLE = 512 };
     uint32_t count = test_info()->max_bindings < MOST ? test_info()->max_bindings : MOST;
@@ -161,8 +161,8 @@ TEST(as_many_arrays_as_the_device_binds) {
     shoal_arg *args = TEST_ARRAY(shoal_arg, count + 1);
     uint32_t *table = test_random_words(TABLE), *results = TEST_ARRAY(uint32_t, count);
     for (uint32_t i = 0; i < count; i++) {
-        end += sprintf(end, "@group(0) @binding(%u) var<storage, read_write> a%u: array<u32, 1>;\n",
-                       i, i);
+        end += sprintf(end, "@group(0) @binding(%u) var<storage, read_write> a%u: array<u32>;\n", i,
+                       i);
         args[i] = SHOAL_OUT(&results[i], 1);
     }
     args[count] = SHOAL_IN(table, TABLE);

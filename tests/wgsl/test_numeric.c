@@ -112,6 +112,9 @@ static Expected expect(const Kind *kind, const Operation *operation, unsigned nu
     expected.error = ulps * epsilon(kind) * fmax(fabs(result), t->scale);
     if (fabs(result) < smallest(kind))
         expected.error += smallest(kind) * (result != 0);
+    // A device may flush the terms of a sum to zero too, where they are denormal.
+    if (t->scale > 0 && t->scale < 4 * smallest(kind))
+        expected.error += 2 * smallest(kind);
     if (!(fabs(result) <= largest(kind))) {
         t->undefined = t->refused = true;
         t->unsure |= fabs(result) < largest(kind) * (1 + epsilon(kind));

@@ -198,6 +198,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
         .max_uniform_binding = limits->maxUniformBufferRange,
         .max_uniform_blocks = limits->maxPerStageDescriptorUniformBuffers,
         .binds_log_as_image = true,
+        .binds_block_as_uniform = true,
         .has_readback = abilities->has_readback,
         .holds_commands = true,
         .binds_host = true,

@@ -10,6 +10,8 @@
 
 #define ENTRY_NAME "main"
 
+enum { VENDOR_SWIFTSHADER = 0x1ae0 };
+
 // What is needed only while a pipeline is made.
 typedef struct Compilation {
     VulkanDevice *device;
@@ -20,6 +22,17 @@ typedef struct Compilation {
     VkPipelineCache cache;
 } Compilation;
 
+// If its layout is not one that a uniform may have, the check of features then says so.
+static void make_block_uniform(Module *module, uint32_t slot) {
+    EACH_CHILD (global, module->globals) {
+        const Decoration *binding = find_decoration(global, NO_MEMBER, SpvDecorationBinding);
+        if (binding && binding->value == slot) {
+            pointer_set_storage(module, global, SpvStorageClassUniform);
+            return;
+        }
+    }
+}
+
 void vulkan_translate(Arena *arena, void *state, Program *program) {
     const VulkanDevice *device = state;
     program->module->entries.items[0]->name = ENTRY_NAME;
@@ -28,6 +41,10 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     split_aggregate_copies(program->module, function);
     simplify_indices(program->module, function);
     simplify_odd_integers(program->module, function);
+    if (device && device->abilities.properties.properties.vendorID == VENDOR_SWIFTSHADER)
+        keep_values_of_loops(program->module, function);
+    if (program->block_is_uniform)
+        make_block_uniform(program->module, program->lowered->block_slot);
     if (program->log_is_image)
         make_log_an_image(program->module, program->lowered->fault_slot,
                           program->lowered->fault_slot);
@@ -53,7 +70,8 @@ static shoal_status create_layout(VulkanDevice *device, const Program *program,
     const Lowered *lowered = program->lowered;
     VkDescriptorSetLayoutBinding bindings[MAX_SLOTS];
     for (uint32_t i = 0; i < lowered->slot_count; i++) {
-        bool uniform = lowered->slots[i] == SLOT_UNIFORM;
+        bool uniform = lowered->slots[i] == SLOT_UNIFORM ||
+                       (program->block_is_uniform && i == lowered->block_slot);
         pipeline->types[i] =
             uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
         if (program->log_is_image && i == lowered->fault_slot)

@@ -44,7 +44,7 @@ Effort pacing_effort(Pace *pace, bool loops, uint64_t threads, const uint8_t *bl
 // A small trial run says little about the real one, so a measurement holds only for launches in
 // which no number has doubled.
 static bool is_known(const Effort *effort) {
-    bool grown = false;
+    uint8_t grown = 0; // not a bool, so that the loop becomes a few vector instructions
     for (size_t i = 0; i < COUNT_OF(effort->magnitudes.bits); i++)
         grown |= effort->magnitudes.bits[i] > effort->pace->covered.bits[i];
     return !grown;

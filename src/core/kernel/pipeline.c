@@ -107,13 +107,19 @@ static void fit_slots(Arena *arena, Pipeline *pipeline) {
     uint32_t bindings = lowered->slot_count - uniforms;
     bool image = lowered->fault_slot != NOWHERE && adapter->binds_log_as_image &&
                  bindings > adapter->info.max_bindings;
-    if (bindings - image > adapter->info.max_bindings)
+    bool uniform = lowered->block_slot != NOWHERE && adapter->binds_block_as_uniform &&
+                   bindings - image > adapter->info.max_bindings &&
+                   uniforms < adapter->max_uniform_blocks &&
+                   lowered->block_size <= adapter->max_uniform_binding;
+    bindings -= image + uniform;
+    if (bindings > adapter->info.max_bindings)
         arena_fail(arena, SHOAL_ERROR_LIMIT, "the kernel needs %u bindings, and %s has %u%s",
-                   bindings - image, device->label, adapter->info.max_bindings,
+                   bindings, device->label, adapter->info.max_bindings,
                    lowered->fault_slot == NOWHERE || pipeline->variant.lenient || image
                        ? "; merge some arrays, or choose another device"
                        : "; one reports faults, which a `lenient` launch does without");
     pipeline->program.log_is_image = image;
+    pipeline->program.block_is_uniform = uniform;
 }
 
 static void translate(Arena *scratch, void *state) {

@@ -11,6 +11,7 @@
 //                                       if (a loop of two rounds ran only one) report it;
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
+#include "spirv/passes/shader_forms.h"
 
 enum { MAX_LANES = 16 };
 
@@ -74,7 +75,7 @@ static bool loses_values(const Block *loop) {
 }
 
 // With an exit at its top, which is never taken, whatever leaves a loop must go through a phi.
-static void keep_values_of_loops(Module *module, Inst *function) {
+void keep_values_of_loops(Module *module, Inst *function) {
     Cfg cfg = find_cfg(module, function);
     InstList headers = {0};
     for (const Block *block = cfg.blocks; block < cfg.blocks + cfg.count; block++)
