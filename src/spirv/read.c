@@ -4,6 +4,7 @@
 #include "spirv/normalize.h"
 #include "spirv/opcodes.h"
 #include "spirv/prints.h"
+#include "spirv/refusals.h"
 
 #include <string.h>
 
@@ -37,11 +38,6 @@ static void require(const Reader *reader, bool sound) {
     if (!sound)
         arena_fail(reader->module->arena, SHOAL_ERROR_COMPILE,
                    "the SPIR-V is damaged at word %zu; compile it again", reader->start);
-}
-
-static _Noreturn void refuse(const Reader *reader, const char *what) {
-    arena_fail(reader->module->arena, SHOAL_ERROR_UNSUPPORTED,
-               "the kernel uses %s, which Shoal cannot run; write it without", what);
 }
 
 static bool more(const Reader *reader) {
@@ -291,8 +287,7 @@ static void place(Reader *reader, Inst *inst) {
 static const OpInfo *known_op(Reader *reader, SpvOp op) {
     const OpInfo *info = op_info(op);
     if (!info)
-        refuse(reader,
-               arena_format(reader->module->arena, "the SPIR-V instruction with opcode %u", op));
+        refuse_instruction(reader->module, op);
     return info;
 }
 
@@ -370,18 +365,6 @@ static void read_group_decoration(Reader *reader, bool of_members) {
 static void read_capability(Reader *reader) {
     uint32_t capability = take(reader);
     require(reader, capability <= UINT16_MAX && reader->module->capabilities.count < MAX_LISTED);
-    if (capability == SpvCapabilityKernel)
-        refuse(reader, "OpenCL's dialect of SPIR-V (give the OpenCL C source instead)");
-    if (capability == SpvCapabilityAddresses ||
-        capability == SpvCapabilityPhysicalStorageBufferAddresses)
-        refuse(reader, "physical addressing (buffer references), whose bounds cannot be checked");
-    if (capability == SpvCapabilityWorkgroupMemoryExplicitLayoutKHR ||
-        capability == SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR ||
-        capability == SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR)
-        refuse(reader, "shared blocks, which overlap in workgroup memory");
-    if (capability == SpvCapabilityComputeDerivativeGroupQuadsNV ||
-        capability == SpvCapabilityComputeDerivativeGroupLinearNV)
-        refuse(reader, "derivatives in a compute shader");
     // Dot products are expanded as they are read, so the device needs nothing for them.
     bool dot_product =
         capability >= SpvCapabilityDotProductInputAll && capability <= SpvCapabilityDotProduct;
@@ -415,7 +398,8 @@ static void read_import(Reader *reader) {
     else if (!strncmp(name, "NonSemantic.", strlen("NonSemantic.")) || strstr(name, "DebugInfo"))
         id->non_semantic = name;
     else
-        refuse(reader, arena_format(reader->module->arena, "the instruction set %s", name));
+        refuse_feature(reader->module->arena,
+                       arena_format(reader->module->arena, "the instruction set %s", name));
 }
 
 static void read_debugging(Reader *reader, SpvOp op, bool has_format) {
@@ -453,7 +437,7 @@ static void read_extended(Reader *reader) {
 
 static void read_memory_model(Reader *reader) {
     if (take(reader) != SpvAddressingModelLogical)
-        refuse(reader, "physical addressing");
+        refuse_feature(reader->module->arena, "physical addressing");
     if (take(reader) == SpvMemoryModelVulkan) {
         reader->module->memory_model = SpvMemoryModelVulkan;
         module_add_extension(reader->module, "SPV_KHR_vulkan_memory_model");
@@ -617,6 +601,7 @@ Module *module_read(Arena *arena, Bytes bytes) {
         arena_fail(arena, SHOAL_ERROR_COMPILE,
                    "this is not SPIR-V, or it is cut short; give the whole of a .spv file");
 
+    refuse_declared(arena, words, count);
     Reader reader = {module_new(arena), words, .bound = words[3]};
     require(&reader, reader.bound <= MAX_BOUND);
     reader.ids = NEW_ARRAY(arena, Id *, reader.bound);

@@ -248,6 +248,17 @@ TEST(refusals_name_what_is_lacking) {
         assert_fails(compile(cases[i][0], &compute), SHOAL_ERROR_UNSUPPORTED, cases[i][1]);
 }
 
+TEST(an_extension_that_cannot_be_had_is_explained) {
+    assert_fails(
+        compile("#version 450\n#extension GL_XY_cooperative_matrix : require\nvoid main() {}",
+                &compute),
+        SHOAL_ERROR_COMPILE, "adds cooperative matrices, which Shoal cannot run");
+    shoal_status status = compile(
+        "#version 450\n#extension GL_EXT_integer_dot_product : require\nvoid main() {}", &compute);
+    if (status) // a glslang that is new enough takes it
+        assert_fails(status, SHOAL_ERROR_COMPILE, "needs glslang 15.2 or later");
+}
+
 // glslang recurses for each term, deeper than a thread's usual stack allows.
 TEST(a_very_long_expression) {
     enum { TERMS = 20000 };
@@ -309,4 +320,4 @@ TEST(threads_compile_at_once) {
 SUITE(CASE(threads_compile_at_once), CASE(opengl_dialect), CASE(vulkan_dialect), CASE(attributes),
       CASE(every_vertex_version), CASE(text_as_people_save_it), CASE(macros_and_includes),
       CASE(errors_point_at_the_cause), CASE(refusals_name_what_is_lacking),
-      CASE(a_very_long_expression), SPIRV_CASES)
+      CASE(an_extension_that_cannot_be_had_is_explained), CASE(a_very_long_expression), SPIRV_CASES)

@@ -2,7 +2,9 @@
 
 #include "lang/glsl/glslang.h"
 #include "lang/scan.h"
+#include "spirv/refusals.h"
 
+#include <glslang/build_info.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,6 +73,36 @@ static size_t end_of(const Source *source) {
     return end;
 }
 
+// Says why glslang does not know an extension, where that is known.
+static void explain_extension(Arena *arena, const Source *source, size_t offset, const char *name) {
+    // From glslang's list of changes.
+    static const struct {
+        const char *name, *version;
+    } added[] = {
+        {"GL_EXT_texture_shadow_lod", "13.1"},
+        {"GL_EXT_control_flow_attributes2", "14.1"},
+        {"GL_EXT_expect_assume", "14.1"},
+        {"GL_EXT_maximal_reconvergence", "14.1"},
+        {"GL_EXT_shader_quad_control", "14.1"},
+        {"GL_ARB_shading_language_include", "14.1"},
+        {"GL_EXT_integer_dot_product", "15.2"},
+        {"GL_EXT_nontemporal_keyword", "15.2"},
+        {"GL_EXT_texture_offset_non_const", "15.2"},
+        {"GL_EXT_shader_64bit_indexing", "16.1"},
+        {"GL_EXT_uniform_buffer_unsized_array", "16.1"},
+    };
+    if (refused_extension(name))
+        source_fail(arena, source, offset,
+                    "%s adds %s, which Shoal cannot run; write the kernel without", name,
+                    refused_extension(name));
+    for (size_t i = 0; i < COUNT_OF(added); i++)
+        if (!strcmp(name, added[i].name))
+            source_fail(arena, source, offset,
+                        "%s needs glslang %s or later, and this Shoal was built with %d.%d; build "
+                        "it with a newer one, or give it SPIR-V from one",
+                        name, added[i].version, GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR);
+}
+
 static _Noreturn void fail_in_file(Arena *arena, const GlslFile *file, size_t line,
                                    const char *message) {
     const Source *source = &file->source;
@@ -86,6 +118,9 @@ static _Noreturn void fail_in_file(Arena *arena, const GlslFile *file, size_t li
     message = tidy(arena, message, false);
     if (!strcmp(message, "memory exhausted")) // of the parser's own stack
         message = "this is nested too deeply; split it up";
+    const char *extension = after(message, "extension not supported: ");
+    if (extension)
+        explain_extension(arena, source, offset, extension);
     const char *header = after(message, "for header name: ");
     if (header)
         source_fail(arena, source, offset,

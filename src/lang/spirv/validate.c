@@ -1,6 +1,6 @@
 #include "lang/spirv/validate.h"
 
-#include "spirv/module.h"
+#include "spirv/refusals.h"
 
 #include <spirv-tools/libspirv.h>
 #include <string.h>
@@ -45,6 +45,7 @@ void spirv_validate(Arena *arena, const char *name, Bytes words) {
     spv_result_t result = SPV_SUCCESS;
     spv_diagnostic diagnostic = NULL;
     uint32_t *copy = spirv_host_words(arena, words);
+    refuse_declared(arena, copy, words.size / 4);
     hide_source_language(copy, words.size / 4);
     if (!validate(copy, words.size / 4, &result, &diagnostic))
         arena_unwind(arena, FAIL_NO_MEMORY());

@@ -1,0 +1,119 @@
+#include "spirv/refusals.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define BUFFER_REFERENCES "physical addressing (buffer references), whose bounds cannot be checked"
+
+void refuse_feature(Arena *arena, const char *what) {
+    arena_fail(arena, SHOAL_ERROR_UNSUPPORTED,
+               "the kernel uses %s, which Shoal cannot run; write it without", what);
+}
+
+const char *refused_extension(const char *name) {
+    // Vendors' forms of an extension, and its forms in the two languages, share these words.
+    static const struct {
+        const char *words, *what;
+    } refused[] = {
+        {"_cooperative_matrix", "cooperative matrices"},
+        {"_cooperative_vector", "cooperative vectors"},
+        {"_bfloat16", "bfloat16 numbers"},
+        {"_float8", "8-bit floats (fp8)"},
+        {"_float_e4m3", "8-bit floats (fp8)"},
+        {"_float_e5m2", "8-bit floats (fp8)"},
+        {"_float_e2m1", "4-bit floats (fp4)"},
+        {"_microscaling_types", "4-bit or 6-bit floats (fp4, fp6)"},
+        {"_long_vector", "vectors of more than four components"},
+        {"_untyped_pointers", "untyped pointers"},
+        {"_ray_query", "ray queries"},
+        {"_shader_clock", "the device's clock"},
+        {"_subgroup_rotate", "subgroup rotations"},
+        {"_compute_shader_derivatives", "derivatives in a compute shader"},
+    };
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        if (strstr(name, refused[i].words))
+            return refused[i].what;
+    return NULL;
+}
+
+// Google's extensions only annotate, and two of AMD's only allow what is now standard.
+static bool is_for_one_vendor(const char *name) {
+    static const char *const common[] = {"SPV_KHR_", "SPV_EXT_", "SPV_GOOGLE_",
+                                         "SPV_AMD_gpu_shader_"};
+    for (size_t i = 0; i < COUNT_OF(common); i++)
+        if (!strncmp(name, common[i], strlen(common[i])))
+            return false;
+    return true;
+}
+
+static void check_extension(Arena *arena, const uint32_t *words, size_t count) {
+    char *name = arena_alloc(arena, count + 1, 4);
+    for (size_t i = 0; i < count * 4; i++)
+        name[i] = (char)(words[i / 4] >> i % 4 * 8);
+    const char *what = refused_extension(name);
+    if (what || is_for_one_vendor(name))
+        refuse_feature(arena, arena_format(arena, "%s (%.100s)",
+                                           what ? what : "one vendor's extension", name));
+}
+
+static const char *refused_capability(uint32_t capability) {
+    switch (capability) {
+    case SpvCapabilityKernel:
+        return "OpenCL's dialect of SPIR-V (give the OpenCL C source instead)";
+    case SpvCapabilityAddresses:
+    case SpvCapabilityPhysicalStorageBufferAddresses:
+        return BUFFER_REFERENCES;
+    case SpvCapabilityWorkgroupMemoryExplicitLayoutKHR:
+    case SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR:
+    case SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR:
+        return "shared blocks, which overlap in workgroup memory";
+    case SpvCapabilityComputeDerivativeGroupQuadsNV:
+    case SpvCapabilityComputeDerivativeGroupLinearNV:
+        return "derivatives in a compute shader";
+    default:
+        return NULL;
+    }
+}
+
+void refuse_declared(Arena *arena, const uint32_t *words, size_t count) {
+    enum { HEADER_WORDS = 5 };
+    for (size_t at = HEADER_WORDS, size; at < count; at += size) {
+        uint32_t op = words[at] & SpvOpCodeMask;
+        size = words[at] >> SpvWordCountShift;
+        if (size < 2 || size > count - at || (op != SpvOpCapability && op != SpvOpExtension))
+            return;
+        if (op == SpvOpExtension)
+            check_extension(arena, words + at + 1, size - 1);
+        else if (refused_capability(words[at + 1]))
+            refuse_feature(arena, refused_capability(words[at + 1]));
+    }
+}
+
+void refuse_instruction(const Module *module, SpvOp op) {
+    static const struct {
+        SpvOp first, last;
+        const char *what;
+    } refused[] = {
+        {SpvOpPtrEqual, SpvOpPtrDiff, "variable pointers (it compares or subtracts pointers)"},
+        {SpvOpTypeForwardPointer, SpvOpTypeForwardPointer, BUFFER_REFERENCES},
+        {SpvOpConvertPtrToU, SpvOpConvertUToPtr, BUFFER_REFERENCES},
+        {SpvOpImageSparseSampleImplicitLod, SpvOpImageSparseTexelsResident, "sparse textures"},
+        {SpvOpImageSparseRead, SpvOpImageSparseRead, "sparse textures"},
+        {SpvOpSubgroupBallotKHR, SpvOpSubgroupReadInvocationKHR,
+         "the vote and ballot functions that came before GL_KHR_shader_subgroup"},
+        {SpvOpTerminateInvocation, SpvOpTerminateInvocation, "a fragment shader's discard"},
+        {SpvOpDemoteToHelperInvocation, SpvOpIsHelperInvocationEXT, "a fragment shader's demote"},
+    };
+    Arena *arena = module->arena;
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        if (op >= refused[i].first && op <= refused[i].last)
+            refuse_feature(arena, refused[i].what);
+    // All else that is valid for Vulkan comes from an extension, which the module must declare.
+    Text names = text_new(arena);
+    for (uint32_t i = 0; i < module->extensions.count; i++)
+        text_format(&names, "%s%.100s", i ? " or " : "", module->extensions.items[i]);
+    refuse_feature(arena,
+                   arena_format(arena, "an instruction of %s",
+                                names.size ? names.data : "a stage other than compute or vertex"));
+}
