@@ -14,9 +14,10 @@ typedef struct Format {
     [SpvImageFormatRgba##suffix] = {type, 4}
 
 static const Format formats[] = {
-    FORMATS(32f, SHOAL_TYPE_F32),   FORMATS(16f, SHOAL_TYPE_F16), FORMATS(8, SHOAL_TYPE_U8),
-    FORMATS(8Snorm, SHOAL_TYPE_I8), FORMATS(32i, SHOAL_TYPE_I32), FORMATS(8i, SHOAL_TYPE_I8),
-    FORMATS(32ui, SHOAL_TYPE_U32),  FORMATS(8ui, SHOAL_TYPE_U8),
+    FORMATS(32f, SHOAL_TYPE_F32),     FORMATS(16f, SHOAL_TYPE_F16),  FORMATS(8, SHOAL_TYPE_U8),
+    FORMATS(8Snorm, SHOAL_TYPE_I8),   FORMATS(32i, SHOAL_TYPE_I32),  FORMATS(8i, SHOAL_TYPE_I8),
+    FORMATS(32ui, SHOAL_TYPE_U32),    FORMATS(8ui, SHOAL_TYPE_U8),   FORMATS(16, SHOAL_TYPE_U16),
+    FORMATS(16Snorm, SHOAL_TYPE_I16), FORMATS(16ui, SHOAL_TYPE_U16), FORMATS(16i, SHOAL_TYPE_I16),
 };
 
 static const char *unsupported_kind(const Inst *image, Format format) {
@@ -31,7 +32,7 @@ static const char *unsupported_kind(const Inst *image, Format format) {
         return "multisampled; use a 2-D array with a layer for each sample";
     if ((literal(image, IMAGE_FORMAT) != SpvImageFormatUnknown && !format.channels) ||
         literal(operand(image, IMAGE_SCALAR), 0) != 32)
-        return "in a format that Shoal lacks; use channels of 8 bits, f16, f32 or 32-bit integers";
+        return "in a format that Shoal lacks; use channels of 8, 16 or 32 bits";
     return NULL;
 }
 

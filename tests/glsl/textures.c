@@ -391,7 +391,7 @@ TEST(only_a_launch_that_uses_an_unsupported_texture_is_refused) {
         {"texture_cube<f32>", "'odd' is a cube map", 6},
         {"texture_depth_2d", "'odd' is a depth"},
         {"texture_multisampled_2d<f32>", "'odd' is multisampled"},
-        {"texture_storage_2d<rgba16uint, write>", "'odd' is in a format"},
+        {"texture_storage_2d<rg11b10ufloat, write>", "'odd' is in a format"},
         {"texture_storage_2d<rgb10a2unorm, read>", "'odd' is in a format"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

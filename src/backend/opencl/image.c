@@ -14,6 +14,10 @@ static shoal_status choose_channel_type(shoal_type stored, shoal_type texel,
         {SHOAL_TYPE_U8, SHOAL_TYPE_U32, CL_UNSIGNED_INT8},
         {SHOAL_TYPE_I8, SHOAL_TYPE_F32, CL_SNORM_INT8},
         {SHOAL_TYPE_I8, SHOAL_TYPE_I32, CL_SIGNED_INT8},
+        {SHOAL_TYPE_U16, SHOAL_TYPE_F32, CL_UNORM_INT16},
+        {SHOAL_TYPE_U16, SHOAL_TYPE_U32, CL_UNSIGNED_INT16},
+        {SHOAL_TYPE_I16, SHOAL_TYPE_F32, CL_SNORM_INT16},
+        {SHOAL_TYPE_I16, SHOAL_TYPE_I32, CL_SIGNED_INT16},
         {SHOAL_TYPE_F16, SHOAL_TYPE_F32, CL_HALF_FLOAT},
         {SHOAL_TYPE_F32, SHOAL_TYPE_F32, CL_FLOAT},
         {SHOAL_TYPE_I32, SHOAL_TYPE_I32, CL_SIGNED_INT32},
@@ -28,8 +32,9 @@ static shoal_status choose_channel_type(shoal_type stored, shoal_type texel,
     }
     if (matches > 1)
         return FAIL(SHOAL_ERROR_ARGUMENT,
-                    "cannot tell whether the kernel takes a texture of bytes as floats or as "
-                    "integers; call read_image or write_image on it in the kernel's own body");
+                    "cannot tell whether the kernel takes a texture of %s as floats or as "
+                    "integers; call read_image or write_image on it in the kernel's own body",
+                    shoal_type_name(stored));
     if (!matches)
         return FAIL(SHOAL_ERROR_ARGUMENT,
                     "the kernel takes texels of %s, which a texture of %s cannot give",

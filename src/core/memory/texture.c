@@ -28,13 +28,12 @@ static shoal_status read_shape(const shoal_texture_options *options, TextureShap
     if (shape->layered)
         shape->extent[shape->dimensions] = options->layers;
     shoal_type type = shape->type;
-    bool known = type == SHOAL_TYPE_U8 || type == SHOAL_TYPE_I8 || type == SHOAL_TYPE_F16 ||
-                 type == SHOAL_TYPE_F32 || type == SHOAL_TYPE_I32 || type == SHOAL_TYPE_U32;
+    bool known = type > SHOAL_TYPE_BOOL && type <= SHOAL_TYPE_F64 && shoal_type_size(type) <= 4;
     if (!known || shape->channels > 4)
-        return FAIL(SHOAL_ERROR_USAGE,
-                    "a texture has 1 to 4 channels of u8, i8, f16, f32, i32 or "
-                    "u32, not %u of %s",
-                    shape->channels, shoal_type_name(type));
+        return FAIL(
+            SHOAL_ERROR_USAGE,
+            "a texture has 1 to 4 channels of u8, i8, u16, i16, u32, i32, f16 or f32, not %u of %s",
+            shape->channels, shoal_type_name(type));
     if (volume(shape->extent, shape->channels) > INT32_MAX)
         return FAIL(SHOAL_ERROR_LIMIT, "a texture holds fewer than 2^31 numbers; use a buffer");
     return check_sampling(shape->sampling);

@@ -1,5 +1,7 @@
 #include "spirv/passes/texels.h"
 
+#include "spirv/layout.h"
+
 // One axis of a sample: the texels on each side of it, and the weight of the second.
 typedef struct Axis {
     Texel sides[2];
@@ -73,44 +75,48 @@ Texel texel_at(Builder *builder, const Texture *texture, Inst *coordinates, Inst
     return texel;
 }
 
-// The largest value of a channel that is a byte, else 0.
-static int byte_limit(const Texture *texture) {
+// The largest value of a channel that is an integer of 8 or 16 bits, else 0.
+static int narrow_limit(const Texture *texture) {
     shoal_type type = texture->texels.type;
-    return type == SHOAL_TYPE_U8 ? UINT8_MAX : type == SHOAL_TYPE_I8 ? INT8_MAX : 0;
+    int bits = 8 * (int)shoal_type_size(type);
+    return scalar_is_real(type) || bits > 16 ? 0 : (1 << (bits - scalar_is_signed(type))) - 1;
 }
 
 static Inst *from_stored(Builder *builder, const Texture *texture, Inst *channel, bool present) {
-    int limit = byte_limit(texture);
+    int limit = narrow_limit(texture);
     Inst *value = build_convert(builder, texture->scalar, channel);
     if (!present || !limit || value->type->op != SpvOpTypeFloat)
         return value;
     // The first product is exact, so the sum is the quotient, correctly rounded, with no division.
-    double coarse = (limit + 2.0) / ((limit + 1) * (limit + 1));
+    double coarse =
+        limit > UINT8_MAX ? 1.0 / (limit + 1) : (limit + 2.0) / ((limit + 1) * (limit + 1));
     Inst *most = combine(builder, SpvOpFMul, value, real(builder, coarse));
     Inst *rest = combine(builder, SpvOpFMul, value, real(builder, 1.0 / limit - coarse));
     value = combine(builder, SpvOpFAdd, most, rest);
-    return limit == INT8_MAX ? apply(builder, GLSLstd450FMax, INSTS(value, real(builder, -1)))
-                             : value;
+    return scalar_is_signed(texture->texels.type)
+               ? apply(builder, GLSLstd450FMax, INSTS(value, real(builder, -1)))
+               : value;
 }
 
 static Inst *to_stored(Builder *builder, const Texture *texture, Inst *value) {
     Module *module = builder->module;
     Inst *type = packed_scalar(module, &texture->texels);
-    int limit = byte_limit(texture);
+    int limit = narrow_limit(texture);
+    bool is_signed = scalar_is_signed(texture->texels.type);
     if (limit && value->type->op == SpvOpTypeFloat) {
-        value = clamp_real(builder, value, limit == INT8_MAX ? -1 : 0, 1);
+        value = clamp_real(builder, value, is_signed ? -1 : 0, 1);
         value = combine(builder, SpvOpFMul, value, real(builder, limit));
         // This sum's low bits are the nearest integer, at less cost than a rounding and a
         // conversion.
         return build_cast(builder, type,
                           combine(builder, SpvOpFAdd, value, real(builder, 3 << 22)));
     }
-    if (limit == UINT8_MAX) {
-        value = apply(builder, GLSLstd450UMin, INSTS(value, constant_u32(module, UINT8_MAX)));
+    if (limit && !is_signed) {
+        value = apply(builder, GLSLstd450UMin, INSTS(value, constant_u32(module, limit)));
     } else if (limit) {
         value = apply(builder, GLSLstd450SClamp,
-                      INSTS(value, constant_bits(module, type, (uint32_t)INT8_MIN),
-                            constant_bits(module, type, INT8_MAX)));
+                      INSTS(value, constant_bits(module, type, ~(uint32_t)limit),
+                            constant_bits(module, type, limit)));
     }
     return build_convert(builder, type, value);
 }

@@ -51,13 +51,16 @@ static Packed make_buffer(const TextureRewriter *rewriter, const Param *param,
     shoal_type seen = info->layout->type;
     shoal_type type = variant->type ? variant->type : info->format_type ? info->format_type : seen;
     uint32_t channels = variant->channels ? variant->channels : info->format_channels;
-    bool is_byte = type == SHOAL_TYPE_U8 || type == SHOAL_TYPE_I8;
-    shoal_type byte = seen == SHOAL_TYPE_I32 ? SHOAL_TYPE_I8 : SHOAL_TYPE_U8;
-    if (scalar_is_real(seen) ? !scalar_is_real(type) && !is_byte : type != seen && type != byte)
+    bool fits = scalar_is_real(seen)
+                    ? scalar_is_real(type) || shoal_type_size(type) < 4
+                    : !scalar_is_real(type) && scalar_is_signed(type) == scalar_is_signed(seen);
+    if (!fits)
         arena_fail(module->arena, SHOAL_ERROR_ARGUMENT,
-                   "the kernel sees the texture '%s' as %s, but it holds %s; make it %s or %s",
+                   "the kernel sees the texture '%s' as %s, but it holds %s; make it %s, %s",
                    info->name, shoal_type_name(seen), shoal_type_name(type), shoal_type_name(seen),
-                   scalar_is_real(seen) ? "f16, u8 or i8" : shoal_type_name(byte));
+                   scalar_is_real(seen)     ? "f16, u16, i16, u8 or i8"
+                   : scalar_is_signed(seen) ? "i16 or i8"
+                                            : "u16 or u8");
     Packed packed = packed_new(module, rewriter->target, type, channels ? channels : 4, info->name);
     static const SpvDecoration kept[] = {SpvDecorationCoherent, SpvDecorationVolatile};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
