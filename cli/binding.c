@@ -112,6 +112,30 @@ static shoal_arg pass_bytes(Binding *binding, shoal_arg_kind kind, Bytes bytes) 
     return array_argument(kind, binding->name, &raw);
 }
 
+static bool is_written(const Binding *binding) {
+    const shoal_param *param = binding->param;
+    bool written = binding->given[ROLE_OUT] || param->written;
+    for (const shoal_param *view = param->next_view; view && view != param; view = view->next_view)
+        written |= view->written;
+    return written;
+}
+
+// Moves to the first view of the binding's buffer that the array fits, if there is one.
+static void choose_view(Binding *binding, shoal_arg *arg) {
+    const shoal_param *view = binding->param;
+    shoal_arg trial = *arg;
+    while (shoal_kernel_match(binding->kernel, &trial, &(shoal_match){sizeof(shoal_match)})) {
+        view = view->next_view;
+        if (view == binding->param)
+            return;
+        trial.name = view->name;
+    }
+    *arg = trial;
+    binding->name = trial.name;
+    binding->param = view;
+    binding->layout = view->layout;
+}
+
 static shoal_arg load_zeros(Binding *binding, Shape threads) {
     const shoal_layout *layout = binding->layout;
     uint64_t declared = layout->kind == SHOAL_LAYOUT_ARRAY ? layout->count : 1;
@@ -120,7 +144,7 @@ static shoal_arg load_zeros(Binding *binding, Shape threads) {
         fail("%s is one %s, not an array; leave out its --size", binding->name, layout->name);
     if (!is_saved_as_array(binding)) {
         uint64_t size = size_in_kernel(layout, shape_count(shape));
-        bool written = binding->given[ROLE_OUT] || binding->param->written;
+        bool written = is_written(binding);
         return pass_bytes(binding, written ? SHOAL_ARG_OUT : SHOAL_ARG_IN,
                           (Bytes){allocate(size, 1), size});
     }
@@ -177,13 +201,15 @@ static shoal_arg load_array(Binding *binding, Shape threads) {
     if (!path)
         return load_zeros(binding, threads);
     bool is_raw = has_file(binding, ROLE_IN, FILE_BIN);
-    bool written = binding->given[ROLE_OUT] || binding->param->written;
+    bool written = is_written(binding);
     Array input = is_raw ? raw_array(file_load(path, written))
                   : has_file(binding, ROLE_IN, FILE_PNG)
                       ? load_picture(binding, binding->layout, path)
                       : load_npy(path, written);
     shoal_arg_kind kind = is_value(binding) ? SHOAL_ARG_VALUE : SHOAL_ARG_IN;
     shoal_arg arg = array_argument(kind, binding->name, &input);
+    if (binding->param->next_view && binding->layout == binding->param->layout)
+        choose_view(binding, &arg);
     shoal_match match = {sizeof match};
     if (shoal_kernel_match(binding->kernel, &arg, &match)) {
         Dtype records = result_form(binding->layout, SHAPE(1)).dtype;
@@ -232,7 +258,14 @@ static Array load_png_texels(Binding *binding, const char *path) {
                                               : param->layout->type;
     if (type == SHOAL_TYPE_I8 || (type == SHOAL_TYPE_U8 && param->layout->type == SHOAL_TYPE_I32))
         type = param->layout->type; // signed bytes cannot hold the samples
+    bool normalised = param->layout->type == SHOAL_TYPE_F32;
+    if (type == SHOAL_TYPE_I16 && normalised)
+        fail("%s cannot fill %s, which is signed; give it a .npy file of int16", path, param->name);
+    bool widens = type == SHOAL_TYPE_U16 && normalised && image.dtype.size == 1;
     image = image_convert(&image, type, declared ? param->format_channels : 4, path);
+    // White stays white.
+    for (uint64_t i = 0, count = widens ? shape_count(image.shape) : 0; i < count; i++)
+        ((uint16_t *)image.data)[i] *= UINT16_MAX / UINT8_MAX;
     if (texture_rank(param) == 1 && image.shape.extents[0] == 1)
         image.shape = (Shape){image.shape.extents + 1, 2};
     else if (texture_rank(param) != 2)

@@ -71,6 +71,11 @@ static const char *option_for(const shoal_param *param) {
     return format("--%s %s=FILE", param->written ? "out" : "in", param->name);
 }
 
+static bool are_views(const shoal_param *a, const shoal_param *b) {
+    return a->next_view && b->next_view && a->kind == b->kind && a->group == b->group &&
+           a->binding == b->binding;
+}
+
 // The options that would supply what the kernel needs and was not given.
 static const char *missing_options(const Run *run) {
     const char *text = "";
@@ -78,7 +83,7 @@ static const char *missing_options(const Run *run) {
         const shoal_param *param = run->info->params[i];
         bool missing = param->used && !param->optional && param->kind != SHOAL_PARAM_SAMPLER;
         for (size_t j = 0; j < run->count; j++)
-            missing &= run->bindings[j].param != param;
+            missing &= run->bindings[j].param != param && !are_views(run->bindings[j].param, param);
         if (missing)
             text = format("%s %s", text, option_for(param));
     }

@@ -556,6 +556,8 @@ typedef struct shoal_param {
     /* An OpenCL C or CUDA C++ pointer that is not const. Shoal cannot see its stores, so `written`
      * is false. */
     bool maybe_written;
+    /* Blocks that share a binding are views of one buffer, and form a ring. Otherwise NULL. */
+    const struct shoal_param *next_view;
 } shoal_param;
 
 typedef struct shoal_kernel_info {
@@ -768,8 +770,8 @@ typedef struct shoal_texture_options {
     shoal_device *device;
     uint32_t width, height, depth; /* 0 for a dimension that it lacks */
     uint32_t layers;               /* of a 1-D or 2-D array; else 0 */
-    /* U8, I8, F16, F32, I32 or U32; F32. Bytes read as 0..1 (or -1..1) where the kernel declares
-     * a texture of floats. */
+    /* Any number of up to 32 bits; F32. Narrow integers read as 0..1 (or -1..1) where the kernel
+     * declares a texture of floats. */
     shoal_type type;
     uint32_t channels; /* 1 to 4; 4 */
     uint32_t sampling; /* SHOAL_SAMPLE_ flags, used unless the launch gives a sampler */

@@ -118,11 +118,15 @@ static PyObject *describe_param(const void *item) {
     static const char *const kinds[] = {"storage",   "uniform", "value",   "constant",
                                         "attribute", "texture", "sampler", "local"};
     const shoal_param *param = *(const shoal_param *const *)item;
-    return Py_BuildValue("ssiiNNNNNINN", param->name, kinds[param->kind], param->group,
-                         param->binding, PyBool_FromLong(param->used), PyBool_FromLong(param->read),
-                         PyBool_FromLong(param->written), PyBool_FromLong(param->maybe_written),
-                         PyBool_FromLong(param->optional), param->dimensions,
-                         PyBool_FromLong(param->layered), describe_layout(param->layout));
+    bool maybe_written = param->maybe_written;
+    for (const shoal_param *view = param->next_view; view && view != param; view = view->next_view)
+        maybe_written |= view->written;
+    return Py_BuildValue(
+        "ssiiNNNNNINNNIi", param->name, kinds[param->kind], param->group, param->binding,
+        PyBool_FromLong(param->used), PyBool_FromLong(param->read), PyBool_FromLong(param->written),
+        PyBool_FromLong(maybe_written), PyBool_FromLong(param->optional), param->dimensions,
+        PyBool_FromLong(param->layered), describe_layout(param->layout),
+        PyBool_FromLong(param->next_view != NULL), param->format_channels, param->format_type);
 }
 
 FUNCTION(kernel_info) {

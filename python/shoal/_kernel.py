@@ -181,6 +181,7 @@ class Kernel(Local):
             handle
         )
         self.params = tuple(make_param(param) for param in described)
+        self._has_views = any(param.view for param in self.params)
         self._slots = slots = Memo[str | int, Slot](partial(_find_slot, handle, self.params))
         self._fast_slots = Memo[str | int, FastSlot](lambda key: slots[key].fast)
 
@@ -208,6 +209,25 @@ class Kernel(Local):
         """Writes its portable code, and the driver binaries of the launches made so far."""
         _native.kernel_save(self._handle, os.fspath(path))
 
+    def _place_views(
+        self, positional: tuple[object, ...], names: Iterable[str]
+    ) -> tuple[object, ...]:
+        """One positional argument for each block, where there was one for each binding.
+
+        The library would read them so itself, but each must first be adapted to its parameter.
+        """
+        named = [self._slots[name].param for name in names]
+        rest = self.params[len(positional) :]
+        if not any(param.used and not param.optional and param not in named for param in rest):
+            return positional
+        values, seen, placed = iter(positional), set(), []
+        for param in self.params:
+            place = param.kind, param.group, param.binding
+            placed.append(None if param.view and place in seen else next(values, None))
+            if param.view:
+                seen.add(place)
+        return (*placed, *values)
+
     def _plan(
         self,
         positional: tuple[object, ...],
@@ -217,8 +237,10 @@ class Kernel(Local):
     ) -> tuple[dict[Any, object], Extents, LaunchOptions]:
         """The arguments by position or name, the extents and the options of a launch."""
         options = {name: named.pop(name) for name in _OPTION_NAMES & named.keys()}
-        given: dict[Any, object] = dict(enumerate(positional))
         args = dict(named.pop("args", ()))
+        if self._has_views and positional:
+            positional = self._place_views(positional, (*args, *named))
+        given: dict[Any, object] = dict(enumerate(positional))
         if twice := args.keys() & named.keys():
             raise ArgumentError(f"`{min(twice)}` is given twice")
         given.update(args, **named)
@@ -234,7 +256,7 @@ class Kernel(Local):
         threads: Extents,
         groups: Extents,
     ) -> float | None:
-        if groups is None and _RESERVED.isdisjoint(named):
+        if groups is None and not self._has_views and _RESERVED.isdisjoint(named):
             given: dict[Any, object] = (
                 {**dict(enumerate(positional)), **named} if positional else named
             )

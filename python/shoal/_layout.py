@@ -100,11 +100,14 @@ class Param:
     used: bool
     read: bool
     written: bool
-    maybe_written: bool  # a raw pointer that is not const
+    maybe_written: bool  # a raw pointer that is not const, or a view of what another view writes
     optional: bool
     dimensions: int = field(repr=False)
     layered: bool = field(repr=False)
     layout: Layout | None
+    view: bool = field(repr=False)  # one of several blocks at a binding
+    format_channels: int = field(repr=False)  # of a texture that declares its format, else 0
+    format_dtype: DType | None = field(repr=False)
 
 
 def make_layout(described: tuple[Any, ...]) -> Layout:
@@ -114,6 +117,6 @@ def make_layout(described: tuple[Any, ...]) -> Layout:
 
 
 def make_param(described: tuple[Any, ...]) -> Param:
-    *facts, layout = described
-    facts.append(layout and make_layout(layout))
+    *facts, layout, view, channels, type = described
+    facts += layout and make_layout(layout), view, channels, SCALARS[type] if type else None
     return Param(*facts)

@@ -99,6 +99,7 @@ typedef struct Placement {
     // ...provided that t is below the u32 at this position, which a guard compares it with.
     // The guard may be signed, so a value of 2^31 or more promises nothing.
     uint32_t overwritten_below;
+    uint64_t least_size; // in bytes, of a block whose last array has its length from a constant
 } Placement;
 
 typedef enum SlotKind { SLOT_READ_ONLY, SLOT_WRITABLE, SLOT_UNIFORM } SlotKind;

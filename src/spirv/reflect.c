@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "spirv/analysis/features.h"
+#include "spirv/opcodes.h"
 #include "spirv/reflect_texture.h"
 #include "spirv/type_layout.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -134,6 +136,13 @@ static uint8_t access_to_member(const Reflector *reflector, const Inst *variable
     return access & access_to(&reflector->accesses, variable);
 }
 
+Inst *constant_sized_end(const Inst *block) {
+    Inst *end = block->count ? operand(block, block->count - 1) : NULL;
+    return end && end->op == SpvOpTypeArray && op_has(operand(end, 1)->op, TRAIT_SPEC_CONSTANT)
+               ? end
+               : NULL;
+}
+
 static void add_block(Reflector *reflector, shoal_param_kind kind, Inst *variable, Inst *block) {
     Param *param = add_param(reflector, kind, variable, variable->name);
     if (block->op != SpvOpTypeStruct) {
@@ -148,6 +157,7 @@ static void add_block(Reflector *reflector, shoal_param_kind kind, Inst *variabl
         layout = layout->members[0].layout;
     }
     param->info.layout = layout;
+    param->sized_by_constant = kind != SHOAL_PARAM_VALUE && constant_sized_end(block);
     const char *size = find_semantic(variable, SEMANTIC_SIZE);
     param->declared_size = size ? strtoull(size, NULL, 10) : 0;
     if (block->count == 1 && block->member_names)
@@ -377,6 +387,37 @@ static void list_params(const Reflector *reflector, Signature *signature) {
     signature->params = params;
     signature->info.params = infos;
     signature->info.param_count = count;
+}
+
+// OpenGL numbers atomic counters apart from buffers, and the front end names their block.
+static bool may_be_view(const Param *param) {
+    const shoal_param *info = &param->info;
+    if ((info->kind != SHOAL_PARAM_STORAGE && info->kind != SHOAL_PARAM_UNIFORM) || info->group < 0)
+        return false;
+    const char *name = type_child(param->inst->type, 0)->name;
+    char counters[32];
+    snprintf(counters, sizeof counters, "counters%d", info->binding);
+    return !name || strcmp(name, counters) != 0;
+}
+
+static bool are_views(const Param *a, const Param *b) {
+    return rank(&a->info) == rank(&b->info) && a->info.kind == b->info.kind && may_be_view(a) &&
+           may_be_view(b);
+}
+
+void link_views(Signature *signature) {
+    uint32_t count = signature->info.param_count;
+    for (uint32_t i = 0; i < count; i++) {
+        Param *param = &signature->params[i];
+        for (uint32_t step = count - 1; step; step--) {
+            const Param *other = &signature->params[(i + step) % count];
+            if (!are_views(param, other))
+                continue;
+            param->info.next_view = &other->info;
+            param->any_view_written |= param->info.written || other->info.written;
+            signature->has_views = true;
+        }
+    }
 }
 
 Signature *reflect(Arena *arena, Module *module, const EntryPoint *entry) {

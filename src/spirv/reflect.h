@@ -27,11 +27,15 @@ typedef struct Param {
     // uniform or gl_Position its member of that variable (else NO_MEMBER).
     Inst *inst;
     uint32_t member;
+    bool sized_by_constant; // the length of the array that ends its block is a specialization
+                            // constant
+    bool any_view_written;  // it is one of several blocks at a binding, and the kernel writes one
 } Param;
 
 typedef struct Signature {
     shoal_kernel_info info; // its `params` point into `params`
     Param *params;
+    bool has_views; // some blocks share a binding
 } Signature;
 
 // The compute or vertex entry point of that name. Given NULL: the sole one, or with `first` the
@@ -40,6 +44,12 @@ EntryPoint *find_entry(Module *module, const char *name, bool first);
 // The same choice among names.
 uint32_t choose_entry(Arena *arena, const char *const *names, uint32_t count, const char *name,
                       bool first);
+
+// The array that ends a block, if a specialization constant gives its length; else NULL.
+Inst *constant_sized_end(const Inst *block);
+
+// Links the blocks that share a binding, in a language where those are views of one buffer.
+void link_views(Signature *signature);
 
 // Whether a variable is a built-in, or a block of them.
 bool is_builtin(const Inst *variable);

@@ -242,10 +242,10 @@ TEST(constants_are_specialized_and_checked) {
                    .params[EXTRA] = {1, true});
     assert_refused(SHOAL_ERROR_LIMIT, "workgroup memory", body, NULL, array,
                    .params[EXTRA] = {9000, true});
-    assert_refused(
-        SHOAL_ERROR_UNSUPPORTED, "longer than its default", "b[i] = 1.0;", NULL,
-        "layout(constant_id = 1) const int N = 2; layout(binding = 3) buffer B { float b[N]; };",
-        .params[EXTRA + 1] = {3, true});
+    assert_refused(SHOAL_ERROR_UNSUPPORTED, "longer than its default", "b[i] = 1.0;", NULL,
+                   "layout(constant_id = 1) const int N = 2; layout(binding = 3) buffer B { float "
+                   "b[N], last; };",
+                   .params[EXTRA + 1] = {3, true});
 }
 
 #define ASSEMBLY_START \

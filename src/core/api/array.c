@@ -2,6 +2,7 @@
 #include "core/api/api.h"
 
 #include "core/kernel/bind_array.h"
+#include "core/kernel/views.h"
 #include "core/memory/copy_threads.h"
 
 #include <inttypes.h>
@@ -10,18 +11,32 @@ typedef struct Request {
     const shoal_kernel *kernel;
     const shoal_arg *arg;
     ArrayMatch match;
+    Named named;
     // Of a copy.
     uint8_t *bytes;
     uint64_t size;
     Direction direction;
 } Request;
 
+static void match_named(Arena *arena, void *state) {
+    Request *request = state;
+    request->match =
+        match_arg(arena, request->kernel, request->named, request->arg, request->arg->name);
+}
+
 static void find_match(Arena *arena, void *state) {
     Request *request = state;
     const shoal_arg *arg = request->arg;
-    Named named = resolve_name(arena, request->kernel, arg->name);
-    if (request->kernel->signature->params[named.param].info.kind != SHOAL_PARAM_TEXTURE) {
-        request->match = match_arg(arena, request->kernel, named, arg, arg->name);
+    const Signature *signature = request->kernel->signature;
+    request->named = resolve_name(arena, request->kernel, arg->name);
+    const shoal_param *param = signature->info.params[request->named.param];
+    // A buffer is never repacked, so it does not matter which view it fits.
+    if (param->next_view && arg->kind == SHOAL_ARG_BUFFER && request->named.member == NO_MEMBER) {
+        try_each_view(arena, signature, &request->named.param, match_named, request);
+        return;
+    }
+    if (param->kind != SHOAL_PARAM_TEXTURE) {
+        match_named(arena, request);
         return;
     }
     ArrayView view = view_of_array(arena, arg->value.array, arg->data, arg->name);
@@ -41,7 +56,7 @@ static void copy(Arena *arena, void *state) {
         arena_unwind(arena, FAIL_NULL("the bytes"));
     find_match(arena, request);
     // The last element of an array of a fixed size may come without its padding.
-    const shoal_layout *layout = resolve_name(arena, request->kernel, arg->name).layout;
+    const shoal_layout *layout = request->named.layout;
     HostArray array = request->match.array;
     bool ends_early = layout->kind == SHOAL_LAYOUT_ARRAY && layout->count &&
                       layout->count == request->match.count;

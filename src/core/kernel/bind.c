@@ -2,6 +2,7 @@
 
 #include "core/kernel/bind_array.h"
 #include "core/kernel/value.h"
+#include "core/kernel/views.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -62,7 +63,7 @@ static bool find_member(const shoal_kernel *kernel, uint32_t index, const char *
     if (param->member_name && strcmp(param->member_name, name) == 0)
         return true;
     bool takes_values = layout && layout->kind == SHOAL_LAYOUT_STRUCT && !param->info.written &&
-                        !kernel->param_layouts[index].runtime;
+                        (!kernel->param_layouts[index].runtime || param->sized_by_constant);
     for (uint32_t i = 0; takes_values && i < layout->count; i++)
         if (layout->members[i].name && strcmp(layout->members[i].name, name) == 0) {
             *named = (Named){index, i, layout->members[i].layout, layout->members[i].offset};
@@ -87,6 +88,10 @@ uint32_t find_name(const shoal_kernel *kernel, const char *name, Named *named) {
             if (kind == BARE_MEMBER
                     ? find_member(kernel, i, name, &found)
                     : rest && (!*rest || find_member(kernel, i, rest + 1, &found))) {
+                // A name that several views have stands for the first of them.
+                if (count && info->params[i]->next_view && found.member == NO_MEMBER &&
+                    first_view(kernel->signature, i) == first_view(kernel->signature, named->param))
+                    continue;
                 *named = found;
                 count++;
             }
@@ -145,7 +150,7 @@ static void bind_value(Arena *arena, const ParamBinding *binding, const shoal_ar
                        Named named) {
     const shoal_param *param = &binding->param->info;
     Argument *argument = binding->argument;
-    if (param->written)
+    if (param->written || (argument->shared && binding->param->any_view_written))
         arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                    "the kernel writes `%s`, so it takes an output or a buffer, not a value",
                    param->name);
@@ -244,6 +249,7 @@ static void complete(Arena *arena, const ParamBinding *binding) {
         binding->param_layout->prefix <= LARGEST_INLINE && !kernel_is_native(binding->kernel)) {
         if (argument->kind == SHOAL_ARG_IN) {
             argument->kind = SHOAL_ARG_VALUE;
+            argument->shared = 0;
             argument->size = binding->param_layout->prefix;
             argument->host = copy_to_value(arena, argument->host, argument->size);
         }
@@ -261,13 +267,56 @@ static void complete(Arena *arena, const ParamBinding *binding) {
                    list_params(arena, binding->kernel));
 }
 
+typedef struct ViewAttempt {
+    const shoal_kernel *kernel;
+    Bound bound;
+    const shoal_arg *arg;
+    uint32_t param;
+} ViewAttempt;
+
+static void attempt_view(Arena *arena, void *state) {
+    const ViewAttempt *attempt = state;
+    const Signature *signature = attempt->kernel->signature;
+    Argument *arguments = attempt->bound.arguments;
+    uint32_t param = attempt->param;
+    // An earlier attempt may have failed half way.
+    for (uint32_t i = next_view(signature, param); i != param; i = next_view(signature, i))
+        arguments[i] = (Argument){0};
+    arguments[param] = (Argument){.shared = 1};
+    bind_one(arena, attempt->kernel, attempt->bound, (Named){param, NO_MEMBER}, attempt->arg);
+}
+
+// `given` has what was given for each view. Views that are given several arguments stay apart.
+static void bind_views(Arena *arena, const shoal_kernel *kernel, Bound bound,
+                       const shoal_arg *given) {
+    const Signature *signature = kernel->signature;
+    for (uint32_t param = 0; param < signature->info.param_count; param++) {
+        if (!given[param].kind)
+            continue;
+        bool alone = !bound.arguments[param].kind;
+        for (uint32_t i = next_view(signature, param); i != param; i = next_view(signature, i))
+            alone &= !given[i].kind && !bound.arguments[i].kind;
+        if (alone) {
+            ViewAttempt attempt = {kernel, bound, &given[param], param};
+            try_each_view(arena, signature, &attempt.param, attempt_view, &attempt);
+            share_among_views(arena, kernel, bound, attempt.param);
+        } else {
+            bind_one(arena, kernel, bound, (Named){param, NO_MEMBER}, &given[param]);
+        }
+    }
+}
+
 static Bound bind_given(Arena *arena, const shoal_kernel *kernel, ArgList list, bool pipes) {
     uint32_t count = kernel->signature->info.param_count, position = 0;
     arena_check(arena, check_arg_list(list));
     Bound bound = {NEW_ARRAY(arena, Argument, count),
                    arena_copy(arena, kernel->constants, count * sizeof(ParamVariant))};
+    shoal_arg *views = kernel->signature->has_views ? NEW_ARRAY(arena, shoal_arg, count) : NULL;
+    bool by_binding = views && counts_bindings(arena, kernel, list);
     for (size_t i = 0; i < list.count; i++) {
         shoal_arg arg = arg_at(list, i);
+        while (by_binding && position < count && first_view(kernel->signature, position) < position)
+            position++;
         if ((unsigned)arg.kind > SHOAL_ARG_PIPE || (arg.kind == SHOAL_ARG_PIPE && !pipes))
             arena_fail(arena, SHOAL_ERROR_USAGE, "argument %zu is %s", i + 1,
                        arg.kind == SHOAL_ARG_PIPE ? "a pipe, which only a sequence has"
@@ -277,9 +326,18 @@ static Bound bind_given(Arena *arena, const shoal_kernel *kernel, ArgList list, 
                        kernel->signature->info.entry, list_params(arena, kernel));
         Named named =
             arg.name ? resolve_name(arena, kernel, arg.name) : (Named){position++, NO_MEMBER};
-        if (arg.kind)
+        if (!arg.kind)
+            continue;
+        const shoal_param *param = kernel->signature->info.params[named.param];
+        if (!views || !param->next_view || named.member != NO_MEMBER)
             bind_one(arena, kernel, bound, named, &arg);
+        else if (views[named.param].kind)
+            arena_fail(arena, SHOAL_ERROR_ARGUMENT, "`%s` is given twice", param->name);
+        else
+            views[named.param] = arg;
     }
+    if (views)
+        bind_views(arena, kernel, bound, views);
     bind_refresh_constants(kernel, bound);
     return bound;
 }
@@ -300,6 +358,7 @@ static void check_outputs_apart(Arena *arena, const shoal_kernel *kernel,
     for (uint32_t i = 0; i < info->param_count; i++)
         for (uint32_t j = 0; j < i && is_host_output(arguments[i].kind); j++)
             if (is_host_output(arguments[j].kind) &&
+                !share_an_argument(&arguments[i], &arguments[j]) &&
                 host_arrays_overlap(arguments[i].host, arguments[j].host))
                 arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                            "the outputs `%s` and `%s` overlap; give each its own array, or use a "

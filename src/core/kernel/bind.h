@@ -23,6 +23,8 @@ typedef struct Argument {
     uint64_t offset, size; // in bytes on the device; a pipe's size is 0 unless it was declared
     uint64_t stride;       // of a runtime array
     bool *members_given;   // of a struct whose values come one by one
+    uint8_t shared;        // in views that one argument serves: 1 + the one that it was matched to
+    bool follows;          // it was matched to another view, so it may end within an element
 } Argument;
 
 typedef struct Bound {

@@ -6,6 +6,12 @@ static const char *name_of(const ParamBinding *binding) {
     return binding->param->info.name;
 }
 
+// Through this parameter, or through another view that has the same argument.
+static bool is_written_to(const ParamBinding *binding) {
+    return binding->param->info.written ||
+           (binding->argument->shared && binding->param->any_view_written);
+}
+
 static bool types_agree(const ParamLayout *param_layout, shoal_type given, bool exact) {
     shoal_type wanted = param_layout->layout->type;
     if (!given || given == wanted || param_layout->element->kind == SHOAL_LAYOUT_OPAQUE)
@@ -44,7 +50,7 @@ void check_array_size(Arena *arena, const ParamBinding *binding, uint64_t size) 
         return;
     // Bytes may end within a word, and a C struct with a flexible array may end in padding.
     bool words = stride == 4 && binding->param->info.kind != SHOAL_PARAM_ATTRIBUTE;
-    if (!param_layout->prefix && !words && size % stride)
+    if (!param_layout->prefix && !words && size % stride && !binding->argument->follows)
         refuse_stride(arena, name_of(binding), param_layout, stride,
                       arena_format(arena, "%" PRIu64 " bytes are not whole elements", size));
     if ((size - param_layout->prefix) / stride > UINT32_MAX && !kernel_is_native(binding->kernel))
@@ -78,8 +84,8 @@ ArrayMatch match_arg(Arena *arena, const shoal_kernel *kernel, Named named, cons
     bool read_only_block = arg->kind == SHOAL_ARG_IN && !target.param_layout->runtime &&
                            target.param_layout->layout->kind != SHOAL_LAYOUT_ARRAY;
     target.converts = (target.is_value || read_only_block) && !is_host_output(arg->kind);
-    target.is_written =
-        is_host_output(arg->kind) && (may_write(param) || arg->kind == SHOAL_ARG_OUT);
+    target.is_written = is_host_output(arg->kind) &&
+                        (may_write(param) || param->any_view_written || arg->kind == SHOAL_ARG_OUT);
     // A buffer has no address on the host, and none is read.
     return match_array(arena, &target, arg->value.array, target.in_place ? arg : arg->data);
 }
@@ -160,12 +166,13 @@ static bool adopt_attribute_format(Arena *arena, const ParamBinding *binding, sh
 static void bind_host_array(Arena *arena, const ParamBinding *binding, const shoal_arg *arg) {
     const Param *param = binding->param;
     Argument *argument = binding->argument;
-    if (arg->kind == SHOAL_ARG_IN && param->info.written)
+    bool may_be_written = is_written_to(binding) || may_write(param);
+    if (arg->kind == SHOAL_ARG_IN && is_written_to(binding))
         arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                    "the kernel writes `%s`, and it is given as an input; pass it as an output, or "
                    "as both",
                    name_of(binding));
-    if (arg->kind == SHOAL_ARG_OUT && param->info.read && !may_write(param))
+    if (arg->kind == SHOAL_ARG_OUT && param->info.read && !may_be_written)
         arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                    "the kernel only reads `%s`, and it is given as an output; pass it as an input",
                    name_of(binding));
@@ -181,7 +188,7 @@ static void bind_host_array(Arena *arena, const ParamBinding *binding, const sho
             argument->host = read_elements(arena, binding, arg);
     }
     check_array_size(arena, binding, argument->host.size);
-    argument->kind = arg->kind == SHOAL_ARG_INOUT && !may_write(param) ? SHOAL_ARG_IN : arg->kind;
+    argument->kind = arg->kind == SHOAL_ARG_INOUT && !may_be_written ? SHOAL_ARG_IN : arg->kind;
     argument->size = argument->host.size;
 }
 
@@ -191,12 +198,12 @@ static void take_buffer(Arena *arena, const ParamBinding *binding, shoal_buffer 
     if (buffer->context != binding->kernel->context)
         arena_fail(arena, SHOAL_ERROR_USAGE, "`%s` and the kernel belong to different contexts",
                    name_of(binding));
-    if (buffer->constant && may_write(binding->param))
-        arena_fail(arena, SHOAL_ERROR_ARGUMENT, "the kernel %s, and its buffer is constant",
-                   arena_format(arena,
-                                binding->param->info.written ? "writes `%s`"
-                                                             : "does not declare `%s` const",
-                                name_of(binding)));
+    if (buffer->constant && (is_written_to(binding) || may_write(binding->param)))
+        arena_fail(
+            arena, SHOAL_ERROR_ARGUMENT, "the kernel %s, and its buffer is constant",
+            arena_format(arena,
+                         is_written_to(binding) ? "writes `%s`" : "does not declare `%s` const",
+                         name_of(binding)));
     binding->argument->kind = SHOAL_ARG_BUFFER;
     binding->argument->buffer = buffer;
     binding->argument->size = buffer->size;

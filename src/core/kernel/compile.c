@@ -182,6 +182,9 @@ void kernel_reflect(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_opt
         Module *module = module_read(scratch, kernel->spirv);
         const EntryPoint *entry = find_entry(module, options->entry, options->first_entry);
         kernel->signature = reflect(&kernel->arena, module, entry);
+        // In WGSL, the variables at one binding belong to different entry points.
+        if (kernel->language != SHOAL_LANGUAGE_WGSL)
+            link_views(kernel->signature);
         kernel->vertex = entry->model == SpvExecutionModelVertex;
         if (!kernel->vertex)
             kernel->signature->info.features |= SHOAL_FEATURE_COMPUTE;
@@ -192,7 +195,11 @@ void kernel_reflect(Arena *scratch, shoal_kernel *kernel, const shoal_kernel_opt
     kernel->constants = NEW_ARRAY(&kernel->arena, ParamVariant, info->param_count);
     kernel->param_layouts = NEW_ARRAY(&kernel->arena, ParamLayout, info->param_count);
     for (uint32_t i = 0; i < info->param_count; i++) {
-        kernel->param_layouts[i] = param_layout_of(info->params[i]->layout);
+        const shoal_layout *layout = info->params[i]->layout;
+        // The length is known only at a launch, which checks it then.
+        if (kernel->signature->params[i].sized_by_constant)
+            layout = with_open_end(&kernel->arena, layout);
+        kernel->param_layouts[i] = param_layout_of(layout);
         kernel->param_layouts[i].declared_size = kernel->signature->params[i].declared_size;
     }
 }

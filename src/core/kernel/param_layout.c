@@ -1,5 +1,7 @@
 #include "core/kernel/param_layout.h"
 
+#include "spirv/layout.h"
+
 static uint64_t sum_scalars(const shoal_layout *layout, bool sizes) {
     uint64_t sum = 0;
     switch (layout->kind) {
@@ -37,6 +39,14 @@ uint64_t scalar_size_in(const shoal_layout *layout) {
     while (layout->element || (layout->kind == SHOAL_LAYOUT_STRUCT && layout->count))
         layout = layout->element ? layout->element : layout->members[0].layout;
     return MAX(layout->size, 1);
+}
+
+const shoal_layout *with_open_end(Arena *arena, const shoal_layout *layout) {
+    if (layout->kind == SHOAL_LAYOUT_ARRAY)
+        return layout_array(arena, layout->element, 0, layout->stride);
+    shoal_member *members = arena_copy(arena, layout->members, layout->count * sizeof *members);
+    members[layout->count - 1].layout = with_open_end(arena, members[layout->count - 1].layout);
+    return layout_struct(arena, layout->name, members, (uint32_t)layout->count);
 }
 
 ParamLayout param_layout_of(const shoal_layout *layout) {

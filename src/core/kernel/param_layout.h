@@ -19,6 +19,8 @@ typedef struct ParamLayout {
 
 // The layout may be NULL.
 ParamLayout param_layout_of(const shoal_layout *layout);
+// A copy of an array, or of a struct that ends in one, in which that is a runtime array.
+const shoal_layout *with_open_end(Arena *arena, const shoal_layout *layout);
 // These two leave out a runtime array.
 uint64_t count_scalars(const shoal_layout *layout);
 uint64_t packed_size_of(const shoal_layout *layout);

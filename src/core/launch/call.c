@@ -1,5 +1,6 @@
 #include "core/launch/call.h"
 
+#include "core/kernel/views.h"
 #include "core/launch/indices.h"
 #include "core/launch/route.h"
 
@@ -121,11 +122,15 @@ uint64_t call_length(const Call *call, uint32_t param) {
     uint64_t prefix = call->kernel->param_layouts[param].prefix;
     if (argument->size <= prefix)
         return 0;
-    return (prefix ? argument->size - prefix : argument->size + argument->stride - 1) /
+    // Bytes may end within a word, which then counts. A view has only its whole elements.
+    bool whole = prefix || (argument->follows && argument->stride != 4);
+    return (whole ? argument->size - prefix : argument->size + argument->stride - 1) /
            argument->stride;
 }
 
 bool arguments_overlap(const Argument *a, const Argument *b) {
+    if (share_an_argument(a, b))
+        return true;
     // A pipe has no buffer yet while its pass is planned, and one that was given out may be its.
     if (a->pipe && b->pipe && !(a->buffer && b->buffer))
         return strcmp(a->pipe, b->pipe) == 0;
@@ -245,6 +250,11 @@ static void check_sizes(Arena *arena, const Call *call, const shoal_device *devi
                        param->name, device->adapter.info.max_workgroup_memory, device->label);
         if (lowered->params[i].slot == NOWHERE)
             continue;
+        if (argument->size < lowered->params[i].least_size)
+            arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                       "with these constants `%s` needs %" PRIu64
+                       " bytes, and the data has %" PRIu64,
+                       param->name, lowered->params[i].least_size, argument->size);
         if (param->kind == SHOAL_PARAM_ATTRIBUTE &&
             argument->size / argument->stride < call->threads[0])
             arena_fail(arena, SHOAL_ERROR_ARGUMENT,

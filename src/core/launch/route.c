@@ -1,5 +1,6 @@
 #include "core/launch/route.h"
 
+#include "core/kernel/views.h"
 #include "core/memory/pinned.h"
 
 // Host arrays past this size go through a ring of staging instead of one block.
@@ -16,7 +17,7 @@ static bool works_on_host(const Call *call, uint32_t param, uint64_t size) {
     const Placement *placement = &call->pipeline->lowered->params[param];
     if (!adapter->binds_host || adapter->unified)
         return adapter->binds_host;
-    return !placement->atomic && !placement->reread &&
+    return !placement->atomic && !placement->reread && !call->bound.arguments[param].shared &&
            (placement->own_elements ||
             (size <= SMALL_ARRAY && call_thread_count(call) <= SMALL_LAUNCH));
 }
@@ -25,7 +26,7 @@ static bool wants_streaming(const Call *call, uint32_t param) {
     shoal_device *device = call->pipeline->device;
     const Argument *argument = &call->bound.arguments[param];
     const Placement *placement = &call->pipeline->lowered->params[param];
-    if (!is_host_array(argument->kind) ||
+    if (!is_host_array(argument->kind) || argument->shared ||
         (argument->size <= STREAMED_SIZE && !call->options->device_count) ||
         !placement->own_elements || placement->slot == NOWHERE ||
         call->threads[0] * placement->own_elements > (uint64_t)1 << 32)
@@ -94,7 +95,14 @@ static uint64_t least_size(const Call *call, uint32_t param) {
 }
 
 static uint64_t bound_size(const Call *call, uint32_t param) {
-    return round_up(MAX(MAX(call->bound.arguments[param].size, least_size(call, param)), 1), 4);
+    const Argument *arguments = call->bound.arguments;
+    uint64_t size = MAX(MAX(arguments[param].size, least_size(call, param)), 1);
+    for (uint32_t i = 0; arguments[param].shared && i < call->kernel->signature->info.param_count;
+         i++)
+        if (share_an_argument(&arguments[param], &arguments[i]) &&
+            call_placement(call, i)->slot != NOWHERE)
+            size = MAX(size, least_size(call, i));
+    return round_up(size, 4);
 }
 
 // Starts a binding a whole number of elements early, where that makes it aligned.
@@ -136,6 +144,7 @@ static bool overlaps_across_a_write(const Call *call, uint32_t param) {
     const Argument *arguments = call->bound.arguments;
     for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++)
         if (i != param && is_host_array(arguments[i].kind) &&
+            !share_an_argument(&arguments[i], &arguments[param]) &&
             (is_host_output(arguments[i].kind) || is_host_output(arguments[param].kind)) &&
             host_arrays_overlap(arguments[i].host, arguments[param].host))
             return true;
@@ -171,7 +180,7 @@ static bool may_work_in_place(const Call *call, uint32_t param) {
 }
 
 static bool is_worth_wrapping(const Call *call, const Argument *argument) {
-    uint64_t natural = argument->stride & -argument->stride;
+    uint64_t natural = argument->shared ? 8 : argument->stride & -argument->stride;
     uint64_t alignment =
         kernel_is_native(call->kernel) ? MAX(MIN(natural, 128), 16) : MIN(natural, 8);
     return call->pipeline->device->adapter.wraps_host && argument->host.size >= WORTH_WRAPPING &&
@@ -199,10 +208,22 @@ static Route route_host_array(const Call *call, uint32_t param, ArgumentPlace *p
     return on_host && one_block && !place->pinned ? ROUTE_HOST_COPY : ROUTE_DEVICE_COPY;
 }
 
+uint32_t route_first_sharer(const Call *call, uint32_t param) {
+    const Argument *arguments = call->bound.arguments;
+    for (uint32_t i = 0; arguments[param].shared && i < call->kernel->signature->info.param_count;
+         i++)
+        if (share_an_argument(&arguments[param], &arguments[i]) &&
+            call_placement(call, i)->slot != NOWHERE)
+            return i;
+    return param;
+}
+
 ArgumentPlace route_argument(const Call *call, uint32_t param) {
     ArgumentPlace place = {ROUTE_NONE};
     if (call_placement(call, param)->slot == NOWHERE)
         return place;
+    if (!call->bound.arguments[param].buffer && route_first_sharer(call, param) != param)
+        return (ArgumentPlace){ROUTE_VIEW};
     Route route = call->bound.arguments[param].buffer ? route_buffer(call, param, &place)
                                                       : route_host_array(call, param, &place);
     place.route = route;

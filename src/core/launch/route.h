@@ -6,6 +6,7 @@
 
 typedef enum Route {
     ROUTE_NONE, // the kernel does not use it, or it travels in the launch block
+    ROUTE_VIEW, // it is another view of what an earlier parameter has put in place
     // A buffer or texture:
     ROUTE_BUFFER, // is bound where it lies
     ROUTE_BOUNCE, // is copied to a block that the device can bind, and back if it is written
@@ -37,6 +38,9 @@ bool route_after_lowering(Call *call);
 static inline bool route_streams(const Call *call, uint32_t param) {
     return call->streamed[param] && call_placement(call, param)->shift != NOWHERE;
 }
+
+// The first parameter that has a slot and the same argument as this one; else this one.
+uint32_t route_first_sharer(const Call *call, uint32_t param);
 
 // The route of a prepared call's argument. It sets `span` for ROUTE_BUFFER and ROUTE_PINNED, which
 // need no new memory. The caller holds the device's lock, and the call's buffers.

@@ -35,8 +35,9 @@ static Span find_shared_bounce(Staged *staged, uint32_t param) {
 }
 
 Start start_of(const Staged *staged, uint32_t param) {
-    shoal_arg_kind kind = staged->call->bound.arguments[param].kind;
-    if (is_host_output(kind) && is_overwritten(staged, param))
+    const Argument *argument = &staged->call->bound.arguments[param];
+    shoal_arg_kind kind = argument->kind;
+    if (is_host_output(kind) && !argument->shared && is_overwritten(staged, param))
         return START_ANYHOW;
     return kind == SHOAL_ARG_OUT || kind == SHOAL_ARG_NONE ? START_ZEROS : START_COPY;
 }
@@ -112,6 +113,10 @@ static void stage_argument(Staged *staged, uint32_t param) {
     case ROUTE_DEVICE_COPY:
         stage_device_copy(staged, param);
         break;
+    case ROUTE_VIEW:
+        staged->places[param] = staged->places[route_first_sharer(staged->call, param)];
+        staged->places[param].route = ROUTE_VIEW;
+        break;
     case ROUTE_NONE:
     case ROUTE_BUFFER:
     case ROUTE_HOST_STREAM:
@@ -143,7 +148,8 @@ Readback *stage_outputs(Staged *staged, uint32_t *count) {
         if (place->route == ROUTE_BOUNCE && may_write(&call->kernel->signature->params[i]))
             job_copy(staged->job, (Span){argument->buffer->block, argument->offset}, place->span,
                      argument->size);
-        if (!is_host_output(argument->kind) || place->route == ROUTE_NONE || route_streams(call, i))
+        if (!is_host_output(argument->kind) || place->route == ROUTE_NONE ||
+            place->route == ROUTE_VIEW || route_streams(call, i))
             continue;
         if (!readbacks)
             readbacks = NEW_ARRAY(staged->job->arena, Readback, param_count - i);

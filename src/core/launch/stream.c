@@ -116,7 +116,7 @@ void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *second
 void clear_unreached_outputs(const Call *call) {
     for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++) {
         const Argument *argument = &call->bound.arguments[i];
-        bool unused = call->pipeline->lowered->params[i].slot == NOWHERE;
+        bool unused = call_placement(call, route_first_sharer(call, i))->slot == NOWHERE;
         if (argument->kind != SHOAL_ARG_OUT || !(unused || route_streams(call, i)))
             continue;
         uint64_t reached = unused ? 0 : call_thread_count(call) * bytes_per_thread(call, i);

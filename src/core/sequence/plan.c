@@ -39,6 +39,12 @@ static void require_source(Arena *arena, const Planning *planning, const Pipe *p
         pipe->name);
 }
 
+// Through this parameter, or through another view that has the same pipe.
+static bool fills_pipe(const Call *call, uint32_t index) {
+    const Param *param = &call->kernel->signature->params[index];
+    return may_write(param) || (call->bound.arguments[index].shared && param->any_view_written);
+}
+
 static void size_pipes_of_pass(Arena *arena, void *state) {
     const Planning *planning = state;
     Pass *pass = planning->pass;
@@ -47,18 +53,22 @@ static void size_pipes_of_pass(Arena *arena, void *state) {
     if (pass->counts_pipe)
         require_source(arena, planning, pass->counts_pipe);
     for (uint32_t i = 0; i < signature->info.param_count; i++)
-        if (pass->pipes[i] && signature->params[i].info.used && !may_write(&signature->params[i]))
+        if (pass->pipes[i] && signature->params[i].info.used && !fills_pipe(call, i))
             require_source(arena, planning, pass->pipes[i]);
     for (uint32_t i = 0; i < signature->info.param_count; i++) {
         Pipe *pipe = pass->pipes[i];
         const ParamLayout *param_layout = &call->kernel->param_layouts[i];
-        if (!pipe || !may_write(&signature->params[i]))
+        if (!pipe || !fills_pipe(call, i) || call->bound.arguments[i].follows)
             continue;
         pipe->has_source = true;
         if (pipe->size == UNSIZED && pipe->partner)
             pipe->size = pipe->partner->size;
         if (pipe->size != UNSIZED)
             continue;
+        if (call_placement(call, i)->least_size) {
+            pipe->size = call_placement(call, i)->least_size;
+            continue;
+        }
         uint64_t threads = 1;
         for (int d = 0; d < 3; d++)
             threads = multiply_saturating(threads, call_most_threads(call, d));

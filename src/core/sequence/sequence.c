@@ -137,6 +137,9 @@ static void take_argument(Arena *arena, shoal_sequence *sequence, Pass *pass, ui
         arena_fail(arena, SHOAL_ERROR_ARGUMENT,
                    "`%s` is a host output; give it a pipe, and name that in shoal_sequence_run",
                    pass->call.kernel->signature->info.params[param]->name);
+    // Only the view that a pipe was matched to says what the pipe holds.
+    if (argument->pipe && argument->follows)
+        return;
     if (argument->kind == SHOAL_ARG_IN) {
         shoal_buffer_options home = {.context = sequence->context, .device = sequence->device};
         PUSH(arena, sequence->retained, NULL);
@@ -177,6 +180,9 @@ static void describe_pass(Arena *arena, void *state) {
     pass->pipes = NEW_ARRAY(arena, Pipe *, count);
     for (uint32_t i = 0; i < count; i++)
         take_argument(arena, addition->sequence, pass, i);
+    for (uint32_t i = 0; i < count; i++)
+        if (pass->call.bound.arguments[i].follows && pass->call.bound.arguments[i].pipe)
+            pass->pipes[i] = pass->pipes[pass->call.bound.arguments[i].shared - 1];
 }
 
 static void add_pass(Arena *arena, void *state) {
@@ -200,7 +206,7 @@ static void add_pass(Arena *arena, void *state) {
         Pipe *pipe = pass->pipes[i];
         if (pipe && pass->call.bound.arguments[i].size)
             pipe->declared_size = pass->call.bound.arguments[i].size;
-        if (pipe && !has_layout(pipe, (PipeUse){pass, i}))
+        if (pipe && !pass->call.bound.arguments[i].follows && !has_layout(pipe, (PipeUse){pass, i}))
             pipe->layouts.items[pipe->layouts.count++] = (PipeUse){pass, i};
     }
 }

@@ -8,6 +8,7 @@
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
+#include "spirv/type_layout.h"
 
 #include <inttypes.h>
 
@@ -48,7 +49,28 @@ static int64_t integer_value(const Inst *constant) {
 
 enum { LENGTH_GREW = 1, LENGTH_EMPTY = 2 };
 
-// An argument's size is checked against the layout that the defaults give.
+// A block's offsets and strides stay as the defaults gave them, so only its last array has room to
+// grow.
+static bool outgrows_layout(const Param *param, const uint8_t *flags) {
+    const Inst *block = type_child(param->inst->type, 0);
+    if (!param->sized_by_constant)
+        return flags[block->id];
+    for (uint32_t i = 0; i + 1 < block->count; i++)
+        if (flags[operand(block, i)->id])
+            return true;
+    return flags[operand(operand(block, block->count - 1), 0)->id];
+}
+
+static void measure_blocks(Lowering *lowering) {
+    Layouts layouts = {lowering->module->arena, lowering->module, PACKING_DECORATED};
+    for (uint32_t i = 0; i < lowering->signature->info.param_count; i++) {
+        const Param *param = &lowering->signature->params[i];
+        if (param->sized_by_constant && param->info.used)
+            lowering->lowered->params[i].least_size =
+                layout_of(&layouts, type_child(param->inst->type, 0))->size;
+    }
+}
+
 static void check_lengths(Lowering *lowering, uint8_t *flags, uint32_t bound) {
     Module *module = lowering->module;
     EACH_CHILD (type, module->globals)
@@ -66,10 +88,12 @@ static void check_lengths(Lowering *lowering, uint8_t *flags, uint32_t bound) {
             arena_fail(module->arena, SHOAL_ERROR_ARGUMENT,
                        "a constant gives an array in '%s' no elements; make it at least 1",
                        name_of(lowering, variable));
-        if (found && param_of(lowering, variable) != NOWHERE)
+        uint32_t param = found ? param_of(lowering, variable) : NOWHERE;
+        if (param != NOWHERE && outgrows_layout(&lowering->signature->params[param], flags))
             arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED,
-                       "a specialization constant makes an array in '%s' longer than its default; "
-                       "declare the array with no length, or raise the default",
+                       "a specialization constant makes an array in '%s' longer than its default, "
+                       "which only the last array of a buffer can be; "
+                       "move it there, or raise the default",
                        name_of(lowering, variable));
     }
 }
@@ -105,6 +129,7 @@ void specialize_constants(Lowering *lowering) {
     }
     if (arrays.count)
         check_lengths(lowering, flags, bound);
+    measure_blocks(lowering);
 }
 
 void settle_local_size(Lowering *lowering) {
