@@ -2,6 +2,7 @@
 #include "debugging/lines.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define EXTENSION "#extension GL_EXT_debug_printf : enable\n"
 #define SHADER(head, body) \
@@ -57,6 +58,25 @@ TEST(text_stays_text) {
                       "%%n %%s\\t%u\", z);"));
     assert_string_equal(values_at(0),
                         "\"; } // /* uniform buffer sample gl_VertexID #x \\ %n %s\t0");
+}
+
+TEST(names_and_formats_may_be_outside_ascii) {
+    static const char header[] = "#define SHOW debugPrintfEXT(\"é\")\n"
+                                 "void show() { debugPrintfEXT(\"π ≈ %.2f\", 3.14); }\n";
+    const char *included = test_file("größe.h", header, sizeof header - 1);
+    shoal_kernel *kernel =
+        NAMED(SHADER("#include \"größe.h\"\n",
+                     "show(); SHOW; debugPrintfEXT(\"\\xc3\\251\\\\xff\\x41\\177ab\");"),
+              test_path("内核"));
+    lines_start();
+    assert_ok(shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_VALUE(0U))));
+    assert_memory_equal(line_at(0), included, strlen(included));
+    assert_string_equal(values_at(0), "π ≈ 3.14");
+    assert_non_null(strstr(line_at(1), "内核:6: thread (0, 0, 0): é"));
+    assert_string_equal(values_at(2), "é\\xffA\177ab");
+    assert_fails(shoal_kernel_create(SHADER("", "unknown();"),
+                                     &(shoal_kernel_options){.name = "é.comp"}, &kernel),
+                 SHOAL_ERROR_COMPILE, "é.comp:5:");
 }
 
 TEST(a_format_that_does_not_match_is_a_compile_error) {
@@ -121,5 +141,6 @@ TEST(spirv_and_saved_kernels_print) {
 }
 
 DEVICE_SUITE(CASE(conversions_flags_widths_and_vectors), CASE(wide_and_narrow_values),
-             CASE(text_stays_text), CASE(a_format_that_does_not_match_is_a_compile_error),
-             CASE(a_vertex_kernel_prints), CASE(spirv_and_saved_kernels_print))
+             CASE(text_stays_text), CASE(names_and_formats_may_be_outside_ascii),
+             CASE(a_format_that_does_not_match_is_a_compile_error), CASE(a_vertex_kernel_prints),
+             CASE(spirv_and_saved_kernels_print))

@@ -3,6 +3,7 @@
 #include "lang/glsl/adapt.h"
 #include "lang/glsl/doubles.h"
 #include "lang/glsl/glslang.h"
+#include "lang/glsl/non_ascii.h"
 #include "lang/glsl/report.h"
 #include "os/os.h"
 
@@ -51,25 +52,27 @@ static GlslangText add_file(Compiler *compiler, const Source *source) {
     GlslFile file = {*source,
                      rewrite_text(compiler->arena, source, &compiler->dialect, compiler->spread)};
     PUSH(compiler->arena, compiler->files, file);
-    return (GlslangText){source->name, file.rewritten.text};
+    return (GlslangText){hide_non_ascii(compiler->arena, source->name), file.rewritten.text};
 }
 
 static void include_file(Arena *arena, void *state) {
     Inclusion *inclusion = state;
     Compiler *compiler = inclusion->compiler;
+    char *includer = arena_string(arena, inclusion->includer);
+    restore_non_ascii(includer);
     if (inclusion->depth > MAX_INCLUDE_DEPTH || compiler->files.count > MAX_INCLUDES ||
         compiler->included_size > 4 * SOURCE_LIMIT)
         arena_fail(arena, SHOAL_ERROR_COMPILE,
-                   "%s includes %s too deeply or too often; give it an include guard",
-                   inclusion->includer, inclusion->name);
+                   "%s includes %s too deeply or too often; give it an include guard", includer,
+                   inclusion->name);
     Source included;
-    if (!source_include(arena, compiler->source, inclusion->name, inclusion->includer, &included))
+    if (!source_include(arena, compiler->source, inclusion->name, includer, &included))
         return;
     compiler->included_size += included.size;
     for (uint32_t i = 0; i < compiler->files.count; i++) {
         const GlslFile *file = &compiler->files.items[i];
         if (file->rewritten.once && !strcmp(file->source.text, included.text)) {
-            *inclusion->found = (GlslangText){included.name, "\n"};
+            *inclusion->found = (GlslangText){hide_non_ascii(arena, included.name), "\n"};
             return;
         }
     }
@@ -126,6 +129,10 @@ static bool run_glslang(Compiler *compiler, bool only_preprocess) {
         arena_fail(arena, compiler->status, "%s", compiler->message);
     if (compiler->outcome == GLSLANG_NO_MEMORY)
         arena_unwind(arena, FAIL_NO_MEMORY());
+    if (compiler->outcome != GLSLANG_DONE)
+        restore_non_ascii((char *)compiler->result.data);
+    else if (!only_preprocess)
+        restore_non_ascii_in_spirv((uint32_t *)compiler->result.data, compiler->result.size / 4);
     return compiler->outcome == GLSLANG_DONE;
 }
 

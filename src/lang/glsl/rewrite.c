@@ -1,5 +1,6 @@
 #include "lang/glsl/rewrite.h"
 
+#include "lang/glsl/non_ascii.h"
 #include "lang/scan.h"
 
 #include <stdlib.h>
@@ -89,7 +90,7 @@ static void define_macro(Text *prelude, const char *macro) {
         arena_fail(prelude->arena, SHOAL_ERROR_USAGE,
                    "the macro '%.*s' holds a line break, backslash or comment; remove it", length,
                    macro);
-    text_format(prelude, "#define %.*s %s\n", length, macro, value);
+    text_format(prelude, "#define %.*s %s\n", length, macro, hide_non_ascii(prelude->arena, value));
 }
 
 // glslang gives an old version little of what its extensions should, so most kernels are compiled
@@ -217,6 +218,8 @@ static bool starts_struct_input(const Rewriter *rewriter, Token token) {
 static Token rewrite_token(Rewriter *rewriter, Token token) {
     Text *out = &rewriter->out;
     const char *other = token.word ? replacement(rewriter, token) : NULL;
+    if (*token.start == '"')
+        other = hide_non_ascii_in_literal(out->arena, token_string(out->arena, token));
     if (starts_struct_input(rewriter, token)) {
         for (size_t i = rewriter->declaration; i < out->size; i++)
             out->data[i] = out->data[i] == '\n' ? '\n' : ' ';
