@@ -39,14 +39,14 @@ TEST(it_fails_the_reads_that_depend_on_it) {
     assert_ok(shoal_buffer_read(x, 0, read, 8, NULL));
 }
 
-TEST(a_threads_first_failure_is_the_one_reported) {
+TEST(of_an_assert_and_an_index_the_first_in_the_code_is_reported) {
     shoal_kernel *kernel = NAMED(
         WRITE(0, y, "array<u32>") MAIN("1", "\nfor (var k = 0u; k < 9 + y[1]; k++) {\n"
                                             "assert(k < y[0]);\ny[k + 1] = 0; }\nassert(false);"),
         "f");
-    static const char *const wanted[] = {"f:7:1: an assert", "wrote y[4]"};
+    static const char *const wanted[] = {"f:7:1: an assert", "wrote y[9]"};
     for (uint32_t i = 0; i < 2; i++) {
-        uint32_t y[4] = {3 + i};
+        uint32_t y[4] = {i ? 99 : 3};
         assert_fails(shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_INOUT(y, 4))), SHOAL_ERROR_FAULT,
                      wanted[i]);
     }
@@ -110,7 +110,7 @@ TEST(only_the_threads_that_run_assert) {
 
 DEVICE_SUITE(CASE(it_names_the_line_and_thread_however_the_launch_is_checked),
              CASE(it_fails_the_reads_that_depend_on_it),
-             CASE(a_threads_first_failure_is_the_one_reported),
+             CASE(of_an_assert_and_an_index_the_first_in_the_code_is_reported),
              CASE(a_read_outside_is_used_by_an_assert_or_a_print),
              CASE(a_launch_that_is_sure_to_fault_still_prints),
              CASE(a_launch_with_no_outputs_reports_its_own_failure),

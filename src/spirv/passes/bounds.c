@@ -23,6 +23,11 @@ typedef struct Check {
     Inst *inside;     // whether they run
 } Check;
 
+typedef struct Assertion {
+    const Inst *inst;
+    uint32_t next_check;
+} Assertion;
+
 typedef struct Checker {
     Lowering *lowering;
     Ranges ranges;
@@ -32,6 +37,7 @@ typedef struct Checker {
     uint32_t proven;
     ReadFlow flow;
     LIST(TrackedRead) tracked;
+    LIST(Assertion) assertions;
 } Checker;
 
 // It stands at the top of the function, where the kernel's own question about the size finds it.
@@ -162,6 +168,9 @@ static void find_checks(Checker *checker, const Block *block, InstList instructi
             operand(inst, 0)->op = SpvOpInBoundsAccessChain;
         if (check.tests.count || check.own_axes)
             add_check(checker, check, inst);
+        if (inst->op == OP_ASSERT)
+            PUSH(lowering->module->arena, checker->assertions,
+                 (Assertion){inst, checker->checks.count});
         if (inst_effect(inst) == EFFECT_WRITES)
             checker->first_open = checker->checks.count;
     }
@@ -227,6 +236,17 @@ static void write_tests(Checker *checker, Check *check) {
         note_added_thread(checker, &builder, check);
 }
 
+// A report prefers the site with the lowest number, so an assert gets its own ahead of the accesses
+// that follow it.
+static void write_all_tests(Checker *checker) {
+    const Assertion *assertions = checker->assertions.items;
+    for (uint32_t i = 0, next = 0; i < checker->checks.count; i++) {
+        for (; next < checker->assertions.count && assertions[next].next_check == i; next++)
+            add_assert_site(checker->lowering, assertions[next].inst);
+        write_tests(checker, &checker->checks.items[i]);
+    }
+}
+
 static void guard(Module *module, const Check *check) {
     Inst *first = check->accesses.items[0];
     Builder builder = builder_before(module, access_start(first));
@@ -254,8 +274,7 @@ void check_bounds(Lowering *lowering) {
         find_checks(&checker, block, instructions);
     }
     follow_reads(&checker, &cfg);
-    for (uint32_t i = 0; i < checker.checks.count; i++)
-        write_tests(&checker, &checker.checks.items[i]);
+    write_all_tests(&checker);
     if (checker.tracked.count)
         track_reads(lowering, &checker.flow, checker.tracked.items, checker.tracked.count);
     // Backward, so that splitting a block moves its code once.

@@ -44,3 +44,6 @@ void model_indices(Lowering *lowering);
 uint8_t rounded_own_axes(const Lowering *lowering, const Dependence *dependence, const Inst *inst);
 // Whether the thread is past those that the user asked for, along any of these axes.
 Inst *is_added_thread(Lowering *lowering, Builder *builder, uint8_t axes);
+
+// prints.c: the number of an OP_ASSERT's site, as add_fault_site gives it.
+uint32_t add_assert_site(Lowering *lowering, const Inst *assertion);

@@ -83,14 +83,18 @@ void make_print_records(Lowering *lowering) {
     }
 }
 
+uint32_t add_assert_site(Lowering *lowering, const Inst *assertion) {
+    return add_fault_site(lowering, (FaultSite){FAULT_ASSERT, assertion->line, ""},
+                          constant_u32(lowering->module, 0));
+}
+
 void note_failed_asserts(Lowering *lowering) {
     Module *module = lowering->module;
     InstList asserts = find_all(lowering, OP_ASSERT);
     for (uint32_t i = 0; i < asserts.count; i++) {
         Inst *assertion = asserts.items[i];
         Builder builder = builder_before(module, assertion);
-        uint32_t site = add_fault_site(lowering, (FaultSite){FAULT_ASSERT, assertion->line, ""},
-                                       constant_u32(module, 0));
+        uint32_t site = add_assert_site(lowering, assertion);
         Inst *added = mark_added_thread(lowering, &builder, 1);
         note_fault(lowering, &builder, build_not(&builder, operand(assertion, 0)),
                    constant_u32(module, site), added);
