@@ -84,12 +84,22 @@ void note_fault(Lowering *lowering, Builder *builder, Inst *happened, Inst *site
     build_store(builder, state->faulted, build_binary(builder, SpvOpLogicalOr, faulted, happened));
 }
 
+static bool has_asserts(const Inst *function) {
+    EACH_IN_FUNCTION (inst, function)
+        if (inst->op == OP_ASSERT)
+            return true;
+    return false;
+}
+
 void note_index(Lowering *lowering, Builder *builder, FaultSite site, Inst *index, Inst *limit,
                 Inst *inside) {
     Module *module = lowering->module;
     FaultState *state = &lowering->fault_state;
     uint32_t number = add_fault_site(lowering, site, limit);
     SiteState *own = &state->sites.items[number - 1];
+    // A maximum forgets which came first, and whoever writes an assert wants to know that.
+    if (!state->greatest_count && has_asserts(lowering->function))
+        state->greatest_count = GREATEST_REGISTERS;
     if (!own->greatest && state->greatest_count == GREATEST_REGISTERS) {
         note_fault(lowering, builder, build_not(builder, inside), constant_u32(module, number),
                    index);
