@@ -222,6 +222,14 @@ Scalar *c_assume_unclamped(Emitter *out, uint32_t op, Scalar *const *operands);
 // Likewise the quotient or remainder of a thread's place, where all lanes have one quotient.
 Scalar *c_assume_one_quotient(Emitter *out, SpvOp op, Scalar *value, Scalar *divisor);
 
+// loops.c
+// The pragma for a loop of that many operations, or NULL.
+const char *c_unroll(Emitter *out, const Node *loop, uint32_t size);
+Inst *c_find_stride(Emitter *out, const Node *loop);
+void c_count_carried(Emitter *out, const Node *loop);
+// Leaves the kernel if its dispatch has been cancelled.
+void c_poll_stop(Emitter *out, const Node *loop);
+
 // turns.c
 uint32_t c_turns_along(const Emitter *out, uint32_t axis);
 uint32_t c_turn_count(const Emitter *out);

@@ -7,10 +7,6 @@
 
 #include "spirv/opcodes.h"
 
-enum { MAX_UNROLLED_ROUNDS = 32, MAX_UNROLLED_OPERATIONS = 4096, MAX_TIGHT_LOOP = 50 };
-// An innermost loop this short need not look whether it is to stop.
-enum { MAX_UNPOLLED_ROUNDS = 1024 };
-
 // What surrounds a list of statements.
 typedef struct Context {
     const Join *fall;      // where its end leads
@@ -175,81 +171,19 @@ static void enclose(Emitter *out, Node *node, const char *head, Context context)
     code_close(out->code);
 }
 
-// The fewest values that one of its counters takes.
-static uint64_t most_rounds(Emitter *out, const Node *loop) {
-    uint64_t rounds = UINT32_MAX;
-    for (Inst *phi = loop->block->first; phi->op == SpvOpPhi; phi = phi->next) {
-        const Range *range = out->ranges->loops[phi->id];
-        if (range && range->high > range->low)
-            rounds = MIN(rounds, (uint64_t)(range->high - range->low));
-    }
-    return rounds;
-}
-
-// GPU compilers for C are less willing to unroll than those for shaders.
-static const char *unroll(Emitter *out, const Node *loop, uint32_t size) {
-    uint32_t control = literal(loop->block->last->previous, 2);
-    if (c_is_host(out))
-        return NULL;
-    if (control & SpvLoopControlDontUnrollMask)
-        return "#pragma unroll 1";
-    if (!out->ranges || out->options->cpu_lanes)
-        return NULL;
-    uint64_t rounds = most_rounds(out, loop);
-    bool wholly = rounds <= MAX_UNROLLED_ROUNDS && rounds * size <= MAX_UNROLLED_OPERATIONS;
-    if (!wholly && (size > MAX_TIGHT_LOOP || loop->cooperative))
-        return NULL;
-    // So that the loops around it see its new size.
-    out->code->operations += wholly ? (rounds - 1) * size : 8 * MAX_TIGHT_LOOP;
-    return wholly ? "#pragma unroll" : "#pragma unroll 8";
-}
-
-// Whether a masked loop moves consecutive lanes on by more than they cover, as a grid-stride loop
-// does. It then suits memory better for every turn to go round once before any goes round again.
-// Gives the step, or NULL for any other loop.
-static Inst *find_stride(Emitter *out, const Node *loop) {
-    for (Inst *phi = loop->block->first; phi->op == SpvOpPhi; phi = phi->next) {
-        const Value *value = &out->values[phi->id];
-        for (uint32_t i = 0;
-             value->count == 1 && c_is_consecutive(value->parts[0]) && i < phi->count; i += 2) {
-            const Inst *next = operand(phi, i);
-            uint64_t step = UINT32_MAX;
-            if (next->op != SpvOpIAdd || (operand(next, 0) != phi && operand(next, 1) != phi))
-                continue;
-            Inst *stride = operand(next, operand(next, 0) == phi);
-            constant_value(stride, &step);
-            if (step > code_span(out->code))
-                return loop->masked ? stride : NULL;
-        }
-    }
-    return NULL;
-}
-
-static void count_carried(Emitter *out, const Node *loop) {
-    uint32_t vectors = 0;
-    for (Inst *phi = loop->block->first; phi->op == SpvOpPhi; phi = phi->next)
-        for (uint32_t i = 0; i < out->values[phi->id].count; i++)
-            vectors += out->values[phi->id].parts[i]->varying;
-    out->cost.carried = MAX(out->cost.carried, vectors);
-    out->cost.diverges |= loop->masked;
-    out->cost.strides |= loop->strides;
-}
-
 // What a round does shows only once it is written, so a change means writing the kernel again.
 static void rounds(Emitter *out, Node *node, Context context) {
     uint32_t polls = out->polls, epoch = out->code->epoch, guesses = out->speculation.count;
     out->speculation.allowed &= !node->commits;
-    Inst *stride = c_is_host(out) ? find_stride(out, node) : NULL;
+    Inst *stride = c_is_host(out) ? c_find_stride(out, node) : NULL;
     Scalar *outer_stride = out->stride;
     node->strides = stride;
     out->stride = stride && (stride->op == SpvOpConstant || out->values[stride->id].parts)
                       ? c_scalar(out, stride)
                       : NULL;
-    count_carried(out, node);
+    c_count_carried(out, node);
     code_open(out->code, "for (;;)");
-    if (c_is_host(out) &&
-        !(out->ranges && most_rounds(out, node) <= MAX_UNPOLLED_ROUNDS && !node->holds_loop))
-        code_line(out->code, "if (unlikely(*stop)) return true;");
+    c_poll_stop(out, node);
     c_begin_round(out, node);
     statements(out, node->arms[0], context);
     code_close(out->code);
@@ -272,7 +206,7 @@ static void loop(Emitter *out, Node *node, Context context) {
     context.fall = &node->start;
     context.breakable = node;
     rounds(out, node, context);
-    code->lines.items[hint].text = unroll(out, node, code->operations - operations);
+    code->lines.items[hint].text = c_unroll(out, node, code->operations - operations);
     out->cost.rounds = outside.rounds;
     out->cost.idling = outside.idling;
 }

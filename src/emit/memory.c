@@ -134,7 +134,10 @@ static const char *spread_call(Emitter *out, const char *verb, const MemoryPlace
     out->cost.forks++;
     double count = run ? (double)spread->stride : 1;
     bool adjacent = !spread->index->irregular && (run || spread->stride == 1);
-    c_charge(out, 6 * count, (adjacent ? 3 : loads ? 16 : 24) * count);
+    // Lanes that are a page or more apart also compete for the same few lines of the cache.
+    const Scalar *step = spread->index->step;
+    bool far = step && step->constant && step->bits >= 1024 && step->bits <= INT32_MAX;
+    c_charge(out, 6 * count, (adjacent ? 3 : far ? 64 : loads ? 16 : 24) * count);
     return arena_format(out->code->arena, "%s_%s_%s(%s, %s, %llu, %s", verb,
                         space_names[place->root->space], stored_type(out, place, out->code->lanes),
                         spread->base, code_use(spread->index), (unsigned long long)spread->stride,
