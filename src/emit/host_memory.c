@@ -43,11 +43,7 @@ static const char *lanes_of(Emitter *out) {
     Code *code = out->code;
     if (c_all_active(out))
         return arena_format(code->arena, "~(%s){0}, true", code_type(code, KIND_BOOL, true));
-    const char *active = code_use(out->active), *whole = c_whole_vector(out);
-    // Such a loop is masked only for its last round, and processors stream plain accesses better.
-    if (out->stride)
-        whole = arena_format(code->arena, "!any_%s(~%s)", code_type(code, KIND_BOOL, true), active);
-    return arena_format(code->arena, "%s, %s", active, whole);
+    return arena_format(code->arena, "%s, %s", code_use(out->active), c_whole_vector(out));
 }
 
 static bool has_step(const Scalar *index, uint32_t step) {

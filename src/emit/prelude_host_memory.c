@@ -40,7 +40,7 @@ const Helper host_memory_helpers[] = {
      "    return !any_$M(active & (index != index[0] + lane_numbers_$T()));\n"
      "}"},
 
-    // In each of these, `whole`, which is most often a constant, says that every lane is active.
+    // In each of these, `whole` is a constant that says that every lane is active.
     {"gather_lanes_$V",
      "RARE $T gather_lanes_$T(const $S *p, $X index, $M active) {\n"
      "    $T x = {0};\n"
