@@ -30,11 +30,13 @@ const Helper host_memory_helpers[] = {
      "    for (u32 rest = bits, lane; rest && (lane = __builtin_ctz(rest), 1); rest &= rest - 1)"},
     {"loose_$V", "typedef $T loose_$T __attribute__((aligned($B / 8)));"},
     {"opmask_$V",
+     "#ifdef __AVX512F__\n"
      "HELPER u16 opmask_$T($T mask) {\n"
      "    u16 bits;\n"
      "    __asm__(\"vptestmd %1, %1, %0\" : \"=k\"(bits) : \"v\"(mask));\n"
      "    return bits;\n"
-     "}"},
+     "}\n"
+     "#endif"},
     {"consecutive_$V",
      "HELPER bool consecutive_$T($T index, $M active) {\n"
      "    return !any_$M(active & (index != index[0] + lane_numbers_$T()));\n"
