@@ -47,3 +47,6 @@ uint32_t wgsl_check_statement(Compiler *c, Stmt *statement);
 // The attributes of a function, its parameters and its result, once its body is checked.
 void wgsl_check_interface(Compiler *c, Decl *decl);
 void wgsl_check_io_attributes(Compiler *c, const Attribute *attributes);
+
+// Makes a checked target that goes through a swizzle of a variable refer to that variable.
+void wgsl_resolve_swizzled_target(Compiler *c, Stmt *statement);

@@ -16,12 +16,8 @@ static void check_condition(Compiler *c, Expr **condition) {
 
 _Noreturn static void fail_not_variable(Compiler *c, const Expr *target) {
     const Expr *base = target;
-    while (base->kind == EXPR_INDEX || base->kind == EXPR_MEMBER)
+    while (base->kind == EXPR_INDEX || base->kind == EXPR_MEMBER || base->kind == EXPR_SWIZZLE)
         base = base->operands[0];
-    if (base->kind == EXPR_SWIZZLE)
-        wgsl_fail(c, base->at,
-                  "WGSL cannot assign to several components; assign to each, or to "
-                  "the whole vector");
     if (base->kind != EXPR_NAME || is_handle(base->type))
         wgsl_fail(c, target->at, "only a variable, or a part of one, can be assigned to");
     if (base->type->kind == TYPE_POINTER)
@@ -32,8 +28,10 @@ _Noreturn static void fail_not_variable(Compiler *c, const Expr *target) {
 }
 
 static void check_assignment(Compiler *c, Stmt *statement) {
+    wgsl_check_expr(c, statement->target);
+    Type *type = statement->target->type;
+    wgsl_resolve_swizzled_target(c, statement);
     Expr *target = statement->target;
-    wgsl_check_expr(c, target);
     if (!target->reference)
         fail_not_variable(c, target);
     if (!(target->root->access & ACCESS_WRITE))
@@ -46,9 +44,9 @@ static void check_assignment(Compiler *c, Stmt *statement) {
                   wgsl_type_name(c, target->type));
     if (statement->kind == STMT_INCREMENT && !is_integer_scalar(target->type))
         wgsl_fail(c, statement->at, "'++' and '--' need an integer, but this is %s; use '+= 1'",
-                  wgsl_type_name(c, target->type));
+                  wgsl_type_name(c, type));
     statement->kind = STMT_ASSIGN;
-    wgsl_check_value_of(c, &statement->value, target->type, "the value assigned");
+    wgsl_check_value_of(c, &statement->value, type, "the value assigned");
     wgsl_note_access(c, target->root, ACCESS_WRITE);
 }
 

@@ -64,6 +64,8 @@ Inst *wgsl_emit_size(Emitter *e, const Expr *size);
 WgslPlace wgsl_emit_place(Emitter *e, const Expr *expr);
 Inst *wgsl_emit_pointer(Emitter *e, WgslPlace place);
 Inst *wgsl_emit_load(Emitter *e, WgslPlace place, Type *type);
+// Or a component of a vector.
+WgslPlace wgsl_emit_member(Emitter *e, WgslPlace base, uint32_t member);
 void wgsl_emit_store(Emitter *e, WgslPlace place, Inst *value);
 // A new variable of the function.
 WgslPlace wgsl_emit_local(Emitter *e, Inst *value);

@@ -119,6 +119,11 @@ static WgslPlace index_place(Emitter *e, const Expr *expr) {
                        : descend(e, base, index);
 }
 
+WgslPlace wgsl_emit_member(Emitter *e, WgslPlace base, uint32_t member) {
+    return base.viewed ? wgsl_view_part(e, base, member)
+                       : descend(e, base, constant_u32(e->module, member));
+}
+
 WgslPlace wgsl_emit_place(Emitter *e, const Expr *expr) {
     Constant *known = wgsl_known(e, expr);
     if (known)
@@ -134,11 +139,8 @@ WgslPlace wgsl_emit_place(Emitter *e, const Expr *expr) {
         return wgsl_emit_place(e, expr->operands[0]);
     case EXPR_INDEX:
         return index_place(e, expr);
-    case EXPR_MEMBER: {
-        WgslPlace base = wgsl_emit_place(e, expr->operands[0]);
-        return base.viewed ? wgsl_view_part(e, base, expr->member)
-                           : descend(e, base, constant_u32(e->module, expr->member));
-    }
+    case EXPR_MEMBER:
+        return wgsl_emit_member(e, wgsl_emit_place(e, expr->operands[0]), expr->member);
     default:
         return expr->type->kind == TYPE_POINTER ? wgsl_view(e, expr)
                                                 : wgsl_emit_local(e, wgsl_emit_value(e, expr));

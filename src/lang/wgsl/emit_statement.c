@@ -21,7 +21,11 @@ static void emit_assignment(Emitter *e, const Stmt *statement) {
     e->target = wgsl_emit_place(e, statement->target);
     Inst *value = wgsl_emit_value(e, statement->value);
     wgsl_emit_at(e, statement->target->at);
-    wgsl_emit_store(e, e->target, value);
+    if (!statement->component_count)
+        wgsl_emit_store(e, e->target, value);
+    for (uint32_t i = 0; i < statement->component_count; i++)
+        wgsl_emit_store(e, wgsl_emit_member(e, e->target, statement->components[i]),
+                        build_extract(&e->builder, value, i));
 }
 
 static void emit_evaluation(Emitter *e, const Expr *expr) {

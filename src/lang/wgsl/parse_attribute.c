@@ -142,6 +142,7 @@ void wgsl_parse_directives(Parser *p) {
                                            "uniform_buffer_standard_layout",
                                            "subgroup_id",
                                            "subgroup_uniformity",
+                                           "swizzle_assignment",
                                            "texture_and_sampler_let",
                                            "texture_formats_tier1",
                                            "linear_indexing",

@@ -144,6 +144,7 @@ struct Stmt {
         Expr *break_if;
         ExprList *selectors; // NULL in it stands for `default`
     };
+    uint8_t components[4], component_count; // that are assigned, where not all of `target` is
     uint32_t behavior;
     uint32_t first_write, end_write; // a loop's range of Function.writes
 };

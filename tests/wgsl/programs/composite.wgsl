@@ -24,6 +24,29 @@ fn conversions() {
     expect(int(0x7fffffff) + 1 == -2147483648 && int((1 << 40) >> 38) == 4 && real(7 / 2) == 3);
 }
 
+var<private> row: i32;
+fn next_row() -> i32 {
+    row++;
+    return row - 1;
+}
+
+fn swizzles() {
+    var v = int4(1, 2, 3, 4);
+    v.zx = v.xz;
+    expect(all(v == vec4(3, 2, 1, 4)));
+    v.wzy.xz += vec2(10, 20);
+    expect(all(v == vec4(3, 22, 1, 14)));
+    v.wx.y = 5;
+    v.zw[int(1)]++;
+    v.yx[0] -= 2;
+    expect(all(v == vec4(5, 20, 1, 15)));
+    var rows = array(real3(1, 2, 3), real3(4, 5, 6));
+    rows[next_row()].bg *= 2;
+    let last = &rows[1];
+    last.xy = vec2(0, 1);
+    expect(row == 1 && all(rows[0] == vec3(1, 4, 6)) && all(rows[1] == vec3(0, 1, 6)));
+}
+
 fn geometry() {
     expect(dot(real3(1, 2, 3), real3(4, -5, 6)) == 12);
     expect(dot(int4(1, -2, 3, 0x40000000), int4(5, 6, 7, 4)) == 14);
@@ -88,6 +111,7 @@ fn packing() {
 @compute @workgroup_size(1)
 fn main() {
     conversions();
+    swizzles();
     geometry();
     matrices();
     parts();
