@@ -68,6 +68,9 @@ static const char *refused_capability(uint32_t capability) {
     case SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR:
     case SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR:
         return "shared blocks, which overlap in workgroup memory";
+    case SpvCapabilityAtomicFloat16AddEXT:
+    case SpvCapabilityAtomicFloat16MinMaxEXT:
+        return "atomic operations on f16";
     case SpvCapabilityComputeDerivativeGroupQuadsNV:
     case SpvCapabilityComputeDerivativeGroupLinearNV:
         return "derivatives in a compute shader";

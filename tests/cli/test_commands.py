@@ -261,3 +261,18 @@ def test_an_output_follows_a_workgroup_that_a_constant_sets(shoal):
 def test_check_reads_a_pipe_once(shoal):
     source = "".join(f"@compute @workgroup_size(1) fn {name}() {{}}\n" for name in "ab")
     assert shoal("check /dev/stdin", input=source).count("entry point") == 2
+
+
+def test_one_file_serves_the_views_of_a_binding(shoal):
+    Path("views.comp").write_text(
+        "#version 450\nlayout(local_size_x = 1) in;\n"
+        "layout(constant_id = 0) const int N = 1;\n"
+        "layout(binding = 0) buffer Words { uint words[N]; };\n"
+        "layout(binding = 0) buffer Pairs { vec2 pairs[]; };\n"
+        "void main() { pairs[1].y += float(words[N - 1] >> 29); }\n"
+    )
+    np.save("in.npy", np.float32([[0, 0], [2, 3]]))
+    shoal("run views.comp --threads 1 --set N=3 --in 0.0=in.npy --out 0.0=out.npy")
+    assert np.load("out.npy").tolist() == [[0, 0], [2, 5]]
+    printed = shoal("run views.comp --threads 1 --set N=4 --size words=4 --out words=-")
+    assert printed.split() == ["0"] * 4

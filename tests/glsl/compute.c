@@ -188,7 +188,40 @@ TEST(subgroups) {
         assert_int_equal(total, 127 * 128 / 2);
 }
 
+// The counters are at binding 0 too, but are no view of the buffer.
+TEST(views_of_one_binding) {
+    const char *source = "#version 430\n"
+                         "layout(local_size_x = 1) in;\n"
+                         "layout(binding = 0) buffer Words { uint words[]; };\n"
+                         "layout(binding = 0) buffer Pairs { uvec2 pairs[]; };\n"
+                         "layout(binding = 0) uniform atomic_uint runs;\n"
+                         "layout(binding = 1) buffer Result { uint result; };\n"
+                         "void main() {\n"
+                         "    pairs[1] = uvec2(words[0], atomicCounterIncrement(runs));\n"
+                         "    result = words[2] + 10 * pairs.length();\n"
+                         "}";
+    shoal_kernel *kernel = test_kernel(source, NULL);
+    uint32_t data[] = {7, 0, 0, 0, 9}, runs[] = {3}, result[1];
+    assert_ok(shoal_launch(
+        kernel, 1, SHOAL_ARGS(SHOAL_INOUT(data, 5), SHOAL_INOUT(runs, 1), SHOAL_OUT(result, 1))));
+    assert_memory_equal(data, ((uint32_t[]){7, 0, 7, 3, 9}), sizeof data);
+    assert_int_equal(result[0], 27);
+    assert_fails(
+        shoal_launch(kernel, 1,
+                     SHOAL_ARGS(SHOAL_IN(data, 5), SHOAL_INOUT(runs, 1), SHOAL_OUT(result, 1))),
+        SHOAL_ERROR_ARGUMENT, "writes `words`");
+
+    // No device can bind a range that starts here.
+    shoal_buffer *buffer = test_buffer((uint32_t[]){1, 5, 0, 0, 0, 1}, 24);
+    assert_ok(shoal_launch(
+        kernel, 1,
+        SHOAL_ARGS(SHOAL_RANGE(buffer, 4, 16), SHOAL_INOUT(runs, 1), SHOAL_OUT(result, 1))));
+    assert_memory_equal(test_read(buffer), ((uint32_t[]){1, 5, 0, 5, 4, 1}), 24);
+    assert_int_equal(result[0], 25);
+}
+
 DEVICE_SUITE(CASE(opengl_dialect), CASE(vulkan_dialect), CASE(mediump_keeps_32_bits),
              CASE(checked_faults_name_the_line), CASE(doubles), CASE(a_double_uniform),
              CASE(long_integers), CASE(narrow_storage), CASE(narrow_arithmetic),
-             CASE(a_type_that_is_only_converted), CASE(float_atomics), CASE(subgroups))
+             CASE(a_type_that_is_only_converted), CASE(float_atomics), CASE(subgroups),
+             CASE(views_of_one_binding))

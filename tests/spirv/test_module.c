@@ -128,6 +128,16 @@ TEST(what_cannot_be_read_is_named) {
     run_in_arena(compile_only, "OpCapability PhysicalStorageBufferAddresses",
                  SHOAL_ERROR_UNSUPPORTED, "physical addressing");
     run_in_arena(compile_only, "OpCapability Kernel", SHOAL_ERROR_UNSUPPORTED, "OpenCL");
+    static const char *const refused[][2] = {
+        {"OpCapability AtomicFloat16AddEXT", "atomic operations on f16"},
+        {"OpExtension \"SPV_KHR_cooperative_matrix\"", "cooperative matrices"},
+        {"OpExtension \"SPV_EXT_ocp_microscaling_types\"", "fp4"},
+        {"OpExtension \"SPV_AMD_shader_ballot\"", "vendor's extension (SPV_AMD_shader_ballot)"},
+        {"OpCapability Shader %1 = OpPtrEqual %2 %3 %4", "variable pointers"},
+        {"OpExtension \"SPV_KHR_expect_assume\" OpAssumeTrueKHR %1", "of SPV_KHR_expect_assume"},
+    };
+    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
+        run_in_arena(compile_only, (void *)refused[i][0], SHOAL_ERROR_UNSUPPORTED, refused[i][1]);
 }
 
 static void damage(uint32_t *words, size_t count) {
