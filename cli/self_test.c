@@ -121,6 +121,7 @@ void self_test(const Options *options) {
             failed += progress->failed;
         }
     printf("Devices: %u passed, %u failed\n", tested - failed, failed);
+    fflush(stdout);
     if (failed || !tested)
         fail("%s", failed ? "a device failed; give all of this output when you report it"
                           : "there was no device to test");

@@ -40,8 +40,11 @@ use_pocl() {
 }
 
 use_intel() {
-    [[ -d $work/intel ]] || pip install -q --ignore-installed --prefix "$work/intel" intel-opencl-rt
-    export SHOAL_TEST_DEVICE=opencl OCL_ICD_VENDORS=$work/intel/lib/libintelocl.so
+    [[ -d $work/intel ]] ||
+        pip install -q --ignore-installed --prefix "$work/intel" intel-opencl-rt intel-cmplr-lib-rt
+    # Its folder has Khronos's loader too, which adds the drivers in this list to the vendors'.
+    export SHOAL_TEST_DEVICE=opencl LD_LIBRARY_PATH=$work/intel/lib
+    export OCL_ICD_FILENAMES=$work/intel/lib/libintelocl.so OCL_ICD_VENDORS=$work/intel/none
 }
 
 use_swiftshader() {

@@ -141,6 +141,21 @@ static Scalar *shift_count(Emitter *out, Scalar *count) {
                  code_constant(out->code, count->kind, most));
 }
 
+// With AVX-512, LLVM joins two bitwise operations and a choice between lanes into one masked
+// vpternlog, and gets its truth table wrong if an operand is broadcast from memory. PoCL 7 has such
+// an LLVM, so the result of two operations is hidden from what follows.
+static Scalar *keep_from_masks(Code *code, SpvOp op, Scalar *result, Scalar *const *operands,
+                               uint32_t count) {
+    if (op < SpvOpBitwiseOr || op > SpvOpNot || code->dialect != DIALECT_OPENCL ||
+        !result->varying || code->lanes < 4)
+        return result;
+    if (operands[0]->bitwise || operands[count > 1]->bitwise)
+        result = APPLY(code, result->kind, "hidden_$T($0)", result);
+    else
+        result->bitwise = true;
+    return result;
+}
+
 static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *operands,
                             uint32_t count) {
     Code *code = out->code;
@@ -164,6 +179,7 @@ static Scalar *from_pattern(Emitter *out, SpvOp op, Kind kind, Scalar *const *op
     if (result)
         return result;
     result = code_narrow(code, code_apply(code, kind, pattern, alike, count));
+    result = keep_from_masks(code, op, result, alike, count);
     c_note_test(out, op, result, alike, count);
     // A large constant factor is most often the size of a workgroup or a row.
     if (op == SpvOpIMul && result->varying && MAX(alike[0]->bits, alike[1]->bits) < 16)

@@ -41,6 +41,7 @@ typedef struct Scalar {
     bool irregular; // as an index, it is unlikely to count up from lane to lane
     bool loaded;    // it comes from memory that is not the same for the whole launch
     bool placed;    // it depends on the workgroup's id
+    bool bitwise;   // it is the result of and, or, xor or not
     bool constant;
     uint64_t bits;       // of a constant
     uint32_t operations; // of an expression; else 0

@@ -14,6 +14,16 @@ const Helper opencl_helpers[] = {
      "#define recast_$T(x, From, To, Result) __builtin_astype(__builtin_convertvector( \\\n"
      "    __builtin_astype(x, From __attribute__((ext_vector_type($N)))), \\\n"
      "    To __attribute__((ext_vector_type($N)))), Result)"},
+    {"hidden_$T", "HELPER $T hidden_$T($T x) {\n"
+                  "#if defined(__AVX512F__) && $B * $N > 512\n"
+                  "    __typeof__(x.lo + x.lo) low = x.lo, high = x.hi;\n"
+                  "    __asm__(\"\" : \"+v\"(low), \"+v\"(high));\n"
+                  "    x = ($T)(low, high);\n"
+                  "#elif defined(__AVX512F__)\n"
+                  "    __asm__(\"\" : \"+v\"(x));\n"
+                  "#endif\n"
+                  "    return x;\n"
+                  "}"},
     {"to_half_$T", "HELPER $U to_half_$T($T x) {\n"
                    "#ifdef __F16C__\n"
                    "    return to_$U(recast_$T(x, f32, __fp16, u16$L));\n"

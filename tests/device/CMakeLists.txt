@@ -17,3 +17,8 @@ shoal_device_test(inference inference.c)
 
 add_executable(test_huge huge.c)
 target_link_libraries(test_huge PRIVATE shoal harness)
+
+# Every back end again, with its launches timed and cut up.
+add_test(NAME order_with_watchdog COMMAND test_order)
+set_tests_properties(order_with_watchdog PROPERTIES ENVIRONMENT
+                     "SHOAL_DEBUG=verify,watchdog;SHOAL_CACHE=${PROJECT_BINARY_DIR}/test-cache")

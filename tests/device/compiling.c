@@ -110,7 +110,8 @@ static int run_afresh(const char *path, const char *cache, uint32_t expected) {
 
 static bool may_lack_binaries(void) {
     return test_info()->backend == SHOAL_BACKEND_OPENGL ||
-           test_info()->backend == SHOAL_BACKEND_HOST || strstr(test_info()->driver, "llvmpipe");
+           test_info()->backend == SHOAL_BACKEND_HOST || strstr(test_info()->driver, "llvmpipe") ||
+           strstr(test_info()->name, "SwiftShader");
 }
 
 // Applies `change`, which may be NULL, to each file. Returns their number.

@@ -270,6 +270,20 @@ TEST(a_thread_keeps_what_it_found_in_a_loop) {
            4, WORDS(1, 7, 1, 9, 0, 0, 0, 0), WORDS(1, 7, 1, 9, 703, 703, 909, 909));
 }
 
+TEST(bits_of_two_words_are_merged_in_some_lanes) {
+    enum { THREADS = 64 };
+    uint32_t *given = test_random_words(2 * THREADS), *wanted = TEST_ARRAY(uint32_t, 2 * THREADS);
+    memcpy(wanted, given, 2 * THREADS * sizeof *given);
+    for (uint32_t i = 0; i < THREADS; i++) {
+        uint32_t x = given[i], y = given[THREADS + i];
+        wanted[i] = x < y ? x : (y * 3 & 0x7fffffff) | (x & 0x80000000);
+    }
+    expect(kernel_of(DATA("array<u32, 128>") MAIN(
+               "64") "{ let x = data[i]; let y = data[64 + i];\n"
+                     "  data[i] = select(((y * 3) & 0x7fffffff) | (x & 0x80000000), x, x < y); }"),
+           THREADS, given, 2 * THREADS, wanted, 2 * THREADS);
+}
+
 TEST(a_workgroup_of_any_shape_loops_on_what_it_reads) {
     enum { THREADS = 12 };
     static const uint32_t shapes[][3] = {{12, 1, 1}, {3, 2, 2}, {1, 12, 1}, {1, 1, 12}, {1, 1, 1}};
@@ -311,5 +325,6 @@ DEVICE_SUITE(CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are
              CASE(a_counter_may_wrap_or_span_its_whole_range),
              CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
              CASE(a_thread_keeps_what_it_found_in_a_loop),
+             CASE(bits_of_two_words_are_merged_in_some_lanes),
              CASE(a_workgroup_of_any_shape_loops_on_what_it_reads),
              CASE(a_local_array_that_no_device_holds_is_refused))

@@ -1,5 +1,6 @@
 #include "core/device/device.h"
 
+#include "base/debug.h"
 #include "core/device/context.h"
 #include "os/driver.h"
 #include "os/exit.h"
@@ -22,6 +23,7 @@ void device_init(shoal_device *device, shoal_context *context, const Driver *dri
     device->backend = driver->backend;
     device->driver = driver->state;
     device->adapter = *adapter;
+    device->adapter.watchdog |= debug_has(debug_settings(), "watchdog", NULL);
     if (info->features & SHOAL_FEATURE_COMPUTE) // which brings storage buffers and atomics
         info->features |= SHOAL_FEATURE_PRINT;
     device->target = (Target){

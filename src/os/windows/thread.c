@@ -38,6 +38,13 @@ void condition_destroy(Condition *condition) {
 }
 
 void condition_wait(Condition *condition, Mutex *mutex, uint64_t nanoseconds) {
+    // Its time limit is as coarse as Sleep's. Missing a wake-up in so short a wait costs far less.
+    if (nanoseconds <= 1000000) {
+        mutex_unlock(mutex);
+        thread_sleep(nanoseconds);
+        mutex_lock(mutex);
+        return;
+    }
     SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)mutex,
                               to_milliseconds(nanoseconds), 0);
 }
