@@ -128,11 +128,6 @@ GPU_TARGETS = [
     *twelve("end-to-end", "wgpu", mean=4),
     *twelve("end-to-end", "cuda", mean=2),
 ]
-CPU_TARGETS = [
-    Target("round trip, 120 MiB", "trip/120MiB", "wgpu", 4),
-    Target("resident add, workgroup 256", "workgroup/256", "wgpu", 4),
-    *twelve("end-to-end", "wgpu", mean=3, worst=1),
-]
 SECTIONS = {
     "trip": "Round trip of add",
     "sweep": "Round trip, by bytes an array",
@@ -350,9 +345,6 @@ def main() -> None:
         blocks["gpu targets"] = target_table(gpu, GPU_TARGETS) + "\n\n" + orbits_sentence(gpu)
         blocks["gpu times"] = device_table(gpu) + "\n\n" + all_times(gpu)
         (DOCS / "performance.svg").write_text(chart(gpu), encoding="utf-8")
-    if cpu.section("trip"):
-        blocks["cpu targets"] = target_table(cpu, CPU_TARGETS)
-        blocks["cpu times"] = device_table(cpu) + "\n\n" + all_times(cpu)
     for name, machine in (("few cores", cpu), ("many cores", gpu)):
         if machine.section("cpu"):
             blocks[name] = cpu_kernel_table(machine)
