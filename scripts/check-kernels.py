@@ -20,7 +20,7 @@ import numpy as np
 import shoal
 
 SUFFIXES = {".wgsl", ".comp", ".vert", ".spv"}
-TAKEN, REFUSED, OVER_LIMIT, FAILED = "taken", "refused", "past a device's limit", "FAILED"
+TAKEN, REFUSED, FAILED = "taken", "refused", "FAILED"
 Outcome = tuple[str, str, list[str]]  # one of those, its cause, and the back ends that built it
 
 
@@ -49,7 +49,8 @@ def check(path: Path, options: argparse.Namespace) -> Outcome:
         kernel = shoal.Kernel(path, include=options.include)
     except shoal.Error as error:
         return REFUSED, cause_of(error), []
-    verdict, cause, built = TAKEN, "", []
+    built: list[str] = []
+    passed_limit = ""
     for device in [shoal.device(name) for name in options.device] or shoal.devices():
         if not kernel.features <= device.features:
             continue
@@ -57,19 +58,15 @@ def check(path: Path, options: argparse.Namespace) -> Outcome:
             kernel(*map(placeholder, kernel.params), threads=0, device=device)
             built.append(device.backend)
         except shoal.LimitError as error:
-            verdict, cause = OVER_LIMIT, f"{device.backend}: {cause_of(error)}"
+            passed_limit = f"past a limit of {device.backend}: {cause_of(error)}"
         except (shoal.UnsupportedError, shoal.ArgumentError) as error:
             return REFUSED, f"{device.backend}: {cause_of(error)}", built
         except shoal.Error as error:
             return FAILED, f"{device.backend}: {cause_of(error)}", built
-    # A launch that names no device goes to one that can hold it.
-    if verdict == OVER_LIMIT and built:
-        return TAKEN, f"{OVER_LIMIT}: {cause}", built
-    return (
-        (verdict if built else REFUSED),
-        cause or ("" if built else "no device has its features"),
-        built,
-    )
+    # One device is enough, since a launch goes to one that can hold it.
+    if built:
+        return TAKEN, passed_limit, built
+    return REFUSED, passed_limit or "no device has the features that it needs", built
 
 
 def read_options() -> argparse.Namespace:
