@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrites the tables and the chart of docs/performance.md from shoal-bench's --output files.
+"""Rewrites the figures of docs/performance.md and README.md from shoal-bench's --output files.
 
 Give it the files of a machine with a GPU and of one without, in any order. Where two hold the same
 case, the later one counts. A table whose section is in none of them is left as it is.
@@ -33,7 +33,7 @@ PEERS = {
     "host-interpreter": "interpreted",
     "pocl": "on PoCL",
 }
-PLAIN = "cuda opencl opengl"
+PLAIN = "cuda cuda-tuned opencl opengl"
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 
@@ -41,7 +41,6 @@ TIMES = "\N{MULTIPLICATION SIGN}"
 class Result:
     seconds: float  # NaN for a failure
     size: int = 1
-    pinned: int = 0
 
 
 @dataclass
@@ -60,74 +59,33 @@ class Machine:
         return self.fastest(case, peers) / self.result(case, "shoal").seconds
 
     def section(self, name: str) -> list[str]:
-        return [case for case in self.cases if case.startswith(name + "/")]
+        """The cases of a section, or the one case of that name."""
+        return [case for case in self.cases if case == name or case.startswith(name + "/")]
 
 
-@dataclass
-class Target:
-    label: str
-    case: str  # or a section, for its geometric mean
-    peers: str  # the fastest of these
-    speedup: float
-    peer_case: str = ""  # where the peer's time is, if not in the same case
-    worst: bool = False  # of the section, instead of its mean
-
-
-def twelve(way: str, peer: str, mean: float = 0, worst: float = 0) -> list[Target]:
-    targets = []
-    for size in ("large", "small"):
-        label, section = f"the twelve, {size}, {way.replace('-', ' ')}", f"{way}-{size}"
-        if mean:
-            targets.append(Target(f"{label}: geometric mean", section, peer, mean))
-        if worst:
-            targets.append(Target(f"{label}: the worst", section, peer, worst, worst=True))
-    return targets
-
-
-GPU_TARGETS = [
-    Target("round trip, 4 KiB", "trip/4KiB", "wgpu", 3),
-    Target("round trip, 4 KiB", "trip/4KiB", "wgpu", 6),
-    Target("round trip, 4 KiB", "trip/4KiB", PLAIN, 2),
-    Target("round trip, 4 MiB", "trip/4MiB", f"wgpu {PLAIN}", 2),
-    Target("round trip, 4 MiB", "trip/4MiB", "cuda", 2.5),
-    Target("round trip, 240 MiB", "trip/240MiB", f"wgpu {PLAIN}", 3.5),
-    Target("round trip, 240 MiB", "trip/240MiB", "cuda", 4),
-    Target("round trip, 240 MiB", "trip/240MiB", "cuda", 6),
-    Target("240 MiB from `shoal_host_alloc`", "trip/240MiB-pinned", "cuda-tuned", 1 / 1.2),
-    Target("OpenCL C, 4 KiB", "opencl-c/4KiB", "opencl", 1),
-    Target("OpenCL C, 4 MiB", "opencl-c/4MiB", "opencl", 2),
-    Target("OpenCL C, 240 MiB", "opencl-c/240MiB", "opencl", 3),
-    Target("launch and wait", "launch/and-wait", "cuda", 1 / 1.1),
-    Target("1,000 launches, one call each", "launch/1000-calls", "wgpu", 4),
-    Target("1,000 launches, one call each", "launch/1000-calls", "cuda", 1),
-    Target("1,000 launches, replayed", "launch/1000-replayed", "wgpu", 2.5),
-    Target("1,000 launches, replayed", "launch/1000-replayed", "cuda", 1 / 1.1),
-    Target("two-pass stencil, 1,000 rounds", "launch/1000-stencils", "wgpu wgpu-split", 2),
-    Target("first result, caches warm", "first/result", "wgpu", 1),
-    Target("resident add, workgroup 256", "workgroup/256", "cuda", 0.97),
-    Target("resident add, workgroup 256", "workgroup/256", "wgpu", 1),
-    *(
-        Target(
-            f"resident add, workgroup {n}", f"workgroup/{n}", "cuda-tuned", 0.97, "workgroup/256"
-        )
-        for n in (64, 10, 1)
-    ),
-    Target("Cocaine's big add, resident", "origins/big-add", "opengl", 100),
-    Target("orbits as a vertex kernel", "origins/orbits", "cuda", 1 / 1.1),
-    Target("tiled matrix product", "resident-large/matmul", "wgpu", 1),
-    Target("WGSL add against its GLSL twin", "workgroup/256", "shoal", 1 / 1.03, "glsl/add"),
-    Target(
-        "WGSL product against its GLSL twin",
-        "resident-large/matmul",
-        "shoal",
-        1 / 1.03,
-        "glsl/matmul",
-    ),
-    *twelve("resident", "wgpu", mean=1.4, worst=1),
-    *twelve("resident", "cuda", worst=0.9),
-    *twelve("end-to-end", "wgpu", mean=4),
-    *twelve("end-to-end", "cuda", mean=2),
-]
+# The summary's rows. A section stands for the geometric mean of its cases.
+SUMMARY = {
+    "trip/4KiB": "Round trip of add, 4 KiB",
+    "trip/4MiB": "Round trip of add, 4 MiB",
+    "trip/240MiB": "Round trip of add, 240 MiB",
+    "trip/240MiB-pinned": "The same, from `shoal_host_alloc`",
+    "launch/and-wait": "One launch, and a wait",
+    "launch/1000-calls": "Each of 1,000 launches",
+    "launch/1000-replayed": "Each of 1,000 launches, replayed",
+    "launch/1000-stencils": "Each of 1,000 rounds of a two-pass stencil",
+    "first/result": "The first result in a new process",
+    "workgroup/256": "Resident add",
+    "end-to-end-large": "The twelve kernels, large, end to end",
+    "end-to-end-small": "The twelve kernels, small, end to end",
+    "resident-large": "The twelve kernels, large, resident",
+    "resident-small": "The twelve kernels, small, resident",
+}
+HEADLINES = {
+    "trip/4KiB": "Adding two 4 KiB arrays, from host to host",
+    "trip/240MiB": "The same with 240 MiB arrays",
+    "end-to-end-large": "Twelve large kernels, from host to host",
+    "resident-large": "The same, with the data on the device",
+}
 SECTIONS = {
     "trip": "Round trip of add",
     "sweep": "Round trip, by bytes an array",
@@ -154,7 +112,7 @@ def read(paths: list[Path]) -> dict[str, Machine]:
             if case == "#":
                 run.devices[peer] = fields[0]
             else:
-                result = Result(float(fields[0]) or math.nan, int(fields[3]), int(fields[5]))
+                result = Result(float(fields[0]) or math.nan, int(fields[3]))
                 run.cases.setdefault(case, {})[peer] = result
         machine = machines["gpu" if "gpu" in run.devices else "cpu"]
         machine.devices |= run.devices
@@ -184,42 +142,45 @@ def table(heading: list[str], rows: list[list[str]]) -> str:
     return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
 
-def target_row(machine: Machine, target: Target) -> list[str]:
-    cases = [target.case] if "/" in target.case else machine.section(target.case)
-    ours = {case: machine.result(case, "shoal").seconds for case in cases}
-    theirs = {case: machine.fastest(target.peer_case or case, target.peers) for case in cases}
-    label, goal = target.label, f"{round(target.speedup, 2):g}{TIMES}"
-    names = ", ".join(PEERS[peer] for peer in target.peers.split())
-    against = f"best of {names}" if " " in target.peers else names
-    if not cases or any(math.isnan(theirs[case] / ours[case]) for case in cases):
-        return [label, "", against, "", "", goal, "not measured"]
-    if target.worst:
-        cases = [min(cases, key=lambda case: theirs[case] / ours[case])]
-        label += f" ({cases[0].split('/')[1]})"
-    our_time, their_time = (
-        geometric_mean(times[case] for case in cases) for times in (ours, theirs)
+def comparison(machine: Machine, cases: list[str], peers: str) -> str:
+    """The speed-up over the fastest of some peers; for several cases, the mean and the worst."""
+    timed = [case for case in cases if machine.fastest(case, peers) > 0]
+    speedups = {case: machine.speedup(case, peers) for case in timed}
+    if not timed:
+        return ""
+    if len(cases) == 1:
+        best = min(
+            (peer for peer in peers.split() if machine.result(cases[0], peer).seconds > 0),
+            key=lambda peer: machine.result(cases[0], peer).seconds,
+        )
+        return ratio(speedups[cases[0]]) + (f" ({PEERS[best]})" if peers == PLAIN else "")
+    if any(math.isnan(speedup) for speedup in speedups.values()):
+        return "failed"
+    worst = min(speedups, key=speedups.__getitem__)
+    part = "" if timed == cases else f" on {len(timed)} of them"
+    return (
+        f"{ratio(geometric_mean(speedups.values()))}{part}; "
+        f"the worst is {worst.split('/')[1]}, {ratio(speedups[worst])}"
     )
-    speedup = their_time / our_time
-    met = "yes" if speedup >= target.speedup else "**no**"
-    return [
-        label,
-        duration(our_time),
-        against,
-        duration(their_time),
-        f"{figure(speedup)}{TIMES}",
-        goal,
-        met,
-    ]
 
 
-def target_table(machine: Machine, targets: list[Target]) -> str:
-    rows = [target_row(machine, target) for target in targets]
-    trip = machine.result("trip/240MiB", "shoal")
-    if trip.seconds > 0:
-        pinned = trip.pinned / 2**20
-        met = "yes" if pinned <= 128 else "**no**"
-        rows.append(["pinned after 240 MiB", f"{pinned:.0f} MiB", "", "", "", "128 MiB", met])
-    return table(["", "Shoal", "against", "its time", "speed-up", "target", "met"], rows)
+def summary_table(machine: Machine) -> str:
+    rows = []
+    for name, label in SUMMARY.items():
+        cases = machine.section(name)
+        cells = [comparison(machine, cases, peers) for peers in ("wgpu wgpu-split", PLAIN)]
+        if any(cells):
+            rows.append([label, *cells])
+    return table(["Shoal's speed-up", "over wgpu", "over the fastest plain program"], rows)
+
+
+def headline_table(machine: Machine) -> str:
+    def mean(name: str, peer: str) -> str:
+        speedups = [machine.speedup(case, peer) for case in machine.section(name)]
+        return ratio(geometric_mean(speedups)) if speedups else "not measured"
+
+    rows = [[label, mean(name, "wgpu"), mean(name, "cuda")] for name, label in HEADLINES.items()]
+    return table(["Shoal's speed-up", "over wgpu-native", "over plain CUDA"], rows)
 
 
 def orbits_sentence(machine: Machine) -> str:
@@ -342,20 +303,21 @@ def main() -> None:
     gpu, cpu = machines["gpu"], machines["cpu"]
     blocks = {}
     if gpu.section("trip"):
-        blocks["gpu targets"] = target_table(gpu, GPU_TARGETS) + "\n\n" + orbits_sentence(gpu)
+        blocks["gpu summary"] = summary_table(gpu) + "\n\n" + orbits_sentence(gpu)
+        blocks["headlines"] = headline_table(gpu)
         blocks["gpu times"] = device_table(gpu) + "\n\n" + all_times(gpu)
         (DOCS / "performance.svg").write_text(chart(gpu), encoding="utf-8")
     for name, machine in (("few cores", cpu), ("many cores", gpu)):
         if machine.section("cpu"):
             blocks[name] = cpu_kernel_table(machine)
-    page = DOCS / "performance.md"
-    text = re.sub(
-        r"(<!-- report\.py: (.*?) -->)\n(.*?)\n<!-- end -->",
-        lambda match: f"{match[1]}\n{blocks.get(match[2], match[3])}\n<!-- end -->",
-        page.read_text(encoding="utf-8"),
-        flags=re.DOTALL,
-    )
-    page.write_text(text, encoding="utf-8")
+    for page in (DOCS / "performance.md", DOCS.parent / "README.md"):
+        text = re.sub(
+            r"(<!-- report\.py: (.*?) -->)\n(.*?)\n<!-- end -->",
+            lambda match: f"{match[1]}\n{blocks.get(match[2], match[3])}\n<!-- end -->",
+            page.read_text(encoding="utf-8"),
+            flags=re.DOTALL,
+        )
+        page.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":
