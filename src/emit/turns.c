@@ -35,6 +35,12 @@ static bool are_coroutines(const Emitter *out) {
     return out->turns.interleaved && (c_turn_count(out) > 1 || out->turns.most_groups > 1);
 }
 
+// A loop that is resumed in its middle has two ways in, on which PoCL 7 recurses until it crashes.
+// So for OpenCL each round of such a loop starts from the switch, and no cycle goes round it.
+static bool needs_single_entries(const Emitter *out) {
+    return out->code->dialect == DIALECT_OPENCL;
+}
+
 uint32_t c_frame_count(const Emitter *out) {
     return are_coroutines(out) ? c_turn_count(out) * out->turns.most_groups : 1;
 }
@@ -65,8 +71,8 @@ void c_close_turns(Emitter *out) {
     Code *code = out->code;
     if (are_coroutines(out)) {
         code->lines.items[out->turns.dispatch_line].text =
-            arena_format(code->arena, "switch (places[turn]) {%s case 0xffff: continue; }",
-                         out->turns.resumes.data);
+            arena_format(code->arena, "%sswitch (places[turn]) {%s case 0xffff: continue; }",
+                         needs_single_entries(out) ? "dispatch: " : "", out->turns.resumes.data);
         code_line(code, "places[turn] = 0xffff;");
         code_line(code, "next_turn:;");
         code_close(code);
@@ -74,6 +80,7 @@ void c_close_turns(Emitter *out) {
     code_close(code);
 }
 
+// With a `condition`, the turn goes straight on unless that holds.
 static void let_others_run(Emitter *out, const char *condition, bool at_barrier) {
     Code *code = out->code;
     uint32_t place = ++out->turns.stops;
@@ -82,6 +89,8 @@ static void let_others_run(Emitter *out, const char *condition, bool at_barrier)
                    "the kernel has more than 65,534 barriers; put them in a loop");
     code_line(code, "%s{ places[turn] = %u; unfinished = %strue; goto next_turn; }", condition,
               place, at_barrier ? "" : "paused = ");
+    if (*condition && needs_single_entries(out))
+        code_line(code, "{ places[turn] = %u; goto dispatch; }", place);
     code_line(code, "resume%u:;", place);
     text_format(&out->turns.resumes, " case %u: %sgoto resume%u;", place,
                 at_barrier ? "if (held) { unfinished = true; continue; } " : "", place);
@@ -105,6 +114,8 @@ void c_begin_round(Emitter *out, const Node *loop) {
                        false);
     else if (loop->strides)
         let_others_run(out, "", false);
+    else if (loop->suspends && needs_single_entries(out))
+        let_others_run(out, "if (false) ", false);
     else if (loop->suspends)
         out->code->epoch++;
 }

@@ -284,6 +284,20 @@ TEST(bits_of_two_words_are_merged_in_some_lanes) {
            THREADS, given, 2 * THREADS, wanted, 2 * THREADS);
 }
 
+TEST(a_loop_may_meet_its_barrier_in_only_some_rounds) {
+    enum { THREADS = 64, ROUNDS = 7 };
+    uint32_t *given = TEST_ARRAY(uint32_t, THREADS), *wanted = TEST_ARRAY(uint32_t, THREADS);
+    for (uint32_t i = 0; i < THREADS; i++)
+        for (uint32_t k = 0; k < ROUNDS; k++)
+            wanted[i] = wanted[i] * 3 + i + k;
+    expect(
+        kernel_of(DATA("array<u32, 64>") "var<workgroup> rounds: u32;\n" MAIN(
+            "64") "{ if i == 0 { rounds = data[0] + 7; } let n = workgroupUniformLoad(&rounds);\n"
+                  "  for (var k = 0u; k < n; k++) { if k % 3 == 1 { storageBarrier(); }\n"
+                  "    data[i] = data[i] * 3 + i + k; } }"),
+        THREADS, given, THREADS, wanted, THREADS);
+}
+
 TEST(a_workgroup_of_any_shape_loops_on_what_it_reads) {
     enum { THREADS = 12 };
     static const uint32_t shapes[][3] = {{12, 1, 1}, {3, 2, 2}, {1, 12, 1}, {1, 1, 12}, {1, 1, 1}};
@@ -326,5 +340,6 @@ DEVICE_SUITE(CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are
              CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
              CASE(a_thread_keeps_what_it_found_in_a_loop),
              CASE(bits_of_two_words_are_merged_in_some_lanes),
+             CASE(a_loop_may_meet_its_barrier_in_only_some_rounds),
              CASE(a_workgroup_of_any_shape_loops_on_what_it_reads),
              CASE(a_local_array_that_no_device_holds_is_refused))

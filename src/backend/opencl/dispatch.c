@@ -33,8 +33,14 @@ static shoal_status find_buffer(const OpenclDevice *device, const Binding *bindi
     cl_buffer_region region = {binding->offset,
                                MIN(binding->size, binding->memory->size - binding->offset)};
     cl_int result;
-    *buffer =
-        device->cl.CreateSubBuffer(*buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &result);
+    // PoCL 7 can abort on a sub-buffer that comes and goes while its parent is in use. On a CPU it
+    // keeps no copy of host memory, so a second buffer on the same bytes does as well.
+    if (device->adapter->described.unified && binding->memory->mapped)
+        *buffer = device->cl.CreateBuffer(device->context, CL_MEM_USE_HOST_PTR, region.size,
+                                          binding->memory->mapped + region.origin, &result);
+    else
+        *buffer =
+            device->cl.CreateSubBuffer(*buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &result);
     if (!result)
         passed->parts[passed->part_count++] = *buffer;
     return opencl_check(result, "bind part of a buffer");
