@@ -10,6 +10,7 @@ import os
 import re
 import signal
 import sys
+import time
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -92,10 +93,12 @@ def main() -> int:
     # The work is done in another process, so that a crash costs only its own kernel.
     worker = ProcessPoolExecutor(1, get_context("spawn"))
     for path in paths:
+        start = time.monotonic()
         try:
             verdict, cause, built = worker.submit(check, path, options).result()
         except BrokenProcessPool:
-            verdict, cause, built = FAILED, "crashed or ran out of time", []
+            late = time.monotonic() - start >= options.timeout
+            verdict, cause, built = FAILED, "ran out of time" if late else "crashed", []
             worker = ProcessPoolExecutor(1, get_context("spawn"))
         causes[verdict, cause].append(path)
         builds.update(built)
