@@ -23,6 +23,8 @@ from_conda() {
 use_lavapipe() {
     from_conda mesa mesalib
     export SHOAL_TEST_DEVICE=vulkan VK_DRIVER_FILES=$work/mesa/share/vulkan/icd.d/lvp_icd.x86_64.json
+    # An older Mesa would shorten the index of a cache that they shared, and so crash this one.
+    export MESA_SHADER_CACHE_DIR=$work/mesa/cache
     # It needs a newer C++ library than the system's, which the tests would otherwise load first.
     export LD_PRELOAD=$work/mesa/lib/libstdc++.so.6
 }

@@ -58,7 +58,10 @@ static void identify(GlDevice *device) {
     adapter->arithmetic.slow_fma = !has_precise(&device->dialect);
     adapter->cpu_lanes = info->type == SHOAL_DEVICE_CPU ? 8 : 0;
 
-    if (info->type != SHOAL_DEVICE_CPU && has_extension(device, "GL_EXT_memory_object")) {
+    // Mesa may list this extension before ES 3.2, but then refuses its function.
+    bool tells_uuid = (!device->dialect.embedded || device->dialect.version >= 320) &&
+                      has_extension(device, "GL_EXT_memory_object");
+    if (info->type != SHOAL_DEVICE_CPU && tells_uuid) {
         GetBytes get_bytes = (GetBytes)device->egl->GetProcAddress("glGetUnsignedBytei_vEXT");
         get_bytes(DEVICE_UUID, 0, adapter->uuid);
     }

@@ -48,7 +48,7 @@ static shoal_status create_context(GlDevice *device, void *unused) {
     static const Profile profiles[] = {{false, 4, 3}, {true, 3, 1}, {false, 3, 3}, {true, 3, 0}};
     const EglFunctions *egl = device->egl;
     if (!egl->Initialize(device->display, NULL, NULL))
-        return FAIL(SHOAL_ERROR_DRIVER,
+        return FAIL(SHOAL_ERROR_NO_DEVICE,
                     "EGL could not open a device (error %#x); install " OPENGL_DRIVER_ADVICE,
                     egl->GetError());
     for (size_t i = 0; i < 2 * COUNT_OF(profiles) && !device->context; i++) {

@@ -13,7 +13,8 @@ static shoal_status add_adapter(GlDriver *driver, EGLDisplay display, AdapterLis
     if (status == SHOAL_ERROR_OUT_OF_MEMORY)
         return status;
     if (status) {
-        if (!*list->problem) // the later ways are less likely to work, and say less
+        // A display that would not even start says less than one that failed later.
+        if (!*list->problem || status != SHOAL_ERROR_NO_DEVICE)
             snprintf(list->problem, sizeof list->problem, "%s", shoal_error());
         return SHOAL_OK;
     }
