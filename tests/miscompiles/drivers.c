@@ -148,6 +148,53 @@ TEST(wide_integers_are_clamped) {
         3, WORDS(-9U, 4, 12), WORDS(-5U, 4, 11));
 }
 
+// Each bit of a result is one comparison of a widened word with `bound`, which equals `value`.
+static void expect_comparisons(const char *bound, int64_t value) {
+    static const int32_t given[] = {INT32_MIN, -6, -5, -1, 0, 1, 5, INT32_MAX};
+    uint32_t wanted[COUNT_OF(given)];
+    for (size_t i = 0; i < COUNT_OF(given); i++) {
+        bool less = given[i]<value, more = given[i]> value;
+        wanted[i] = less * 1U + !more * 2U + more * 4U + !less * 8U + more * 16U + less * 32U +
+                    more * 64U + less * 128U;
+    }
+    char source[1024];
+    snprintf(source, sizeof source,
+             DATA("array<i32>") MAIN("8") "{ let x = i64(data[i]); let b: i64 = %s;\n"
+                                          "  let pair = vec2(b, x) < vec2(x, b);\n"
+                                          "  data[i] = i32(x < b) + 2 * i32(x <= b) +\n"
+                                          "    4 * i32(x > b) + 8 * i32(x >= b) +\n"
+                                          "    16 * i32(pair.x) + 32 * i32(pair.y) +\n"
+                                          "    64 * i32(min(x, b) != x) +\n"
+                                          "    128 * i32(max(x, b) != x); }",
+             bound);
+    expect(kernel_of(source), COUNT_OF(given), (const uint32_t *)given, COUNT_OF(given), wanted,
+           COUNT_OF(wanted));
+}
+
+TEST(a_widened_integer_is_compared_with_a_constant) {
+    if (!test_device_has(SHOAL_FEATURE_I64))
+        skip();
+    expect_comparisons("-5", -5);
+    expect_comparisons("2147483648", INT64_C(1) << 31);
+    expect_comparisons("x * x - x * x", 0); // a constant that only the driver finds
+    expect(kernel_of(DATA("array<i32>") MAIN(
+               "3") "{ let x = i64(data[i]); data[i] = i32(10 * abs(x) + sign(x)); }"),
+           3, WORDS(-7U, 0, 7), WORDS(69, 0, 71));
+    expect(kernel_of(DATA("array<i32>") MAIN(
+               "3") "{ let x = i64(data[i]);\n"
+                    "  data[i] = i32((x >> 63) != 0) + 2 * i32(f32(x) < 0) + 4 * i32(x / 4); }"),
+           3, WORDS(-7U, 0, 7), WORDS(-1U, 0, 4));
+}
+
+TEST(an_integer_is_rounded_on_its_way_through_a_float) {
+    enum { EVEN = 1 << 24, ODD = EVEN + 1 };
+    expect(kernel_of("#version 450\n" GLSL_DATA "void main() { uint i = gl_GlobalInvocationID.x;\n"
+                     "  data[i] = uint(float(data[i]));\n"
+                     "  data[4u + i] = uint(int(float(int(data[4u + i])))); }"),
+           4, WORDS(0, 7, ODD, ODD + 2, 0, -7, ODD, -ODD),
+           WORDS(0, 7, EVEN, EVEN + 4, 0, -7, EVEN, -EVEN));
+}
+
 TEST(wide_vectors_are_shifted) {
     if (!test_device_has(SHOAL_FEATURE_I64))
         skip();
@@ -331,7 +378,9 @@ DEVICE_SUITE(CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are
              CASE(an_extended_product_by_a_constant_has_its_high_word),
              CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
              CASE(extremes_of_both_signs_share_a_block_of_any_layout),
-             CASE(wide_integers_are_clamped), CASE(long_vectors_do_not_overlap_in_workgroup_memory),
+             CASE(wide_integers_are_clamped), CASE(a_widened_integer_is_compared_with_a_constant),
+             CASE(an_integer_is_rounded_on_its_way_through_a_float),
+             CASE(long_vectors_do_not_overlap_in_workgroup_memory),
              CASE(threads_take_different_fields_of_one_word),
              CASE(wide_integers_keep_their_high_halves_in_local_arrays),
              CASE(the_least_byte_is_its_own_negative), CASE(a_copy_may_overwrite_its_own_index),

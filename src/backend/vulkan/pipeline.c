@@ -41,6 +41,8 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     split_aggregate_copies(program->module, function);
     simplify_indices(program->module, function);
     simplify_odd_integers(program->module, function);
+    if (device && strstr(device->abilities.driver.driverInfo, "Mesa"))
+        hide_conversions(program->module, function);
     if (device && device->abilities.properties.properties.vendorID == VENDOR_SWIFTSHADER)
         keep_values_of_loops(program->module, function);
     if (program->block_is_uniform)

@@ -16,6 +16,9 @@ void simplify_indices(Module *module, Inst *function);
 // odd_integers.c
 void simplify_odd_integers(Module *module, Inst *function);
 
+// conversions.c. For Mesa.
+void hide_conversions(Module *module, Inst *function);
+
 // llvmpipe.c. For a driver that runs threads in lanes, and loses what one found in a loop.
 void keep_values_of_loops(Module *module, Inst *function);
 
