@@ -84,6 +84,14 @@ TEST(an_old_vertex_kernel_gets_its_extensions) {
     assert_memory_equal(ones, ((int32_t[]){103, 232}), 2 * sizeof *ones);
 }
 
+// With only their literals rounded to f32, the last two would be 6 and 2.
+TEST(variables_are_not_folded_and_literals_are_not_rounded_alone) {
+    expect_cells("#version 450\n" CELLS "void main() { float size = 0.1, huge = 1e10;\n"
+                 "  cells[0] = mod(1.0, size); cells[1] = float(int(huge));\n"
+                 "  cells[2] = floor(0.7 * 10.0); cells[3] = ceil(0.1 * 10.0); }",
+                 (float[]){0.09999999F, 0x1p31F, 7, 1});
+}
+
 TEST(derivatives_are_refused) {
     expect_refusal("#version 450\n"
                    "#extension GL_NV_compute_shader_derivatives : require\n"
@@ -105,5 +113,6 @@ SUITE(CASE(the_body_of_a_do_has_its_own_scope),
       CASE(a_converted_out_argument_is_placed_before_the_call),
       CASE(a_default_cannot_depend_on_another_constant),
       CASE(extensions_that_became_part_of_glsl_may_be_required),
-      CASE(an_old_vertex_kernel_gets_its_extensions), CASE(derivatives_are_refused),
-      CASE(shared_blocks_are_refused_in_spirv_too))
+      CASE(an_old_vertex_kernel_gets_its_extensions),
+      CASE(variables_are_not_folded_and_literals_are_not_rounded_alone),
+      CASE(derivatives_are_refused), CASE(shared_blocks_are_refused_in_spirv_too))
