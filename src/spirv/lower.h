@@ -114,6 +114,7 @@ typedef struct Lowered {
     uint32_t physical_size[3]; // as the device runs it
     uint32_t packing[3];       // the user's workgroups in each physical one
     uint64_t workgroup_memory;
+    uint64_t thread_memory; // bytes of each thread's own arrays
     bool whole_workgroups;
     bool has_loops;
 

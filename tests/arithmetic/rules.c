@@ -309,12 +309,12 @@ TEST(fast_reaches_the_compiler_of_opencl_c) {
 TEST(fast_reaches_the_compiler_of_cuda) {
     if (!test_device_has(SHOAL_FEATURE_CUDA_CPP))
         skip();
-    const char *source = "__global__ void halve(float *x) { *x *= 0.5f; }";
+    const char *source = "__global__ void scale(float *x) { x[0] *= x[1]; }";
     for (int fast = 0; fast < 2; fast++) {
-        float x = 0x1p-126F;
+        float x[] = {0x1p-140F, 0x1p40F};
         assert_ok(shoal_launch(test_kernel(source, &(shoal_kernel_options){.fast = fast}), 1,
-                               SHOAL_ARGS(SHOAL_INOUT(&x, 1))));
-        assert_true(x == (fast ? 0 : 0x1p-127F));
+                               SHOAL_ARGS(SHOAL_INOUT(x, 2))));
+        assert_memory_equal(x, &(float){fast ? 0 : 0x1p-100F}, sizeof *x);
     }
 }
 

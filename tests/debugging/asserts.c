@@ -44,7 +44,7 @@ TEST(of_an_assert_and_an_index_the_first_in_the_code_is_reported) {
         WRITE(0, y, "array<u32>") MAIN("1", "\nfor (var k = 0u; k < 9 + y[1]; k++) {\n"
                                             "assert(k < y[0]);\ny[k + 1] = 0; }\nassert(false);"),
         "f");
-    static const char *const wanted[] = {"f:7:1: an assert", "wrote y[9]"};
+    static const char *const wanted[] = {"f:7:1: an assert", "f:8:2: kernel main wrote y["};
     for (uint32_t i = 0; i < 2; i++) {
         uint32_t y[4] = {i ? 99 : 3};
         assert_fails(shoal_launch(kernel, 1, SHOAL_ARGS(SHOAL_INOUT(y, 4))), SHOAL_ERROR_FAULT,

@@ -29,6 +29,8 @@ TEST(divergent_flow_matches_the_host) {
 }
 
 TEST(ballots_name_the_threads_that_are_together) {
+    if (!test_device_has(SHOAL_FEATURE_SUBGROUPS))
+        skip();
     static uint32_t ballots[THREADS][SITES][ROUNDS];
     uint32_t inputs[THREADS], results[THREADS], expected[THREADS],
         size = test_info()->subgroup_size;
@@ -99,6 +101,8 @@ static uint32_t expect_reductions(const uint32_t *x, uint32_t count, uint32_t la
 }
 
 TEST(subgroup_operations_match_the_host) {
+    if (!test_device_has(SHOAL_FEATURE_SUBGROUPS))
+        skip();
     enum { WORKGROUP = 80, COUNT = 4 * WORKGROUP };
     uint32_t inputs[COUNT], results[COUNT][32], size = test_info()->subgroup_size;
     for (uint32_t i = 0; i < COUNT; i++)

@@ -107,7 +107,12 @@ static void use_large_arrays(void) {
                                                   "workgroupBarrier(); y[i] = own[y[i] * 2 + i];"),
              role_number * 1024 / 64 / 4);
     uint32_t y[64] = {0};
-    REQUIRE(!CALL(shoal_run)(source, 64, SHOAL_ARGS(SHOAL_INOUT(y, 64))) && y[63] == 64);
+    shoal_status status = CALL(shoal_run)(source, 64, SHOAL_ARGS(SHOAL_INOUT(y, 64)));
+    // A GPU's compiler has a limit of its own, which has nothing to do with the stack.
+    if (status)
+        REQUIRE(strstr(CALL(shoal_error)(), "own arrays, and the compiler of"));
+    else
+        REQUIRE(y[63] == 64);
 }
 
 static void *compile_deep_nesting(void *unused) {

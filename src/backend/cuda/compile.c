@@ -160,6 +160,9 @@ Bytes cuda_compile(Arena *arena, Nvrtc *nvrtc, int architecture, const Program *
     if (debug && !has_option(&job.options, "-G", "--device-debug"))
         PUSH(arena, job.options, "-G");
     PUSH(arena, job.options, "-w");
+    // NVRTC's own cache can answer with code that was built under other options, and Shoal has one.
+    if (nvrtc->major >= 13)
+        PUSH(arena, job.options, "-no-cache");
     shoal_status status = arena_try(arena, compile, &job);
     if (job.handle)
         job.call->DestroyProgram(&job.handle);

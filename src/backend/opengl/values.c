@@ -40,8 +40,8 @@ static bool holds(Inst *type, bool (*test)(Inst *type)) {
     return type->op != SpvOpTypeStruct && test(type);
 }
 
-static bool is_wide_integer(Inst *type) {
-    return type_scalar(type)->op == SpvOpTypeInt && type_bits(type) == 64;
+static bool is_wide(Inst *type) {
+    return type_bits(type) == 64;
 }
 
 // A vector of 64-bit numbers that takes more than 16 bytes, or a matrix of those.
@@ -56,7 +56,7 @@ static void fill_tables(Module *module, Inst *function) {
     EACH_CHILD (table, module->globals) {
         if (!is_variable_in(table, SpvStorageClassPrivate) || table->count < 2 ||
             !(holds_nested_array(operand(table, 1)->type, true) ||
-              holds(operand(table, 1)->type, is_wide_integer)))
+              holds(operand(table, 1)->type, is_wide)))
             continue;
         Builder top = builder_at_top(module, function);
         build_store(&top, table, operand(table, 1));
@@ -66,13 +66,13 @@ static void fill_tables(Module *module, Inst *function) {
     }
 }
 
-// NVIDIA keeps only the low half of a 64-bit integer in a local array, and lets long vectors in
-// workgroup memory overlap. So these become words.
+// NVIDIA keeps only the low half of a 64-bit integer in a local array, rounds a double there to a
+// float, and lets long vectors in workgroup memory overlap. So these become words.
 static void store_wide_numbers_as_words(Module *module, Inst *function) {
     InstList variables = {0};
     for (Inst *inst = first_block(function)->first; inst->op == SpvOpVariable; inst = inst->next) {
         Inst *type = type_child(inst->type, 0);
-        if (!op_has(type->op, TRAIT_NUMERIC_TYPE) && holds(type, is_wide_integer))
+        if (!op_has(type->op, TRAIT_NUMERIC_TYPE) && holds(type, is_wide))
             PUSH(module->arena, variables, inst);
     }
     EACH_CHILD (global, module->globals)

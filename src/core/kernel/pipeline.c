@@ -7,6 +7,7 @@
 #include "lang/wgsl/wgsl.h"
 #include "os/call.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -196,6 +197,20 @@ static void create_handle(Arena *scratch, void *state) {
                                                         creation->binary);
 }
 
+// No API states how large a thread's arrays may be. NVIDIA's Vulkan and OpenGL can give up at 16
+// KB, with an error that says nothing of use.
+static void create_or_blame_arrays(Arena *scratch, void *state) {
+    const Pipeline *pipeline = ((const Creation *)state)->pipeline;
+    shoal_status status = arena_try(scratch, create_handle, state);
+    if (status == SHOAL_ERROR_DRIVER && pipeline->lowered->thread_memory > KIB(8))
+        arena_fail(scratch, SHOAL_ERROR_LIMIT,
+                   "each thread needs %" PRIu64
+                   " bytes for its own arrays, and the compiler of %s refuses that; move the "
+                   "arrays into a buffer, or choose another device",
+                   pipeline->lowered->thread_memory, pipeline->device->label);
+    arena_check(scratch, status);
+}
+
 static void build(Arena *scratch, void *state) {
     const Building *building = state;
     const shoal_kernel *kernel = building->kernel;
@@ -207,7 +222,7 @@ static void build(Arena *scratch, void *state) {
         known = disk_cache_get(disk, scratch, pipeline->key);
     Bytes binary = known;
     pipeline->program.keeper = (Keeper){pipeline, get_kept, keep, take_note};
-    device_compile(device, scratch, create_handle, &(Creation){pipeline, &binary});
+    device_compile(device, scratch, create_or_blame_arrays, &(Creation){pipeline, &binary});
     if (binary.size && binary.data != known.data)
         disk_cache_put(disk, pipeline->key, binary);
     context_log(kernel->context, SHOAL_LOG_INFO, "%s %s of %s for %s",

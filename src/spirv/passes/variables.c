@@ -108,6 +108,7 @@ void limit_thread_memory(Lowering *lowering) {
     EACH_CHILD (variable, first_block(lowering->function))
         if (variable->op == SpvOpVariable)
             total += MIN(layout_stride_of(&layouts, type_child(variable->type, 0)), UINT32_MAX);
+    lowering->lowered->thread_memory = total;
     if (total > limit)
         arena_fail(module->arena, SHOAL_ERROR_LIMIT,
                    "each thread needs %" PRIu64 " bytes for its own arrays, and the device allows "
