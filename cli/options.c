@@ -25,7 +25,7 @@ enum {
     X(IN, "in", true, FOR_RUN) \
     X(OUT, "out", true, FOR_RUN) \
     X(SIZE, "size", true, FOR_RUN) \
-    X(SET, "set", true, FOR_RUN) \
+    X(SET, "set", true, FOR_KERNEL) \
     X(SAMPLE, "sample", true, FOR_RUN) \
     X(THREADS, "threads", true, FOR_RUN) \
     X(GROUPS, "groups", true, FOR_RUN) \
@@ -365,6 +365,17 @@ static void check_whole(const Options *options, const bool *given) {
             "run needs --threads X[,Y[,Z]], --groups X[,Y[,Z]], or arrays to infer them from");
 }
 
+// With no launch to give them to, the values of --set are the kernel's constants.
+static void set_constants(Options *options) {
+    shoal_arg *constants = NULL;
+    for (size_t i = 0; i < options->assignment_count; i++) {
+        const Assignment *assignment = &options->assignments[i];
+        *APPEND(constants, options->kernel.constant_count) =
+            SHOAL_NAMED(assignment->name, parse_values(assignment, false));
+    }
+    options->kernel.constants = constants;
+}
+
 Options options_parse(int count, char **words) {
     Options options = {.emit = SHOAL_LANGUAGE_SPIRV,
                        .context = {sizeof options.context},
@@ -390,5 +401,7 @@ Options options_parse(int count, char **words) {
     if (optind < count)
         fail_usage("'%s' is one word too many for %s", words[optind], COMMANDS[options.command]);
     check_whole(&options, given);
+    if (options.command != COMMAND_RUN)
+        set_constants(&options);
     return options;
 }

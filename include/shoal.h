@@ -5,8 +5,8 @@
  *         fprintf(stderr, "%s\n", shoal_error());
  *
  * What holds for every call:
- * - It returns SHOAL_OK or an error, with a message in shoal_error(). The library never aborts,
- *   exits or prints. A call that is refused before it runs changes nothing.
+ * - It returns SHOAL_OK or an error, with a message in shoal_error(). The library never aborts or
+ *   exits, and prints only if SHOAL_DEBUG asks. A call that is refused changes nothing.
  * - Any thread may call. One sequence takes one call at a time.
  * - It keeps no pointer that it was given, unless its comment says that it borrows.
  * - Work on a device takes effect in the order in which it was given.
@@ -235,8 +235,8 @@ typedef enum shoal_log_level {
     SHOAL_LOG_PRINT /* a line from a kernel's print or debugPrintfEXT */
 } shoal_log_level;
 
-/* Called on any thread, for every failure and for notes such as the choice of a device. It must not
- * call Shoal. */
+/* Called on any thread, for every failure, for notes such as the choice of a device, and for each
+ * line that a kernel prints. It must not call Shoal. */
 typedef void (*shoal_log_callback)(void *user, shoal_log_level level, const char *message);
 
 typedef struct shoal_context_options {
@@ -636,8 +636,8 @@ SHOAL_API shoal_status shoal_kernel_build(const shoal_kernel_parts *parts,
  * u32. */
 SHOAL_API shoal_status shoal_map(const char *body, uint64_t threads, SHOAL_ARG_LIST);
 /* The kernel that shoal_map would run, for launches with options. It reads no argument's data. */
-SHOAL_API shoal_status shoal_kernel_for_map(const char *body, SHOAL_ARG_LIST,
-                                            shoal_kernel **kernel);
+SHOAL_API shoal_status shoal_kernel_for_map(const char *body, const shoal_kernel_options *options,
+                                            SHOAL_ARG_LIST, shoal_kernel **kernel);
 
 /* ---- Launches -------------------------------------------------------------------------------- */
 
@@ -812,7 +812,8 @@ typedef struct shoal_repeat_options {
     const char *first, *last; /* the passes at the ends of the range; the newest pass */
     uint64_t times;           /* with `until`, the most, and 0 is no limit */
     /* Pairs of pipes, such as "now", "next", whose buffers trade places after each round. When the
-     * rounds end, both names hold what the second was given last. */
+     * rounds end, the pipe that a round reads holds the newest data. So does the other, unless a
+     * round reads its old content too; then it holds the data of the round before. */
     const char *const *swaps;
     size_t swap_count; /* names, so twice the pairs */
     /* A pipe whose first four bytes end the repeat when a round leaves them other than zero. They
@@ -885,6 +886,9 @@ SHOAL_SIZED_(shoal_kernel_from_file, shoal_kernel_options,
 SHOAL_SIZED_(shoal_kernel_build, shoal_kernel_options,
     (const shoal_kernel_parts *parts, const shoal_kernel_options *options, shoal_kernel **kernel),
     (parts, options, kernel))
+SHOAL_SIZED_(shoal_kernel_for_map, shoal_kernel_options,
+    (const char *body, const shoal_kernel_options *options, SHOAL_ARG_LIST, shoal_kernel **kernel),
+    (body, options, args, arg_count, arg_stride, kernel))
 SHOAL_SIZED_(shoal_launch_with, shoal_launch_options,
     (shoal_kernel *kernel, const shoal_launch_options *options, SHOAL_ARG_LIST),
     (kernel, options, args, arg_count, arg_stride))
@@ -903,6 +907,7 @@ SHOAL_SIZED_(shoal_sequence_add, shoal_launch_options,
 #define shoal_kernel_from_bytes(...) shoal_kernel_from_bytes_sized_(__VA_ARGS__)
 #define shoal_kernel_from_file(...) shoal_kernel_from_file_sized_(__VA_ARGS__)
 #define shoal_kernel_build(...) shoal_kernel_build_sized_(__VA_ARGS__)
+#define shoal_kernel_for_map(...) shoal_kernel_for_map_sized_(__VA_ARGS__)
 #define shoal_launch_with(...) shoal_launch_with_sized_(__VA_ARGS__)
 #define shoal_prepare(...) shoal_prepare_sized_(__VA_ARGS__)
 #define shoal_sequence_add(...) shoal_sequence_add_sized_(__VA_ARGS__)

@@ -33,37 +33,78 @@ static bool create(PyObject *source, shoal_kernel_options *options, shoal_kernel
            CALL(shoal_kernel_build(&parts, options, kernel));
 }
 
-FUNCTION(kernel_create) {
-    shoal_kernel_options options = {sizeof options};
-    PyObject *source, *result = NULL;
-    Strings macros = {0}, folders = {0};
-    int strict, fast, checked, lenient;
-    if (PyArg_ParseTuple(arguments, "OO&zO&O&zpppp", &source, to_language, &options.language,
-                         &options.entry, to_strings, &macros, to_strings, &folders,
-                         &options.build_options, &strict, &fast, &checked, &lenient)) {
-        options.macros = macros.items;
-        options.macro_count = macros.count;
-        options.include_folders = folders.items;
-        options.include_folder_count = folders.count;
-        options.strict = strict;
-        options.fast = fast;
-        options.checked = checked;
-        options.lenient = lenient;
-        shoal_kernel *kernel;
-        if (create(source, &options, &kernel))
-            result = own_kernel(note_printing(kernel));
+// The options of a kernel, and what they point to.
+typedef struct KernelOptions {
+    shoal_kernel_options options;
+    Strings macros, folders;
+    shoal_arg *constants;
+} KernelOptions;
+
+// Each is a name, a shoal_type, and the eight bytes of a number of that type.
+static bool read_constants(PyObject *tuple, KernelOptions *read) {
+    Py_ssize_t count = PyTuple_Size(tuple);
+    read->options.constants = read->constants = PyMem_Calloc(count + 1, sizeof(shoal_arg));
+    read->options.constant_count = count;
+    if (!read->constants) {
+        PyErr_NoMemory();
+        return false;
     }
-    Py_XDECREF(macros.owner);
-    Py_XDECREF(folders.owner);
-    return result;
+    bool good = true;
+    for (Py_ssize_t i = 0; good && i < count; i++) {
+        shoal_arg *arg = &read->constants[i];
+        *arg = SHOAL_VALUE(0);
+        good = PyArg_ParseTuple(PyTuple_GetItem(tuple, i), "siK", &arg->name, &arg->type,
+                                &arg->value.u);
+    }
+    return good;
+}
+
+// From a KernelOptions of _kernel.py. Start `read` as zeros, and free it whatever this returns.
+static bool read_options(PyObject *tuple, KernelOptions *read) {
+    shoal_kernel_options *options = &read->options;
+    PyObject *constants;
+    int first_entry, strict, fast, checked, lenient;
+    if (!PyArg_ParseTuple(tuple, "O&zzO&O&zO!ppppp", to_language, &options->language,
+                          &options->entry, &options->name, to_strings, &read->macros, to_strings,
+                          &read->folders, &options->build_options, &PyTuple_Type, &constants,
+                          &first_entry, &strict, &fast, &checked, &lenient))
+        return false;
+    options->macros = read->macros.items;
+    options->macro_count = read->macros.count;
+    options->include_folders = read->folders.items;
+    options->include_folder_count = read->folders.count;
+    options->first_entry = first_entry;
+    options->strict = strict;
+    options->fast = fast;
+    options->checked = checked;
+    options->lenient = lenient;
+    return read_constants(constants, read);
+}
+
+static void free_options(KernelOptions *read) {
+    Py_XDECREF(read->macros.owner);
+    Py_XDECREF(read->folders.owner);
+    PyMem_Free(read->constants);
+}
+
+FUNCTION(kernel_create) {
+    PyObject *source, *options;
+    KernelOptions read = {0};
+    shoal_kernel *kernel;
+    bool made = PyArg_ParseTuple(arguments, "OO!", &source, &PyTuple_Type, &options) &&
+                read_options(options, &read) && create(source, &read.options, &kernel);
+    free_options(&read);
+    return made ? own_kernel(kernel) : NULL;
 }
 
 // Each parameter is the name, kind, type and element size of a shoal_arg, and whether it has data.
 FUNCTION(kernel_for_map) {
     const char *body;
     PyObject *params;
-    if (!PyArg_ParseTuple(arguments, "sO!", &body, &PyTuple_Type, &params))
+    int strict, fast;
+    if (!PyArg_ParseTuple(arguments, "sO!pp", &body, &PyTuple_Type, &params, &strict, &fast))
         return NULL;
+    shoal_kernel_options options = {sizeof options, .strict = strict, .fast = fast};
     Py_ssize_t count = PyTuple_Size(params);
     shoal_arg *args = PyMem_Calloc(count + 1, sizeof *args);
     if (!args)
@@ -77,7 +118,7 @@ FUNCTION(kernel_for_map) {
         arg->data = has_data ? arg : NULL;
     }
     shoal_kernel *kernel;
-    read = read && CALL(shoal_kernel_for_map(body, args, count, sizeof *args, &kernel));
+    read = read && CALL(shoal_kernel_for_map(body, &options, args, count, sizeof *args, &kernel));
     PyMem_Free(args);
     return read ? own_kernel(note_printing(kernel)) : NULL;
 }
@@ -129,14 +170,20 @@ static PyObject *describe_param(const void *item) {
         PyBool_FromLong(param->next_view != NULL), param->format_channels, param->format_type);
 }
 
+static PyObject *describe_name(const void *item) {
+    return PyUnicode_FromString(*(const char *const *)item);
+}
+
 FUNCTION(kernel_info) {
     shoal_kernel *kernel;
     if (!PyArg_ParseTuple(arguments, "O&", to_pointer, &kernel))
         return NULL;
     const shoal_kernel_info *info = shoal_kernel_get_info(kernel);
     return Py_BuildValue(
-        "ss(III)NN", shoal_language_name(info->language), info->entry, info->local_size[0],
-        info->local_size[1], info->local_size[2], feature_names(info->features),
+        "ssN(III)NN", shoal_language_name(info->language), info->entry,
+        describe_each(describe_name, info->entries, info->entry_count, sizeof *info->entries),
+        info->local_size[0], info->local_size[1], info->local_size[2],
+        feature_names(info->features),
         describe_each(describe_param, info->params, info->param_count, sizeof *info->params));
 }
 

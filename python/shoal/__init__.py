@@ -23,14 +23,15 @@ from ._errors import (
 )
 from ._kernel import Kernel, map, run
 from ._layout import Layout, Member, Param
+from ._module import Module
 from ._native import version as __version__
 from ._sequence import Sequence
 from ._texture import Sampling, Texture
 
 __all__ = [
     "ArgumentError", "Buffer", "CompileError", "Device", "DeviceLostError", "DriverError", "Error",
-    "FaultError", "FileError", "Kernel", "Layout", "LimitError", "Local", "Member", "NoDeviceError",
-    "Out", "OutOfMemoryError", "Param", "Pipe", "Sampling", "Sequence", "StillRunningError",
-    "Texture", "UnsupportedError", "UsageError", "__version__", "cancel", "device", "devices",
-    "finish", "host_array", "map", "run", "trim", "use",
+    "FaultError", "FileError", "Kernel", "Layout", "LimitError", "Local", "Member", "Module",
+    "NoDeviceError", "Out", "OutOfMemoryError", "Param", "Pipe", "Sampling", "Sequence",
+    "StillRunningError", "Texture", "UnsupportedError", "UsageError", "__version__", "cancel",
+    "device", "devices", "finish", "host_array", "map", "run", "trim", "use",
 ]  # fmt: skip

@@ -13,7 +13,7 @@ from . import _cuda, _native
 from ._buffer import Buffer
 from ._describe import describe_dtype, pack
 from ._errors import ArgumentError
-from ._layout import ANY, Array, DType, Handle, Layout, Param, Shape, type_of
+from ._layout import ANY, Array, DType, Handle, Layout, Param, Shape, type_of, without_padding
 from ._texture import Sampling, Texture
 
 # shoal_arg_kind
@@ -119,10 +119,11 @@ class Slot:
         self.dtype = (element or layout).dtype(self.stride)
         items = Memo[DType, Handle](partial(_create_item, name))
         self._match = lru_cache(256)(partial(_match, kernel, name, items))
+        self._has_padded_scalars = bool(element and element.kind == "scalar" and self.dtype.shape)
         self.fast = FastSlot(
             self.adapt,
             items,
-            NONE if param.kind == "texture" else self.kind,
+            NONE if param.kind == "texture" or self._has_padded_scalars else self.kind,
             self.written,
         )
 
@@ -180,6 +181,8 @@ class Slot:
     def _array(self, array: Array, kind: int) -> Argument:
         if not array.flags.writeable and (self.written or kind == OUT):
             raise self.refuse("a read-only array", "the kernel writes it, so pass a copy")
+        if self._has_padded_scalars:
+            array = without_padding(array, self.dtype)
         return self._texture(array, kind) if self.param.kind == "texture" else Argument(kind, array)
 
     def _texture(self, array: Array, kind: int) -> Argument:

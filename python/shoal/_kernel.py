@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from ._arguments import IN, VALUE, FastSlot, Memo, Out, Slot
 from ._describe import describe_dtype
 from ._device import Device, DeviceLike, address_of
 from ._errors import ArgumentError, UsageError
-from ._layout import DType, Handle, Param, Shape, make_layout, make_param
+from ._layout import DType, Handle, Param, Shape, make_layout, make_param, type_of
 from ._local import Local
 
 Path = str | os.PathLike[str]
@@ -80,8 +80,13 @@ def launch_options(
 _OPTION_NAMES = frozenset(
     ("local", "shared", "device", "checked", "lenient", "races", "optimize", "timed")
 )
+_PRECISIONS = frozenset(("strict", "fast"))
 _RESERVED = _OPTION_NAMES | {"args"}
 _FILE_NAME = re.compile(r"[^\n{]*\.\w+")
+
+
+def is_file_name(source: Source) -> bool:
+    return isinstance(source, str) and bool(_FILE_NAME.fullmatch(source))
 
 
 def _find_slot(handle: Handle, params: tuple[Param, ...], key: str | int) -> Slot:
@@ -93,11 +98,58 @@ def _find_slot(handle: Handle, params: tuple[Param, ...], key: str | int) -> Slo
     return Slot(handle, params[key].name, params[key])
 
 
+class KernelOptions(NamedTuple):
+    """As kernel.c reads them."""
+
+    language: str = "auto"
+    entry: str | None = None
+    name: str | None = None
+    macros: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    build_options: str | None = None
+    constants: tuple[tuple[str, int, int], ...] = ()
+    first_entry: bool = False
+    strict: bool = False
+    fast: bool = False
+    checked: bool = False
+    lenient: bool = False
+
+
+def _constant(name: str, value: float) -> tuple[str, int, int]:
+    """Its name, and the type and bits of its value as a 64-bit number."""
+    number = np.asarray(value)
+    if number.shape or number.dtype.kind not in "biuf":
+        raise ArgumentError(f"the constant {name} is one number, not {value!r}")
+    number = number.astype("i8" if number.dtype.kind == "b" else f"{number.dtype.kind}8")
+    return name, type_of(number.dtype), int(number.view(np.uint64))
+
+
+def kernel_options(
+    *,
+    macros: Mapping[str, object] | None = None,
+    include: Path | Iterable[Path] = (),
+    constants: Mapping[str, float] | None = None,
+    **plain: Any,
+) -> KernelOptions:
+    defines = tuple(
+        f"{name}={int(value) if isinstance(value, bool) else value}"
+        for name, value in (macros or {}).items()
+    )
+    include = (include,) if isinstance(include, str | os.PathLike) else include
+    return KernelOptions(
+        macros=defines,
+        folders=tuple(os.fspath(folder) for folder in include),
+        constants=tuple(_constant(name, value) for name, value in (constants or {}).items()),
+        **plain,
+    )
+
+
 class Kernel(Local):
     """A compiled kernel, which runs on any device. Call it to launch it."""
 
     language: str
     entry: str
+    entries: tuple[str, ...]  # every entry point in its source
     local_size: Shape
     features: frozenset[str]
     params: tuple[Param, ...]
@@ -112,35 +164,29 @@ class Kernel(Local):
         macros: Mapping[str, object] | None = None,
         include: Path | Iterable[Path] = (),
         build_options: str | None = None,
+        constants: Mapping[str, float] | None = None,
         strict: bool = False,
         fast: bool = False,
         checked: bool = False,
         lenient: bool = False,
     ) -> None:
         """`source` is text, bytes of SPIR-V, or the pathlib.Path of source or a saved kernel."""
-        if isinstance(source, str) and _FILE_NAME.fullmatch(source):
+        if is_file_name(source):
             raise UsageError(f"a str is source text; for a file, give pathlib.Path({source!r})")
         code = source.encode() if isinstance(source, str) else os.fspath(source)
-        defines = tuple(
-            f"{name}={int(value) if isinstance(value, bool) else value}"
-            for name, value in (macros or {}).items()
+        options = kernel_options(
+            entry=entry,
+            language=language,
+            macros=macros,
+            include=include,
+            build_options=build_options,
+            constants=constants,
+            strict=strict,
+            fast=fast,
+            checked=checked,
+            lenient=lenient,
         )
-        include = (include,) if isinstance(include, str | os.PathLike) else include
-        folders = tuple(os.fspath(folder) for folder in include)
-        self._adopt(
-            _native.kernel_create(
-                code,
-                language,
-                entry,
-                defines,
-                folders,
-                build_options,
-                strict,
-                fast,
-                checked,
-                lenient,
-            )
-        )
+        self._adopt(_native.kernel_create(code, options))
 
     def __copy__(self) -> "Kernel":
         return self  # it never changes
@@ -167,23 +213,32 @@ class Kernel(Local):
     ) -> "Kernel":
         """A whole kernel from its parts. In `body`, `i` is the thread's index and `id` a vector."""
         parts = (params, structs, constants, shared, helpers, body, _triple(local))
-        kernel = cls.__new__(cls)
-        kernel._adopt(
-            _native.kernel_create(
-                parts, language, None, (), (), None, strict, fast, checked, lenient
-            )
+        options = KernelOptions(
+            language, strict=strict, fast=fast, checked=checked, lenient=lenient
         )
+        return cls._of(_native.kernel_create(parts, options))
+
+    @classmethod
+    def _of(cls, handle: Handle) -> "Kernel":
+        kernel = cls.__new__(cls)
+        kernel._adopt(handle)
         return kernel
 
     def _adopt(self, handle: Handle) -> None:
         self._handle = handle
-        self.language, self.entry, self.local_size, self.features, described = _native.kernel_info(
-            handle
+        self.language, self.entry, self.entries, self.local_size, self.features, described = (
+            _native.kernel_info(handle)
         )
         self.params = tuple(make_param(param) for param in described)
         self._has_views = any(param.view for param in self.params)
         self._slots = slots = Memo[str | int, Slot](partial(_find_slot, handle, self.params))
         self._fast_slots = Memo[str | int, FastSlot](lambda key: slots[key].fast)
+
+    def _takes(self, name: str) -> bool:
+        try:
+            return bool(self._slots[name])
+        except ArgumentError:
+            return False
 
     def __repr__(self) -> str:
         return f"Kernel({self.entry}({', '.join(param.name for param in self.params)}))"
@@ -277,9 +332,15 @@ _INCLUDE = re.compile(r"^\s*#\s*include", re.MULTILINE)
 
 
 @lru_cache(256)
-def _cached_kernel(source: str | bytes) -> Kernel | None:
+def _cached_kernel(source: str | bytes, **options: Any) -> Kernel | None:
     """None where some code lies in files, whose changes only the library's own cache sees."""
-    return None if isinstance(source, str) and _INCLUDE.search(source) else Kernel(source)
+    has_files = isinstance(source, str) and _INCLUDE.search(source)
+    return None if has_files else Kernel(source, **options)
+
+
+def _take_precision(named: dict[str, Any], is_argument: Callable[[str], object]) -> dict[str, Any]:
+    """Removes `strict` and `fast` from the keywords, unless the kernel takes such an argument."""
+    return {name: named.pop(name) for name in _PRECISIONS & named.keys() if not is_argument(name)}
 
 
 def run(
@@ -298,10 +359,14 @@ def run(
     call returns when they are done; else it does not block.
 
     These keywords are options: `device` (one, or several to spread a map over), `local`, `shared`,
-    `checked`, `lenient`, `races`, `optimize`, and `timed`, with which it returns the kernel's
-    seconds on the device.
+    `checked`, `lenient`, `races`, `strict`, `fast`, `optimize`, and `timed`, with which it returns
+    the kernel's seconds on the device.
     """
     kernel = (isinstance(source, _TEXT) and _cached_kernel(source)) or Kernel(source)
+    if not _PRECISIONS.isdisjoint(named):
+        options = _take_precision(named, kernel._takes)
+        cached = isinstance(source, _TEXT) and _cached_kernel(source, **options)
+        kernel = cached or Kernel(source, **options)
     return kernel._launch(positional, named, threads, groups)
 
 
@@ -323,10 +388,11 @@ def _map_param(name: str, is_array: bool, form: Any) -> tuple[object, ...]:
 
 
 @lru_cache(256)
-def _map_kernel(body: str, forms: tuple[tuple[str, bool, Any], ...]) -> Kernel:
-    kernel = Kernel.__new__(Kernel)
-    kernel._adopt(_native.kernel_for_map(body, tuple(_map_param(*form) for form in forms)))
-    return kernel
+def _map_kernel(
+    body: str, forms: tuple[tuple[str, bool, Any], ...], strict: bool = False, fast: bool = False
+) -> Kernel:
+    params = tuple(_map_param(*form) for form in forms)
+    return Kernel._of(_native.kernel_for_map(body, params, strict, fast))
 
 
 def _form_of(name: str, value: Any) -> tuple[str, bool, Any]:
@@ -343,7 +409,10 @@ def _form_of(name: str, value: Any) -> tuple[str, bool, Any]:
 
 def map(body: str, /, *, threads: Extents = None, **named: Any) -> float | None:
     """Runs WGSL statements such as "c[i] = a[i] * s + b[i]"; the arguments declare the names."""
+    options = {}
+    if not _PRECISIONS.isdisjoint(named):
+        options = _take_precision(named, lambda name: re.search(rf"\b{name}\b", body))
     given = {name: value for name, value in named.items() if name not in _RESERVED}
     given.update(named.get("args", ()))
     forms = tuple(_form_of(name, value) for name, value in given.items())
-    return _map_kernel(body, forms)._launch((), named, threads, None)
+    return _map_kernel(body, forms, **options)._launch((), named, threads, None)

@@ -17,12 +17,22 @@ SCALARS: tuple[DType, ...] = tuple(
     for code in ("u1", "u4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8")
 )
 ANY, BOOL = 0, 1
+_PADDED = {"shoal": "padded"}
 _TYPES = {dtype: type for type, dtype in enumerate(SCALARS)}
 
 
 def type_of(dtype: DType) -> int:
     """The shoal_type of a dtype; ANY if there is none."""
     return _TYPES.get(dtype, ANY)
+
+
+def without_padding(array: Array, element: DType) -> Array:
+    """The first column of an array that was made with `element`, the dtype of a padded scalar.
+
+    NumPy turns that dtype into an axis, and only its mark tells the result from a plain table.
+    """
+    marked = array.dtype.metadata == _PADDED and array.ndim > 1
+    return array[..., 0] if marked and array.shape[-1:] == element.shape else array
 
 
 def as_bytes(array: Array) -> Array:
@@ -81,7 +91,9 @@ class Layout:
             )
         if self.element is None:
             scalar = SCALARS[self._type]
-            return np.dtype((scalar, room // scalar.itemsize)) if room > scalar.itemsize else scalar
+            if room <= scalar.itemsize:
+                return scalar
+            return np.dtype((np.dtype(scalar, metadata=_PADDED), room // scalar.itemsize))
         if self.by_row:
             shape = (self.element.count, self.element.stride // self.stride)
             return np.dtype((SCALARS[self._type], shape))

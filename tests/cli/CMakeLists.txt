@@ -8,6 +8,7 @@ target_link_libraries(test_fuzz_npy PRIVATE Threads::Threads)
 
 shoal_pytest(cli_commands test_commands.py)
 shoal_pytest(cli_inspection test_inspection.py)
+shoal_pytest(cli_constants test_constants.py)
 shoal_pytest(cli_files test_files.py)
 shoal_pytest(cli_pictures test_pictures.py)
 shoal_pytest(cli_prints test_prints.py)

@@ -279,3 +279,17 @@ def test_a_field_that_lies_in_the_kernels_padding_is_left_alone():
         records = np.full(3, 7, [("a", "f4"), ("other", "f4"), ("b", "f4", 2)])
         kernel(s=mark(records[["a", "b"]]))
         assert records.view("f4").tolist() == [1, 7, 2, 3] * 3
+
+
+def test_the_dtype_of_a_padded_scalar_is_taken():
+    kernel = shoal.Kernel("""#version 450
+        layout(local_size_x = 1) in;
+        layout(std140, binding = 0) buffer A { float a[]; };
+        void main() { a[gl_GlobalInvocationID.x] += 1.0; }""")
+    a = np.zeros(4, kernel.dtype("a"))
+    a[:, 0] = 1, 2, 3, 4
+    kernel(a=a)
+    kernel(a=a[:, 0])
+    assert a.tolist() == [[n, 0, 0, 0] for n in (3, 4, 5, 6)]
+    with pytest.raises(shoal.ArgumentError, match="may be padding"):
+        kernel(a=np.zeros((4, 4), "f4"))

@@ -73,22 +73,26 @@ shoal_status shoal_run(const char *source, uint64_t threads, SHOAL_ARG_LIST) {
     return launch_and_release(kernel, threads, args, arg_count, arg_stride);
 }
 
-static shoal_status create_map(const char *body, ArgList args, shoal_kernel **kernel) {
+static shoal_status create_map(const char *body, const shoal_kernel_options *given, ArgList args,
+                               shoal_kernel **kernel) {
     shoal_kernel_options options;
-    TRY(read_kernel_options(&options, NULL));
+    TRY(read_kernel_options(&options, given));
     TRY(check_arg_list(args));
     return body ? kernel_for_map(body, args, &options, kernel) : FAIL_NULL("the map's body");
 }
 
 shoal_status shoal_map(const char *body, uint64_t threads, SHOAL_ARG_LIST) {
     shoal_kernel *kernel = NULL;
-    TRY(context_report(NULL, create_map(body, (ArgList){args, arg_count, arg_stride}, &kernel)));
+    TRY(context_report(NULL,
+                       create_map(body, NULL, (ArgList){args, arg_count, arg_stride}, &kernel)));
     return launch_and_release(kernel, threads, args, arg_count, arg_stride);
 }
 
-shoal_status shoal_kernel_for_map(const char *body, SHOAL_ARG_LIST, shoal_kernel **kernel) {
+shoal_status shoal_kernel_for_map(const char *body, const shoal_kernel_options *options,
+                                  SHOAL_ARG_LIST, shoal_kernel **kernel) {
     if (!kernel)
         return context_report(NULL, FAIL_NULL("the result"));
     *kernel = NULL;
-    return context_report(NULL, create_map(body, (ArgList){args, arg_count, arg_stride}, kernel));
+    return context_report(
+        NULL, create_map(body, options, (ArgList){args, arg_count, arg_stride}, kernel));
 }
