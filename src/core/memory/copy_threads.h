@@ -42,7 +42,7 @@ void copy_threads_init(CopyThreads *copy_threads, uint32_t threads);
 void copy_threads_stop(CopyThreads *copy_threads);
 void copy_threads_destroy(CopyThreads *copy_threads);
 
-// The copier, if `size` bytes are worth sharing and it is free; else NULL. The calls below take
+// The threads, if `size` bytes are worth sharing and they are free; else NULL. The calls below take
 // either.
 CopyThreads *copy_threads_acquire(CopyThreads *copy_threads, uint64_t size);
 void copy_threads_release(CopyThreads *copy_threads);

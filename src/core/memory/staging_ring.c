@@ -6,8 +6,8 @@
 #include <string.h>
 
 #define LONGEST_CHUNK MIB(4)
-// Staging that is reused sooner is still in a copier's own cache, where the device is slow to reach
-// it.
+// Staging that is reused sooner is still in a copy thread's cache, where the device is slow to
+// reach it.
 enum { RING_BLOCKS = 12, FEWEST_SLOTS = 4 };
 
 typedef struct RingSlot {
