@@ -25,7 +25,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SHOAL_VERSION "0.1.0"
+#define SHOAL_VERSION "0.2.0"
 
 #if defined(_WIN32) && defined(SHOAL_BUILDING)
 #define SHOAL_API __declspec(dllexport)
