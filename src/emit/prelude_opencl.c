@@ -14,8 +14,19 @@ const Helper opencl_helpers[] = {
      "#define recast_$T(x, From, To, Result) __builtin_astype(__builtin_convertvector( \\\n"
      "    __builtin_astype(x, From __attribute__((ext_vector_type($N)))), \\\n"
      "    To __attribute__((ext_vector_type($N)))), Result)"},
+    // When PoCL 3.1 vectorizes a loop, a counter that is read after it can end one too high. A
+    // pragma does not reach its vectorizer, but a volatile store stops it.
+    {"keep_loop_scalar", "HELPER void keep_loop_scalar(void) {\n"
+                         "#if __clang_major__ < 16\n"
+                         "    volatile char kept = 0;\n"
+                         "#endif\n"
+                         "}"},
+    // PoCL 5 and 6, whose newest LLVM is 18, crash on any inline assembly.
     {"hidden_$T", "HELPER $T hidden_$T($T x) {\n"
-                  "#if defined(__AVX512F__) && $B * $N > 512\n"
+                  "#if defined(__AVX512F__) && __clang_major__ < 19\n"
+                  "    volatile $T kept = x;\n"
+                  "    x = kept;\n"
+                  "#elif defined(__AVX512F__) && $B * $N > 512\n"
                   "    __typeof__(x.lo + x.lo) low = x.lo, high = x.hi;\n"
                   "    __asm__(\"\" : \"+v\"(low), \"+v\"(high));\n"
                   "    x = ($T)(low, high);\n"

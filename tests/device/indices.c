@@ -87,7 +87,8 @@ TEST(a_read_that_is_not_used_or_fills_a_tile_is_harmless_unless_checked) {
         uint32_t c[THREADS];
         assert_ok(run_body(harmless[n], (shoal_launch_options){.unoptimized = n % 2}, c));
         for (uint32_t i = 0; i < THREADS; i++)
-            assert_int_equal(c[i], i < SHORT ? i + 1 : 0);
+            if (c[i] != (i < SHORT ? i + 1 : 0))
+                fail_msg("c[%u] is %u after: %s", i, c[i], harmless[n]);
         if (n < 3)
             assert_fails(run_body(harmless[n], (shoal_launch_options){.checked = true}, c),
                          SHOAL_ERROR_FAULT, "read a[6");
