@@ -94,7 +94,7 @@ FUNCTION(kernel_create) {
     bool made = PyArg_ParseTuple(arguments, "OO!", &source, &PyTuple_Type, &options) &&
                 read_options(options, &read) && create(source, &read.options, &kernel);
     free_options(&read);
-    return made ? own_kernel(kernel) : NULL;
+    return made ? own_kernel(note_printing(kernel)) : NULL;
 }
 
 // Each parameter is the name, kind, type and element size of a shoal_arg, and whether it has data.

@@ -319,7 +319,7 @@ def test_padded_scalars_are_never_guessed():
         layout(local_size_x = 1) in;
         layout(std140, binding = 0) buffer W { float w[]; };
         void main() { w[gl_GlobalInvocationID.x] *= 2.0; }"""
-    w = np.ones(3, shoal.Kernel(source).dtype("w"))
+    w = np.ones((3, 4), "f4")
     with pytest.raises(shoal.ArgumentError, match="padding"):
         shoal.run(source, w=w)
     shoal.run(source, w=w[..., 0])
