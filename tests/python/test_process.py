@@ -85,7 +85,8 @@ def test_a_signal_handler_cannot_deadlock_on_the_running_sequence():
 
 def test_dropping_a_buffer_lets_other_threads_run():
     # With so long an interval, the other thread gets the GIL only when this one gives it up.
-    buffers = [shoal.Buffer.zeros(1) for _ in range(2000)]
+    # A drop gives it up only for a moment, so a busy machine needs many tries.
+    buffers = [shoal.Buffer.zeros(1) for _ in range(30_000)]
     go, ran = threading.Event(), []
     thread = threading.Thread(target=lambda: ran.append(go.wait()))
     interval = sys.getswitchinterval()
