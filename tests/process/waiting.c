@@ -22,6 +22,18 @@ static void start(const Work *work) {
                            SHOAL_ARGS(SHOAL_BUFFER(work->buffer), SHOAL_VALUE(work->rounds))));
 }
 
+// A busy machine can stall any one run, which would make a short kernel look long.
+static bool always_lasts(const Work *work, double seconds) {
+    for (int run = 0; run < 3; run++) {
+        double before = shoal_clock();
+        start(work);
+        assert_ok(shoal_finish(test_device, SHOAL_FOREVER));
+        if (shoal_clock() - before <= seconds)
+            return false;
+    }
+    return true;
+}
+
 // Each device is measured once.
 static Work long_work(void) {
     enum { MOST_THREADS = 60000 };
@@ -33,10 +45,7 @@ static Work long_work(void) {
     start(&trial);
     assert_ok(shoal_finish(test_device, SHOAL_FOREVER));
     for (trial.rounds = 60000; measured != test_device;) {
-        double before = shoal_clock();
-        start(&trial);
-        assert_ok(shoal_finish(test_device, SHOAL_FOREVER));
-        bool enough = shoal_clock() - before > LONG_KERNEL / 4;
+        bool enough = always_lasts(&trial, LONG_KERNEL / 4);
         uint32_t growth = enough ? 4 : 2;
         bool widen = trial.threads * growth <= MOST_THREADS;
         *(widen ? &trial.threads : &trial.rounds) *= growth;
