@@ -13,6 +13,16 @@ static bool is_unified(const OpenclDevice *device) {
     return device->adapter->described.unified;
 }
 
+// A call that blocks can be made to run queued kernels, as in Intel's driver for CPUs, and nothing
+// can interrupt it then. So memory for a CPU is made without such calls. It needs no pinning.
+static bool is_cpu(const OpenclDevice *device) {
+    return device->adapter->described.info.type == SHOAL_DEVICE_CPU;
+}
+
+static bool uses_host_pages(const OpenclDevice *device, const Memory *memory) {
+    return is_unified(device) || (is_cpu(device) && memory->kind == MEMORY_HOST);
+}
+
 static shoal_status use_host_pages(OpenclDevice *device, const Memory *memory, cl_mem *buffer) {
     if (!memory->mapped)
         return FAIL_NO_MEMORY();
@@ -40,11 +50,11 @@ static shoal_status create_resident(OpenclDevice *device, const Memory *memory, 
     cl_int result;
     *buffer =
         device->cl.CreateBuffer(device->context, CL_MEM_READ_WRITE, memory->size, NULL, &result);
-    // Drivers put off allocating until the first use, which is too late to report a lack.
-    if (!result)
+    // GPUs' drivers put off allocating until the first use, which is too late to report a lack.
+    if (!result && !is_cpu(device))
         result = device->cl.EnqueueMigrateMemObjects(
             device->side_queue, 1, buffer, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
-    if (!result)
+    if (!result && !is_cpu(device))
         result = device->cl.Finish(device->side_queue);
     return opencl_check(result == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : result,
                         "allocate a buffer");
@@ -83,9 +93,10 @@ static bool is_own(const Memory *memory) {
 static shoal_status find_buffer(OpenclDevice *device, Memory *memory, cl_mem *buffer) {
     if (memory->kind == MEMORY_USER_DEVICE)
         return adopt_buffer(device, memory, buffer);
+    bool in_pages = uses_host_pages(device, memory);
     if (is_own(memory))
-        memory->mapped = is_unified(device) ? pages_allocate(memory->size, false) : NULL;
-    if (is_unified(device))
+        memory->mapped = in_pages ? pages_allocate(memory->size, false) : NULL;
+    if (in_pages)
         return use_host_pages(device, memory, buffer);
     return memory->kind == MEMORY_HOST ? create_pinned(device, memory, buffer)
                                        : create_resident(device, memory, buffer);
@@ -107,13 +118,13 @@ void opencl_memory_destroy(void *state, Memory *memory) {
     OpenclDevice *device = state;
     OpenclMemory *own = memory->state;
     opencl_image_destroy(device, &own->image);
-    if (memory->mapped && !is_unified(device)) {
+    if (memory->mapped && !uses_host_pages(device, memory)) {
         device->cl.EnqueueUnmapMemObject(device->queue, own->buffer, memory->mapped, 0, NULL, NULL);
         device->cl.Flush(device->queue);
     }
     if (own->buffer)
         device->cl.ReleaseMemObject(own->buffer);
-    if (is_own(memory) && is_unified(device))
+    if (is_own(memory) && uses_host_pages(device, memory))
         pages_free(memory->mapped, memory->size);
     free(own);
     memory->state = NULL;
