@@ -15,6 +15,7 @@
 // allows.
 #pragma once
 
+#include "spirv/choices.h"
 #include "spirv/faults.h"
 #include "spirv/prints.h"
 #include "spirv/reflect.h"
@@ -75,6 +76,7 @@ typedef struct Variant {
         only_model; // stop once there is an IndexModel, and put every parameter's accesses in it
     uint8_t races;  // the device watches each access
     uint8_t group_bits; // not 0: workgroups are packed to at most 2^(group_bits - 1) threads
+    Choices choices;
 } Variant;
 
 #define NOWHERE UINT32_MAX
@@ -133,6 +135,8 @@ typedef struct Lowered {
     uint32_t print_count;
     const struct IndexModel *model; // NULL where no access can fault
     const char *notes;              // lines for people: what was optimised, or why not
+    Choices *offers;                // other choices that are worth timing, the likeliest first
+    uint32_t offer_count;
 } Lowered;
 
 // Whether a slot holds one of Shoal's logs, and none of the user's data.

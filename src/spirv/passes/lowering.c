@@ -23,6 +23,16 @@ void add_note(Lowering *lowering, const char *format, ...) {
     text_add(&lowering->notes, "\n");
 }
 
+void offer_choices(Lowering *lowering, Choices changes) {
+    Choices offer = choices_with(lowering->choices, changes);
+    if (!choices_equal(offer, lowering->choices))
+        PUSH(lowering->module->arena, lowering->offers, offer);
+}
+
+bool may_reshape(const Lowering *lowering) {
+    return lowering->variant->optimize && !lowering->choices.as_written;
+}
+
 Inst *first_loop(const Inst *function) {
     EACH_CHILD (label, function)
         if (block_merge(label) && block_merge(label)->op == SpvOpLoopMerge)
@@ -69,6 +79,8 @@ Lowering *lowering_new(Arena *arena, Module *module, EntryPoint *entry, const Ta
                            .lowered = new_result(arena, signature),
                            .lasting = arena,
                            .notes = text_new(module->arena)};
+    lowering->choices =
+        choices_with(variant->choices, choices_forced(module->arena, module->debug));
     return lowering;
 }
 
@@ -93,6 +105,10 @@ static IndexModel *keep_model(Arena *arena, const IndexModel *model) {
 Lowered *lowering_result(Arena *arena, Lowering *lowering) {
     Lowered *lowered = lowering->lowered;
     lowered->notes = arena_copy(arena, lowering->notes.data, lowering->notes.size);
+    lowered->offer_count = lowering->offers.count;
+    lowered->offers = NEW_ARRAY(arena, Choices, lowered->offer_count);
+    for (uint32_t i = 0; i < lowered->offer_count; i++)
+        lowered->offers[i] = lowering->offers.items[i];
     lowered->site_count = lowering->sites.count;
     lowered->sites = NEW_ARRAY(arena, FaultSite, lowered->site_count);
     for (uint32_t i = 0; i < lowered->site_count; i++)

@@ -65,6 +65,8 @@ typedef struct Lowering {
     Inst *print_log;        // likewise
     LIST(FaultSite) sites;
     FaultState fault_state;
+    Choices choices; // the variant's, and those that SHOAL_DEBUG forces
+    LIST(Choices) offers;
     Tiling tiling;
     Text notes;
     uint32_t promises;   // that the passes so far have made
@@ -80,6 +82,12 @@ Lowered *lowering_result(Arena *arena, Lowering *lowering);
 uint32_t param_of(const Lowering *lowering, const Inst *variable);
 const char *name_of(const Lowering *lowering, const Inst *variable);
 PRINTF_LIKE(2, 3) void add_note(Lowering *lowering, const char *format, ...);
+// Says that the present choices, with those that are set in `changes` replaced, are worth timing.
+// If they win, their own offers are timed next, so a pass need offer only a few steps from where it
+// stands. Offers that turn out to give the same code cost little.
+void offer_choices(Lowering *lowering, Choices changes);
+// Whether passes may give threads, workgroups and loads a shape other than the user's.
+bool may_reshape(const Lowering *lowering);
 // The first loop's header, or NULL.
 Inst *first_loop(const Inst *function);
 void note_loops(Lowering *lowering);

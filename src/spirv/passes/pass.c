@@ -31,11 +31,12 @@ void check_debug_settings(Arena *arena, const char *settings, const LoweringPass
         int size = (int)strcspn(setting, ",");
         bool names_folder =
             !strncmp(setting, "save=", strlen("save=")) && size > (int)strlen("save=");
-        if (!names_folder && !strstr(known, arena_format(arena, ",%.*s,", size, setting)))
+        if (!names_folder && !is_choice_setting(setting, size) &&
+            !strstr(known, arena_format(arena, ",%.*s,", size, setting)))
             arena_fail(
                 arena, SHOAL_ERROR_USAGE,
                 "SHOAL_DEBUG has '%.*s'; it takes verify, code, watchdog, save=FOLDER, print, "
-                "print=PASS, and %.*s",
+                "print=PASS, CHOICE=NUMBER, and %.*s",
                 size, setting, (int)skips.size - 1, skips.data);
         setting += size + (setting[size] == ',');
     }
