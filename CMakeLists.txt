@@ -46,6 +46,7 @@ if(SHOAL_TESTS)
   enable_testing()
 endif()
 
+include(cmake/compilers.cmake)
 add_subdirectory(src)
 if(SHOAL_COMMAND)
   add_subdirectory(cli)
