@@ -7,8 +7,6 @@
 // In the order that they run. The first two need pointers as lowering left them.
 void simplify_control_flow(Module *module, Inst *function);
 void simplify_whole_values(Module *module, Inst *function);
-// For Mesa only.
-void expand_extended_products(Module *module, Inst *function);
 // After blocks have become words, which may change the type of an atomic's cell.
 void match_signs(Module *module, Inst *function);
 // Last, since the others add variables.

@@ -2,9 +2,9 @@
 
 #include "backend/opengl/cross.h"
 #include "backend/opengl/forms.h"
-#include "backend/opengl/words.h"
 #include "backend/subgroups.h"
 #include "spirv/passes/shader_forms.h"
+#include "spirv/passes/words.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,11 +6,11 @@
 //                                                 Pair own = Pair(pair.a, pair.b);
 #include "backend/opengl/forms.h"
 
-#include "backend/opengl/words.h"
 #include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/general.h"
 #include "spirv/passes/shader_forms.h"
+#include "spirv/passes/words.h"
 
 // Gives each block a struct type of its own, so that the old one is left as a plain struct, which
 // GLSL can have values of.

@@ -4,10 +4,10 @@
 // main of its own, which calls it and hands some of those arrays to the varyings.
 #include "backend/opengl/translate.h"
 
-#include "backend/opengl/words.h"
 #include "base/text.h"
 #include "spirv/builder.h"
 #include "spirv/passes/vertex.h"
+#include "spirv/passes/words.h"
 
 // Counts the threads of one vertex.
 #define TURN_NAME "shoal_turn"

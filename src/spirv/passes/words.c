@@ -1,4 +1,4 @@
-#include "backend/opengl/words.h"
+#include "spirv/passes/words.h"
 
 #include "spirv/opcodes.h"
 #include "spirv/passes/edit.h"
@@ -222,8 +222,8 @@ static void store(Rewriter *rewriter, WordPlace place, Inst *value) {
 
 _Noreturn static void refuse(const Rewriter *rewriter, const Inst *inst) {
     arena_fail(rewriter->builder.module->arena, SHOAL_ERROR_UNSUPPORTED,
-               "line %u: OpenGL cannot do this to a buffer whose layout is not std430; give it "
-               "that layout, or choose another back end",
+               "line %u: this back end cannot do this to memory that it must address by words, as "
+               "it does a layout other than std430; choose another back end",
                inst->line.line);
 }
 
@@ -251,7 +251,7 @@ static bool is_signed_extreme(const Inst *inst) {
 }
 
 // GLSL takes the sign of an atomic minimum or maximum from the array's type. One of the other sign
-// is slower; see signs.c.
+// is slower; see backend/opengl/signs.c.
 static bool needs_signed_words(Inst *pointer) {
     EACH_USE (use, pointer)
         if (is_signed_extreme(use->user) ||
@@ -260,9 +260,10 @@ static bool needs_signed_words(Inst *pointer) {
     return false;
 }
 
+// An atomic on a float keeps its opcode, but then takes and gives the float's bits.
 static void rewrite_atomic(Rewriter *rewriter, Inst *atomic, WordPlace place) {
     Builder *builder = &rewriter->builder;
-    if (place.type->op != SpvOpTypeInt || type_bits(place.type) != 32 ||
+    if (type_bits(place.type) != 32 ||
         (rewriter->store != WORDS_IN_BUFFER && rewriter->store != WORDS_IN_ARRAY))
         refuse(rewriter, atomic);
     Inst *on_word = inst_clone(builder->module, atomic);

@@ -1,9 +1,9 @@
 // Mesa simplifies an extended product by 1 or -1 as if it had 32 bits, and so loses its high word.
-// The factor may become a constant only inside Mesa, so this pass builds every such product from
-// 16-bit halves:
+// The factor may become a constant only inside Mesa, and WGSL has no such product at all, so this
+// pass builds every one from 16-bit halves:
 //
 //     umulExtended(a, b, high, low)    =>    low = a * b;  high = (a >> 16) * (b >> 16) + carries
-#include "backend/opengl/forms.h"
+#include "spirv/passes/shader_forms.h"
 
 #include "spirv/passes/edit.h"
 #include "spirv/passes/packed.h"

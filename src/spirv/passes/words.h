@@ -1,4 +1,6 @@
-// Rewrites a block of any layout as plain 32-bit words, for where GLSL cannot declare it.
+// Rewrites a block of any layout as plain 32-bit words, for where GLSL or WGSL cannot declare it.
+//
+//     particles[i].mass    =>    as_float(words[5 * i + 3])
 #pragma once
 
 #include "spirv/module.h"
