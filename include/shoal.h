@@ -677,6 +677,9 @@ typedef struct shoal_launch_options {
     /* Runs it slowly, as written, on the built-in CPU device. A data race, or a barrier that some
      * threads miss, is a fault. A NaN that it makes and stores is a warning in the log. */
     bool races;
+    /* A CUstream of the caller's, in which the launch takes its place, after Shoal's earlier work
+     * and before its later work. For the default stream give CU_STREAM_LEGACY, as NULL is none. */
+    void *stream;
 } shoal_launch_options;
 
 #ifndef __cplusplus

@@ -139,6 +139,9 @@ typedef struct Command {
     // for every earlier command and see what they wrote. Other commands may overlap.
     bool barrier;
     bool last; // submit follows at once
+    // With `order_stream`: the user's stream that it is to run in, or NULL. It keeps its place
+    // among the device's other commands.
+    void *stream;
     union {
         struct {
             void *pipeline;

@@ -84,6 +84,18 @@ TEST(the_users_memory_and_stream_work_with_shoals) {
     for (uint32_t i = 0; i < COUNT; i += 4099)
         assert_int_equal(words[i], 100);
 
+    // Launches in two of the user's streams and in Shoal's own take effect in the order given.
+    for (unsigned value = 0; value <= 50; value++)
+        assert_int_equal(cu.MemsetD32Async(address, value, COUNT, stream), 0);
+    void *streams[] = {stream, stream, (void *)1, (void *)1, NULL};
+    for (int i = 0; i < 51; i++) {
+        shoal_launch_options in_stream = {.threads = {COUNT}, .stream = streams[i % 5]};
+        assert_ok(shoal_launch_with(kernel, &in_stream, SHOAL_ARGS(SHOAL_BUFFER(wrapped))));
+    }
+    words = test_read(wrapped);
+    for (uint32_t i = 0; i < COUNT; i += 4099)
+        assert_int_equal(words[i], 101);
+
     shoal_buffer_destroy(wrapped);
     cu.StreamDestroy(stream);
     assert_int_equal(cu.MemFree(address), 0);

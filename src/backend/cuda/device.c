@@ -11,6 +11,8 @@ static shoal_status create_stream(CudaDevice *device) {
     CudaResult result = cu->StreamCreate(&device->stream, CUDA_STREAM_NON_BLOCKING);
     if (!result)
         result = cu->EventCreate(&device->handover, CUDA_EVENT_DISABLE_TIMING);
+    if (!result)
+        result = cu->EventCreate(&device->guest_done, CUDA_EVENT_DISABLE_TIMING);
     cuda_leave(device, entered);
     TRY(cuda_check(cu, result, "create a stream"));
     device->flag = (Memory){MEMORY_HOST, sizeof(uint32_t)};
@@ -78,6 +80,8 @@ void cuda_device_close(void *state) {
             cu->EventDestroy(device->timestamps[i]);
     if (device->handover)
         cu->EventDestroy(device->handover);
+    if (device->guest_done)
+        cu->EventDestroy(device->guest_done);
     if (device->stream)
         cu->StreamDestroy(device->stream);
     cuda_memory_destroy(device, &device->flag);

@@ -19,6 +19,10 @@ typedef struct CudaDevice {
     _Atomic uint64_t submitted;
     _Atomic uint64_t next_query; // the time at which a poll next asks the driver about faults
     CudaEvent handover;          // between Shoal's stream and the user's
+    // The user's stream that the last command ran in, or NULL if that was Shoal's own. The user may
+    // have destroyed it since, so the event marks the end of that command.
+    CudaStream guest;
+    CudaEvent guest_done;
     CudaEvent timestamps[TIMESTAMP_SLOTS];
 } CudaDevice;
 

@@ -1,52 +1,97 @@
-// The stream is in order, so a command's `barrier` needs nothing.
+// A stream is in order, so a command's `barrier` needs nothing. Commands run in Shoal's own stream
+// or in one of the user's, and each change of stream is ordered by an event.
 #include "backend/backoff.h"
 #include "backend/cuda/internal.h"
 
-static shoal_status launch_kernel(const CudaDevice *device, const Command *command) {
+#define LEGACY_STREAM ((CudaStream)1)
+#define ORDERING "order its work against the stream"
+
+static shoal_status launch_kernel(const CudaDevice *device, const Command *command,
+                                  CudaStream stream) {
     CudaLaunch launch;
     TRY(cuda_prepare_launch(device, command, &launch));
     const unsigned *grid = launch.node.grid, *block = launch.node.block;
     CudaResult result = device->cu.LaunchKernel(
         launch.node.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-        launch.node.shared_memory, device->stream, launch.parameters, NULL);
+        launch.node.shared_memory, stream, launch.parameters, NULL);
     return cuda_check(&device->cu, result, "launch the kernel");
 }
 
-static CudaResult add_timestamp(const CudaDevice *device, CudaEvent *event) {
+static CudaResult add_timestamp(const CudaDevice *device, CudaEvent *event, CudaStream stream) {
     CudaResult result = *event ? 0 : device->cu.EventCreate(event, 0);
-    return result ? result : device->cu.EventRecord(*event, device->stream);
+    return result ? result : device->cu.EventRecord(*event, stream);
 }
 
-static shoal_status execute(CudaDevice *device, const Command *command) {
+static shoal_status execute(CudaDevice *device, const Command *command, CudaStream stream) {
     const CudaFunctions *cu = &device->cu;
     switch (command->kind) {
     case COMMAND_DISPATCH:
-        return launch_kernel(device, command);
+        return launch_kernel(device, command, stream);
     case COMMAND_COPY:
         return cuda_check(cu,
                           cu->MemcpyAsync(command->copy.to->handle + command->copy.to_offset,
                                           command->copy.from->handle + command->copy.from_offset,
-                                          command->copy.size, device->stream),
+                                          command->copy.size, stream),
                           "copy data");
     case COMMAND_FILL:
         return cuda_check(cu,
                           cu->MemsetD32Async(command->fill.memory->handle + command->fill.offset,
-                                             command->fill.pattern, command->fill.size / 4,
-                                             device->stream),
+                                             command->fill.pattern, command->fill.size / 4, stream),
                           "fill a buffer");
     case COMMAND_TIMESTAMP:
-        return cuda_check(cu, add_timestamp(device, &device->timestamps[command->timestamp]),
+        return cuda_check(cu,
+                          add_timestamp(device, &device->timestamps[command->timestamp], stream),
                           "start a timer");
     default:
         return cuda_check(
-            cu, cu->GraphLaunch(((const CudaRecording *)command->recording)->ready, device->stream),
+            cu, cu->GraphLaunch(((const CudaRecording *)command->recording)->ready, stream),
             "replay a sequence");
     }
 }
 
+// Makes Shoal's own stream follow every command so far.
+static CudaResult return_to_own_stream(CudaDevice *device) {
+    CudaResult result =
+        device->guest ? device->cu.StreamWaitEvent(device->stream, device->guest_done, 0) : 0;
+    if (!result)
+        device->guest = NULL;
+    return result;
+}
+
+static CudaResult hand_over(const CudaDevice *device, CudaStream from, CudaStream to) {
+    CudaResult result = device->cu.EventRecord(device->handover, from);
+    return result ? result : device->cu.StreamWaitEvent(to, device->handover, 0);
+}
+
+// Makes the user's stream follow every command so far. Any handle but the default stream's may
+// name another stream than it did last time.
+static CudaResult move_to_stream(const CudaDevice *device, CudaStream stream) {
+    if (!device->guest)
+        return hand_over(device, device->stream, stream);
+    if (device->guest == stream && stream == LEGACY_STREAM)
+        return 0;
+    return device->cu.StreamWaitEvent(stream, device->guest_done, 0);
+}
+
+static shoal_status execute_in_order(CudaDevice *device, const Command *command) {
+    CudaStream stream = command->stream;
+    if (!stream) {
+        if (device->guest)
+            TRY(cuda_check(&device->cu, return_to_own_stream(device), ORDERING));
+        return execute(device, command, device->stream);
+    }
+    TRY(cuda_check(&device->cu, move_to_stream(device, stream), ORDERING));
+    TRY(execute(device, command, stream));
+    device->guest = stream;
+    CudaResult result = device->cu.EventRecord(device->guest_done, stream);
+    if (result) // nothing else would wait for the command
+        device->cu.StreamSynchronize(stream);
+    return cuda_check(&device->cu, result, ORDERING);
+}
+
 shoal_status cuda_execute(void *state, const Command *command) {
     bool entered = cuda_enter(state);
-    shoal_status status = execute(state, command);
+    shoal_status status = execute_in_order(state, command);
     cuda_leave(state, entered);
     return status;
 }
@@ -55,8 +100,10 @@ shoal_status cuda_submit(void *state, uint64_t tick) {
     CudaDevice *device = state;
     device->submitted = tick; // first, so that the flag is never ahead of it
     bool entered = cuda_enter(device);
-    CudaResult result =
-        device->cu.StreamWriteValue32(device->stream, device->flag.handle, (uint32_t)tick, 0);
+    CudaResult result = return_to_own_stream(device);
+    if (!result)
+        result =
+            device->cu.StreamWriteValue32(device->stream, device->flag.handle, (uint32_t)tick, 0);
     if (result) // the core now gives the device up, and frees what is in flight
         device->cu.StreamSynchronize(device->stream);
     else if (device->holds_commands) // a fault that this finds comes up again at the next poll
@@ -105,13 +152,12 @@ shoal_status cuda_elapsed(void *state, uint32_t from, uint32_t to, double *secon
 }
 
 shoal_status cuda_order_stream(void *state, void *stream, bool stream_first) {
-    const CudaDevice *device = state;
+    CudaDevice *device = state;
     bool entered = cuda_enter(device);
-    CudaResult result =
-        device->cu.EventRecord(device->handover, stream_first ? stream : device->stream);
+    CudaResult result = return_to_own_stream(device);
     if (!result)
-        result =
-            device->cu.StreamWaitEvent(stream_first ? device->stream : stream, device->handover, 0);
+        result = stream_first ? hand_over(device, stream, device->stream)
+                              : hand_over(device, device->stream, stream);
     cuda_leave(device, entered);
-    return cuda_check(&device->cu, result, "order its work against the stream");
+    return cuda_check(&device->cu, result, ORDERING);
 }

@@ -34,8 +34,8 @@ shoal_status job_run(shoal_device *device, JobWork work, void *state) {
 
 void job_nest(Job *job, JobWork work, void *state) {
     job_flush(job, false);
-    arena_check(job->arena, arena_try_once(run_and_give_back,
-                                           &(Running){{.device = job->device}, work, state}));
+    Running running = {{.device = job->device, .stream = job->stream}, work, state};
+    arena_check(job->arena, arena_try_once(run_and_give_back, &running));
 }
 
 void job_give_back(Job *job) {
@@ -74,7 +74,7 @@ Block *job_keep(Job *job, Block *block) {
 Step *job_add(Job *job, CommandKind kind, uint32_t use_count) {
     Use *uses = NEW_ARRAY(job->arena, Use, use_count);
     PUSH(job->arena, job->steps,
-         (Step){.command.kind = kind, .uses = uses, .use_count = use_count});
+         (Step){.command = {kind, .stream = job->stream}, .uses = uses, .use_count = use_count});
     return job_last_step(job);
 }
 

@@ -12,6 +12,7 @@ typedef struct Job {
     LIST(Step) steps;
     LIST(Block *) borrowed;
     uint32_t fault_base, fault_records; // for the relative tags of its dispatches
+    void *stream;                       // of its commands
 } Job;
 
 typedef void (*JobWork)(Job *job, void *state);

@@ -19,6 +19,9 @@ static bool only_reports(const Share *share, uint32_t outputs) {
 void launch_share(Job *job, void *state) {
     const Share *share = state;
     const Call *call = share->call;
+    if ((job->stream = call->options->stream) && !job->device->backend->order_stream)
+        arena_fail(job->arena, SHOAL_ERROR_UNSUPPORTED, "%s has no CUDA streams; choose cuda",
+                   job->device->label);
     Staged staged = stage_call(job, call);
     bool streams = false;
     for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++)
@@ -112,6 +115,8 @@ static void run_launch(Arena *arena, void *state) {
     Call *call = &launch->call;
     const shoal_launch_options *options = launch->options;
     call_begin(arena, call, launch->kernel, options, launch->args, false);
+    if (options->device_count && options->stream)
+        arena_fail(arena, SHOAL_ERROR_USAGE, "a launch in a stream runs on one device");
     if (options->device_count) {
         launch->device = launch_on_devices(arena, call, launch->prepare_only);
         return;

@@ -11,12 +11,27 @@ static bool add_to_key(LaunchKey *key, const void *data, uint64_t size) {
     return true;
 }
 
+// A description may change while its address stays the same. Only the simplest are kept.
+static bool add_description(LaunchKey *key, const shoal_array *array) {
+    if (!array || array->strides || array->field_count || (array->rank && !array->shape))
+        return false;
+    uint64_t facts[] = {array->type, array->rank, array->item_size, array->offset, array->flags};
+    return add_to_key(key, facts, sizeof facts) &&
+           (!array->rank || add_to_key(key, array->shape, array->rank * sizeof *array->shape));
+}
+
 static bool add_arg(LaunchKey *key, shoal_arg arg) {
+    bool described = is_described(&arg);
+    const shoal_array *array = arg.value.array;
+    if (described && arg.kind == SHOAL_ARG_VALUE)
+        return false;
+    if (described)
+        arg.value.u = 0;
     const char *name = arg.name ? arg.name : "";
     const void *value = arg.kind == SHOAL_ARG_VALUE ? arg.data : NULL;
     arg.name = arg.name ? "" : NULL;
     arg.data = value ? "" : arg.data;
-    return add_to_key(key, &arg, sizeof arg) &&
+    return add_to_key(key, &arg, sizeof arg) && (!described || add_description(key, array)) &&
            (!arg.name || add_to_key(key, name, strlen(name) + 1)) &&
            (!value || add_to_key(key, value, multiply_saturating(arg.count, arg.element_size)));
 }
@@ -34,8 +49,7 @@ void launch_key(LaunchKey *key, const shoal_kernel *kernel, const shoal_launch_o
             buffer = arg.data;
         else if (arg.kind != SHOAL_ARG_VALUE && arg.kind != SHOAL_ARG_NONE)
             return;
-        // A description may change while its address stays the same.
-        if (is_described(&arg) || !add_arg(key, arg))
+        if (!add_arg(key, arg))
             return;
     }
     const void *objects[] = {kernel, thread_device(kernel->context)};

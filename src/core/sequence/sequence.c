@@ -172,9 +172,10 @@ static void describe_pass(Arena *arena, void *state) {
     if (addition->kernel->context != addition->sequence->context)
         arena_fail(arena, SHOAL_ERROR_USAGE, "the kernel belongs to another context");
     if (options->device || options->device_count || options->ticket || options->device_seconds ||
-        options->asynchronous)
-        arena_fail(arena, SHOAL_ERROR_USAGE,
-                   "a pass has no device, ticket or time of its own; the sequence has them");
+        options->asynchronous || options->stream)
+        arena_fail(
+            arena, SHOAL_ERROR_USAGE,
+            "a pass has no device, stream, ticket or time of its own; the sequence has them");
     call_begin(arena, &pass->call, addition->kernel, options, addition->args, true);
     uint32_t count = addition->kernel->signature->info.param_count;
     pass->pipes = NEW_ARRAY(arena, Pipe *, count);
