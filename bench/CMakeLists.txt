@@ -12,8 +12,8 @@ else()
   target_compile_options(bench_task PUBLIC $<$<COMPILE_LANGUAGE:C>:-Wno-unknown-pragmas>)
 endif()
 
-add_executable(shoal-bench main.c cases.c measure.c table.c workloads.c untuned.c peers/command.c
-                           peers/serial.c peers/shoal.c)
+add_executable(shoal-bench main.c cases.c measure.c table.c workloads.c untuned.c suite.c
+                           peers/command.c peers/serial.c peers/shoal.c)
 target_link_libraries(shoal-bench PRIVATE shoal bench_task)
 if(SHOAL_COMMAND)
   add_dependencies(shoal-bench shoal_command)
@@ -22,7 +22,9 @@ endif()
 # Only the results count here, not the times.
 add_test(NAME bench COMMAND shoal-bench --seconds 0 --peers shoal,command end-to-end-small
                             command-small/scan launch/1000-stencils first)
-set_tests_properties(bench PROPERTIES ENVIRONMENT SHOAL_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+add_test(NAME bench_kernels COMMAND shoal-bench --check 1 --peers shoal plain suite held-out)
+set_tests_properties(bench bench_kernels
+                     PROPERTIES ENVIRONMENT SHOAL_CACHE=${PROJECT_BINARY_DIR}/test-cache)
 
 # bench_peer(NAME SOURCE LIBRARIES...) makes the library bench_NAME and adds it to the program.
 function(bench_peer name source)
@@ -67,6 +69,13 @@ check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   bench_peer(cuda peers/cuda.cu)
+  foreach(twins twin fast_twin)
+    add_library(bench_${twins} STATIC peers/twins.cu)
+    target_include_directories(bench_${twins} PRIVATE .)
+    target_compile_definitions(bench_${twins} PRIVATE FIND_TWIN=find_${twins})
+    target_link_libraries(bench_cuda PRIVATE bench_${twins})
+  endforeach()
   # The project's warning options are not nvcc's.
-  set_target_properties(bench_cuda PROPERTIES COMPILE_OPTIONS "")
+  set_target_properties(bench_fast_twin PROPERTIES COMPILE_OPTIONS --use_fast_math)
+  set_target_properties(bench_cuda bench_twin PROPERTIES COMPILE_OPTIONS "")
 endif()

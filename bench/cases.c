@@ -132,6 +132,43 @@ static const Case on_the_cpu[] = {
     {"nearest-centre", make_nearest_centre, 1 << 21, 1 << 18},
 };
 
+// Kernels that leave their speed to the optimiser. They are resident.
+static const Case plain[] = {
+    {"product", make_product, 2048, 200},
+    {"tiled-product", make_matmul, 2048, 200},
+    {"atomic-histogram", make_atomic_histogram, 1 << 24, 1 << 18},
+    {"atomic-sum", make_atomic_sum, 1 << 24, 1 << 18},
+    {"row-sums", make_row_sums, 65536, 1024},
+    {"grid-stride", make_grid_stride, 1 << 26, 1 << 20},
+    {"tiled-transpose", make_tiled_transpose, 8192, 500},
+    // WebGPU allows one workgroup fewer than 65,536.
+    {"softmax", make_workgroup_softmax, 65535, 256},
+    {"halves", make_halves, 1 << 22, 1 << 12, "shoal*,cuda"},
+};
+
+// See suite.c.
+static const Case suite[] = {
+    {"gemm", make_gemm, 2000, 200},
+    {"syrk", make_syrk, 1536, 150},
+    {"doitgen", make_doitgen, 250, 15},
+    {"gesummv", make_gesummv, 5000, 500},
+    {"atax", make_atax, 8000, 600},
+    {"convolution", make_convolution, 4000, 300},
+    {"hotspot", make_hotspot, 4000, 500},
+    {"smooth-3d", make_smooth_3d, 320, 50},
+    {"neighbour", make_neighbour, 65536, 4096},
+    {"kmeans", make_kmeans, 500000, 5000},
+    {"potentials", make_potentials, 32768, 1000},
+    {"density", make_density, 1 << 24, 1 << 18},
+};
+
+// Kernels whose time goes on division, roots and exponentials.
+static const Case approximate[] = {
+    {"orbits", make_orbits, 1000000, 1024},
+    {"nbody", make_nbody, 65536, 1024},
+    {"potentials", make_potentials, 32768, 1000, .task.same_shape = true},
+};
+
 // In bytes.
 static const size_t sweep[] = {4,       100,      4096,      20004,     65536,   150004,
                                262144,  600004,   1048576,   2500004,   4194304, 10000004,
@@ -173,6 +210,21 @@ static size_t add_case(Case cases[MAX_CASES], size_t count, bool gpu, Case next)
     return count + (next.task.size > 0);
 }
 
+// Adds resident cases, with the settings in `way`.
+static size_t add_section(Case cases[MAX_CASES], size_t count, bool gpu, const Case *way,
+                          const Case *rows, size_t row_count) {
+    for (const Case *row = rows; row < rows + row_count; row++) {
+        Case next = *row;
+        snprintf(next.name, sizeof next.name, "%.16s/%.24s", way->name, row->name);
+        next.peers = row->peers ? row->peers : way->peers;
+        next.task = way->task;
+        next.task.mode = RESIDENT;
+        next.task.same_shape |= row->task.same_shape;
+        count = add_case(cases, count, gpu, next);
+    }
+    return count;
+}
+
 size_t list_cases(bool gpu, Case cases[MAX_CASES]) {
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(fixed_cases); i++)
@@ -201,12 +253,21 @@ size_t list_cases(bool gpu, Case cases[MAX_CASES]) {
             count = add_case(cases, count, gpu, next);
         }
     }
-    for (size_t i = 0; i < COUNT_OF(on_the_cpu); i++) {
-        Case next = on_the_cpu[i];
-        snprintf(next.name, sizeof next.name, "cpu/%.40s", on_the_cpu[i].name);
-        next.peers = gpu ? TIERS : TIERS ",wgpu";
-        next.task.mode = RESIDENT;
-        count = add_case(cases, count, gpu, next);
-    }
+    const struct {
+        Case way;
+        const Case *rows;
+        size_t count;
+    } sections[] = {
+        {{"plain", .peers = WGSL, .task.same_shape = true}, plain, COUNT_OF(plain)},
+        {{"suite", .peers = WGSL, .task.same_shape = true}, suite, COUNT_OF(suite)},
+        {{"held-out", .peers = WGSL, .task = {.same_shape = true, .held_out = true}},
+         suite,
+         COUNT_OF(suite)},
+        {{"fast", .peers = WGSL, .task.fast = true}, approximate, COUNT_OF(approximate)},
+        {{"cpu", .peers = gpu ? TIERS : TIERS ",wgpu"}, on_the_cpu, COUNT_OF(on_the_cpu)},
+    };
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        count =
+            add_section(cases, count, gpu, &sections[i].way, sections[i].rows, sections[i].count);
     return count;
 }

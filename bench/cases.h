@@ -3,7 +3,7 @@
 
 #include "workloads.h"
 
-enum { MAX_CASES = 192 };
+enum { MAX_CASES = 256 };
 
 typedef struct Case {
     char name[48]; // SECTION/ROW

@@ -20,6 +20,8 @@ static const char usage[] =
     "a pattern, such as '*-large/add'. A ratio over 1 is a time longer than the first column's.\n"
     "  --peers LIST     names or patterns, with commas, such as shoal,shoal-vulkan,'cuda*'\n"
     "  --seconds S      spent on each measurement, which has at least three samples; 0.05\n"
+    "  --check N        times nothing, but checks each case, in N processes side by side; this\n"
+    "                   leaves the kernels compiled for a later run\n"
     "  --output FILE    tab-separated results, for report.py\n"
     "  --kernels DIR    where the kernels are, if they have moved\n"
     "  --list           the cases and their peers\n";
@@ -66,6 +68,7 @@ static struct Shared {
 static Case cases[MAX_CASES];
 static size_t case_count;
 static double budget = 0.05;
+static size_t checkers; // the processes of --check, or 0
 static FILE *output;
 
 void fail(const char *format, ...) {
@@ -106,7 +109,7 @@ static bool in_process(void (*run)(size_t peer), size_t peer) {
 
 static void record(size_t index, size_t peer, Result result) {
     shared->rows[index][peer] = result;
-    if (output)
+    if (output && !checkers)
         write_result(output, &cases[index], &peers[peer], &result);
 }
 
@@ -148,7 +151,8 @@ static void run_cases(size_t peer) {
         alarm(TIME_LIMIT);
         if (!open) {
             const char *device = peers[peer].api->open(peers[peer].variant, shared->gpu);
-            describe(peers[peer].name, device);
+            if (!checkers || !device)
+                describe(peers[peer].name, device);
             if (!device)
                 return;
             open = true;
@@ -214,14 +218,56 @@ static int stop(const char *what, const char *why) {
     return EXIT_FAILURE;
 }
 
+static void share_memory(void) {
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        exit(stop("cannot share memory", strerror(errno)));
+}
+
+static bool run_peers(const char *wanted) {
+    bool clean = true;
+    for (size_t peer = 0; peer < COUNT_OF(peers); peer++)
+        if (matches(wanted, peers[peer].name))
+            clean &= run_peer(peer);
+    return clean;
+}
+
+// Checks one in every `checkers` of the cases, from the one at `first`.
+static bool check_share(const char *wanted, size_t first) {
+    bool gpu = shared->gpu;
+    share_memory();
+    shared->gpu = gpu;
+    size_t all = case_count;
+    case_count = 0;
+    for (size_t i = first; i < all; i += checkers) {
+        cases[case_count] = cases[i];
+        cases[case_count++].once = true;
+    }
+    bool clean = run_peers(wanted);
+    print_failures(cases, case_count, peers, COUNT_OF(peers), shared->rows);
+    return clean;
+}
+
+static bool check_side_by_side(const char *wanted) {
+    bool clean = true;
+    for (size_t i = 0; i < checkers; i++) {
+        pid_t child = fork();
+        if (child == 0)
+            exit(check_share(wanted, i) ? EXIT_SUCCESS : EXIT_FAILURE);
+        clean &= child > 0;
+    }
+    for (int status; wait(&status) > 0;)
+        clean &= !status;
+    printf("%zu cases %s\n", case_count, clean ? "are right" : "were checked, and some failed");
+    return clean;
+}
+
 int main(int argc, char **argv) {
-    static const struct option options[] = {{"peers", required_argument, NULL, 'p'},
-                                            {"seconds", required_argument, NULL, 's'},
-                                            {"output", required_argument, NULL, 'o'},
-                                            {"kernels", required_argument, NULL, 'k'},
-                                            {"list", no_argument, NULL, 'l'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"peers", required_argument, NULL, 'p'},   {"seconds", required_argument, NULL, 's'},
+        {"check", required_argument, NULL, 'c'},   {"output", required_argument, NULL, 'o'},
+        {"kernels", required_argument, NULL, 'k'}, {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},          {0}};
     const char *wanted_peers = "*", *output_path = NULL;
     bool list = false;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
@@ -229,6 +275,8 @@ int main(int argc, char **argv) {
             wanted_peers = optarg;
         else if (option == 's')
             budget = strtod(optarg, NULL);
+        else if (option == 'c')
+            checkers = strtoul(optarg, NULL, 10);
         else if (option == 'o')
             output_path = optarg;
         else if (option == 'k')
@@ -244,21 +292,18 @@ int main(int argc, char **argv) {
         return stop(output_path, strerror(errno));
     if (output)
         write_heading(output);
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return stop("cannot share memory", strerror(errno));
+    share_memory();
     if (!in_process(find_gpu, 0))
         return stop("no device", shared->error);
     choose_cases(argv + optind, argc - optind);
     if (!case_count)
         return stop("no case matches", "see --list");
+    if (checkers)
+        return check_side_by_side(wanted_peers) ? EXIT_SUCCESS : EXIT_FAILURE;
 
-    bool clean = true;
     for (size_t i = 0; list && i < case_count; i++)
         printf("%-32s %s\n", cases[i].name, cases[i].peers);
-    for (size_t peer = 0; !list && peer < COUNT_OF(peers); peer++)
-        if (matches(wanted_peers, peers[peer].name))
-            clean &= run_peer(peer);
+    bool clean = list || run_peers(wanted_peers);
     print_tables(cases, case_count, peers, COUNT_OF(peers), shared->rows);
     return clean ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -77,6 +77,11 @@ void print_tables(const Case *cases, size_t case_count, const Peer *peers, size_
             end++;
         print_section(cases + first, end - first, peers, peer_count, rows + first);
     }
+    print_failures(cases, case_count, peers, peer_count, rows);
+}
+
+void print_failures(const Case *cases, size_t case_count, const Peer *peers, size_t peer_count,
+                    Row *rows) {
     for (size_t i = 0; i < case_count; i++)
         for (size_t p = 0; p < peer_count; p++)
             if (*rows[i][p].error)

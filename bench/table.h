@@ -15,3 +15,5 @@ void write_result(FILE *file, const Case *what, const Peer *peer, const Result *
 // A table for each section, with ratios to its first column, and then the failures.
 void print_tables(const Case *cases, size_t case_count, const Peer *peers, size_t peer_count,
                   Row *rows);
+void print_failures(const Case *cases, size_t case_count, const Peer *peers, size_t peer_count,
+                    Row *rows);

@@ -154,7 +154,8 @@ char *task_source(const Task *task, const Pass *pass, const char *extension) {
     if (pass->source)
         return strdup(pass->source);
     char path[4096];
-    snprintf(path, sizeof path, "%s/%s.%s", kernel_folder, pass->kernel, extension);
+    snprintf(path, sizeof path, "%s/%s/%s.%s", kernel_folder, pass->folder ? pass->folder : ".",
+             pass->kernel, extension);
     FILE *file = fopen(path, "r");
     if (!file)
         fail("cannot read %s; name its folder with --kernels", path);

@@ -27,14 +27,16 @@ typedef struct Array {
 typedef struct Pass {
     const char *kernel;            // a file in kernels/, without its extension
     const char *entry;             // NULL for the only one
-    uint32_t threads[3], local[3]; // only Shoal and wgpu take a third dimension
+    uint32_t threads[3], local[3]; // OpenCL and OpenGL take no third dimension
     unsigned array_count, arrays[MAX_BINDINGS];
     unsigned value_size;
     union {
-        uint32_t u[4];
-        float f[4];
+        uint32_t u[8];
+        float f[8];
     } values;
-    const char *source; // if given, stands in for the file
+    const char *source;  // if given, stands in for the file
+    const char *folder;  // if given, the file is in this folder of kernels/
+    uint32_t twin_count; // if given, a CUDA twin takes this instead of its thread count
 } Pass;
 
 typedef enum Mode {
@@ -63,6 +65,9 @@ struct Task {
     const char *language; // the extension of the sources that Shoal is given
     bool cold;            // a first result finds nothing in Shoal's cache
     bool pinned;          // the host arrays come from the API's own allocator
+    bool fast;            // the hardware's approximations are allowed
+    bool same_shape;      // a CUDA twin has the kernel's workgroups, and not blocks of 256
+    bool held_out;        // of a kernel with two spellings: see suite.c
     unsigned array_count, pass_count;
     Array arrays[MAX_ARRAYS];
     Pass passes[MAX_PASSES];

@@ -1,9 +1,9 @@
-// Nine kernels as a newcomer writes them, with no thought for the device.
+// Kernels as a newcomer writes them, with no thought for the device.
 #include "workloads.h"
 
 #include <math.h>
 
-enum { STRIDING_THREADS = 65536, ROW = 1024, SOFTMAX_ROW = 256, CENTRES = 64 };
+enum { STRIDING_THREADS = 65536, ROW = 1024, SOFTMAX_ROW = 256, CENTRES = 64, SERIES_TERMS = 512 };
 
 static double expect_atomic_sum(const Task *task, size_t index) {
     (void)index;
@@ -41,7 +41,7 @@ static double expect_grid_stride(const Task *task, size_t index) {
 void make_grid_stride(Task *task) {
     task_array(task, INPUT, F32, task->size, 1);
     task_array(task, OUTPUT, F32, task->size, 1);
-    whole_pass(task, "grid_stride", STRIDING_THREADS, 256);
+    whole_pass(task, "grid_stride", STRIDING_THREADS, 256)->twin_count = task->size;
     task->check = (Check){expect_grid_stride};
 }
 
@@ -84,6 +84,15 @@ void make_transpose(Task *task) {
     task->check = (Check){expect_transpose, .samples = 1 << 18};
 }
 
+void make_tiled_transpose(Task *task) {
+    make_transpose(task);
+    Pass *pass = task->passes;
+    pass->kernel = "tiled_transpose";
+    pass->local[0] = 32;
+    pass->local[1] = 8;
+    pass->threads[1] = groups_of(task->size, 32) * 8;
+}
+
 // A thread for each row of the first array.
 static void row_pass(Task *task, const char *kernel, uint32_t width, size_t results) {
     task_array(task, INPUT, F32, task->size * width, 1);
@@ -106,11 +115,12 @@ void make_row_sums(Task *task) {
 }
 
 static double expect_softmax(const Task *task, size_t index) {
-    const float *row = floats(task, 0) + index / SOFTMAX_ROW * SOFTMAX_ROW;
+    size_t width = task->passes[0].values.u[0];
+    const float *row = floats(task, 0) + index / width * width;
     double sum = 0;
-    for (size_t k = 0; k < SOFTMAX_ROW; k++)
+    for (size_t k = 0; k < width; k++)
         sum += exp((double)row[k]);
-    return exp((double)row[index % SOFTMAX_ROW]) / sum;
+    return exp((double)row[index % width]) / sum;
 }
 
 void make_softmax(Task *task) {
@@ -118,20 +128,34 @@ void make_softmax(Task *task) {
     task->check = (Check){expect_softmax, 1e-5, .samples = 4096};
 }
 
-static double squared_distance(const Task *task, size_t point, size_t centre) {
+void make_workgroup_softmax(Task *task) {
+    row_pass(task, "workgroup_softmax", ROW, task->size * ROW);
+    task->passes[0].local[0] = 256;
+    task->passes[0].threads[0] *= 256;
+    task->check = (Check){expect_softmax, 1e-5, .samples = 1024};
+}
+
+double squared_distance(const float *a, const float *b, size_t count) {
     double sum = 0;
-    for (size_t k = 0; k < 4; k++)
-        sum += pow((double)floats(task, 0)[4 * point + k] - floats(task, 1)[4 * centre + k], 2);
+    for (size_t k = 0; k < count; k++)
+        sum += ((double)a[k] - b[k]) * ((double)a[k] - b[k]);
     return sum;
 }
 
 // Rounding may choose either of two centres that are all but equally near.
-static double expect_nearest_centre(const Task *task, size_t point) {
-    size_t best = words(task, 2)[point] % CENTRES;
-    double least = squared_distance(task, point, best) * (1 - 1e-5);
-    for (size_t centre = 0; centre < CENTRES; centre++)
-        if (squared_distance(task, point, centre) < least)
-            least = squared_distance(task, point, best = centre);
+double expect_nearest(const Task *task, size_t point) {
+    const Array *centres = &task->arrays[1];
+    size_t width = centres->element_size / 4, count = centres->size / centres->element_size;
+    const float *place = floats(task, 0) + point * width;
+    size_t best = words(task, 2)[point] % count;
+    double least = squared_distance(place, floats(task, 1) + best * width, width) * (1 - 1e-5);
+    for (size_t centre = 0; centre < count; centre++) {
+        double squared = squared_distance(place, floats(task, 1) + centre * width, width);
+        if (squared < least) {
+            least = squared;
+            best = centre;
+        }
+    }
     return (double)best;
 }
 
@@ -140,5 +164,18 @@ void make_nearest_centre(Task *task) {
     task_array(task, INPUT, F32, CENTRES, 4);
     task_array(task, OUTPUT, U32, task->size, 1);
     whole_pass(task, "nearest_centre", task->size, 64);
-    task->check = (Check){expect_nearest_centre, .samples = 1 << 14};
+    task->check = (Check){expect_nearest, .samples = 1 << 14};
+}
+
+static double expect_halves(const Task *task, size_t index) {
+    return 1 / (1 - 0.5 * floats(task, 0)[index]);
+}
+
+void make_halves(Task *task) {
+    task_array(task, INPUT, F32, task->size, 2);
+    task_array(task, OUTPUT, F32, task->size, 2);
+    Pass *pass = whole_pass(task, "halves", task->size, 256);
+    pass->value_size = 4;
+    pass->values.u[0] = SERIES_TERMS;
+    task->check = (Check){expect_halves, 3e-3};
 }

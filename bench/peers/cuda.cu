@@ -1,29 +1,11 @@
-// CUDA's runtime API: cudaMemcpy, blocks of 256 threads, and a graph for a replay. The variant
-// "tuned" is the best add that we know: four elements a thread, and no copies of pinned arrays.
+// CUDA's runtime API: cudaMemcpy, and a graph for a replay. The variant "tuned" is the best add
+// that we know: four elements a thread, and no copies of pinned arrays.
 #include <shoal.h>
 extern "C" {
 #include "peer.h"
 }
 
-#include <map>
-#include <string>
-
-#include "kernels/add.cu"
-#include "kernels/convolve.cu"
-#include "kernels/histogram.cu"
-#include "kernels/increment.cu"
-#include "kernels/mandelbrot.cu"
-#include "kernels/matmul.cu"
-#include "kernels/nbody.cu"
-#include "kernels/orbits.cu"
-#include "kernels/reduce.cu"
-#include "kernels/scan.cu"
-#include "kernels/sha256.cu"
-#include "kernels/spmv.cu"
-#include "kernels/stencil.cu"
-
-#define TWIN(name) \
-    { #name, (const void *)name }
+#include "twins.h"
 
 // The count is a multiple of four.
 __global__ void add_fours(const float4 *a, const float4 *b, float4 *c, unsigned count) {
@@ -62,23 +44,28 @@ const char *open_device(const char *variant, bool) {
     return properties.name;
 }
 
+const void *twin_of(const Pass &pass) {
+    std::string name = pass.entry ? pass.entry : pass.kernel;
+    if (pass.folder)
+        name = pass.folder + ("::" + name);
+    return task->fast ? find_fast_twin(name) : find_twin(name);
+}
+
 Launch prepare(const Pass &pass) {
-    static const std::map<std::string, const void *> twins = {
-        TWIN(add),        TWIN(convolve), TWIN(clear),  TWIN(histogram), TWIN(increment),
-        TWIN(mandelbrot), TWIN(matmul),   TWIN(nbody),  TWIN(orbits),    TWIN(reduce),
-        TWIN(scan),       TWIN(carry),    TWIN(sha256), TWIN(spmv),      TWIN(stencil)};
     Launch launch = {};
-    launch.kernel =
-        tuned ? (const void *)add_fours : twins.at(pass.entry ? pass.entry : pass.kernel);
-    launch.block = pass.threads[1] > 1 ? dim3(16, 16) : dim3(256);
+    launch.kernel = tuned ? (const void *)add_fours : twin_of(pass);
+    launch.block = task->same_shape      ? dim3(pass.local[0], pass.local[1], pass.local[2])
+                   : pass.threads[1] > 1 ? dim3(16, 16)
+                                         : dim3(256);
     launch.grid = dim3(groups_of(pass.threads[0], launch.block.x * (tuned ? 4 : 1)),
-                       groups_of(pass.threads[1], launch.block.y));
+                       groups_of(pass.threads[1], launch.block.y),
+                       groups_of(pass.threads[2], launch.block.z));
     const void **arg = launch.args;
     for (unsigned i = 0; i < pass.array_count; i++)
         *arg++ = &buffers[pass.arrays[i]];
     if (pass.value_size)
         *arg++ = &pass.values;
-    *arg = pass.threads;
+    *arg = pass.twin_count ? &pass.twin_count : pass.threads;
     return launch;
 }
 

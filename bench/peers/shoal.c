@@ -77,7 +77,8 @@ static void prepare(const Pass *pass, Launch *launch) {
                                    {pass->threads[0], pass->threads[1],
                                     pass->threads[2] > 1 ? pass->threads[2] : 0}}};
     char *source = task_source(task, pass, task->language);
-    shoal_kernel_options options = {sizeof options, .entry = pass->entry, .name = pass->kernel};
+    shoal_kernel_options options = {sizeof options, .entry = pass->entry, .name = pass->kernel,
+                                    .fast = task->fast};
     CHECK(shoal_kernel_create(source, &options, &launch->kernel));
     free(source);
     for (unsigned i = 0; i < pass->array_count; i++)
