@@ -56,3 +56,12 @@ void model_evaluate(const IndexModel *model, const Witness *witness, uint64_t *v
             values[i] = id_of_witness(model, witness, term);
     }
 }
+
+uint8_t model_unmet_premises(const IndexModel *model, uint64_t *values) {
+    model_evaluate(model, &(Witness){{UNKNOWN_VALUE, UNKNOWN_VALUE, UNKNOWN_VALUE}, ROUND_ANY},
+                   values);
+    uint8_t unmet = 0;
+    for (uint32_t bit = 0; bit < model->premise_count; bit++)
+        unmet |= (values[model->premises[bit]] != 1) << bit;
+    return unmet;
+}

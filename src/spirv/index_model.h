@@ -2,21 +2,22 @@
 //
 // It is a list of terms, each a u32 or a bool that depends only on earlier ones. Whatever comes
 // from memory or from floats is unknown. The core uses it to refuse a launch that is sure to leave
-// an array, and to infer the size of a launch.
+// an array, to prove that one will not, and to infer the size of a launch.
 #pragma once
 
 #include "spirv/faults.h"
 
-enum { MAX_TERMS = 400, MAX_MODEL_ACCESSES = 96 };
+enum { MAX_TERMS = 400, MAX_MODEL_ACCESSES = 96, MAX_PREMISE_TERMS = 1000, PREMISE_BITS = 8 };
 
 typedef enum TermKind {
     TERM_UNKNOWN, // the first term, and no other
     TERM_CONSTANT,
     // The inputs, which the core fills in:
-    TERM_LENGTH, // of parameter a's runtime array
-    TERM_EXTENT, // of texture a, along axis b
-    TERM_VALUE,  // the word at byte b of parameter a
-    TERM_GROUPS, // along axis a
+    TERM_LENGTH,  // of parameter a's runtime array
+    TERM_EXTENT,  // of texture a, along axis b
+    TERM_VALUE,   // the word at byte b of parameter a
+    TERM_THREADS, // that the user asked for, along axis a
+    TERM_GROUPS,  // along axis a
     // The rest follow from the thread. Ids are along axis a.
     TERM_GLOBAL_ID,
     TERM_LOCAL_ID,
@@ -56,6 +57,10 @@ typedef struct IndexModel {
     uint8_t used_axes; // bit n: the kernel reads an id along axis n
     bool has_atomics;
     bool overflowed; // some accesses did not fit
+    // Only in Lowered.premises, which has no accesses: for each bit of Variant.assumed, a term that
+    // is true only if no thread leaves an array by the accesses of that bit.
+    uint32_t premises[PREMISE_BITS];
+    uint32_t premise_count;
 } IndexModel;
 
 #define UNKNOWN_VALUE UINT64_MAX
@@ -70,3 +75,5 @@ typedef struct Witness {
 
 // Fills the `values` of all terms but the inputs.
 void model_evaluate(const IndexModel *model, const Witness *witness, uint64_t *values);
+// Given the inputs in `values`, the bits of the premises that are false or unknown.
+uint8_t model_unmet_premises(const IndexModel *model, uint64_t *values);

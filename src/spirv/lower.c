@@ -10,6 +10,10 @@ static bool is_optimized(const Lowering *lowering) {
     return lowering->variant->optimize;
 }
 
+static bool may_assume(const Lowering *lowering) {
+    return lowering->variant->assumed;
+}
+
 static bool may_fuse(const Lowering *lowering) {
     return !lowering->variant->strict && !lowering->target->arithmetic.slow_fma;
 }
@@ -83,7 +87,10 @@ const LoweringPass lowering_passes[] = {
     // Before check_bounds, so that a store counts only where it is known to be inside.
     {"zero_workgroup_memory", zero_workgroup_memory, .parts = "prove_filled",
      .promises = PROMISE_NO_WORKGROUP_INITIALIZER},
-    // It marks the accesses that check_bounds may leave alone.
+    // After model_indices, which passes over what this marks. No pass before it may depend on
+    // Variant.assumed or on a choice, since all such variants must have the same premises.
+    {"assume_indices", assume_indices, .when = may_assume, .optional = true},
+    // It marks more of the accesses that check_bounds may leave alone.
     {"hoist_bounds_checks", hoist_bounds_checks, .when = is_optimized, .optional = true},
     // Indices that become constants need no check.
     {"unroll_loops", unroll_loops, .when = is_optimized, .optional = true,

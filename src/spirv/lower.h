@@ -76,6 +76,7 @@ typedef struct Variant {
         only_model; // stop once there is an IndexModel, and put every parameter's accesses in it
     uint8_t races;  // the device watches each access
     uint8_t group_bits; // not 0: workgroups are packed to at most 2^(group_bits - 1) threads
+    uint8_t assumed;    // bit n: the launch meets the premises of that bit (see passes/assume.c)
     Choices choices;
 } Variant;
 
@@ -133,9 +134,10 @@ typedef struct Lowered {
     uint32_t print_slot; // or NOWHERE. It comes just before the fault slot.
     PrintSite *prints;
     uint32_t print_count;
-    const struct IndexModel *model; // NULL where no access can fault
-    const char *notes;              // lines for people: what was optimised, or why not
-    Choices *offers;                // other choices that are worth timing, the likeliest first
+    const struct IndexModel *model;    // NULL where no access can fault
+    const struct IndexModel *premises; // NULL where the variant assumes nothing
+    const char *notes;                 // lines for people: what was optimised, or why not
+    Choices *offers;                   // other choices that are worth timing, the likeliest first
     uint32_t offer_count;
 } Lowered;
 

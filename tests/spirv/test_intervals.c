@@ -107,6 +107,12 @@ TEST(each_operation_on_each_pair_of_ranges_holds_every_result) {
 // Its parameters are the same in each round, as the lengths and uniforms of a kernel are.
 enum { MOST_PARAMETERS = 4, LOADS = 2, MOST_GUARDS = 4 };
 
+// What an IntervalWriter says of the index.
+typedef struct Claim {
+    Interval interval;
+    Inst *interval_assumed, *hoisted;
+} Claim;
+
 typedef struct Program {
     Module *module;
     uint32_t bits;
@@ -120,8 +126,7 @@ typedef struct Program {
     // What is claimed of the index.
     Range range;
     bool proved;
-    Interval interval;
-    Inst *interval_assumed, *hoisted;
+    Claim in_loop, in_launch;
     uint32_t *values; // by Inst.id
 } Program;
 
@@ -170,6 +175,17 @@ static Inst *operate(Program *program, Operator which, Inst *a, Inst *b) {
                           : BUILD(&program->builder, which.op, program->type, a, b);
 }
 
+static Claim ask_writer(const Program *program, IntervalWriter writer, const Block *at) {
+    Inst *truth = writer.assumed = constant_bits(program->module, type_bool(program->module), true);
+    writer.fuel = 60;
+    Claim claim = {write_interval(&writer, program->index, at)};
+    claim.interval_assumed = writer.assumed;
+    writer.assumed = truth;
+    if (assume_index_below(&writer, program->index, program->limit, at))
+        claim.hoisted = writer.assumed;
+    return claim;
+}
+
 // Closes the loop, and asks the analyses about the index.
 static void end_program(Program *program, Inst *first, SpvOp stepping, Inst *step) {
     Module *module = program->module;
@@ -196,14 +212,14 @@ static void end_program(Program *program, Inst *first, SpvOp stepping, Inst *ste
     const Block *at = block_of(&cfg, guarded);
     program->range = range_at(&ranges, program->index, at);
     program->proved = proves_below(&ranges, program->index, program->limit, at);
-    Inst *truth = constant_bits(module, type_bool(module), true);
-    IntervalWriter writer = {builder_at_end(module, program->before), &ranges,
-                             block_of(&cfg, program->header), truth, .fuel = 60};
-    program->interval = write_interval(&writer, program->index, at);
-    program->interval_assumed = writer.assumed;
-    writer.assumed = truth;
-    if (assume_index_below(&writer, program->index, program->limit, at))
-        program->hoisted = writer.assumed;
+    bool *known = NEW_ARRAY(module->arena, bool, module->bound);
+    for (uint32_t i = 0; i < program->parameter_count; i++)
+        known[program->parameters[i]->id] = true;
+    Builder before = builder_at_end(module, program->before);
+    program->in_launch = ask_writer(
+        program, (IntervalWriter){before, &ranges, .launch = &(LaunchInputs){known}}, at);
+    program->in_loop =
+        ask_writer(program, (IntervalWriter){before, &ranges, block_of(&cfg, program->header)}, at);
     program->values = NEW_ARRAY(module->arena, uint32_t, module->bound);
     EACH_CHILD (global, module->globals) {
         uint64_t value;
@@ -235,12 +251,11 @@ static int64_t signed_of(const Program *program, const Inst *inst) {
     return sign_extend(value_of(program, inst), program->bits);
 }
 
-static const char *broken_claim(const Program *program) {
+static const char *broken_claim(const Program *program, const Claim *claim) {
     uint32_t index = value_of(program, program->index);
     bool inside = index < value_of(program, program->limit);
-    bool hoisted = program->hoisted && value_of(program, program->hoisted);
-    Interval ends =
-        value_of(program, program->interval_assumed) ? program->interval : (Interval){0};
+    bool hoisted = claim->hoisted && value_of(program, claim->hoisted);
+    Interval ends = value_of(program, claim->interval_assumed) ? claim->interval : (Interval){0};
     tried.intervals += ends.low || ends.high;
     tried.hoisted += hoisted;
     tried.proved += program->proved;
@@ -261,7 +276,10 @@ static const char *try_round(Program *program) {
             run_block(program, program->test);
             if (!value_of(program, program->goes_on))
                 return NULL;
-            const char *broken = value_of(program, program->guards) ? broken_claim(program) : NULL;
+            if (!value_of(program, program->guards))
+                continue;
+            const char *broken = broken_claim(program, &program->in_loop);
+            broken = broken ? broken : broken_claim(program, &program->in_launch);
             if (broken)
                 return broken;
         }
@@ -392,7 +410,8 @@ static Inst *random_value(Program *program, uint32_t depth) {
         value =
             operate(program, operators[below(program, kind < 8 ? 3 : COUNT_OF(operators))], a, b);
     if (!below(program, 4))
-        add_guard(program, random_comparison(program, value, random_invariant(program)));
+        add_guard(program, random_comparison(program, value,
+                                             below(program, 4) ? random_invariant(program) : a));
     return value;
 }
 

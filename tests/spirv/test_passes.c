@@ -1,5 +1,6 @@
 // Random kernels must do the same after lowering, for any target and variant, as they did as
 // written.
+#include "spirv/index_model.h"
 #include "spirv/samples.h"
 #include "spirv/support.h"
 
@@ -16,7 +17,8 @@ typedef struct Trial {
 
 // How often the passes had something to do, so that the test cannot pass idly.
 static struct {
-    uint32_t packed, coarsened, hoisted, unzeroed, owned, overwritten, unrolled, harmless;
+    uint32_t packed, coarsened, hoisted, unzeroed, owned, overwritten, unrolled, harmless, assumed,
+        unmet;
 } seen;
 
 static void check_claim(void *state, uint32_t binding, uint32_t word, uint32_t thread) {
@@ -87,6 +89,7 @@ static void count_work(const Lowered *lowered) {
     seen.packed += strstr(lowered->notes, "run as one") != NULL;
     seen.coarsened += strstr(lowered->notes, "does the work of") != NULL;
     seen.hoisted += strstr(lowered->notes, "out of loops") != NULL;
+    seen.assumed += lowered->premises != NULL;
     seen.unzeroed += strstr(lowered->notes, "not zeroed") != NULL;
     seen.unrolled += strstr(lowered->notes, "unrolled") != NULL;
     seen.owned += lowered->params[BINDING_OUT].own_elements > 0;
@@ -119,21 +122,44 @@ static void compare(Arena *arena, const Trial *trial, Module *module, bool lenie
     count_work(lowered);
 }
 
+static uint64_t input_of(const Trial *trial, const Term *term) {
+    const Sample *sample = trial->sample;
+    if (term->kind == TERM_LENGTH)
+        return sample->lengths[term->a];
+    if (term->kind == TERM_VALUE)
+        return ((const uint32_t *)sample->push)[term->b / 4];
+    uint32_t threads = sample->threads[term->a];
+    return term->kind == TERM_THREADS ? threads
+                                      : divide_up(threads, trial->lowered->local_size[term->a]);
+}
+
+static uint8_t unmet_by_sample(const Trial *trial) {
+    const IndexModel *model = trial->lowered->premises;
+    uint64_t values[MAX_PREMISE_TERMS];
+    for (uint32_t i = 0; model && i < model->input_count; i++)
+        values[model->inputs[i]] = input_of(trial, &model->terms[model->inputs[i]]);
+    return model ? model_unmet_premises(model, values) : 0;
+}
+
+// As the core does, it drops the premises that the sample does not meet.
 static Module *lower_words(Arena *arena, Trial *trial, Bytes words, const Target *target,
                            Variant variant) {
     Module *module = module_read(arena, words);
     variant.dimensions = trial->sample->dimensions;
     trial->lowered = lower(arena, module, module->entries.items[0], target, &variant,
                            (ParamVariant[BINDING_COUNT + 1]){0});
-    return module;
+    uint8_t unmet = unmet_by_sample(trial) & variant.assumed;
+    seen.unmet += unmet != 0;
+    variant.assumed &= ~unmet;
+    return unmet ? lower_words(arena, trial, words, target, variant) : module;
 }
 
 static void try_sample(Arena *arena, Sample *sample) {
     Trial trial = {sample,
                    {compile_text(arena, sample->source), .watch = check_claim, .state = &trial}};
     Bytes words = module_write(trial.reference.module);
-    Module *module =
-        lower_words(arena, &trial, words, &gpu_target, (Variant){.optimize = true, .large = true});
+    Module *module = lower_words(arena, &trial, words, &gpu_target,
+                                 (Variant){.optimize = true, .large = true, .assumed = UINT8_MAX});
     run_as_written(&trial.reference, sample);
     if (trial.trespasses)
         arena_fail(arena, SHOAL_ERROR_FAULT, "a thread touched elements that are not its own");
@@ -146,6 +172,7 @@ static void try_sample(Arena *arena, Sample *sample) {
                        .large = seed % 8 < 4,
                        .checked = seed % 6 == 0,
                        .lenient = seed % 3 == 1,
+                       .assumed = seed % 4 == 1 ? UINT8_MAX : 0,
                        .aliased = seed % 5 == 0,
                        .narrow = seed % 7 < 2 && sample->dimensions > 1 ? seed % 8 : 0};
     compare(arena, &trial, lower_words(arena, &trial, words, &target, variant), variant.lenient);
@@ -154,7 +181,7 @@ static void try_sample(Arena *arena, Sample *sample) {
 TEST(lowering_changes_no_result) {
     try_samples(try_sample, DEFAULT_SEEDS, false);
     assert_true(seen.packed && seen.coarsened && seen.hoisted && seen.unzeroed && seen.unrolled &&
-                seen.owned && seen.overwritten);
+                seen.owned && seen.overwritten && seen.assumed && seen.unmet);
 }
 
 typedef struct FlatTile {

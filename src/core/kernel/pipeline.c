@@ -6,6 +6,7 @@
 #include "lang/builder/compose.h"
 #include "lang/wgsl/wgsl.h"
 #include "os/call.h"
+#include "spirv/index_model.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -136,6 +137,9 @@ static void translate(Arena *scratch, void *state) {
     *program = (Program){.variant = &pipeline->variant, .params = pipeline->params};
     lower_program(scratch, arena, kernel, &device->target, program);
     pipeline->lowered = program->lowered;
+    const IndexModel *premises = pipeline->lowered->premises;
+    if (premises)
+        pipeline->premises.inputs = NEW_ARRAY(arena, uint64_t, premises->input_count);
     pipeline->fault_sites = (FaultSites){arena_string(arena, kernel->source.name),
                                          arena_string(arena, kernel->signature->info.entry),
                                          kernel->fault_text,

@@ -5,6 +5,13 @@
 #include "core/device/pacing.h"
 #include "core/kernel/kernel.h"
 
+// The last inputs that Lowered.premises were evaluated for, and what came of it.
+typedef struct PremiseMemo {
+    uint64_t *inputs;
+    bool asked;
+    uint8_t unmet;
+} PremiseMemo;
+
 typedef struct Pipeline {
     Deferred destruction;
     atomic_uint references;
@@ -21,6 +28,7 @@ typedef struct Pipeline {
     Bytes binary;
     _Atomic(void *) handle;
     _Atomic(uint64_t) indices_tried; // a hash of the last sizes in which try_indices found nothing
+    PremiseMemo premises;            // guarded by the kernel's lock
     _Atomic(char *) note;            // from the back end, and not yet logged
     _Atomic(uint64_t) threads_per_second; // from end to end, when it last had a share of a map
     Pace pace;                            // guarded by the device's lock

@@ -30,6 +30,7 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, shoal_la
     for (uint32_t i = 0; i < info->param_count; i++) {
         const shoal_param *param = info->params[i];
         params[i].given |= param->kind == SHOAL_PARAM_ATTRIBUTE && param->written;
+        params[i].by_value = optimize && param->kind == SHOAL_PARAM_UNIFORM;
         if (param->kind != SHOAL_PARAM_TEXTURE)
             continue;
         params[i].type = param->format_type ? param->format_type : param->layout->type;
@@ -45,6 +46,7 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, shoal_la
                          .strict = kernel->strict,
                          .fast = kernel->fast,
                          .optimize = optimize,
+                         .assumed = optimize ? UINT8_MAX : 0,
                          .large = optimize};
     Program program = {.variant = variant, .params = params};
     lower_program(arena, arena, kernel, &gpu, &program);

@@ -207,6 +207,8 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
     variant.races = options->races;
     variant.optimize = !options->unoptimized && !options->races && !settings->unoptimized &&
                        (device->adapter.info.features & SHOAL_FEATURE_COMPUTE);
+    // Only the device knows the counts of an indirect launch.
+    variant.assumed = variant.optimize && !call->indirect ? ~call->unmet : 0;
     variant.large = variant.optimize && !call->over_link && call_thread_count(call) >= LARGE_LAUNCH;
     for (int d = 0; variant.optimize && variant.dimensions > 1 && d < 3; d++)
         variant.narrow |= (call->threads[d] < NARROW_DIMENSION) << d;
@@ -282,10 +284,15 @@ static void check_sizes(Arena *arena, const Call *call, const shoal_device *devi
 }
 
 static void prepare_variant(Arena *arena, Call *call, shoal_device *device) {
+    call->unmet = 0;
     route_before_lowering(call, device);
     call_find_pipeline(arena, call, device);
     if (route_after_lowering(call))
         call_find_pipeline(arena, call, device);
+    for (uint8_t unmet; (unmet = unmet_premises(call));) {
+        call->unmet |= unmet;
+        call_find_pipeline(arena, call, device);
+    }
     check_sizes(arena, call, device);
     try_indices(arena, call);
     arena_check(arena, pipeline_build(call->kernel, call->pipeline));

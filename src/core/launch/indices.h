@@ -12,6 +12,11 @@ uint64_t hash_model_inputs(const IndexModel *model, const uint64_t *values, uint
 // Refuses a prepared call if some thread is sure to fault.
 void try_indices(Arena *arena, const Call *call);
 
+// premises.c
+// The bits of Variant.assumed that the call's pipeline relies on, and that its sizes and values do
+// not bear out. The call may run only if there are none.
+uint8_t unmet_premises(const Call *call);
+
 // infer_threads.c
 // The elements at the start of a runtime array that a shaped call can touch, counting all of its
 // last thread's or row's; or UINT64_MAX where that is not known.

@@ -16,6 +16,8 @@ typedef struct Trial {
 static uint64_t input_value(const Call *call, const Term *term) {
     if (term->kind == TERM_GROUPS)
         return call->pipeline ? call->groups[term->a] : UNKNOWN_VALUE;
+    if (term->kind == TERM_THREADS)
+        return (uint32_t)call_most_threads(call, term->a);
     const Argument *argument = &call->bound.arguments[term->a];
     if (term->kind == TERM_EXTENT)
         return argument->texture ? argument->texture->extent[term->b] : UNKNOWN_VALUE;

@@ -1,6 +1,8 @@
 // One run of a sequence: its new values and inputs, its passes and repeats, and its outputs.
 #include "core/sequence/sequence.h"
 
+#include "core/launch/indices.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -168,6 +170,9 @@ static void plan_run(Arena *arena, void *state) {
         port->pipe->supplied = true;
         port->pipe->supplied_size = port->array.size;
     }
+    // A new value may take an index past what the pass's variant assumes.
+    for (uint32_t i = 0; sequence->planned && i < replay->values.count; i++)
+        sequence->planned = !unmet_premises(&replay->values.items[i].pass->call);
     if (!sequence->planned)
         plan_passes(arena, sequence);
     for (uint32_t i = 0; i < replay->ports.count; i++)

@@ -92,8 +92,7 @@ Inst *is_added_thread(Lowering *lowering, Builder *builder, uint8_t axes) {
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (!(axes >> axis & 1))
             continue;
-        Inst *asked = launch_field(lowering, &lowering->lowered->asked[axis],
-                                   arena_format(module->arena, "asked_%c", 'x' + axis), 1);
+        Inst *asked = axis_field(lowering, lowering->lowered->asked, "asked", axis);
         added = build_binary(builder, SpvOpLogicalOr, added,
                              build_binary(builder, SpvOpUGreaterThanEqual,
                                           thread_id(lowering, ID_GLOBAL, axis), asked));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spirv/analysis/read_flow.h"
+#include "spirv/passes/interval.h"
 #include "spirv/passes/lowering.h"
 #include "spirv/passes/probes.h"
 
@@ -24,6 +25,16 @@ void test_texel_coordinates(Lowering *lowering);
 static inline Inst *access_start(Inst *inst) {
     return is_access(inst) && access_depth(inst) ? operand(inst, 0) : inst;
 }
+
+static inline bool may_need_check(const Inst *inst) {
+    return is_access(inst) && operand(inst, 0)->op == SpvOpAccessChain && !is_speculable(inst);
+}
+
+// hoist.c. True if the access needed a check, and what the writer now assumes makes that needless.
+bool assume_inside(Lowering *lowering, IntervalWriter *writer, const Inst *access);
+
+// assume.c. Sets Lowered.premises.
+void assume_indices(Lowering *lowering);
 
 // track_reads.c
 typedef struct TrackedRead {

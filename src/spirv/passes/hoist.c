@@ -1,8 +1,6 @@
 // Covers the bounds checks in a loop by one test ahead of it. A thread that passes runs the loop
 // without them, and any other runs a copy that keeps them.
-#include "spirv/analysis/read_flow.h"
-#include "spirv/passes/interval.h"
-#include "spirv/passes/lowering.h"
+#include "spirv/passes/bounds.h"
 
 enum { MAX_LOOP_SIZE = 1500, MAX_GROWTH = 6000, MAX_NESTING = 2 };
 
@@ -31,14 +29,14 @@ static bool can_copy(const Hoister *hoister, const Block *loop, uint32_t *size) 
     return loop->merge->reachable;
 }
 
-// Whether it needed a check, which what the writer now assumes makes needless.
-static bool cover(Hoister *hoister, IntervalWriter *writer, const Inst *access, const Block *at) {
+bool assume_inside(Lowering *lowering, IntervalWriter *writer, const Inst *access) {
+    const Block *at = block_of(writer->ranges->cfg, access->parent);
     Inst *assumed = writer->assumed;
     bool needed = false;
     for (uint32_t i = 0; i < access_depth(access); i++) {
         Inst *index = access_index(access, i);
-        Inst *limit = index_limit(hoister->lowering, access, i);
-        if (!limit || proves_below(&hoister->ranges, index, limit, at))
+        Inst *limit = index_limit(lowering, access, i);
+        if (!limit || proves_below(writer->ranges, index, limit, at))
             continue;
         needed = assume_index_below(writer, index, limit, at);
         if (!needed)
@@ -58,12 +56,12 @@ static Version plan_version(Hoister *hoister, const Block *loop) {
     InstList accesses = {0};
     for (const Block *block = loop; block < loop->merge; block++)
         EACH_CHILD (inst, block->label)
-            if (is_access(inst) && operand(inst, 0)->op == SpvOpAccessChain && !is_speculable(inst))
+            if (may_need_check(inst))
                 PUSH(module->arena, accesses, inst);
     Version version = {loop};
     for (uint32_t i = 0; i < accesses.count; i++) {
         const Inst *access = accesses.items[i];
-        if (cover(hoister, &writer, access, block_of(&hoister->cfg, access->parent)))
+        if (assume_inside(hoister->lowering, &writer, access))
             PUSH(module->arena, version.covered, operand(access, 0));
     }
     version.guard = writer.assumed;

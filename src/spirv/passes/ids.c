@@ -55,8 +55,7 @@ static Inst *component(Lowering *lowering, uint32_t builtin, uint32_t axis) {
     case SpvBuiltInNumWorkgroups:
         if (axis >= lowering->variant->dimensions)
             return constant_u32(module, 1);
-        return launch_field(lowering, &lowering->lowered->group_count[axis],
-                            arena_format(module->arena, "groups_%c", 'x' + axis), 1);
+        return axis_field(lowering, lowering->lowered->group_count, "groups", axis);
     case SpvBuiltInWorkgroupSize:
         return constant_u32(module, lowering->lowered->local_size[axis]);
     case SpvBuiltInWorkgroupId:

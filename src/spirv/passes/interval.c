@@ -1,4 +1,5 @@
-// Bounds an index in a loop by code that runs ahead of the loop, for hoist.c:
+// Bounds an index in a loop by code that runs ahead of the loop, for hoist.c, or in a launch
+// by code that the host evaluates, for assume.c:
 //
 //     for (k = 0; k < n; k++)          low = row * n;  high = row * n + (n - 1);
 //         sum += a[row * n + k];  =>   assumed = "none of that wraps";
@@ -12,7 +13,7 @@
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"
 
-enum { MAX_DEPTH = 8, FUEL = 60 };
+enum { MAX_DEPTH = 8, LOOP_FUEL = 60, LAUNCH_FUEL = 200 };
 
 static const Interval unknown = {0};
 
@@ -65,6 +66,9 @@ static Inst *small(IntervalWriter *writer, Inst *value) {
 
 // Moves it ahead of the loop, if it is the same in every round.
 static bool is_invariant(IntervalWriter *writer, Inst *value, int depth) {
+    if (writer->launch)
+        return value->op == SpvOpConstant ||
+               (value->id < writer->ranges->bound && writer->launch->known[value->id]);
     if (!value->parent ||
         !construct_holds(writer->loop, block_of(writer->ranges->cfg, value->parent)))
         return true;
@@ -81,7 +85,8 @@ static Inst *add(IntervalWriter *writer, SpvOp op, Inst *a, Inst *b) {
     return a && b ? small(writer, compute(writer, op, a, b)) : NULL;
 }
 
-// Floats tell whether it overflows more cheaply than a wide product would.
+// On a device, floats tell whether it overflows more cheaply than a wide product or a quotient
+// would. `b` is not negative, unless it is a constant.
 static Inst *multiply(IntervalWriter *writer, Inst *a, Inst *b) {
     Builder *builder = &writer->builder;
     Module *module = builder->module;
@@ -92,6 +97,13 @@ static Inst *multiply(IntervalWriter *writer, Inst *a, Inst *b) {
         int64_t most = (small_limit(writer) - 1) / MAX(1, MAX(factor, -factor));
         assume(writer,
                with(writer, SpvOpULessThanEqual, with(writer, SpvOpIAdd, other, most), 2 * most));
+        return product;
+    }
+    if (writer->launch) {
+        Inst *factor = build_glsl(builder, GLSLstd450SMax, b->type, INSTS(b, number(writer, 1)));
+        Inst *most = compute(writer, SpvOpUDiv, number(writer, small_limit(writer) - 1), factor);
+        assume(writer, compute(writer, SpvOpULessThanEqual, compute(writer, SpvOpIAdd, a, most),
+                               compute(writer, SpvOpIAdd, most, most)));
         return product;
     }
     Inst *real = type_float(module, 32);
@@ -165,6 +177,14 @@ static Interval product_of(IntervalWriter *writer, Interval a, Interval b) {
     return unite(writer, by_least, by_most);
 }
 
+static Interval quotient_of(IntervalWriter *writer, Interval a, Interval b) {
+    if (!is_whole(b) || !assume_natural(writer, a))
+        return unknown;
+    assume_at_most(writer, number(writer, 1), b.low);
+    Inst *low = compute(writer, SpvOpUDiv, a.low, b.high);
+    return (Interval){low, compute(writer, SpvOpUDiv, a.high, b.low)};
+}
+
 static Interval binary_interval(IntervalWriter *writer, const Inst *inst, const Block *at) {
     SpvOp op = inst->op;
     Interval a = write_interval(writer, operand(inst, 0), at);
@@ -185,16 +205,14 @@ static Interval binary_interval(IntervalWriter *writer, const Inst *inst, const 
         return product_of(writer, a, (Interval){low, low});
     case SpvOpShiftRightLogical:
     case SpvOpShiftRightArithmetic:
+        if (!amount || amount >= writer->ranges->bits || !assume_natural(writer, a))
+            return unknown;
+        low = with(writer, SpvOpShiftRightLogical, a.low, amount);
+        return (Interval){low, with(writer, SpvOpShiftRightLogical, a.high, amount)};
     case SpvOpUDiv:
     case SpvOpSDiv:
-        if (!amount ||
-            amount >=
-                (op == SpvOpUDiv || op == SpvOpSDiv ? small_limit(writer) : writer->ranges->bits) ||
-            !assume_natural(writer, a))
-            return unknown;
-        op = op == SpvOpUDiv || op == SpvOpSDiv ? SpvOpUDiv : SpvOpShiftRightLogical;
-        low = with(writer, op, a.low, amount);
-        return (Interval){low, with(writer, op, a.high, amount)};
+        // A device must not divide by what may be zero.
+        return amount || writer->launch ? quotient_of(writer, a, b) : unknown;
     case SpvOpUMod:
     case SpvOpSRem:
     case SpvOpSMod:
@@ -225,20 +243,33 @@ static Interval extended_interval(IntervalWriter *writer, const Inst *inst, cons
         low, pick(writer, (enum GLSLstd450)op, first.high, last.high, op == GLSLstd450SMin)};
 }
 
-// What the branches on the way say of it. Their other sides must not lead back to it.
+// The other side of a comparison, as far as bounding it cannot lead back to `value` again and
+// again.
+static Interval other_side(IntervalWriter *writer, const Inst *value, Inst *other,
+                           const Block *at) {
+    bool simple =
+        other->op == SpvOpPhi ? other->parent != value->parent : is_invariant(writer, other, 0);
+    bool was_comparing = writer->comparing;
+    if (!simple && (!writer->launch || was_comparing))
+        return unknown;
+    writer->comparing = true;
+    Interval interval = write_interval(writer, other, at);
+    writer->comparing = was_comparing;
+    return interval;
+}
+
+// What the branches on the way say of it.
 static Interval compared_interval(IntervalWriter *writer, Inst *value, const Block *at) {
     Interval known = unknown;
     for (const Fact *fact = NULL;
          writer->fuel && (fact = fact_at(writer->ranges, value, at, fact));) {
         const Comparison *holds = &fact->holds;
-        Inst *other = holds->small == value ? holds->large : holds->small;
-        bool simple =
-            other->op == SpvOpPhi ? other->parent != value->parent : is_invariant(writer, other, 0);
-        if (!simple || (holds->small != value && !holds->is_signed))
+        bool is_below = holds->small == value;
+        if (!is_below && !holds->is_signed)
             continue;
-        Interval limit = write_interval(writer, other, at);
+        Interval limit = other_side(writer, value, is_below ? holds->large : holds->small, at);
         Inst *gap = number(writer, holds->gap);
-        if (holds->small != value) {
+        if (!is_below) {
             known.low = pick(writer, GLSLstd450SMax, known.low,
                              add(writer, SpvOpIAdd, limit.low, gap), true);
         } else if (holds->is_signed || assume_natural(writer, limit)) {
@@ -250,13 +281,29 @@ static Interval compared_interval(IntervalWriter *writer, Inst *value, const Blo
     return known;
 }
 
+// An unsigned `x > 0` holds for negative numbers too, so it raises only an end that is not one.
+// What is below such a number, unsigned, is not negative either.
+static Inst *raised_low(IntervalWriter *writer, Inst *value, Inst *low, const Block *at) {
+    for (const Fact *fact = NULL;
+         writer->fuel && (fact = fact_at(writer->ranges, value, at, fact));) {
+        const Comparison *holds = &fact->holds;
+        if (holds->is_signed || holds->small == value)
+            continue;
+        Inst *least = other_side(writer, value, holds->small, at).low;
+        if (!least)
+            continue;
+        assume_at_most(writer, number(writer, 0), low);
+        low = pick(writer, GLSLstd450SMax, low,
+                   add(writer, SpvOpIAdd, least, number(writer, holds->gap)), true);
+    }
+    return low;
+}
+
 // A variable that steps one way, and is stopped by a comparison before it can wrap, never passes
 // its first value going the other.
 static Interval loop_interval(IntervalWriter *writer, Inst *phi) {
     const Cfg *cfg = writer->ranges->cfg;
     const Block *header = block_of(cfg, phi->parent);
-    if (!header->continuing)
-        return unknown;
     const Block *before = block_of(cfg, loop_preheader(cfg, header));
     const Block *latch = block_of(cfg, loop_latch(cfg, header));
     const Inst *next = without_casts(phi_value(phi, latch->label));
@@ -276,10 +323,31 @@ static Interval loop_interval(IntervalWriter *writer, Inst *phi) {
     return falls ? (Interval){NULL, first.high} : (Interval){first.low, NULL};
 }
 
+static Interval merged_interval(IntervalWriter *writer, const Inst *phi) {
+    Interval all = unknown;
+    for (uint32_t i = 0; i < phi->count; i += 2) {
+        const Block *from = block_of(writer->ranges->cfg, operand(phi, i + 1));
+        Interval one = from ? write_interval(writer, operand(phi, i), from) : unknown;
+        all = i ? unite(writer, all, one) : one;
+    }
+    return all;
+}
+
+static Interval id_interval(IntervalWriter *writer, ThreadId id) {
+    Inst *count = (id.kind == ID_GROUP ? writer->launch->groups : writer->launch->threads)[id.axis];
+    Inst *last = with(writer, SpvOpISub, count, 1);
+    assume(writer, with(writer, SpvOpULessThan, last, small_limit(writer)));
+    return (Interval){number(writer, 0), last};
+}
+
 static Interval own_interval(IntervalWriter *writer, Inst *value, const Block *at) {
     SpvOp op = value->op;
-    if (op == SpvOpPhi)
+    if (op == SpvOpPhi && block_of(writer->ranges->cfg, value->parent)->continuing)
         return loop_interval(writer, value);
+    if (op == SpvOpPhi && writer->launch)
+        return merged_interval(writer, value);
+    if (id_of(value).kind && id_of(value).kind != ID_LOCAL && writer->launch)
+        return id_interval(writer, id_of(value));
     if (op == SpvOpExtInst)
         return extended_interval(writer, value, at);
     if (op == SpvOpSelect) {
@@ -311,7 +379,8 @@ Interval write_interval(IntervalWriter *writer, Inst *value, const Block *at) {
     }
     Interval known = compared_interval(writer, value, at);
     // An unsigned comparison gives 0 as the least, where a loop's first value says more.
-    if (!(known.low || fixed.low) || !known.high || (value->op == SpvOpPhi && !is_whole(fixed))) {
+    if (writer->launch || !(known.low || fixed.low) || !known.high ||
+        (value->op == SpvOpPhi && !is_whole(fixed))) {
         Inst *assumed = writer->assumed;
         Interval own = own_interval(writer, value, at);
         if (!own.low && !own.high)
@@ -323,11 +392,13 @@ Interval write_interval(IntervalWriter *writer, Inst *value, const Block *at) {
         known.low = pick(writer, GLSLstd450SMax, known.low, fixed.low, true);
     if (!known.high || known.high->op == SpvOpConstant)
         known.high = pick(writer, GLSLstd450SMin, known.high, fixed.high, true);
+    if (writer->launch && known.low)
+        known.low = raised_low(writer, value, known.low, at);
     return known;
 }
 
 bool assume_index_below(IntervalWriter *writer, Inst *index, Inst *limit, const Block *at) {
-    writer->fuel = FUEL;
+    writer->fuel = writer->launch ? LAUNCH_FUEL : LOOP_FUEL;
     Interval interval = write_interval(writer, index, at);
     if (!assume_natural(writer, interval))
         return false;

@@ -34,6 +34,11 @@ static const char *field_name(const Lowering *lowering, uint32_t param, const ch
                         lowering->signature->params[param].info.name, suffix);
 }
 
+Inst *axis_field(Lowering *lowering, uint32_t positions[3], const char *name, uint32_t axis) {
+    return launch_field(lowering, &positions[axis],
+                        arena_format(lowering->module->arena, "%s_%c", name, 'x' + axis), 1);
+}
+
 Inst *array_length(Lowering *lowering, uint32_t param) {
     return launch_field(lowering, &lowering->lowered->params[param].length,
                         field_name(lowering, param, "length"), 1);

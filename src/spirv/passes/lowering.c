@@ -115,5 +115,7 @@ Lowered *lowering_result(Arena *arena, Lowering *lowering) {
         lowered->sites[i] = keep_site(arena, lowering->sites.items[i]);
     if (lowered->model)
         lowered->model = keep_model(arena, lowered->model);
+    if (lowered->premises)
+        lowered->premises = keep_model(arena, lowered->premises);
     return lowered;
 }

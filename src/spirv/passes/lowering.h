@@ -124,6 +124,8 @@ Inst *physical_id(Builder *builder, SpvBuiltIn builtin, uint32_t axis);
 
 // launch_block.c
 Inst *launch_field(Lowering *lowering, uint32_t *position, const char *name, uint32_t components);
+// The field for one axis, which is named NAME_x, NAME_y or NAME_z.
+Inst *axis_field(Lowering *lowering, uint32_t positions[3], const char *name, uint32_t axis);
 Inst *array_length(Lowering *lowering, uint32_t param);
 void replace_array_lengths(Lowering *lowering);
 void shift_indices(Lowering *lowering);

@@ -29,12 +29,6 @@ static Inst *multiply_add(Builder *builder, Inst *value, uint32_t factor, Inst *
     return build_binary(builder, SpvOpIAdd, build_with(builder, SpvOpIMul, value, factor), more);
 }
 
-static Inst *axis_field(Lowering *lowering, uint32_t positions[3], const char *name,
-                        uint32_t axis) {
-    return launch_field(lowering, &positions[axis],
-                        arena_format(lowering->module->arena, "%s_%c", name, 'x' + axis), 1);
-}
-
 static uint32_t copies_along(const Tiling *tiling, uint32_t axis) {
     return axis == tiling->copy_axis ? tiling->copies : 1;
 }
