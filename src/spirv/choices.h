@@ -8,7 +8,11 @@
 #include "base/arena.h"
 
 // Each is a number from 1 to 255, or 0 to leave it to the pass. SHOAL_DEBUG=NAME=NUMBER forces one.
-#define EACH_CHOICE(X) X(as_written) /* 1: threads, workgroups and loads keep the user's shape */
+#define EACH_CHOICE(X) \
+    X(as_written)    /* 1: threads, workgroups and loads keep the user's shape */ \
+    X(batch)         /* the rounds of a loop whose loads are issued together */ \
+    X(table_kib)     /* of workgroup memory in which atomics are combined */ \
+    X(resident_bits) /* a dispatch that combines atomics has at most 2^this threads */
 
 // These are compared and hashed as bytes.
 typedef struct Choices {

@@ -46,6 +46,29 @@ SpvOp find_accumulation(const Inst *variable) {
     return found;
 }
 
+// Of two accesses to one variable, by any threads.
+static bool may_overlap(const Inst *a, const Inst *b) {
+    for (uint32_t i = 0; i < MIN(access_depth(a), access_depth(b)); i++) {
+        uint64_t first = 0, second = 0;
+        if (constant_value(access_index(a, i), &first) &&
+            constant_value(access_index(b, i), &second) && first != second)
+            return false;
+    }
+    return true;
+}
+
+bool only_accumulates(const Inst *atomic) {
+    SpvOp op = combining_atomic(atomic);
+    if (!op)
+        return false;
+    EACH_USE (use, access_variable(atomic)) {
+        const Inst *other = access_of(use);
+        if ((combining_atomic(other) != op || other->uses) && may_overlap(atomic, other))
+            return false;
+    }
+    return true;
+}
+
 uint32_t accumulation_identity(SpvOp op) {
     switch (op) {
     case SpvOpAtomicSMin:

@@ -13,5 +13,8 @@ SpvOp combining_atomic(const Inst *atomic);
 // The same, if every access to the variable is such an atomic, of one kind, whose result is unused.
 // The caller knows that no other variable overlaps it.
 SpvOp find_accumulation(const Inst *variable);
+// Whether it is such an atomic, and all that may touch the same word are of its kind. A variable
+// may hold a sum and a maximum side by side, and other data too.
+bool only_accumulates(const Inst *atomic);
 // The operand with which such an instruction changes nothing.
 uint32_t accumulation_identity(SpvOp op);

@@ -100,14 +100,22 @@ Counter build_count(Builder *builder, Inst *first, Inst *limit) {
 }
 
 void build_end_count(Builder *builder, Counter counter, uint32_t step) {
+    build_end_count_by(builder, counter, constant_u32(builder->module, step));
+}
+
+void build_end_count_by(Builder *builder, Counter counter, Inst *step) {
     build_branch(builder, counter.continuing);
     build_block(builder, counter.continuing);
     inst_add_operand(builder->module, counter.value,
-                     build_with(builder, SpvOpIAdd, counter.value, step));
+                     build_binary(builder, SpvOpIAdd, counter.value, step));
     inst_add_operand(builder->module, counter.value, counter.continuing);
     build_branch(builder, counter.value->parent);
     builder->block = counter.merge;
     builder->before = counter.merge->first;
+}
+
+void forbid_unrolling(Inst *header) {
+    block_merge(header)->operands[2].literal = SpvLoopControlDontUnrollMask;
 }
 
 void redirect_branch(Inst *terminator, Inst *from, Inst *to) {

@@ -30,6 +30,9 @@ typedef struct Counter {
 // What is built between these two runs for each u32 from `first` that is below `limit`.
 Counter build_count(Builder *builder, Inst *first, Inst *limit);
 void build_end_count(Builder *builder, Counter counter, uint32_t step);
+void build_end_count_by(Builder *builder, Counter counter, Inst *step);
+// Asks the driver to leave the loop with this header as it is.
+void forbid_unrolling(Inst *header);
 
 static inline void set_use(Operand *use, Inst *def) {
     inst_set_operand(use->user, (uint32_t)(use - use->user->operands), def);
