@@ -1,5 +1,5 @@
 foreach(suite shapes arguments streams order faults indices recovery sequences pipes replays compiling choosing misuse load
-        rounding)
+        rounding premises)
   shoal_device_test(${suite} ${suite}.c)
 endforeach()
 
