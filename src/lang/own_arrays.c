@@ -81,6 +81,13 @@ static bool changes(Token before, Token token) {
     return found;
 }
 
+static bool is_parameter(Token before, Token token) {
+    return !token.directive &&
+           (token_is(before, "*") || token_is(before, "restrict") ||
+            token_is(before, "__restrict__") || token_is(before, "const")) &&
+           (after(end_of(token), ",") || after(end_of(token), ")"));
+}
+
 bool native_array_is_own(const char *text, const char *name) {
     Token variable = {0}, before = {""};
     if (!find_id_variable(text, &variable))
@@ -96,13 +103,31 @@ bool native_array_is_own(const char *text, const char *name) {
         bool own =
             after(after_global_id(inside), "]") ||
             (inside && variable.size && is_same(index, variable) && after(end_of(index), "]"));
-        bool declared = !token.directive && !inside &&
-                        (token_is(before, "*") || token_is(before, "restrict") ||
-                         token_is(before, "__restrict__") || token_is(before, "const")) &&
-                        (after(end_of(token), ",") || after(end_of(token), ")"));
-        if ((!own && !declared) || (own && token_is(before, "&")))
+        if ((!own && !is_parameter(before, token)) || (own && token_is(before, "&")))
             return false;
         indexed |= own;
     }
     return indexed;
+}
+
+static bool is_element_assigned(Token name) {
+    Token open = next_token(name);
+    const char *value = token_is(open, "[") ? after(end_of(token_closing(open)), "=") : NULL;
+    return value && *value != '=';
+}
+
+bool native_array_is_never_read(const char *text, const char *name) {
+    Token earlier = {""}, before = {""};
+    for (Token token = first_token(text); token.size; token = next_token(token)) {
+        if (token_is(token, "##"))
+            return false;
+        // `(*y)` and `a * *y)` end as a parameter does, but no type stands before their star.
+        bool declared = is_parameter(before, token) && (before.word || earlier.word) &&
+                        !token_is(earlier, "return");
+        if (token_is(token, name) && !declared && !is_element_assigned(token))
+            return false;
+        earlier = before;
+        before = token;
+    }
+    return true;
 }

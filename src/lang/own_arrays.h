@@ -7,3 +7,5 @@
 // True only of plain text: its one use of an id is `i = get_global_id(0)`, or CUDA's usual sum; `i`
 // never changes; and the name appears only as `name[i]`, or as a parameter.
 bool native_array_is_own(const char *text, const char *name);
+// Whether the name appears only as `name[...] = ...`, or as a parameter.
+bool native_array_is_never_read(const char *text, const char *name);

@@ -21,7 +21,7 @@ static uint64_t space_needed(shoal_backend backend, DriverWork work) {
     return work == DRIVER_COMPILES && backend == SHOAL_BACKEND_OPENCL ? MIB(448) : MIB(192);
 }
 
-static shoal_status check_space(shoal_backend backend, DriverWork work) {
+shoal_status driver_check_space(shoal_backend backend, DriverWork work) {
     uint64_t needed = space_needed(backend, work);
     if (address_space_has(needed))
         return SHOAL_OK;
@@ -69,7 +69,7 @@ static uint64_t keep_watch(void *state) {
 shoal_status driver_call(shoal_backend backend, DriverWork work, ThreadTask task, void *state) {
     if (backend == SHOAL_BACKEND_HOST) // which has no driver
         return call_with_stack(task, state);
-    TRY(check_space(backend, work));
+    TRY(driver_check_space(backend, work));
     // With a device's lock the caller has been let in already, and exit waits for that lock.
     TRY(exit_enter_driver(backend, work == DRIVER_LOADS || work == DRIVER_COMPILES));
     DriverCall call = {backend, work, task, state};

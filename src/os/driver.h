@@ -23,6 +23,9 @@ typedef enum DriverWork {
 // used up, which drivers answer by aborting.
 shoal_status driver_call(shoal_backend backend, DriverWork work, ThreadTask task, void *state);
 
+// That check alone, for a library that would abort too.
+shoal_status driver_check_space(shoal_backend backend, DriverWork work);
+
 // A CPU driver handles SIGFPE so that a kernel survives an integer division by zero, and
 // driver_call takes that handler away. This gives it back for the driver's own threads alone.
 void driver_allow_division_by_zero(void);

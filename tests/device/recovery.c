@@ -2,6 +2,7 @@
 #include "device/harness.h"
 #include "device/kernels.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { N = 24, SIZE = N * 4 };
@@ -53,6 +54,29 @@ TEST(a_kernel_heals_just_what_it_writes) {
     const uint32_t *y = test_read(bad);
     for (uint32_t i = 0; i < N; i++)
         assert_int_equal(y[i * 5 % N], i);
+}
+
+static shoal_status run_opencl_c(const char *statement, shoal_buffer *y) {
+    char source[200];
+    snprintf(source, sizeof source,
+             "kernel void f(global uint *y) { size_t i = get_global_id(0); %s }", statement);
+    assert_ok(shoal_run(source, N, SHOAL_ARGS(SHOAL_BUFFER(y))));
+    return read_part(y, 0, SIZE);
+}
+
+TEST(opencl_c_heals_an_array_that_it_never_reads) {
+    if (!test_device_has(SHOAL_FEATURE_OPENCL_C))
+        skip();
+    static const char *const readers[] = {"y[i] = y[i] + 1;", "y[i] += 1;", "y[i] = min(1u, *y);",
+                                          "uint n = 2; y[i] = (n * *y);",
+                                          "if (y[i] == 0) y[i] = 1;"};
+    shoal_buffer *bad = test_buffer(NULL, SIZE);
+    spoil(bad);
+    for (size_t i = 0; i < sizeof readers / sizeof *readers; i++)
+        assert_fails(run_opencl_c(readers[i], bad), SHOAL_ERROR_FAULT, "at[9]");
+    assert_fails(run_opencl_c("if (i) y[i] = 7;", bad), SHOAL_ERROR_FAULT, "at[9]");
+    assert_ok(run_opencl_c("y[i * 5 % 24] = i;", bad));
+    assert_int_equal(((uint32_t *)test_read(bad))[5], 1);
 }
 
 TEST(padding_and_the_marker_itself_need_no_rewriting) {
@@ -162,6 +186,7 @@ TEST(a_fault_is_found_among_more_launches_than_the_log_holds) {
 }
 
 DEVICE_SUITE(CASE(partial_writes_fills_and_copies_add_up), CASE(a_kernel_heals_just_what_it_writes),
+             CASE(opencl_c_heals_an_array_that_it_never_reads),
              CASE(padding_and_the_marker_itself_need_no_rewriting),
              CASE(pitched_writes_heal_a_texture),
              CASE(a_fault_reaches_a_wrapped_view_and_comes_back_from_one),

@@ -132,6 +132,27 @@ TEST(a_slow_sequence_is_not_one_submission) {
     end_counting(&counting, 64, PASSES * RUNS);
 }
 
+TEST(a_slow_pass_whose_size_is_in_a_buffer_is_cut_up) {
+    Counting counting = begin_counting("cpu clock ");
+    played_clock.group_time = MILLISECONDS(2000) / GROUPS;
+    shoal_buffer *size = zeros(sizeof(uint32_t));
+    assert_ok(shoal_buffer_write(size, 0, &(uint32_t){THREADS / 2}, sizeof(uint32_t), NULL));
+    shoal_sequence *sequence;
+    assert_ok(shoal_sequence_create(&(shoal_sequence_options){.context = context}, &sequence));
+    assert_ok(shoal_sequence_add(sequence, "count", counting.kernel, SHOAL_THREADS(THREADS),
+                                 SHOAL_ARGS(SHOAL_BUFFER(counting.counts), SHOAL_VALUE(TRIAL))));
+    shoal_arg counts = SHOAL_BUFFER(size);
+    assert_ok(shoal_sequence_threads_from(sequence, "count", &counts));
+    for (int i = 0; i < 2; i++) {
+        assert_ok(shoal_sequence_run(sequence, NULL, SHOAL_NO_ARGS));
+        assert_ok(shoal_finish(device, SHOAL_FOREVER));
+    }
+    assert_in_range(played_clock.longest_submission, 1, MILLISECONDS(100));
+    shoal_sequence_destroy(sequence);
+    shoal_buffer_destroy(size);
+    end_counting(&counting, THREADS / 2, 2);
+}
+
 TEST(nothing_is_cut_up_where_there_is_no_watchdog) {
     Counting counting = begin_counting("clock ");
     played_clock.group_time = MILLISECONDS(1);
@@ -267,6 +288,7 @@ SUITE(CASE(a_batch_of_slow_launches_is_not_one_submission),
       CASE(a_long_launch_is_cut_up_in_any_shape),
       CASE(a_quick_launch_stays_whole_until_its_numbers_grow),
       CASE(a_slow_sequence_is_not_one_submission),
+      CASE(a_slow_pass_whose_size_is_in_a_buffer_is_cut_up),
       CASE(nothing_is_cut_up_where_there_is_no_watchdog),
       CASE(a_driver_may_fail_as_launches_are_timed),
       CASE(work_goes_to_the_next_device_when_the_best_will_not_open),

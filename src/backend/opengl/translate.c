@@ -3,6 +3,7 @@
 #include "backend/opengl/cross.h"
 #include "backend/opengl/forms.h"
 #include "backend/subgroups.h"
+#include "os/driver.h"
 #include "spirv/passes/shader_forms.h"
 #include "spirv/passes/words.h"
 
@@ -54,6 +55,8 @@ static char *compile(Arena *arena, const Dialect *dialect, const Program *progra
     Bytes words = module_write(program->module);
     CrossOptions options = {dialect->version, dialect->embedded, spirv_uses_subgroups(words),
                             preamble(arena, dialect)};
+    // SPIRV-Cross ends the process if it cannot allocate.
+    arena_check(arena, driver_check_space(SHOAL_BACKEND_OPENGL, DRIVER_COMPILES));
     char *text;
     bool compiled = cross_compile(words.data, words.size / 4, &options, &text);
     Copy copy = {text};

@@ -4,6 +4,7 @@
 #include "core/kernel/saved_binary.h"
 #include "core/kernel/trace.h"
 #include "lang/builder/compose.h"
+#include "lang/own_arrays.h"
 #include "lang/wgsl/wgsl.h"
 #include "os/call.h"
 #include "spirv/index_model.h"
@@ -36,6 +37,13 @@ static Module *module_for(Arena *arena, const shoal_kernel *kernel, const ParamV
     return module;
 }
 
+// A macro in the build options could name it.
+static bool may_read_native(const shoal_kernel *kernel, const Param *param) {
+    const char *name = param->info.name;
+    return (kernel->build_options && strstr(kernel->build_options, name)) ||
+           !native_array_is_never_read(kernel->source.text, name);
+}
+
 static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel) {
     const shoal_kernel_info *info = &kernel->signature->info;
     Lowered *lowered = NEW(arena, Lowered);
@@ -57,6 +65,7 @@ static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel) {
                                  NOWHERE,
                                  NOWHERE,
                                  NOWHERE,
+                                 .reads_old = may_read_native(kernel, param),
                                  .reread = !kernel->simple_native,
                                  .overwritten_below = NOWHERE};
         shoal_param_kind kind = param->info.kind;

@@ -79,7 +79,7 @@ static void describe_use(const Staged *staged, uint32_t param, Use *use) {
     use->read = info->read || !info->written;
     if (!use->written)
         return;
-    if (!call->may_alias && !kernel_is_native(call->kernel)) {
+    if (!call->may_alias) {
         bool overwritten = is_overwritten(staged, param);
         use->read &= call_placement(call, param)->reads_old && !overwritten;
         use->replaced = overwritten && !staged->dispatched && !streams;

@@ -1,11 +1,10 @@
 #include "core/launch/slices.h"
 
-static Effort effort_of(const Staged *staged, uint64_t threads) {
-    const shoal_kernel *kernel = staged->call->kernel;
-    Pipeline *pipeline = staged->call->pipeline;
+static Effort effort_of(const Call *call, const uint8_t *block, uint64_t threads) {
+    const shoal_kernel *kernel = call->kernel;
+    Pipeline *pipeline = call->pipeline;
     bool loops = kernel_is_native(kernel) ? !kernel->simple_native : pipeline->lowered->has_loops;
-    return pacing_effort(&pipeline->pace, loops, threads, staged->block,
-                         pipeline->lowered->block_size);
+    return pacing_effort(&pipeline->pace, loops, threads, block, pipeline->lowered->block_size);
 }
 
 static uint64_t volume(const uint32_t size[3]) {
@@ -21,7 +20,7 @@ Slicing slice_launch(const Staged *staged, uint64_t width, uint64_t step[3]) {
         groups[d] = divide_up(d ? call->threads[d] : width, dispatch_unit(call, d));
         threads *= groups[d];
     }
-    Slicing slicing = {effort_of(staged, threads), group_threads, threads};
+    Slicing slicing = {effort_of(call, staged->block, threads), group_threads, threads};
     uint64_t most = pacing_slice(staged->job->device, &slicing.launch) / group_threads;
     for (uint32_t d = 0; d < 3; d++) {
         // Equal parts leave no small one at the end, which would not fill the device.
@@ -44,7 +43,16 @@ void slice_next(Slicing *slicing, Step *step) {
 void slice_whole(const Staged *staged) {
     if (!staged->job->device->adapter.watchdog)
         return;
+    const Call *call = staged->call;
     Effort *effort = &job_last_step(staged->job)->effort;
-    *effort = effort_of(staged, call_thread_count(staged->call));
-    effort->opens = effort->closes = true;
+    *effort = effort_of(call, staged->block, call_thread_count(call));
+    // An indirect launch may run far fewer threads than that, so its time says nothing of theirs.
+    effort->opens = effort->closes = kernel_is_native(call->kernel);
+}
+
+bool may_need_slices(const Job *job, const Call *call) {
+    if (!job->device->adapter.watchdog)
+        return false;
+    Effort effort = effort_of(call, write_launch_block(job->arena, call), call_thread_count(call));
+    return pacing_slice(job->device, &effort) < effort.threads;
 }

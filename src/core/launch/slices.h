@@ -17,3 +17,5 @@ Slicing slice_launch(const Staged *staged, uint64_t width, uint64_t step[3]);
 void slice_next(Slicing *slicing, Step *step);
 // Comes after the one dispatch of a launch that cannot be cut, on any device.
 void slice_whole(const Staged *staged);
+// Whether it would be cut if it ran all its threads. An indirect launch then reads its counts back.
+bool may_need_slices(const Job *job, const Call *call);

@@ -2,6 +2,7 @@
 #include "core/sequence/sequence.h"
 
 #include "core/launch/indices.h"
+#include "core/launch/slices.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -238,7 +239,9 @@ static void run_pass_alone(Job *job, const Replay *replay, Pass *pass, bool odd)
     connect_pipes(pass, odd);
     Call call = pass->call;
     Share share = {&call, .seconds = replay->options.timed ? &pass->seconds : NULL,
-                   .indirect = pass->indirect.call.pipeline ? &pass->indirect : NULL,
+                   .indirect = pass->indirect.call.pipeline && !may_need_slices(job, &call)
+                                   ? &pass->indirect
+                                   : NULL,
                    .counts = pass->counts_pipe ? pipe_buffer(pass->counts_pipe, pass->repeat, odd)
                                                : pass->counts_buffer,
                    .counts_offset = pass->counts_offset};
