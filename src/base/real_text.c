@@ -7,14 +7,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *with_plain_point(Arena *arena, const char *number) {
-    // localeconv would say what the point is, but threads cannot share it.
-    char sample[16];
-    snprintf(sample, sizeof sample, "%#.0f", 0.0);
-    const char *point = sample + 1, *found = strstr(number, point);
+// localeconv would say what it is, but threads cannot share that.
+static const char *local_point(Arena *arena) {
+    return arena_format(arena, "%#.0f", 0.0) + 1;
+}
+
+static const char *change_point(Arena *arena, const char *number, const char *from,
+                                const char *to) {
+    const char *found = strstr(number, from);
     if (!found)
         return number;
-    return arena_format(arena, "%.*s.%s", (int)(found - number), number, found + strlen(point));
+    return arena_format(arena, "%.*s%s%s", (int)(found - number), number, to, found + strlen(from));
+}
+
+const char *with_plain_point(Arena *arena, const char *number) {
+    return change_point(arena, number, local_point(arena), ".");
+}
+
+const char *with_local_point(Arena *arena, const char *number) {
+    return change_point(arena, number, ".", local_point(arena));
 }
 
 static double read_back(const char *number, uint32_t bits) {

@@ -8,3 +8,5 @@
 const char *exact_real_text(Arena *arena, double value, uint32_t bits);
 // A number that printf wrote, with "." in place of the locale's decimal point.
 const char *with_plain_point(Arena *arena, const char *number);
+// The reverse, for strtod.
+const char *with_local_point(Arena *arena, const char *number);

@@ -139,7 +139,7 @@ static uint64_t real_to_integer(double value, uint32_t width, bool is_signed) {
     return value > 0 ? (uint64_t)value : 0;
 }
 
-static bool fold_real(SpvOp op, double a, double b, uint32_t width, uint64_t *result) {
+bool fold_real(SpvOp op, double a, double b, uint32_t width, uint64_t *result) {
     switch (op) {
     case SpvOpConvertFToU:
     case SpvOpConvertFToS:

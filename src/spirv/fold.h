@@ -19,6 +19,8 @@ Operation operation_of(const Inst *inst);
 bool fold_scalar(const Operation *operation, const uint64_t values[3], uint64_t *result);
 // The same for an operation on one or two integers of that width, but the result is not masked.
 bool fold_integer(SpvOp op, const uint64_t *values, uint32_t width, uint64_t *result);
+// The same for an operation on one or two floats. `width` is that of the result.
+bool fold_real(SpvOp op, double a, double b, uint32_t width, uint64_t *result);
 // NULL likewise, and unless the operands are plain constants.
 Inst *fold(Module *module, const Operation *operation);
 

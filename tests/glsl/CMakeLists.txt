@@ -1,5 +1,5 @@
 if(SHOAL_GLSL)
-  foreach(suite compile compute vertex textures builder)
+  foreach(suite compile compute vertex textures builder constants preprocessor)
     shoal_device_test(glsl_${suite} ${suite}.c)
   endforeach()
   find_package(Threads REQUIRED)

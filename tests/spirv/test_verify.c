@@ -19,6 +19,10 @@ static Lowering *lower_until(Arena *arena, const char *last) {
     static const ParamVariant params[1];
     Module *module = compile_text(arena, kernel);
     module->debug = "verify";
+    // Versions of glslang differ in whether this comes before the binding, and in a return's line.
+    EACH_CHILD (global, module->globals)
+        remove_decoration(global, NO_MEMBER, SpvDecorationDescriptorSet);
+    module->functions->first->last->last->line = (SourceLine){0};
     Lowering *lowering =
         lowering_new(arena, module, module->entries.items[0], &gpu_target, &variant, params);
     const LoweringPass *pass = lowering_passes;
@@ -39,7 +43,7 @@ TEST(a_module_prints_as_text) {
                  "compute entry %main, workgroup 8 1 1\n"
                  "struct C @Block\n"
                  "    c: array<f32, stride 4> @Offset(0)\n"
-                 "%1: ptr<C> = Variable StorageBuffer @Restrict @Binding(3) @DescriptorSet(0)\n"
+                 "%1: ptr<C> = Variable StorageBuffer @Restrict @Binding(3)\n"
                  "\n"
                  "function %main: void  // line 4\n"
                  "b1:\n"

@@ -29,7 +29,6 @@ Declarations find_declarations(Arena *arena, const char *preprocessed) {
     bool in_function = false;
     Token previous = {""};
     for (Token token = first_token(preprocessed); token.size; token = next_token(token)) {
-        found.token_count++;
         if (token.directive)
             continue;
         found.has_local_size |=

@@ -11,7 +11,6 @@ typedef struct Declaration {
 typedef struct Declarations {
     Map names; // to a Declaration; a block is there by its name and by its instance's
     Map structs;
-    size_t token_count;
     bool has_local_size;
 } Declarations;
 

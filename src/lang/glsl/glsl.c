@@ -1,17 +1,17 @@
 #include "lang/glsl/glsl.h"
 
 #include "lang/glsl/adapt.h"
+#include "lang/glsl/constants.h"
 #include "lang/glsl/doubles.h"
 #include "lang/glsl/glslang.h"
 #include "lang/glsl/non_ascii.h"
+#include "lang/glsl/preprocess.h"
 #include "lang/glsl/report.h"
 #include "os/os.h"
 
 #include <glslang/build_info.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-
-enum { MAX_INCLUDE_DEPTH = 64, MAX_INCLUDES = 4096, MAX_TOKENS = 2000000 };
 
 // glslang recurses for each operator in a chain and each branch in a function.
 #define LEAST_STACK MIB(32)
@@ -19,85 +19,28 @@ enum { MAX_INCLUDE_DEPTH = 64, MAX_INCLUDES = 4096, MAX_TOKENS = 2000000 };
 
 typedef struct Compiler {
     Arena *arena;
-    Source *source;
     Dialect dialect;
-    bool spread;
-    bool newer_spirv; // as in GlslangJob
+    Preprocessor preprocessor;
+    GlslTokens tokens;
     Declarations declarations;
+    bool newer_spirv; // as in GlslangJob
     uint32_t doubles; // the functions of doubles that the text needs and GLSL lacks
     // Of the latest run of glslang.
-    LIST(GlslFile) files;
-    size_t included_size;
     GlslangJob job;
     GlslangOutcome outcome;
-    // The failure of a callback, which cannot unwind and is on another thread.
-    shoal_status status;
-    char message[1024];
     Bytes result;
 } Compiler;
-
-typedef struct Inclusion {
-    Compiler *compiler;
-    const char *name, *includer;
-    size_t depth;
-    GlslangText *found;
-} Inclusion;
-
-static void try_in_callback(Compiler *compiler, void (*work)(Arena *, void *), void *state) {
-    if (!compiler->status && (compiler->status = arena_try(compiler->arena, work, state)))
-        snprintf(compiler->message, sizeof compiler->message, "%s", shoal_error());
-}
-
-static GlslangText add_file(Compiler *compiler, const Source *source) {
-    GlslFile file = {*source,
-                     rewrite_text(compiler->arena, source, &compiler->dialect, compiler->spread)};
-    PUSH(compiler->arena, compiler->files, file);
-    return (GlslangText){hide_non_ascii(compiler->arena, source->name), file.rewritten.text};
-}
-
-static void include_file(Arena *arena, void *state) {
-    Inclusion *inclusion = state;
-    Compiler *compiler = inclusion->compiler;
-    char *includer = arena_string(arena, inclusion->includer);
-    restore_non_ascii(includer);
-    if (inclusion->depth > MAX_INCLUDE_DEPTH || compiler->files.count > MAX_INCLUDES ||
-        compiler->included_size > 4 * SOURCE_LIMIT)
-        arena_fail(arena, SHOAL_ERROR_COMPILE,
-                   "%s includes %s too deeply or too often; give it an include guard", includer,
-                   inclusion->name);
-    Source included;
-    if (!source_include(arena, compiler->source, inclusion->name, includer, &included))
-        return;
-    compiler->included_size += included.size;
-    for (uint32_t i = 0; i < compiler->files.count; i++) {
-        const GlslFile *file = &compiler->files.items[i];
-        if (file->rewritten.once && !strcmp(file->source.text, included.text)) {
-            *inclusion->found = (GlslangText){hide_non_ascii(arena, included.name), "\n"};
-            return;
-        }
-    }
-    *inclusion->found = add_file(compiler, &included);
-}
-
-static bool on_include(void *state, const char *name, const char *includer, size_t depth,
-                       GlslangText *found) {
-    Compiler *compiler = state;
-    *found = (GlslangText){0};
-    if (depth == 1) // glslang names the first of its strings, which is the prelude
-        includer = compiler->source->name;
-    try_in_callback(compiler, include_file, &(Inclusion){compiler, name, includer, depth, found});
-    return found->text;
-}
 
 static void keep_result(Arena *arena, void *state) {
     Bytes *result = state;
     result->data = arena_copy(arena, result->data, result->size);
 }
 
-static void on_result(void *state, Bytes result) {
+// It is called from C++, so it cannot unwind.
+static bool on_result(void *state, Bytes result) {
     Compiler *compiler = state;
     compiler->result = result;
-    try_in_callback(compiler, keep_result, &compiler->result);
+    return arena_try(compiler->arena, keep_result, &compiler->result) == SHOAL_OK;
 }
 
 static void run_job(void *state) {
@@ -105,55 +48,55 @@ static void run_job(void *state) {
     compiler->outcome = glslang_run(&compiler->job);
 }
 
-static bool run_glslang(Compiler *compiler, bool only_preprocess) {
+static bool run_glslang(Compiler *compiler, const char *text, bool only_preprocess) {
     Arena *arena = compiler->arena;
-    compiler->files.count = compiler->source->dependencies.count = 0;
-    compiler->included_size = 0;
-    const char *prelude =
-        arena_format(arena, "%s%s", dialect_prelude(arena, compiler->source, &compiler->dialect),
-                     define_doubles(arena, only_preprocess ? 0 : compiler->doubles));
-    compiler->job = (GlslangJob){compiler->dialect.vertex,
-                                 compiler->dialect.vulkan,
-                                 only_preprocess,
-                                 prelude,
-                                 add_file(compiler, compiler->source),
-                                 on_include,
-                                 on_result,
-                                 compiler,
-                                 compiler->newer_spirv};
-    size_t stack = LEAST_STACK + STACK_FOR_TOKEN * compiler->declarations.token_count;
+    const Dialect *dialect = &compiler->dialect;
+    text = arena_format(arena, "%s%s%s\n", dialect_heading(arena, dialect),
+                        define_doubles(arena, only_preprocess ? 0 : compiler->doubles), text);
+    compiler->job = (GlslangJob){dialect->vertex, dialect->vulkan, only_preprocess,      text,
+                                 on_result,       compiler,        compiler->newer_spirv};
+    size_t stack = LEAST_STACK + STACK_FOR_TOKEN * compiler->tokens.count;
     Thread thread;
     arena_check(arena, thread_start_on_stack(&thread, stack, run_job, compiler));
     thread_join(&thread);
-    if (compiler->status)
-        arena_fail(arena, compiler->status, "%s", compiler->message);
     if (compiler->outcome == GLSLANG_NO_MEMORY)
         arena_unwind(arena, FAIL_NO_MEMORY());
     if (compiler->outcome != GLSLANG_DONE)
         restore_non_ascii((char *)compiler->result.data);
-    else if (!only_preprocess)
-        restore_non_ascii_in_spirv((uint32_t *)compiler->result.data, compiler->result.size / 4);
     return compiler->outcome == GLSLANG_DONE;
 }
 
-// Leaves SPIR-V or a log as the result.
-static bool translate(Compiler *compiler) {
+// Only glslang knows which extensions it has.
+static const char *find_predefined(void *state, const char *name) {
+    Compiler *compiler = state;
+    const char *test = arena_format(compiler->arena, "#ifdef %s\n= %s\n#endif", name, name);
+    const char *found =
+        run_glslang(compiler, test, true) ? strchr(compiler->result.data, '=') : NULL;
+    return found ? found + 1 : NULL;
+}
+
+static void read_source(Compiler *compiler) {
+    Arena *arena = compiler->arena;
+    Preprocessor *preprocessor = &compiler->preprocessor;
     compiler->dialect.structs = (Map){0};
-    if (!run_glslang(compiler, true))
-        return false;
-    compiler->declarations = find_declarations(compiler->arena, compiler->result.data);
-    if (compiler->declarations.token_count > MAX_TOKENS)
-        arena_fail(compiler->arena, SHOAL_ERROR_LIMIT,
-                   "%s has more than %d tokens; pass large tables in buffers",
-                   compiler->source->name, MAX_TOKENS);
-    const char *derived = find_derived_constant(compiler->arena, compiler->result.data);
+    compiler->tokens = preprocess(arena, preprocessor);
+    const char *text = write_tokens(arena, compiler->tokens);
+    compiler->declarations = find_declarations(arena, text);
+    const char *derived = find_derived_constant(arena, text);
     if (derived)
-        fail_at_name(compiler->arena, compiler->source, derived,
+        fail_at_name(arena, preprocessor->source, derived,
                      "has a constant_id, so its default cannot depend on another specialization "
                      "constant; give it a plain number, or drop its constant_id");
+    // Only now can the inputs that are structs be told, and rewritten.
     compiler->dialect.structs = compiler->declarations.structs;
+    if (compiler->dialect.vertex && compiler->dialect.structs.count)
+        compiler->tokens = preprocess(arena, preprocessor);
+}
+
+// Leaves SPIR-V or a log as the result.
+static bool compile_text(Compiler *compiler, const char *text) {
     bool has_doubles = !compiler->dialect.es && compiled_version(&compiler->dialect) >= 400;
-    while (!run_glslang(compiler, false)) {
+    while (!run_glslang(compiler, text, false)) {
         const char *log = compiler->result.data;
         if (!compiler->newer_spirv && strstr(log, "'id' : argument must be compile-time constant"))
             compiler->newer_spirv = true;
@@ -163,11 +106,30 @@ static bool translate(Compiler *compiler) {
     return true;
 }
 
-// With a token on each line, the log says exactly where an error is.
-static const char *translate_for_errors(Compiler *compiler, bool vulkan) {
+static bool compile_settled(Compiler *compiler) {
+    return compile_text(compiler, settle_constants(compiler->arena, &compiler->preprocessor.files,
+                                                   compiler->tokens));
+}
+
+static bool translate(Compiler *compiler, bool vulkan) {
     compiler->dialect.vulkan = vulkan;
-    compiler->spread = true;
-    return translate(compiler) ? "" : compiler->result.data;
+    read_source(compiler);
+    return compile_settled(compiler);
+}
+
+// With a token on each line, the log says exactly where an error is. It is about the text as it was
+// written, unless that has none.
+static const char *translate_for_errors(Compiler *compiler, bool vulkan) {
+    Arena *arena = compiler->arena;
+    compiler->dialect.vulkan = vulkan;
+    compiler->preprocessor.spread = true;
+    read_source(compiler);
+    if (!compile_text(compiler, write_tokens(arena, compiler->tokens)))
+        return compiler->result.data;
+    fail_with_log(arena, &compiler->preprocessor.files,
+                  compile_settled(compiler) ? "" : compiler->result.data,
+                  "this needs a constant, and only the device can work out floats that come from "
+                  "an array, a struct, a matrix or a function such as mix; write the number here");
 }
 
 // Neither dialect takes the text. The error is the guessed dialect's, unless that objects only to
@@ -176,18 +138,45 @@ static _Noreturn void fail_to_compile(Compiler *compiler, bool guess) {
     const char *log = translate_for_errors(compiler, guess);
     if (!guess && strstr(log, "Vulkan"))
         log = translate_for_errors(compiler, true);
-    fail_with_log(compiler->arena, compiler->files.items, compiler->files.count, log);
+    fail_with_log(compiler->arena, &compiler->preprocessor.files, log, NULL);
+}
+
+// Gives the files their real names, and other strings their bytes outside ASCII.
+static Bytes restore_strings(Arena *arena, const GlslFiles *files, Bytes module) {
+    enum { HEADER_WORDS = 5, MAX_STRING = 65536 };
+    const uint32_t *words = module.data;
+    Text out = text_new(arena);
+    text_add_bytes(&out, words, HEADER_WORDS * sizeof *words);
+    for (size_t at = HEADER_WORDS, count; at < module.size / sizeof *words; at += count) {
+        count = words[at] >> SpvWordCountShift;
+        if ((words[at] & SpvOpCodeMask) != SpvOpString) {
+            text_add_bytes(&out, words + at, count * sizeof *words);
+            continue;
+        }
+        char *text = arena_string(arena, (const char *)(words + at + 2));
+        if (!strncmp(text, FILE_MARK, strlen(FILE_MARK)))
+            text = arena_string(
+                arena, files->items[strtoul(text + strlen(FILE_MARK), NULL, 10)].source.name);
+        else
+            restore_non_ascii(text);
+        uint32_t size = (uint32_t)MIN(strlen(text), MAX_STRING), length = size / 4 + 1;
+        uint32_t head[] = {(2 + length) << SpvWordCountShift | SpvOpString, words[at + 1]};
+        text_add_bytes(&out, head, sizeof head);
+        text_add_bytes(&out, text, size);
+        text_add_bytes(&out, "\0\0\0", 4 * length - size);
+    }
+    return (Bytes){out.data, out.size};
 }
 
 Module *glsl_compile(Arena *arena, Source *source, bool vertex) {
-    Compiler compiler = {arena, source, find_dialect(arena, source, vertex)};
+    Compiler compiler = {arena, find_dialect(arena, source, vertex)};
+    compiler.preprocessor = (Preprocessor){
+        source, &compiler.dialect, .macros = {.predefined = find_predefined, .state = &compiler}};
     bool guess = compiler.dialect.vulkan;
-    if (!translate(&compiler)) {
-        compiler.dialect.vulkan = !guess;
-        if (!translate(&compiler))
-            fail_to_compile(&compiler, guess);
-    }
-    Module *module = module_read(arena, compiler.result);
+    if (!translate(&compiler, guess) && !translate(&compiler, !guess))
+        fail_to_compile(&compiler, guess);
+    Module *module =
+        module_read(arena, restore_strings(arena, &compiler.preprocessor.files, compiler.result));
     widen_doubles(module);
     adapt_module(module, &compiler.declarations);
     return module_read(arena, module_write(module));

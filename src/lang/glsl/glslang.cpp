@@ -4,30 +4,7 @@
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
 
-#include <cstring>
-
 namespace {
-
-class Includer final : public glslang::TShader::Includer {
-  public:
-    explicit Includer(const GlslangJob *owner) : job(owner) {
-    }
-
-    // glslang falls back on this one for a name in quotes too.
-    IncludeResult *includeSystem(const char *name, const char *includer, size_t depth) override {
-        GlslangText found;
-        if (!job->include(job->state, name, includer, depth, &found))
-            return nullptr;
-        return new IncludeResult(found.name, found.text, std::strlen(found.text), nullptr);
-    }
-
-    void releaseInclude(IncludeResult *result) override {
-        delete result;
-    }
-
-  private:
-    const GlslangJob *job;
-};
 
 // The device's own limits are checked at launch, and Shoal has none on bindings or attributes.
 TBuiltInResource generous_limits() {
@@ -38,8 +15,7 @@ TBuiltInResource generous_limits() {
 }
 
 GlslangOutcome finish(const GlslangJob *job, GlslangOutcome outcome, const std::string &text) {
-    job->deliver(job->state, Bytes{text.data(), text.size()});
-    return outcome;
+    return job->deliver(job->state, Bytes{text.data(), text.size()}) ? outcome : GLSLANG_NO_MEMORY;
 }
 
 GlslangOutcome generate(const GlslangJob *job, const glslang::TIntermediate &tree) {
@@ -51,8 +27,8 @@ GlslangOutcome generate(const GlslangJob *job, const glslang::TIntermediate &tre
     std::string log = logger.getAllMessages();
     if (log.find("error: ") != std::string::npos || log.find("Missing ") != std::string::npos)
         return finish(job, GLSLANG_REFUSED, log);
-    job->deliver(job->state, Bytes{words.data(), words.size() * sizeof words[0]});
-    return GLSLANG_DONE;
+    Bytes module = {words.data(), words.size() * sizeof words[0]};
+    return job->deliver(job->state, module) ? GLSLANG_DONE : GLSLANG_NO_MEMORY;
 }
 
 GlslangOutcome run(const GlslangJob *job) {
@@ -61,9 +37,8 @@ GlslangOutcome run(const GlslangJob *job) {
         return GLSLANG_NO_MEMORY;
     EShLanguage stage = job->vertex ? EShLangVertex : EShLangCompute;
     glslang::EShClient client = job->vulkan ? glslang::EShClientVulkan : glslang::EShClientOpenGL;
-    const char *texts[] = {job->prelude, job->main.text}, *names[] = {PRELUDE_NAME, job->main.name};
     glslang::TShader shader(stage);
-    shader.setStringsWithLengthsAndNames(texts, nullptr, names, 2);
+    shader.setStrings(&job->text, 1);
     shader.setEnvInput(glslang::EShSourceGlsl, stage, client, 100);
     shader.setEnvClient(client,
                         job->vulkan ? glslang::EShTargetVulkan_1_1 : glslang::EShTargetOpenGL_450);
@@ -74,7 +49,7 @@ GlslangOutcome run(const GlslangJob *job) {
     shader.setAutoMapLocations(true);
 
     TBuiltInResource limits = generous_limits();
-    Includer includer(job);
+    glslang::TShader::ForbidIncluder includer;
     EShMessages rules = EShMsgSuppressWarnings;
     if (job->only_preprocess) {
         std::string text;

@@ -8,21 +8,12 @@
 extern "C" {
 #endif
 
-#define PRELUDE_NAME "<macros>"
-
-typedef struct GlslangText {
-    const char *name, *text;
-} GlslangText;
-
 typedef struct GlslangJob {
     bool vertex, vulkan, only_preprocess;
-    const char *prelude;
-    GlslangText main;
-    // False when there is no such file.
-    bool (*include)(void *state, const char *name, const char *includer, size_t depth,
-                    GlslangText *found);
-    // Is lent the preprocessed text, the SPIR-V or, after a failure, the log.
-    void (*deliver)(void *state, Bytes result);
+    const char *text;
+    // Is lent the preprocessed text, the SPIR-V or, after a failure, the log. False if memory ran
+    // out.
+    bool (*deliver)(void *state, Bytes result);
     void *state;
     // SPIR-V 1.5 rather than 1.3, which a broadcast from a lane that is no constant needs.
     bool newer_spirv;

@@ -2,11 +2,10 @@
 
 #include "base/text.h"
 
-#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MARK = 0x7f, HEADER_WORDS = 5 };
+enum { MARK = 0x7f };
 
 static const char hex_digits[] = "0123456789abcdefABCDEF";
 
@@ -55,11 +54,5 @@ void restore_non_ascii(char *text) {
         *out++ = (char)(marked ? read_byte(text + 1, 2, 16) : *text);
         text += marked ? 2 : 0;
     }
-    memset(out, 0, text - out);
-}
-
-void restore_non_ascii_in_spirv(uint32_t *words, size_t count) {
-    for (size_t at = HEADER_WORDS; at < count; at += words[at] >> SpvWordCountShift)
-        if ((words[at] & SpvOpCodeMask) == SpvOpString)
-            restore_non_ascii((char *)&words[at + 2]);
+    *out = 0;
 }

@@ -1,6 +1,5 @@
 #include "lang/glsl/report.h"
 
-#include "lang/glsl/glslang.h"
 #include "lang/scan.h"
 #include "spirv/refusals.h"
 
@@ -22,13 +21,13 @@ static const char *after(const char *text, const char *part) {
     return found ? found + strlen(part) : NULL;
 }
 
-// If `*at` is "NAME:LINE: ", gives the line and moves past it. Else gives 0.
-static size_t take_place(char **at, const char *name) {
-    size_t size = strlen(name);
-    if (strncmp(*at, name, size) != 0 || (*at)[size] != ':')
-        return 0;
+// If `*at` is "NUMBER:LINE: ", gives the line and the number, and moves past it. Else gives 0.
+static size_t take_place(char **at, size_t *number) {
     char *end;
-    size_t line = strtoul(*at + size + 1, &end, 10);
+    *number = strtoul(*at, &end, 10);
+    if (end == *at || *end != ':')
+        return 0;
+    size_t line = strtoul(end + 1, &end, 10);
     if (strncmp(end, ": ", 2) != 0)
         return 0;
     *at = end + 2;
@@ -37,7 +36,7 @@ static size_t take_place(char **at, const char *name) {
 
 // glslang may place an error just past the token that it quotes, or at the start of a directive.
 static size_t find_quoted(const Source *source, size_t offset, const char *message) {
-    const char *text = source->text, *end = strstr(message, "' :");
+    const char *text = source->text, *end = *message ? strstr(message + 1, "' ") : NULL;
     size_t size = *message == '\'' && end ? end - message - 1 : 0;
     for (size_t at = offset; size && text[at] != '\n'; at--) {
         if (!strncmp(text + at, message + 1, size))
@@ -103,11 +102,19 @@ static void explain_extension(Arena *arena, const Source *source, size_t offset,
                         name, added[i].version, GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR);
 }
 
-static _Noreturn void fail_in_file(Arena *arena, const GlslFile *file, size_t line,
+size_t offset_of_line(const GlslFile *file, size_t line) {
+    return MIN(file->rewritten.lines.items[MIN(line, file->rewritten.lines.count) - 1],
+               end_of(&file->source));
+}
+
+static _Noreturn void fail_in_file(Arena *arena, const GlslFiles *files, size_t number, size_t line,
                                    const char *message) {
+    const GlslFile *file = &files->items[number];
     const Source *source = &file->source;
-    size_t offset = file->rewritten.lines.items[MIN(line, file->rewritten.lines.count) - 1];
-    offset = find_quoted(source, MIN(offset, end_of(source)), message);
+    if (number == PRELUDE_FILE)
+        arena_fail(arena, SHOAL_ERROR_COMPILE, "%s: error in a macro that it was given: %s",
+                   source->name, tidy(arena, message, false));
+    size_t offset = find_quoted(source, offset_of_line(file, line), message);
     // The character may be in the middle of a word.
     size_t odd = offset, end = offset + first_token(source->text + offset).size;
     while (odd < end && source->text[odd] >= ' ' && source->text[odd] <= '~')
@@ -121,13 +128,12 @@ static _Noreturn void fail_in_file(Arena *arena, const GlslFile *file, size_t li
     const char *extension = after(message, "extension not supported: ");
     if (extension)
         explain_extension(arena, source, offset, extension);
-    const char *header = after(message, "for header name: ");
-    if (header)
-        source_fail(arena, source, offset,
-                    "cannot find %s; put it beside this file, or name its folder as an include "
-                    "folder",
-                    header);
     source_fail(arena, source, offset, "%s", message);
+}
+
+void fail_at_token(Arena *arena, const GlslFiles *files, GlslToken token, const char *fault) {
+    const char *message = arena_format(arena, "'%.*s' %s", (int)token.size, token.start, fault);
+    fail_in_file(arena, files, token.file, token.line, restore_names(arena, message));
 }
 
 void fail_at_name(Arena *arena, const Source *source, const char *name, const char *fault) {
@@ -151,20 +157,16 @@ static _Noreturn void fail_to_link(Arena *arena, const Source *source, const cha
                            : "is called, but has no body; define it");
 }
 
-void fail_with_log(Arena *arena, const GlslFile *files, uint32_t count, const char *log) {
+void fail_with_log(Arena *arena, const GlslFiles *files, const char *log, const char *fault) {
     const char *first = after(log, "ERROR: ");
     char *message = restore_names(arena, first ? first : log);
-    for (uint32_t i = 0; i < count; i++) {
-        size_t line = take_place(&message, files[i].source.name);
-        if (line)
-            fail_in_file(arena, &files[i], line, message);
-    }
-    const Source *source = &files[0].source;
-    if (take_place(&message, PRELUDE_NAME))
-        arena_fail(arena, SHOAL_ERROR_COMPILE, "%s: error in a macro that it was given: %s",
-                   source->name, tidy(arena, message, false));
-    // glslang follows the prelude and the text with a third string of its own.
-    if (take_place(&message, "2"))
-        fail_in_file(arena, &files[0], SIZE_MAX, message);
-    fail_to_link(arena, source, tidy(arena, message, true));
+    bool in_file = !strncmp(message, FILE_MARK, strlen(FILE_MARK));
+    message += in_file ? strlen(FILE_MARK) : 0;
+    size_t number, line = take_place(&message, &number);
+    if (!line)
+        fail_to_link(arena, &files->items[KERNEL_FILE].source, tidy(arena, message, true));
+    // glslang follows the text with a string of its own, where it finds that the text stops short.
+    if (!in_file || number >= files->count)
+        fail_in_file(arena, files, KERNEL_FILE, SIZE_MAX, message);
+    fail_in_file(arena, files, number, line, fault ? fault : message);
 }

@@ -79,7 +79,7 @@ Dialect find_dialect(Arena *arena, const Source *source, bool vertex) {
     return dialect;
 }
 
-static void define_macro(Text *prelude, const char *macro) {
+static void add_macro(Text *prelude, const char *macro) {
     int length = (int)strcspn(macro, "=");
     const char *value = macro[length] ? macro + length + 1 : "1";
     Token name = first_token(macro);
@@ -101,23 +101,22 @@ uint32_t compiled_version(const Dialect *dialect) {
     return MAX(dialect->version, dialect->version == 300 ? 420 : 330);
 }
 
-const char *dialect_prelude(Arena *arena, const Source *source, const Dialect *dialect) {
-    Text prelude = text_new(arena);
+const char *dialect_heading(Arena *arena, const Dialect *dialect) {
+    static const char named_lines[] = "#extension GL_GOOGLE_cpp_style_line_directive : enable\n";
     // Vertex shaders of ES 2 and 3.0 are written for desktop drivers too, which allow them more.
     if (dialect->es && dialect->version >= 310)
-        text_format(&prelude,
-                    "#version %u es\n"
-                    "#extension GL_EXT_shader_non_constant_global_initializers : enable\n",
-                    dialect->version);
-    else
-        text_format(&prelude, "#version %u\n", compiled_version(dialect));
-    text_add(&prelude, "#extension GL_GOOGLE_include_directive : enable\n");
+        return arena_format(arena,
+                            "#version %u es\n%s"
+                            "#extension GL_EXT_shader_non_constant_global_initializers : enable\n",
+                            dialect->version, named_lines);
+    return arena_format(arena, "#version %u\n%s", compiled_version(dialect), named_lines);
+}
+
+const char *given_macros(Arena *arena, const Source *source, const Dialect *dialect) {
+    Text prelude = text_new(arena);
     text_add(&prelude, dialect->es ? "#define " RENAMED "GL_ES 1\n" : "");
-    // A macro may hold a number such as 1ul, which the kernel enables later.
-    text_add(&prelude, "#extension GL_EXT_shader_explicit_arithmetic_types : enable\n");
     for (uint32_t i = 0; i < source->macro_count; i++)
-        define_macro(&prelude, source->macros[i]);
-    text_add(&prelude, "#extension GL_EXT_shader_explicit_arithmetic_types : disable\n");
+        add_macro(&prelude, source->macros[i]);
     return prelude.data;
 }
 
@@ -126,7 +125,6 @@ typedef struct Rewriter {
     const Dialect *dialect;
     Rewritten result;
     Text out;
-    bool spread;
     const char *copied; // the source has been dealt with up to here
     Token previous;
     int depth;
@@ -139,7 +137,7 @@ static void advance_to(Rewriter *rewriter, Token token, bool keep) {
     for (size_t i = 0; i < size; i++)
         lines += rewriter->copied[i] == '\n';
     text_add_bytes(&rewriter->out, rewriter->copied, keep ? size : 0);
-    bool own_line = rewriter->spread && !token.directive;
+    bool own_line = rewriter->result.spread && !token.directive;
     for (size_t i = 0; i < lines + own_line; i++) {
         text_add(&rewriter->out, keep && i < lines ? "" : "\n");
         PUSH(rewriter->out.arena, rewriter->result.lines, token.start - rewriter->source->text);
@@ -241,7 +239,7 @@ static Token rewrite_token(Rewriter *rewriter, Token token) {
 }
 
 Rewritten rewrite_text(Arena *arena, const Source *source, const Dialect *dialect, bool spread) {
-    Rewriter rewriter = {source, dialect, {0}, text_new(arena), spread, source->text, {""}};
+    Rewriter rewriter = {source, dialect, {.spread = spread}, text_new(arena), source->text, {""}};
     Token token = first_token(source->text);
     PUSH(arena, rewriter.result.lines, token.start - source->text);
     for (bool keep = true;;) {

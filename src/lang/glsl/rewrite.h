@@ -21,13 +21,16 @@ Dialect find_dialect(Arena *arena, const Source *source, bool vertex);
 // The version of desktop GLSL that glslang is told, unless the text is for OpenGL ES 3.1 or later.
 uint32_t compiled_version(const Dialect *dialect);
 
-// What goes ahead of the text: a #version that glslang takes, and the user's macros.
-const char *dialect_prelude(Arena *arena, const Source *source, const Dialect *dialect);
+// What glslang is given ahead of the text: a #version that it takes, and extensions.
+const char *dialect_heading(Arena *arena, const Dialect *dialect);
+// A #define for each macro that the kernel was given.
+const char *given_macros(Arena *arena, const Source *source, const Dialect *dialect);
 
 typedef struct Rewritten {
     const char *text;
     LIST(size_t) lines; // for each line, the offset in the source of its first token
     bool once;          // it has #pragma once
+    bool spread;
 } Rewritten;
 
 // With `spread`, each token has a line of its own, so that a line number from glslang is exact.
