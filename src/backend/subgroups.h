@@ -1,7 +1,7 @@
 // Subgroups, which Vulkan and OpenGL describe alike.
 #pragma once
 
-#include "spirv/module.h"
+#include "spirv/cooperative.h"
 
 // The SHOAL_FEATURE_ flags of a device. Its mask has a bit for each of SPIR-V's subgroup
 // capabilities, in their order.
@@ -33,7 +33,7 @@ static inline bool is_subgroup_capability(uint32_t capability) {
 static inline bool spirv_uses_subgroups(Bytes code) {
     const uint32_t *words = code.data;
     for (size_t i = 5; (words[i] & SpvOpCodeMask) == SpvOpCapability; i += 2) {
-        if (is_subgroup_capability(words[i + 1]))
+        if (is_subgroup_capability(words[i + 1]) || words[i + 1] == CAPABILITY_COOPERATIVE_MATRIX)
             return true;
     }
     return false;

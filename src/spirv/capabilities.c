@@ -1,5 +1,6 @@
 #include "spirv/capabilities.h"
 
+#include "spirv/cooperative.h"
 #include "spirv/opcodes.h"
 
 #include <string.h>
@@ -116,6 +117,7 @@ static const struct {
     {SpvCapabilityGroupNonUniformShuffleRelative},
     {SpvCapabilityGroupNonUniformClustered},
     {SpvCapabilityGroupNonUniformQuad},
+    {CAPABILITY_COOPERATIVE_MATRIX, COOPERATIVE_MATRIX_EXTENSION},
     {SpvCapabilitySampled1D},
     {SpvCapabilityImage1D},
     {SpvCapabilityImageQuery},
@@ -198,6 +200,8 @@ static void need_image(Module *module, const Inst *type) {
 
 static uint8_t need_type(Module *module, const Inst *type, const uint8_t *narrow) {
     uint8_t held = 0;
+    if (is_cooperative(type))
+        need(module, CAPABILITY_COOPERATIVE_MATRIX);
     if (type->op == SpvOpTypeInt || type->op == SpvOpTypeFloat) {
         bool real = type->op == SpvOpTypeFloat;
         if (literal(type, 0) == 64)

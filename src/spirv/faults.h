@@ -8,6 +8,7 @@ typedef enum FaultKind {
     FAULT_WRITE,
     FAULT_ADDED_THREAD, // a thread that only fills out a workgroup stores to its own element
     FAULT_ASSERT,       // its index is 1 in such a thread, and else 0
+    FAULT_MISALIGNED,   // a cooperative matrix, for a driver that cannot take that
     FAULT_LOOP_CUT
 } FaultKind;
 

@@ -13,8 +13,7 @@ bool is_integer_dot(SpvOp op) {
            op == SpvOpUDotAccSat || op == SpvOpSUDotAccSat;
 }
 
-// As the integer type `type`, which is unsigned unless it is as wide as the value.
-static Inst *convert(Builder *builder, Inst *value, Inst *type, bool is_signed) {
+Inst *build_resized(Builder *builder, Inst *value, Inst *type, bool is_signed) {
     if (value->type == type)
         return value;
     bool same_width = type_bits(value->type) == type_bits(type);
@@ -32,10 +31,10 @@ static Inst *component(Builder *builder, Inst *vector, uint32_t index, Inst *typ
             ? build_extract(builder, vector, index)
             : BUILD(builder, is_signed ? SpvOpBitFieldSExtract : SpvOpBitFieldUExtract,
                     vector->type, vector, constant_u32(module, 8 * index), constant_u32(module, 8));
-    return convert(builder, part, type, is_signed);
+    return build_resized(builder, part, type, is_signed);
 }
 
-static Inst *add_saturating(Builder *builder, Inst *a, Inst *b, bool is_signed) {
+Inst *build_saturating_sum(Builder *builder, Inst *a, Inst *b, bool is_signed) {
     Module *module = builder->module;
     Inst *type = a->type, *boolean = type_bool(module), *zero = constant_null(module, type);
     uint64_t sign = (uint64_t)1 << (type_bits(type) - 1);
@@ -72,7 +71,7 @@ void expand_integer_dot(Module *module, Inst *inst) {
         sum = BUILD(&builder, SpvOpIAdd, type, sum, product);
     }
     if (accumulator)
-        sum =
-            add_saturating(&builder, sum, convert(&builder, accumulator, type, a_signed), a_signed);
-    inst_replace(inst, convert(&builder, sum, inst->type, a_signed));
+        sum = build_saturating_sum(&builder, sum,
+                                   build_resized(&builder, accumulator, type, a_signed), a_signed);
+    inst_replace(inst, build_resized(&builder, sum, inst->type, a_signed));
 }

@@ -1,11 +1,18 @@
 #include "spirv/opcodes.h"
 
+#include "spirv/cooperative.h"
+
 #define TYPE(name, operands, traits) \
     [SpvOp##name] = {#name, operands, EFFECT_TYPE, false, true, traits}
 #define VALUE(name, effect, operands, traits) \
     [SpvOp##name] = {#name, operands, EFFECT_##effect, true, true, traits}
 #define ACTION(name, effect, operands, traits) \
     [SpvOp##name] = {#name, operands, EFFECT_##effect, false, false, traits}
+
+#define ON_MATRIX(name, operands) \
+    { name, operands, EFFECT_PINNED, true, true, TRAIT_COOPERATIVE }
+#define STORES_MATRIX(name, operands) \
+    { name, operands, EFFECT_WRITES, false, false, TRAIT_COOPERATIVE }
 
 static const OpInfo core_ops[] = {
     VALUE(Undef, CONSTANT, "", 0),
@@ -251,6 +258,21 @@ static const struct {
     {SpvOpAtomicFMinEXT, {"AtomicFMinEXT", "iiii", EFFECT_WRITES, true, true, TRAIT_ATOMIC}},
     {SpvOpAtomicFMaxEXT, {"AtomicFMaxEXT", "iiii", EFFECT_WRITES, true, true, TRAIT_ATOMIC}},
     {SpvOpAtomicFAddEXT, {"AtomicFAddEXT", "iiii", EFFECT_WRITES, true, true, TRAIT_ATOMIC}},
+    {OP_TYPE_COOPERATIVE, {"TypeCooperativeMatrix", "iiiii", EFFECT_TYPE, false, true}},
+    {OP_COOPERATIVE_LOAD, ON_MATRIX("CooperativeMatrixLoad", "ii/im")},
+    {OP_COOPERATIVE_STORE, STORES_MATRIX("CooperativeMatrixStore", "iii/im")},
+    {OP_COOPERATIVE_MULADD, ON_MATRIX("CooperativeMatrixMulAdd", "iii/l")},
+    {OP_COOPERATIVE_LENGTH, ON_MATRIX("CooperativeMatrixLength", "i")},
+    {OP_MATRIX_LOAD, ON_MATRIX("MatrixLoad", "iiil")},
+    {OP_MATRIX_STORE, STORES_MATRIX("MatrixStore", "iiili")},
+    {OP_MATRIX_EACH, ON_MATRIX("MatrixEach", "iil")},
+    {OP_MATRIX_LENGTH, ON_MATRIX("MatrixLength", "i")},
+    {OP_MATRIX_EXTRACT, ON_MATRIX("MatrixExtract", "ii")},
+    {OP_MATRIX_INSERT, ON_MATRIX("MatrixInsert", "iii")},
+    {OP_MMA, ON_MATRIX("Mma", "lll/i")},
+    {OP_LOAD_TILES, ON_MATRIX("LoadTiles", "il")},
+    {OP_LOAD_WORDS, ON_MATRIX("LoadWords", "i")},
+    {OP_STORE_WORDS, STORES_MATRIX("StoreWords", "ii")},
 };
 
 const OpInfo *op_info(SpvOp op) {

@@ -46,6 +46,7 @@ enum {
     TRAIT_SHUFFLE = 1 << 27,
     TRAIT_REDUCTION = 1 << 28, // or a scan
     TRAIT_QUAD = 1 << 29,
+    TRAIT_COOPERATIVE = 1 << 30, // it works on a cooperative matrix, or on fragments of one
 
     TRAIT_NUMERIC_TYPE = TRAIT_SCALAR_TYPE | TRAIT_VECTOR_TYPE | TRAIT_MATRIX_TYPE,
     TRAIT_INTEGER_COMPARISON = TRAIT_INTEGER_EQUALITY | TRAIT_INTEGER_ORDER,

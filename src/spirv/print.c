@@ -2,6 +2,7 @@
 
 #include "base/half.h"
 #include "base/real_text.h"
+#include "spirv/cooperative.h"
 #include "spirv/fold.h"
 #include "spirv/names.h"
 #include "spirv/opcodes.h"
@@ -54,6 +55,16 @@ static void print_value(Printer *printer, const Inst *value);
 
 static void print_type(Printer *printer, const Inst *type) {
     Text *text = printer->text;
+    if (is_cooperative(type)) {
+        text_add(text, "cooperative<");
+        print_type(printer, operand(type, 0));
+        for (uint32_t i = 2; i < type->count; i++) {
+            text_add(text, ", ");
+            print_value(printer, operand(type, i));
+        }
+        text_add(text, ">");
+        return;
+    }
     switch (type->op) {
     case SpvOpTypeVoid:
     case SpvOpTypeBool:

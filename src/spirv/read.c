@@ -1,6 +1,7 @@
 // SPIR-V words as a module.
 #include "spirv/builder.h"
 #include "spirv/capabilities.h"
+#include "spirv/cooperative.h"
 #include "spirv/normalize.h"
 #include "spirv/opcodes.h"
 #include "spirv/prints.h"
@@ -93,7 +94,7 @@ static void take_reference(Reader *reader, Inst *inst, Id *result) {
     bool may_follow =
         is_label || inst->op == SpvOpPhi || (inst->op == SpvOpFunctionCall && !inst->count);
     if (result && info->effect == EFFECT_TYPE) {
-        bool is_length = inst->op == SpvOpTypeArray && inst->count;
+        bool is_length = (inst->op == SpvOpTypeArray || is_cooperative(inst)) && inst->count;
         require(reader, inst_effect(def) == (is_length ? EFFECT_CONSTANT : EFFECT_TYPE));
         result->nesting = MAX(result->nesting, id->nesting + 1);
         require(reader, result->nesting <= MAX_NESTING);
@@ -103,6 +104,8 @@ static void take_reference(Reader *reader, Inst *inst, Id *result) {
         require(reader, def == reader->module->glsl_std);
     } else if (inst->op == SpvOpFunction) {
         require(reader, def->op == SpvOpTypeFunction);
+    } else if (inst->op == OP_COOPERATIVE_LENGTH) {
+        require(reader, is_cooperative(def));
     } else if (!may_follow) {
         require(reader, def->type);
     }
@@ -164,6 +167,8 @@ static Inst *shared_type(Reader *reader, Inst *type) {
     Inst *first = type->count ? operand(type, 0) : NULL;
     uint32_t word = type->count ? literal(type, type->count - 1) : 0;
     const Decoration *stride = find_decoration(type, NO_MEMBER, SpvDecorationArrayStride);
+    if (is_cooperative(type))
+        return type_cooperative_of(module, operand_list(module, type));
     switch (type->op) {
     case SpvOpTypeVoid:
         return type_void(module);
@@ -233,7 +238,8 @@ static Inst *shared_constant(Reader *reader, Inst *inst) {
         return constant_value(inst, &bits) ? constant_bits(module, type, bits) : NULL;
     case SpvOpConstantComposite:
     case SpvOpSpecConstantComposite:
-        require(reader, type->op == SpvOpTypeArray || inst->count == type_child_count(type));
+        require(reader, type->op == SpvOpTypeArray ||
+                            inst->count == (is_cooperative(type) ? 1 : type_child_count(type)));
         return constant_composite(module, type, operand_list(module, inst), inst->count);
     case SpvOpSpecConstantOp:
         return NULL;

@@ -16,7 +16,7 @@ const char *refused_extension(const char *name) {
     static const struct {
         const char *words, *what;
     } refused[] = {
-        {"_cooperative_matrix", "cooperative matrices"},
+        {"_cooperative_matrix", "another kind of cooperative matrices"},
         {"_cooperative_vector", "cooperative vectors"},
         {"_bfloat16", "bfloat16 numbers"},
         {"_float8", "8-bit floats (fp8)"},
@@ -32,7 +32,7 @@ const char *refused_extension(const char *name) {
         {"_compute_shader_derivatives", "derivatives in a compute shader"},
     };
     for (size_t i = 0; i < COUNT_OF(refused); i++)
-        if (strstr(name, refused[i].words))
+        if (strstr(name, refused[i].words) && !strstr(name, "_KHR_cooperative_matrix"))
             return refused[i].what;
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "spirv/module.h"
 
 #include "base/half.h"
+#include "spirv/cooperative.h"
 #include "spirv/opcodes.h"
 
 #include <string.h>
@@ -117,6 +118,17 @@ Inst *type_sampler(Module *module) {
 
 Inst *type_sampled_image(Module *module, Inst *image) {
     return intern(module, (Shape){SpvOpTypeSampledImage, .defs = &image, 1});
+}
+
+Inst *type_cooperative_of(Module *module, Inst *const operands[5]) {
+    return intern(module, (Shape){OP_TYPE_COOPERATIVE, .defs = operands, 5});
+}
+
+Inst *type_cooperative(Module *module, Cooperative matrix) {
+    Inst *operands[] = {matrix.component, constant_u32(module, SpvScopeSubgroup),
+                        constant_u32(module, matrix.rows), constant_u32(module, matrix.columns),
+                        constant_u32(module, matrix.use)};
+    return type_cooperative_of(module, operands);
 }
 
 Inst *type_child(const Inst *type, uint32_t index) {

@@ -130,7 +130,7 @@ TEST(what_cannot_be_read_is_named) {
     run_in_arena(compile_only, "OpCapability Kernel", SHOAL_ERROR_UNSUPPORTED, "OpenCL");
     static const char *const refused[][2] = {
         {"OpCapability AtomicFloat16AddEXT", "atomic operations on f16"},
-        {"OpExtension \"SPV_KHR_cooperative_matrix\"", "cooperative matrices"},
+        {"OpExtension \"SPV_NV_cooperative_matrix2\"", "cooperative matrices"},
         {"OpExtension \"SPV_EXT_ocp_microscaling_types\"", "fp4"},
         {"OpExtension \"SPV_AMD_shader_ballot\"", "vendor's extension (SPV_AMD_shader_ballot)"},
         {"OpCapability Shader %1 = OpPtrEqual %2 %3 %4", "variable pointers"},

@@ -50,6 +50,14 @@ void fault_describe(const FaultSites *sites, const FaultRecord *record, const ch
                  file, place, sites->entry, thread[0], thread[1], thread[2], site->array);
         return;
     }
+    if (site->kind == FAULT_MISALIGNED) {
+        snprintf(
+            message, size,
+            "%s%s: in kernel %s, a cooperative matrix in %s is not aligned as %s requires; make "
+            "its offset and its stride multiples of 16 bytes",
+            file, place, sites->entry, site->array, device);
+        return;
+    }
     describe_access(site, record, access, sizeof access);
     snprintf(message, size,
              "%s%s: kernel %s %s, in thread (%u, %u, %u); check the sizes and the launch, guard "

@@ -34,6 +34,7 @@ static const char UNARY[] = "SN>SN", BINARY[] = "SN SN>SN", TERNARY[] = "SN SN S
 static const char MIXED[] = "SN SN>SN|SV S>SV|S SV>SV", SUM[] = "SN SN>SN|SV S>SV|S SV>SV|SM SM>SM";
 static const char PRODUCT[] = "SN SN>SN|SV S>SV|S SV>SV|SM SC>SR|SR SM>SC|SM SK>SP|SM S>SM|S SM>SM";
 static const char COMPARISON[] = "SN SN>bN", SHIFT[] = "SN uN>SN", UPDATE[] = "A S>S";
+static const char WITH_NUMBER[] = "(matrix, number)";
 
 static double degrees(double x) {
     return x * (180 / PI);
@@ -197,6 +198,18 @@ const Builtin wgsl_builtins[] = {
     {"subgroupShuffleXor", "SN u>SN", NUMBER, OP_SUBGROUP, {GROUP(ShuffleXor)},
      SUBGROUP_SAME_ARGUMENT},
     {"subgroupXor", UNARY, INTEGER, OP_SUBGROUP, {GROUP(BitwiseXor)}, REDUCE},
+
+    {"subgroupMatrixLoad", "<TYPE>(&array, offset, by_columns, stride)", 0, OP_SUBGROUP_MATRIX,
+     {OP_COOPERATIVE_LOAD}, 4},
+    {"subgroupMatrixStore", "(&array, offset, matrix, by_columns, stride)", 0, OP_SUBGROUP_MATRIX,
+     {OP_COOPERATIVE_STORE}, 5},
+    {"subgroupMatrixMultiply", "<f32>(left, right)", 0, OP_SUBGROUP_MATRIX,
+     {OP_COOPERATIVE_MULADD}, 2},
+    {"subgroupMatrixMultiplyAccumulate", "(left, right, sums)", 0, OP_SUBGROUP_MATRIX,
+     {OP_COOPERATIVE_MULADD}, 3},
+    {"subgroupMatrixScalarAdd", WITH_NUMBER, 0, OP_SUBGROUP_MATRIX, {SpvOpFAdd, SpvOpIAdd}, 2},
+    {"subgroupMatrixScalarSubtract", WITH_NUMBER, 0, OP_SUBGROUP_MATRIX, {SpvOpFSub, SpvOpISub}, 2},
+    {"subgroupMatrixScalarMultiply", WITH_NUMBER, 0, OP_SUBGROUP_MATRIX, {SpvOpFMul, SpvOpIMul}, 2},
 
     {"textureDimensions", "tm", ANY_TEXTURE, OP_TEXTURE, {SpvOpImageQuerySizeLod}, ANY_DIM},
     {"textureGather", "ktspao", READABLE, OP_TEXTURE, {SpvOpImageGather}, FACES},

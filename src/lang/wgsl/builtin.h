@@ -69,6 +69,7 @@ typedef enum BuiltinOp {
     OP_BARRIER,
     OP_UNIFORM_LOAD,
     OP_SUBGROUP,
+    OP_SUBGROUP_MATRIX,
     OP_TEXTURE,
     OP_DEBUG_PRINT,
     OP_DEBUG_ASSERT,
@@ -103,7 +104,8 @@ enum { EXTENDED = 0x8000 };
 // memory. As a result, W is what that holds, and 0, 1 and 2 are those ResultStructs.
 //
 // A texture function has instead a TextureRole for each parameter, and `scalars` holds the
-// TEXTURE_ flags that its texture may have.
+// TEXTURE_ flags that its texture may have. A function on subgroup matrices has its parameters as a
+// message shows them, and their number as its `detail`.
 typedef struct Builtin {
     const char *name;
     const char *forms;

@@ -31,6 +31,10 @@ void wgsl_check_value_of(Compiler *c, Expr **expr, Type *type, const char *what)
 uint32_t wgsl_check_count(Compiler *c, Expr **expr, Phase phase, uint32_t least, const char *what);
 void wgsl_check_call(Compiler *c, Expr *call);
 void wgsl_check_texture_call(Compiler *c, Expr *call);
+Type *wgsl_check_subgroup_matrix(Compiler *c, Expr *name, MatrixUse use);
+void wgsl_check_matrix_call(Compiler *c, Expr *call);
+// One with arguments.
+void wgsl_check_matrix_constructor(Compiler *c, Expr *call);
 
 // Converts a checked value automatically, or fails.
 void wgsl_convert(Compiler *c, Expr *expr, Type *type, const char *what);

@@ -47,7 +47,8 @@ static void check_view(Compiler *c, Expr *call) {
     if (call->callee->count != 1)
         wgsl_fail(c, call->at, "this needs a type, as in %s<array<f32>>(...)", call->builtin->name);
     Type *type = wgsl_check_type(c, call->callee->operands[0]);
-    if (!is_plain(type) || type->holds & (HOLDS_BOOL | HOLDS_ATOMIC | HOLDS_OVERRIDE_ARRAY))
+    if (!is_plain(type) ||
+        type->holds & (HOLDS_BOOL | HOLDS_ATOMIC | HOLDS_OVERRIDE_ARRAY | HOLDS_SUBGROUP_MATRIX))
         wgsl_fail(c, call->at, "a buffer cannot be viewed as %s", wgsl_type_name(c, type));
     if (call->count == 3 && !(type->holds & HOLDS_RUNTIME_ARRAY))
         wgsl_fail(c, call->at, "%s has a fixed size; use bufferView", wgsl_type_name(c, type));
@@ -69,7 +70,7 @@ static void check_print(Compiler *c, Expr *call) {
     uint32_t scalars = 0;
     for (uint32_t i = 0; i < call->count; i++) {
         Expr *value = call->operands[i];
-        if (!is_constructible(value->type))
+        if (!is_constructible(value->type) || value->type->holds & HOLDS_SUBGROUP_MATRIX)
             wgsl_fail(c, value->at,
                       "'print' shows numbers, bools, and arrays and structs of them, not %s",
                       wgsl_type_name(c, value->type));
@@ -95,6 +96,8 @@ static void check_builtin_call(Compiler *c, Expr *call, const Builtin *builtin) 
     call->kind = EXPR_BUILTIN;
     if (builtin->op == OP_DEBUG_PRINT)
         check_print(c, call);
+    else if (builtin->op == OP_SUBGROUP_MATRIX)
+        wgsl_check_matrix_call(c, call);
     else
         wgsl_choose_overload(c, call);
     if (builtin->op == OP_VIEW)
@@ -168,6 +171,10 @@ static void check_constructor(Compiler *c, Expr *call, Type *type) {
         check_lanes(c, call, type);
         return;
     }
+    if (type->kind == TYPE_SUBGROUP_MATRIX) {
+        wgsl_check_matrix_constructor(c, call);
+        return;
+    }
     if (call->count != type->count)
         require_count(c, call, type->count, wgsl_type_name(c, type));
     for (uint32_t i = 0; i < call->count; i++)
@@ -209,7 +216,8 @@ void wgsl_check_call(Compiler *c, Expr *call) {
         wgsl_fail(c, call->at, "'%s', as declared on line %u, is not a function", decl->name->text,
                   decl->at.line);
     bool function = decl ? decl->kind == DECL_FUNCTION : meaning && meaning->builtin;
-    if (function && callee->count && (decl || meaning->builtin->op != OP_VIEW))
+    if (function && callee->count &&
+        (decl || (meaning->builtin->op != OP_VIEW && meaning->builtin->op != OP_SUBGROUP_MATRIX)))
         wgsl_fail(c, call->at, "'%s' takes no <...>", callee->name->text);
     for (uint32_t i = 0; i < call->count; i++)
         wgsl_check_value(c, &call->operands[i]);

@@ -78,6 +78,10 @@ static bool look_up(const char *text, Predeclared *meaning) {
     }
     if (read_shape(text, meaning))
         return true;
+    if (FIND_WORD(wgsl_matrix_names, text) >= 0) {
+        meaning->kind = TYPE_SUBGROUP_MATRIX;
+        return true;
+    }
     for (const Builtin *builtin = wgsl_builtins; builtin->name; builtin++)
         if (builtin->name[0] == text[0] && strcmp(builtin->name, text) == 0)
             return (meaning->builtin = builtin);
@@ -142,6 +146,8 @@ static const char *storage_problem(const Type *type, Space space, Access access)
     if (type->kind >= TYPE_POINTER)
         return is_handle(type) ? "a texture or sampler is declared at module scope by a plain 'var'"
                                : "a pointer can be kept only in a 'let'";
+    if (type->holds & HOLDS_SUBGROUP_MATRIX && space > SPACE_PRIVATE)
+        return "a subgroup matrix is kept in a function's variable; use subgroupMatrixStore";
     if (type->holds & HOLDS_BOOL && space >= SPACE_UNIFORM)
         return "a bool has no layout that the host could share; use u32";
     if (type->holds & HOLDS_RUNTIME_ARRAY && space != SPACE_STORAGE)
@@ -258,6 +264,8 @@ static Type *check_predeclared(Compiler *c, Expr *name, const Predeclared *meani
         return check_array(c, name);
     case TYPE_ATOMIC:
         return wgsl_atomic(c, check_scalar_argument(c, name, ATOMICS, "an integer or f32"));
+    case TYPE_SUBGROUP_MATRIX:
+        return wgsl_check_subgroup_matrix(c, name, FIND_WORD(wgsl_matrix_names, name->name->text));
     case TYPE_BUFFER:
         return check_buffer(c, name);
     case TYPE_POINTER:

@@ -1,6 +1,7 @@
 // The module: its overrides, variables and entry points.
 #include "lang/wgsl/emit.h"
 
+#include "spirv/memory_model.h"
 #include "spirv/reflect.h"
 
 #include <math.h>
@@ -234,5 +235,7 @@ Module *wgsl_emit(Compiler *c, const WgslPipeline *pipeline) {
     if (pipeline && !e->module->entries.count)
         arena_fail(c->arena, SHOAL_ERROR_ARGUMENT, "%s has no @compute function named '%s'",
                    c->source->name, pipeline->entry);
+    if (has_cooperative_type(e->module))
+        use_vulkan_memory_model(e->module);
     return e->module;
 }

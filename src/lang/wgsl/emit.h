@@ -91,6 +91,9 @@ Inst *wgsl_emit_conversion(Emitter *e, Inst *value, ScalarKind from, ScalarKind 
 Inst *wgsl_emit_builtin(Emitter *e, const Expr *expr);
 Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call);
 Inst *wgsl_emit_texture(Emitter *e, const Expr *expr);
+Inst *wgsl_emit_matrix_type(Emitter *e, const Type *type);
+Inst *wgsl_emit_matrix_constructor(Emitter *e, const Expr *call);
+Inst *wgsl_emit_matrix_call(Emitter *e, const Expr *call);
 
 Inst *wgsl_emit_call(Emitter *e, const Expr *call);
 // Its parameters are already bound.

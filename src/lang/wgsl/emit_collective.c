@@ -108,6 +108,8 @@ Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call) {
         return emit_uniform_load(e, call);
     case OP_SUBGROUP:
         return emit_subgroup(e, call);
+    case OP_SUBGROUP_MATRIX:
+        return wgsl_emit_matrix_call(e, call);
     case OP_DEBUG_PRINT:
         return emit_debugging(e, call, OP_PRINT);
     case OP_DEBUG_ASSERT:

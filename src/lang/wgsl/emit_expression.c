@@ -174,7 +174,8 @@ Inst *wgsl_emit_value(Emitter *e, const Expr *expr) {
     case EXPR_OR:
         return emit_logical(e, expr);
     case EXPR_CONSTRUCT:
-        return emit_construct(e, expr);
+        return expr->type->kind == TYPE_SUBGROUP_MATRIX ? wgsl_emit_matrix_constructor(e, expr)
+                                                        : emit_construct(e, expr);
     case EXPR_CALL:
         return wgsl_emit_call(e, expr);
     case EXPR_TEXTURE:

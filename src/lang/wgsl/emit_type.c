@@ -82,6 +82,8 @@ static Inst *emit_new_type(Emitter *e, Type *type, Layout layout) {
         return emit_buffer(e, type, layout);
     case TYPE_STRUCT:
         return emit_struct(e, type->name, type->members, type->count, layout);
+    case TYPE_SUBGROUP_MATRIX:
+        return wgsl_emit_matrix_type(e, type);
     case TYPE_ATOMIC:
         return element;
     case TYPE_TEXTURE:

@@ -128,13 +128,19 @@ static void parse_extensions(Parser *p, const char *const *known, size_t count) 
             wgsl_fail(p->c, at, "Shoal lacks the extension '%s'; it has %s", name, list.data);
         }
         p->c->f16_enabled |= strcmp(name, "f16") == 0;
+        p->c->matrices_enabled |= strstr(name, "subgroup_matrix") != NULL;
         p->c->subgroups_enabled |= strcmp(name, "subgroups") == 0;
     } while (wgsl_list_continues(p, TOKEN_SEMICOLON));
 }
 
 void wgsl_parse_directives(Parser *p) {
-    static const char *const enables[] = {"f16", "subgroups", "clip_distances",
-                                          "dual_source_blending", "primitive_index"};
+    static const char *const enables[] = {"f16",
+                                          "subgroups",
+                                          "subgroup_matrix",
+                                          "chromium_experimental_subgroup_matrix",
+                                          "clip_distances",
+                                          "dual_source_blending",
+                                          "primitive_index"};
     static const char *const features[] = {"readonly_and_readwrite_storage_textures",
                                            "packed_4x8_integer_dot_product",
                                            "unrestricted_pointer_parameters",

@@ -7,6 +7,8 @@ const char *const wgsl_scalar_names[SCALAR_COUNT] = {NULL,    "integer", "i32", 
 const char *const wgsl_space_names[] = {"function", "private",   "workgroup", "uniform",
                                         "storage",  "immediate", "handle"};
 const char *const wgsl_access_names[] = {NULL, "read", "write", "read_write"};
+const char *const wgsl_matrix_names[] = {"subgroup_matrix_left", "subgroup_matrix_right",
+                                         "subgroup_matrix_result"};
 
 // The type that these four words stand for. A new one is all zeros but for its kind.
 static Type *intern(Compiler *c, TypeKind kind, const void *first, const void *second,
@@ -88,6 +90,17 @@ Type *wgsl_atomic(Compiler *c, ScalarKind scalar) {
     type->element = wgsl_scalar(c, scalar);
     type->size = type->align = type->element->size;
     type->holds = HOLDS_ATOMIC;
+    return type;
+}
+
+Type *wgsl_subgroup_matrix(Compiler *c, ScalarKind scalar, SubgroupMatrix matrix) {
+    Type *element = wgsl_scalar(c, scalar);
+    Type *type = intern(c, TYPE_SUBGROUP_MATRIX, element, wgsl_matrix_names[matrix.use],
+                        matrix.rows << 16 | matrix.columns << 1 | matrix.of_bytes);
+    type->element = element;
+    type->matrix = matrix;
+    type->size = type->align = element->size;
+    type->holds = HOLDS_SUBGROUP_MATRIX;
     return type;
 }
 
@@ -239,6 +252,11 @@ const char *wgsl_type_name(Compiler *c, const Type *type) {
         return arena_format(c->arena, "array<%s%s>", element, size_name(c, type, ", %s"));
     case TYPE_BUFFER:
         return arena_format(c->arena, "buffer%s", size_name(c, type, "<%s>"));
+    case TYPE_SUBGROUP_MATRIX:
+        if (type->matrix.of_bytes)
+            element = *element == 'u' ? "u8" : "i8";
+        return arena_format(c->arena, "%s<%s, %u, %u>", wgsl_matrix_names[type->matrix.use],
+                            element, type->matrix.columns, type->matrix.rows);
     case TYPE_ATOMIC:
         return arena_format(c->arena, "atomic<%s>", element);
     case TYPE_POINTER:

@@ -1,7 +1,7 @@
 // WGSL's types. All but structs are interned, so equal types are the same pointer.
 #pragma once
 
-#include "spirv/module.h"
+#include "spirv/cooperative.h"
 
 typedef struct Compiler Compiler;
 typedef struct Expr Expr;
@@ -33,6 +33,7 @@ typedef enum TypeKind {
     TYPE_MATRIX,
     TYPE_ARRAY,
     TYPE_STRUCT,
+    TYPE_SUBGROUP_MATRIX,
     TYPE_ATOMIC,
     TYPE_BUFFER,
     TYPE_POINTER,
@@ -60,6 +61,7 @@ enum {
     HOLDS_RUNTIME_ARRAY = 4,
     HOLDS_OVERRIDE_ARRAY = 8,
     HOLDS_LOOSE_LAYOUT = 16, // one that std140 cannot express
+    HOLDS_SUBGROUP_MATRIX = 32,
 };
 
 enum {
@@ -97,6 +99,12 @@ typedef enum ResultStruct { RESULT_FREXP, RESULT_MODF, RESULT_EXCHANGE } ResultS
 // A type has a SPIR-V form for values, one with offsets for buffers, and one for a whole buffer.
 typedef enum Layout { LAYOUT_NONE, LAYOUT_EXPLICIT, LAYOUT_BLOCK, LAYOUT_COUNT } Layout;
 
+typedef struct SubgroupMatrix {
+    MatrixUse use;
+    uint32_t columns, rows;
+    bool of_bytes; // it holds i8 or u8, and its Type.element is i32 or u32
+} SubgroupMatrix;
+
 struct Type {
     TypeKind kind;
     ScalarKind scalar;     // what its leaves or texels are; none for a user's struct or a pointer
@@ -114,6 +122,7 @@ struct Type {
     ResultStruct result; // of a struct that has a `scalar`
     const TextureShape *shape;
     const TexelFormat *format;
+    SubgroupMatrix matrix;
     Inst *emitted[LAYOUT_COUNT];
 };
 
@@ -190,6 +199,7 @@ static inline bool has_levels(const Type *texture) {
 extern const char *const wgsl_scalar_names[SCALAR_COUNT];
 extern const char *const wgsl_space_names[SPACE_HANDLE + 1];
 extern const char *const wgsl_access_names[ACCESS_READ_WRITE + 1];
+extern const char *const wgsl_matrix_names[MATRIX_RESULT + 1];
 
 Type *wgsl_matrix(Compiler *c, ScalarKind scalar, uint32_t columns, uint32_t rows);
 // One row gives the scalar.
@@ -200,6 +210,7 @@ Type *wgsl_array(Compiler *c, Position at, Type *element, uint64_t count, Expr *
 // Its alignment is that of the smallest scalar that the program may use.
 Type *wgsl_buffer(Compiler *c, uint32_t size, Expr *length);
 Type *wgsl_atomic(Compiler *c, ScalarKind scalar);
+Type *wgsl_subgroup_matrix(Compiler *c, ScalarKind scalar, SubgroupMatrix matrix);
 Type *wgsl_pointer(Compiler *c, Space space, Type *element, Access access);
 Type *wgsl_sampler(Compiler *c, TypeKind kind);
 Type *wgsl_texture(Compiler *c, const TextureShape *shape, ScalarKind scalar,

@@ -24,6 +24,8 @@ static bool is_handle(const Inst *inst) {
 
 // What an instruction does through the handle that is its operand `index`.
 static uint8_t direct_access(const Inst *inst, uint32_t index) {
+    if (op_has(inst->op, TRAIT_COOPERATIVE))
+        return inst->type ? ACCESS_READ : ACCESS_WRITTEN;
     switch (inst->op) {
     case SpvOpStore: // a pointer that is itself stored can no longer be followed
         return index == 0 ? ACCESS_WRITTEN : ACCESS_READ | ACCESS_WRITTEN;

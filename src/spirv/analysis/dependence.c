@@ -42,7 +42,7 @@ static uint8_t source_flags(const Inst *inst) {
             return DEPENDS_GROUP;
     }
     if (is_access_to(inst, SpvStorageClassInput) || is_access_to(inst, SpvStorageClassFunction) ||
-        op_is_atomic(inst->op) || op_is_subgroup(inst->op))
+        op_has(inst->op, TRAIT_ATOMIC | TRAIT_SUBGROUP | TRAIT_COOPERATIVE))
         return DEPENDS_ALL;
     if (is_access_to(inst, SpvStorageClassWorkgroup))
         return DEPENDS_MEMORY | DEPENDS_GROUP;

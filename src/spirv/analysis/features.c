@@ -1,5 +1,6 @@
 #include "spirv/analysis/features.h"
 
+#include "spirv/cooperative.h"
 #include "spirv/opcodes.h"
 
 static const struct {
@@ -32,6 +33,8 @@ static const struct {
     {SpvCapabilityGroupNonUniformShuffleRelative, SHOAL_FEATURE_SUBGROUP_SHUFFLE},
     {SpvCapabilityGroupNonUniformClustered, SHOAL_FEATURE_SUBGROUP_CLUSTERS},
     {SpvCapabilityGroupNonUniformQuad, SHOAL_FEATURE_SUBGROUP_QUADS},
+    // Where they are emulated, shuffles pass their elements between threads.
+    {CAPABILITY_COOPERATIVE_MATRIX, SHOAL_FEATURE_SUBGROUPS | SHOAL_FEATURE_SUBGROUP_SHUFFLE},
 };
 
 // Transform feedback has no storage buffers, and writes no textures.
@@ -75,7 +78,8 @@ bool threads_cooperate(const Module *module, const Accesses *accesses) {
             return true;
     for (uint32_t i = 0; i < accesses->functions.count; i++)
         EACH_IN_FUNCTION (inst, accesses->functions.items[i])
-            if (inst->op == SpvOpControlBarrier || op_is_subgroup(inst->op))
+            if (inst->op == SpvOpControlBarrier ||
+                op_has(inst->op, TRAIT_SUBGROUP | TRAIT_COOPERATIVE))
                 return true;
     return false;
 }

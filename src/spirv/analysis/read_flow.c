@@ -62,8 +62,10 @@ void mark_equal_code(Module *module, Inst *branch) {
     decorate_text(module, branch, SpvDecorationUserSemantic, "equal code");
 }
 
+// A matrix that overhangs its array is all zeros, so that is more than a tile's edge.
 bool is_tile_store(const Inst *inst) {
-    return is_access_to(inst, SpvStorageClassWorkgroup) && access_writes(inst) && !inst->uses;
+    return is_access_to(inst, SpvStorageClassWorkgroup) && access_writes(inst) && !inst->uses &&
+           !op_has(inst->op, TRAIT_COOPERATIVE);
 }
 
 bool is_componentwise(const Inst *inst) {

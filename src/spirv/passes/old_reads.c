@@ -5,6 +5,7 @@
 //     older[i] += now[i];                               older: yes
 //
 // A load reads nothing old if a store to the same element, or to one that holds it, dominates it.
+#include "spirv/cooperative.h"
 #include "spirv/passes/lowering.h"
 
 // Each load is compared with each store, so a buffer with more is simply taken to be read.
@@ -41,7 +42,7 @@ static bool reads_old_content(Lowering *lowering, Cfg *cfg, Inst *variable) {
         count++;
     EACH_USE (use, variable) {
         const Inst *load = access_of(use);
-        bool fresh = is_store(load);
+        bool fresh = is_store(load) || load->op == OP_MATRIX_STORE;
         EACH_USE (other, variable) {
             const Inst *store = access_of(other);
             if (fresh || count > MOST_ACCESSES)

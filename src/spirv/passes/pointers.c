@@ -9,6 +9,7 @@
 //   %p = AccessChain %row %j      =>      %p = AccessChain %c 0 %i %j
 //   Store %p 1.0                          Store %p 1.0
 #include "spirv/analysis/values.h"
+#include "spirv/opcodes.h"
 #include "spirv/passes/general.h"
 
 static _Noreturn void refuse_pointer(Module *module) {
@@ -94,7 +95,7 @@ static void check_pointers(Module *module, const Inst *inst) {
 }
 
 static void check_write(Module *module, const Inst *inst) {
-    if (!is_access(inst) || inst->op == SpvOpLoad)
+    if (!is_access(inst) || inst_effect(inst) != EFFECT_WRITES)
         return;
     SpvStorageClass storage = pointer_storage(operand(inst, 0));
     if (storage == SpvStorageClassUniformConstant || storage == SpvStorageClassInput ||

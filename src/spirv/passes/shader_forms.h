@@ -25,5 +25,8 @@ void expand_extended_products(Module *module, Inst *function);
 // llvmpipe.c. For a driver that runs threads in lanes, and loses what one found in a loop.
 void keep_values_of_loops(Module *module, Inst *function);
 
+// driver_matrices.c. For Vulkan, after all the others.
+void restore_matrices(Module *module, Inst *function);
+
 // log_image.c. `binding` is that of the fault log as a storage buffer.
 void make_log_an_image(Module *module, uint32_t binding, uint32_t image_binding);

@@ -1,4 +1,5 @@
 // Whether an instruction's operands and result have types that suit it.
+#include "spirv/cooperative.h"
 #include "spirv/verify/checks.h"
 
 static Inst *type_at(const Inst *inst, uint32_t index) {
@@ -29,7 +30,7 @@ static Inst *selected_type(const Inst *inst, Inst *type, uint32_t first) {
         bool is_array = type->op == SpvOpTypeArray || type->op == SpvOpTypeRuntimeArray;
         bool must_fit = type->op == SpvOpTypeStruct || (!index && type_child_count(type));
         if ((index && !is_made_of(index->type, SpvOpTypeInt)) ||
-            (!is_array && !type_child_count(type)) ||
+            (!is_array && !is_cooperative(type) && !type_child_count(type)) ||
             (must_fit && (!known || number >= type_child_count(type))))
             return NULL;
         type = type_child(type, must_fit ? (uint32_t)number : 0);
@@ -105,6 +106,9 @@ static uint32_t total_bits(Inst *type) {
 
 static bool types_fit(const Inst *inst) {
     Inst *type = inst->type;
+    // prepare_matrices checks the arithmetic on cooperative matrices.
+    if (computes_on_matrices(inst))
+        return true;
     switch (inst->op) {
     case SpvOpVariable:
         return pointee(inst) && pointer_storage(inst) == SpvStorageClassFunction &&
@@ -160,8 +164,8 @@ static bool is_untyped_operand(const Inst *inst, uint32_t index) {
         return index % 2;
     if (inst->op == SpvOpBranchConditional || inst->op == SpvOpSwitch)
         return index;
-    return inst->op == SpvOpBranch || inst_effect(inst) == EFFECT_STRUCTURE ||
-           (inst->op == SpvOpExtInst && !index);
+    return inst->op == SpvOpBranch || inst->op == OP_COOPERATIVE_LENGTH ||
+           inst_effect(inst) == EFFECT_STRUCTURE || (inst->op == SpvOpExtInst && !index);
 }
 
 Flaw check_types(const Inst *inst) {
