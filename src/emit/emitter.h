@@ -294,6 +294,11 @@ const MemoryPlace *c_table(Emitter *out, const char *name, Inst *constant);
 // memory.c
 Value c_load(Emitter *out, MemoryPlace place);
 void c_store(Emitter *out, MemoryPlace place, Value value);
+// One access to `width` adjacent scalars.
+void c_load_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts);
+void c_store_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts);
+// Whatever its indices are.
+bool c_is_aligned(const MemoryPlace *place, uint32_t bytes);
 // A pointer to a scalar with no varying index.
 const char *c_pointer(Emitter *out, MemoryPlace place, const char *type, bool is_volatile);
 // Opens a block that runs for each active lane in turn. c_lane gives that lane's own.
@@ -301,6 +306,10 @@ const char *c_pointer(Emitter *out, MemoryPlace place, const char *type, bool is
 void c_open_lanes(Emitter *out, bool brief);
 Scalar *c_lane(Emitter *out, Scalar *scalar);
 MemoryPlace c_lane_place(Emitter *out, MemoryPlace place);
+
+// wide_access.c. Whether a load or store is made, by now, as part of a wider one. A load then has
+// its value.
+bool c_access_widely(Emitter *out, const Inst *access);
 
 // arithmetic.c
 Scalar *c_multiply(Emitter *out, Scalar *a, Scalar *b);

@@ -270,6 +270,13 @@ static void store_scalar(Emitter *out, const MemoryPlace *place, Scalar *value) 
     }
 }
 
+bool c_is_aligned(const MemoryPlace *place, uint32_t bytes) {
+    uint64_t offsets = place->root->alignment | place->offset;
+    for (const Term *term = place->terms; term; term = term->next)
+        offsets |= term->stride;
+    return offsets % bytes == 0;
+}
+
 // How many of these scalars can move together: on a GPU in one aligned access, and in lanes as the
 // whole of each lane's element.
 static uint32_t vector_width(Emitter *out, const MemoryPlace *leaves, uint32_t count) {
@@ -288,10 +295,7 @@ static uint32_t vector_width(Emitter *out, const MemoryPlace *leaves, uint32_t c
         return c_host_run(out, "load", leaves, width) ? width : 1;
     if (out->options->cpu_lanes)
         return find_spread(out, leaves, &spread) && spread.stride == width ? width : 1;
-    uint64_t offsets = leaves->root->alignment | leaves->offset;
-    for (const Term *term = leaves->terms; term; term = term->next)
-        offsets |= term->stride;
-    while (width > 1 && offsets % (width * size))
+    while (width > 1 && !c_is_aligned(leaves, width * size))
         width /= 2;
     return width;
 }
@@ -307,7 +311,7 @@ static const char *run_call(Emitter *out, const char *verb, const MemoryPlace *l
     return spread_call(out, arena_format(out->code->arena, "%s_run", verb), leaves, &spread);
 }
 
-static void load_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts) {
+void c_load_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts) {
     Code *code = out->code;
     const char *call = run_call(out, "load", leaves, width);
     bool varying = call;
@@ -326,7 +330,7 @@ static void load_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width,
             from_stored(out, &leaves[i], varying, arena_format(code->arena, format, name, i));
 }
 
-static void store_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts) {
+void c_store_vector(Emitter *out, const MemoryPlace *leaves, uint32_t width, Scalar **parts) {
     Code *code = out->code;
     const char *call = run_call(out, "store", leaves, width);
     bool varying = call;
@@ -377,7 +381,7 @@ Value c_load(Emitter *out, MemoryPlace place) {
     for (uint32_t i = 0, width = 0; i < value.count; i += width) {
         width = vector_width(out, leaves + i, value.count - i);
         if (width > 1)
-            load_vector(out, leaves + i, width, value.parts + i);
+            c_load_vector(out, leaves + i, width, value.parts + i);
         else
             value.parts[i] = load_scalar(out, leaves + i);
     }
@@ -394,7 +398,7 @@ void c_store(Emitter *out, MemoryPlace place, Value value) {
     for (uint32_t i = 0, width = 0; i < count; i += width) {
         width = vector_width(out, leaves + i, count - i);
         if (width > 1)
-            store_vector(out, leaves + i, width, value.parts + i);
+            c_store_vector(out, leaves + i, width, value.parts + i);
         else
             store_scalar(out, leaves + i, value.parts[i]);
     }

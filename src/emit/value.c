@@ -170,6 +170,8 @@ static Value compute(Emitter *out, const Inst *inst) {
         return c_atomic(out, inst);
     if (op_is_subgroup(inst->op))
         return c_subgroup(out, inst);
+    if ((inst->op == SpvOpLoad || inst->op == SpvOpStore) && c_access_widely(out, inst))
+        return out->values[inst->id];
     switch (inst->op) {
     case SpvOpLoad:
         return load(out, inst);

@@ -34,6 +34,16 @@ static bool is_for_llvmpipe(const Lowering *lowering) {
     return lowering->target->cuts_loops;
 }
 
+static bool may_batch(const Lowering *lowering) {
+    return may_reshape(lowering) && is_for_gpu(lowering);
+}
+
+// The loops that it adds would count toward llvmpipe's limit.
+static bool may_combine_atomics(const Lowering *lowering) {
+    return may_reshape(lowering) && !is_for_llvmpipe(lowering) &&
+           !lowering->target->copies_accumulators;
+}
+
 // The comment on each row says why it stands there.
 const LoweringPass lowering_passes[] = {
     // First, so that no later pass works on another entry point's code.
@@ -102,16 +112,20 @@ const LoweringPass lowering_passes[] = {
     {"check_bounds", check_bounds, .optional = true},
     // It takes the probes that check_bounds has left, so it stays when that is skipped.
     {"test_texel_coordinates", test_texel_coordinates},
-    // An index is checked as the user wrote it, and shifted afterwards.
-    {"shift_indices", shift_indices},
     // Checks repeat their comparisons, and coarsening would copy each repeat.
     {"simplify", .run_on_function = simplify, .optional = true,
      .parts = "fold_constants drop_identities merge_offsets split_vectors split_loads split_clamps "
               "simplify_selects read_tables number_values settle_conditions fold_branches "
               "flatten_selections shorten_breaks join_blocks"},
+    // On loops that have lost their checks, while it can still tell how threads differ.
+    {"batch_rounds", batch_rounds, .when = may_batch, .optional = true},
     // The last pass that may meet a thread id, since it replaces them.
     {"widen", widen, .promises = PROMISE_NO_THREAD_IDS},
-    // Likewise for each print.
+    // It works on the device's workgroups, and on indices that have passed their checks.
+    {"combine_atomics", combine_atomics, .when = may_combine_atomics, .optional = true},
+    // An index is checked as the user wrote it, and shifted once no pass reasons about it.
+    {"shift_indices", shift_indices},
+    // Widening copies and guards one instruction for each print, and this makes many of it.
     {"write_print_records", write_print_records},
     // Its last loop must follow all others, and not be copied by widening.
     {"work_round_llvmpipe", work_round_llvmpipe, .when = is_for_llvmpipe, .optional = true},

@@ -46,6 +46,7 @@ typedef struct Target {
     bool cuts_loops;    // the driver silently ends a kernel's loops after a fixed count
     Arithmetic arithmetic;
     uint32_t max_thread_memory; // for a thread's own variables; 0 for the general limit
+    bool copies_accumulators;   // each core accumulates into a copy of its own, with no atomics
 } Target;
 
 // How one parameter is given. These are compared and hashed as bytes.
@@ -116,6 +117,8 @@ typedef struct Lowered {
     uint32_t local_size[3];    // as the kernel sees it
     uint32_t physical_size[3]; // as the device runs it
     uint32_t packing[3];       // the user's workgroups in each physical one
+    // Not 0: any number of physical workgroups covers the span, and more than this gain nothing.
+    uint32_t most_groups;
     uint64_t workgroup_memory;
     uint64_t thread_memory; // bytes of each thread's own arrays
     bool whole_workgroups;
@@ -144,6 +147,14 @@ typedef struct Lowered {
 // Whether a slot holds one of Shoal's logs, and none of the user's data.
 static inline bool is_log_slot(const Lowered *lowered, uint32_t slot) {
     return slot == lowered->fault_slot || slot == lowered->print_slot;
+}
+
+// Lessens a dispatch's counts of physical workgroups to Lowered.most_groups in all.
+static inline void limit_groups(const Lowered *lowered, uint32_t groups[3]) {
+    for (uint32_t axis = 0, room = lowered->most_groups; room && axis < 3; axis++) {
+        groups[axis] = MIN(groups[axis], room);
+        room /= MAX(groups[axis], 1);
+    }
 }
 
 // Rewrites `module`. `params` follows the entry point's signature. The result is in `arena`.

@@ -3,7 +3,7 @@ if(NOT SHOAL_GLSL OR NOT SHOAL_SPIRV)
   return()
 endif()
 
-add_library(spirv_support STATIC fuzz.c interpreter.c programs.c samples.c support.c)
+add_library(spirv_support STATIC fuzz.c interpreter.c programs.c samples.c streams.c support.c)
 target_link_libraries(spirv_support PUBLIC shoal_internal harness)
 foreach(name intervals module verify lower passes devices imports)
   shoal_test(spirv_${name} spirv_support test_${name}.c)

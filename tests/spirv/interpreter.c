@@ -158,6 +158,27 @@ static void watch(const Interpreter *interpreter, Pointer pointer) {
     }
 }
 
+static uint32_t after_atomic(const Interpreter *interpreter, const Inst *atomic, uint32_t old) {
+    uint32_t given = *argument(interpreter, atomic, atomic->count - 1);
+    switch (atomic->op) {
+    case SpvOpAtomicIAdd:
+        return old + given;
+    case SpvOpAtomicUMin:
+        return MIN(old, given);
+    case SpvOpAtomicUMax:
+        return MAX(old, given);
+    case SpvOpAtomicAnd:
+        return old & given;
+    case SpvOpAtomicOr:
+        return old | given;
+    case SpvOpAtomicXor:
+        return old ^ given;
+    default:
+        require(interpreter, atomic->op == SpvOpAtomicCompareExchange, "an unknown atomic");
+        return old == given ? *argument(interpreter, atomic, 4) : old;
+    }
+}
+
 static void access_memory(Interpreter *interpreter, const Inst *inst) {
     Pointer pointer = pointer_in(argument(interpreter, inst, 0));
     const Inst *type = type_child(operand(inst, 0)->type, 0);
@@ -174,14 +195,8 @@ static void access_memory(Interpreter *interpreter, const Inst *inst) {
         copy_value(value(interpreter, inst), pointer.at, type);
     if (inst->op == SpvOpStore)
         copy_value(pointer.at, argument(interpreter, inst, 1), type);
-    else if (inst->op == SpvOpAtomicIAdd)
-        *pointer.at += *argument(interpreter, inst, 3);
-    else if (inst->op == SpvOpAtomicOr)
-        *pointer.at |= *argument(interpreter, inst, 3);
-    else if (inst->op != SpvOpAtomicCompareExchange)
-        require(interpreter, !access_writes(inst), "an unknown atomic");
-    else if (*pointer.at == *argument(interpreter, inst, 5))
-        *pointer.at = *argument(interpreter, inst, 4);
+    else if (access_writes(inst))
+        *pointer.at = after_atomic(interpreter, inst, *pointer.at);
 }
 
 static uint32_t path_offset(const Inst *inst, const Inst *type, uint32_t first) {

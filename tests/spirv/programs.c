@@ -18,14 +18,14 @@ typedef struct Generator {
     bool in_helper;
 } Generator;
 
-static uint32_t below(Generator *generator, uint32_t limit) {
-    generator->state = generator->state * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(generator->state >> 33) % limit;
+uint32_t random_below(uint64_t *state, uint32_t limit) {
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*state >> 33) % limit;
 }
 
-#define ONE_OF(generator, ...) \
-    ((const char *[]){ \
-        __VA_ARGS__})[below(generator, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))]
+static uint32_t below(Generator *generator, uint32_t limit) {
+    return random_below(&generator->state, limit);
+}
 
 // Replaces each $ and a letter in a pattern, and each # by the innermost loop's number.
 static void expand(Generator *generator, const char *pattern, int depth);

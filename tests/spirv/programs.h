@@ -15,8 +15,23 @@ typedef struct Sample {
     uint32_t dimensions;
     uint32_t threads[3];
     uint32_t push[PUSH_WORDS];
-    uint32_t lengths[BINDING_COUNT];
+    uint32_t lengths[BINDING_COUNT]; // in words
+    uint32_t bins; // not 0: the sums are a struct, whose last array has this many elements
 } Sample;
 
+static inline uint32_t sample_elements(const Sample *sample, uint32_t binding) {
+    return binding == BINDING_SUMS && sample->bins ? sample->bins : sample->lengths[binding];
+}
+
 // With `large`, it has over 2^20 threads.
-Sample random_sample(Arena *arena, uint64_t seed, bool large);
+typedef Sample MakeSample(Arena *arena, uint64_t seed, bool large);
+
+// These are in programs.c and streams.c.
+MakeSample random_sample, random_stream_sample;
+
+uint32_t random_below(uint64_t *state, uint32_t limit);
+
+// One of the strings, by the `state` of a generator.
+#define ONE_OF(generator, ...) \
+    ((const char *[]){__VA_ARGS__})[random_below( \
+        &(generator)->state, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))]

@@ -12,7 +12,7 @@ Memory new_memory(Arena *arena, uint32_t count) {
 void fill_arrays(Arena *arena, const Sample *sample, Memory arrays[BINDING_COUNT]) {
     for (uint32_t binding = 0; binding < BINDING_COUNT; binding++) {
         arrays[binding] = new_memory(arena, sample->lengths[binding]);
-        for (uint32_t i = 0; binding < BINDING_OUT && i < arrays[binding].count; i++)
+        for (uint32_t i = 0; binding != BINDING_OUT && i < arrays[binding].count; i++)
             arrays[binding].words[i] = (i + 77 * binding + 1) * 2654435761U >> 3;
     }
 }
@@ -39,6 +39,7 @@ void compare_arrays(Arena *arena, const Memory *arrays, const Memory *reference,
 }
 
 typedef struct Attempt {
+    MakeSample *make;
     void (*work)(Arena *arena, Sample *sample);
     Sample sample;
 } Attempt;
@@ -49,18 +50,20 @@ static void attempt_work(Arena *arena, void *state) {
 }
 
 static void attempt_seed(Arena *arena, void *state) {
-    Sample *sample = &((Attempt *)state)->sample;
-    *sample = random_sample(arena, sample->seed, sample->large);
+    Attempt *attempt = state;
+    Sample *sample = &attempt->sample;
+    *sample = attempt->make(arena, sample->seed, sample->large);
     shoal_status status = arena_try(arena, attempt_work, state);
     if (status)
         fprintf(stderr, "// seed %llu\n%s", (unsigned long long)sample->seed, sample->source);
     arena_check(arena, status);
 }
 
-void try_samples(void (*work)(Arena *arena, Sample *sample), uint64_t count, bool large) {
+void try_samples(MakeSample *make, void (*work)(Arena *arena, Sample *sample), uint64_t count,
+                 bool large) {
     char *range = getenv("SHOAL_TEST_SEEDS");
     uint64_t first = range ? strtoull(range, &range, 10) : 0;
     count = range && *range ? strtoull(range + 1, NULL, 10) : count;
     for (uint64_t seed = first; seed < first + count; seed++)
-        run_in_arena(attempt_seed, &(Attempt){work, {seed, large}}, SHOAL_OK, "");
+        run_in_arena(attempt_seed, &(Attempt){make, work, {seed, large}}, SHOAL_OK, "");
 }

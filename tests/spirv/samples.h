@@ -13,4 +13,5 @@ void compare_arrays(Arena *arena, const Memory *arrays, const Memory *reference,
 
 // Fails the test, and shows the kernel, if `work` fails on one. SHOAL_TEST_SEEDS=FIRST,COUNT
 // gives a longer run.
-void try_samples(void (*work)(Arena *arena, Sample *sample), uint64_t count, bool large);
+void try_samples(MakeSample *make, void (*work)(Arena *arena, Sample *sample), uint64_t count,
+                 bool large);

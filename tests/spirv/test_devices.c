@@ -7,7 +7,7 @@
 static void launch(Arena *arena, const Sample *sample, bool unoptimized, Memory *arrays) {
     shoal_launch_options options = {.unoptimized = unoptimized};
     for (uint32_t axis = 0; axis < sample->dimensions; axis++)
-        options.threads[axis] = sample->threads[axis];
+        options.threads[axis] = sample->push[4 + axis];
     fill_arrays(arena, sample, arrays);
     // Buffers, since host arrays would be streamed in small launches.
     shoal_buffer *buffers[BINDING_COUNT];
@@ -38,11 +38,13 @@ static void try_sample(Arena *arena, Sample *sample) {
 }
 
 TEST(small_launches_match_the_interpreter) {
-    try_samples(try_sample, 3, false);
+    try_samples(random_sample, try_sample, 3, false);
+    try_samples(random_stream_sample, try_sample, 2, false);
 }
 
 TEST(large_launches_match_unoptimized) {
-    try_samples(try_sample, 1, true);
+    try_samples(random_sample, try_sample, 1, true);
+    try_samples(random_stream_sample, try_sample, 1, true);
 }
 
 // Each result is 1 inside and 0 outside. The neighbours of each array hold 1 too.

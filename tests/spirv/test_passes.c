@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_SEEDS = 60, GARBAGE = 0x7badf00d };
+enum { DEFAULT_SEEDS = 60, STREAM_SEEDS = 40, GARBAGE = 0x7badf00d };
 
 typedef struct Trial {
     Sample *sample;
@@ -18,7 +18,7 @@ typedef struct Trial {
 // How often the passes had something to do, so that the test cannot pass idly.
 static struct {
     uint32_t packed, coarsened, hoisted, unzeroed, owned, overwritten, unrolled, harmless, assumed,
-        unmet;
+        unmet, batched, widened, in_registers, in_tables, cached;
 } seen;
 
 static void check_claim(void *state, uint32_t binding, uint32_t word, uint32_t thread) {
@@ -52,7 +52,7 @@ static Memory bind(Machine *machine, const Trial *trial, const Lowered *lowered,
         machine->bindings[lowered->fault_slot] = new_memory(arena, sizeof(FaultLog) / 4);
     set_field(block, lowered->fault_tag, FAULT_RECORDS);
     for (uint32_t i = 0; i < BINDING_COUNT; i++) {
-        set_field(block, lowered->params[i].length, arrays[i].count);
+        set_field(block, lowered->params[i].length, sample_elements(trial->sample, i));
         if (lowered->params[i].slot != NOWHERE)
             machine->bindings[lowered->params[i].slot] = arrays[i];
     }
@@ -81,6 +81,7 @@ static void dispatch(Machine *machine, const Trial *trial, const Lowered *lowere
             set_field(block, lowered->span[axis], end - start);
             machine->group_count[axis] = divide_up(end - start, tile);
         }
+        limit_groups(lowered, machine->group_count);
         interpret(machine);
     }
 }
@@ -92,6 +93,11 @@ static void count_work(const Lowered *lowered) {
     seen.assumed += lowered->premises != NULL;
     seen.unzeroed += strstr(lowered->notes, "not zeroed") != NULL;
     seen.unrolled += strstr(lowered->notes, "unrolled") != NULL;
+    seen.batched += strstr(lowered->notes, "rounds together") != NULL;
+    seen.widened += strstr(lowered->notes, "16 bytes at a time") != NULL;
+    seen.in_registers += strstr(lowered->notes, "combined in each thread") != NULL;
+    seen.in_tables += strstr(lowered->notes, "memory, for all") != NULL;
+    seen.cached += strstr(lowered->notes, "memory, for up to") != NULL;
     seen.owned += lowered->params[BINDING_OUT].own_elements > 0;
     seen.overwritten += lowered->params[BINDING_OUT].overwritten;
 }
@@ -125,7 +131,7 @@ static void compare(Arena *arena, const Trial *trial, Module *module, bool lenie
 static uint64_t input_of(const Trial *trial, const Term *term) {
     const Sample *sample = trial->sample;
     if (term->kind == TERM_LENGTH)
-        return sample->lengths[term->a];
+        return sample_elements(sample, term->a);
     if (term->kind == TERM_VALUE)
         return ((const uint32_t *)sample->push)[term->b / 4];
     uint32_t threads = sample->threads[term->a];
@@ -179,9 +185,36 @@ static void try_sample(Arena *arena, Sample *sample) {
 }
 
 TEST(lowering_changes_no_result) {
-    try_samples(try_sample, DEFAULT_SEEDS, false);
+    try_samples(random_sample, try_sample, DEFAULT_SEEDS, false);
     assert_true(seen.packed && seen.coarsened && seen.hoisted && seen.unzeroed && seen.unrolled &&
                 seen.owned && seen.overwritten && seen.assumed && seen.unmet);
+}
+
+// Small tables and few workgroups, so that these small launches overflow both.
+static void try_with_choices(Arena *arena, Sample *sample) {
+    Trial trial = {sample, {compile_text(arena, sample->source)}};
+    Bytes words = module_write(trial.reference.module);
+    run_as_written(&trial.reference, sample);
+    static const uint8_t batches[] = {0, 0, 2, 4, 7, 8, 32};
+    uint64_t seed = sample->seed;
+    Variant variant = {.optimize = true,
+                       .large = seed % 2,
+                       .aliased = seed % 11 == 10,
+                       .assumed = seed % 3 ? UINT8_MAX : 0,
+                       .choices = {.batch = batches[seed % COUNT_OF(batches)],
+                                   .table_kib = seed % 5 < 3,
+                                   .resident_bits = seed % 4 < 3 ? 8 + seed % 4 : 0}};
+    Target target = seed % 6 == 5 ? cpu_target : gpu_target;
+    target.cuts_loops = false;
+    compare(arena, &trial, lower_words(arena, &trial, words, &target, variant), false);
+}
+
+TEST(combining_atomics_and_batching_loads_change_no_result) {
+    memset(&seen, 0, sizeof seen);
+    try_samples(random_stream_sample, try_with_choices, STREAM_SEEDS, false);
+    print_message("batched %u, widened %u; atomics in registers %u, in tables %u, cached %u\n",
+                  seen.batched, seen.widened, seen.in_registers, seen.in_tables, seen.cached);
+    assert_true(seen.batched && seen.widened && seen.in_registers && seen.in_tables && seen.cached);
 }
 
 typedef struct FlatTile {
@@ -238,4 +271,5 @@ TEST(flat_tiles_keep_their_results_when_folded) {
         run_in_arena(try_flat_tile, &tiles[i], SHOAL_OK, "");
 }
 
-SUITE(CASE(lowering_changes_no_result), CASE(flat_tiles_keep_their_results_when_folded))
+SUITE(CASE(lowering_changes_no_result), CASE(combining_atomics_and_batching_loads_change_no_result),
+      CASE(flat_tiles_keep_their_results_when_folded))

@@ -36,6 +36,7 @@ void device_init(shoal_device *device, shoal_context *context, const Driver *dri
         .cuts_loops = adapter->cuts_loops,
         .max_thread_memory = max_thread_memory(info),
         .arithmetic = adapter->arithmetic,
+        .copies_accumulators = info->backend == SHOAL_BACKEND_HOST,
     };
     memcpy(device->target.max_workgroup_size, info->max_workgroup_size,
            sizeof info->max_workgroup_size);

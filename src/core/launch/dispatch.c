@@ -255,6 +255,8 @@ void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {
                 dispatch_box(staged, at, span);
                 if (paced)
                     slice_next(&slicing, job_last_step(staged->job));
+                limit_groups(call->pipeline->lowered,
+                             job_last_step(staged->job)->command.dispatch.groups);
                 job_last_step(staged->job)->faults.unfinished = true;
             }
     job_last_step(staged->job)->faults.unfinished = staged->unfinished;

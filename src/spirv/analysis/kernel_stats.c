@@ -15,14 +15,14 @@ typedef struct StatsCollector {
 } StatsCollector;
 
 // A guess at how far an index moves from one thread to the next along an axis.
-static uint32_t stride_of(const StatsCollector *collector, Inst *value, uint32_t axis, int depth) {
+static uint32_t stride_of(const Dependence *dependence, Inst *value, uint32_t axis, int depth) {
     value = without_casts(value);
-    if (!(collector->dependence.values[value->id] & depends_on_axis(axis)))
+    if (!(dependence->values[value->id] & depends_on_axis(axis)))
         return 0;
     if (id_of(value).kind)
         return id_of(value).kind != ID_GROUP;
     if (value->op == SpvOpPhi)
-        return depth < MAX_DEPTH ? stride_of(collector, operand(value, 0), axis, depth + 2) : 0;
+        return depth < MAX_DEPTH ? stride_of(dependence, operand(value, 0), axis, depth + 2) : 0;
     if (depth >= MAX_DEPTH || inst_effect(value) != EFFECT_NONE)
         return FAR;
     uint64_t stride = 0;
@@ -32,9 +32,20 @@ static uint32_t stride_of(const StatsCollector *collector, Inst *value, uint32_t
         if (part && part->op == SpvOpConstant && factor == FAR)
             factor = value->op == SpvOpIMul ? literal(part, 0) : 1U << MIN(literal(part, 0), 31);
         else if (part)
-            stride |= stride_of(collector, part, axis, depth + 1);
+            stride |= stride_of(dependence, part, axis, depth + 1);
     }
     return MIN(stride * factor, FAR);
+}
+
+Spacing spacing_along(const Dependence *dependence, const Inst *access, uint32_t axis) {
+    uint32_t strides = 0;
+    for (uint32_t i = 0; i < access_depth(access); i++) {
+        uint32_t stride = stride_of(dependence, access_index(access, i), axis, 0);
+        bool outer =
+            i + 1 < access_depth(access) && access_container(access, i + 1)->op == SpvOpTypeArray;
+        strides |= stride && outer ? FAR : stride;
+    }
+    return !strides ? SPACING_SAME : strides <= NEAR ? SPACING_NEAR : SPACING_FAR;
 }
 
 static void count_access(StatsCollector *collector, const Inst *access, const Block *block) {
@@ -53,19 +64,14 @@ static void count_access(StatsCollector *collector, const Inst *access, const Bl
     uint64_t size =
         packed_size(collector->module, &collector->sizes, type_child(operand(access, 0)->type, 0));
     stats->widest = MAX(stats->widest, MIN(size, UINT32_MAX));
-    uint32_t strides[3] = {0};
+    Spacing spacings[3];
     bool runs_along_one = false;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        for (uint32_t i = 0; i < access_depth(access); i++) {
-            uint32_t stride = stride_of(collector, access_index(access, i), axis, 0);
-            bool outer = i + 1 < access_depth(access) &&
-                         access_container(access, i + 1)->op == SpvOpTypeArray;
-            strides[axis] |= stride && outer ? FAR : stride;
-        }
-        runs_along_one |= strides[axis] && strides[axis] <= NEAR;
+        spacings[axis] = spacing_along(&collector->dependence, access, axis);
+        runs_along_one |= spacings[axis] == SPACING_NEAR;
     }
     for (uint32_t axis = 0; axis < 3; axis++) {
-        if (strides[axis] <= NEAR)
+        if (spacings[axis] != SPACING_FAR)
             continue;
         // A cache helps scattered reads more than scattered writes.
         stats->scatter[axis] += (block->loop ? LOOP_WEIGHT : 1) << access_writes(access);

@@ -23,5 +23,10 @@ typedef struct KernelStats {
 } KernelStats;
 
 KernelStats find_kernel_stats(Module *module, Inst *function);
+
+// A guess at how far apart the elements are that neighbouring threads access.
+typedef enum Spacing { SPACING_SAME, SPACING_NEAR, SPACING_FAR } Spacing;
+
+Spacing spacing_along(const Dependence *dependence, const Inst *access, uint32_t axis);
 // Whether a buffer is declared to show other threads' writes as they happen.
 bool is_coherent(const Inst *variable);

@@ -42,6 +42,17 @@ Inst *without_casts(Inst *value) {
     return value;
 }
 
+Offset split_offset(Inst *value) {
+    value = without_casts(value);
+    bool adds = value->op == SpvOpIAdd;
+    uint64_t constant = 0;
+    for (uint32_t side = !adds; (adds || value->op == SpvOpISub) && side < 2; side++)
+        if (constant_value(operand(value, side), &constant))
+            return (Offset){without_casts(operand(value, !side)),
+                            (int32_t)(adds ? constant : 0 - constant)};
+    return (Offset){value, 0};
+}
+
 bool is_access(const Inst *inst) {
     return inst->op == SpvOpLoad || inst->op == SpvOpStore || op_is_atomic(inst->op);
 }

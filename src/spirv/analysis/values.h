@@ -24,6 +24,14 @@ uint32_t column_count(const Inst *value);
 Inst *without_casts(Inst *value);
 bool is_int32(const Inst *type);
 
+// A 32-bit integer as base + constant. The base is without_casts.
+typedef struct Offset {
+    Inst *base;
+    int32_t constant;
+} Offset;
+
+Offset split_offset(Inst *value);
+
 // Whether it is a load, store or atomic, whose first operand is then its pointer.
 bool is_access(const Inst *inst);
 bool access_writes(const Inst *access);

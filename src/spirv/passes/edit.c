@@ -81,6 +81,13 @@ Inst *build_not(Builder *builder, Inst *condition) {
     return BUILD(builder, SpvOpLogicalNot, condition->type, condition);
 }
 
+Inst *build_workgroup_barrier(Builder *builder) {
+    Inst *scope = constant_u32(builder->module, SpvScopeWorkgroup);
+    return BUILD(builder, SpvOpControlBarrier, NULL, scope, scope,
+                 constant_u32(builder->module, SpvMemorySemanticsAcquireReleaseMask |
+                                                   SpvMemorySemanticsWorkgroupMemoryMask));
+}
+
 Counter build_count(Builder *builder, Inst *first, Inst *limit) {
     Module *module = builder->module;
     Counter counter = {NULL, build_split(builder), block_new(module)};

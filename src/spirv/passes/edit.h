@@ -22,6 +22,9 @@ Inst *build_cast(Builder *builder, Inst *type, Inst *value);
 // What an operation on integers or bools comes to when an operand decides that; else NULL.
 Inst *identity_of(SpvOp op, Inst *a, Inst *b);
 
+// Waits for the workgroup's threads, and for their accesses to its memory.
+Inst *build_workgroup_barrier(Builder *builder);
+
 typedef struct Counter {
     Inst *value; // a phi
     Inst *merge, *continuing;

@@ -183,8 +183,14 @@ void unroll_loops(Lowering *lowering);
 void choose_tiling(Lowering *lowering);
 // widen.c. Replaces the thread ids, and stops the threads past the end of the launch.
 void widen(Lowering *lowering);
+// The threads that this dispatch covers along an axis.
+Inst *span_field(Lowering *lowering, uint32_t axis);
 // coarsen.c. Runs the function `copies` times in step, with `which` 0, 1 and so on.
 void coarsen_threads(Lowering *lowering, Inst *which, uint32_t copies);
+
+// batch_rounds.c and combine_atomics.c
+void batch_rounds(Lowering *lowering);
+void combine_atomics(Lowering *lowering);
 
 // expand.c, fuse.c, link_math.c and saturate.c
 void expand_arithmetic(Lowering *lowering);

@@ -29,6 +29,10 @@ static Inst *multiply_add(Builder *builder, Inst *value, uint32_t factor, Inst *
     return build_binary(builder, SpvOpIAdd, build_with(builder, SpvOpIMul, value, factor), more);
 }
 
+Inst *span_field(Lowering *lowering, uint32_t axis) {
+    return axis_field(lowering, lowering->lowered->span, "span", axis);
+}
+
 static uint32_t copies_along(const Tiling *tiling, uint32_t axis) {
     return axis == tiling->copy_axis ? tiling->copies : 1;
 }
@@ -129,8 +133,7 @@ static Position pack_cooperating(Widener *widener, uint32_t axis, Position posit
     Builder *builder = &widener->builder;
     Lowered *lowered = lowering->lowered;
     uint32_t size = lowered->local_size[axis];
-    Inst *groups =
-        build_with(builder, SpvOpUDiv, axis_field(lowering, lowered->span, "span", axis), size);
+    Inst *groups = build_with(builder, SpvOpUDiv, span_field(lowering, axis), size);
     Inst *real = build_binary(builder, SpvOpULessThan, position.group, groups);
     position.group = build_glsl(builder, GLSLstd450UMin, groups->type,
                                 INSTS(position.group, build_with(builder, SpvOpISub, groups, 1)));
@@ -189,9 +192,9 @@ void widen(Lowering *lowering) {
         if (lowered->whole_workgroups && lowered->packing[axis] > 1)
             position = pack_cooperating(&widener, axis, position, find_buffer_writes(lowering));
         else if (!lowered->whole_workgroups && may_overrun)
-            inside = build_binary(builder, SpvOpLogicalAnd, inside,
-                                  build_binary(builder, SpvOpULessThan, position.thread,
-                                               axis_field(lowering, lowered->span, "span", axis)));
+            inside = build_binary(
+                builder, SpvOpLogicalAnd, inside,
+                build_binary(builder, SpvOpULessThan, position.thread, span_field(lowering, axis)));
         replace_ids(&widener, axis, position);
     }
     if (inside->op != SpvOpConstantTrue) {

@@ -1,0 +1,90 @@
+// Lets a few of the device's workgroups do the work of all, one after another. What a workgroup
+// sets up at its start and hands on at its end is then paid for once, not for each.
+//
+// The kernel's body is put in a loop along each axis of the launch. It is right for any number of
+// workgroups, and Lowered.most_groups tells the host how many are worth starting.
+//
+//   body(WorkgroupId.x)    =>    for (g = WorkgroupId.x; g < ceil(span_x / 1024); g +=
+//   NumWorkgroups.x)
+//                                    body(g);
+#include "spirv/passes/resident.h"
+
+static bool is_load_of_group_id(const Inst *inst) {
+    if (!is_access_to(inst, SpvStorageClassInput))
+        return false;
+    const Decoration *builtin =
+        find_decoration(access_variable(inst), NO_MEMBER, SpvDecorationBuiltIn);
+    return builtin && builtin->value == SpvBuiltInWorkgroupId;
+}
+
+static Inst *build_divide_up(Builder *builder, Inst *value, Inst *divisor) {
+    Inst *raised =
+        build_with(builder, SpvOpISub, build_binary(builder, SpvOpIAdd, value, divisor), 1);
+    return build_binary(builder, SpvOpUDiv, raised, divisor);
+}
+
+// A GPU's workgroups take turns, which shares uneven work out best. A CPU's each take one stretch,
+// which its prefetcher can follow.
+static Counter open_loop(Lowering *lowering, Builder *builder, uint32_t axis, Inst **step) {
+    const Lowered *lowered = lowering->lowered;
+    Module *module = lowering->module;
+    Inst *unit = constant_u32(module, lowered->local_size[axis] * lowered->packing[axis]);
+    Inst *end = build_divide_up(builder, span_field(lowering, axis), unit);
+    Inst *first = physical_id(builder, SpvBuiltInWorkgroupId, axis);
+    *step = physical_id(builder, SpvBuiltInNumWorkgroups, axis);
+    if (lowering->target->cpu_lanes) {
+        Inst *share = build_divide_up(builder, end, *step);
+        first = build_binary(builder, SpvOpIMul, first, share);
+        end = build_glsl(builder, GLSLstd450UMin, end->type,
+                         INSTS(end, build_binary(builder, SpvOpIAdd, first, share)));
+        *step = constant_u32(module, 1);
+    }
+    Counter counter = build_count(builder, first, end);
+    forbid_unrolling(counter.value->parent);
+    return counter;
+}
+
+Residence make_resident(Lowering *lowering, uint32_t most_groups) {
+    Module *module = lowering->module;
+    Inst *function = lowering->function;
+    uint32_t dimensions = lowering->variant->dimensions;
+    lowering->lowered->most_groups = most_groups;
+    merge_returns(module, function);
+    InstList group_ids = {0};
+    EACH_IN_FUNCTION (inst, function)
+        if (is_load_of_group_id(inst))
+            PUSH(module->arena, group_ids, inst);
+
+    Builder builder = builder_at_top(module, function);
+    Inst *body = build_split(&builder);
+    Inst *body_end = function->last;
+    Inst *loops = block_new(module);
+    build_branch(&builder, loops);
+    Builder start = builder_at_end(module, builder.block);
+    build_block(&builder, loops);
+    builder.before = build(&builder, SpvOpReturn, NULL, NULL, 0);
+    // The caller's code may use these.
+    for (uint32_t i = 0; i < lowering->fields.count; i++)
+        if (lowering->fields.items[i].value->parent)
+            move_to_top(lowering, lowering->fields.items[i].value);
+
+    Counter counters[3];
+    Inst *zero = constant_u32(module, 0), *group[3] = {zero, zero, zero}, *steps[3];
+    for (uint32_t axis = dimensions; axis--;) {
+        counters[axis] = open_loop(lowering, &builder, axis, &steps[axis]);
+        group[axis] = counters[axis].value;
+    }
+    for (uint32_t i = 0; i < group_ids.count; i++)
+        inst_replace(group_ids.items[i],
+                     build(&builder, SpvOpCompositeConstruct, group_ids.items[i]->type, group, 3));
+    build_branch(&builder, body);
+    Inst *again = block_new(module);
+    set_branch(module, body_end, again);
+    build_block(&builder, again);
+    // The next workgroup may not overwrite workgroup memory that this one still reads.
+    if (lowering->lowered->whole_workgroups)
+        build_workgroup_barrier(&builder);
+    for (uint32_t axis = 0; axis < dimensions; axis++)
+        build_end_count_by(&builder, counters[axis], steps[axis]);
+    return (Residence){start, builder};
+}
