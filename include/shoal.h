@@ -722,6 +722,9 @@ typedef struct shoal_buffer_options {
 SHOAL_API shoal_status shoal_buffer_create(const void *data, uint64_t size,
                                            const shoal_buffer_options *options,
                                            shoal_buffer **buffer);
+/* The same, but it holds whatever was in its memory, which saves the time to zero it. */
+SHOAL_API shoal_status shoal_buffer_allocate(uint64_t size, const shoal_buffer_options *options,
+                                             shoal_buffer **buffer);
 SHOAL_API void shoal_buffer_destroy(shoal_buffer *buffer);
 SHOAL_API uint64_t shoal_buffer_size(const shoal_buffer *buffer);
 SHOAL_API shoal_device *shoal_buffer_device(const shoal_buffer *buffer);
@@ -856,6 +859,61 @@ SHOAL_API shoal_status shoal_sequence_buffer(shoal_sequence *sequence, const cha
 /* A pass's time on the device in the last timed run, over all its rounds. */
 SHOAL_API shoal_status shoal_sequence_seconds(shoal_sequence *sequence, const char *pass,
                                               double *seconds);
+
+/* ---- Built-in operations --------------------------------------------------------------------- */
+
+/* Their arrays are arguments with no name, in the order that each comment gives. Each is a host
+ * array, a buffer, a range or, in a sequence, a pipe; one that is described counts as its items in
+ * C order. An output may overlap an input. They block as a launch does. An option that an operation
+ * has no use for is refused. docs/operations.md has the rules. */
+typedef struct shoal_operation_options {
+    size_t size;
+    shoal_context *context;
+    shoal_device *device; /* as for a launch */
+    shoal_ticket *ticket;
+    shoal_sequence *sequence; /* add the operation to it as one pass, instead of running it */
+    const char *name;         /* of that pass */
+    shoal_type type;          /* of the inputs that have none, and of random numbers */
+    uint64_t count;           /* work on only the first elements; all of them */
+    /* For reduce, scan and histogram: WGSL, such as "x[i] * y[i]", that takes the place of the
+     * input. The named arguments are its arrays and numbers. */
+    const char *expression;
+    /* For reduce: each result is of `axis_length` elements that lie `axis_stride` elements apart.
+     * By default the stride is 1, and the length is all that the array has. */
+    uint64_t axis_length, axis_stride;
+    bool exclusive;  /* for scan: leave each element out of its own result */
+    bool descending; /* for sort and argsort */
+    bool normal;     /* for random: the standard normal distribution, not the uniform one */
+} shoal_operation_options;
+
+/* These two take the input and the result, whose type is the one that they work in. `combine` is
+ * "+", "*", "min" or "max"; for reduce also "argmin" or "argmax"; or else associative WGSL in a and
+ * b, with a value named "identity". */
+SHOAL_API shoal_status shoal_reduce(const char *combine, const shoal_operation_options *options,
+                                    SHOAL_ARG_LIST);
+SHOAL_API shoal_status shoal_scan(const char *combine, const shoal_operation_options *options,
+                                  SHOAL_ARG_LIST);
+/* Takes the keys and the sorted keys; then, if there are any, the values and the sorted values.
+ * It is stable, and puts NaN last. */
+SHOAL_API shoal_status shoal_sort(const shoal_operation_options *options, SHOAL_ARG_LIST);
+/* Takes the keys, and the indices that would sort them. */
+SHOAL_API shoal_status shoal_argsort(const shoal_operation_options *options, SHOAL_ARG_LIST);
+/* Takes the input, which `condition` calls x; an output of the same length, which starts with the
+ * elements that were kept, in order, and is undefined after them; and one integer for their count.
+ * Named arguments are the condition's other arrays and numbers. */
+SHOAL_API shoal_status shoal_select(const char *condition, const shoal_operation_options *options,
+                                    SHOAL_ARG_LIST);
+/* Takes the input, and an integer for each of the equal bins from `low` to `high`. A bin holds its
+ * lower edge, and the last holds `high` too. */
+SHOAL_API shoal_status shoal_histogram(double low, double high,
+                                       const shoal_operation_options *options, SHOAL_ARG_LIST);
+/* Takes an output. Floats are from 0 to below 1, and integers have random bits. */
+SHOAL_API shoal_status shoal_random(uint64_t seed, const shoal_operation_options *options,
+                                    SHOAL_ARG_LIST);
+/* Gives the type and the number of the elements that reduce, scan or histogram would work on, so
+ * that a caller can make room for the result. It takes their arguments, without the result. */
+SHOAL_API shoal_status shoal_operation_input(const shoal_operation_options *options, SHOAL_ARG_LIST,
+                                             shoal_type *type, uint64_t *count);
 
 /* ---- Filling in the size of option structs that have grown since 0.1 ------------------------- */
 

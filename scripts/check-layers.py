@@ -20,6 +20,7 @@ LAYERS = (
     "core/kernel",
     "core/launch",
     "core/sequence",
+    "core/operations",
     "core/api",
 )
 INCLUDE = re.compile(r'^#include "(\w+/[^"]+)"', re.MULTILINE)

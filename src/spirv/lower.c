@@ -10,6 +10,14 @@ static bool is_optimized(const Lowering *lowering) {
     return lowering->variant->optimize;
 }
 
+static bool needs_checks(const Lowering *lowering) {
+    return !lowering->variant->trusted;
+}
+
+static bool may_hoist_checks(const Lowering *lowering) {
+    return needs_checks(lowering) && is_optimized(lowering);
+}
+
 static bool may_assume(const Lowering *lowering) {
     return lowering->variant->assumed;
 }
@@ -91,7 +99,7 @@ const LoweringPass lowering_passes[] = {
     // Likewise, and while a store and a load of one element still have the same indices.
     {"find_old_reads", find_old_reads},
     // Likewise, and before loops are copied or unrolled.
-    {"model_indices", model_indices},
+    {"model_indices", model_indices, .when = needs_checks},
     // It reads the ids along all three axes, which the model would take for the user's own doing.
     {"make_print_records", make_print_records},
     // Before check_bounds, so that a store counts only where it is known to be inside.
@@ -101,7 +109,7 @@ const LoweringPass lowering_passes[] = {
     // Variant.assumed or on a choice, since all such variants must have the same premises.
     {"assume_indices", assume_indices, .when = may_assume, .optional = true},
     // It marks more of the accesses that check_bounds may leave alone.
-    {"hoist_bounds_checks", hoist_bounds_checks, .when = is_optimized, .optional = true},
+    {"hoist_bounds_checks", hoist_bounds_checks, .when = may_hoist_checks, .optional = true},
     // Indices that become constants need no check.
     {"unroll_loops", unroll_loops, .when = is_optimized, .optional = true,
      .parts = "hint_short_loops unroll_barrier_loops"},
@@ -109,7 +117,7 @@ const LoweringPass lowering_passes[] = {
     {"choose_tiling", choose_tiling,
      .parts = "pack_workgroups swap_axes coarsen_threads fold_rows fold_flat_rows"},
     // While ids are the user's own, whose ranges are known.
-    {"check_bounds", check_bounds, .optional = true},
+    {"check_bounds", check_bounds, .when = needs_checks, .optional = true},
     // It takes the probes that check_bounds has left, so it stays when that is skipped.
     {"test_texel_coordinates", test_texel_coordinates},
     // Checks repeat their comparisons, and coarsening would copy each repeat.

@@ -78,6 +78,9 @@ typedef struct Variant {
     uint8_t races;  // the device watches each access
     uint8_t group_bits; // not 0: workgroups are packed to at most 2^(group_bits - 1) threads
     uint8_t assumed;    // bit n: the launch meets the premises of that bit (see passes/assume.c)
+    // It is the library's own, and neither leaves an array nor reads workgroup memory that it has
+    // not written. So nothing is checked or zeroed.
+    uint8_t trusted;
     Choices choices;
 } Variant;
 

@@ -23,6 +23,15 @@ shoal_status shoal_buffer_create(const void *data, uint64_t size, const shoal_bu
     return context_report(options.context, status);
 }
 
+shoal_status shoal_buffer_allocate(uint64_t size, const shoal_buffer_options *given,
+                                   shoal_buffer **buffer) {
+    shoal_buffer_options options;
+    shoal_status status = begin_creation(&options, given, buffer);
+    if (!status)
+        status = buffer_allocate(size, options, buffer);
+    return context_report(options.context, status);
+}
+
 shoal_status shoal_buffer_wrap(uint64_t handle, uint64_t size, const shoal_buffer_options *given,
                                shoal_buffer **buffer) {
     shoal_buffer_options options;

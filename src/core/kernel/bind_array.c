@@ -212,7 +212,8 @@ static void take_buffer(Arena *arena, const ParamBinding *binding, shoal_buffer 
 void check_buffer_content(Arena *arena, const ParamBinding *binding, const shoal_arg *arg,
                           uint64_t size) {
     const shoal_buffer *buffer = arg->data;
-    check_array_type(arena, binding, buffer->type, arg->flags & SHOAL_ARG_EXACT_TYPE);
+    if (!binding->kernel->built_in)
+        check_array_type(arena, binding, buffer->type, arg->flags & SHOAL_ARG_EXACT_TYPE);
     if (!is_described(arg))
         return;
     ArrayMatch match = match_arg(arena, binding->kernel, named_by(binding), arg, name_of(binding));

@@ -38,6 +38,8 @@ struct shoal_kernel {
     const char *build_options, *symbol;
     bool strict, fast, checked, lenient;
     bool vertex;
+    bool built_in;          // part of an operation, which has checked the types of its arrays
+    bool trusted;           // as in Variant
     const char *fault_text; // of one of Shoal's own kernels: what any fault in it means
     bool simple_native;     // its text has no loop and no atomic, so it may work on host memory
     Signature *signature;

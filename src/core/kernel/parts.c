@@ -17,18 +17,23 @@ static void compile_whole(Arena *scratch, void *state) {
     kernel_compile(scratch, attempt->kernel, &attempt->options, &attempt->kernel->composed->text);
 }
 
-static void make_from_parts(Arena *scratch, shoal_kernel *kernel,
-                            const shoal_kernel_options *options, const void *input) {
-    const shoal_kernel_parts *parts = input;
-    Composed *composed = compose_kernel(&kernel->arena, parts, options->name);
+void kernel_compile_composed(Arena *scratch, shoal_kernel *kernel,
+                             const shoal_kernel_options *options, Composed *composed) {
     composed->name = kernel->source.name;
     kernel->composed = composed;
-    Attempt attempt = {kernel, *options};
-    attempt.options.language = parts->language;
-    shoal_status status = arena_try(scratch, compile_whole, &attempt);
+    shoal_status status = arena_try(scratch, compile_whole, &(Attempt){kernel, *options});
     if (status)
         arena_fail(scratch, status, "%s", relocate_message(scratch, composed, shoal_error()));
     kernel_relocate(scratch, kernel);
+}
+
+static void make_from_parts(Arena *scratch, shoal_kernel *kernel,
+                            const shoal_kernel_options *options, const void *input) {
+    const shoal_kernel_parts *parts = input;
+    shoal_kernel_options in_language = *options;
+    in_language.language = parts->language;
+    kernel_compile_composed(scratch, kernel, &in_language,
+                            compose_kernel(&kernel->arena, parts, options->name));
 }
 
 shoal_status kernel_from_parts(shoal_kernel_parts parts, const shoal_kernel_options *options,

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "core/kernel/bind.h"
+#include "lang/builder/compose.h"
 
+// As kernel_compile, but messages and lines point into the user's parts of the text.
+void kernel_compile_composed(Arena *scratch, shoal_kernel *kernel,
+                             const shoal_kernel_options *options, Composed *composed);
 shoal_status kernel_from_parts(shoal_kernel_parts parts, const shoal_kernel_options *options,
                                shoal_kernel **kernel);
 // The arguments declare the kernel's parameters.

@@ -163,6 +163,7 @@ static void choose_checking(const Call *call, Variant *variant) {
         variant->checked = checked[i];
         variant->lenient = lenient[i];
     }
+    variant->trusted = kernel->trusted && !variant->checked;
 }
 
 // An indirect launch may be given any number of threads.

@@ -59,12 +59,16 @@ static void copy_range(Job *job, void *state) {
     job_settle(job, access->ticket);
 }
 
+static Block *borrow_block(Job *job, const shoal_buffer *buffer) {
+    bool on_host = buffer->usage == SHOAL_USAGE_HOST && job->device->adapter.binds_host;
+    return job_borrow(job, on_host ? MEMORY_HOST : MEMORY_DEVICE, buffer->size);
+}
+
 // Gives the buffer a block on the job's device, holding `array` or zeros.
 static void place(Job *job, void *state) {
     const Access *access = state;
     shoal_buffer *buffer = access->buffer;
-    bool on_host = buffer->usage == SHOAL_USAGE_HOST && job->device->adapter.binds_host;
-    Span span = {job_borrow(job, on_host ? MEMORY_HOST : MEMORY_DEVICE, buffer->size)};
+    Span span = {borrow_block(job, buffer)};
     uint64_t given = access->array.data ? buffer->size / 4 * 4 : 0;
     job_fill(job, span_after(span, given), round_up(buffer->size, 4) - given, 0);
     upload(job, span, access->array.data ? access->array : (HostArray){0}, NULL);
@@ -112,6 +116,26 @@ shoal_status buffer_create(HostArray content, shoal_buffer_options options, shoa
     TRY(default_device(options.context, &options.device));
     Access access = {.array = content};
     TRY(new_buffer(content.size, &options, place, &access));
+    *buffer = access.buffer;
+    return SHOAL_OK;
+}
+
+static void reserve(Job *job, void *state) {
+    shoal_buffer *buffer = ((const Access *)state)->buffer;
+    Block *block = borrow_block(job, buffer);
+    // A kernel reads the last word whole.
+    if (buffer->size % 4) {
+        job_fill(job, (Span){block, buffer->size / 4 * 4}, 4, 0);
+        job_settle(job, NULL);
+    }
+    buffer->block = job_keep(job, block);
+    buffer->device = job->device;
+}
+
+shoal_status buffer_allocate(uint64_t size, shoal_buffer_options options, shoal_buffer **buffer) {
+    TRY(default_device(options.context, &options.device));
+    Access access = {0};
+    TRY(new_buffer(size, &options, reserve, &access));
     *buffer = access.buffer;
     return SHOAL_OK;
 }

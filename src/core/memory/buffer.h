@@ -26,6 +26,8 @@ struct shoal_buffer {
 
 // `options` names a context, and may leave the device out. Content with no data is zeros.
 shoal_status buffer_create(HostArray content, shoal_buffer_options options, shoal_buffer **buffer);
+// The same, with undefined content.
+shoal_status buffer_allocate(uint64_t size, shoal_buffer_options options, shoal_buffer **buffer);
 // `options` names a device.
 shoal_status buffer_wrap(uint64_t handle, uint64_t size, shoal_buffer_options options,
                          shoal_buffer **buffer);

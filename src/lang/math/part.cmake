@@ -1,15 +1,2 @@
 shoal_add_folders(lang/math)
-
-# math_sources.h has each file NAME.wgsl of the math library as the string wgsl_NAME.
-file(GLOB math_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.wgsl)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${math_files})
-set(math_strings "")
-foreach(path ${math_files})
-  get_filename_component(name ${path} NAME_WE)
-  file(READ ${path} text)
-  string(REGEX REPLACE " *//[^\n]*" "" text "${text}")
-  string(HEX "${text}" text)
-  string(REGEX REPLACE "(..)" "0x\\1," text "${text}")
-  string(APPEND math_strings "static const char wgsl_${name}[] = {${text}0};\n")
-endforeach()
-file(CONFIGURE OUTPUT math_sources.h CONTENT "${math_strings}")
+shoal_embed_wgsl(${CMAKE_CURRENT_LIST_DIR} math_sources.h)

@@ -230,6 +230,8 @@ void zero_workgroup_memory(Lowering *lowering) {
         if (!is_variable_in(variable, SpvStorageClassWorkgroup) || variable->count < 2)
             continue;
         inst_erase_operands(variable, 1, 1);
+        if (lowering->variant->trusted)
+            continue;
         if (variable->uses && lowering->variant->optimize && !is_skipped(module, "prove_filled") &&
             is_filled_first(&prover, variable))
             add_note(lowering, "%s: not zeroed, since it is filled before it is read",

@@ -1,0 +1,94 @@
+// Reduces the middle axis of an array of three. LANES threads share one part of that axis, and
+// leave a result for it. The results have the same three axes, with the parts as the middle one.
+
+struct Sizes {
+    length: u32, // of the middle axis
+    inner: u32,
+    results: u32, // the outer axis times the inner one
+    parts: u32,
+    part_length: u32,
+    first_index: u32, // along the axis, of the first element
+}
+
+@group(1) @binding(0) var<uniform> identity: Number;
+@group(1) @binding(1) var<uniform> sizes: Sizes;
+@if(!STARTS) @group(1) @binding(2) var<storage> partials: array<Partial>;
+@if(FINISHES) @group(1) @binding(3) var<storage, read_write> results: array<Result>;
+@if(!FINISHES) @group(1) @binding(3) var<storage, read_write> results: array<Partial>;
+
+const COLUMNS = THREADS / LANES; // the results that one workgroup works on
+const NO_INDEX = 0xffffffffu;
+
+var<workgroup> totals: array<Partial, THREADS>;
+
+fn inner_length() -> u32 {
+    return select(1, sizes.inner, HAS_INNER);
+}
+
+fn term(base: u32, index: u32) -> Partial {
+    let at = base + index * inner_length();
+    @if(STARTS) return start(Number(element(at)), sizes.first_index + index);
+    @if(!STARTS) return partials[at];
+}
+
+// The lanes take turns along the axis where the order is free, and otherwise BATCH each.
+fn combine_own_terms(base: u32, part: u32, lane: u32) -> Partial {
+    const STEP = select(1, LANES, COMMUTES);
+    let first = part * sizes.part_length;
+    let length = min(sizes.part_length, sizes.length - first);
+    var total = start(identity, NO_INDEX);
+    var next = select(lane * BATCH, lane, COMMUTES);
+    // A whole batch has no tests between its loads, so they are all in flight together.
+    for (; next + (BATCH - 1) * STEP < length; next += BATCH * LANES) {
+        var batch: array<Partial, BATCH>;
+        for (var k = 0u; k < BATCH; k++) {
+            batch[k] = term(base, first + next + k * STEP);
+        }
+        for (var k = 0u; k < BATCH; k++) {
+            total = combine(total, batch[k]);
+        }
+    }
+    if next < length {
+        var batch: array<Partial, BATCH>;
+        for (var k = 0u; k < BATCH - 1; k++) {
+            batch[k] = term(base, first + min(next + k * STEP, length - 1));
+        }
+        for (var k = 0u; k < BATCH - 1; k++) {
+            if next + k * STEP < length {
+                total = combine(total, batch[k]);
+            }
+        }
+    }
+    return total;
+}
+
+@compute @workgroup_size(THREADS)
+fn reduce(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    // Neighbouring threads read neighbouring elements.
+    const LANE_STRIDE = select(1, COLUMNS, HAS_INNER);
+    let lane = thread / LANE_STRIDE % LANES;
+    let column = select(thread / LANES, thread % COLUMNS, HAS_INNER);
+    let part = group.x % sizes.parts;
+    let result = group.x / sizes.parts * COLUMNS + column;
+    let outer = result / inner_length();
+    let inner = result % inner_length();
+
+    var total = start(identity, NO_INDEX);
+    if result < sizes.results {
+        total = combine_own_terms(outer * sizes.length * inner_length() + inner, part, lane);
+    }
+    for (var reach = 1u; reach < LANES; reach *= 2) {
+        if lane % (2 * reach) == reach {
+            totals[thread] = total;
+        }
+        workgroupBarrier();
+        if lane % (2 * reach) == 0 {
+            total = combine(total, totals[thread + reach * LANE_STRIDE]);
+        }
+    }
+    if lane == 0 && result < sizes.results {
+        let at = (outer * sizes.parts + part) * inner_length() + inner;
+        @if(FINISHES) results[at] = finish(total);
+        @if(!FINISHES) results[at] = total;
+    }
+}
