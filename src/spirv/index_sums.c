@@ -145,6 +145,9 @@ static Sum of_term(Summer *summer, uint32_t index) {
     case TERM_OPERATION:
         return of_operation(summer, term);
     case TERM_SELECT:
+        // The builder's `a[y, x]` gives the largest index where one is outside its axis.
+        if (summer->values[term->c] == UINT32_MAX && !is_constant(condition))
+            return summer->sums[term->b];
         return is_constant(condition) ? summer->sums[condition->factors[0] ? term->b : term->c]
                                       : unknown;
     case TERM_STEPPED:

@@ -84,16 +84,40 @@ TEST(maps) {
         assert_int_equal(steps[i], -3);
 }
 
+TEST(a_map_has_shapes_and_numbers_that_fit_their_use) {
+    float table[2][3] = {{1, 2, 3}, {4, 5, 6}}, turned[3][2];
+    shoal_array wide = {SHOAL_TYPE_F32, SHOAL_SHAPE(2, 3)};
+    shoal_array tall = {SHOAL_TYPE_F32, SHOAL_SHAPE(3, 2)};
+    assert_ok(shoal_map("b[id.x, id.y] = select(a[id.y, id.x] * n, f32(shape(a)[1]), id.x >= n)",
+                        SHOAL_INFER_THREADS,
+                        SHOAL_ARGS(SHOAL_NAMED("a", SHOAL_IN_ARRAY(table, &wide)),
+                                   SHOAL_NAMED("b", SHOAL_OUT_ARRAY(turned, &tall)),
+                                   SHOAL_NAMED("n", SHOAL_VALUE(2)))));
+    assert_memory_equal(turned, ((float[]){2, 8, 4, 10, 3, 3}), sizeof turned);
+}
+
+// The address of a description says nothing of the shape that it has now.
+TEST(a_launch_on_a_buffer_follows_its_description) {
+    shoal_buffer *buffer = test_buffer(NULL, 6 * sizeof(uint32_t));
+    size_t shape[2];
+    shoal_array array = {SHOAL_TYPE_U32, 2, shape};
+    for (size_t turn = 0; turn < 4; turn++) {
+        shape[0] = 2 + turn / 2;
+        shape[1] = 6 / shape[0];
+        assert_ok(
+            shoal_map("a[1, 0] += 1", 1,
+                      SHOAL_ARGS(SHOAL_NAMED("a", SHOAL_DESCRIBED(SHOAL_BUFFER(buffer), &array)))));
+    }
+    assert_memory_equal(test_read(buffer), ((uint32_t[]){0, 0, 2, 2, 0, 0}), 6 * sizeof(uint32_t));
+}
+
 TEST(maps_need_names_and_types) {
     float x[1];
-    uint8_t bytes[4];
     assert_fails(shoal_map("", 1, SHOAL_ARGS(SHOAL_OUT(x, 1))), SHOAL_ERROR_USAGE, "argument 1");
     assert_fails(shoal_map("", 1, SHOAL_ARGS(SHOAL_NAMED("x: f32, y", SHOAL_OUT(x, 1)))),
                  SHOAL_ERROR_USAGE, "identifier");
     assert_fails(shoal_map("", 1, SHOAL_ARGS(SHOAL_NAMED("x", SHOAL_OUT_BYTES(x, 4)))),
                  SHOAL_ERROR_ARGUMENT, "the type of `x`");
-    assert_fails(shoal_map("", 1, SHOAL_ARGS(SHOAL_NAMED("x", SHOAL_OUT(bytes, 4)))),
-                 SHOAL_ERROR_ARGUMENT, "is u8");
     assert_fails(shoal_map("x[i] = y", 1, SHOAL_ARGS(SHOAL_NAMED("x", SHOAL_OUT(x, 1)))),
                  SHOAL_ERROR_COMPILE, "body:1:8: ");
 }
@@ -166,5 +190,7 @@ TEST(c_structs_are_compared) {
     shoal_kernel_destroy(kernel);
 }
 
-DEVICE_SUITE(CASE(wgsl_parts), CASE(glsl_parts), CASE(maps), CASE(maps_need_names_and_types),
+DEVICE_SUITE(CASE(wgsl_parts), CASE(glsl_parts), CASE(maps),
+             CASE(a_map_has_shapes_and_numbers_that_fit_their_use),
+             CASE(a_launch_on_a_buffer_follows_its_description), CASE(maps_need_names_and_types),
              CASE(errors_point_into_the_parts), CASE(c_structs_are_compared))

@@ -1,7 +1,7 @@
 // Launches.
 #include "core/launch/launch.h"
 #include "core/api/api.h"
-#include "core/kernel/parts.h"
+#include "core/kernel/map.h"
 #include "core/launch/call.h"
 
 #include <string.h>

@@ -370,6 +370,11 @@ Bound bind_args(Arena *arena, const shoal_kernel *kernel, ArgList list, bool pip
     Bound bound = bind_given(arena, kernel, list, pipes);
     for (uint32_t i = 0; i < kernel->signature->info.param_count; i++) {
         ParamBinding binding = param_binding(kernel, bound, i);
+        shoal_arg shape;
+        if (!binding.argument->kind && binding.param->info.used &&
+            find_shape(arena, kernel, bound, list, i, &shape))
+            bind_one(arena, kernel, bound, (Named){i, NO_MEMBER, binding.param->info.layout},
+                     &shape);
         complete(arena, &binding);
     }
     check_outputs_apart(arena, kernel, bound.arguments);

@@ -29,3 +29,7 @@ void check_buffer_content(Arena *arena, const ParamBinding *binding, const shoal
                           uint64_t size);
 // Checks `size` bytes in the kernel's layout.
 void check_array_size(Arena *arena, const ParamBinding *binding, uint64_t size);
+
+// bind_shape.c: false unless the parameter is for the shape of an array that is among `list`.
+bool find_shape(Arena *arena, const shoal_kernel *kernel, Bound bound, ArgList list, uint32_t param,
+                shoal_arg *shape);

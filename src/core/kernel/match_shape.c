@@ -27,7 +27,7 @@ bool types_agree(const shoal_layout *layout, ArrayView view) {
     if (view_has_records(view))
         return innermost_element(layout)->kind == SHOAL_LAYOUT_STRUCT;
     shoal_type given = view.item->type;
-    return given == layout->type ||
+    return given == layout->type || (given == SHOAL_TYPE_BOOL && layout->type == SHOAL_TYPE_U8) ||
            (layout->type == SHOAL_TYPE_BOOL && scalar_size_in(layout) == view.item_size &&
             !scalar_is_real(given));
 }

@@ -1,4 +1,4 @@
-// Kernels made from parts, and from the arguments of a one-line map.
+// Kernels made from parts.
 #pragma once
 
 #include "core/kernel/bind.h"
@@ -9,6 +9,6 @@ void kernel_compile_composed(Arena *scratch, shoal_kernel *kernel,
                              const shoal_kernel_options *options, Composed *composed);
 shoal_status kernel_from_parts(shoal_kernel_parts parts, const shoal_kernel_options *options,
                                shoal_kernel **kernel);
-// The arguments declare the kernel's parameters.
-shoal_status kernel_for_map(const char *body, ArgList args, const shoal_kernel_options *options,
-                            shoal_kernel **kernel);
+// The KernelMaker whose input is a shoal_kernel_parts that names its language.
+void kernel_make_from_parts(Arena *scratch, shoal_kernel *kernel,
+                            const shoal_kernel_options *options, const void *input);

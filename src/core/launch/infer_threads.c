@@ -101,11 +101,26 @@ static Strength strength_of(const Inferrer *inferrer, const ModelAccess *access)
                                                                      : STRENGTH_WEAK;
 }
 
+// The sum of the builder's `a[0, i]` would cover all of `a`, but only a row can be reached.
+static bool leaves_its_axis(const Inferrer *inferrer, const ModelAccess *access,
+                            const uint64_t extents[3]) {
+    if (inferrer->model->terms[access->index].kind != TERM_SELECT)
+        return false;
+    uint64_t values[MAX_TERMS];
+    memcpy(values, inferrer->values, sizeof values);
+    Witness last = {0};
+    for (int axis = 0; axis < 3; axis++)
+        last.thread[axis] = MAX(extents[axis], 1) - 1;
+    model_evaluate(inferrer->model, &last, values);
+    return values[access->index] == UINT32_MAX && values[access->limit];
+}
+
 static void weigh_access(Inferrer *inferrer, const ModelAccess *access) {
     uint64_t extents[3];
     Strength strength = STRENGTH_NONE;
     if (covers(inferrer, access, false, extents))
-        strength = strength_of(inferrer, access);
+        strength = leaves_its_axis(inferrer, access, extents) ? STRENGTH_NONE
+                                                              : strength_of(inferrer, access);
     else if (access->site.kind == FAULT_WRITE && covers(inferrer, access, true, extents))
         strength = STRENGTH_GROUPS;
     for (uint32_t axis = 0; strength && axis < 3; axis++) {

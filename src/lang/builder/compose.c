@@ -1,21 +1,10 @@
-#include "lang/builder/compose.h"
+#include "lang/builder/composer.h"
 
 #include "spirv/reflect.h"
 
 #include <string.h>
 
 #define BLANKS " \t\n"
-
-typedef struct Composer {
-    Arena *arena;
-    const char *name;
-    bool glsl;
-    Composed *composed;
-    Text text;
-    size_t counted; // the lines of `text` are known up to here
-    uint32_t lines;
-    bool id_is_taken;
-} Composer;
 
 size_t identifier_length(const char *text) {
     size_t size = 0;
@@ -48,7 +37,7 @@ static uint32_t current_line(Composer *composer) {
     return composer->lines + 1;
 }
 
-static void add_excerpt(Composer *composer, const Source *part, size_t start, size_t end) {
+void add_excerpt(Composer *composer, const Source *part, size_t start, size_t end) {
     if (start == end)
         return;
     Excerpt excerpt = {part, start, end};
@@ -87,11 +76,22 @@ static size_t declaration_length(const char *text) {
     return size;
 }
 
-static void claim_name(Composer *composer, const Source *part, size_t at) {
-    if (is_word(part->text + at, "i"))
+NamedParam *find_param(const Composer *composer, const char *name, size_t size) {
+    for (uint32_t i = 0; size && i < composer->params.count; i++) {
+        NamedParam *param = &composer->params.items[i];
+        if (strncmp(param->name, name, size) == 0 && !param->name[size])
+            return param;
+    }
+    return NULL;
+}
+
+static void claim_name(Composer *composer, const Source *part, size_t at, bool is_array) {
+    const char *name = part->text + at;
+    if (is_word(name, "i"))
         source_fail(composer->arena, part, at,
                     "'i' is the thread's index; give the parameter another name");
-    composer->id_is_taken |= is_word(part->text + at, "id");
+    name = arena_copy(composer->arena, name, identifier_length(name));
+    PUSH(composer->arena, composer->params, (NamedParam){name, is_array});
 }
 
 // A value is a read-only block, which has none of a uniform's rules of alignment.
@@ -102,8 +102,8 @@ static void open_wgsl_param(Composer *composer, const Source *part, const char *
     if (*colon != ':' || colon == text + start)
         source_fail(composer->arena, part, colon - text,
                     "write a parameter as NAME: TYPE; for TYPE NAME, set the language to GLSL");
-    claim_name(composer, part, start);
     const char *type = colon + 1 + strspn(colon + 1, BLANKS);
+    claim_name(composer, part, start, is_word(type, "array"));
     bool handle = starts_with(type, "texture_") || is_word(type, "sampler");
     bool buffer = is_word(type, "array") || is_word(type, "atomic");
     text_format(&composer->text, "@group(0) @binding(%u) var%s", binding,
@@ -135,7 +135,7 @@ static const char *open_glsl_param(Composer *composer, const Source *part, const
     }
     if (words < 2 || memchr(text + start, ':', end - start))
         source_fail(composer->arena, part, start, "write a GLSL parameter as TYPE NAME");
-    claim_name(composer, part, name);
+    claim_name(composer, part, name, memchr(text + start, '[', end - start));
     if (texture)
         text_format(&composer->text, "layout(binding = %u) uniform", binding);
     else
@@ -166,9 +166,9 @@ static void add_params(Composer *composer, const char *params) {
 
 // The body is in a block of its own, so that it may declare `i` and `id` again. Its last statement
 // may lack a semicolon.
-static void add_main(Composer *composer, const char *body) {
+static void add_main(Composer *composer, const Source *body) {
     Text *text = &composer->text;
-    const char *id = composer->id_is_taken ? "shoal_id" : "id";
+    const char *id = find_param(composer, "id", 2) ? "shoal_id" : "id";
     if (composer->glsl)
         text_format(text, "void main() { uvec3 %s = gl_GlobalInvocationID; uint i = %s.x; {", id,
                     id);
@@ -178,7 +178,7 @@ static void add_main(Composer *composer, const char *body) {
                     "        @builtin(local_invocation_index) local_invocation_index: u32,\n"
                     "        @builtin(workgroup_id) workgroup_id: vec3<u32>) { let i = %s.x; {",
                     id, id);
-    add_part(composer, "body", body);
+    add_code(composer, body);
     text_add(text, "; } }\n");
 }
 
@@ -199,11 +199,14 @@ Composed *compose_kernel(Arena *arena, const shoal_kernel_parts *parts, const ch
     add_part(&composer, "constants", parts->constants);
     add_part(&composer, "structs", parts->structs);
     add_params(&composer, parts->params);
+    const Source *helpers = read_part(&composer, "helpers", parts->helpers);
+    const Source *body = read_part(&composer, "body", parts->body);
+    add_shapes(&composer, helpers, body);
     add_part(&composer, "shared", parts->shared);
-    add_part(&composer, "helpers", parts->helpers);
+    add_code(&composer, helpers);
     if (!composer.glsl)
         text_format(text, "@compute @workgroup_size(%u, %u, %u)\n", x, y, z);
-    add_main(&composer, parts->body);
+    add_main(&composer, body);
     composer.composed->text = (Bytes){text->data, text->size};
     return composer.composed;
 }

@@ -25,5 +25,10 @@ Composed *compose_kernel(Arena *arena, const shoal_kernel_parts *parts, const ch
 const char *relocate_message(Arena *arena, const Composed *composed, const char *message);
 void relocate_module(Module *module, const Composed *composed);
 
+// The parameter that holds an array's shape has the array's name after this.
+#define SHAPE_PREFIX "shape_of_"
+// The type of that parameter.
+const char *shape_type(Arena *arena, uint32_t rank, bool glsl);
+
 // The length of the identifier that `text` starts with, or 0.
 size_t identifier_length(const char *text);

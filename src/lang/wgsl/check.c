@@ -38,6 +38,8 @@ static void check_variable(Compiler *c, Decl *decl) {
         wgsl_fail(c, decl->at,
                   "outside a function, a variable is var<storage>, var<uniform>, var<workgroup> or "
                   "var<private>");
+    if (decl->adaptive && decl->access != ACCESS_READ)
+        wgsl_fail(c, decl->at, "an adaptive number must be read-only");
     if (decl->space != SPACE_HANDLE)
         wgsl_check_storable(c, decl->at, decl->type, decl->space, decl->access);
     if (decl->space <= SPACE_PRIVATE && decl->type->size > MAX_VALUE_SIZE)
@@ -97,8 +99,9 @@ void wgsl_check_value_declaration(Compiler *c, Decl *decl) {
         check_assertion(c, decl);
         return;
     }
-    decl->type =
-        decl->initializer ? check_initializer(c, decl) : wgsl_check_type(c, decl->specifier);
+    decl->type = decl->initializer ? check_initializer(c, decl) : wgsl_check_adaptive_type(c, decl);
+    if (!decl->type)
+        decl->type = wgsl_check_type(c, decl->specifier);
     if (decl->kind == DECL_VAR)
         check_variable(c, decl);
     else if (decl->kind == DECL_OVERRIDE)
@@ -167,4 +170,5 @@ void wgsl_check(Compiler *c) {
         else
             wgsl_check_value_declaration(c, decl);
     }
+    wgsl_finish_adaptive(c);
 }

@@ -54,3 +54,20 @@ void wgsl_check_io_attributes(Compiler *c, const Attribute *attributes);
 
 // Makes a checked target that goes through a swizzle of a variable refer to that variable.
 void wgsl_resolve_swizzled_target(Compiler *c, Stmt *statement);
+
+// check_packed.c: NULL if it is not a packed element's type.
+Type *wgsl_check_packed_type(Compiler *c, Expr *specifier);
+
+// check_adaptive.c
+// The type that an adaptive variable starts with; NULL for any other declaration.
+Type *wgsl_check_adaptive_type(Compiler *c, Decl *decl);
+// Gives the load of such a variable an abstract type.
+void wgsl_read_adaptive(Compiler *c, Expr **load);
+// Whether it is arithmetic whose result has the right bits even if a negative operand has wrapped.
+bool wgsl_wraps(const Expr *expr);
+// Converts an expression for which is_adaptive holds. With `wraps`, it may be negative even where
+// the type is unsigned.
+void wgsl_adapt(Compiler *c, Expr *expr, Type *type, bool wraps);
+// For each new expression: its adaptive operands get a type, unless it is adaptive itself.
+void wgsl_settle_adaptive(Compiler *c, Expr *expr);
+void wgsl_finish_adaptive(Compiler *c);

@@ -47,8 +47,8 @@ static void check_view(Compiler *c, Expr *call) {
     if (call->callee->count != 1)
         wgsl_fail(c, call->at, "this needs a type, as in %s<array<f32>>(...)", call->builtin->name);
     Type *type = wgsl_check_type(c, call->callee->operands[0]);
-    if (!is_plain(type) ||
-        type->holds & (HOLDS_BOOL | HOLDS_ATOMIC | HOLDS_OVERRIDE_ARRAY | HOLDS_SUBGROUP_MATRIX))
+    if (!is_plain(type) || type->holds & (HOLDS_BOOL | HOLDS_ATOMIC | HOLDS_OVERRIDE_ARRAY |
+                                          HOLDS_PACKED | HOLDS_SUBGROUP_MATRIX))
         wgsl_fail(c, call->at, "a buffer cannot be viewed as %s", wgsl_type_name(c, type));
     if (call->count == 3 && !(type->holds & HOLDS_RUNTIME_ARRAY))
         wgsl_fail(c, call->at, "%s has a fixed size; use bufferView", wgsl_type_name(c, type));

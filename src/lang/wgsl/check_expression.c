@@ -39,6 +39,10 @@ void wgsl_convert(Compiler *c, Expr *expr, Type *type, const char *what) {
         wgsl_fail(c, expr->at, "%s must be %s, but is %s%s", what, wanted,
                   wgsl_type_name(c, expr->type), advice);
     }
+    if (is_adaptive(expr)) {
+        wgsl_adapt(c, expr, type, false);
+        return;
+    }
     expr->type = type;
     expr->value =
         c->unevaluated ? wgsl_zero(c, type) : wgsl_convert_constant(c, expr->at, expr->value, type);
@@ -64,8 +68,10 @@ static void settle(Compiler *c, Expr *expr) {
     for (uint32_t i = 0; i < expr->count; i++) {
         expr->phase = MAX(expr->phase, expr->operands[i]->phase);
         expr->effects |= expr->operands[i]->effects;
-        values[i] = expr->operands[i]->value;
     }
+    wgsl_settle_adaptive(c, expr);
+    for (uint32_t i = 0; i < expr->count; i++)
+        values[i] = expr->operands[i]->value;
     if (!c->unevaluated)
         wgsl_check_known_operands(c, expr, values);
     if (expr->phase == PHASE_CONSTANT)
@@ -94,6 +100,8 @@ static void load(Compiler *c, Expr **slot) {
                   wgsl_type_name(c, expr->type));
     wgsl_note_access(c, expr->root, ACCESS_READ);
     wrap(c, slot, EXPR_LOAD, expr->type);
+    if (expr->root->adaptive)
+        wgsl_read_adaptive(c, slot);
 }
 
 Type *wgsl_check_value(Compiler *c, Expr **expr) {
@@ -169,7 +177,7 @@ static void check_dereference(Compiler *c, Expr *expr) {
 static void check_address(Compiler *c, Expr *expr) {
     Expr *base = expr->operands[0];
     wgsl_check_expr(c, base);
-    if (!base->reference)
+    if (!base->reference || base->root->adaptive)
         wgsl_fail(c, expr->at, "'&' needs a 'var', or a part of one, but this is only a value");
     if ((base->kind == EXPR_INDEX || base->kind == EXPR_MEMBER) &&
         base->operands[0]->type->kind == TYPE_VECTOR)
@@ -182,7 +190,7 @@ static void check_address(Compiler *c, Expr *expr) {
 // What is indexed, or has a member taken. A pointer stands for what it points to.
 static Expr *check_base(Compiler *c, Expr *expr) {
     wgsl_check_expr(c, expr->operands[0]);
-    if (!expr->operands[0]->reference)
+    if (!expr->operands[0]->reference || expr->operands[0]->root->adaptive)
         load(c, &expr->operands[0]);
     if (expr->operands[0]->type->kind == TYPE_POINTER)
         dereference(wrap(c, &expr->operands[0], EXPR_DEREFERENCE, NULL));
@@ -201,12 +209,13 @@ static void check_index(Compiler *c, Expr *expr) {
         wgsl_fail(c, index->at, "an index must be an integer, but this is %s",
                   wgsl_type_name(c, type));
     if (is_abstract(type->scalar)) {
-        ScalarKind scalar = index->value->lanes[0].i < 0 ? SCALAR_I32 : SCALAR_U32;
+        ScalarKind scalar = !index->value || index->value->lanes[0].i < 0 ? SCALAR_I32 : SCALAR_U32;
         wgsl_convert(c, index, wgsl_scalar(c, scalar), "an index");
     }
-    if (!index->value)
+    if (!index->value && !is_adaptive(base))
         wgsl_convert(c, base, wgsl_concrete(c, base->type), "this");
-    expr->type = base->type->element;
+    expr->type =
+        base->type->element->unpacked ? base->type->element->unpacked : base->type->element;
     expr->effects = !index->value || !base->type->count;
     if (index->value || base->reference || base->type->kind == TYPE_VECTOR)
         return;

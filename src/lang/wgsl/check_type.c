@@ -203,7 +203,9 @@ static Type *check_buffer(Compiler *c, Expr *name) {
 
 static Type *check_array(Compiler *c, Expr *name) {
     require_arguments(c, name, 1, 2, "<f32> or array<f32, 8>");
-    Type *element = wgsl_check_type(c, name->operands[0]);
+    Type *element = name->count == 1 ? wgsl_check_packed_type(c, name->operands[0]) : NULL;
+    if (!element)
+        element = wgsl_check_type(c, name->operands[0]);
     if (!is_plain(element) || element->holds & (HOLDS_RUNTIME_ARRAY | HOLDS_OVERRIDE_ARRAY))
         wgsl_fail(c, name->operands[0]->at,
                   "an array's elements need a constant size, which %s lacks",
@@ -246,7 +248,7 @@ static Type *check_texture(Compiler *c, const Expr *name, const TextureShape *sh
 
 static Type *check_predeclared(Compiler *c, Expr *name, const Predeclared *meaning) {
     enum { FLOATS = 1 << SCALAR_F32 | 1 << SCALAR_F16 | 1 << SCALAR_F64 };
-    enum { ATOMICS = ((1 << SCALAR_ABSTRACT_FLOAT) - 1) | 1 << SCALAR_F32 };
+    enum { ATOMICS = ((1 << SCALAR_ABSTRACT_FLOAT) - 1) | 1 << SCALAR_F32 | 1 << SCALAR_F64 };
     ScalarKind scalar = meaning->scalar;
     if (scalar || meaning->kind >= TYPE_SAMPLER)
         require_arguments(c, name, 0, 0, " alone");
@@ -263,7 +265,7 @@ static Type *check_predeclared(Compiler *c, Expr *name, const Predeclared *meani
     case TYPE_ARRAY:
         return check_array(c, name);
     case TYPE_ATOMIC:
-        return wgsl_atomic(c, check_scalar_argument(c, name, ATOMICS, "an integer or f32"));
+        return wgsl_atomic(c, check_scalar_argument(c, name, ATOMICS, "an integer, f32 or f64"));
     case TYPE_SUBGROUP_MATRIX:
         return wgsl_check_subgroup_matrix(c, name, FIND_WORD(wgsl_matrix_names, name->name->text));
     case TYPE_BUFFER:

@@ -42,7 +42,8 @@ struct Compiler {
     uint32_t entry_count;
     Function *function;
     struct Construct *construct;
-    bool unevaluated; // in an operand that a constant short-circuits
+    ExprList adaptive; // each expression that began with no concrete type, after its operands
+    bool unevaluated;  // in an operand that a constant short-circuits
 };
 
 PRINTF_LIKE(3, 4) _Noreturn void wgsl_fail(Compiler *c, Position at, const char *format, ...);

@@ -46,12 +46,25 @@ static Inst *copy_elements(Emitter *e, Inst *array, Inst *type) {
     return build_load(b, to);
 }
 
+// Between a bool or 32-bit integer, and the 8 or 16 bits that a packed element has for it.
+static Inst *change_width(Emitter *e, Inst *value, Inst *type) {
+    Builder *b = &e->builder;
+    Inst *word = type_u32(e->module), *zero = constant_u32(e->module, 0);
+    if (type->op == SpvOpTypeBool)
+        return BUILD(b, SpvOpINotEqual, type, BUILD(b, SpvOpUConvert, word, value), zero);
+    if (value->type->op == SpvOpTypeBool)
+        value = BUILD(b, SpvOpSelect, word, value, constant_u32(e->module, 1), zero);
+    return BUILD(b, literal(type, 1) ? SpvOpSConvert : SpvOpUConvert, type, value);
+}
+
 // The same value in a type that differs only in its layout.
 static Inst *change_layout(Emitter *e, Inst *value, Inst *type) {
     if (value->type == type)
         return value;
     if (value->op == SpvOpConstantNull)
         return constant_null(e->module, type);
+    if (type->op == SpvOpTypeBool || type->op == SpvOpTypeInt)
+        return change_width(e, value, type);
     Builder *b = &e->builder;
     uint32_t count = type_child_count(type);
     wgsl_check_size(e);

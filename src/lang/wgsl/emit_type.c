@@ -67,7 +67,8 @@ static Inst *emit_new_type(Emitter *e, Type *type, Layout layout) {
     Inst *element = wgsl_emit_type(e, type->element, layout);
     switch (type->kind) {
     case TYPE_SCALAR:
-        return emit_scalar(e->module, type->scalar);
+        return type->unpacked ? type_int(e->module, type->size * 8, type->scalar == SCALAR_I32)
+                              : emit_scalar(e->module, type->scalar);
     case TYPE_VECTOR:
         return type_vector(e->module, element, type->rows);
     case TYPE_MATRIX:

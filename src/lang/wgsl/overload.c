@@ -93,7 +93,7 @@ static bool match_pointer(Match *match, char letter, const Type *type) {
 
 static bool match_argument(Match *match, Pattern pattern, const Expr *argument) {
     const Type *type = argument->type;
-    match->concrete |= argument->phase != PHASE_CONSTANT;
+    match->concrete |= argument->phase != PHASE_CONSTANT && !is_adaptive(argument);
     if (type->kind == TYPE_POINTER || (pattern.scalar < 'a' && pattern.scalar != 'S'))
         return type->kind == TYPE_POINTER && match_pointer(match, pattern.scalar, type);
     if (!match_shape(match, pattern.shape, type))
@@ -233,10 +233,14 @@ void wgsl_choose_overload(Compiler *c, Expr *call) {
     for (uint32_t i = 0; i < call->count; i++) {
         Pattern pattern = next_pattern(&form);
         Type *given = call->operands[i]->type;
-        if (is_abstract(given->scalar)) {
-            ScalarKind scalar = pattern_scalar(&match, pattern.scalar, given->scalar);
-            wgsl_convert(c, call->operands[i], wgsl_with_scalar(c, given, scalar), "this");
-        }
+        if (!is_abstract(given->scalar))
+            continue;
+        Type *wanted =
+            wgsl_with_scalar(c, given, pattern_scalar(&match, pattern.scalar, given->scalar));
+        if (is_adaptive(call->operands[i]) && wanted != given)
+            wgsl_adapt(c, call->operands[i], wanted, wgsl_wraps(call));
+        else
+            wgsl_convert(c, call->operands[i], wanted, "this");
     }
     form++;
     call->type = *form ? result_type(c, &match, next_pattern(&form), call) : NULL;

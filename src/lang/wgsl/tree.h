@@ -71,6 +71,11 @@ struct Expr {
 
 Expr *wgsl_new_expr(Compiler *c, ExprKind kind, Position at, Expr *const *operands, uint32_t count);
 
+// Whether it is known only at the launch, and still has no concrete type.
+static inline bool is_adaptive(const Expr *expr) {
+    return expr->phase == PHASE_RUNTIME && is_abstract(expr->type->scalar);
+}
+
 static inline bool short_circuits(const Expr *expr, const Constant *left) {
     return (expr->kind == EXPR_AND || expr->kind == EXPR_OR) && left &&
            left->lanes[0].u == (expr->kind == EXPR_OR);
@@ -210,6 +215,8 @@ struct Decl {
     uint32_t group, binding, id;
     bool indexed;  // a value that is indexed at run time, and so is kept in memory
     bool bypassed; // a `continue` can skip it
+    bool adaptive; // see check_adaptive.c
+    uint32_t uses; // of an adaptive number: a bit for each ScalarKind that it is used as
 
     uint32_t alias_number; // from 1, for a module-scope variable that is passed by pointer
     struct Flow *flow;     // for uniformity analysis

@@ -10,9 +10,8 @@ const char *const wgsl_access_names[] = {NULL, "read", "write", "read_write"};
 const char *const wgsl_matrix_names[] = {"subgroup_matrix_left", "subgroup_matrix_right",
                                          "subgroup_matrix_result"};
 
-// The type that these four words stand for. A new one is all zeros but for its kind.
-static Type *intern(Compiler *c, TypeKind kind, const void *first, const void *second,
-                    uint64_t number) {
+Type *wgsl_intern(Compiler *c, TypeKind kind, const void *first, const void *second,
+                  uint64_t number) {
     const uint64_t key[] = {kind, (uintptr_t)first, (uintptr_t)second, number};
     Type **slot = (Type **)map_slot(c->arena, &c->types, key, sizeof key);
     if (!*slot) {
@@ -61,7 +60,7 @@ static void contain(Compiler *c, Position at, Type *type, const Type *part, uint
 // Types that an override sizes are the same only if it is named alone in both.
 static Type *intern_sized(Compiler *c, TypeKind kind, Type *element, uint64_t count, Expr *length) {
     const void *sizer = length && length->kind == EXPR_NAME ? (void *)length->decl : length;
-    Type *type = intern(c, kind, element, sizer, count);
+    Type *type = wgsl_intern(c, kind, element, sizer, count);
     type->element = element;
     type->count = count;
     type->length = length;
@@ -86,7 +85,7 @@ Type *wgsl_array(Compiler *c, Position at, Type *element, uint64_t count, Expr *
 }
 
 Type *wgsl_atomic(Compiler *c, ScalarKind scalar) {
-    Type *type = intern(c, TYPE_ATOMIC, NULL, NULL, scalar);
+    Type *type = wgsl_intern(c, TYPE_ATOMIC, NULL, NULL, scalar);
     type->element = wgsl_scalar(c, scalar);
     type->size = type->align = type->element->size;
     type->holds = HOLDS_ATOMIC;
@@ -95,8 +94,8 @@ Type *wgsl_atomic(Compiler *c, ScalarKind scalar) {
 
 Type *wgsl_subgroup_matrix(Compiler *c, ScalarKind scalar, SubgroupMatrix matrix) {
     Type *element = wgsl_scalar(c, scalar);
-    Type *type = intern(c, TYPE_SUBGROUP_MATRIX, element, wgsl_matrix_names[matrix.use],
-                        matrix.rows << 16 | matrix.columns << 1 | matrix.of_bytes);
+    Type *type = wgsl_intern(c, TYPE_SUBGROUP_MATRIX, element, wgsl_matrix_names[matrix.use],
+                             matrix.rows << 16 | matrix.columns << 1 | matrix.of_bytes);
     type->element = element;
     type->matrix = matrix;
     type->size = type->align = element->size;
@@ -105,7 +104,7 @@ Type *wgsl_subgroup_matrix(Compiler *c, ScalarKind scalar, SubgroupMatrix matrix
 }
 
 Type *wgsl_pointer(Compiler *c, Space space, Type *element, Access access) {
-    Type *type = intern(c, TYPE_POINTER, element, NULL, space << 8 | access);
+    Type *type = wgsl_intern(c, TYPE_POINTER, element, NULL, space << 8 | access);
     type->element = element;
     type->space = space;
     type->access = access;
@@ -113,14 +112,14 @@ Type *wgsl_pointer(Compiler *c, Space space, Type *element, Access access) {
 }
 
 Type *wgsl_sampler(Compiler *c, TypeKind kind) {
-    Type *type = intern(c, kind, NULL, NULL, 0);
+    Type *type = wgsl_intern(c, kind, NULL, NULL, 0);
     type->name = kind == TYPE_SAMPLER ? "sampler" : "sampler_comparison";
     return type;
 }
 
 Type *wgsl_texture(Compiler *c, const TextureShape *shape, ScalarKind scalar,
                    const TexelFormat *format, Access access) {
-    Type *type = intern(c, TYPE_TEXTURE, shape, format, scalar << 8 | access);
+    Type *type = wgsl_intern(c, TYPE_TEXTURE, shape, format, scalar << 8 | access);
     type->shape = shape;
     type->scalar = scalar;
     type->format = format;
@@ -165,7 +164,7 @@ Type *wgsl_result_struct(Compiler *c, ResultStruct which, Type *first) {
     static const char *const names[][3] = {{"frexp", "fract", "exp"},
                                            {"modf", "fract", "whole"},
                                            {"atomic_compare_exchange", "old_value", "exchanged"}};
-    Type *type = intern(c, TYPE_STRUCT, first, NULL, which);
+    Type *type = wgsl_intern(c, TYPE_STRUCT, first, NULL, which);
     if (type->count)
         return type;
     ScalarKind exponent = is_abstract(first->scalar) ? SCALAR_ABSTRACT_INT : SCALAR_I32;
@@ -239,6 +238,8 @@ static const char *size_name(Compiler *c, const Type *type, const char *format) 
 }
 
 const char *wgsl_type_name(Compiler *c, const Type *type) {
+    if (type->unpacked)
+        return type->name;
     const char *scalar = wgsl_scalar_names[type->scalar];
     const char *element = type->element ? wgsl_type_name(c, type->element) : "";
     switch (type->kind) {

@@ -62,6 +62,7 @@ enum {
     HOLDS_OVERRIDE_ARRAY = 8,
     HOLDS_LOOSE_LAYOUT = 16, // one that std140 cannot express
     HOLDS_SUBGROUP_MATRIX = 32,
+    HOLDS_PACKED = 64, // see check_packed.c
 };
 
 enum {
@@ -114,8 +115,9 @@ struct Type {
     Access access;
     uint32_t count; // of members, components, columns, elements or bytes; 0 if not yet known
     uint32_t size, align;
-    Type *element; // also a matrix's column, and what a pointer or atomic holds
-    Expr *length;  // of an array or buffer that an override sizes
+    Type *element;  // also a matrix's column, and what a pointer or atomic holds
+    Expr *length;   // of an array or buffer that an override sizes
+    Type *unpacked; // of a packed element: what it is read and written as
     const char *name;
     Member *members;
     Map member_index;
@@ -201,6 +203,9 @@ extern const char *const wgsl_space_names[SPACE_HANDLE + 1];
 extern const char *const wgsl_access_names[ACCESS_READ_WRITE + 1];
 extern const char *const wgsl_matrix_names[MATRIX_RESULT + 1];
 
+// The type that these four words stand for. A new one is all zeros but for its kind.
+Type *wgsl_intern(Compiler *c, TypeKind kind, const void *first, const void *second,
+                  uint64_t number);
 Type *wgsl_matrix(Compiler *c, ScalarKind scalar, uint32_t columns, uint32_t rows);
 // One row gives the scalar.
 Type *wgsl_vector(Compiler *c, ScalarKind scalar, uint32_t rows);
