@@ -1,9 +1,6 @@
-// A number or a NumPy array becomes an argument with no Python code run. All else goes to its
+// A number or an array becomes an argument with no Python code run. All else goes to its
 // slot's `adapt`. Arrays are only described here: the library decides whether they fit.
 #include "arguments.h"
-
-// The items of FastSlot in _arguments.py.
-enum { SLOT_ADAPT, SLOT_ITEMS, SLOT_KIND, SLOT_WRITTEN };
 
 _Static_assert(sizeof(Py_ssize_t) == sizeof(size_t) && sizeof(size_t) == sizeof(ptrdiff_t),
                "a view's shape and strides are passed on as they are");
@@ -19,7 +16,7 @@ static void *allocate_in(PyObject *item, size_t size) {
     return kept ? PyByteArray_AsString(memory) : NULL;
 }
 
-static const shoal_array *array_of(PyObject *item) {
+const shoal_array *array_of(PyObject *item) {
     return (const shoal_array *)PyByteArray_AsString(PyList_GetItem(item, 0));
 }
 
@@ -60,25 +57,7 @@ FUNCTION(item_create) {
     return item;
 }
 
-// Gives the count and the rank of a shoal_match, for an array of that item and shape in C order.
-FUNCTION(kernel_match) {
-    shoal_kernel *kernel;
-    PyObject *item, *shape;
-    shoal_array array;
-    shoal_arg arg = SHOAL_IN_ARRAY(&array, &array); // only a value's data is read
-    if (!PyArg_ParseTuple(arguments, "O&siO!O!", to_pointer, &kernel, &arg.name, &arg.kind,
-                          &PyList_Type, &item, &PyTuple_Type, &shape))
-        return NULL;
-    array = *array_of(item);
-    PyObject *extents = PyList_New(0);
-    shoal_match match = {sizeof match};
-    bool matched = extents && read_shape(extents, shape, &array) &&
-                   CALL(shoal_kernel_match(kernel, &arg, &match));
-    Py_XDECREF(extents);
-    return matched ? Py_BuildValue("KI", (unsigned long long)match.count, match.rank) : NULL;
-}
-
-PyMethodDef argument_functions[] = {ENTRY(item_create), ENTRY(kernel_match), {0}};
+PyMethodDef argument_functions[] = {ENTRY(item_create), {0}};
 
 // ---- Arguments ----
 
@@ -96,7 +75,9 @@ static bool is_view_of_other_records(PyObject *value, PyObject *dtype) {
     return differs;
 }
 
-static bool describe_items(Call *call, PyObject *items, PyObject *value, shoal_array *array) {
+bool describe_items(Call *call, PyObject *slot, PyObject *value, const shoal_arg *arg) {
+    shoal_array *array = &call->arrays[arg - call->args];
+    PyObject *items = PyTuple_GetItem(slot, SLOT_ITEMS);
     static PyObject *name;
     if (!name && !(name = PyUnicode_InternFromString("dtype")))
         return false;
@@ -114,10 +95,9 @@ static bool describe_items(Call *call, PyObject *items, PyObject *value, shoal_a
 
 // `arg` has its kind already.
 static bool take_array(Call *call, PyObject *slot, PyObject *value, shoal_arg *arg) {
-    shoal_array *array = &call->arrays[call->view_count];
+    shoal_array *array = &call->arrays[arg - call->args];
     Py_buffer *view = &call->views[call->view_count];
-    if (!describe_items(call, PyTuple_GetItem(slot, SLOT_ITEMS), value, array) ||
-        PyObject_GetBuffer(value, view, PyBUF_STRIDES))
+    if (!describe_items(call, slot, value, arg) || PyObject_GetBuffer(value, view, PyBUF_STRIDES))
         return false;
     call->view_count++;
     array->rank = view->ndim;
@@ -140,18 +120,21 @@ static bool drop_if_unwritable(Call *call, PyObject *slot) {
 }
 
 static bool take_adapted(Call *call, PyObject *slot, PyObject *value, shoal_arg *arg) {
+    call->adapted = true;
     PyObject *adapted =
         PyObject_CallFunctionObjArgs(PyTuple_GetItem(slot, SLOT_ADAPT), value, NULL);
     bool kept = adapted && !PyList_Append(call->kept, adapted);
     Py_XDECREF(adapted);
     PyObject *data, *finisher;
     *arg = (shoal_arg){0};
-    if (!kept || !PyArg_ParseTuple(adapted, "iOiKKKO", &arg->kind, &data, &arg->type, &arg->count,
-                                   &arg->element_size, &arg->offset, &finisher))
+    if (!kept || !PyArg_ParseTuple(adapted, "iOiKKO", &arg->kind, &data, &arg->type, &arg->count,
+                                   &arg->element_size, &finisher))
         return false;
     if (finisher != Py_None && ((!call->finishers && !(call->finishers = PyList_New(0))) ||
                                 PyList_Append(call->finishers, finisher)))
         return false;
+    if (arg->kind == SHOAL_ARG_BUFFER)
+        return take_buffer(call, data, false, arg);
     if (PyCapsule_CheckExact(data))
         return to_pointer(data, &arg->data);
     if (PyLong_Check(data))
@@ -173,7 +156,10 @@ static bool is_numpy_array(PyObject *value) {
 }
 
 static bool take_object(Call *call, PyObject *slot, PyObject *value, shoal_arg *arg) {
-    arg->kind = is_numpy_array(value) ? PyLong_AsLong(PyTuple_GetItem(slot, SLOT_KIND)) : 0;
+    if (!is_numpy_array(value))
+        return take_device_array(call, slot, value, arg) ||
+               (!PyErr_Occurred() && take_adapted(call, slot, value, arg));
+    arg->kind = PyLong_AsLong(PyTuple_GetItem(slot, SLOT_KIND));
     if (!arg->kind)
         return take_adapted(call, slot, value, arg);
     if (!take_array(call, slot, value, arg))
@@ -202,7 +188,9 @@ static bool take(Call *call, PyObject *slots, PyObject *key, PyObject *value) {
 }
 
 bool gather(Call *call, PyObject *slots, PyObject *given) {
-    call->count = call->view_count = 0;
+    call->count = call->view_count = call->extent_count = 0;
+    call->adapted = false;
+    call->stream = NULL;
     call->finishers = NULL;
     if (!(call->kept = PyList_New(1)) || PyList_SetItem(call->kept, 0, Py_NewRef(given)))
         return false;

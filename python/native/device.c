@@ -59,6 +59,26 @@ FUNCTION(device_use) {
                    CALL(shoal_device_use(device)));
 }
 
+FUNCTION(device_set_memory) {
+    shoal_device *device;
+    shoal_memory_policy policy = {sizeof policy};
+    int thrifty;
+    if (!PyArg_ParseTuple(arguments, "O&Kp", to_device, &device, &policy.budget, &thrifty))
+        return NULL;
+    policy.thrifty = thrifty;
+    return none_if(CALL(shoal_device_set_memory(device, &policy)));
+}
+
+FUNCTION(device_get_memory) {
+    shoal_device *device;
+    shoal_memory_use use = {sizeof use};
+    if (!PyArg_ParseTuple(arguments, "O&", to_device, &device) ||
+        !CALL(shoal_device_get_memory(device, &use)))
+        return NULL;
+    return Py_BuildValue("KKK", (unsigned long long)use.used, (unsigned long long)use.held,
+                         (unsigned long long)use.pinned);
+}
+
 FUNCTION(device_stream) {
     shoal_device *device;
     shoal_native_device native = {sizeof native};
@@ -91,6 +111,14 @@ FUNCTION(add_package_folder) {
     return none_if(added);
 }
 
-PyMethodDef device_functions[] = {ENTRY(devices),    ENTRY(device_find),        ENTRY(device_info),
-                                  ENTRY(device_use), ENTRY(device_stream),      ENTRY(device_order),
-                                  ENTRY(trim),       ENTRY(add_package_folder), {0}};
+PyMethodDef device_functions[] = {ENTRY(devices),
+                                  ENTRY(device_find),
+                                  ENTRY(device_info),
+                                  ENTRY(device_use),
+                                  ENTRY(device_set_memory),
+                                  ENTRY(device_get_memory),
+                                  ENTRY(device_stream),
+                                  ENTRY(device_order),
+                                  ENTRY(trim),
+                                  ENTRY(add_package_folder),
+                                  {0}};

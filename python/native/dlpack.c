@@ -1,17 +1,9 @@
-// DLPack's capsules. Its structs are a fixed ABI, declared here as far as they are used.
+// DLPack's capsules.
 #include "native.h"
 
-#include <stdlib.h>
+#include "dlpack.h"
 
-typedef struct Tensor {
-    void *data;
-    int32_t device_type, device_id;
-    int32_t rank;
-    uint8_t type_code, bits;
-    uint16_t lanes;
-    int64_t *shape, *strides; // in items; no strides means C order
-    uint64_t byte_offset;
-} Tensor;
+#include <stdlib.h>
 
 typedef struct Managed {
     Tensor tensor;
@@ -26,10 +18,10 @@ typedef struct Versioned {
     Tensor tensor;
 } Versioned;
 
-enum { DEVICE_CUDA = 2, FLAG_READ_ONLY = 1, FLAG_COPIED = 2 };
+enum { FLAG_READ_ONLY = 1, FLAG_COPIED = 2 };
 static const char PLAIN[] = "dltensor", VERSIONED[] = "dltensor_versioned";
 
-static bool is_contiguous(const Tensor *tensor) {
+bool tensor_is_contiguous(const Tensor *tensor) {
     int64_t expected = 1;
     for (int32_t axis = tensor->rank; tensor->strides && axis--; expected *= tensor->shape[axis])
         if (tensor->shape[axis] > 1 && tensor->strides[axis] != expected)
@@ -37,7 +29,18 @@ static bool is_contiguous(const Tensor *tensor) {
     return true;
 }
 
-// The capsule is left unconsumed, so the memory lasts as long as it does.
+static PyObject *tuple_of(const int64_t *numbers, int32_t count) {
+    PyObject *tuple = PyTuple_New(count);
+    for (int32_t i = 0; tuple && i < count; i++) {
+        PyObject *number = PyLong_FromLongLong(numbers[i]);
+        if (!number || PyTuple_SetItem(tuple, i, number))
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+// The strides are None for an array in C order. The capsule is left unconsumed, so the memory lasts
+// as long as it does.
 FUNCTION(dlpack_read) {
     PyObject *capsule;
     if (!PyArg_ParseTuple(arguments, "O", &capsule))
@@ -53,16 +56,11 @@ FUNCTION(dlpack_read) {
     } else if (!(tensor = PyCapsule_GetPointer(capsule, PLAIN))) {
         return NULL;
     }
-    PyObject *shape = PyTuple_New(tensor->rank);
-    for (int32_t axis = 0; shape && axis < tensor->rank; axis++) {
-        PyObject *extent = PyLong_FromLongLong(tensor->shape[axis]);
-        if (!extent || PyTuple_SetItem(shape, axis, extent))
-            Py_CLEAR(shape);
-    }
-    return Py_BuildValue("K(iii)NNN",
-                         (unsigned long long)(uintptr_t)tensor->data + tensor->byte_offset,
-                         tensor->type_code, tensor->bits, tensor->lanes, shape,
-                         PyBool_FromLong(is_contiguous(tensor)), PyBool_FromLong(writable));
+    return Py_BuildValue(
+        "K(iii)NNN", (unsigned long long)(uintptr_t)tensor->data + tensor->byte_offset,
+        tensor->type_code, tensor->bits, tensor->lanes, tuple_of(tensor->shape, tensor->rank),
+        tensor_is_contiguous(tensor) ? Py_NewRef(Py_None) : tuple_of(tensor->strides, tensor->rank),
+        PyBool_FromLong(writable));
 }
 
 // A consumer may call this on any thread, and after the interpreter has ended.
@@ -80,12 +78,13 @@ static void delete_unconsumed(PyObject *capsule) {
         delete_managed(PyCapsule_GetPointer(capsule, PLAIN));
 }
 
-// A C-ordered CUDA array, which keeps `owner` alive.
+// A CUDA array, which keeps `owner` alive. Its strides count items.
 FUNCTION(dlpack_export) {
     Tensor tensor = {.device_type = DEVICE_CUDA, .lanes = 1};
-    PyObject *owner, *shape;
-    if (!PyArg_ParseTuple(arguments, "OO&ibbO!", &owner, to_device, &tensor.data, &tensor.device_id,
-                          &tensor.type_code, &tensor.bits, &PyTuple_Type, &shape))
+    PyObject *owner, *shape, *strides;
+    if (!PyArg_ParseTuple(arguments, "OO&ibbO!O!", &owner, to_device, &tensor.data,
+                          &tensor.device_id, &tensor.type_code, &tensor.bits, &PyTuple_Type, &shape,
+                          &PyTuple_Type, &strides))
         return NULL;
     tensor.rank = (int32_t)PyTuple_Size(shape);
     Managed *managed = malloc(sizeof *managed + 2 * sizeof(int64_t) * tensor.rank);
@@ -93,10 +92,9 @@ FUNCTION(dlpack_export) {
         return PyErr_NoMemory();
     tensor.shape = (int64_t *)(managed + 1);
     tensor.strides = tensor.shape + tensor.rank;
-    int64_t stride = 1;
-    for (int32_t axis = tensor.rank; axis--; stride *= tensor.shape[axis]) {
+    for (int32_t axis = 0; axis < tensor.rank; axis++) {
         tensor.shape[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
-        tensor.strides[axis] = stride;
+        tensor.strides[axis] = PyLong_AsLongLong(PyTuple_GetItem(strides, axis));
     }
     *managed = (Managed){tensor, Py_NewRef(owner), delete_managed};
     PyObject *capsule = PyErr_Occurred() ? NULL : PyCapsule_New(managed, PLAIN, delete_unconsumed);

@@ -1,6 +1,11 @@
 #include "native.h"
 
-DEFINE_OWNER(kernel)
+DEFINE_CAPSULE(kernel, enclose_kernel)
+
+PyObject *own_kernel(shoal_kernel *kernel) {
+    note_printing(kernel);
+    return enclose_kernel(kernel);
+}
 
 static int to_language(PyObject *name, void *result) {
     for (shoal_language language = 0; language <= SHOAL_LANGUAGE_SPIRV; language++) {
@@ -94,33 +99,7 @@ FUNCTION(kernel_create) {
     bool made = PyArg_ParseTuple(arguments, "OO!", &source, &PyTuple_Type, &options) &&
                 read_options(options, &read) && create(source, &read.options, &kernel);
     free_options(&read);
-    return made ? own_kernel(note_printing(kernel)) : NULL;
-}
-
-// Each parameter is the name, kind, type and element size of a shoal_arg, and whether it has data.
-FUNCTION(kernel_for_map) {
-    const char *body;
-    PyObject *params;
-    int strict, fast;
-    if (!PyArg_ParseTuple(arguments, "sO!pp", &body, &PyTuple_Type, &params, &strict, &fast))
-        return NULL;
-    shoal_kernel_options options = {sizeof options, .strict = strict, .fast = fast};
-    Py_ssize_t count = PyTuple_Size(params);
-    shoal_arg *args = PyMem_Calloc(count + 1, sizeof *args);
-    if (!args)
-        return PyErr_NoMemory();
-    bool read = true;
-    for (shoal_arg *arg = args; read && arg < args + count; arg++) {
-        int has_data = false;
-        read = PyArg_ParseTuple(PyTuple_GetItem(params, arg - args), "siiKp", &arg->name,
-                                &arg->kind, &arg->type, &arg->element_size, &has_data);
-        arg->count = 1;
-        arg->data = has_data ? arg : NULL;
-    }
-    shoal_kernel *kernel;
-    read = read && CALL(shoal_kernel_for_map(body, &options, args, count, sizeof *args, &kernel));
-    PyMem_Free(args);
-    return read ? own_kernel(note_printing(kernel)) : NULL;
+    return made ? own_kernel(kernel) : NULL;
 }
 
 // A tuple of what `describe` gives for each item.
@@ -240,6 +219,6 @@ FUNCTION(kernel_save) {
                    CALL(shoal_kernel_save(kernel, path)));
 }
 
-PyMethodDef kernel_functions[] = {ENTRY(kernel_create),  ENTRY(kernel_for_map), ENTRY(kernel_info),
-                                  ENTRY(kernel_find),    ENTRY(kernel_code),    ENTRY(kernel_ir),
-                                  ENTRY(kernel_explain), ENTRY(kernel_save),    {0}};
+PyMethodDef kernel_functions[] = {
+    ENTRY(kernel_create), ENTRY(kernel_info),    ENTRY(kernel_find), ENTRY(kernel_code),
+    ENTRY(kernel_ir),     ENTRY(kernel_explain), ENTRY(kernel_save), {0}};

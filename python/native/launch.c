@@ -8,26 +8,28 @@ enum { MAX_DEVICES = 64 };
 typedef struct Launch {
     shoal_launch_options options;
     shoal_device *devices[MAX_DEVICES];
-    int by_groups, timed;
+    shoal_ticket ticket;
+    int by_groups, timed, ticketed;
 } Launch;
 
 // LaunchOptions in _kernel.py, or None.
 static bool read_options(Launch *launch, PyObject *given) {
     shoal_launch_options *options = &launch->options;
     *options = (shoal_launch_options){sizeof *options};
-    launch->by_groups = launch->timed = false;
+    launch->by_groups = launch->timed = launch->ticketed = false;
     if (given == Py_None)
         return true;
     PyObject *devices;
     int checked, lenient, races, optimized;
-    if (!PyArg_ParseTuple(given, "p(III)IO!ppppp", &launch->by_groups, &options->local_size[0],
+    if (!PyArg_ParseTuple(given, "p(III)IO!pppppp", &launch->by_groups, &options->local_size[0],
                           &options->local_size[1], &options->local_size[2], &options->shared_memory,
                           &PyTuple_Type, &devices, &checked, &lenient, &races, &optimized,
-                          &launch->timed))
+                          &launch->timed, &launch->ticketed))
         return false;
     options->checked = checked;
     options->lenient = lenient;
     options->races = races;
+    options->asynchronous = launch->ticketed;
     options->unoptimized = !optimized;
     Py_ssize_t count = PyTuple_Size(devices);
     if (count > MAX_DEVICES)
@@ -85,8 +87,29 @@ static bool keep_timer(Call *call, double **seconds) {
     return kept;
 }
 
-// Gives the time on the device, if that was asked for. Unlike the other functions it parses no
-// tuple, since that would be a twentieth of a small call.
+// Launches, and releases the call. Gives the time on the device or a ticket, if one was asked for.
+static PyObject *run(shoal_kernel *kernel, Launch *launch, Call *call, PyObject *extents) {
+    shoal_launch_options *options = &launch->options;
+    options->ticket = launch->timed || launch->ticketed ? &launch->ticket : NULL;
+    options->stream = call->stream;
+    bool done =
+        read_extents(launch, extents) &&
+        (!launch->timed || keep_timer(call, &options->device_seconds)) &&
+        lend(call->kept,
+             CALL(shoal_launch_with(kernel, options, call->args, call->count, sizeof(shoal_arg))) &&
+                 (!launch->timed || CALL(shoal_wait(options->ticket, SHOAL_FOREVER))));
+    PyObject *result = NULL;
+    if (done && launch->ticketed)
+        result = describe_ticket(launch->ticket, call->view_count ? call->kept : Py_None);
+    else if (done)
+        result = launch->timed ? PyFloat_FromDouble(*options->device_seconds) : Py_NewRef(Py_None);
+    if (!release(call, result))
+        Py_CLEAR(result);
+    return result;
+}
+
+// Unlike the other functions these two parse no tuple, since that would be a twentieth of a small
+// call.
 static PyObject *launch(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     if (count != 5 || !PyDict_Check(arguments[2]))
         return PyErr_Format(PyExc_TypeError, "launch takes five arguments, the third a dict");
@@ -96,17 +119,41 @@ static PyObject *launch(PyObject *Py_UNUSED(module), PyObject *const *arguments,
     if (!to_pointer(arguments[0], &kernel) || !read_options(&launch, arguments[4]))
         return NULL;
     Call call;
-    shoal_ticket ticket = {0};
-    shoal_launch_options *options = &launch.options;
-    bool done = gather(&call, slots, given) && read_extents(&launch, extents) &&
-                (!launch.timed || keep_timer(&call, &options->device_seconds));
-    options->ticket = launch.timed ? &ticket : NULL;
-    done = done && lend(call.kept, CALL(shoal_launch_with(kernel, options, call.args, call.count,
-                                                          sizeof(shoal_arg))) &&
-                                       (!launch.timed || CALL(shoal_wait(&ticket, SHOAL_FOREVER))));
-    double seconds = options->device_seconds ? *options->device_seconds : 0;
-    done = release(&call, done);
-    return done && launch.timed ? PyFloat_FromDouble(seconds) : none_if(done);
+    if (!gather(&call, slots, given))
+        return none_if(release(&call, false));
+    return run(kernel, &launch, &call, extents);
+}
+
+// Its slots only declare the arguments: their `adapt` gives a stand-in of the right type and shape.
+// So it launches only if none was adapted, and if `precision` is None. Otherwise that is a pair of
+// bools, strict and fast, and the result is the kernel's address and its capsule.
+static PyObject *map(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 5 || !PyDict_Check(arguments[2]))
+        return PyErr_Format(PyExc_TypeError, "map takes five arguments, the third a dict");
+    PyObject *slots = arguments[1], *given = arguments[2], *extents = arguments[3];
+    PyObject *precision = arguments[4];
+    const char *body;
+    int strict = false, fast = false;
+    if (!PyArg_Parse(arguments[0], "s", &body) ||
+        (precision != Py_None && !PyArg_ParseTuple(precision, "pp", &strict, &fast)))
+        return NULL;
+    shoal_kernel_options options = {sizeof options, .strict = strict, .fast = fast};
+    shoal_kernel *kernel;
+    Call call;
+    if (!gather(&call, slots, given) ||
+        !CALL(shoal_kernel_for_map(body, &options, call.args, call.count, sizeof(shoal_arg),
+                                   &kernel)))
+        return none_if(release(&call, false));
+    PyObject *capsule = own_kernel(kernel);
+    if (!capsule || call.adapted || precision != Py_None) {
+        release(&call, false);
+        return Py_BuildValue("NN", PyLong_FromVoidPtr(kernel), capsule);
+    }
+    Launch launch;
+    read_options(&launch, Py_None);
+    PyObject *result = run(kernel, &launch, &call, extents);
+    Py_DECREF(capsule);
+    return result;
 }
 
 // ---- Sequences ----
@@ -158,6 +205,11 @@ FUNCTION(sequence_repeat) {
     return none_if(done);
 }
 
+// Orders the device after the stream of the call's arrays, or that stream after the device.
+static bool order_stream(const Call *call, shoal_status (*order)(shoal_device *, void *)) {
+    return !call->stream || CALL(order(call->stream_device, call->stream));
+}
+
 FUNCTION(sequence_run) {
     shoal_sequence *sequence;
     PyObject *slots, *given;
@@ -167,9 +219,10 @@ FUNCTION(sequence_run) {
         return NULL;
     Call call;
     shoal_replay_options options = {sizeof options, .timed = timed};
-    bool done = gather(&call, slots, given) &&
+    bool done = gather(&call, slots, given) && order_stream(&call, shoal_device_after_stream) &&
                 lend(call.kept, CALL(shoal_sequence_run(sequence, &options, call.args, call.count,
-                                                        sizeof(shoal_arg))));
+                                                        sizeof(shoal_arg)))) &&
+                order_stream(&call, shoal_device_before_stream);
     return none_if(release(&call, done));
 }
 
@@ -196,6 +249,7 @@ FUNCTION(sequence_seconds) {
 }
 
 PyMethodDef launch_functions[] = {{"launch", (PyCFunction)(void (*)(void))launch, METH_FASTCALL},
+                                  {"map", (PyCFunction)(void (*)(void))map, METH_FASTCALL},
                                   ENTRY(sequence_create),
                                   ENTRY(sequence_add),
                                   ENTRY(sequence_threads_from),

@@ -24,8 +24,8 @@ bool raise_status(shoal_status status, const char *message) {
 static _Thread_local char warning[1024];
 
 static void keep_message(void *Py_UNUSED(user), shoal_log_level level, const char *message) {
-    if (level == SHOAL_LOG_PRINT)
-        keep_print(message);
+    if (level == SHOAL_LOG_PRINT || level == SHOAL_LOG_INFO)
+        keep_line(level, message);
     if (level == SHOAL_LOG_WARNING && !*warning)
         snprintf(warning, sizeof warning, "%s", message);
 }
@@ -108,19 +108,34 @@ FUNCTION(finish) {
                     !PyList_SetSlice(abandoned, 0, earlier, NULL)));
 }
 
+// The third argument is what the work borrows. It is kept for good if the wait is interrupted.
+FUNCTION(ticket_wait) {
+    shoal_ticket ticket;
+    PyObject *borrowed;
+    double seconds;
+    return none_if(PyArg_ParseTuple(arguments, "O&KOd", to_device, &ticket.device, &ticket.tick,
+                                    &borrowed, &seconds) &&
+                   lend(borrowed, CALL(shoal_wait(&ticket, seconds))));
+}
+
+PyObject *describe_ticket(shoal_ticket ticket, PyObject *borrowed) {
+    return Py_BuildValue("NKO", PyLong_FromVoidPtr(ticket.device), (unsigned long long)ticket.tick,
+                         borrowed);
+}
+
 FUNCTION(cancel) {
     shoal_device *device;
     return none_if(PyArg_ParseTuple(arguments, "O&", to_device, &device) &&
                    CALL(shoal_cancel(device)));
 }
 
-static PyMethodDef wait_functions[] = {ENTRY(finish), ENTRY(cancel), {0}};
+static PyMethodDef wait_functions[] = {ENTRY(finish), ENTRY(ticket_wait), ENTRY(cancel), {0}};
 
 PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "shoal._native", NULL, -1};
-    PyMethodDef *tables[] = {wait_functions,   device_functions, kernel_functions,
-                             memory_functions, launch_functions, argument_functions,
-                             dlpack_functions, print_functions};
+    PyMethodDef *tables[] = {wait_functions,         device_functions, kernel_functions,
+                             memory_functions,       launch_functions, argument_functions,
+                             device_array_functions, dlpack_functions, print_functions};
     PyObject *errors = PyImport_ImportModule("shoal._errors");
     error_classes = errors ? PyObject_GetAttrString(errors, "BY_STATUS") : NULL;
     Py_XDECREF(errors);

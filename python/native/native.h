@@ -23,13 +23,18 @@ int to_device(PyObject *address, void *device);
 // Passes on the result of a CALL. If a signal handler ended it, the work goes on, so `borrowed` is
 // kept until all work has been waited for.
 bool lend(PyObject *borrowed, bool succeeded);
+// What a Ticket of _ticket.py is made from. `borrowed` is None if the work borrows nothing.
+PyObject *describe_ticket(shoal_ticket ticket, PyObject *borrowed);
 
 // prints.c. Only the first may be called without the GIL. The second writes the lines kept so far
-// to sys.stdout, which may raise an exception.
-void keep_print(const char *message);
+// to sys.stdout or to the logger, which may raise an exception.
+void keep_line(shoal_log_level level, const char *message);
 void show_prints(void);
-// Passes on a new kernel, remembering whether it prints.
-shoal_kernel *note_printing(shoal_kernel *kernel);
+// Remembers whether a kernel that is about to be used prints.
+void note_printing(const shoal_kernel *kernel);
+
+// A capsule that destroys the kernel.
+PyObject *own_kernel(shoal_kernel *kernel);
 
 // The names of SHOAL_FEATURE_ flags, as a frozenset.
 PyObject *feature_names(uint64_t features);
@@ -43,7 +48,7 @@ typedef struct Strings {
 int to_strings(PyObject *tuple, void *result);
 
 extern PyMethodDef device_functions[], kernel_functions[], memory_functions[], launch_functions[],
-    argument_functions[], dlpack_functions[], print_functions[];
+    argument_functions[], device_array_functions[], dlpack_functions[], print_functions[];
 
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
 #define ENTRY(name) \
@@ -57,13 +62,14 @@ extern PyMethodDef device_functions[], kernel_functions[], memory_functions[], l
         PyEval_RestoreThread(state); \
     } while (0)
 
-// Defines own_TYPE, which gives a capsule that destroys a shoal_TYPE.
-#define DEFINE_OWNER(type) \
+// Defines a function that gives a capsule that destroys a shoal_TYPE.
+#define DEFINE_OWNER(type) DEFINE_CAPSULE(type, own_##type)
+#define DEFINE_CAPSULE(type, function) \
     static void destroy_##type(PyObject *capsule) { \
         shoal_##type *object = PyCapsule_GetPointer(capsule, NULL); \
         WITHOUT_GIL(shoal_##type##_destroy(object)); \
     } \
-    static PyObject *own_##type(shoal_##type *object) { \
+    static PyObject *function(shoal_##type *object) { \
         PyObject *capsule = PyCapsule_New(object, NULL, destroy_##type); \
         if (!capsule) \
             shoal_##type##_destroy(object); \

@@ -1,5 +1,6 @@
-// What kernels print. The library logs it on any thread, with a device's lock held, where waiting
-// for the GIL could deadlock. So it is kept here until a thread next returns to the interpreter.
+// What kernels print, and the library's notes. It logs them on any thread, with a device's lock
+// held, where waiting for the GIL could deadlock. So they are kept here until a thread next returns
+// to the interpreter.
 #include "native.h"
 
 #include <stdatomic.h>
@@ -8,18 +9,20 @@
 
 typedef struct Line {
     struct Line *next;
+    shoal_log_level level;
     char text[];
 } Line;
 
 static _Atomic(Line *) newest;
 static bool kernels_print;
 
-void keep_print(const char *message) {
+void keep_line(shoal_log_level level, const char *message) {
     size_t size = strlen(message) + 1;
     Line *line = malloc(sizeof *line + size);
     if (!line)
         return;
     memcpy(line->text, message, size);
+    line->level = level;
     line->next = newest;
     while (!atomic_compare_exchange_weak(&newest, &line->next, line))
         continue;
@@ -47,6 +50,15 @@ static void write_line(const char *line) {
     Py_DECREF(out);
 }
 
+// If nothing has imported `logging`, nothing is listening.
+static void log_line(const char *line) {
+    PyObject *logging = PyDict_GetItemString(PyImport_GetModuleDict(), "logging");
+    PyObject *logger = logging ? PyObject_CallMethod(logging, "getLogger", "s", "shoal") : NULL;
+    if (logger)
+        Py_XDECREF(PyObject_CallMethod(logger, "info", "N", PyUnicode_FromFormat("%s", line)));
+    Py_XDECREF(logger);
+}
+
 void show_prints(void) {
     if (!atomic_load_explicit(&newest, memory_order_relaxed))
         return;
@@ -56,16 +68,15 @@ void show_prints(void) {
     for (Line *line = take_oldest_first(), *next; line; line = next) {
         next = line->next;
         if (!PyErr_Occurred())
-            write_line(line->text);
+            (line->level == SHOAL_LOG_PRINT ? write_line : log_line)(line->text);
         free(line);
     }
     if (type)
         PyErr_Restore(type, value, traceback);
 }
 
-shoal_kernel *note_printing(shoal_kernel *kernel) {
+void note_printing(const shoal_kernel *kernel) {
     kernels_print |= (shoal_kernel_get_info(kernel)->features & SHOAL_FEATURE_PRINT) != 0;
-    return kernel;
 }
 
 FUNCTION(any_kernel_prints) {

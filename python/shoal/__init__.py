@@ -27,11 +27,13 @@ from ._module import Module
 from ._native import version as __version__
 from ._sequence import Sequence
 from ._texture import Sampling, Texture
+from ._ticket import Ticket
 
 __all__ = [
     "ArgumentError", "Buffer", "CompileError", "Device", "DeviceLostError", "DriverError", "Error",
     "FaultError", "FileError", "Kernel", "Layout", "LimitError", "Local", "Member", "Module",
     "NoDeviceError", "Out", "OutOfMemoryError", "Param", "Pipe", "Sampling", "Sequence",
-    "StillRunningError", "Texture", "UnsupportedError", "UsageError", "__version__", "cancel",
+    "StillRunningError", "Texture", "Ticket",
+    "UnsupportedError", "UsageError", "__version__", "cancel",
     "device", "devices", "finish", "host_array", "map", "run", "trim", "use",
 ]  # fmt: skip

@@ -3,17 +3,17 @@
 from array import array as TypedArray
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from math import prod
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _cuda, _native
-from ._buffer import Buffer
+from ._buffer import Buffer, device_array
 from ._describe import describe_dtype, pack
 from ._errors import ArgumentError
-from ._layout import ANY, Array, DType, Handle, Layout, Param, Shape, type_of, without_padding
+from ._layout import ANY, Array, DType, Handle, Layout, Param, type_of, without_padding
+from ._memo import Memo
 from ._texture import Sampling, Texture
 
 # shoal_arg_kind
@@ -43,37 +43,19 @@ class Pipe:
     count: int = 0
 
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
-
-
-class Memo(dict[Key, Value]):
-    """A dict that fills itself, so that C code can look things up with no Python code run."""
-
-    def __init__(self, make: Callable[[Key], Value]) -> None:
-        self._make = make
-
-    def __missing__(self, key: Key) -> Value:
-        if len(self) >= 256:
-            self.clear()
-        value = self[key] = self._make(key)
-        return value
-
-
 class Argument(NamedTuple):
     """A shoal_arg, as arguments.c reads it."""
 
     kind: int
-    data: object = 0  # a capsule, bytes, an array to describe, or a number for `value`
+    data: object = 0  # a capsule, bytes, an array or Buffer to describe, or a number for `value`
     type: int = ANY
     items: int = 0
     item_size: int = 1
-    offset: int = 0
     finish: Callable[[], object] | None = None
 
 
 class FastSlot(NamedTuple):
-    """What arguments.c needs to pass a NumPy array by itself."""
+    """What arguments.c needs to pass an array by itself."""
 
     adapt: Callable[[Any], Argument]
     items: Memo[DType, Handle]  # the description of each dtype
@@ -81,16 +63,17 @@ class FastSlot(NamedTuple):
     written: bool
 
 
-def _create_item(name: str, dtype: DType) -> Handle:
-    return _native.item_create(describe_dtype(name, dtype))
+def value_argument(name: str, value: Any, layout: Layout | None) -> Argument:
+    """For Python's numbers, lists and dicts."""
+    packed = pack(name, value, layout)
+    if len(packed.shape) > 1 or packed.item not in _VALUE_TYPES:
+        return Argument(VALUE, packed.to_array())
+    # The library remembers a launch on buffers only if none of its values is described.
+    return Argument(VALUE, packed.data, _VALUE_TYPES[packed.item], len(packed.data) // 8, 8)
 
 
-def _match(
-    kernel: Handle, name: str, items: Memo[DType, Handle], kind: int, shape: Shape, dtype: DType
-) -> tuple[int, Shape]:
-    """How many elements such an array has, and in what shape."""
-    count, rank = _native.kernel_match(kernel, name, kind, items[dtype], shape)
-    return count, shape[:rank] if prod(shape[:rank]) == count else (count,)
+def items_for(name: str) -> Memo[DType, Handle]:
+    return Memo(lambda dtype: _native.item_create(describe_dtype(name, dtype)))
 
 
 class Slot:
@@ -98,14 +81,13 @@ class Slot:
 
     def __init__(
         self,
-        kernel: Handle,
         name: str,
         param: Param,
         member: Layout | None = None,
         kind: int | None = None,
     ) -> None:
         """`kind` is how arrays are passed, where the parameter does not decide that."""
-        self._kernel, self.name, self.param, self._member = kernel, name, param, member
+        self.name, self.param, self._member = name, param, member
         self.written = param.written and kind is None
         is_value = member is not None or param.kind in ("uniform", "value", "constant")
         may_write = param.written or param.maybe_written
@@ -117,19 +99,17 @@ class Slot:
         self.stride = layout.stride if element else layout.size
         self._is_opaque = (element or layout).kind == "opaque"
         self.dtype = (element or layout).dtype(self.stride)
-        items = Memo[DType, Handle](partial(_create_item, name))
-        self._match = lru_cache(256)(partial(_match, kernel, name, items))
         self._has_padded_scalars = bool(element and element.kind == "scalar" and self.dtype.shape)
         self.fast = FastSlot(
             self.adapt,
-            items,
+            items_for(name),
             NONE if param.kind == "texture" or self._has_padded_scalars else self.kind,
             self.written,
         )
 
     def passed_as(self, kind: int) -> "Slot":
         """For a sequence's run, where an array fills a pipe (IN) or replaces a value (VALUE)."""
-        return Slot(self._kernel, self.name, self.param, self._member, kind)
+        return Slot(self.name, self.param, self._member, kind)
 
     def refuse(self, given: str, cure: str) -> ArgumentError:
         return ArgumentError(f"{self.name} is {self.layout.name}, but was given {given}; {cure}")
@@ -172,11 +152,7 @@ class Slot:
             raise self.refuse(f"a {type(value).__name__}", "the kernel writes it, so give an array")
         if self._is_opaque:
             raise self.refuse("numbers", "its members cannot be seen, so give a record or bytes")
-        packed = pack(self.name, value, self.layout)
-        if len(packed.shape) > 1 or packed.item not in _VALUE_TYPES:
-            return Argument(VALUE, packed.to_array())
-        # The library remembers a launch on buffers only if none of its values is described.
-        return Argument(VALUE, packed.data, _VALUE_TYPES[packed.item], len(packed.data) // 8, 8)
+        return value_argument(self.name, value, self.layout)
 
     def _array(self, array: Array, kind: int) -> Argument:
         if not array.flags.writeable and (self.written or kind == OUT):
@@ -194,29 +170,27 @@ class Slot:
     # ---- Device memory ----
 
     def _buffer(self, buffer: Buffer) -> Argument:
-        self._match(BUFFER, buffer.shape, buffer.dtype)
-        memory = buffer._memory
-        finish = None
-        if memory.shared_on is not None:
-            _cuda.follow_others(memory.shared_on)
-            finish = partial(_cuda.lead_others, memory.shared_on)
-        kind = BUFFER if buffer.nbytes == memory.size else RANGE
-        return Argument(kind, memory.handle, ANY, buffer.nbytes, 1, buffer._offset, finish)
+        memory, writes = buffer._memory, self.kind == INOUT
+        if self.written and (memory.read_only or buffer._is_broadcast):
+            raise self.refuse("a read-only array", "the kernel writes it, so pass a copy")
+        if not buffer.contiguous:
+            dense = buffer.copy()
+            write_back = writes and not memory.read_only and not buffer._is_broadcast
+            if write_back and memory.constant:
+                raise self.refuse("a constant buffer", "the kernel writes it, so pass a copy")
+            return Argument(
+                BUFFER, dense, finish=partial(buffer.write, dense) if write_back else None
+            )
+        if memory.shared_on is None:
+            return Argument(BUFFER, buffer)
+        memory.begin_turn()
+        return Argument(BUFFER, buffer, finish=partial(memory.end_turn, writes))
 
     def _foreign(self, value: Any) -> Argument:
-        kind, ordinal = value.__dlpack_device__()
-        if kind not in (_cuda.CUDA, _cuda.CUDA_MANAGED):
-            return self.adapt(np.from_dlpack(value))
-        tensor = _cuda.borrow(value, ordinal, self.name)
-        self._match(BUFFER, tensor.shape, tensor.dtype)
-        if self.written and not tensor.writable:
-            raise self.refuse("a read-only array", "the kernel writes it, so pass a copy")
-        size = prod(tensor.shape) * tensor.dtype.itemsize
-        if not size:
-            return self.adapt(np.empty(tensor.shape, tensor.dtype))
-        handle = _native.buffer_wrap(tensor.address, size, _cuda.device_for(ordinal))
-
-        def finish(kept: object = tensor) -> None:
-            _cuda.lead_others(ordinal, value)
-
-        return Argument(BUFFER, handle, finish=finish)
+        buffer = device_array(value, self.name)
+        if buffer is not None:
+            return self._buffer(buffer)
+        argument = self._array(np.from_dlpack(_cuda.plain(value)), self.kind)
+        if self.kind != INOUT or argument.finish:
+            return argument
+        return argument._replace(finish=partial(_cuda.note_change, value))

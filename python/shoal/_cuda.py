@@ -8,12 +8,29 @@ import numpy as np
 
 from . import _native
 from ._errors import ArgumentError
-from ._layout import DType, Shape
+from ._layout import DType, Handle, Shape
+from ._memo import Memo
 
 CPU, CUDA, CUDA_MANAGED = 1, 2, 13
-TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5}
+TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 _KINDS = {code: kind for kind, code in TYPE_CODES.items()}
 _LEGACY_STREAM = 1
+
+
+@cache
+def device_for(ordinal: int) -> int:
+    return _native.device_find(f"cuda:{ordinal}", False)
+
+
+# For each type that device_arrays.c reads by itself, what it needs for that: None for a Buffer,
+# DLPack's table of C functions for PyTorch, and for CuPy the function that gives its stream.
+READERS: dict[type, object] = {}
+# Buffers on other libraries' memory, by GPU, address and size. They own nothing. They are kept
+# because the library runs a launch faster if it has just seen the same buffers.
+WRAPPED = Memo[tuple[int, int, int], Handle](
+    lambda key: _native.buffer_wrap(key[1], key[2], device_for(key[0]))
+)
+_native.set_device_arrays(READERS, WRAPPED)
 
 
 class Tensor(NamedTuple):
@@ -23,12 +40,8 @@ class Tensor(NamedTuple):
     address: int
     dtype: DType
     shape: Shape
+    strides: Shape | None  # in items; None for C order
     writable: bool
-
-
-@cache
-def device_for(ordinal: int) -> int:
-    return _native.device_find(f"cuda:{ordinal}", False)
 
 
 def _current_streams(ordinal: int) -> dict[str, int]:
@@ -64,16 +77,49 @@ def lead_stream(ordinal: int, stream: int | None) -> None:
         _native.device_order(device_for(ordinal), stream or _LEGACY_STREAM, False)
 
 
-def borrow(source: Any, ordinal: int, name: str) -> Tensor:
+def _is_torch_tensor(value: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def plain(value: Any) -> Any:
+    """The same memory, as an array that its library will export."""
+    if not _is_torch_tensor(value):
+        return value
+    if value.is_conj() or value.is_neg():
+        raise ArgumentError(
+            "a tensor's memory lacks a conjugation or negation that PyTorch has put off; "
+            "pass its resolve_conj() or resolve_neg()"
+        )
+    return value.detach()
+
+
+def note_change(value: Any) -> None:
+    """Lets PyTorch refuse a gradient that would need what the tensor held before."""
+    if _is_torch_tensor(value) and value.requires_grad:
+        sys.modules["torch"].autograd.graph.increment_version(value)
+
+
+def _learn_type(kind: type) -> None:
+    """Subclasses are left out, since they may keep their data elsewhere."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    api = getattr(kind, "__dlpack_c_exchange_api__", None)
+    if torch and kind in (torch.Tensor, torch.nn.Parameter) and type(api).__name__ == "PyCapsule":
+        READERS[kind] = api
+    elif cupy and kind is cupy.ndarray:
+        READERS[kind] = cupy.cuda.get_current_stream
+
+
+def borrow(value: Any, ordinal: int, name: str) -> Tensor:
     """The producer orders Shoal's stream after its own work on the array."""
-    stream = _native.device_stream(device_for(ordinal))
+    _learn_type(type(value))
+    source, stream = plain(value), _native.device_stream(device_for(ordinal))
     try:
         capsule = source.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:  # a producer from before DLPack 1.0
         capsule = source.__dlpack__(stream=stream)
-    address, (code, bits, lanes), shape, contiguous, writable = _native.dlpack_read(capsule)
-    if code not in _KINDS or lanes != 1 or bits % 8:
+    address, (code, bits, lanes), shape, strides, writable = _native.dlpack_read(capsule)
+    if code not in _KINDS or lanes != 1 or bits % 8 or (code, bits) == (TYPE_CODES["c"], 32):
         raise ArgumentError(f"{name} has a dtype that no kernel takes; give it integers or floats")
-    if not contiguous:
-        raise ArgumentError(f"{name} is a strided view in device memory; pass a contiguous copy")
-    return Tensor(capsule, address, np.dtype(f"{_KINDS[code]}{bits // 8}"), shape, writable)
+    dtype = np.dtype(f"{_KINDS[code]}{bits // 8}")
+    return Tensor(capsule, address, dtype, shape, strides, writable)

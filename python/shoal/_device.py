@@ -6,6 +6,7 @@ import os
 import sys
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from . import _native
 from ._errors import Error, NoDeviceError, UsageError
@@ -14,6 +15,14 @@ from ._errors import Error, NoDeviceError, UsageError
 for _folder in sys.path:
     if any(os.path.isdir(os.path.join(_folder, package)) for package in ("nvidia", "torch")):
         _native.add_package_folder(os.path.abspath(_folder))
+
+
+class MemoryUse(NamedTuple):
+    """In bytes."""
+
+    used: int  # of the device's memory, in buffers
+    held: int  # that, and what is pooled for later buffers
+    pinned: int  # of the host's memory, which the device can reach
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +43,18 @@ class Device:
     max_workgroup_threads: int = field(repr=False)
     max_workgroup_memory: int = field(repr=False)
     subgroup_size: int = field(repr=False)
+
+    def memory_use(self) -> MemoryUse:
+        return MemoryUse(*_native.device_get_memory(self._address))
+
+    def set_budget(self, budget: int | None, *, thrifty: bool = False) -> None:
+        """Limits the bytes of its memory that Shoal may hold. None is no limit.
+
+        With `thrifty`, freed memory goes back to the driver at once, for other libraries to use.
+        """
+        if budget is not None and not 0 < budget < 2**64:
+            raise UsageError(f"a budget is a number of bytes, or None; not {budget}")
+        _native.device_set_memory(self._address, budget or 0, thrifty)
 
     def __reduce__(self) -> tuple[object, ...]:
         # The address means nothing in another process, so the device is looked up there.

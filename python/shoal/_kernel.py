@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arguments import IN, VALUE, FastSlot, Memo, Out, Slot
-from ._describe import describe_dtype
+from ._arguments import FastSlot, Slot
+from ._declare import DECLARING_SLOTS
 from ._device import Device, DeviceLike, address_of
 from ._errors import ArgumentError, UsageError
 from ._layout import DType, Handle, Param, Shape, make_layout, make_param, type_of
 from ._local import Local
+from ._memo import Memo
+from ._ticket import Ticket
 
 Path = str | os.PathLike[str]
 Source = str | bytes | os.PathLike[str]
@@ -33,6 +35,7 @@ class LaunchOptions(NamedTuple):
     races: bool
     optimize: bool
     timed: bool
+    ticket: bool
 
 
 def _triple(size: Extents) -> Shape:
@@ -57,6 +60,7 @@ def launch_options(
     races: bool = False,
     optimize: bool = True,
     timed: bool = False,
+    ticket: bool = False,
 ) -> LaunchOptions:
     pool = device if isinstance(device, Iterable) and not isinstance(device, str) else (device,)
     devices = tuple(address_of(member) for member in pool)
@@ -64,6 +68,8 @@ def launch_options(
         raise UsageError("the list of devices is empty")
     if not 0 <= shared < 2**32:
         raise UsageError(f"shared is a number of bytes, not {shared}")
+    if timed and ticket:
+        raise UsageError("a timed launch waits, so it gives no ticket")
     return LaunchOptions(
         groups is not None,
         _triple(local),
@@ -74,6 +80,7 @@ def launch_options(
         races,
         optimize,
         timed,
+        ticket,
     )
 
 
@@ -82,6 +89,9 @@ _OPTION_NAMES = frozenset(
 )
 _PRECISIONS = frozenset(("strict", "fast"))
 _RESERVED = _OPTION_NAMES | {"args"}
+_YIELDING = _PRECISIONS | {"ticket"}  # options only where the kernel takes no such argument
+_CALL_KEYWORDS = _RESERVED | {"ticket"}
+_MAP_KEYWORDS = _RESERVED | _YIELDING
 _FILE_NAME = re.compile(r"[^\n{]*\.\w+")
 
 
@@ -92,10 +102,10 @@ def is_file_name(source: Source) -> bool:
 def _find_slot(handle: Handle, params: tuple[Param, ...], key: str | int) -> Slot:
     if isinstance(key, str):
         param, member = _native.kernel_find(handle, key)
-        return Slot(handle, key, make_param(param), member and make_layout(member))
+        return Slot(key, make_param(param), member and make_layout(member))
     if key >= len(params):
         raise ArgumentError(f"the kernel has only {len(params)} parameters")
-    return Slot(handle, params[key].name, params[key])
+    return Slot(params[key].name, params[key])
 
 
 class KernelOptions(NamedTuple):
@@ -218,6 +228,11 @@ class Kernel(Local):
         )
         return cls._of(_native.kernel_create(parts, options))
 
+    @staticmethod
+    def for_map(body: str, /, **named: Any) -> "Kernel":
+        """The kernel that `map` would run on such arguments."""
+        return kernel_for_map(body, named)
+
     @classmethod
     def _of(cls, handle: Handle) -> "Kernel":
         kernel = cls.__new__(cls)
@@ -292,6 +307,8 @@ class Kernel(Local):
     ) -> tuple[dict[Any, object], Extents, LaunchOptions]:
         """The arguments by position or name, the extents and the options of a launch."""
         options = {name: named.pop(name) for name in _OPTION_NAMES & named.keys()}
+        if "ticket" in named and not self._takes("ticket"):
+            options["ticket"] = named.pop("ticket")
         args = dict(named.pop("args", ()))
         if self._has_views and positional:
             positional = self._place_views(positional, (*args, *named))
@@ -310,19 +327,19 @@ class Kernel(Local):
         named: dict[str, Any],
         threads: Extents,
         groups: Extents,
-    ) -> float | None:
-        if groups is None and not self._has_views and _RESERVED.isdisjoint(named):
+    ) -> Any:
+        if groups is None and not self._has_views and _CALL_KEYWORDS.isdisjoint(named):
             given: dict[Any, object] = (
                 {**dict(enumerate(positional)), **named} if positional else named
             )
             return _native.launch(self._handle, self._fast_slots, given, threads, None)
-        return _native.launch(
-            self._handle, self._fast_slots, *self._plan(positional, named, threads, groups)
-        )
+        given, extents, options = self._plan(positional, named, threads, groups)
+        result = _native.launch(self._handle, self._fast_slots, given, extents, options)
+        return Ticket(*result) if options.ticket else result
 
     def __call__(
         self, /, *positional: object, threads: Extents = None, groups: Extents = None, **named: Any
-    ) -> float | None:
+    ) -> Any:
         """Launches it, as `run` does."""
         return self._launch(positional, named, threads, groups)
 
@@ -350,7 +367,7 @@ def run(
     threads: Extents = None,
     groups: Extents = None,
     **named: Any,
-) -> float | None:
+) -> Any:
     """Compiles a kernel, or finds it in the cache, and launches it.
 
     Arguments go by name or by position; `args={...}` takes names such as "params.scale". Arrays
@@ -359,8 +376,8 @@ def run(
     call returns when they are done; else it does not block.
 
     These keywords are options: `device` (one, or several to spread a map over), `local`, `shared`,
-    `checked`, `lenient`, `races`, `strict`, `fast`, `optimize`, and `timed`, with which it returns
-    the kernel's seconds on the device.
+    `checked`, `lenient`, `races`, `strict`, `fast`, `optimize`; `timed`, with which it returns
+    the kernel's seconds on the device; and `ticket`, with which it returns a Ticket at once.
     """
     kernel = (isinstance(source, _TEXT) and _cached_kernel(source)) or Kernel(source)
     if not _PRECISIONS.isdisjoint(named):
@@ -370,49 +387,37 @@ def run(
     return kernel._launch(positional, named, threads, groups)
 
 
-def _map_param(name: str, is_array: bool, form: Any) -> tuple[object, ...]:
-    """The argument that declares a parameter, as kernel.c reads it."""
-    try:
-        dtype = np.dtype(form)
-    except TypeError:
-        raise ArgumentError(f"{name} has the dtype {form}, which no kernel takes") from None
-    if dtype.kind not in "biufc":
-        raise ArgumentError(f"{name} must be a number, or an array of numbers")
-    # A NumPy scalar keeps a type that WGSL has. Any other is declared as a bare number is in C.
-    keeps_type = is_array or dtype.name in ("float16", "uint32", "complex64")
-    if not keeps_type:
-        dtype = np.dtype({"f": np.float64, "c": np.complex64}.get(dtype.kind, np.int64))
-    item = describe_dtype(name, dtype)
-    has_data = keeps_type or dtype.kind == "c"
-    return name, IN if is_array else VALUE, item.type, item.item_size, has_data
+_map_kernels: dict[int, Kernel] = {}  # by address, which a Kernel keeps from being used again
 
 
-@lru_cache(256)
-def _map_kernel(
-    body: str, forms: tuple[tuple[str, bool, Any], ...], strict: bool = False, fast: bool = False
-) -> Kernel:
-    params = tuple(_map_param(*form) for form in forms)
-    return Kernel._of(_native.kernel_for_map(body, params, strict, fast))
+def _kernel_at(address: int, handle: Handle) -> Kernel:
+    kernel = _map_kernels.get(address)
+    if kernel is None:
+        if len(_map_kernels) >= 256:
+            _map_kernels.clear()
+        kernel = _map_kernels[address] = Kernel._of(handle)
+    return kernel
 
 
-def _form_of(name: str, value: Any) -> tuple[str, bool, Any]:
-    """All that a declaration depends on: the name, whether it is an array, and its dtype."""
-    value = value.array if isinstance(value, Out) else value
-    dtype = getattr(value, "dtype", None)
-    if dtype is None:
-        number = (kind for kind in (float, int, complex) if isinstance(value, kind))
-        return name, False, next(number, object)
-    if not isinstance(dtype, np.dtype):
-        dtype = str(dtype).rpartition(".")[2]  # such as torch.float32
-    return name, not isinstance(value, np.generic), dtype
-
-
-def map(body: str, /, *, threads: Extents = None, **named: Any) -> float | None:
-    """Runs WGSL statements such as "c[i] = a[i] * s + b[i]"; the arguments declare the names."""
-    options = {}
-    if not _PRECISIONS.isdisjoint(named):
-        options = _take_precision(named, lambda name: re.search(rf"\b{name}\b", body))
-    given = {name: value for name, value in named.items() if name not in _RESERVED}
+def kernel_for_map(body: str, named: dict[str, Any]) -> Kernel:
+    """Takes `strict` and `fast` out of the keywords. The other options declare nothing."""
+    options = {name for name in _YIELDING & named.keys() if not re.search(rf"\b{name}\b", body)}
+    precision = tuple(name in options and named.pop(name, False) for name in ("strict", "fast"))
+    given = {
+        name: value
+        for name, value in named.items()
+        if name not in _RESERVED and name not in options
+    }
     given.update(named.get("args", ()))
-    forms = tuple(_form_of(name, value) for name, value in given.items())
-    return _map_kernel(body, forms, **options)._launch((), named, threads, None)
+    return _kernel_at(*_native.map(body, DECLARING_SLOTS, given, None, precision))
+
+
+def map(body: str, /, *, threads: Extents = None, **named: Any) -> Any:
+    """Runs WGSL statements such as "c[i] = a[i] * s + b[i]"; the arguments declare the names.
+
+    It takes the options of `run`, and gives what that gives.
+    """
+    if not _MAP_KEYWORDS.isdisjoint(named):
+        return kernel_for_map(body, named)._launch((), named, threads, None)
+    made = _native.map(body, DECLARING_SLOTS, named, threads, None)
+    return made and _kernel_at(*made)._launch((), named, threads, None)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arguments import IN, VALUE, FastSlot, Memo, Pipe, Slot
+from ._arguments import IN, VALUE, FastSlot, Pipe, Slot
 from ._buffer import Buffer
 from ._device import DeviceLike, address_of
 from ._errors import ArgumentError, Error
 from ._kernel import Extents, Kernel
 from ._layout import Array, as_bytes
 from ._local import Local
+from ._memo import Memo
 
 
 def _find_input(
@@ -68,6 +69,8 @@ class Sequence(Local):
                     f"a sequence cannot keep {key}, another library's array; "
                     "bind a Pipe, and give the array to run()"
                 )
+            if isinstance(value, Buffer) and not value.contiguous:
+                raise ArgumentError(f"a sequence cannot keep {key}, a strided view; give a copy")
         with self._lock:
             # A refusal must come before the pass is added, since nothing takes a pass out again.
             pipes = [*self._pipes, *(v.name for v in given.values() if isinstance(v, Pipe))]

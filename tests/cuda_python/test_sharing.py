@@ -63,12 +63,62 @@ def test_a_buffer_becomes_a_tensor(slow_double):
 def test_what_would_be_misread_is_refused(slow_double):
     x = torch.ones(8, device="cuda")
     for wrong, message in (
-        (x[::2], "contiguous"),
+        (x[:1].expand(8), "read-only"),
         (x.double(), "float32"),
         (x.bfloat16(), "dtype"),
     ):
         with pytest.raises(shoal.ArgumentError, match=message):
             slow_double(wrong)
+
+
+def test_launches_in_several_streams_keep_their_order(slow_double):
+    buffer = shoal.Buffer(np.ones(COUNT, "f4"), device="cuda")
+    result = torch.zeros(COUNT, device="cuda")
+    torch.cuda.synchronize()
+    for stream in (torch.cuda.Stream(), torch.cuda.default_stream(), torch.cuda.Stream()):
+        slow_double(buffer)
+        with torch.cuda.stream(stream):
+            shoal.map("x[i] += 1; y[i] = x[i];", x=buffer, y=result)
+            slow_double(result)
+    assert (buffer.read() == 15).all()
+    assert (result == 30).all()
+
+
+def test_arrays_of_two_libraries_in_two_streams():
+    with torch.cuda.stream(torch.cuda.Stream()), cupy.cuda.Stream(non_blocking=True):
+        for _ in range(2):
+            x, y = torch.zeros(COUNT, device="cuda"), cupy.ones(COUNT, "f4")
+            torch.cuda._sleep(DELAY)
+            x += 2
+            shoal.map("y[i] += x[i];", x=x, y=y)
+            assert (y == 3).all()
+
+
+def test_strided_arrays(slow_double):
+    table = torch.arange(24.0, device="cuda").reshape(4, 6)
+    expected = table.clone()
+    expected[1:, ::2] *= 2
+    slow_double(table[1:, ::2].T)
+    assert torch.equal(table, expected)
+    x, y = cupy.arange(5, dtype="f4"), cupy.zeros(5, "f4")
+    shoal.map("y[i] = x[i];", x=x[::-1], y=y)
+    assert y.tolist() == [4, 3, 2, 1, 0]
+
+
+@pytest.mark.parametrize("device", ["cuda", "cpu"])
+def test_a_tensor_that_needs_a_gradient(device):
+    weights = torch.nn.Parameter(torch.ones(8, device=device))
+    copy = torch.zeros(8, device=device)
+    for _ in range(2):
+        loss = (weights * weights).sum()
+        shoal.map("copy[i] = weights[i];", weights=weights, copy=copy)
+        loss.backward()
+    assert weights.grad.tolist() == [4] * 8
+    stale = (weights * weights).sum()
+    shoal.map("w[i] -= 0.5 * g[i];", w=weights, g=weights.grad)
+    assert weights.tolist() == [-1] * 8
+    with pytest.raises(RuntimeError, match="inplace"):
+        stale.backward()
 
 
 def test_a_tensor_on_the_host(slow_double):

@@ -41,8 +41,6 @@ def test_buffer_refusals(double):
     ):
         with pytest.raises(shoal.ArgumentError):
             attempt()
-    with pytest.raises(shoal.UsageError):
-        buffer[::2]
 
 
 def test_a_host_array_lives_as_long_as_its_views(double):
@@ -112,13 +110,13 @@ def test_dlpack_on_the_host(double):
 def test_dlpack_capsules_agree_with_numpy():
     array = np.zeros((2, 3), "i2")
     for capsule in (array.__dlpack__(), array.__dlpack__(max_version=(1, 0))):
-        assert _native.dlpack_read(capsule) == (array.ctypes.data, (0, 16, 1), (2, 3), True, True)
+        assert _native.dlpack_read(capsule) == (array.ctypes.data, (0, 16, 1), (2, 3), None, True)
     array.flags.writeable = False
-    assert _native.dlpack_read(array.T.__dlpack__(max_version=(1, 0)))[3:] == (False, False)
+    assert _native.dlpack_read(array.T.__dlpack__(max_version=(1, 0)))[3:] == ((1, 3), False)
     alive = weakref.ref(array)
-    capsule = _native.dlpack_export(array, 4096, 0, 2, 32, (5, 7))
+    capsule = _native.dlpack_export(array, 4096, 0, 2, 32, (5, 7), (7, 1))
     del array
-    assert _native.dlpack_read(capsule) == (4096, (2, 32, 1), (5, 7), True, True)
+    assert _native.dlpack_read(capsule) == (4096, (2, 32, 1), (5, 7), None, True)
     assert alive() is not None
     del capsule
     assert alive() is None

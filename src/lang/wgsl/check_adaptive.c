@@ -117,7 +117,7 @@ void wgsl_settle_adaptive(Compiler *c, Expr *expr) {
         return;
     }
     Expr *first = expr->operands[0];
-    if (expr->kind == EXPR_CONVERT && wgsl_common_type(c, first->type, expr->type))
+    if (expr->type && expr->kind == EXPR_CONVERT && wgsl_common_type(c, first->type, expr->type))
         wgsl_adapt(c, first, expr->type, true);
     for (uint32_t i = 0; i < expr->count; i++)
         wgsl_convert(c, expr->operands[i], wgsl_concrete(c, expr->operands[i]->type), "this");
