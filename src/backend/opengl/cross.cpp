@@ -5,13 +5,23 @@
 #include <cstring>
 
 namespace {
-// `precise` can stand only on a variable, and SPIRV-Cross makes none for the result of a call. The
-// driver would be free to take an fma apart.
 struct Compiler : spirv_cross::CompilerGLSL {
     Compiler(const uint32_t *words, size_t count) : CompilerGLSL(words, count) {
+        // `precise` can stand only on a variable, and SPIRV-Cross makes none for the result of a
+        // call. The driver would be free to take an fma apart.
         for (uint32_t id = 1; id < get_current_id_bound(); id++)
             if (has_decoration(id, spv::DecorationNoContraction))
                 forced_temporaries.insert(id);
+    }
+
+    // SPIRV-Cross writes a load from an array out at each of its uses, which may be in a loop, and
+    // NVIDIA's compiler does not move it back.
+    void emit_instruction(const spirv_cross::Instruction &instruction) override {
+        const uint32_t *operands = stream(instruction);
+        if (instruction.op == spv::OpLoad &&
+            maybe_get<spirv_cross::SPIRVariable>(operands[2]) == nullptr)
+            forced_temporaries.insert(operands[1]);
+        CompilerGLSL::emit_instruction(instruction);
     }
 };
 } // namespace
