@@ -40,7 +40,8 @@ if(WIN32)
 else()
   set(system_folder os/posix)
 endif()
-shoal_add_folders(base os ${system_folder} spirv spirv/analysis spirv/passes spirv/verify lang lang/wgsl
+shoal_add_folders(base os ${system_folder} spirv spirv/analysis spirv/passes spirv/passes/sharing
+                  spirv/verify lang lang/wgsl
                   core/api core/sequence core/launch core/kernel core/memory core/device)
 
 # Each optional part has a file that declares its option and adds its sources and libraries.

@@ -10,9 +10,17 @@
 // Each is a number from 1 to 255, or 0 to leave it to the pass. SHOAL_DEBUG=NAME=NUMBER forces one.
 #define EACH_CHOICE(X) \
     X(as_written)    /* 1: threads, workgroups and loads keep the user's shape */ \
+    X(tiles)         /* whether threads share their loads in tiles: TILES_NEVER or TILES_ALWAYS */ \
+    X(tile_columns)  /* of the user's threads, that each of the device's stands for */ \
+    X(tile_rows)     /* likewise */ \
+    X(tile_warps)    /* the device's threads for a tile, in 32s */ \
+    X(tile_depth)    /* the rounds of a loop that are staged at once */ \
+    X(tile_buffers)  /* 2: they are staged in two arrays by turns */ \
     X(batch)         /* the rounds of a loop whose loads are issued together */ \
     X(table_kib)     /* of workgroup memory in which atomics are combined */ \
     X(resident_bits) /* a dispatch that combines atomics has at most 2^this threads */
+
+enum { TILES_NEVER = 1, TILES_ALWAYS };
 
 // These are compared and hashed as bytes.
 typedef struct Choices {

@@ -105,6 +105,8 @@ const LoweringPass lowering_passes[] = {
     // Before check_bounds, so that a store counts only where it is known to be inside.
     {"zero_workgroup_memory", zero_workgroup_memory, .parts = "prove_filled",
      .promises = PROMISE_NO_WORKGROUP_INITIALIZER},
+    // Once the facts about the user's own accesses are known, and before any is checked.
+    {"promote_elements", promote_elements, .when = is_optimized, .optional = true},
     // After model_indices, which passes over what this marks. No pass before it may depend on
     // Variant.assumed or on a choice, since all such variants must have the same premises.
     {"assume_indices", assume_indices, .when = may_assume, .optional = true},
@@ -125,6 +127,9 @@ const LoweringPass lowering_passes[] = {
      .parts = "fold_constants drop_identities merge_offsets split_vectors split_loads split_clamps "
               "simplify_selects read_tables number_values settle_conditions fold_branches "
               "flatten_selections shorten_breaks join_blocks"},
+    // Checks are ordinary code by now, so it keeps them without knowing of them.
+    {"share_loads", share_loads, .when = may_reshape, .optional = true,
+     .parts = "split_ids fold_workgroups forward_tiles jam_rounds"},
     // On loops that have lost their checks, while it can still tell how threads differ.
     {"batch_rounds", batch_rounds, .when = may_batch, .optional = true},
     // The last pass that may meet a thread id, since it replaces them.

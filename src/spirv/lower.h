@@ -81,6 +81,9 @@ typedef struct Variant {
     // It is the library's own, and neither leaves an array nor reads workgroup memory that it has
     // not written. So nothing is checked or zeroed.
     uint8_t trusted;
+    // Not 0: the launch has about 2^this threads, and fewer than 2^31, and none of its arrays is
+    // empty. It is given only to a kernel that asks, by Lowered.wants_scale.
+    uint8_t scale;
     Choices choices;
 } Variant;
 
@@ -115,17 +118,19 @@ typedef enum SlotKind { SLOT_READ_ONLY, SLOT_WRITABLE, SLOT_UNIFORM } SlotKind;
 //
 // A dispatch covers `span` threads in each dimension, at most 2^31, from workgroup `base_group`,
 // both as the user counts them. Where threads cooperate, `span` is whole workgroups. It runs
-// ceil(span / (local_size * packing)) physical workgroups.
+// ceil(span / tile) physical workgroups, and starts at a multiple of local_size * packing.
 typedef struct Lowered {
     uint32_t local_size[3];    // as the kernel sees it
     uint32_t physical_size[3]; // as the device runs it
-    uint32_t packing[3];       // the user's workgroups in each physical one
+    uint32_t packing[3];       // the fewest of the user's workgroups that fill whole physical ones
+    uint32_t tile[3];          // the user's threads for each physical workgroup
     // Not 0: any number of physical workgroups covers the span, and more than this gain nothing.
     uint32_t most_groups;
     uint64_t workgroup_memory;
     uint64_t thread_memory; // bytes of each thread's own arrays
     bool whole_workgroups;
     bool has_loops;
+    bool wants_scale; // it may be quicker with Variant.scale
 
     SlotKind *slots;
     uint32_t slot_count;

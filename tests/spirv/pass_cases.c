@@ -65,9 +65,9 @@ static bool apply_setting(Launch *launch, const Signature *signature, const char
     Variant *variant = &launch->variant;
     return !strcmp(setting, "vertex") || SET(variant, dimensions) || SET(variant, checked) ||
            SET(variant, strict) || SET(variant, fast) || SET(variant, aliased) ||
-           SET(variant, optimize) || SET(variant, large) || SET(variant, narrow) ||
-           SET(variant, indirect) || SET(variant, lenient) || SET(variant, rounded) ||
-           SET(variant, assumed);
+           SET(variant, optimize) || SET(variant, large) || SET(variant, scale) ||
+           SET(variant, narrow) || SET(variant, indirect) || SET(variant, lenient) ||
+           SET(variant, rounded) || SET(variant, assumed);
 }
 
 static Module *compile_case(Arena *arena, const Case *test) {

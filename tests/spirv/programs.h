@@ -26,8 +26,20 @@ static inline uint32_t sample_elements(const Sample *sample, uint32_t binding) {
 // With `large`, it has over 2^20 threads.
 typedef Sample MakeSample(Arena *arena, uint64_t seed, bool large);
 
-// These are in programs.c and streams.c.
-MakeSample random_sample, random_stream_sample;
+// The ways in which a product's threads may be laid out. Its seed, modulo their count, picks one.
+typedef enum ProductLayout {
+    SQUARE,
+    CUBE,
+    SPLIT,
+    TILED,
+    FLAT_TILED,
+    NESTED,
+    LINE,
+    PRODUCT_LAYOUTS
+} ProductLayout;
+
+// These are in programs.c, streams.c and products.c. A large product has only 2^14 threads or so.
+MakeSample random_sample, random_stream_sample, random_product_sample;
 
 uint32_t random_below(uint64_t *state, uint32_t limit);
 

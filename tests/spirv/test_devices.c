@@ -47,6 +47,24 @@ TEST(large_launches_match_unoptimized) {
     try_samples(random_stream_sample, try_sample, 1, true);
 }
 
+static uint32_t tiled_samples;
+
+static void try_product(Arena *arena, Sample *sample) {
+    Module *module = compile_text(arena, sample->source);
+    Variant variant = {.dimensions = sample->dimensions, .optimize = true, .lenient = true};
+    tiled_samples += lower(arena, module, module->entries.items[0], &gpu_target, &variant,
+                           (ParamVariant[BINDING_COUNT + 1]){0})
+                         ->wants_scale;
+    try_sample(arena, sample);
+}
+
+TEST(products_in_tiles_match_unoptimized) {
+    tiled_samples = 0;
+    try_samples(random_product_sample, try_product, 4, true);
+    print_message("%u kernels had loads to share\n", tiled_samples);
+    assert_true(tiled_samples);
+}
+
 // Each result is 1 inside and 0 outside. The neighbours of each array hold 1 too.
 static const char every_space[] =
     "struct Table { before: vec4f, rows: array<vec4f, 2>, after: vec4f }\n"
@@ -139,4 +157,5 @@ TEST(values_of_different_layouts_share_the_launch_block) {
 DEVICE_SUITE(CASE(no_kind_of_array_can_be_left),
              CASE(an_index_that_wraps_in_a_loop_is_still_checked),
              CASE(values_of_different_layouts_share_the_launch_block),
-             CASE(small_launches_match_the_interpreter), CASE(large_launches_match_unoptimized))
+             CASE(small_launches_match_the_interpreter), CASE(large_launches_match_unoptimized),
+             CASE(products_in_tiles_match_unoptimized))

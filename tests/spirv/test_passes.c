@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_SEEDS = 60, STREAM_SEEDS = 40, GARBAGE = 0x7badf00d };
+enum { DEFAULT_SEEDS = 60, PRODUCT_SEEDS = 56, STREAM_SEEDS = 40, GARBAGE = 0x7badf00d };
 
 typedef struct Trial {
     Sample *sample;
@@ -19,6 +19,7 @@ typedef struct Trial {
 static struct {
     uint32_t packed, coarsened, hoisted, unzeroed, owned, overwritten, unrolled, harmless, assumed,
         unmet, batched, widened, in_registers, in_tables, cached;
+    uint32_t promoted;
 } seen;
 
 static void check_claim(void *state, uint32_t binding, uint32_t word, uint32_t thread) {
@@ -70,16 +71,16 @@ static void dispatch(Machine *machine, const Trial *trial, const Lowered *lowere
     for (int half = 0; half < 2; half++) {
         for (uint32_t axis = 0; axis < 3; axis++) {
             uint32_t size = lowered->local_size[axis];
-            uint32_t tile = size * lowered->packing[axis];
+            uint32_t unit = size * lowered->packing[axis];
             uint32_t end = lowered->whole_workgroups ? trial->reference.group_count[axis] * size
                                                      : trial->sample->threads[axis];
-            uint32_t cut = end / 2 / tile * tile;
+            uint32_t cut = end / 2 / unit * unit;
             uint32_t start = axis == cut_axis && half ? cut : 0;
             end = axis == cut_axis && !half ? cut : end;
             set_field(block, lowered->base_group[axis], start / size);
             set_field(block, lowered->group_count[axis], trial->reference.group_count[axis]);
             set_field(block, lowered->span[axis], end - start);
-            machine->group_count[axis] = divide_up(end - start, tile);
+            machine->group_count[axis] = divide_up(end - start, lowered->tile[axis]);
         }
         limit_groups(lowered, machine->group_count);
         interpret(machine);
@@ -217,6 +218,41 @@ TEST(combining_atomics_and_batching_loads_change_no_result) {
     assert_true(seen.batched && seen.widened && seen.in_registers && seen.in_tables && seen.cached);
 }
 
+// By the layout of the sample, which is its seed modulo this.
+static uint32_t tiled[PRODUCT_LAYOUTS];
+
+// Small tiles and chunks, so that these small launches have several, with ragged edges.
+static void try_in_tiles(Arena *arena, Sample *sample) {
+    Trial trial = {sample, {compile_text(arena, sample->source)}};
+    Bytes words = module_write(trial.reference.module);
+    run_as_written(&trial.reference, sample);
+    uint64_t state = sample->seed;
+    Variant variant = {.optimize = true, .scale = 16, .choices.tiles = TILES_ALWAYS};
+    variant.lenient = !random_below(&state, 4);
+    variant.checked = !variant.lenient && !random_below(&state, 10);
+    variant.aliased = !random_below(&state, 10);
+    variant.assumed = random_below(&state, 3) ? UINT8_MAX : 0;
+    variant.choices.tile_columns = 1 << random_below(&state, 4);
+    variant.choices.tile_rows = 1 << random_below(&state, 4);
+    variant.choices.tile_warps = 1 + !random_below(&state, 4);
+    variant.choices.tile_depth = 1 << random_below(&state, 4);
+    variant.choices.tile_buffers = 1 + random_below(&state, 2);
+    compare(arena, &trial, lower_words(arena, &trial, words, &gpu_target, variant),
+            variant.lenient);
+    tiled[sample->seed % PRODUCT_LAYOUTS] += strstr(trial.lowered->notes, "loads shared") != NULL;
+    seen.promoted += strstr(trial.lowered->notes, "elements kept in registers") != NULL;
+}
+
+TEST(sharing_loads_changes_no_result) {
+    try_samples(random_product_sample, try_in_tiles, PRODUCT_SEEDS, false);
+    print_message("elements in registers: %u\n", seen.promoted);
+    assert_true(seen.promoted);
+    for (uint32_t layout = 0; layout < PRODUCT_LAYOUTS; layout++) {
+        print_message("in tiles, of layout %u: %u\n", layout, tiled[layout]);
+        assert_true(tiled[layout]);
+    }
+}
+
 typedef struct FlatTile {
     uint32_t size, width;
     const char *column; // in terms of the local index `at`, and the width W
@@ -272,4 +308,4 @@ TEST(flat_tiles_keep_their_results_when_folded) {
 }
 
 SUITE(CASE(lowering_changes_no_result), CASE(combining_atomics_and_batching_loads_change_no_result),
-      CASE(flat_tiles_keep_their_results_when_folded))
+      CASE(sharing_loads_changes_no_result), CASE(flat_tiles_keep_their_results_when_folded))

@@ -47,7 +47,8 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, shoal_la
                          .fast = kernel->fast,
                          .optimize = optimize,
                          .assumed = optimize ? UINT8_MAX : 0,
-                         .large = optimize};
+                         .large = optimize,
+                         .scale = optimize ? 22 : 0};
     Program program = {.variant = variant, .params = params};
     lower_program(arena, arena, kernel, &gpu, &program);
     return program;

@@ -208,7 +208,8 @@ uint64_t dispatch_unit(const Call *call, uint32_t d) {
 
 uint64_t longest_dispatch(const Call *call, uint32_t d) {
     uint64_t unit = dispatch_unit(call, d);
-    return MIN(call->pipeline->device->adapter.info.max_groups[d], LONGEST_SPAN / unit) * unit;
+    uint64_t groups = call->pipeline->device->adapter.info.max_groups[d];
+    return MIN(groups * call->pipeline->lowered->tile[d], LONGEST_SPAN) / unit * unit;
 }
 
 uint8_t *write_dispatch_block(const Staged *staged) {
@@ -229,7 +230,7 @@ static void dispatch_box(Staged *staged, const uint64_t start[3], const uint64_t
     }
     Command *command = &add_dispatch(staged, block, (Span){0})->command;
     for (int d = 0; d < 3; d++)
-        command->dispatch.groups[d] = divide_up(span[d], dispatch_unit(staged->call, d));
+        command->dispatch.groups[d] = divide_up(span[d], lowered->tile[d]);
 }
 
 void dispatch_threads(Staged *staged, uint64_t first, uint64_t end) {

@@ -15,9 +15,10 @@ static uint64_t volume(const uint32_t size[3]) {
 Slicing slice_launch(const Staged *staged, uint64_t width, uint64_t step[3]) {
     const Call *call = staged->call;
     uint64_t group_threads = volume(call->pipeline->lowered->physical_size);
+    const uint32_t *tile = call->pipeline->lowered->tile;
     uint64_t groups[3], threads = group_threads;
     for (uint32_t d = 0; d < 3; d++) {
-        groups[d] = divide_up(d ? call->threads[d] : width, dispatch_unit(call, d));
+        groups[d] = divide_up(d ? call->threads[d] : width, tile[d]);
         threads *= groups[d];
     }
     Slicing slicing = {effort_of(call, staged->block, threads), group_threads, threads};
@@ -25,7 +26,7 @@ Slicing slice_launch(const Staged *staged, uint64_t width, uint64_t step[3]) {
     for (uint32_t d = 0; d < 3; d++) {
         // Equal parts leave no small one at the end, which would not fill the device.
         uint64_t taken = divide_up(groups[d], divide_up(groups[d], MAX(most, 1)));
-        step[d] = MIN(step[d], taken * dispatch_unit(call, d));
+        step[d] = MIN(step[d], round_up(taken * tile[d], dispatch_unit(call, d)));
         most /= groups[d];
     }
     return slicing;

@@ -10,6 +10,7 @@
 //                                          if i1 < n { x1 = a[i1]; }
 //                                          if i0 < n { c[i0] = x0 * s; }
 //                                          if i1 < n { c[i1] = x1 * s; }
+#include "spirv/analysis/counted_loop.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 
@@ -54,32 +55,11 @@ static void find_escapes(Coarsener *coarsener) {
     }
 }
 
-static Inst *takes_edge(Coarsener *coarsener, Builder *builder, const Inst *branch,
-                        const Inst *target) {
-    if (branch->op == SpvOpBranch)
-        return truth(coarsener, true);
-    Inst *selector = operand(branch, 0);
-    if (branch->op == SpvOpBranchConditional)
-        return operand(branch, 1) == operand(branch, 2) ? truth(coarsener, true)
-               : operand(branch, 1) == target           ? selector
-                                                        : build_not(builder, selector);
-    bool by_default = operand(branch, 1) == target;
-    Inst *matches = truth(coarsener, false);
-    for (uint32_t i = 2; i < branch->count; i += 2)
-        if ((operand(branch, i + 1) == target) != by_default)
-            matches = build_binary(builder, SpvOpLogicalOr, matches,
-                                   build_with(builder, SpvOpIEqual, selector, literal(branch, i)));
-    return by_default ? build_not(builder, matches) : matches;
+static Inst *takes_edge(Builder *builder, const Inst *branch, const Inst *target) {
+    return build_takes_edge(builder, branch, operand(branch, 0), target);
 }
 
 // A loop's exit stays a branch, so it adds nothing to a predicate.
-static bool is_loop_exit(const Block *block) {
-    const Inst *branch = block->label->last;
-    const Inst *merge = block->loop ? block->loop->merge->label : NULL;
-    return branch->op == SpvOpBranchConditional &&
-           (operand(branch, 1) == merge || operand(branch, 2) == merge);
-}
-
 static Inst *arrives_from(Coarsener *coarsener, Builder *builder, const Inst *label) {
     const Block *from = block_of(&coarsener->cfg, label);
     if (from->continuing)
@@ -88,7 +68,7 @@ static Inst *arrives_from(Coarsener *coarsener, Builder *builder, const Inst *la
         return coarsener
             ->reached[(from->loop->merge->label == builder->block ? from->loop : from)->index];
     return build_binary(builder, SpvOpLogicalAnd, coarsener->reached[from->index],
-                        takes_edge(coarsener, builder, label->last, builder->block));
+                        takes_edge(builder, label->last, builder->block));
 }
 
 // Of two ways in, whether a thread came the first. The branch that parted them says so with less
@@ -110,7 +90,7 @@ static Inst *came_from(Coarsener *coarsener, Builder *builder, const Inst *phi, 
         }
     }
     return targets[0] && targets[1] && targets[0] != targets[1]
-               ? takes_edge(coarsener, builder, branch, targets[index / 2])
+               ? takes_edge(builder, branch, targets[index / 2])
                : arrives_from(coarsener, builder, operand(phi, index + 1));
 }
 

@@ -88,6 +88,35 @@ Inst *build_workgroup_barrier(Builder *builder) {
                                                    SpvMemorySemanticsWorkgroupMemoryMask));
 }
 
+Inst *build_multiply_add(Builder *builder, Inst *value, uint32_t factor, Inst *more) {
+    return build_binary(builder, SpvOpIAdd, build_with(builder, SpvOpIMul, value, factor), more);
+}
+
+Inst *build_choice(Builder *builder, Inst *condition, Inst *if_true, Inst *if_false) {
+    uint64_t holds = 0;
+    if (if_true == if_false || constant_value(condition, &holds))
+        return holds ? if_true : if_false;
+    return build_select(builder, condition, if_true, if_false);
+}
+
+Inst *build_takes_edge(Builder *builder, const Inst *branch, Inst *selector, const Inst *target) {
+    Module *module = builder->module;
+    if (branch->op == SpvOpBranch)
+        return constant_bits(module, type_bool(module), true);
+    if (branch->op == SpvOpBranchConditional)
+        return operand(branch, 1) == operand(branch, 2)
+                   ? constant_bits(module, type_bool(module), true)
+               : operand(branch, 1) == target ? selector
+                                              : build_not(builder, selector);
+    bool by_default = operand(branch, 1) == target;
+    Inst *matches = constant_bits(module, type_bool(module), false);
+    for (uint32_t i = 2; i < branch->count; i += 2)
+        if ((operand(branch, i + 1) == target) != by_default)
+            matches = build_binary(builder, SpvOpLogicalOr, matches,
+                                   build_with(builder, SpvOpIEqual, selector, literal(branch, i)));
+    return by_default ? build_not(builder, matches) : matches;
+}
+
 Counter build_count(Builder *builder, Inst *first, Inst *limit) {
     Module *module = builder->module;
     Counter counter = {NULL, build_split(builder), block_new(module)};

@@ -17,6 +17,11 @@ Builder builder_after(Module *module, Inst *inst);
 Inst *build_binary(Builder *builder, SpvOp op, Inst *a, Inst *b);
 Inst *build_with(Builder *builder, SpvOp op, Inst *a, uint32_t b);
 Inst *build_not(Builder *builder, Inst *condition);
+Inst *build_multiply_add(Builder *builder, Inst *value, uint32_t factor, Inst *more);
+// As build_select, but it folds a constant condition.
+Inst *build_choice(Builder *builder, Inst *condition, Inst *if_true, Inst *if_false);
+// Whether a branch goes to `target`, when its condition or selector has that value.
+Inst *build_takes_edge(Builder *builder, const Inst *branch, Inst *selector, const Inst *target);
 // The same bits as a value of `type`.
 Inst *build_cast(Builder *builder, Inst *type, Inst *value);
 // What an operation on integers or bools comes to when an operand decides that; else NULL.

@@ -43,6 +43,15 @@ Inst *local_index(Lowering *lowering, Builder *builder) {
     return index;
 }
 
+void replace_thread_id(Lowering *lowering, IdKind kind, uint32_t axis, Inst *value) {
+    Inst *id = lowering->ids[kind][axis];
+    if (!id)
+        return;
+    if (value->parent != lowering->module->globals)
+        value->name = id->name;
+    inst_replace(id, value);
+}
+
 Inst *physical_id(Builder *builder, SpvBuiltIn builtin, uint32_t axis) {
     Inst *type = type_vector(builder->module, type_u32(builder->module), 3);
     return build_extract(

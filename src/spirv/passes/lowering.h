@@ -29,7 +29,9 @@ typedef struct Tiling {
     uint32_t threads[3]; // of the device, in a workgroup
     uint32_t copies;     // of the user's threads in each of those
     uint32_t copy_axis;
-    bool adjacent; // a thread's copies are neighbours, not a row of threads apart
+    bool adjacent;        // a thread's copies are neighbours, not a row of threads apart
+    const char *obstacle; // to running it other than as written
+    bool shares_loads;    // share_loads has laid the threads out, and there is nothing to widen
 } Tiling;
 
 typedef struct SiteState {
@@ -119,6 +121,8 @@ void limit_thread_memory(Lowering *lowering);
 void replace_builtins(Lowering *lowering);
 Inst *thread_id(Lowering *lowering, IdKind kind, uint32_t axis);
 Inst *local_index(Lowering *lowering, Builder *builder);
+// Does nothing if the kernel does not use that id.
+void replace_thread_id(Lowering *lowering, IdKind kind, uint32_t axis, Inst *value);
 // A component of a built-in, as the device gives it.
 Inst *physical_id(Builder *builder, SpvBuiltIn builtin, uint32_t axis);
 
@@ -179,8 +183,13 @@ void zero_workgroup_memory(Lowering *lowering);
 // unroll.c
 void unroll_loops(Lowering *lowering);
 
+// promote_elements.c and sharing/share_loads.c
+void promote_elements(Lowering *lowering);
+void share_loads(Lowering *lowering);
+
 // tiling.c
 void choose_tiling(Lowering *lowering);
+void explain_tiling(Lowering *lowering);
 // widen.c. Replaces the thread ids, and stops the threads past the end of the launch.
 void widen(Lowering *lowering);
 // The threads that this dispatch covers along an axis.

@@ -28,7 +28,7 @@ static Inst *build_divide_up(Builder *builder, Inst *value, Inst *divisor) {
 static Counter open_loop(Lowering *lowering, Builder *builder, uint32_t axis, Inst **step) {
     const Lowered *lowered = lowering->lowered;
     Module *module = lowering->module;
-    Inst *unit = constant_u32(module, lowered->local_size[axis] * lowered->packing[axis]);
+    Inst *unit = constant_u32(module, lowered->tile[axis]);
     Inst *end = build_divide_up(builder, span_field(lowering, axis), unit);
     Inst *first = physical_id(builder, SpvBuiltInWorkgroupId, axis);
     *step = physical_id(builder, SpvBuiltInNumWorkgroups, axis);

@@ -21,7 +21,6 @@ typedef struct Planner {
     const KernelStats *stats;
     bool large;
     Tiling tiling;
-    const char *obstacle; // to running it other than as written
 } Planner;
 
 static bool is_long(const Planner *planner, uint32_t axis) {
@@ -134,7 +133,7 @@ static void tile_independent(Planner *planner) {
     const KernelStats *stats = planner->stats;
     uint32_t *threads = planner->tiling.threads;
     if (stats->may_spin) {
-        planner->obstacle = "a loop may be waiting for another thread";
+        planner->tiling.obstacle = "a loop may be waiting for another thread";
         return;
     }
     if (!is_skipped(planner->lowering->module, "swap_axes"))
@@ -228,14 +227,14 @@ static void tile_cooperating(Planner *planner) {
     const Lowering *lowering = planner->lowering;
     const KernelStats *stats = planner->stats;
     const uint32_t *threads = planner->tiling.threads;
-    planner->obstacle = stats->uses_subgroups ? "it uses subgroups" : NULL;
-    if (planner->obstacle || fold_rows(planner) || fold_flat_rows(planner))
+    planner->tiling.obstacle = stats->uses_subgroups ? "it uses subgroups" : NULL;
+    if (planner->tiling.obstacle || fold_rows(planner) || fold_flat_rows(planner))
         return;
     if (stats->barriers & (DEPENDS_LOCAL | DEPENDS_GROUP_X | DEPENDS_MEMORY))
-        planner->obstacle = "its workgroups may reach different barriers";
+        planner->tiling.obstacle = "its workgroups may reach different barriers";
     else if (stats->loops & DEPENDS_MEMORY)
-        planner->obstacle = "a loop depends on what other threads write";
-    if (planner->obstacle || !is_long(planner, 0))
+        planner->tiling.obstacle = "a loop depends on what other threads write";
+    if (planner->tiling.obstacle || !is_long(planner, 0))
         return;
     uint64_t memory = MAX(lowering->lowered->workgroup_memory, 1);
     uint32_t room = (uint32_t)(lowering->target->max_workgroup_memory / memory);
@@ -270,12 +269,14 @@ static Planner plan(const Lowering *lowering, const KernelStats *stats, bool lar
     return planner;
 }
 
-static void explain(Lowering *lowering, const Planner *planner) {
-    const Tiling *tiling = &planner->tiling;
+void explain_tiling(Lowering *lowering) {
+    if (!may_reshape(lowering))
+        return;
+    const Tiling *tiling = &lowering->tiling;
     const uint32_t *size = lowering->lowered->local_size;
     uint32_t packed = volume(tiling->threads) * tiling->copies / volume(size);
-    if (planner->obstacle)
-        add_note(lowering, "not widened: %s", planner->obstacle);
+    if (tiling->obstacle)
+        add_note(lowering, "not widened: %s", tiling->obstacle);
     else if (packed > 1)
         add_note(lowering, "widened: %u workgroups of %u run as one of %u threads", packed,
                  volume(size), volume(tiling->threads));
@@ -290,12 +291,10 @@ static void explain(Lowering *lowering, const Planner *planner) {
 }
 
 void choose_tiling(Lowering *lowering) {
-    if (!lowering->variant->optimize) {
+    if (!may_reshape(lowering)) {
         lowering->tiling = plan(lowering, NULL, false).tiling;
         return;
     }
     KernelStats stats = find_kernel_stats(lowering->module, lowering->function);
-    Planner chosen = plan(lowering, &stats, lowering->variant->large);
-    explain(lowering, &chosen);
-    lowering->tiling = chosen.tiling;
+    lowering->tiling = plan(lowering, &stats, lowering->variant->large).tiling;
 }

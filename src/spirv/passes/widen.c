@@ -25,10 +25,6 @@ typedef struct Widener {
     Inst *which; // copy this is; a constant 0 where a thread runs one
 } Widener;
 
-static Inst *multiply_add(Builder *builder, Inst *value, uint32_t factor, Inst *more) {
-    return build_binary(builder, SpvOpIAdd, build_with(builder, SpvOpIMul, value, factor), more);
-}
-
 Inst *span_field(Lowering *lowering, uint32_t axis) {
     return axis_field(lowering, lowering->lowered->span, "span", axis);
 }
@@ -61,15 +57,15 @@ static Position locate(Widener *widener, uint32_t axis, uint32_t physical_axis) 
         position = (Position){lane, which};
     } else if (packing > 1 && threads % size == 0 && !adjacent) {
         position.local = build_with(builder, SpvOpUMod, lane, size);
-        position.packed = multiply_add(builder, which, threads / size,
-                                       build_with(builder, SpvOpUDiv, lane, size));
+        position.packed = build_multiply_add(builder, which, threads / size,
+                                             build_with(builder, SpvOpUDiv, lane, size));
     } else if (packing > 1) {
         position.packed = build_with(builder, SpvOpUDiv, position.local, size);
         position.local = build_with(builder, SpvOpUMod, position.local, size);
     }
-    position.group = multiply_add(builder, tile, packing, position.packed);
-    position.thread = build_binary(builder, SpvOpIAdd,
-                                   multiply_add(builder, tile, size * packing, first), offset);
+    position.group = build_multiply_add(builder, tile, packing, position.packed);
+    position.thread = build_binary(
+        builder, SpvOpIAdd, build_multiply_add(builder, tile, size * packing, first), offset);
     return position;
 }
 
@@ -86,23 +82,16 @@ static void share_columns(Widener *widener, uint32_t threads) {
     }
 }
 
-static void replace_id(Lowering *lowering, IdKind kind, uint32_t axis, Inst *value) {
-    Inst *id = lowering->ids[kind][axis];
-    if (!id)
-        return;
-    if (value->parent != lowering->module->globals)
-        value->name = id->name;
-    inst_replace(id, value);
-}
-
 static void replace_ids(Widener *widener, uint32_t axis, Position position) {
     Lowering *lowering = widener->lowering;
     Builder *builder = &widener->builder;
     Inst *base = axis_field(lowering, lowering->lowered->base_group, "base_group", axis);
-    replace_id(lowering, ID_LOCAL, axis, position.local);
-    replace_id(lowering, ID_GROUP, axis, build_binary(builder, SpvOpIAdd, base, position.group));
-    replace_id(lowering, ID_GLOBAL, axis,
-               multiply_add(builder, base, lowering->lowered->local_size[axis], position.thread));
+    replace_thread_id(lowering, ID_LOCAL, axis, position.local);
+    replace_thread_id(lowering, ID_GROUP, axis,
+                      build_binary(builder, SpvOpIAdd, base, position.group));
+    replace_thread_id(
+        lowering, ID_GLOBAL, axis,
+        build_multiply_add(builder, base, lowering->lowered->local_size[axis], position.thread));
 }
 
 // Each packed workgroup gets its own element of an array of the variable.
@@ -137,7 +126,7 @@ static Position pack_cooperating(Widener *widener, uint32_t axis, Position posit
     Inst *real = build_binary(builder, SpvOpULessThan, position.group, groups);
     position.group = build_glsl(builder, GLSLstd450UMin, groups->type,
                                 INSTS(position.group, build_with(builder, SpvOpISub, groups, 1)));
-    position.thread = multiply_add(builder, position.group, size, position.local);
+    position.thread = build_multiply_add(builder, position.group, size, position.local);
     for (uint32_t i = writes.count; i--;) {
         Builder there = builder_after(lowering->module, writes.items[i]);
         guard_accesses(&there, real, &writes.items[i], 1);
@@ -161,6 +150,7 @@ static void set_sizes(Lowering *lowering, const Tiling *tiling) {
         lowered->physical_size[axis] = tiling->threads[tiling->order[axis]];
         lowered->packing[axis] = (uint32_t)divide_up(
             tiling->threads[axis] * copies_along(tiling, axis), lowered->local_size[axis]);
+        lowered->tile[axis] = lowered->local_size[axis] * lowered->packing[axis];
         lowering->entry->local_size[axis] =
             constant_u32(lowering->module, lowered->physical_size[axis]);
     }
@@ -170,6 +160,9 @@ void widen(Lowering *lowering) {
     const Tiling *tiling = &lowering->tiling;
     Module *module = lowering->module;
     Lowered *lowered = lowering->lowered;
+    if (tiling->shares_loads)
+        return;
+    explain_tiling(lowering);
     set_sizes(lowering, tiling);
     Widener widener = {lowering, tiling, builder_at_top(module, lowering->function),
                        constant_u32(module, 0)};

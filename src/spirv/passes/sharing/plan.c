@@ -1,0 +1,269 @@
+// The sizes here were tuned on an H100, on shoal-bench's products. The tuner tries their
+// neighbours.
+#include "spirv/passes/sharing/plan.h"
+
+#include "spirv/analysis/memory.h"
+#include "spirv/opcodes.h"
+
+enum {
+    // An inner loop with at most this many rounds in all is staged with the loop round it.
+    MAX_INNER_LINES = 64,
+    MAX_STAGED = 12,
+    // The results that a thread keeps in registers, and the instructions of a round in all.
+    MAX_CARRIED = 64,
+    MAX_ROUND_SIZE = 512,
+    WARP = 32,
+    ROW_LANES = 16,
+    // The rounds in a chunk: where both ways are staged, and where only what all threads share is.
+    DEPTH = 16,
+    DEPTH_OF_LINE = 128,
+    MAX_MEMORY = 48 << 10,
+    // Tiles shrink until there are 2^this, which gives each processor of a large GPU one or two.
+    TILE_COUNT_BITS = 8,
+    BOTH_WAYS = 1 << COLUMN | 1 << ROW,
+};
+
+static bool is_plain_number(const Inst *type) {
+    return op_has(type->op, TRAIT_SCALAR_TYPE | TRAIT_VECTOR_TYPE) &&
+           type_scalar((Inst *)type)->op != SpvOpTypeBool;
+}
+
+// Whether the value goes up by one from each column, or row, to the next.
+static bool steps_by_one(const Slice *slice, const Inst *value, uint32_t way) {
+    if (!(facts_of(slice, value).directions >> way & 1))
+        return false;
+    if (value->op == OP_PLACE || value->op == OP_ROUND)
+        return true;
+    if (value->op == SpvOpIMul || value->op == SpvOpShiftLeftLogical || value->op == SpvOpUDiv ||
+        value->op == OP_CARRIED || value->op == OP_FINAL)
+        return false;
+    for (uint32_t i = value->op == SpvOpSelect; i < value->count; i++)
+        if (operand(value, i) && steps_by_one(slice, operand(value, i), way))
+            return true;
+    return false;
+}
+
+static bool loads_along(const Slice *slice, const Inst *value, uint32_t way) {
+    if (value->op == SpvOpLoad) {
+        uint32_t depth = access_depth(value);
+        return depth && steps_by_one(slice, access_index(value, depth - 1), way);
+    }
+    // One path to a load is enough for a guess.
+    for (uint32_t i = 0; i < value->count; i++)
+        if (operand(value, i) && facts_of(slice, operand(value, i)).loaded)
+            return loads_along(slice, operand(value, i), way);
+    return false;
+}
+
+static const SliceLoop *innermost(const Slice *slice, uint32_t loops) {
+    const SliceLoop *found = NULL;
+    for (uint32_t i = 0; i < slice->loop_count; i++)
+        if (loops >> i & 1)
+            found = &slice->loops[i];
+    return found;
+}
+
+// Whether to stage this value, and not its operands.
+static bool stage(Module *module, TilePlan *plan, Inst *value) {
+    const Slice *slice = plan->slice;
+    SliceFacts facts = facts_of(slice, value);
+    // A vector is staged whole, and taken apart afterwards.
+    bool picks = (value->op == SpvOpCompositeExtract || value->op == SpvOpVectorShuffle) &&
+                 is_plain_number(operand(value, 0)->type) && !facts.directions;
+    if (facts.carried || !facts.loaded || facts.directions == BOTH_WAYS || picks ||
+        !is_plain_number(value->type))
+        return false;
+    Staged staged = {value, !facts.directions ? WHOLE_TILE : facts.directions >> ROW, .lines = 1};
+    staged.loop = staged.inner = innermost(slice, facts.loops);
+    staged.along_rounds = staged.way == WHOLE_TILE || !loads_along(slice, value, staged.way);
+    // In one row, only the thread itself needs this. Staging it is worth while only to turn it.
+    bool is_own = staged.way == COLUMN && is_line(&slice->grid);
+    if (!staged.loop || staged.loop == slice->jammed ||
+        (is_own && !(slice->jammed && staged.along_rounds)))
+        return false;
+    while (staged.loop->outer && staged.loop->outer != slice->jammed &&
+           constant_trips(staged.loop) &&
+           constant_trips(staged.loop) <= MAX_INNER_LINES / staged.lines) {
+        staged.lines *= constant_trips(staged.loop);
+        staged.loop = staged.loop->outer;
+    }
+    PUSH(module->arena, plan->staged, staged);
+    return true;
+}
+
+typedef struct Survey {
+    bool *seen;              // by Inst.id
+    uint32_t unshared_loads; // in loops, that differ both ways
+} Survey;
+
+static void visit(Module *module, TilePlan *plan, Survey *survey, Inst *value) {
+    if (value->parent != plan->slice->block || survey->seen[value->id])
+        return;
+    survey->seen[value->id] = true;
+    if (stage(module, plan, value))
+        return;
+    SliceFacts facts = facts_of(plan->slice, value);
+    survey->unshared_loads +=
+        value->op == SpvOpLoad && facts.loops && facts.directions == BOTH_WAYS;
+    for (uint32_t i = 0; i < value->count; i++)
+        if (operand(value, i))
+            visit(module, plan, survey, operand(value, i));
+}
+
+static bool stages(const TilePlan *plan, uint32_t way) {
+    for (uint32_t i = 0; i < plan->staged.count; i++)
+        if (plan->staged.items[i].way == way)
+            return true;
+    return false;
+}
+
+bool find_staged(Module *module, TilePlan *plan) {
+    const Slice *slice = plan->slice;
+    Survey survey = {NEW_ARRAY(module->arena, bool, module->bound)};
+    for (uint32_t i = 0; i < slice->results.count; i++)
+        visit(module, plan, &survey, slice->results.items[i].value);
+    if (survey.unshared_loads || plan->staged.count > MAX_STAGED)
+        return false;
+    if (slice->jammed)
+        return stages(plan, ROW);
+    return is_line(&slice->grid) ? stages(plan, WHOLE_TILE)
+                                 : stages(plan, COLUMN) && stages(plan, ROW);
+}
+
+// The copies that a thread has room for.
+static uint32_t most_copies(const Slice *slice) {
+    uint32_t widest = is_line(&slice->grid) && !slice->jammed ? 1 << COLUMN : BOTH_WAYS;
+    uint32_t carried = 1, size = 1;
+    EACH_CHILD (inst, slice->block) {
+        SliceFacts facts = facts_of(slice, inst);
+        if (!facts.loops || facts.directions != widest || is_access_chain(inst))
+            continue;
+        uint32_t words = type_components(inst->type) * (type_bits(inst->type) > 32 ? 2 : 1);
+        // What an inner loop takes over from the one round it needs no register of its own.
+        if (inst->op == OP_CARRIED)
+            carried += operand(inst, 1)->op == OP_CARRIED ? 0 : words;
+        else if (inst->op != OP_FINAL)
+            size +=
+                inst->op == SpvOpExtInst && literal(inst, 1) != GLSLstd450Fma ? 2 * words : words;
+    }
+    return MAX(1, MIN(MAX_CARRIED / MAX(carried - 1, 1), MAX_ROUND_SIZE / size));
+}
+
+static uint32_t power_below(uint32_t number) {
+    while (number & (number - 1))
+        number &= number - 1;
+    return number;
+}
+
+// The choice, as a power of two of at most `most`; or the guess if there is none.
+static uint32_t chosen(uint8_t choice, uint32_t guess, uint32_t most) {
+    return power_below(MAX(1, MIN(choice ? choice : guess, most)));
+}
+
+static void choose_shape(const Lowering *lowering, TilePlan *plan) {
+    const Slice *slice = plan->slice;
+    const Choices *choices = &lowering->choices;
+    const Target *target = lowering->target;
+    uint32_t most_threads = MIN(target->max_workgroup_threads, target->max_workgroup_size[0]);
+    if (lowering->variant->group_bits)
+        most_threads = MIN(most_threads, 1U << (lowering->variant->group_bits - 1));
+    uint32_t bits = MIN(lowering->variant->scale, 24);
+    uint32_t area = bits > TILE_COUNT_BITS ? 1U << (bits - TILE_COUNT_BITS) : 1;
+    uint32_t most = power_below(most_copies(slice));
+    bool line = is_line(&slice->grid);
+    uint32_t warps = line ? 4 : area >= 4096 ? 8 : area >= 2048 ? 4 : 2;
+    uint32_t threads =
+        power_below(MIN(WARP * chosen(choices->tile_warps, warps, 16), most_threads));
+    plan->lanes[COLUMN] = line ? threads : MIN(threads, threads > 64 ? ROW_LANES : ROW_LANES / 2);
+    plan->lanes[ROW] = threads / plan->lanes[COLUMN];
+    uint32_t copies = MIN(most, MAX(area / threads, line ? 1 : 4));
+    uint32_t columns = line ? MIN(copies / 2, 4) : copies >= 64 ? 8 : copies >= 8 ? 4 : 2;
+    columns = plan->copies[COLUMN] = chosen(choices->tile_columns, columns, MIN(most, 8));
+    plan->copies[ROW] = line && !slice->jammed
+                            ? 1
+                            : chosen(choices->tile_rows, slice->jammed ? 16 : copies / columns,
+                                     MIN(MAX_COPIES, 2 * most / columns));
+}
+
+// Sets each loop's chunk and each array's shape, and returns the bytes that they take.
+static uint64_t lay_out(Module *module, TilePlan *plan, uint32_t depth) {
+    Staged *end = plan->staged.items + plan->staged.count;
+    for (Staged *staged = plan->staged.items; staged < end; staged++)
+        plan->chunks[staged->loop->index] =
+            constant_trips(staged->loop) ? constant_trips(staged->loop) : depth;
+    for (Staged *staged = plan->staged.items; staged < end; staged++) {
+        uint32_t *chunk = &plan->chunks[staged->loop->index];
+        *chunk = MIN(*chunk, MAX(depth / staged->lines, 1));
+    }
+    uint64_t bytes = sizeof(uint32_t) * MAX_SLICE_LOOPS;
+    for (Staged *staged = plan->staged.items; staged < end; staged++) {
+        Inst *type = staged->value->type;
+        bool whole = staged->way == WHOLE_TILE;
+        uint32_t copies = whole ? 1 : plan->copies[staged->way];
+        staged->width = type->op == SpvOpTypeVector ? 1 : MIN(copies, 4);
+        staged->elements = whole ? 1 : plan->lanes[staged->way] * copies / staged->width;
+        // An odd pitch puts the elements of a column in different banks.
+        staged->pitch = staged->elements | staged->along_rounds;
+        uint64_t size = packed_size(module, &(Map){0}, type);
+        size += type_components(type) == 3 ? size / 3 : 0;
+        bytes += round_up(size * staged->width * staged->pitch * staged->lines *
+                              plan->chunks[staged->loop->index] * plan->buffers,
+                          32);
+    }
+    return bytes;
+}
+
+static bool fit_memory(const Lowering *lowering, TilePlan *plan, uint32_t *depth) {
+    uint64_t room = MIN(lowering->target->max_workgroup_memory, MAX_MEMORY);
+    while ((plan->memory = lay_out(lowering->module, plan, *depth)) > room) {
+        uint32_t longer =
+            plan->copies[ROW] * plan->lanes[ROW] > plan->copies[COLUMN] * plan->lanes[COLUMN];
+        if (plan->buffers > 1)
+            plan->buffers = 1;
+        else if (*depth > DEPTH / 2)
+            *depth /= 2;
+        else if (plan->copies[longer] > 1)
+            plan->copies[longer] /= 2;
+        else
+            return false;
+    }
+    return true;
+}
+
+static void offer_neighbours(Lowering *lowering, const TilePlan *plan, uint32_t depth) {
+    uint8_t columns = (uint8_t)plan->copies[COLUMN], rows = (uint8_t)plan->copies[ROW];
+    uint8_t warps = (uint8_t)(plan_threads(plan) / WARP);
+    if (columns > 1)
+        offer_choices(lowering, (Choices){.tile_columns = columns / 2, .tile_rows = rows});
+    if (columns < 8)
+        offer_choices(lowering, (Choices){.tile_columns = columns * 2, .tile_rows = rows});
+    if (warps > 2)
+        offer_choices(
+            lowering,
+            (Choices){.tile_columns = columns, .tile_rows = rows, .tile_warps = warps / 2});
+    if (rows > 2)
+        offer_choices(lowering, (Choices){.tile_columns = columns, .tile_rows = rows / 2});
+    if (depth == DEPTH)
+        offer_choices(lowering, (Choices){.tile_depth = DEPTH / 2});
+    offer_choices(lowering, (Choices){.tiles = TILES_NEVER});
+}
+
+bool size_tiles(Lowering *lowering, TilePlan *plan) {
+    const Choices *choices = &lowering->choices;
+    bool plain_line = is_line(&plan->slice->grid) && !plan->slice->jammed;
+    if (!choices->tiles && (plain_line || lowering->target->cpu_lanes)) {
+        // The loops over a tile would count toward llvmpipe's limit.
+        if (!lowering->target->cuts_loops)
+            offer_choices(lowering, (Choices){.tiles = TILES_ALWAYS});
+        return false;
+    }
+    choose_shape(lowering, plan);
+    plan->buffers = chosen(choices->tile_buffers, 1, 2);
+    uint32_t depth = chosen(choices->tile_depth, plain_line ? DEPTH_OF_LINE : DEPTH, DEPTH_OF_LINE);
+    const Grid *grid = &plan->slice->grid;
+    if (!fit_memory(lowering, plan, &depth) ||
+        (grid->kind == GRID_FOLDED && plan->lanes[ROW] * plan->copies[ROW] < grid->workgroup[ROW]))
+        return false;
+    offer_neighbours(lowering, plan, depth);
+    return true;
+}

@@ -1,0 +1,63 @@
+// What some of a kernel's loops compute, as pure expressions of a thread's column and row.
+//
+// A slice has no branch and no store, and each of its indices is clamped to its array. So it can be
+// evaluated for any thread, in any order, by any other thread. Where the kernel's own thread runs a
+// loop, the slice gives the same bits as that loop; elsewhere it gives something harmless.
+#pragma once
+
+#include "spirv/passes/sharing/grid.h"
+
+// Beside speculable instructions and loads, a slice has these.
+#define OP_PLACE ((SpvOp)0x10100)   // a member of a Place; literal: a PlacePart
+#define OP_ROUND ((SpvOp)0x10101)   // counts from 0; literal: the loop's index
+#define OP_CARRIED ((SpvOp)0x10102) // at the start of a round; the loop's index, first and next
+#define OP_FINAL ((SpvOp)0x10103)   // after the loop; its index, and an OP_CARRIED
+
+typedef enum PlacePart { PART_OTHERS = DIRECTIONS, PART_FIRST_ROW = PART_OTHERS + 3 } PlacePart;
+
+enum { MAX_SLICE_LOOPS = 16 };
+
+typedef struct SliceLoop {
+    uint32_t index;
+    const struct SliceLoop *outer;
+    Inst *round, *trips;
+    Inst *reached; // whether a thread comes to it, if it is outermost
+    InstList carried;
+} SliceLoop;
+
+// What a value depends on. Loops are bits, by their index.
+typedef struct SliceFacts {
+    uint8_t directions; // bits COLUMN and ROW
+    uint16_t carried;   // on what a thread has carried round a loop, so no other can compute it
+    uint16_t loops;     // on which round it is
+    uint16_t loaded;    // on a load whose place changes with the round
+} SliceFacts;
+
+// A value of the kernel that a sliced loop makes for the code after it.
+typedef struct SliceResult {
+    Inst *original, *value;
+} SliceResult;
+
+typedef struct Slice {
+    Grid grid;
+    Inst *block; // holds its instructions, outside any function
+    Inst *divisor;
+    SliceLoop loops[MAX_SLICE_LOOPS];
+    uint32_t loop_count;
+    LIST(SliceResult) results;
+    SliceFacts *facts;       // by Inst.id
+    const SliceLoop *jammed; // NULL, or the loop whose rounds take the place of rows
+} Slice;
+
+// The slice of these outermost loops, given by their headers. NULL unless they are all that it can
+// stand for: loops with no effects, whose rounds are counted alike by all the threads of a tile.
+Slice *slice_loops(Lowering *lowering, const Cfg *cfg, Grid grid, InstList headers);
+// In a grid of one row, makes the rounds of an outermost loop its rows, so that the loops inside it
+// run for several of them at once. False if those depend on what an earlier round has left.
+bool slice_jam(Module *module, Slice *slice, const SliceLoop *loop);
+// Until this, the slice's instructions count among the uses of variables.
+void slice_discard(Slice *slice);
+
+static inline SliceFacts facts_of(const Slice *slice, const Inst *value) {
+    return value->parent == slice->block ? slice->facts[value->id] : (SliceFacts){0};
+}
