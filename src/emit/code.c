@@ -370,7 +370,7 @@ Scalar *code_apply(Code *code, Kind kind, const char *pattern, Scalar *const *op
 Scalar *code_narrow(Code *code, Scalar *scalar) {
     Kind kind = scalar->kind;
     if (kind == KIND_F16)
-        return APPLY(code, kind, "round_half_$T($0)", scalar);
+        return code_reinterpret(code, code_reinterpret(code, scalar, KIND_U16), kind);
     if (kind == KIND_U8 || kind == KIND_U16)
         return APPLY(code, kind, kind == KIND_U8 ? "$0 & 0xff" : "$0 & 0xffff", scalar);
     return scalar;
@@ -379,6 +379,12 @@ Scalar *code_narrow(Code *code, Scalar *scalar) {
 Scalar *code_choose(Code *code, Scalar *condition, Scalar *if_true, Scalar *if_false) {
     if (condition->constant || if_true == if_false)
         return condition->bits ? if_true : if_false;
+    if (if_true->kind == KIND_F16 && code->keeps_half_bits) {
+        Scalar *first = code_reinterpret(code, if_true, KIND_U16);
+        Scalar *bits =
+            code_choose(code, condition, first, code_reinterpret(code, if_false, KIND_U16));
+        return code_reinterpret(code, bits, KIND_F16);
+    }
     bool wide = kind_bits(if_true->kind) == 64 &&
                 (condition->varying || if_true->varying || if_false->varying);
     return APPLY(code, if_true->kind, wide ? "to_$I($2) ? $0 : $1" : "$2 ? $0 : $1", if_true,
@@ -400,9 +406,12 @@ Scalar *code_reinterpret(Code *code, Scalar *scalar, Kind kind) {
         return scalar;
     if (scalar->constant)
         return code_constant(code, kind, scalar->bits);
-    return APPLY(code, kind,
-                 kind == KIND_F16           ? "from_half_$T($0)"
-                 : scalar->kind == KIND_F16 ? "to_half_$T($0)"
-                                            : "as_$R($0)",
-                 scalar);
+    if (scalar->kind == KIND_F16)
+        return scalar->half_bits ? scalar->half_bits : APPLY(code, kind, "to_half_$T($0)", scalar);
+    if (kind != KIND_F16)
+        return APPLY(code, kind, "as_$R($0)", scalar);
+    Scalar *bits = code->keeps_half_bits ? code_keep(code, scalar) : NULL;
+    Scalar *half = APPLY(code, kind, "from_half_$T($0)", scalar);
+    half->half_bits = bits;
+    return half;
 }

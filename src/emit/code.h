@@ -53,6 +53,8 @@ typedef struct Scalar {
     uint32_t epoch;
     const char *marks; // that end a variable's name
 
+    struct Scalar *half_bits; // of an f16: the same number as it is stored, or NULL
+
     // If not NULL, the lanes hold base, base + step and so on, through all the columns.
     struct Scalar *base, *step;
     struct Scalar *anchor; // of that: the value that it differs from by a constant
@@ -81,6 +83,7 @@ typedef struct Code {
     Dialect dialect;
     const Syntax *syntax;
     uint32_t lanes, columns, rows;
+    bool keeps_half_bits;
     uint32_t first_column, end_column; // the others have no active lane here
     uint32_t epoch;                    // counts the places where other turns may run
     Area frame, shared;                // of one turn, and of all

@@ -33,5 +33,6 @@ typedef struct Syntax {
 
 const Syntax *syntax_of(Dialect dialect);
 
-extern const Helper common_helpers[], opencl_helpers[], cuda_helpers[], lane_helpers[];
+extern const Helper common_helpers[], opencl_helpers[], cuda_helpers[], lane_helpers[],
+    half_helpers[];
 extern const Helper host_number_helpers[], host_memory_helpers[];

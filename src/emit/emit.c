@@ -115,6 +115,7 @@ static Text emit_once(Emitter *out, Grid grid, uint32_t serial, Text opening(Emi
         (Code){arena,           dialect,   syntax_of(dialect), grid.lanes,
                grid.columns,    grid.rows, .frame = {"frame"}, .shared = {"scratch", SHARED_MARGIN},
                .serial = serial};
+    code->keeps_half_bits = out->options->halves != HALVES_IN_F32;
     code->scope = NEW(arena, Scope);
     code->scope->code = code;
     memset(out->values, 0, module->bound * sizeof *out->values);
@@ -255,6 +256,8 @@ Emitter c_emitter_new(Module *module, const Lowered *lowered, const EmitOptions 
 
 Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *options) {
     Arena *arena = module->arena;
+    if (options->halves != HALVES_IN_F32)
+        c_carry_halves_as_bits(module);
     Emitter out = c_emitter_new(module, lowered, options);
     // A GPU's OpenCL claims no subgroups, so a kernel that has them is shown as a CPU would get it.
     EmitOptions for_cpu = *options;

@@ -9,11 +9,24 @@
 
 typedef enum Dialect { DIALECT_OPENCL, DIALECT_CUDA, DIALECT_HOST } Dialect;
 
+// How a device adds and multiplies f16.
+typedef enum Halves {
+    HALVES_IN_F32,
+    HALVES_PTX,   // by NVIDIA's instructions
+    HALVES_OPENCL // by OpenCL C's type
+} Halves;
+
+// Whether a GPU of NVIDIA's, with this major compute capability, is quick at f16.
+static inline Halves nvidia_halves(uint32_t major) {
+    return major >= 7 ? HALVES_PTX : HALVES_IN_F32;
+}
+
 typedef struct EmitOptions {
     Dialect dialect;
     bool aliased, optimize; // as in Variant
     uint32_t cpu_lanes;     // as in Target
     bool serial_groups;     // the driver runs a workgroup's threads one at a time, as PoCL does
+    Halves halves;          // of a GPU
 } EmitOptions;
 
 typedef struct Emitted {

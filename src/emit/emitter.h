@@ -307,9 +307,15 @@ void c_open_lanes(Emitter *out, bool brief);
 Scalar *c_lane(Emitter *out, Scalar *scalar);
 MemoryPlace c_lane_place(Emitter *out, MemoryPlace place);
 
+// halves.c
+// Makes each phi of f16 one of integers, so that a loop need not convert it in every round.
+void c_carry_halves_as_bits(Module *module);
+// False if the instruction is not one that the device has for f16.
+bool c_compute_halves(Emitter *out, const Inst *inst, Value *result);
+
 // wide_access.c. Whether a load or store is made, by now, as part of a wider one. A load then has
 // its value.
-bool c_access_widely(Emitter *out, const Inst *access);
+bool c_access_widely(Emitter *out, Inst *access);
 
 // arithmetic.c
 Scalar *c_multiply(Emitter *out, Scalar *a, Scalar *b);

@@ -89,7 +89,7 @@ static const Helper *find_helper(Dialect dialect, const char *name, NumberType *
     size_t stem = underscore ? (size_t)(underscore + 1 - name) : 0;
     bool typed = parse_type(name + stem, type);
     const Syntax *syntax = syntax_of(dialect);
-    const Helper *tables[] = {syntax->helpers[0], syntax->helpers[1], common_helpers};
+    const Helper *tables[] = {syntax->helpers[0], syntax->helpers[1], half_helpers, common_helpers};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Helper *helper = tables[i]; helper && helper->name; helper++) {
             *is_common = tables[i] == common_helpers;

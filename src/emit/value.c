@@ -165,13 +165,16 @@ static Value load(Emitter *out, const Inst *inst) {
     return value;
 }
 
-static Value compute(Emitter *out, const Inst *inst) {
+static Value compute(Emitter *out, Inst *inst) {
     if (op_is_atomic(inst->op))
         return c_atomic(out, inst);
     if (op_is_subgroup(inst->op))
         return c_subgroup(out, inst);
     if ((inst->op == SpvOpLoad || inst->op == SpvOpStore) && c_access_widely(out, inst))
         return out->values[inst->id];
+    Value halves;
+    if (c_compute_halves(out, inst, &halves))
+        return halves;
     switch (inst->op) {
     case SpvOpLoad:
         return load(out, inst);
