@@ -367,10 +367,17 @@ Scalar *code_apply(Code *code, Kind kind, const char *pattern, Scalar *const *op
     return result;
 }
 
+static Scalar *from_half_bits(Code *code, Scalar *bits) {
+    Scalar *kept = code->keeps_half_bits ? code_keep(code, bits) : NULL;
+    Scalar *half = APPLY(code, KIND_F16, "from_half_$T($0)", bits);
+    half->half_bits = kept;
+    return half;
+}
+
 Scalar *code_narrow(Code *code, Scalar *scalar) {
     Kind kind = scalar->kind;
     if (kind == KIND_F16)
-        return code_reinterpret(code, code_reinterpret(code, scalar, KIND_U16), kind);
+        return from_half_bits(code, APPLY(code, KIND_U16, "to_half_$T($0)", scalar));
     if (kind == KIND_U8 || kind == KIND_U16)
         return APPLY(code, kind, kind == KIND_U8 ? "$0 & 0xff" : "$0 & 0xffff", scalar);
     return scalar;
@@ -408,10 +415,5 @@ Scalar *code_reinterpret(Code *code, Scalar *scalar, Kind kind) {
         return code_constant(code, kind, scalar->bits);
     if (scalar->kind == KIND_F16)
         return scalar->half_bits ? scalar->half_bits : APPLY(code, kind, "to_half_$T($0)", scalar);
-    if (kind != KIND_F16)
-        return APPLY(code, kind, "as_$R($0)", scalar);
-    Scalar *bits = code->keeps_half_bits ? code_keep(code, scalar) : NULL;
-    Scalar *half = APPLY(code, kind, "from_half_$T($0)", scalar);
-    half->half_bits = bits;
-    return half;
+    return kind == KIND_F16 ? from_half_bits(code, scalar) : APPLY(code, kind, "as_$R($0)", scalar);
 }

@@ -54,7 +54,6 @@ static const char *operation_name(const Inst *inst) {
 }
 
 bool c_compute_halves(Emitter *out, const Inst *inst, Value *result) {
-    static const char *const arguments[] = {"$0", "$0, $1", "$0, $1, $2"};
     Code *code = out->code;
     const char *name = operation_name(inst);
     if (!code->keeps_half_bits || !holds_halves(inst->type) || !name)
@@ -71,7 +70,10 @@ bool c_compute_halves(Emitter *out, const Inst *inst, Value *result) {
                     .parts[0];
         const char *call = arena_format(code->arena, "%s_%s_%s(%s)",
                                         out->options->halves == HALVES_PTX ? "ptx" : "native", name,
-                                        width == 2 ? "halves" : "half", arguments[count - 1]);
+                                        width == 2 ? "halves" : "half",
+                                        count == 3   ? "$0, $1, $2"
+                                        : count == 2 ? "$0, $1"
+                                                     : "$0");
         Value parts =
             c_bitcast(out, c_single(out, code_apply(code, kind, call, operands, count)), KIND_F16);
         for (uint32_t i = 0; i < width; i++)

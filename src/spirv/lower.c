@@ -102,14 +102,16 @@ const LoweringPass lowering_passes[] = {
     {"model_indices", model_indices, .when = needs_checks},
     // It reads the ids along all three axes, which the model would take for the user's own doing.
     {"make_print_records", make_print_records},
-    // Before check_bounds, so that a store counts only where it is known to be inside.
-    {"zero_workgroup_memory", zero_workgroup_memory, .parts = "prove_filled",
-     .promises = PROMISE_NO_WORKGROUP_INITIALIZER},
     // Once the facts about the user's own accesses are known, and before any is checked.
     {"promote_elements", promote_elements, .when = is_optimized, .optional = true},
     // After model_indices, which passes over what this marks. No pass before it may depend on
     // Variant.assumed or on a choice, since all such variants must have the same premises.
     {"assume_indices", assume_indices, .when = may_assume, .optional = true},
+    // The copies keep those marks, and the next two passes find constant indices in them.
+    {"unroll_copy_loops", unroll_copy_loops, .when = is_optimized, .optional = true},
+    // Before check_bounds, so that a store counts only where it is known to be inside.
+    {"zero_workgroup_memory", zero_workgroup_memory, .parts = "prove_filled",
+     .promises = PROMISE_NO_WORKGROUP_INITIALIZER},
     // It marks more of the accesses that check_bounds may leave alone.
     {"hoist_bounds_checks", hoist_bounds_checks, .when = may_hoist_checks, .optional = true},
     // Indices that become constants need no check.
@@ -131,7 +133,8 @@ const LoweringPass lowering_passes[] = {
     {"share_loads", share_loads, .when = may_reshape, .optional = true,
      .parts = "split_ids fold_workgroups forward_tiles jam_rounds"},
     // On loops that have lost their checks, while it can still tell how threads differ.
-    {"batch_rounds", batch_rounds, .when = may_batch, .optional = true},
+    {"batch_rounds", batch_rounds, .when = may_batch, .optional = true,
+     .parts = "split_workgroups"},
     // The last pass that may meet a thread id, since it replaces them.
     {"widen", widen, .promises = PROMISE_NO_THREAD_IDS},
     // It works on the device's workgroups, and on indices that have passed their checks.

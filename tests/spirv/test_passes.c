@@ -18,7 +18,7 @@ typedef struct Trial {
 // How often the passes had something to do, so that the test cannot pass idly.
 static struct {
     uint32_t packed, coarsened, hoisted, unzeroed, owned, overwritten, unrolled, harmless, assumed,
-        unmet, batched, widened, in_registers, in_tables, cached;
+        unmet, batched, widened, in_registers, in_tables, cached, split;
     uint32_t promoted;
 } seen;
 
@@ -95,6 +95,7 @@ static void count_work(const Lowered *lowered) {
     seen.unzeroed += strstr(lowered->notes, "not zeroed") != NULL;
     seen.unrolled += strstr(lowered->notes, "unrolled") != NULL;
     seen.batched += strstr(lowered->notes, "rounds together") != NULL;
+    seen.split += strstr(lowered->notes, "runs as several") != NULL;
     seen.widened += strstr(lowered->notes, "16 bytes at a time") != NULL;
     seen.in_registers += strstr(lowered->notes, "combined in each thread") != NULL;
     seen.in_tables += strstr(lowered->notes, "memory, for all") != NULL;
@@ -215,7 +216,8 @@ TEST(combining_atomics_and_batching_loads_change_no_result) {
     try_samples(random_stream_sample, try_with_choices, STREAM_SEEDS, false);
     print_message("batched %u, widened %u; atomics in registers %u, in tables %u, cached %u\n",
                   seen.batched, seen.widened, seen.in_registers, seen.in_tables, seen.cached);
-    assert_true(seen.batched && seen.widened && seen.in_registers && seen.in_tables && seen.cached);
+    assert_true(seen.batched && seen.widened && seen.split && seen.in_registers && seen.in_tables &&
+                seen.cached);
 }
 
 // By the layout of the sample, which is its seed modulo this.

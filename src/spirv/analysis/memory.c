@@ -79,13 +79,34 @@ static int compare_starts(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+uint32_t join_spans(Span *spans, uint32_t count) {
+    if (!count)
+        return 0;
+    qsort(spans, count, sizeof *spans, compare_starts);
+    Span *last = spans;
+    for (const Span *span = spans + 1; span < spans + count; span++) {
+        if (span->start > last->start + last->size)
+            *++last = *span;
+        else
+            last->size = MAX(last->size, span->start + span->size - last->start);
+    }
+    return (uint32_t)(last - spans) + 1;
+}
+
+static int compare_with_holder(const void *wanted, const void *holder) {
+    const Span *span = holder;
+    uint64_t start = ((const Span *)wanted)->start;
+    return (start >= span->start + span->size) - (start < span->start);
+}
+
+bool spans_hold(const Span *spans, uint32_t count, Span wanted) {
+    const Span *holder =
+        count ? bsearch(&wanted, spans, count, sizeof *spans, compare_with_holder) : NULL;
+    return holder && wanted.size <= holder->start + holder->size - wanted.start;
+}
+
 bool spans_cover(Span *spans, uint32_t count, uint64_t size) {
-    uint64_t covered = 0;
-    if (count)
-        qsort(spans, count, sizeof *spans, compare_starts);
-    for (uint32_t i = 0; i < count && spans[i].start <= covered; i++)
-        covered = MAX(covered, spans[i].start + spans[i].size);
-    return covered >= size;
+    return spans_hold(spans, join_spans(spans, count), (Span){0, size});
 }
 
 // local * local id + group * workgroup id + rest, along x.

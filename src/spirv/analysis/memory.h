@@ -23,7 +23,11 @@ bool evaluate_scalar(Evaluator *evaluator, const Inst *value, uint64_t *result);
 // What an access touches of whatever its first `skipped` indices select. False if an index is
 // unknown or outside.
 bool evaluate_span(Evaluator *evaluator, const Inst *access, uint32_t skipped, Span *span);
-// Whether the spans, which it sorts, leave no gap below `size`.
+// Sorts them and makes one of those that touch. Returns how many are left.
+uint32_t join_spans(Span *spans, uint32_t count);
+// Whether one of the spans, which have been joined, holds all of `wanted`.
+bool spans_hold(const Span *spans, uint32_t count, Span wanted);
+// Whether the spans, which it joins, leave no gap below `size`.
 bool spans_cover(Span *spans, uint32_t count, uint64_t size);
 
 // index = scale * global id in x + rest, modulo 2^32.

@@ -1,11 +1,12 @@
 // What batch_rounds.c knows of a loop.
 #pragma once
 
+#include "spirv/analysis/neighbours.h"
 #include "spirv/passes/lowering.h"
 #include "spirv/passes/steps.h"
 
-// The 32-bit elements in the widest access that a GPU makes.
-enum { WIDE_ELEMENTS = 4 };
+// After a long batch comes a loop of short ones, for what is left.
+enum { SHORT_BATCH = 4 };
 
 // The accesses whose last indices are constants apart, and go through an array without gaps.
 typedef struct Run {
@@ -35,3 +36,5 @@ typedef struct BatchedLoop {
 
 // batch_accesses.c. False if there is nothing to gain.
 bool find_movable_accesses(Lowering *lowering, const Dependence *dependence, BatchedLoop *loop);
+// batch_loops.c. It leaves the blocks out of order.
+void add_batches(const BatchedLoop *loop, uint32_t rounds);

@@ -32,6 +32,7 @@ typedef struct Tiling {
     bool adjacent;        // a thread's copies are neighbours, not a row of threads apart
     const char *obstacle; // to running it other than as written
     bool shares_loads;    // share_loads has laid the threads out, and there is nothing to widen
+    bool splits;          // each of the user's workgroups runs as several, along x
 } Tiling;
 
 typedef struct SiteState {
@@ -181,6 +182,7 @@ void work_round_llvmpipe(Lowering *lowering);
 void zero_workgroup_memory(Lowering *lowering);
 
 // unroll.c
+void unroll_copy_loops(Lowering *lowering);
 void unroll_loops(Lowering *lowering);
 
 // promote_elements.c and sharing/share_loads.c

@@ -277,6 +277,9 @@ void explain_tiling(Lowering *lowering) {
     uint32_t packed = volume(tiling->threads) * tiling->copies / volume(size);
     if (tiling->obstacle)
         add_note(lowering, "not widened: %s", tiling->obstacle);
+    else if (tiling->splits)
+        add_note(lowering, "split: each workgroup of %u runs as several of %u threads",
+                 volume(size), volume(tiling->threads));
     else if (packed > 1)
         add_note(lowering, "widened: %u workgroups of %u run as one of %u threads", packed,
                  volume(size), volume(tiling->threads));

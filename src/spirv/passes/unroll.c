@@ -9,12 +9,16 @@
 // On a CPU it also unrolls short loops of barriers, such as a reduction's tree. The threads that
 // take part in each round are then known, and the vectors that hold none of them are left out.
 //
+// unroll_copy_loops does the same, earlier, to the short loops that move a tile between a buffer
+// and workgroup memory. The passes that follow can then see each place that a thread stores to, and
+// often need neither zero the tile nor check its indices.
+//
 // hint_short_loops then asks a GPU's driver to unroll the other loops that have few rounds.
 #include "spirv/analysis/memory.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/lowering.h"
 
-enum { MAX_HINTED_TRIPS = 8, MAX_HINTED_SIZE = 400 };
+enum { MAX_HINTED_TRIPS = 8, MAX_HINTED_SIZE = 400, MAX_COPY_LOOP = 60 };
 enum { MAX_TRIPS = 128, MAX_GROWTH = 8000, MAX_NESTING = 3, MAX_DEPTH = 6 };
 // A CPU has few registers and a fast cache, and its compiler takes seconds over long code.
 enum { MAX_CPU_TRIPS = 64, SLOW_TO_COMPILE = 30, MAX_BARRIER_TRIPS = 10, MAX_BARRIER_LOOP = 60 };
@@ -157,11 +161,32 @@ static bool start_unroller(Unroller *unroller, Module *module, const Cfg *cfg, c
     return true;
 }
 
+// As `measure`, for unroll_copy_loops.
+static uint32_t measure_copy(const Lowering *lowering, const Cfg *cfg, const Block *loop,
+                             uint32_t *most_trips) {
+    (void)lowering, (void)cfg;
+    uint32_t size = 0;
+    bool in_tile = false, in_buffer = false;
+    for (const Block *block = loop; block < loop->merge; block++)
+        EACH_CHILD (inst, block->label) {
+            if ((block != loop && block->continuing) || is_collective(inst))
+                return 0;
+            size++;
+            in_tile |= is_access_to(inst, SpvStorageClassWorkgroup);
+            in_buffer |= is_access_to(inst, SpvStorageClassStorageBuffer);
+        }
+    *most_trips = in_tile && in_buffer && size <= MAX_COPY_LOOP ? MAX_HINTED_TRIPS : 0;
+    return size;
+}
+
+typedef uint32_t Measure(const Lowering *lowering, const Cfg *cfg, const Block *loop,
+                         uint32_t *most_trips);
+
 // Returns the instructions that it added.
 static uint32_t try_to_unroll(Lowering *lowering, const Cfg *cfg, const Block *loop,
-                              uint32_t budget) {
+                              Measure *measure_loop, uint32_t budget) {
     Module *module = lowering->module;
-    uint32_t most_trips = 0, size = measure(lowering, cfg, loop, &most_trips);
+    uint32_t most_trips = 0, size = measure_loop(lowering, cfg, loop, &most_trips);
     Unroller unroller;
     if (!most_trips || !start_unroller(&unroller, module, cfg, loop))
         return 0;
@@ -189,7 +214,8 @@ static void hint_short_loops(Module *module, Inst *function) {
     }
 }
 
-void unroll_loops(Lowering *lowering) {
+// Returns how many loops it unrolled.
+static uint32_t unroll_all(Lowering *lowering, Measure *measure_loop) {
     Module *module = lowering->module;
     uint32_t budget = MAX_GROWTH;
     uint32_t unrolled = 0;
@@ -197,7 +223,8 @@ void unroll_loops(Lowering *lowering) {
         Cfg cfg = tidy_blocks(module, lowering->function);
         uint32_t earlier = unrolled;
         for (const Block *loop = cfg.blocks; loop < cfg.blocks + cfg.count; loop++) {
-            uint32_t added = loop->continuing ? try_to_unroll(lowering, &cfg, loop, budget) : 0;
+            uint32_t added =
+                loop->continuing ? try_to_unroll(lowering, &cfg, loop, measure_loop, budget) : 0;
             budget -= added;
             unrolled += added > 0;
         }
@@ -206,6 +233,19 @@ void unroll_loops(Lowering *lowering) {
         simplify(module, lowering->function);
         promote_variables(module, lowering->function);
     }
+    return unrolled;
+}
+
+void unroll_copy_loops(Lowering *lowering) {
+    uint32_t unrolled =
+        lowering->lowered->workgroup_memory ? unroll_all(lowering, measure_copy) : 0;
+    if (unrolled)
+        add_note(lowering, "loops unrolled that copy a tile: %u", unrolled);
+}
+
+void unroll_loops(Lowering *lowering) {
+    Module *module = lowering->module;
+    uint32_t unrolled = unroll_all(lowering, measure);
     if (!lowering->target->cpu_lanes && !is_skipped(module, "hint_short_loops"))
         hint_short_loops(module, lowering->function);
     if (unrolled)

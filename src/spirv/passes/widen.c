@@ -50,6 +50,13 @@ static Position locate(Widener *widener, uint32_t axis, uint32_t physical_axis) 
                      ? physical_id(builder, SpvBuiltInWorkgroupId, axis)
                      : zero;
 
+    if (lowering->lowered->tile[axis] < size) {
+        Inst *thread = build_multiply_add(builder, tile, threads, lane);
+        Position part = {build_with(builder, SpvOpUMod, thread, size), zero, .thread = thread};
+        part.group = build_with(builder, SpvOpUDiv, thread, size);
+        return part;
+    }
+
     Inst *offset = build_with(builder, SpvOpIMul, which, adjacent ? 1 : threads);
     Inst *first = build_with(builder, SpvOpIMul, lane, adjacent ? copies : 1);
     Position position = {build_binary(builder, SpvOpIAdd, first, offset), zero};
@@ -150,7 +157,9 @@ static void set_sizes(Lowering *lowering, const Tiling *tiling) {
         lowered->physical_size[axis] = tiling->threads[tiling->order[axis]];
         lowered->packing[axis] = (uint32_t)divide_up(
             tiling->threads[axis] * copies_along(tiling, axis), lowered->local_size[axis]);
-        lowered->tile[axis] = lowered->local_size[axis] * lowered->packing[axis];
+        lowered->tile[axis] = tiling->splits && !axis
+                                  ? tiling->threads[0]
+                                  : lowered->local_size[axis] * lowered->packing[axis];
         lowering->entry->local_size[axis] =
             constant_u32(lowering->module, lowered->physical_size[axis]);
     }
