@@ -2,7 +2,9 @@
 """Reports how many of a folder's kernels Shoal takes, and why it refuses the rest.
 
 A kernel is taken if it compiles, and then builds on each device present that has the features it
-needs. Nothing is run. The exit status is 1 if Shoal or a driver crashed, hung or failed on any.
+needs. Nothing is run. Variants for one vendor's extension, fp4, buffer references or variable
+pointers are listed, and not counted. The exit status is 1 if Shoal or a driver crashed, hung or
+failed on any.
 """
 
 import argparse
@@ -10,9 +12,10 @@ import os
 import re
 import signal
 import sys
+import threading
 import time
 from collections import Counter, defaultdict
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context
 from pathlib import Path
@@ -21,14 +24,22 @@ import numpy as np
 import shoal
 
 SUFFIXES = {".wgsl", ".comp", ".vert", ".spv"}
-TAKEN, REFUSED, FAILED = "taken", "refused", "FAILED"
+TAKEN, REFUSED, UNCOUNTED, FAILED = "taken", "refused", "not counted", "FAILED"
+OUT_OF_SCOPE = re.compile(
+    r"one vendor's|\b(GL|SPV)_(NV|AMD|ARM|INTEL|QCOM|VALVE)_"
+    r"|fp4|buffer references|variable pointers"
+)
 Outcome = tuple[str, str, list[str]]  # one of those, its cause, and the back ends that built it
 
 
-def placeholder(param: shoal.Param) -> object:
-    """The least argument that the parameter accepts."""
+def placeholder(param: shoal.Param, constant: int | None) -> object:
+    """The least argument that the parameter accepts. Integer constants get `constant`, if any."""
     layout = param.layout
-    if layout is None or not param.used or param.optional:
+    if layout is None or not param.used:
+        return None
+    if param.kind == "constant" and constant and layout.name in ("i32", "u32"):
+        return 1 if param.name in ("local_size_y", "local_size_z") else constant
+    if param.optional:
         return None
     if param.kind == "constant":
         return 1
@@ -44,19 +55,32 @@ def cause_of(error: Exception) -> str:
     return re.sub(r"`[^`]*`|\S+\.(comp|spv|wgsl|vert)\b|(?<![\w.])\d+(?![\w.-])", "_", line)
 
 
+def build(kernel: shoal.Kernel, device: shoal.Device) -> None:
+    """The defaults of constants are often only stand-ins, such as a tile of 1 by 1."""
+    for constant in (None, 16, 32):
+        try:
+            kernel(*(placeholder(p, constant) for p in kernel.params), threads=0, device=device)
+            return
+        except shoal.Error as error:
+            if constant == 32 or not re.search("no elements|make it at least 1", str(error)):
+                raise
+
+
 def check(path: Path, options: argparse.Namespace) -> Outcome:
-    signal.alarm(options.timeout)
     try:
-        kernel = shoal.Kernel(path, include=options.include)
+        module = shoal.Module(path, include=options.include)
+        kernels = [module[entry] for entry in module.entries]
     except shoal.Error as error:
-        return REFUSED, cause_of(error), []
+        cause = cause_of(error)
+        return UNCOUNTED if OUT_OF_SCOPE.search(cause) else REFUSED, cause, []
     built: list[str] = []
     passed_limit = ""
     for device in [shoal.device(name) for name in options.device] or shoal.devices():
-        if not kernel.features <= device.features:
+        if not all(kernel.features <= device.features for kernel in kernels):
             continue
         try:
-            kernel(*map(placeholder, kernel.params), threads=0, device=device)
+            for kernel in kernels:
+                build(kernel, device)
             built.append(device.backend)
         except shoal.LimitError as error:
             passed_limit = f"past a limit of {device.backend}: {cause_of(error)}"
@@ -70,12 +94,37 @@ def check(path: Path, options: argparse.Namespace) -> Outcome:
     return REFUSED, passed_limit or "no device has the features that it needs", built
 
 
+def check_in_time(path: Path, options: argparse.Namespace) -> Outcome:
+    """The alarm ends the process, wherever it is."""
+    signal.alarm(options.timeout)
+    outcome = check(path, options)
+    signal.alarm(0)
+    return outcome
+
+
+class Worker(threading.local):
+    """Each thread's own process, so that a crash costs only its own kernel."""
+
+    def __init__(self) -> None:
+        self.process = ProcessPoolExecutor(1, get_context("spawn"))
+
+    def check(self, path: Path, options: argparse.Namespace) -> Outcome:
+        start = time.monotonic()
+        try:
+            return self.process.submit(check_in_time, path, options).result()
+        except BrokenProcessPool:
+            self.process = ProcessPoolExecutor(1, get_context("spawn"))
+            late = time.monotonic() - start >= options.timeout
+            return FAILED, "ran out of time" if late else "crashed", []
+
+
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("-I", "--include", action="append", default=[], metavar="FOLDER")
     parser.add_argument("--device", action="append", default=[], help="in place of all present")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="try one kernel in N")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="kernels at once")
     parser.add_argument("--timeout", type=int, default=300, help="in seconds, for each kernel")
     parser.add_argument("--verbose", action="store_true", help="print each kernel's outcome")
     return parser.parse_args()
@@ -90,24 +139,18 @@ def main() -> int:
     os.environ.setdefault("SHOAL_DEBUG", "verify")
     causes: dict[tuple[str, str], list[Path]] = defaultdict(list)
     builds: Counter[str] = Counter()
-    # The work is done in another process, so that a crash costs only its own kernel.
-    worker = ProcessPoolExecutor(1, get_context("spawn"))
-    for path in paths:
-        start = time.monotonic()
-        try:
-            verdict, cause, built = worker.submit(check, path, options).result()
-        except BrokenProcessPool:
-            late = time.monotonic() - start >= options.timeout
-            verdict, cause, built = FAILED, "ran out of time" if late else "crashed", []
-            worker = ProcessPoolExecutor(1, get_context("spawn"))
-        causes[verdict, cause].append(path)
-        builds.update(built)
-        if options.verbose:
-            print(path.name, verdict, *built, cause, flush=True)
-    worker.shutdown()
+    worker = Worker()
+    with ThreadPoolExecutor(options.jobs) as threads:
+        outcomes = threads.map(lambda path: worker.check(path, options), paths)
+        for path, (verdict, cause, built) in zip(paths, outcomes, strict=True):
+            causes[verdict, cause].append(path)
+            builds.update(built)
+            if options.verbose:
+                print(path.name, verdict, *built, cause, flush=True)
 
-    taken = sum(len(group) for (verdict, _), group in causes.items() if verdict == TAKEN)
-    print(f"{taken} of {len(paths)} kernels taken ({taken / len(paths):.1%})")
+    verdicts = Counter(verdict for (verdict, _), group in causes.items() for _ in group)
+    counted = len(paths) - verdicts[UNCOUNTED]
+    print(f"{verdicts[TAKEN]} of {counted} kernels taken ({verdicts[TAKEN] / max(counted, 1):.1%})")
     print("built:", ", ".join(f"{count} on {backend}" for backend, count in builds.items()))
     for (verdict, cause), group in sorted(causes.items(), key=lambda item: -len(item[1])):
         if cause:
