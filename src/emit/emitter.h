@@ -348,6 +348,7 @@ Value c_extended(Emitter *out, const Inst *inst);
 Value c_atomic(Emitter *out, const Inst *inst);
 void c_barrier(Emitter *out, const Inst *inst); // with the atomics
 Value c_subgroup(Emitter *out, const Inst *inst);
+Value c_matrix(Emitter *out, const Inst *inst);
 Value c_builtin(Emitter *out, const Inst *pointer);
 void c_flow(Emitter *out);
 // Whether a mask holds in any lane of any vector.

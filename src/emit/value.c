@@ -170,6 +170,8 @@ static Value compute(Emitter *out, Inst *inst) {
         return c_atomic(out, inst);
     if (op_is_subgroup(inst->op))
         return c_subgroup(out, inst);
+    if (op_has(inst->op, TRAIT_COOPERATIVE))
+        return c_matrix(out, inst);
     if ((inst->op == SpvOpLoad || inst->op == SpvOpStore) && c_access_widely(out, inst))
         return out->values[inst->id];
     Value halves;

@@ -1,5 +1,6 @@
 // The passes, in the order that they run. docs/extending.md says how to add one.
 #include "spirv/passes/bounds.h"
+#include "spirv/passes/matrices.h"
 #include "spirv/passes/pass.h"
 
 static bool is_vertex_kernel(const Lowering *lowering) {
@@ -34,6 +35,10 @@ static bool lacks_saturation(const Lowering *lowering) {
     return !lowering->target->arithmetic.saturates;
 }
 
+static bool has_matrices(const Lowering *lowering) {
+    return lowering->matrix_form != MATRICES_NONE;
+}
+
 static bool is_for_gpu(const Lowering *lowering) {
     return !lowering->target->cpu_lanes;
 }
@@ -63,12 +68,14 @@ const LoweringPass lowering_passes[] = {
      .promises = PROMISE_COMPUTE},
     // A vertex kernel has only now been given a size.
     {"settle_local_size", settle_local_size},
+    // It reads the operands of loads and stores that the next two passes drop.
+    {"use_glsl_memory_model", use_glsl_memory_model},
+    // Their sizes are known by now, and no pass has yet met an instruction on one.
+    {"prepare_matrices", prepare_matrices},
     // Every later pass sees one function, and can follow each pointer to its variable.
     {"inline_calls", .run_on_function = inline_calls, .promises = PROMISE_NORMAL_FORM},
     // With one function, a private variable is a local one, which can be promoted.
     {"localize_private_variables", localize_private_variables, .promises = PROMISE_CONSTANT_TABLES},
-    // It asks which buffers are written, which needs flat pointers.
-    {"use_glsl_memory_model", use_glsl_memory_model},
     // Simplifying shares the loads from buffers that this marks as never written.
     {"describe_buffers", describe_buffers},
     // A texture that went through a local variable can then be traced to its parameter.
@@ -120,8 +127,12 @@ const LoweringPass lowering_passes[] = {
     // It judges the user's work, so it runs before checks add to the code.
     {"choose_tiling", choose_tiling,
      .parts = "pack_workgroups swap_axes coarsen_threads fold_rows fold_flat_rows"},
+    // Unrolling has shown which offsets are aligned, and check_bounds reports the faults it notes.
+    {"choose_matrix_form", choose_matrix_form, .when = has_matrices},
     // While ids are the user's own, whose ranges are known.
     {"check_bounds", check_bounds, .when = needs_checks, .optional = true},
+    // Each matrix has been checked as a whole, so its elements need not be.
+    {"lower_matrices", lower_matrices, .when = has_matrices},
     // It takes the probes that check_bounds has left, so it stays when that is skipped.
     {"test_texel_coordinates", test_texel_coordinates},
     // Checks repeat their comparisons, and coarsening would copy each repeat.

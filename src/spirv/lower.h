@@ -13,6 +13,9 @@
 // Of arithmetic on floats, it has sums, products, quotients, fma, sqrt, abs, min, max, the
 // roundings to whole numbers, conversions and packing; and other functions only where Arithmetic
 // allows.
+//
+// Cooperative matrices are gone, unless the device has matrix units. It is then given the opcodes
+// of Shoal's own that cooperative.h lists.
 #pragma once
 
 #include "spirv/choices.h"
@@ -36,6 +39,17 @@ static inline bool has_inverse_root(const Arithmetic *arithmetic, uint32_t bits)
     return arithmetic->c_functions || (arithmetic->inverse_root && bits <= 32);
 }
 
+typedef struct shoal_matrix_shape {
+    uint32_t m, n, k;
+    shoal_type operand_type, result_type;
+} shoal_matrix_shape;
+
+typedef struct MatrixUnits {
+    const shoal_matrix_shape *shapes;
+    uint32_t count;
+    bool fragments; // they take NVIDIA's instructions on registers, and not whole matrices
+} MatrixUnits;
+
 // What the passes need to know of a device.
 typedef struct Target {
     uint64_t features;         // SHOAL_FEATURE_ flags
@@ -47,6 +61,7 @@ typedef struct Target {
     Arithmetic arithmetic;
     uint32_t max_thread_memory; // for a thread's own variables; 0 for the general limit
     bool copies_accumulators;   // each core accumulates into a copy of its own, with no atomics
+    MatrixUnits matrix_units;
 } Target;
 
 // How one parameter is given. These are compared and hashed as bytes.

@@ -1,4 +1,5 @@
 #include "spirv/type_layout.h"
+#include "spirv/cooperative.h"
 
 enum { MAX_TYPE_DEPTH = 255 };
 
@@ -73,10 +74,20 @@ static Placed place_struct(Layouts *layouts, Inst *type) {
     return (Placed){layout_struct(arena, name, members, type->count), alignment};
 }
 
+// An array of about what one thread holds of a cooperative matrix.
+static Inst *share_of_matrix(Module *module, const Inst *type) {
+    enum { USUAL_SUBGROUP = 32 };
+    Cooperative matrix = cooperative_of(type);
+    uint32_t count = divide_up(matrix.rows * matrix.columns, USUAL_SUBGROUP);
+    return type_array(module, matrix.component, constant_u32(module, count), 0);
+}
+
 static Placed place_new(Layouts *layouts, Question question) {
     Arena *arena = layouts->arena;
     Inst *type = question.type;
     bool as_decorated = layouts->packing == PACKING_DECORATED;
+    if (is_cooperative(type) && layouts->packing == PACKING_TIGHT)
+        return place(layouts, (Question){share_of_matrix(layouts->module, type)});
     switch (type->op) {
     case SpvOpTypeBool:
     case SpvOpTypeInt:

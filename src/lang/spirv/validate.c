@@ -1,6 +1,8 @@
 #include "lang/spirv/validate.h"
 
+#include "spirv/cooperative.h"
 #include "spirv/refusals.h"
+#include "spirv/verify/verify.h"
 
 #include <spirv-tools/libspirv.h>
 #include <string.h>
@@ -35,6 +37,22 @@ static void hide_source_language(uint32_t *words, size_t count) {
             words[at + 1] = SpvSourceLanguageUnknown;
 }
 
+// Whether the module declares cooperative matrices, and SPIRV-Tools is from before they came.
+static bool has_unknown_matrices(const uint32_t *words, size_t count) {
+    enum { HEADER_WORDS = 5 };
+    bool declared = false;
+    for (size_t at = HEADER_WORDS; at + 1 < count && (words[at] & SpvOpCodeMask) == SpvOpCapability;
+         at += 2)
+        declared |= words[at + 1] == CAPABILITY_COOPERATIVE_MATRIX;
+    static const char text[] = "OpCapability CooperativeMatrixKHR";
+    spv_context context = declared ? spvContextCreate(SPV_ENV_VULKAN_1_3) : NULL;
+    spv_binary binary = NULL;
+    bool unknown = context && spvTextToBinary(context, text, strlen(text), &binary, NULL);
+    spvBinaryDestroy(binary);
+    spvContextDestroy(context);
+    return unknown;
+}
+
 void spirv_validate(Arena *arena, const char *name, Bytes words) {
     if (words.size % 4 || words.size < 20)
         arena_fail(arena, SHOAL_ERROR_COMPILE,
@@ -46,6 +64,14 @@ void spirv_validate(Arena *arena, const char *name, Bytes words) {
     spv_diagnostic diagnostic = NULL;
     uint32_t *copy = spirv_host_words(arena, words);
     refuse_declared(arena, copy, words.size / 4);
+    if (has_unknown_matrices(copy, words.size / 4)) {
+        // Shoal's own verifier checks the types, the uses and the flow of control instead.
+        Flaw flaw = verify_module(module_read(arena, words), 0);
+        if (flaw.what)
+            arena_fail(arena, SHOAL_ERROR_COMPILE, "%s is not valid SPIR-V: in one instruction, %s",
+                       name, flaw.what);
+        return;
+    }
     hide_source_language(copy, words.size / 4);
     if (!validate(copy, words.size / 4, &result, &diagnostic))
         arena_unwind(arena, FAIL_NO_MEMORY());

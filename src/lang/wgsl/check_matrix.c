@@ -46,16 +46,17 @@ static void check_distance(Compiler *c, Expr *distance) {
 }
 
 // The last two arguments are the same for a load and a store.
-static void check_transfer(Compiler *c, Expr *call, const Type *matrix, Access access) {
+static void check_transfer(Compiler *c, Expr *call, Access access) {
     const Expr *pointer = call->operands[0];
     const Type *type = pointer->type, *array = type->kind == TYPE_POINTER ? type->element : type;
     if (type->kind != TYPE_POINTER || array->kind != TYPE_ARRAY ||
         array->element->kind > TYPE_VECTOR || array->element->rows == 3 ||
-        array->scalar != matrix->element->scalar ||
+        array->scalar == SCALAR_BOOL ||
         (type->space != SPACE_STORAGE && type->space != SPACE_WORKGROUP))
-        wgsl_fail(c, pointer->at,
-                  "this must point to an array of %s in storage or workgroup memory, and not be %s",
-                  wgsl_type_name(c, matrix->element), wgsl_type_name(c, type));
+        wgsl_fail(
+            c, pointer->at,
+            "this must point to an array of numbers in storage or workgroup memory, and not be %s",
+            wgsl_type_name(c, type));
     if (access & ~type->access)
         wgsl_fail(c, pointer->at, "this array is read-only; declare it 'read_write'");
     wgsl_note_access(c, pointer->root, access);
@@ -104,9 +105,10 @@ void wgsl_check_matrix_call(Compiler *c, Expr *call) {
         if (call->type->kind != TYPE_SUBGROUP_MATRIX)
             wgsl_fail(c, call->at, "this loads a subgroup matrix, not %s",
                       wgsl_type_name(c, call->type));
-        check_transfer(c, call, call->type, ACCESS_READ);
+        check_transfer(c, call, ACCESS_READ);
     } else if (op == OP_COOPERATIVE_STORE) {
-        check_transfer(c, call, matrix_operand(c, call, 2), ACCESS_WRITE);
+        matrix_operand(c, call, 2);
+        check_transfer(c, call, ACCESS_WRITE);
     } else if (op == OP_COOPERATIVE_MULADD) {
         call->type = check_product(c, call);
     } else {

@@ -104,7 +104,8 @@ static void count_instruction(StatsCollector *collector, const Inst *inst, const
         stats->skippable += type_components(inst->type);
     if (works && block->loop && inst->type && inst->op != SpvOpPhi)
         collector->loop_work += type_components(inst->type) * (inst->op == SpvOpExtInst ? 2 : 1);
-    stats->uses_subgroups |= op_is_subgroup(inst->op) || is_access_to(inst, SpvStorageClassInput);
+    stats->uses_subgroups |= op_has(inst->op, TRAIT_SUBGROUP | TRAIT_COOPERATIVE) ||
+                             is_access_to(inst, SpvStorageClassInput);
     if (inst->op == SpvOpControlBarrier) {
         stats->barriers |= collector->dependence.control[block->index];
         stats->uses_subgroups |= literal(operand(inst, 0), 0) != SpvScopeWorkgroup;

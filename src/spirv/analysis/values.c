@@ -1,5 +1,6 @@
 #include "spirv/analysis/values.h"
 
+#include "spirv/cooperative.h"
 #include "spirv/opcodes.h"
 
 Inst *id_new(Module *module, ThreadId id) {
@@ -54,11 +55,12 @@ Offset split_offset(Inst *value) {
 }
 
 bool is_access(const Inst *inst) {
-    return inst->op == SpvOpLoad || inst->op == SpvOpStore || op_is_atomic(inst->op);
+    return inst->op == SpvOpLoad || inst->op == SpvOpStore || op_is_atomic(inst->op) ||
+           is_cooperative_access(inst);
 }
 
 bool access_writes(const Inst *access) {
-    return access->op != SpvOpLoad && access->op != SpvOpAtomicLoad;
+    return inst_effect(access) == EFFECT_WRITES && access->op != SpvOpAtomicLoad;
 }
 
 Inst *access_variable(const Inst *access) {
@@ -100,7 +102,7 @@ Inst *access_of(const Operand *use) {
 
 bool is_written(const Inst *variable) {
     EACH_USE (use, variable)
-        if (is_access(access_of(use)) && access_of(use)->op != SpvOpLoad)
+        if (is_access(access_of(use)) && inst_effect(access_of(use)) == EFFECT_WRITES)
             return true;
     return false;
 }
@@ -145,5 +147,5 @@ bool is_speculable(const Inst *inst) {
 }
 
 bool is_collective(const Inst *inst) {
-    return inst->op == SpvOpControlBarrier || op_is_subgroup(inst->op);
+    return inst->op == SpvOpControlBarrier || op_has(inst->op, TRAIT_SUBGROUP | TRAIT_COOPERATIVE);
 }

@@ -51,6 +51,14 @@ typedef struct FaultState {
     uint32_t greatest_count; // and of SiteState.greatest
 } FaultState;
 
+// How a kernel's cooperative matrices run.
+typedef enum MatrixForm {
+    MATRICES_NONE,
+    MATRICES_EMULATED,
+    MATRICES_IN_FRAGMENTS, // on NVIDIA's matrix units, but for any product that they lack
+    MATRICES_OF_DRIVER
+} MatrixForm;
+
 typedef struct Lowering {
     Module *module;
     EntryPoint *entry;
@@ -71,6 +79,7 @@ typedef struct Lowering {
     Choices choices; // the variant's, and those that SHOAL_DEBUG forces
     LIST(Choices) offers;
     Tiling tiling;
+    MatrixForm matrix_form;
     Text notes;
     uint32_t promises;   // that the passes so far have made
     const char *printed; // the last text that SHOAL_DEBUG showed

@@ -4,6 +4,7 @@
 #include "spirv/type_layout.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // As much as WGSL allows one variable.
 #define MAX_THREAD_MEMORY MIB(16)
@@ -62,8 +63,31 @@ static void drop_vulkan_terms(Module *module, Inst *inst, uint32_t scope,
                 inst, i, constant_u32(module, value & (SpvMemorySemanticsOutputMemoryMask - 1)));
 }
 
+// Whether a load, store or copy has operands that say that other threads share its memory.
+static bool is_shared_access(const Inst *inst) {
+    enum { SHARED = SpvMemoryAccessNonPrivatePointerMask | SpvMemoryAccessVolatileMask };
+    for (uint32_t i = 0; strchr(op_info(inst->op)->operands, 'm') && i < inst->count; i++)
+        if (!operand(inst, i))
+            return literal(inst, i) & SHARED;
+    return false;
+}
+
+// A pointer that was passed to a function may be to any buffer.
+static void make_coherent(Module *module, const Inst *pointer) {
+    if (!pointer || pointer->type->op != SpvOpTypePointer ||
+        pointer_storage(pointer) != SpvStorageClassStorageBuffer)
+        return;
+    while (is_access_chain(pointer))
+        pointer = operand(pointer, 0);
+    EACH_CHILD (variable, module->globals)
+        if (is_variable_in(variable, SpvStorageClassStorageBuffer) &&
+            (variable == pointer || pointer->op != SpvOpVariable) &&
+            !find_decoration(variable, NO_MEMBER, SpvDecorationCoherent))
+            decorate(module, variable, SpvDecorationCoherent, 0);
+}
+
 // Not every device has the Vulkan memory model. Coherent buffers give at least what its operands
-// ask for, on any device, so each written buffer becomes one and those operands go.
+// ask for, on any device, so each buffer that threads share becomes one and those operands go.
 //
 //   AtomicIAdd %p QueueFamily MakeAvailable    =>    AtomicIAdd %p Device None
 void use_glsl_memory_model(Lowering *lowering) {
@@ -71,14 +95,15 @@ void use_glsl_memory_model(Lowering *lowering) {
     if (module->memory_model != SpvMemoryModelVulkan)
         return;
     module->memory_model = SpvMemoryModelGLSL450;
-    EACH_CHILD (variable, module->globals)
-        if (is_variable_in(variable, SpvStorageClassStorageBuffer) && is_written(variable))
-            decorate(module, variable, SpvDecorationCoherent, 0);
-    EACH_IN_FUNCTION (inst, lowering->function) {
-        if (op_is_atomic(inst->op) || inst->op == SpvOpControlBarrier)
-            drop_vulkan_terms(module, inst, 1, inst->op == SpvOpAtomicCompareExchange ? 2 : 1);
-        else if (inst->op == SpvOpMemoryBarrier)
-            drop_vulkan_terms(module, inst, 0, 1);
+    EACH_CHILD (function, module->functions) {
+        EACH_IN_FUNCTION (inst, function) {
+            if (op_is_atomic(inst->op) || inst->op == SpvOpControlBarrier)
+                drop_vulkan_terms(module, inst, 1, inst->op == SpvOpAtomicCompareExchange ? 2 : 1);
+            else if (inst->op == SpvOpMemoryBarrier)
+                drop_vulkan_terms(module, inst, 0, 1);
+            for (uint32_t i = 0; i < 2 && is_shared_access(inst); i++)
+                make_coherent(module, operand(inst, i));
+        }
     }
 }
 
