@@ -135,6 +135,23 @@ TEST(every_half_converts_and_rounds) {
     }
 }
 
+// The ratios have so few bits that an fma is the same whether or not it passes through f32.
+TEST(vectors_of_halves_round_after_each_operation) {
+    enum { COUNT = 128 };
+    uint16_t ratios[COUNT][4], results[COUNT][2][4];
+    for (uint32_t i = 0; i < 4 * COUNT; i++)
+        ratios[i / 4][i % 4] = half_from_double((33 + test_random() % 31) / 64.0);
+    run("half_vectors.wgsl", COUNT, SHOAL_ARGS(SHOAL_IN(ratios, COUNT), SHOAL_OUT(results, COUNT)));
+    for (uint32_t i = 0; i < COUNT; i++)
+        for (uint32_t part = 0; part < 4; part++) {
+            double ratio = half_to_double(ratios[i][part]), sum = ratio;
+            for (uint32_t k = 0; k < i % 7; k++)
+                sum = half_to_double(half_from_double(sum * ratio + 0.75));
+            check_half(results[i][0][part], i % 2 ? -sum : sum - ratio);
+            check_half(results[i][1][part], sum * ratio);
+        }
+}
+
 TEST(precise_arithmetic_is_exact) {
     enum { COUNT = 64 };
     float inputs[COUNT][2], results[COUNT][2];
@@ -151,4 +168,5 @@ TEST(precise_arithmetic_is_exact) {
 
 EMITTER_SUITE(CASE(integers_wrap_and_never_trap),
               CASE(functions_match_the_host_with_and_without_lanes),
-              CASE(every_half_converts_and_rounds), CASE(precise_arithmetic_is_exact))
+              CASE(every_half_converts_and_rounds),
+              CASE(vectors_of_halves_round_after_each_operation), CASE(precise_arithmetic_is_exact))

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 
 void cuda_translate(Arena *arena, void *state, Program *program) {
-    (void)state;
-    translate_to_c(arena, program, (EmitOptions){DIALECT_CUDA}, "");
+    const CudaDevice *device = state;
+    Halves halves = device ? nvidia_halves(device->adapter->architecture / 10) : HALVES_PTX;
+    translate_to_c(arena, program, (EmitOptions){DIALECT_CUDA, .halves = halves}, "");
 }
 
 static void list_arguments(CudaPipeline *pipeline, const Program *program) {

@@ -86,6 +86,16 @@ static void describe_limits(Query *query, Adapter *adapter) {
     adapter->binding_alignment = (uint32_t)MAX(alignment, 16);
 }
 
+// The extension lets a device round toward zero, and go without denormals and fmas.
+static Halves halves_of_gpu(Query *query, const char *extensions) {
+    const uint64_t needed = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM | CL_FP_FMA;
+    if (strstr(extensions, "cl_nv_device_attribute_query"))
+        return nvidia_halves(ask_number(query, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV));
+    bool suits = strstr(extensions, "cl_khr_fp16") &&
+                 (ask_number(query, CL_DEVICE_HALF_FP_CONFIG) & needed) == needed;
+    return suits ? HALVES_OPENCL : HALVES_IN_F32;
+}
+
 static void describe(Arena *arena, Query *query, const char *platform, OpenclAdapter *adapter) {
     Adapter *described = &adapter->described;
     shoal_device_info *info = &described->info;
@@ -114,6 +124,7 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
             (CreateBufferNv)query->cl->GetExtensionFunctionAddressForPlatform(adapter->platform,
                                                                               "clCreateBufferNV");
     adapter->cores = (uint32_t)ask_number(query, CL_DEVICE_MAX_COMPUTE_UNITS);
+    adapter->halves = cpu ? HALVES_IN_F32 : halves_of_gpu(query, extensions);
     adapter->pocl = strcmp(platform, POCL) == 0;
     uint64_t floats = ask_number(query, CL_DEVICE_SINGLE_FP_CONFIG);
     described->arithmetic =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "emit/emit.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -78,6 +79,7 @@ typedef struct OpenclAdapter {
     Adapter described;
     CreateBufferNv create_buffer_nv; // or NULL
     bool pocl;
+    Halves halves;
     uint32_t cores;
     const char *pocl_cache; // the folder that PoCL compiles in
 } OpenclAdapter;

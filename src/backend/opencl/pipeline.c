@@ -82,6 +82,7 @@ void opencl_translate(Arena *arena, void *state, Program *program) {
     EmitOptions options = {DIALECT_OPENCL};
     if (device) {
         options.cpu_lanes = device->adapter->described.cpu_lanes;
+        options.halves = device->adapter->halves;
         options.serial_groups = options.cpu_lanes && device->adapter->pocl;
     }
     translate_to_c(arena, program, options, "#pragma OPENCL FP_CONTRACT OFF\n");

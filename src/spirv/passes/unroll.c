@@ -97,26 +97,48 @@ static void begin_round(Unroller *unroller, bool first) {
     }
 }
 
-// The rounds that go past the exit; more than MAX_TRIPS if that is unknown.
-static uint32_t count_trips(Unroller *unroller) {
-    Evaluator evaluator = {unroller->module};
+// Works out, where it can, the values that the phis take on the edge from this block.
+static void evaluate_phis(Unroller *unroller, Evaluator *evaluator, const Inst *from) {
+    for (uint32_t i = 0; i < unroller->phis.count; i++) {
+        const Inst *next = phi_value(unroller->phis.items[i], from);
+        uint64_t value = 0;
+        unroller->next[i] = evaluate_scalar(evaluator, next, &value)
+                                ? constant_bits(unroller->module, next->type, value)
+                                : NULL;
+    }
+}
+
+// The rounds that go past the exit; more than MAX_TRIPS if that is unknown. They are those of one
+// thread, or of all if `local_id` is NULL.
+static uint32_t count_trips(Unroller *unroller, const uint32_t *local_id) {
+    Evaluator evaluator = {unroller->module, local_id};
     uint32_t trips = 0;
     for (; trips <= MAX_TRIPS; trips++) {
         uint64_t value = 0;
-        begin_round(unroller, !trips);
+        evaluate_phis(unroller, &evaluator, trips ? unroller->latch : unroller->before);
+        begin_round(unroller, false);
         if (!evaluate_scalar(&evaluator, operand(unroller->exit->last, 0), &value))
             trips = MAX_TRIPS;
         else if (2 - value != unroller->stay)
             break;
-        for (uint32_t i = 0; i < unroller->phis.count; i++) {
-            const Inst *next = phi_value(unroller->phis.items[i], unroller->latch);
-            unroller->next[i] = evaluate_scalar(&evaluator, next, &value)
-                                    ? constant_bits(unroller->module, next->type, value)
-                                    : NULL;
-        }
     }
     forget_copies(unroller->loop->label, unroller->loop->label);
     return trips;
+}
+
+// Likewise, for a loop such as `for (row = local.y; row < 32; row += 8)`, which each thread starts
+// from a place of its own. They must all go round alike.
+static uint32_t count_common_trips(Unroller *unroller, const uint32_t size[3]) {
+    uint32_t trips = count_trips(unroller, NULL);
+    if (trips <= MAX_TRIPS)
+        return trips;
+    trips = count_trips(unroller, (uint32_t[3]){0});
+    for (uint32_t thread = 1; trips <= MAX_HINTED_TRIPS && thread < volume(size); thread++) {
+        uint32_t id[] = {thread % size[0], thread / size[0] % size[1], thread / size[0] / size[1]};
+        if (count_trips(unroller, id) != trips)
+            return UINT32_MAX;
+    }
+    return trips <= MAX_HINTED_TRIPS ? trips : UINT32_MAX;
 }
 
 // The loop's own blocks become the last round, which ends at the exit.
@@ -190,7 +212,7 @@ static uint32_t try_to_unroll(Lowering *lowering, const Cfg *cfg, const Block *l
     Unroller unroller;
     if (!most_trips || !start_unroller(&unroller, module, cfg, loop))
         return 0;
-    uint32_t trips = count_trips(&unroller);
+    uint32_t trips = count_common_trips(&unroller, lowering->lowered->local_size);
     if (trips > most_trips || size * (trips + 1) > budget)
         return 0;
     unroll(&unroller, trips);
@@ -204,7 +226,7 @@ static void hint_short_loops(Module *module, Inst *function) {
         if (!loop->continuing || literal(block_merge(loop->label), 2) ||
             !start_unroller(&unroller, module, &cfg, loop))
             continue;
-        uint32_t trips = count_trips(&unroller);
+        uint32_t trips = count_trips(&unroller, NULL);
         uint32_t size = 0;
         for (const Block *block = loop; block < loop->merge; block++)
             EACH_CHILD (inst, block->label)
