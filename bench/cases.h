@@ -12,6 +12,7 @@ typedef struct Case {
     const char *peers;         // patterns, separated by commas
     Task task;                 // the mode and the other settings
     bool once;                 // too slow for more than one sample
+    bool hasty;                // it does not wait for Shoal to tune its kernels
 } Case;
 
 // Fills in the cases for a machine with or without a GPU, and gives their number.

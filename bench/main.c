@@ -20,8 +20,8 @@ static const char usage[] =
     "a pattern, such as '*-large/add'. A ratio over 1 is a time longer than the first column's.\n"
     "  --peers LIST     names or patterns, with commas, such as shoal,shoal-vulkan,'cuda*'\n"
     "  --seconds S      spent on each measurement, which has at least three samples; 0.05\n"
-    "  --check N        times nothing, but checks each case, in N processes side by side; this\n"
-    "                   leaves the kernels compiled for a later run\n"
+    "  --check N        times nothing, but checks each case, in N processes side by side\n"
+    "  --warm N         the same, and leaves in the cache the variants that tuning will try\n"
     "  --output FILE    tab-separated results, for report.py\n"
     "  --kernels DIR    where the kernels are, if they have moved\n"
     "  --list           the cases and their peers\n";
@@ -68,7 +68,8 @@ static struct Shared {
 static Case cases[MAX_CASES];
 static size_t case_count;
 static double budget = 0.05;
-static size_t checkers; // the processes of --check, or 0
+static size_t checkers; // the processes of --check or --warm, or 0
+static bool warming;
 static FILE *output;
 
 void fail(const char *format, ...) {
@@ -241,6 +242,7 @@ static bool check_share(const char *wanted, size_t first) {
     case_count = 0;
     for (size_t i = first; i < all; i += checkers) {
         cases[case_count] = cases[i];
+        cases[case_count].hasty = !warming;
         cases[case_count++].once = true;
     }
     bool clean = run_peers(wanted);
@@ -263,19 +265,24 @@ static bool check_side_by_side(const char *wanted) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {
-        {"peers", required_argument, NULL, 'p'},   {"seconds", required_argument, NULL, 's'},
-        {"check", required_argument, NULL, 'c'},   {"output", required_argument, NULL, 'o'},
-        {"kernels", required_argument, NULL, 'k'}, {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},          {0}};
+    static const struct option options[] = {{"peers", required_argument, NULL, 'p'},
+                                            {"seconds", required_argument, NULL, 's'},
+                                            {"check", required_argument, NULL, 'c'},
+                                            {"warm", required_argument, NULL, 'w'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"kernels", required_argument, NULL, 'k'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     const char *wanted_peers = "*", *output_path = NULL;
     bool list = false;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        warming |= option == 'w';
         if (option == 'p')
             wanted_peers = optarg;
         else if (option == 's')
             budget = strtod(optarg, NULL);
-        else if (option == 'c')
+        else if (option == 'c' || option == 'w')
             checkers = strtoul(optarg, NULL, 10);
         else if (option == 'o')
             output_path = optarg;
@@ -292,6 +299,8 @@ int main(int argc, char **argv) {
         return stop(output_path, strerror(errno));
     if (output)
         write_heading(output);
+    if (warming)
+        setenv("SHOAL_DEBUG", "tune_at_once", true);
     share_memory();
     if (!in_process(find_gpu, 0))
         return stop("no device", shared->error);

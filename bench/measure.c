@@ -8,6 +8,9 @@ enum { MIN_SAMPLES = 3, MAX_SAMPLES = 2001, MAX_RESIDENT_REPEATS = 200 };
 
 // Enough to hide the cost of starting and waiting.
 static const double RESIDENT_SECONDS = 0.025;
+// Tuning takes a fraction of this once its variants are in the cache, and it may never end for a
+// kernel that was launched with another size before.
+static const double LONGEST_TUNING = 10;
 
 static void write_arrays(const Task *task, const Api *api, Role role) {
     for (unsigned i = 0; i < task->array_count; i++)
@@ -51,7 +54,7 @@ static void reset(const Task *task, const Api *api) {
 }
 
 // Gives the repeats that make one sample.
-static unsigned warm_up(const Task *task, const Api *api, double least) {
+static unsigned warm_up(const Task *task, const Api *api, double least, bool hasty) {
     double start = shoal_clock();
     write_arrays(task, api, STATE);
     if (task->mode != ROUND_TRIP)
@@ -60,6 +63,10 @@ static unsigned warm_up(const Task *task, const Api *api, double least) {
     // wgpu's kernels run slower for a while after a large upload, so let that pass too.
     double length = task->mode == RESIDENT ? fmax(least, shoal_clock() - start) : least;
     double seconds = sample(task, api, task->repeats); // which compiles
+    bool tunes = task->mode == RESIDENT && api->is_tuning && !hasty;
+    for (double end = shoal_clock() + LONGEST_TUNING;
+         tunes && api->is_tuning() && shoal_clock() < end;)
+        seconds = sample(task, api, task->repeats);
     for (double end = shoal_clock() + length; shoal_clock() < end;)
         seconds = sample(task, api, task->repeats);
     if (task->mode != RESIDENT)
@@ -94,7 +101,7 @@ Result measure(const Case *what, const Api *api, double budget) {
     if (task.pinned)
         relocate(&task, api->host_alloc, free);
     api->load(&task);
-    unsigned repeats = warm_up(&task, api, what->once ? 0 : budget / 4), count = 0;
+    unsigned repeats = warm_up(&task, api, what->once ? 0 : budget / 4, what->hasty), count = 0;
 
     static double times[MAX_SAMPLES];
     double end = shoal_clock() + budget;

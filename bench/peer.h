@@ -22,6 +22,7 @@ typedef struct Api {
     void *(*host_alloc)(size_t size);
     void (*host_free)(void *memory);
     uint64_t (*pinned)(void); // bytes of host memory that it holds pinned
+    bool (*is_tuning)(void);  // whether more launches may yet make it quicker
 } Api;
 
 typedef struct Peer {

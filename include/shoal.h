@@ -251,6 +251,7 @@ typedef struct shoal_context_options {
     bool no_cpu;              /* never choose a CPU device */
     uint8_t padding_[5];      /* ignored, as a caller of 0.1 may have left anything here */
     bool lenient;             /* every launch is lenient; or SHOAL_LENIENT=1 */
+    bool untuned;             /* no other variants of a kernel are timed; or SHOAL_TUNE=0 */
 } shoal_context_options;
 
 SHOAL_API shoal_status shoal_context_create(const shoal_context_options *options,
@@ -914,6 +915,35 @@ SHOAL_API shoal_status shoal_random(uint64_t seed, const shoal_operation_options
  * that a caller can make room for the result. It takes their arguments, without the result. */
 SHOAL_API shoal_status shoal_operation_input(const shoal_operation_options *options, SHOAL_ARG_LIST,
                                              shoal_type *type, uint64_t *count);
+
+/* ---- Profiles and tuning --------------------------------------------------------------------- */
+
+/* What one kernel has cost on one device. */
+typedef struct shoal_profile_entry {
+    const char *name, *entry; /* of its source, and of its entry point */
+    shoal_device *device;
+    uint64_t launches;
+    double seconds; /* on the device, without copies or compiling; 0 if it lacks timestamps */
+    uint64_t bytes; /* of the arrays that its launches used; twice for one both read and written */
+} shoal_profile_entry;
+
+typedef struct shoal_profile {
+    size_t count;
+    const shoal_profile_entry *const *entries; /* the longest first */
+    const char *text;                          /* the same, as a table for people */
+} shoal_profile;
+
+/* Between these two, every launch in the context is timed, also in a sequence. That adds a few
+ * microseconds to each. Both wait for the launches that are being timed. SHOAL_PROFILE does the
+ * same for a whole program. */
+SHOAL_API shoal_status shoal_profile_start(shoal_context *context);
+SHOAL_API shoal_status shoal_profile_stop(shoal_context *context, shoal_profile **profile);
+SHOAL_API void shoal_profile_destroy(shoal_profile *profile);
+
+/* Shoal times other variants of a kernel that is launched often, on those very launches, and keeps
+ * the quickest. This says whether it may yet do so for some size that the kernel has been launched
+ * with. A benchmark can warm up until it is false. */
+SHOAL_API bool shoal_kernel_is_tuning(shoal_kernel *kernel);
 
 /* ---- Filling in the size of option structs that have grown since 0.1 ------------------------- */
 

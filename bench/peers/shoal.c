@@ -170,10 +170,17 @@ static uint64_t pinned(void) {
     return use.pinned;
 }
 
+static bool is_tuning(void) {
+    bool tuning = false;
+    for (unsigned p = 0; p < task->pass_count; p++)
+        tuning |= shoal_kernel_is_tuning(launches[p].kernel);
+    return tuning;
+}
+
 #define SHOAL_API_WITH(open) \
     { \
         open, load, write_array, launch, wait_for_device, read_array, unload, NULL, host_alloc, \
-            host_free, pinned \
+            host_free, pinned, is_tuning \
     }
 
 const Api shoal_api = SHOAL_API_WITH(open_device), host_api = SHOAL_API_WITH(open_host),

@@ -118,6 +118,7 @@ typedef struct Program {
     Bytes readable_code; // for SHOAL_DEBUG, if `code` is more than source text or SPIR-V
     uint32_t local_size[3];
     Keeper keeper;
+    bool hot; // it stands in for one that has run for long, so it should be made quick at once
 } Program;
 
 // What the race detector has to say of one dispatch. Each is empty or a whole message.
@@ -204,6 +205,8 @@ typedef struct Backend {
     // Optional: the most threads in a workgroup of this pipeline, if its registers set a limit; or
     // 0.
     uint32_t (*pipeline_threads)(const void *pipeline);
+    // Optional: whether quicker code for it is still being compiled.
+    bool (*pipeline_is_improving)(const void *pipeline);
 
     // Queues a command, keeping none of its pointers but the Memory and the pipeline.
     shoal_status (*execute)(void *device, const Command *command);

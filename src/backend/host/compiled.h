@@ -32,5 +32,7 @@ Compilation *compilation_create(HostCompiler *compiler, const Program *program,
 // range of workgroups that the interpreter runs, and must not block.
 void compilation_consider(Compilation *compilation, uint64_t spent_nanoseconds,
                           uint64_t remaining_nanoseconds);
+// Whether it is being looked up or compiled, or waits to be. Any thread may ask.
+bool compilation_is_busy(const Compilation *compilation);
 // Nothing of the pipeline is running. Ends any compiler that is at work on it.
 void compilation_destroy(Compilation *compilation);

@@ -132,6 +132,7 @@ const Backend host_backend = {
     .translate = host_translate,
     .pipeline_create = host_pipeline_create,
     .pipeline_destroy = host_pipeline_destroy,
+    .pipeline_is_improving = host_pipeline_is_improving,
     .execute = host_execute,
     .submit = host_submit,
     .completed = host_completed,

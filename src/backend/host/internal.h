@@ -46,6 +46,7 @@ typedef struct HostDevice {
 void host_translate(Arena *arena, void *device, Program *program);
 void *host_pipeline_create(Arena *arena, void *device, const Program *program, Bytes *binary);
 void host_pipeline_destroy(void *device, void *state);
+bool host_pipeline_is_improving(const void *pipeline);
 
 // commands.c
 // Whether it is sure to take less time than handing it to another thread would.

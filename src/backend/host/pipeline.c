@@ -46,3 +46,7 @@ void host_pipeline_destroy(void *device, void *state) {
     arena_free(&pipeline->arena);
     free(pipeline);
 }
+
+bool host_pipeline_is_improving(const void *pipeline) {
+    return compilation_is_busy(((const HostPipeline *)pipeline)->compilation);
+}

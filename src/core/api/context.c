@@ -1,6 +1,8 @@
 // Creating and destroying contexts, and bringing them to a stop as the process exits.
+#include "base/debug.h"
 #include "core/api/api.h"
 #include "core/device/device.h"
+#include "core/kernel/background.h"
 #include "core/kernel/disk_cache.h"
 #include "core/kernel/kernel_cache.h"
 #include "core/memory/copy_threads.h"
@@ -15,6 +17,7 @@ typedef struct ContextStorage {
     KernelCache kernels;
     DiskCache disk;
     CopyThreads copy_threads;
+    Background background;
 } ContextStorage;
 
 // Guarded by process_lock.
@@ -44,7 +47,8 @@ static uint32_t node_rank(void) {
 }
 
 static void resolve_options(Arena *arena, void *state) {
-    shoal_context_options *options = state;
+    shoal_context *context = state;
+    shoal_context_options *options = &context->options;
     options->device = setting(arena, options->device, "SHOAL_DEVICE");
     if (options->device && !*options->device)
         options->device = NULL;
@@ -63,6 +67,11 @@ static void resolve_options(Arena *arena, void *state) {
     options->checked |= !options->lenient && environment_is("SHOAL_CHECK", "1");
     options->lenient |= !options->checked && environment_is("SHOAL_LENIENT", "1");
     options->unoptimized |= environment_is("SHOAL_OPTIMIZE", "0");
+    options->untuned |= environment_is("SHOAL_TUNE", "0") ||
+                        !choices_equal(choices_forced(arena, debug_settings()), (Choices){0});
+    const char *profile = setting(arena, NULL, "SHOAL_PROFILE");
+    context->profiling = profile && *profile && strcmp(profile, "0") != 0;
+    context->profile_path = context->profiling ? profile : NULL;
 }
 
 // Destroying a device while the process exits can hang, so this only lets its work end.
@@ -76,6 +85,7 @@ static void drain_at_exit(void) {
         for (uint32_t i = 0; i < list.count; i++)
             device_drain_at_exit(list.devices[i]);
         copy_threads_stop(context->copy_threads);
+        profile_write(context);
     }
     process_unlock();
 }
@@ -88,23 +98,26 @@ static shoal_status context_new(const shoal_context_options *given, shoal_contex
     if (!storage)
         return FAIL_NO_MEMORY();
     shoal_context *context = &storage->context;
-    shoal_status status = arena_try(&context->strings, resolve_options, &options);
+    context->options = options;
+    shoal_status status = arena_try(&context->strings, resolve_options, context);
     if (status) {
         arena_free(&context->strings);
         free(context);
         return status;
     }
-    context->options = options;
+    options = context->options;
     context->node_rank = node_rank();
     context->kernels = &storage->kernels;
     context->disk = &storage->disk;
     context->copy_threads = &storage->copy_threads;
+    context->background = &storage->background;
     exit_set_drain(drain_at_exit);
     mutex_init(&context->callback_lock);
     drivers_init(&context->drivers);
     kernel_cache_init(context->kernels, options.cached_kernels);
     disk_cache_init(context->disk, options.cache_folder, options.disk_cache_size);
     copy_threads_init(context->copy_threads, options.copy_threads);
+    background_init(context->background);
     context->serial = ++last_serial;
     context->next = all_contexts;
     all_contexts = *result = context;
@@ -151,6 +164,8 @@ void shoal_context_destroy(shoal_context *context) {
     if (!context || drivers_check_process())
         return;
     shoal_set_interrupt(context, NULL, NULL);
+    profile_write(context);
+    background_destroy(context->background);
     kernel_cache_destroy(context->kernels);
     drivers_close(&context->drivers);
     copy_threads_stop(context->copy_threads);

@@ -14,6 +14,10 @@ struct shoal_context {
     struct KernelCache *kernels;
     struct DiskCache *disk;
     struct CopyThreads *copy_threads;
+    struct Background *background;
+
+    atomic_bool profiling;
+    const char *profile_path; // from SHOAL_PROFILE, until the profile has been written
 
     Mutex callback_lock;
     shoal_log_callback log;

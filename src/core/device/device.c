@@ -168,6 +168,7 @@ void device_close(shoal_device *device) {
         device->backend->device_close(device->state);
         device_unlock(device);
     }
+    arena_free(&device->profile.arena);
     queue_destroy(&device->queue);
     mutex_destroy(&device->lock);
 }

@@ -7,6 +7,7 @@
 #include "core/device/launch_cache.h"
 #include "core/device/pool.h"
 #include "core/device/print_log.h"
+#include "core/device/profile.h"
 #include "core/device/queue.h"
 
 struct shoal_device {
@@ -28,6 +29,7 @@ struct shoal_device {
     Faults faults;
     Prints prints;
     LaunchCache launch_cache;
+    DeviceProfile profile;
     IntrusiveList host_arrays; // blocks from shoal_host_alloc
     uint32_t deliveries;       // host arrays that asynchronous calls have still to write
 };

@@ -2,6 +2,7 @@
 
 #include "core/device/recovery.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,18 +130,44 @@ void job_fill(Job *job, Span to, uint64_t size, uint32_t pattern) {
 typedef struct Timer {
     Deferred deferred;
     uint32_t slot;
-    double *seconds;
+    Tallies tallies;
 } Timer;
+
+static void add_time(const shoal_device *device, uint32_t slot, Tallies tallies) {
+    double seconds = 0;
+    if (device->queue.lost || !has_tallies(tallies))
+        return;
+    if (device->backend->elapsed(device->state, slot, slot + 1, &seconds))
+        seconds = NAN;
+    double *const sums[] = {tallies.user, tallies.profile, tallies.tuning};
+    for (size_t i = 0; i < COUNT_OF(sums); i++)
+        if (sums[i])
+            *sums[i] += seconds <= 0 ? DBL_MIN : seconds;
+}
 
 static void read_timer(shoal_device *device, Deferred *deferred) {
     Timer *timer = (Timer *)deferred;
-    double seconds = 0;
-    if (timer->seconds && !device->queue.lost)
-        *timer->seconds +=
-            device->backend->elapsed(device->state, timer->slot, timer->slot + 1, &seconds)
-                ? NAN
-                : seconds;
+    add_time(device, timer->slot, timer->tallies);
     free(timer);
+}
+
+// The other sums may be on a stack that is gone.
+void job_profile_at_exit(shoal_device *device) {
+    enum { PATIENCE = 2000000000 };
+    uint64_t completed;
+    queue_drain_at_exit(device, PATIENCE);
+    if (device->backend->completed(device->state, &completed))
+        return;
+    for (Deferred *next = device->queue.first_deferred; next && next->tick <= completed;
+         next = next->next)
+        if (next->run == read_timer)
+            add_time(device, ((Timer *)next)->slot,
+                     (Tallies){.profile = ((Timer *)next)->tallies.profile});
+}
+
+bool job_timer_is_free(const Job *job) {
+    const Queue *queue = &job->device->queue;
+    return queue->timers * 2 % (TIMER_SLOTS / 2) || queue->timers_tick <= queue->retired;
 }
 
 uint32_t job_start_timer(Job *job) {
@@ -157,13 +184,13 @@ uint32_t job_start_timer(Job *job) {
     return slot;
 }
 
-void job_end_timer(Job *job, uint32_t timer, double *seconds) {
+void job_end_timer(Job *job, uint32_t timer, Tallies tallies) {
     job_add(job, COMMAND_TIMESTAMP, 0)->command.timestamp = timer + 1;
     job_flush(job, false);
     Timer *reading = malloc(sizeof *reading);
     if (!reading)
         arena_unwind(job->arena, FAIL_NO_MEMORY());
-    *reading = (Timer){.slot = timer, .seconds = seconds};
+    *reading = (Timer){.slot = timer, .tallies = tallies};
     queue_defer(job->device, &reading->deferred, read_timer);
 }
 
@@ -171,8 +198,8 @@ void job_cancel_timers(shoal_device *device, const double *seconds) {
     if (!device_lock_to_free(device))
         return;
     for (Deferred *next = device->queue.first_deferred; next; next = next->next)
-        if (next->run == read_timer && ((Timer *)next)->seconds == seconds)
-            ((Timer *)next)->seconds = NULL;
+        if (next->run == read_timer && ((Timer *)next)->tallies.user == seconds)
+            ((Timer *)next)->tallies.user = NULL;
     device_unlock(device);
 }
 

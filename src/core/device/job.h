@@ -35,12 +35,27 @@ void job_add_use(Job *job, Use use);
 void job_copy(Job *job, Span to, Span from, uint64_t size);
 // Any offset and size. The pattern's first byte lands at `to`.
 void job_fill(Job *job, Span to, uint64_t size, uint32_t pattern);
-// Adds the time on the device between these two to `seconds`, once that is complete.
+
+// The sums that a time on the device is added to. Each may be NULL.
+typedef struct Tallies {
+    double *user, *profile, *tuning;
+} Tallies;
+
+static inline bool has_tallies(Tallies tallies) {
+    return tallies.user || tallies.profile || tallies.tuning;
+}
+
+// Whether job_start_timer would not have to wait for earlier timers.
+bool job_timer_is_free(const Job *job);
+// Adds the time on the device between these two, which is more than 0, once that is complete.
 uint32_t job_start_timer(Job *job);
-void job_end_timer(Job *job, uint32_t timer, double *seconds);
+void job_end_timer(Job *job, uint32_t timer, Tallies tallies);
 
 // After a call has failed, so that nothing is written to `seconds` later. It takes the lock itself.
 void job_cancel_timers(shoal_device *device, const double *seconds);
+
+// As the process exits, waits a little for the device, and adds to the profile what has been timed.
+void job_profile_at_exit(shoal_device *device);
 
 // Queues steps that were gathered earlier. With `submit` they end a tick.
 void job_queue(Job *job, Step *steps, size_t count, bool submit);

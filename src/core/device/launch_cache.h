@@ -15,6 +15,7 @@ typedef struct LaunchKey {
 
 typedef struct CachedLaunch {
     LaunchKey key;
+    uint64_t *credit; // how many more times it may run, or NULL for any number
     Step step;
     Use uses[CACHED_SLOTS];
     Binding bindings[CACHED_SLOTS];
@@ -29,7 +30,8 @@ typedef struct LaunchCache {
 
 // Queues the launch if it is in the cache. It takes the device's lock.
 bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *status);
-// `step` is the whole of the launch, and its buffers are held.
-void launch_cache_add(shoal_device *device, const LaunchKey *key, const Step *step);
-// Before a buffer leaves the device, or a pipeline goes. The caller holds the lock.
+// `step` is the whole of the launch, and its buffers are held. `credit` is its tuning's, or NULL.
+void launch_cache_add(shoal_device *device, const LaunchKey *key, const Step *step,
+                      uint64_t *credit);
+// Before a buffer leaves the device, or a pipeline goes or is replaced. The caller holds the lock.
 void launch_cache_clear(shoal_device *device);

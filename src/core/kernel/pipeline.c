@@ -3,6 +3,7 @@
 #include "build_digest.h"
 #include "core/kernel/saved_binary.h"
 #include "core/kernel/trace.h"
+#include "core/kernel/tuning.h"
 #include "lang/builder/compose.h"
 #include "lang/own_arrays.h"
 #include "lang/wgsl/wgsl.h"
@@ -238,10 +239,12 @@ static void build(Arena *scratch, void *state) {
     device_compile(device, scratch, create_or_blame_arrays, &(Creation){pipeline, &binary});
     if (binary.size && binary.data != known.data)
         disk_cache_put(disk, pipeline->key, binary);
-    context_log(kernel->context, SHOAL_LOG_INFO, "%s %s of %s for %s",
-                known.data && binary.data == known.data ? "loaded" : "compiled",
-                kernel->signature->info.entry, kernel->source.name, device->label);
-    log_note(pipeline);
+    if (!pipeline->program.hot) { // a rival is built on one of Shoal's threads; see take_note
+        context_log(kernel->context, SHOAL_LOG_INFO, "%s %s of %s for %s",
+                    known.data && binary.data == known.data ? "loaded" : "compiled",
+                    kernel->signature->info.entry, kernel->source.name, device->label);
+        log_note(pipeline);
+    }
     arena_join(&pipeline->arena, scratch);
     pipeline->binary = (Bytes){arena_copy(&pipeline->arena, binary.data, binary.size), binary.size};
 }
@@ -307,9 +310,20 @@ static shoal_status create(shoal_kernel *kernel, shoal_device *device, const Var
         pipeline_release(pipeline);
         return status;
     }
-    remember(kernel, pipeline);
     *result = pipeline;
     return SHOAL_OK;
+}
+
+shoal_status pipeline_lower_rival(shoal_kernel *kernel, const Pipeline *guess, Choices choices,
+                                  Pipeline **rival) {
+    Variant variant = guess->variant;
+    variant.choices = choices;
+    return create(kernel, guess->device, &variant, guess->params, rival);
+}
+
+shoal_status pipeline_build_rival(shoal_kernel *kernel, Pipeline *rival) {
+    rival->program.hot = true;
+    return arena_try_once(build, &(Building){kernel, rival});
 }
 
 shoal_status pipeline_find(shoal_kernel *kernel, shoal_device *device, const Variant *variant,
@@ -319,7 +333,9 @@ shoal_status pipeline_find(shoal_kernel *kernel, shoal_device *device, const Var
     TRY(device_open(device));
     mutex_lock(&kernel->compiling);
     *pipeline = look_up(kernel, device, variant, params);
-    shoal_status status = *pipeline ? SHOAL_OK : create(kernel, device, variant, params, pipeline);
+    shoal_status status = SHOAL_OK;
+    if (!*pipeline && !(status = create(kernel, device, variant, params, pipeline)))
+        remember(kernel, *pipeline);
     mutex_unlock(&kernel->compiling);
     return status;
 }
@@ -328,6 +344,7 @@ static void destroy(shoal_device *device, Deferred *deferred) {
     Pipeline *pipeline = (Pipeline *)deferred;
     if (device)
         device->backend->pipeline_destroy(device->state, pipeline->handle);
+    tuner_free(pipeline->tuner);
     free(pipeline->note);
     arena_free(&pipeline->arena);
     free(pipeline);
@@ -337,6 +354,7 @@ void pipeline_release(Pipeline *pipeline) {
     if (!pipeline || --pipeline->references)
         return;
     shoal_device *device = pipeline->device;
+    tuner_release(pipeline->tuner);
     if (pipeline->handle && device_lock_to_free(device)) {
         launch_cache_clear(device);
         queue_defer(device, &pipeline->destruction, destroy);

@@ -31,6 +31,8 @@ typedef struct Pipeline {
     PremiseMemo premises;            // guarded by the kernel's lock
     _Atomic(char *) note;            // from the back end, and not yet logged
     _Atomic(uint64_t) threads_per_second; // from end to end, when it last had a share of a map
+    struct Tuner *tuner;                  // guarded by the device's lock
+    atomic_uint unsettled;                // its tunings that may yet replace it
     Pace pace;                            // guarded by the device's lock
 } Pipeline;
 
@@ -38,6 +40,11 @@ typedef struct Pipeline {
 shoal_status pipeline_find(shoal_kernel *kernel, shoal_device *device, const Variant *variant,
                            const ParamVariant *params, Pipeline **pipeline);
 shoal_status pipeline_build(shoal_kernel *kernel, Pipeline *pipeline);
+// For rivals.h: the same two steps for a pipeline that differs from `guess` in its choices. The
+// kernel does not list it, and no lock is taken, so launches go on meanwhile.
+shoal_status pipeline_lower_rival(shoal_kernel *kernel, const Pipeline *guess, Choices choices,
+                                  Pipeline **rival);
+shoal_status pipeline_build_rival(shoal_kernel *kernel, Pipeline *rival);
 // The caller holds no device's lock.
 void pipeline_release(Pipeline *pipeline);
 

@@ -1,6 +1,7 @@
 #include "core/launch/launch.h"
 
 #include "core/launch/indirect.h"
+#include "core/launch/measure.h"
 
 #include <string.h>
 
@@ -18,31 +19,36 @@ static bool only_reports(const Share *share, uint32_t outputs) {
 
 void launch_share(Job *job, void *state) {
     const Share *share = state;
-    const Call *call = share->call;
+    Call own = *share->call, *call = &own;
     if ((job->stream = call->options->stream) && !job->device->backend->order_stream)
         arena_fail(job->arena, SHOAL_ERROR_UNSUPPORTED, "%s has no CUDA streams; choose cuda",
                    job->device->label);
+    Tuning *tuning = call_tuning(call);
+    Turn turn = call_take_turn(job, call, tuning);
     Staged staged = stage_call(job, call);
-    bool streams = false;
-    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++)
-        streams |= route_streams(call, i);
+    double part = share->end ? (double)(share->end - share->first) / (double)call->threads[0] : 0;
+    Tallies tallies = {share->seconds, call_profile(job, call, part)};
+    bool streams = route_any_streams(call);
     if (streams) {
-        stream_threads(&staged, share->first, share->end, share->seconds);
+        stream_threads(&staged, share->first, share->end, tallies);
     } else {
-        uint32_t timer = share->seconds ? job_start_timer(job) : 0;
+        bool timed = has_tallies(tallies) || turn.timed;
+        uint32_t timer = timed ? job_start_timer(job) : 0;
         if (share->indirect)
             dispatch_counted(&staged, share->indirect, share->counts, share->counts_offset);
         else
             dispatch_threads(&staged, share->first, share->end);
-        if (share->seconds)
-            job_end_timer(job, timer, share->seconds);
+        tallies.tuning = turn.timed ? tuning_expect_time(tuning, &turn) : NULL;
+        if (timed)
+            job_end_timer(job, timer, tallies);
     }
     uint32_t count;
     const Readback *readbacks = stage_outputs(&staged, &count);
     bool later = call->options->asynchronous;
     bool reports = !later && staged.dispatched && only_reports(share, count);
-    if (share->key && !reports && job->steps.count == 1 && !job->borrowed.count)
-        launch_cache_add(job->device, share->key, job->steps.items);
+    if (share->key && !reports && job->steps.count == 1 && !job->borrowed.count &&
+        (!tuning || turn.pipeline == tuning_best(tuning)))
+        launch_cache_add(job->device, share->key, job->steps.items, turn.credit);
     if (count)
         (later ? transfer_collect_later : transfer_collect)(job, readbacks, count);
     if (!later && (staged.reads_host || reports || (share->seconds && (count || streams))))

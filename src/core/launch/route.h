@@ -39,6 +39,13 @@ static inline bool route_streams(const Call *call, uint32_t param) {
     return call->streamed[param] && call_placement(call, param)->shift != NOWHERE;
 }
 
+static inline bool route_any_streams(const Call *call) {
+    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++)
+        if (route_streams(call, i))
+            return true;
+    return false;
+}
+
 // The first parameter that has a slot and the same argument as this one; else this one.
 uint32_t route_first_sharer(const Call *call, uint32_t param);
 

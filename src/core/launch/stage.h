@@ -40,6 +40,6 @@ uint8_t *write_dispatch_block(const Staged *staged);
 void dispatch_indirectly(Staged *staged, const uint8_t *block, Span copy, uint32_t groups_at);
 
 // stream.c: runs threads [first, end) in chunks, and returns with the streamed outputs written.
-void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *seconds);
+void stream_threads(Staged *staged, uint64_t first, uint64_t end, Tallies tallies);
 // Zeroes what no thread reaches of the outputs that stream, and the outputs that are not used.
 void clear_unreached_outputs(const Call *call);

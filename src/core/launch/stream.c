@@ -16,7 +16,7 @@ typedef struct Stream {
     uint32_t *params;
     RingArray *ring_arrays;
     Block **copies; // on the device, for the arrays that the kernel should not reach over the link
-    double *seconds;
+    Tallies tallies;
 } Stream;
 
 static uint64_t bytes_per_thread(const Call *call, uint32_t param) {
@@ -43,11 +43,11 @@ static void run_chunk(Job *job, void *state, uint64_t chunk, Block *const *stagi
         place->size = round_up(ring_array->chunk_size, 4);
         place->shift = (uint32_t)(0 - first * call_placement(call, param)->own_elements);
     }
-    uint32_t timer = stream->seconds ? job_start_timer(job) : 0;
+    uint32_t timer = has_tallies(stream->tallies) ? job_start_timer(job) : 0;
     staged->unfinished = first + stream->chunk_threads < stream->end;
     dispatch_threads(staged, first, MIN(first + stream->chunk_threads, stream->end));
-    if (stream->seconds)
-        job_end_timer(job, timer, stream->seconds);
+    if (has_tallies(stream->tallies))
+        job_end_timer(job, timer, stream->tallies);
     for (uint32_t i = 0; i < stream->count; i++)
         if (stream->copies[i] && stream->ring_arrays[i].drain)
             job_copy(job, (Span){staging[i]}, (Span){stream->copies[i]},
@@ -77,7 +77,7 @@ static uint64_t choose_chunk(const Stream *stream) {
     return MAX(chunk / unit, 1) * unit;
 }
 
-void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *seconds) {
+void stream_threads(Staged *staged, uint64_t first, uint64_t end, Tallies tallies) {
     Job *job = staged->job;
     const Call *call = staged->call;
     uint32_t count = call->kernel->signature->info.param_count;
@@ -87,7 +87,7 @@ void stream_threads(Staged *staged, uint64_t first, uint64_t end, double *second
                      .params = NEW_ARRAY(job->arena, uint32_t, count),
                      .ring_arrays = NEW_ARRAY(job->arena, RingArray, count),
                      .copies = NEW_ARRAY(job->arena, Block *, count),
-                     .seconds = seconds};
+                     .tallies = tallies};
     for (uint32_t i = 0; i < count; i++)
         if (route_streams(call, i))
             stream.params[stream.count++] = i;

@@ -3,6 +3,7 @@
 
 #include "core/device/pacing.h"
 #include "core/device/recovery.h"
+#include "core/launch/measure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,13 +66,27 @@ void recordings_drop(shoal_sequence *sequence) {
     device_unlock(sequence->device);
 }
 
+void consult_tunings(shoal_sequence *sequence, Stretch stretch) {
+    for (uint32_t i = stretch.first; i < stretch.end; i++) {
+        Pass *pass = sequence->passes.items[i];
+        Tuning *tuning = call_tuning(&pass->call);
+        Pipeline *best = tuning ? tuning_best(tuning) : pass->call.pipeline;
+        pass->measured = tuning && !tuning_spend(tuning, stretch.rounds);
+        if (best != pass->recorded)
+            pass->version = ++sequence->version;
+        pass->recorded = best;
+    }
+}
+
 static void gather_steps(Recording *recording) {
     const Stretch *stretch = &recording->stretch;
     for (uint32_t round = 0; round < stretch->rounds; round++)
         for (uint32_t i = stretch->first; i < stretch->end; i++) {
             Pass *pass = recording->sequence->passes.items[i];
             connect_pipes(pass, (stretch->odd + round) % 2);
-            Staged staged = stage_call(&recording->job, &pass->call);
+            Call call = pass->call;
+            call.pipeline = pass->recorded;
+            Staged staged = stage_call(&recording->job, &call);
             dispatch_threads(&staged, 0, pass->call.threads[0]);
             stage_outputs(&staged, &(uint32_t){0});
         }
@@ -111,6 +126,9 @@ static bool update_recording(Recording *recording, Recording *old, const Command
         return false;
     for (uint32_t i = 0; i < recording->job.steps.count; i++) {
         const Command *was = &old->job.steps.items[i].command, *is = &commands[i];
+        if (was->kind != is->kind ||
+            (is->kind == COMMAND_DISPATCH && was->dispatch.pipeline != is->dispatch.pipeline))
+            return false;
         bool changed =
             is->kind == COMMAND_DISPATCH && is->dispatch.block_size &&
             memcmp(was->dispatch.block, is->dispatch.block, is->dispatch.block_size) != 0;

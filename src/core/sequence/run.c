@@ -252,7 +252,8 @@ static void run_pass_alone(Job *job, const Replay *replay, Pass *pass, bool odd)
 }
 
 static bool needs_host(const Replay *replay, const Pass *pass) {
-    return replay->options.timed || pass->call.indirect;
+    return replay->options.timed || pass->call.indirect || pass->measured ||
+           replay->sequence->context->profiling;
 }
 
 // The end of the run of passes, from `first`, that a recording can hold.
@@ -263,6 +264,7 @@ static uint32_t recordable_end(const Replay *replay, uint32_t first, uint32_t en
 }
 
 static void run_stretch(Job *job, const Replay *replay, Stretch stretch) {
+    consult_tunings(replay->sequence, stretch);
     if (recordable_end(replay, stretch.first, stretch.end) == stretch.end) {
         recording_play(job, replay->sequence, stretch);
         return;

@@ -61,7 +61,9 @@ struct Pass {
     uint64_t counts_offset;
     IndirectSetup indirect;
     struct Recording *recordings; // that start with it
-    uint64_t version;             // of the sequence when its values last changed
+    Pipeline *recorded;           // the best that its tuning had when it was last looked at
+    bool measured;                // in the stretch in hand, its tuning wants to see each launch
+    uint64_t version;             // of the sequence when its values, or `recorded`, last changed
     double seconds;
 };
 
@@ -132,6 +134,8 @@ void begin_passes(Job *job, const shoal_sequence *sequence, uint32_t first, uint
 void end_rounds(Job *job, const Repeat *repeat, uint64_t rounds);
 
 // recording.c
+// Sets `measured` and `recorded` for each pass of a stretch that is about to run.
+void consult_tunings(shoal_sequence *sequence, Stretch stretch);
 // Queues a stretch whose passes need nothing from the host as they run.
 void recording_play(Job *job, shoal_sequence *sequence, Stretch stretch);
 void recordings_drop(shoal_sequence *sequence);

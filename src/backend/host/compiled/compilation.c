@@ -45,7 +45,7 @@ struct Compilation {
     // The work at which that job is due; UINT64_MAX while it is in hand, and when none is left.
     _Atomic uint64_t due;
     _Atomic uint64_t work; // as last estimated
-    atomic_bool cancelled;
+    atomic_bool busy, cancelled;
 };
 
 static void init_toolchain(Arena *arena, void *state) {
@@ -172,6 +172,7 @@ static void enqueue(Compilation *compilation) {
             thread_join(&worker->thread);
         worker->started = worker->running = !thread_start(&worker->thread, work, worker);
     }
+    compilation->busy = worker->running;
     if (!worker->running)
         return;
     compilation->next = worker->queue;
@@ -198,12 +199,15 @@ static void work(void *state) {
         mutex_unlock(&compiler->lock);
         bool missing = do_job(next, worker->job);
         mutex_lock(&compiler->lock);
-        if (missing && !next->cancelled) {
+        bool wanted = missing && !next->cancelled;
+        if (wanted) {
             next->job = JOB_COMPILE;
             next->due = WORTH_COMPILING;
-            if (next->work >= WORTH_COMPILING)
-                enqueue(next);
         }
+        if (wanted && (next->work >= WORTH_COMPILING || next->program->hot))
+            enqueue(next);
+        else
+            next->busy = false;
         condition_wake_all(&compiler->changed);
     }
     worker->running = false;
@@ -221,7 +225,16 @@ Compilation *compilation_create(HostCompiler *compiler, const Program *program,
     compilation->due = compiler->tier == HOST_TIER_AUTOMATIC ? WORTH_LOOKING : UINT64_MAX;
     if (compiler->tier == HOST_TIER_COMPILED && do_job(compilation, JOB_LOOK_UP))
         do_job(compilation, JOB_COMPILE);
+    if (compiler->tier == HOST_TIER_AUTOMATIC && program->hot) {
+        mutex_lock(&compiler->lock);
+        enqueue(compilation);
+        mutex_unlock(&compiler->lock);
+    }
     return compilation;
+}
+
+bool compilation_is_busy(const Compilation *compilation) {
+    return compilation && compilation->busy;
 }
 
 void compilation_consider(Compilation *compilation, uint64_t spent_nanoseconds,

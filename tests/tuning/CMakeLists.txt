@@ -1,0 +1,5 @@
+shoal_test(contest shoal_internal contest.c)
+shoal_test(tuning shoal_internal tuning.c stopwatch.c)
+target_link_libraries(test_tuning PRIVATE harness)
+set_tests_properties(tuning PROPERTIES LABELS device)
+shoal_device_test(profile profile.c)
