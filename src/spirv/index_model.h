@@ -61,6 +61,9 @@ typedef struct IndexModel {
     // is true only if no thread leaves an array by the accesses of that bit.
     uint32_t premises[PREMISE_BITS];
     uint32_t premise_count;
+    // Only in Lowered.trips: a term for each of Variant.trips.
+    uint32_t *trips;
+    uint32_t trip_count;
 } IndexModel;
 
 #define UNKNOWN_VALUE UINT64_MAX

@@ -76,6 +76,8 @@ typedef struct ParamVariant {
     uint8_t unused[2];
 } ParamVariant;
 
+enum { MAX_COUNTED_LOOPS = 3 };
+
 typedef struct Variant {
     uint8_t dimensions; // past these, the launch has one thread and one group
     uint8_t checked;    // even a harmless read outside an array is a fault
@@ -99,6 +101,8 @@ typedef struct Variant {
     // Not 0: the launch has about 2^this threads, and fewer than 2^31, and none of its arrays is
     // empty. It is given only to a kernel that asks, by Lowered.wants_scale.
     uint8_t scale;
+    // With that: the rounds of the loops that Lowered.trips asks about, or 0. They are only hints.
+    uint8_t trips[MAX_COUNTED_LOOPS];
     Choices choices;
 } Variant;
 
@@ -162,6 +166,7 @@ typedef struct Lowered {
     uint32_t print_count;
     const struct IndexModel *model;    // NULL where no access can fault
     const struct IndexModel *premises; // NULL where the variant assumes nothing
+    const struct IndexModel *trips;    // NULL where it has no use for Variant.trips
     const char *notes;                 // lines for people: what was optimised, or why not
     Choices *offers;                   // other choices that are worth timing, the likeliest first
     uint32_t offer_count;

@@ -96,7 +96,7 @@ static void write_result(Generator *generator) {
 static void write_coordinates(Generator *generator, ProductLayout layout) {
     uint32_t *threads = generator->sample->threads;
     bool swapped = random_below(&generator->state, 2);
-    if (layout == SPLIT) {
+    if (layout == SPLIT || layout == SPLIT_WINDOW) {
         threads[0] = generator->rows * generator->columns + random_below(&generator->state, 3) * 50;
         ADD(generator, "uint y = id.x / N, x = id.x % N;\n",
             "uint y = id.x / N, x = id.x - y * N;\n",
@@ -124,6 +124,30 @@ static void write_plain(Generator *generator, ProductLayout layout) {
         "for (uint k = 0u; k < 3u; k++) other += left(y, k);\n");
     for (uint32_t loops = 1 + !random_below(&generator->state, 5); loops; loops--)
         write_loop(generator, true);
+    write_result(generator);
+}
+
+// A filter over a picture of M rows in `a`. Its radius is a constant, or p.w + 1.
+static void write_window(Generator *generator, ProductLayout layout) {
+    Text *text = &generator->text;
+    write_coordinates(generator, layout);
+    text_add(text, variables);
+    ADD(generator, "int R = int(p.w) + 1;\n", "const int R = 1;\n", "const int R = 2;\n");
+    ADD(generator, "for (int j = -R; j <= R; j++) { int v = int(y) + j;\n",
+        "for (int j = 0; j < 2 * R + 1; j++) { int v = int(y) + j - R;\n",
+        "for (int j = R; j >= -R; j--) { int v = int(y) - j; if (v < 0) continue;\n");
+    text_add(
+        text,
+        "for (int i = -R; i <= R; i++) { int u = int(x) + i; uint k = uint(i + R), r = b[k];\n");
+    const char *round = ONE_OF(
+        generator,
+        "if (u >= 0 && u < int(N) && v >= 0 && v < int(M)) { uint l = a[v * int(N) + u]; %s }",
+        "uint l = a[clamp(v, 0, int(M) - 1) * int(N) + clamp(u, 0, int(N) - 1)]; %s",
+        "uint l = uint(u) < N && uint(v) < M ? a[uint(v) * N + uint(u)] : 1u; %s",
+        "uint l = a[(int(y) * int(N) + int(x)) + (v - int(y) + R) * int(N) + (i << 1) + 2 * R]; %s",
+        "if (((u + v) & 3) == 0) continue; uint l = a[uint(v + R) * N + uint(u + R)]; %s");
+    text_format(text, round, draw_step(generator, true));
+    text_add(text, " } }\n");
     write_result(generator);
 }
 
@@ -210,17 +234,23 @@ Sample random_product_sample(Arena *arena, uint64_t seed, bool large) {
         write_tiled(&generator, layout, side);
     else if (line)
         write_line(&generator, layout);
+    else if (layout == WINDOW || layout == SPLIT_WINDOW)
+        write_window(&generator, layout);
     else
         write_plain(&generator, layout);
     text_add(&generator.text, "}\n");
     sample.source = generator.text.data;
-    sample.dimensions = line || layout == SPLIT ? 1 : layout == CUBE ? 3 : 2;
+    sample.dimensions = line || layout == SPLIT || layout == SPLIT_WINDOW ? 1
+                        : layout == CUBE                                  ? 3
+                                                                          : 2;
     uint32_t push[PUSH_WORDS] = {generator.rows, generator.columns, generator.depth,
                                  random_below(&generator.state, 2)};
     memcpy(sample.push, push, sizeof push);
     memcpy(sample.push + 4, sample.threads, sizeof sample.threads);
     // Now and then an array is too short, so that checks stay and some fail.
     uint32_t enough = (MAX(generator.rows, generator.columns) + 1) * (generator.depth + 3);
+    if (layout == WINDOW || layout == SPLIT_WINDOW)
+        enough = (generator.rows + 5) * generator.columns + 10;
     sample.lengths[BINDING_A] = random_below(&generator.state, 6) ? enough : enough / 3;
     sample.lengths[BINDING_B] = random_below(&generator.state, 8) ? enough : enough / 2;
     sample.lengths[BINDING_OUT] =

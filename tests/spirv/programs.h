@@ -33,6 +33,8 @@ typedef enum ProductLayout {
     SPLIT,
     TILED,
     FLAT_TILED,
+    WINDOW,
+    SPLIT_WINDOW,
     NESTED,
     LINE,
     PRODUCT_LAYOUTS

@@ -60,7 +60,7 @@ static void try_product(Arena *arena, Sample *sample) {
 
 TEST(products_in_tiles_match_unoptimized) {
     tiled_samples = 0;
-    try_samples(random_product_sample, try_product, 4, true);
+    try_samples(random_product_sample, try_product, 6, true);
     print_message("%u kernels had loads to share\n", tiled_samples);
     assert_true(tiled_samples);
 }

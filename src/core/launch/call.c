@@ -11,8 +11,6 @@
 #define MOST_THREADS ((uint64_t)1 << 50)
 // Enough to fill the largest GPU with several elements a thread.
 #define LARGE_LAUNCH ((uint64_t)1 << 20)
-// Fewer threads than the first make too few tiles, and past 2^ the second the tiles grow no more.
-enum { LEAST_SCALED_LAUNCH = 1 << 14, GREATEST_SCALE = 22 };
 #define NARROW_DIMENSION 64
 
 static uint32_t last_extent(const uint64_t *extents) {
@@ -192,20 +190,6 @@ static void check_checking(Arena *arena, const Call *call) {
                     "%s is not checked, since it has raw pointers", kernel->source.name);
 }
 
-// As Variant.scale. It goes in steps of two bits, so that few sizes need code of their own.
-static uint8_t scale_of(const Call *call) {
-    uint64_t threads = call_thread_count(call);
-    if (threads < LEAST_SCALED_LAUNCH || threads >> 31 || call->indirect)
-        return 0;
-    for (uint32_t i = 0; i < call->kernel->signature->info.param_count; i++)
-        if (call->kernel->param_layouts[i].runtime && !call_length(call, i))
-            return 0;
-    uint8_t scale = 0;
-    while (scale < GREATEST_SCALE && threads >> scale >= 3)
-        scale += 2;
-    return scale;
-}
-
 static Variant variant_of(const Call *call, const shoal_device *device) {
     const shoal_kernel *kernel = call->kernel;
     const shoal_launch_options *options = call->options;
@@ -228,6 +212,8 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
     variant.assumed = variant.optimize && !call->indirect ? ~call->unmet : 0;
     variant.large = variant.optimize && !call->over_link && call_thread_count(call) >= LARGE_LAUNCH;
     variant.scale = call->scale;
+    if (call->scale)
+        memcpy(variant.trips, call->trips, sizeof variant.trips);
     for (int d = 0; variant.optimize && variant.dimensions > 1 && d < 3; d++)
         variant.narrow |= (call->threads[d] < NARROW_DIMENSION) << d;
     return variant;
@@ -311,7 +297,7 @@ static void prepare_variant(Arena *arena, Call *call, shoal_device *device) {
         call->unmet |= unmet;
         call_find_pipeline(arena, call, device);
     }
-    if (call->pipeline->lowered->wants_scale && (call->scale = scale_of(call)))
+    if (find_scale(call))
         call_find_pipeline(arena, call, device);
     check_sizes(arena, call, device);
     try_indices(arena, call);

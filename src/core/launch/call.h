@@ -16,11 +16,11 @@ typedef struct Call {
 
     // Set by call_prepare.
     Pipeline *pipeline;
-    bool *streamed;         // for each parameter: see route_streams
-    bool may_alias;         // a buffer that it writes may overlap another of its arguments
-    bool over_link;         // it works on host memory, where several elements a thread are slower
-    uint8_t group_bits;     // as in Variant
-    uint8_t scale;          // as Variant.scale
+    bool *streamed;     // for each parameter: see route_streams
+    bool may_alias;     // a buffer that it writes may overlap another of its arguments
+    bool over_link;     // it works on host memory, where several elements a thread are slower
+    uint8_t group_bits; // as in Variant
+    uint8_t scale, trips[MAX_COUNTED_LOOPS]; // as in Variant
     uint8_t unmet;          // the premises that it is known not to meet, as bits of Variant.assumed
     uint32_t local_size[3]; // zeros where a native kernel leaves it to the driver
     uint64_t threads[3], groups[3];

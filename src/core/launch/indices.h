@@ -17,6 +17,10 @@ void try_indices(Arena *arena, const Call *call);
 // not bear out. The call may run only if there are none.
 uint8_t unmet_premises(const Call *call);
 
+// scale.c
+// Sets the call's `scale` and `trips`. False if its pipeline has no use for them.
+bool find_scale(Call *call);
+
 // infer_threads.c
 // The elements at the start of a runtime array that a shaped call can touch, counting all of its
 // last thread's or row's; or UINT64_MAX where that is not known.

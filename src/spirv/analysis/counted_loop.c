@@ -94,6 +94,7 @@ bool find_loop_count(const Cfg *cfg, const Block *header, LoopCount *count) {
                              without_casts(operand(condition, 1))};
     else if (!comparison_of(condition, stays_if, &holds))
         return false;
+    count->exit = exit->label;
     count->gap = holds.gap;
     count->is_signed = holds.is_signed;
     bool is_small = read_counter(cfg, header, holds.small, count);

@@ -8,6 +8,15 @@ Frame frame_new(TileCode *code, Builder builder) {
                    .at = {&code->origin.at[COLUMN], &code->origin.at[ROW]}};
 }
 
+Frame frame_within(Frame *outside, const SliceLoop *loop, Builder builder) {
+    Frame frame = *outside;
+    frame.outer = outside;
+    frame.loop = loop;
+    frame.builder = builder;
+    frame.values = (Map){0};
+    return frame;
+}
+
 static Inst **new_copies(const Frame *frame, uint32_t count) {
     return NEW_ARRAY(frame->builder.module->arena, Inst *, count);
 }
@@ -33,15 +42,21 @@ uint32_t copy_count(const Frame *frame, const Inst *value) {
     return copies_along(frame, value, COLUMN) * copies_along(frame, value, ROW);
 }
 
-// The copy of `part` that goes with that copy of `whole`.
-static Inst *matching_copy(Frame *frame, const Inst *whole, uint32_t copy, Inst *part) {
+Inst *matching_copy(Frame *frame, const Inst *whole, uint32_t copy, Inst *part) {
     uint32_t columns = copies_along(frame, whole, COLUMN);
     uint32_t own_columns = copies_along(frame, part, COLUMN);
     uint32_t row = copy / columns % copies_along(frame, part, ROW);
     return evaluate(frame, part)[row * own_columns + copy % columns % own_columns];
 }
 
-static Inst **set_copies(Frame *frame, const Inst *value, Inst **copies) {
+Inst **evaluate_for(Frame *frame, const Inst *whole, Inst *part) {
+    Inst **copies = new_copies(frame, copy_count(frame, whole));
+    for (uint32_t i = 0; i < copy_count(frame, whole); i++)
+        copies[i] = matching_copy(frame, whole, i, part);
+    return copies;
+}
+
+Inst **set_copies(Frame *frame, const Inst *value, Inst **copies) {
     *map_slot(frame->builder.module->arena, &frame->values, (const void *)&value, sizeof(Inst *)) =
         (void *)copies;
     return copies;
@@ -64,6 +79,13 @@ static Inst *build_copy(Frame *frame, const Inst *inst, const Inst *whole, uint3
     return copy;
 }
 
+static Inst *number_copy(Frame *frame, const Inst *inst, uint32_t copy) {
+    Inst *usual = skip_edge_test(frame, inst, copy);
+    return usual ? usual
+                 : number_value(&frame->unrolling->numbering, &frame->builder,
+                                build_copy(frame, inst, inst, copy));
+}
+
 static Inst **evaluate_place(Frame *frame, uint32_t part) {
     Place *origin = &frame->code->origin;
     return part < DIRECTIONS        ? frame->at[part]
@@ -79,15 +101,6 @@ typedef struct LoopCode {
     Inst ***variables; // for each of the loop's carried values
     Inst *trips;
 } LoopCode;
-
-static Frame round_frame(const LoopCode *code, Builder builder) {
-    Frame frame = *code->outside;
-    frame.outer = code->outside;
-    frame.loop = code->loop;
-    frame.builder = builder;
-    frame.values = (Map){0};
-    return frame;
-}
 
 static Inst **load_carried(Frame *frame, const LoopCode *code, uint32_t position) {
     uint32_t count = copy_count(frame, code->loop->carried.items[position]);
@@ -117,7 +130,7 @@ static void write_rounds(const LoopCode *code, Builder *builder, Inst *first, In
     block_merge(counter.value->parent)->operands[2].literal = control;
     tile->rounds[code->loop->index] = build_binary(builder, SpvOpIAdd, first, counter.value);
     tile->in_chunk[code->loop->index] = build_binary(builder, SpvOpIAdd, start, counter.value);
-    Frame frame = round_frame(code, *builder);
+    Frame frame = frame_within(code->outside, code->loop, *builder);
     write_round(&frame, code);
     *builder = frame.builder;
     build_end_count(builder, counter, 1);
@@ -134,7 +147,7 @@ static void write_chunks(const LoopCode *code, Builder *builder) {
     fetch_chunk(tile, builder, loop, zero, &fetched);
     Inst *whole = build_with(builder, SpvOpUDiv, code->trips, chunk);
     Counter counter = build_count(builder, zero, whole);
-    block_merge(counter.value->parent)->operands[2].literal = SpvLoopControlDontUnrollMask;
+    forbid_unrolling(counter.value->parent);
     Inst *first = build_with(builder, SpvOpIMul, counter.value, chunk);
     Inst *start = buffers > 1 ? build_with(builder, SpvOpUMod, first, 2 * chunk) : zero;
     store_chunk(tile, builder, loop, start, &fetched);
@@ -169,9 +182,9 @@ static void write_jammed(const LoopCode *code, Builder *builder) {
                                 INSTS(build_with(builder, SpvOpUMod, code->trips, rows),
                                       constant_u32(builder->module, 1))));
     Counter counter = build_count(builder, constant_u32(builder->module, 0), steps);
-    block_merge(counter.value->parent)->operands[2].literal = SpvLoopControlDontUnrollMask;
+    forbid_unrolling(counter.value->parent);
     Inst *first = tile->origin.at[ROW] = build_with(builder, SpvOpIMul, counter.value, rows);
-    Frame together = round_frame(code, *builder);
+    Frame together = frame_within(code->outside, code->loop, *builder);
     frame_spread(&together, ROW, first, rows, 1);
     InstList finals = {0};
     EACH_CHILD (inst, slice->block)
@@ -183,7 +196,7 @@ static void write_jammed(const LoopCode *code, Builder *builder) {
     Inst *left = build_binary(builder, SpvOpISub, code->trips, first);
     for (uint32_t row = 0; row < rows; row++) {
         Conditional real = build_if(builder, build_with(builder, SpvOpUGreaterThan, left, row));
-        Frame one = round_frame(code, *builder);
+        Frame one = frame_within(code->outside, code->loop, *builder);
         one.at[ROW] = &together.at[ROW][row];
         for (uint32_t i = 0; i < finals.count; i++) {
             const Inst *final = finals.items[i];
@@ -199,6 +212,19 @@ static void write_jammed(const LoopCode *code, Builder *builder) {
     build_end_count(builder, counter, 1);
 }
 
+// Whether any copy comes to the loop, or may as well be taken to.
+static Inst *is_needed(Frame *outside, const SliceLoop *loop) {
+    Module *module = outside->builder.module;
+    if (outside->code->needed[loop->index])
+        return outside->code->needed[loop->index];
+    Inst *any = constant_bits(module, type_bool(module), constant_trips(loop) != 0);
+    for (uint32_t i = 0; !constant_trips(loop) && i < copy_count(outside, loop->reached); i++) {
+        Inst *reached = evaluate(outside, loop->reached)[i];
+        any = build_binary(&outside->builder, SpvOpLogicalOr, any, reached);
+    }
+    return any;
+}
+
 // Writes the loop, and binds each of its carried values, in the frame outside it, to its last.
 static void write_loop(Frame *outside, const SliceLoop *loop) {
     Module *module = outside->builder.module;
@@ -206,8 +232,8 @@ static void write_loop(Frame *outside, const SliceLoop *loop) {
     Inst *zero = constant_u32(module, 0);
     LoopCode code = {outside, loop, NEW_ARRAY(module->arena, Inst **, loop->carried.count),
                      evaluate(outside, loop->trips)[0]};
-    if (!loop->outer)
-        code.trips = build_choice(&outside->builder, tile->needed[loop->index], code.trips, zero);
+    Inst *needed = is_needed(outside, loop);
+    code.trips = build_choice(&outside->builder, needed, code.trips, zero);
     for (uint32_t i = 0; i < loop->carried.count; i++) {
         Inst *carried = loop->carried.items[i];
         code.variables[i] = new_copies(outside, copy_count(outside, carried));
@@ -226,6 +252,8 @@ static void write_loop(Frame *outside, const SliceLoop *loop) {
         write_jammed(&code, &builder);
     else if (tile->plan->chunks[loop->index])
         write_chunks(&code, &builder);
+    else if (tile->plan->has_windows)
+        write_rounds(&code, &builder, zero, zero, code.trips, SpvLoopControlDontUnrollMask);
     else
         write_rounds(&code, &builder, zero, zero, code.trips,
                      constant_trips(loop) - 1 < MAX_UNROLLED ? SpvLoopControlUnrollMask
@@ -248,10 +276,11 @@ static Inst **evaluate_here(Frame *frame, Inst *value) {
     if (value->op == OP_ROUND && &plan->slice->loops[literal(value, 0)] == plan->slice->jammed)
         return frame->at[ROW];
     if (value->op == OP_ROUND)
-        return &tile->rounds[literal(value, 0)];
+        return single(frame, tile->rounds[literal(value, 0)]);
     if (value->op == OP_FINAL) {
         if (!bound(frame, operand(value, 1)))
-            write_loop(frame, &plan->slice->loops[literal(value, 0)]);
+            (frame->unrolling ? write_unrolled
+                              : write_loop)(frame, &plan->slice->loops[literal(value, 0)]);
         return bound(frame, operand(value, 1));
     }
     for (uint32_t i = 0; frame->reads_staged && i < plan->staged.count; i++)
@@ -259,7 +288,8 @@ static Inst **evaluate_here(Frame *frame, Inst *value) {
             return read_staged(frame, &plan->staged.items[i]);
     Inst **copies = new_copies(frame, copy_count(frame, value));
     for (uint32_t i = 0; i < copy_count(frame, value); i++)
-        copies[i] = build_copy(frame, value, value, i);
+        copies[i] =
+            frame->unrolling ? number_copy(frame, value, i) : build_copy(frame, value, value, i);
     return copies;
 }
 

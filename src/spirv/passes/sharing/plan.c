@@ -12,7 +12,7 @@ enum {
     // The results that a thread keeps in registers, and the instructions of a round in all.
     MAX_CARRIED = 64,
     MAX_ROUND_SIZE = 512,
-    WARP = 32,
+    MAX_WARPS = 16,
     ROW_LANES = 16,
     // The rounds in a chunk: where both ways are staged, and where only what all threads share is.
     DEPTH = 16,
@@ -22,6 +22,10 @@ enum {
     TILE_COUNT_BITS = 8,
     BOTH_WAYS = 1 << COLUMN | 1 << ROW,
 };
+
+static bool is_plain_line(const Slice *slice) {
+    return is_line(&slice->grid) && !slice->jammed;
+}
 
 static bool is_plain_number(const Inst *type) {
     return op_has(type->op, TRAIT_SCALAR_TYPE | TRAIT_VECTOR_TYPE) &&
@@ -117,12 +121,24 @@ static bool stages(const TilePlan *plan, uint32_t way) {
     return false;
 }
 
-bool find_staged(Module *module, TilePlan *plan) {
+// Barriers need all the threads of a tile to go round each inner loop alike.
+static bool inner_loops_agree(const Slice *slice) {
+    for (const SliceLoop *loop = slice->loops; loop < slice->loops + slice->loop_count; loop++)
+        if (loop->outer && !constant_trips(loop) && facts_of(slice, loop->reached).directions)
+            return false;
+    return true;
+}
+
+bool find_sharing(Module *module, TilePlan *plan) {
     const Slice *slice = plan->slice;
     Survey survey = {NEW_ARRAY(module->arena, bool, module->bound)};
     for (uint32_t i = 0; i < slice->results.count; i++)
         visit(module, plan, &survey, slice->results.items[i].value);
-    if (survey.unshared_loads || plan->staged.count > MAX_STAGED)
+    if (plan->has_windows) {
+        plan->staged.count = 0;
+        return survey.unshared_loads;
+    }
+    if (survey.unshared_loads || plan->staged.count > MAX_STAGED || !inner_loops_agree(slice))
         return false;
     if (slice->jammed)
         return stages(plan, ROW);
@@ -132,7 +148,7 @@ bool find_staged(Module *module, TilePlan *plan) {
 
 // The copies that a thread has room for.
 static uint32_t most_copies(const Slice *slice) {
-    uint32_t widest = is_line(&slice->grid) && !slice->jammed ? 1 << COLUMN : BOTH_WAYS;
+    uint32_t widest = is_plain_line(slice) ? 1 << COLUMN : BOTH_WAYS;
     uint32_t carried = 1, size = 1;
     EACH_CHILD (inst, slice->block) {
         SliceFacts facts = facts_of(slice, inst);
@@ -155,31 +171,36 @@ static uint32_t power_below(uint32_t number) {
     return number;
 }
 
-// The choice, as a power of two of at most `most`; or the guess if there is none.
-static uint32_t chosen(uint8_t choice, uint32_t guess, uint32_t most) {
+uint32_t chosen(uint8_t choice, uint32_t guess, uint32_t most) {
     return power_below(MAX(1, MIN(choice ? choice : guess, most)));
+}
+
+uint32_t chosen_threads(const Lowering *lowering, uint32_t warps) {
+    const Target *target = lowering->target;
+    uint32_t most = MIN(target->max_workgroup_threads, target->max_workgroup_size[0]);
+    if (lowering->variant->group_bits)
+        most = MIN(most, 1U << (lowering->variant->group_bits - 1));
+    return power_below(MIN(WARP * chosen(lowering->choices.tile_warps, warps, MAX_WARPS), most));
+}
+
+uint32_t tile_area(const Lowering *lowering) {
+    uint32_t bits = MIN(lowering->variant->scale, 31);
+    return bits > TILE_COUNT_BITS ? 1U << (bits - TILE_COUNT_BITS) : 1;
 }
 
 static void choose_shape(const Lowering *lowering, TilePlan *plan) {
     const Slice *slice = plan->slice;
     const Choices *choices = &lowering->choices;
-    const Target *target = lowering->target;
-    uint32_t most_threads = MIN(target->max_workgroup_threads, target->max_workgroup_size[0]);
-    if (lowering->variant->group_bits)
-        most_threads = MIN(most_threads, 1U << (lowering->variant->group_bits - 1));
-    uint32_t bits = MIN(lowering->variant->scale, 24);
-    uint32_t area = bits > TILE_COUNT_BITS ? 1U << (bits - TILE_COUNT_BITS) : 1;
-    uint32_t most = power_below(most_copies(slice));
+    uint32_t area = tile_area(lowering), most = power_below(most_copies(slice));
     bool line = is_line(&slice->grid);
     uint32_t warps = line ? 4 : area >= 4096 ? 8 : area >= 2048 ? 4 : 2;
-    uint32_t threads =
-        power_below(MIN(WARP * chosen(choices->tile_warps, warps, 16), most_threads));
+    uint32_t threads = chosen_threads(lowering, warps);
     plan->lanes[COLUMN] = line ? threads : MIN(threads, threads > 64 ? ROW_LANES : ROW_LANES / 2);
     plan->lanes[ROW] = threads / plan->lanes[COLUMN];
     uint32_t copies = MIN(most, MAX(area / threads, line ? 1 : 4));
     uint32_t columns = line ? MIN(copies / 2, 4) : copies >= 64 ? 8 : copies >= 8 ? 4 : 2;
     columns = plan->copies[COLUMN] = chosen(choices->tile_columns, columns, MIN(most, 8));
-    plan->copies[ROW] = line && !slice->jammed
+    plan->copies[ROW] = is_plain_line(slice)
                             ? 1
                             : chosen(choices->tile_rows, slice->jammed ? 16 : copies / columns,
                                      MIN(MAX_COPIES, 2 * most / columns));
@@ -245,25 +266,32 @@ static void offer_neighbours(Lowering *lowering, const TilePlan *plan, uint32_t 
         offer_choices(lowering, (Choices){.tile_columns = columns, .tile_rows = rows / 2});
     if (depth == DEPTH)
         offer_choices(lowering, (Choices){.tile_depth = DEPTH / 2});
-    offer_choices(lowering, (Choices){.tiles = TILES_NEVER});
+}
+
+static bool size_staged(Lowering *lowering, TilePlan *plan) {
+    const Choices *choices = &lowering->choices;
+    choose_shape(lowering, plan);
+    plan->buffers = chosen(choices->tile_buffers, 1, 2);
+    uint32_t depth = chosen(choices->tile_depth, is_plain_line(plan->slice) ? DEPTH_OF_LINE : DEPTH,
+                            DEPTH_OF_LINE);
+    if (!fit_memory(lowering, plan, &depth))
+        return false;
+    offer_neighbours(lowering, plan, depth);
+    return true;
 }
 
 bool size_tiles(Lowering *lowering, TilePlan *plan) {
     const Choices *choices = &lowering->choices;
-    bool plain_line = is_line(&plan->slice->grid) && !plan->slice->jammed;
-    if (!choices->tiles && (plain_line || lowering->target->cpu_lanes)) {
+    if (!choices->tiles && (is_plain_line(plan->slice) || lowering->target->cpu_lanes)) {
         // The loops over a tile would count toward llvmpipe's limit.
         if (!lowering->target->cuts_loops)
             offer_choices(lowering, (Choices){.tiles = TILES_ALWAYS});
         return false;
     }
-    choose_shape(lowering, plan);
-    plan->buffers = chosen(choices->tile_buffers, 1, 2);
-    uint32_t depth = chosen(choices->tile_depth, plain_line ? DEPTH_OF_LINE : DEPTH, DEPTH_OF_LINE);
     const Grid *grid = &plan->slice->grid;
-    if (!fit_memory(lowering, plan, &depth) ||
+    if (!(plan->has_windows ? size_windows(lowering, plan) : size_staged(lowering, plan)) ||
         (grid->kind == GRID_FOLDED && plan->lanes[ROW] * plan->copies[ROW] < grid->workgroup[ROW]))
         return false;
-    offer_neighbours(lowering, plan, depth);
+    offer_choices(lowering, (Choices){.tiles = TILES_NEVER});
     return true;
 }

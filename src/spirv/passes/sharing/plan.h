@@ -3,7 +3,7 @@
 
 #include "spirv/passes/sharing/slice.h"
 
-enum { MAX_COPIES = 32, WHOLE_TILE = DIRECTIONS };
+enum { WARP = 32, MAX_COPIES = 32, WHOLE_TILE = DIRECTIONS };
 
 // A value that many threads of a tile need in each round. They compute it once between them, for a
 // chunk of rounds, and keep it in an array in workgroup memory. That has a line for each round.
@@ -24,6 +24,11 @@ typedef struct TilePlan {
     Slice *slice;
     uint32_t lanes[DIRECTIONS];  // threads of the device
     uint32_t copies[DIRECTIONS]; // of the user's threads in each of those, `lanes` apart
+    // Threads share their loads in one of two ways. Either their windows overlap, and a thread's
+    // copies are neighbours in a column, and each loop is unrolled for this many rounds;
+    bool has_windows;
+    uint32_t trips[MAX_SLICE_LOOPS];
+    // or values are staged.
     LIST(Staged) staged;
     uint32_t
         chunks[MAX_SLICE_LOOPS]; // rounds that are staged at once; 0 if the loop stages nothing
@@ -31,10 +36,22 @@ typedef struct TilePlan {
     uint64_t memory;  // bytes of workgroup memory
 } TilePlan;
 
-// Finds what the slice could stage. False if its threads share too little.
-bool find_staged(Module *module, TilePlan *plan);
+// Finds the values to stage, unless the plan has windows. False if the threads share too little.
+bool find_sharing(Module *module, TilePlan *plan);
 // Chooses the sizes, and offers others. False if the launch is better off without tiles.
 bool size_tiles(Lowering *lowering, TilePlan *plan);
+
+// The choice, as a power of two of at most `most`; or the guess if there is none.
+uint32_t chosen(uint8_t choice, uint32_t guess, uint32_t most);
+uint32_t chosen_threads(const Lowering *lowering, uint32_t warps);
+// The most of the user's threads that a tile can have, if there are to be enough to fill the
+// device.
+uint32_t tile_area(const Lowering *lowering);
+
+// windows.c
+// Asks the core for the counts of the loops, in Lowered.trips. False if it could not know them.
+bool ask_for_trips(Lowering *lowering, const Slice *slice);
+bool size_windows(Lowering *lowering, TilePlan *plan);
 
 static inline uint32_t plan_threads(const TilePlan *plan) {
     return plan->lanes[COLUMN] * plan->lanes[ROW];

@@ -3,14 +3,13 @@
 // value once, into workgroup memory, and each of its threads keeps the sums of many of the user's
 // in registers. Each sum is still made in the user's order, so no bit changes.
 //
-//   if x < n && y < n {                       for each chunk of rounds {
-//       for k in 0..n {                           stage a[rows, chunk] and b[chunk, columns]
-//           sum += a[y, k] * b[k, x]    =>        for k in chunk { 8 x 8 sums += a[.., k] * b[k,
-//           ..] }
-//       }                                     }
-//       c[y, x] = sum                         for each of the 8 x 8 {
-//   }                                             if x < n && y < n { c[y, x] = its sum }
-//                                             }
+//   if x < n && y < n {                      for each chunk of rounds {
+//       for k in 0..n {                          stage a[rows, chunk] and b[chunk, columns]
+//           sum += a[y, k] * b[k, x]   =>        for k in chunk { 8 x 8 sums += ... }
+//       }                                    }
+//       c[y, x] = sum                        for each of the 8 x 8 {
+//   }                                            if x < n && y < n { c[y, x] = its sum }
+//                                            }
 //
 // The loops are taken out as a slice, which has no effects, so the tile's edge needs no guard. All
 // that remains of the kernel, with its guards, stores and bounds checks, then runs once for each
@@ -19,13 +18,14 @@
 //   grid.c       how threads form columns and rows
 //   slice.c      the loops as expressions of those; forward.c sees through the user's own tiles
 //   plan.c       what to stage, and the sizes
-//   evaluate.c   the new loops; staging.c their workgroup memory
+//   tiles.c      the new body; evaluate.c its loops, and staging.c their workgroup memory
+//   windows.c    the other way to share, for filters and stencils
 #include "spirv/analysis/kernel_stats.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/sharing/evaluate.h"
 
-// The rest of the kernel is unrolled over a thread's copies if that takes this many instructions.
-enum { MAX_UNROLLED_REST = 3000 };
+// In the order of what they gain. The last two are for a grid of one row.
+typedef enum Method { STAGE_BOTH_WAYS, SHARE_WINDOWS, JAM_ROUNDS, STAGE_ROUNDS, METHODS } Method;
 
 typedef struct Sharing {
     TilePlan plan;
@@ -60,18 +60,19 @@ static bool rest_is_independent(const Lowering *lowering, const Cfg *cfg, InstLi
 }
 
 // On failure the slice has been discarded.
-static bool try_plan(Lowering *lowering, const Cfg *cfg, Grid grid, bool jams, InstList headers,
+static bool try_plan(Lowering *lowering, const Cfg *cfg, Grid grid, Method method, InstList headers,
                      TilePlan *plan) {
     Slice *slice = slice_loops(lowering, cfg, grid, headers);
     if (!slice)
         return false;
+    bool jams = method == JAM_ROUNDS;
     const SliceLoop *jammed = NULL;
     for (uint32_t i = 0; jams && i < slice->loop_count && !jammed; i++)
         if (slice->loops[i].outer && !slice->loops[i].outer->outer)
             jammed = slice->loops[i].outer;
-    *plan = (TilePlan){slice};
+    *plan = (TilePlan){slice, .has_windows = method == SHARE_WINDOWS};
     if ((!jams || (jammed && slice_jam(lowering->module, slice, jammed))) &&
-        find_staged(lowering->module, plan))
+        find_sharing(lowering->module, plan))
         return true;
     slice_discard(slice);
     return false;
@@ -79,143 +80,36 @@ static bool try_plan(Lowering *lowering, const Cfg *cfg, Grid grid, bool jams, I
 
 // Takes each outermost loop that gains by itself. The copy that keeps its bounds checks is for
 // threads that are about to fault, and stays.
-static bool try_grid(Lowering *lowering, const Cfg *cfg, Grid grid, bool jams, Sharing *sharing) {
+static bool try_grid(Lowering *lowering, const Cfg *cfg, Grid grid, Method method,
+                     Sharing *sharing) {
     *sharing = (Sharing){0};
     for (const Block *block = cfg->blocks; block < cfg->blocks + cfg->count; block++) {
         Inst *header = block->label;
         if (!block->continuing || block->loop ||
             literal(block_merge(header), 2) & SpvLoopControlDontUnrollMask ||
-            !try_plan(lowering, cfg, grid, jams, (InstList){&header, 1, 1}, &sharing->plan))
+            !try_plan(lowering, cfg, grid, method, (InstList){&header, 1, 1}, &sharing->plan))
             continue;
         slice_discard(sharing->plan.slice);
         PUSH(lowering->module->arena, sharing->headers, header);
     }
     return sharing->headers.count && rest_is_independent(lowering, cfg, sharing->headers) &&
-           try_plan(lowering, cfg, grid, jams, sharing->headers, &sharing->plan);
+           try_plan(lowering, cfg, grid, method, sharing->headers, &sharing->plan);
 }
 
-static bool find_sharing(Lowering *lowering, const Cfg *cfg, Sharing *sharing) {
+static bool find_plan(Lowering *lowering, const Cfg *cfg, Sharing *sharing) {
     GridList grids = find_grids(lowering);
-    for (const Grid *grid = grids.items; grid < grids.items + grids.count; grid++)
-        if ((is_line(grid) && !is_skipped(lowering->module, "jam_rounds") &&
-             try_grid(lowering, cfg, *grid, true, sharing)) ||
-            try_grid(lowering, cfg, *grid, false, sharing))
-            return true;
+    for (Method method = 0; method < METHODS; method++) {
+        if ((method == SHARE_WINDOWS && is_skipped(lowering->module, "share_windows")) ||
+            (method == JAM_ROUNDS && is_skipped(lowering->module, "jam_rounds")))
+            continue;
+        for (const Grid *grid = grids.items; grid < grids.items + grids.count; grid++)
+            if (is_line(grid) == (method >= JAM_ROUNDS) &&
+                try_grid(lowering, cfg, *grid, method, sharing))
+                return true;
+    }
     return false;
 }
 
-// One of the user's threads that a thread of the device stands for.
-typedef struct Copy {
-    GridThread thread;
-    Inst *inside; // whether it is part of the dispatch
-} Copy;
-
-static Copy copy_at(TileCode *code, Builder *builder, const TileWalk *walk,
-                    Inst *const number[DIRECTIONS]) {
-    const Grid *grid = &code->plan->slice->grid;
-    Place place = walk->origin;
-    for (uint32_t way = 0; way < DIRECTIONS; way++)
-        place.at[way] = build_binary(
-            builder, SpvOpIAdd, build_binary(builder, SpvOpIAdd, place.at[way], code->lane[way]),
-            build_with(builder, SpvOpIMul, number[way], code->plan->lanes[way]));
-    Copy copy = {grid_thread(code->lowering, builder, grid, place)};
-    copy.inside = is_in_dispatch(code->lowering, builder, grid, walk, &copy.thread);
-    return copy;
-}
-
-// The rounds of a jammed loop are no rows of threads.
-static uint32_t thread_copies(const TilePlan *plan, uint32_t way) {
-    return way == ROW && plan->slice->jammed ? 1 : plan->copies[way];
-}
-
-// Sets the flag if one of the thread's copies comes to the loop.
-static void vote_for(TileCode *code, Builder *builder, const TileWalk *walk, const SliceLoop *loop,
-                     Inst *flags) {
-    Module *module = builder->module;
-    uint32_t columns = code->plan->copies[COLUMN];
-    Counter counter = build_count(builder, constant_u32(module, 0),
-                                  constant_u32(module, columns * thread_copies(code->plan, ROW)));
-    block_merge(counter.value->parent)->operands[2].literal = SpvLoopControlDontUnrollMask;
-    Inst *number[] = {build_with(builder, SpvOpUMod, counter.value, columns),
-                      build_with(builder, SpvOpUDiv, counter.value, columns)};
-    Copy copy = copy_at(code, builder, walk, number);
-    TileCode there = *code;
-    there.origin = copy.thread.place;
-    Frame frame = frame_new(&there, *builder);
-    Conditional comes = build_if(builder, build_binary(builder, SpvOpLogicalAnd, copy.inside,
-                                                       evaluate(&frame, loop->reached)[0]));
-    build_store(builder, build_access(builder, flags, INSTS(constant_u32(module, loop->index))),
-                constant_u32(module, 1));
-    build_branch(builder, counter.merge);
-    *builder = (Builder){module, comes.merge};
-    build_end_count(builder, counter, 1);
-}
-
-// A loop that no thread of the tile comes to is given no rounds. That saves the tiles outside a
-// triangle, and the count of such a loop may be anything.
-static void find_needed_loops(TileCode *code, Builder *builder, const TileWalk *walk) {
-    Module *module = builder->module;
-    const Slice *slice = code->plan->slice;
-    Inst *type = type_array(module, type_u32(module), constant_u32(module, slice->loop_count), 0);
-    Inst *flags = global_variable(module, SpvStorageClassWorkgroup, type, NULL);
-    flags->name = "needed";
-    build_store(builder, flags, constant_null(module, type));
-    build_workgroup_barrier(builder);
-    for (uint32_t i = 0; i < slice->loop_count; i++)
-        if (!slice->loops[i].outer)
-            vote_for(code, builder, walk, &slice->loops[i], flags);
-    build_workgroup_barrier(builder);
-    for (uint32_t i = 0; i < slice->loop_count; i++) {
-        Inst *flag =
-            build_load(builder, build_access(builder, flags, INSTS(constant_u32(module, i))));
-        code->needed[i] = build_with(builder, SpvOpINotEqual, flag, 0);
-    }
-}
-
-// Leaves the copies of each result in an array of the thread's own.
-static Inst **write_loops(TileCode *code, Builder *builder) {
-    Module *module = builder->module;
-    const TilePlan *plan = code->plan;
-    Frame frame = frame_new(code, *builder);
-    frame.reads_staged = true;
-    for (uint32_t way = 0; way < DIRECTIONS; way++)
-        frame_spread(&frame, way,
-                     build_binary(&frame.builder, SpvOpIAdd, code->origin.at[way], code->lane[way]),
-                     thread_copies(plan, way), plan->lanes[way]);
-    Inst **arrays = NEW_ARRAY(module->arena, Inst *, plan->slice->results.count);
-    for (uint32_t i = 0; i < plan->slice->results.count; i++) {
-        const SliceResult *result = &plan->slice->results.items[i];
-        Inst **copies = evaluate(&frame, result->value);
-        uint32_t count = copy_count(&frame, result->value);
-        arrays[i] = build_variable(&frame.builder, type_array(module, result->original->type,
-                                                              constant_u32(module, count), 0));
-        arrays[i]->name = result->original->name;
-        for (uint32_t j = 0; j < count; j++)
-            build_store(&frame.builder,
-                        build_access(&frame.builder, arrays[i], INSTS(constant_u32(module, j))),
-                        copies[j]);
-    }
-    *builder = frame.builder;
-    return arrays;
-}
-
-static Inst *load_result(const TilePlan *plan, Builder *builder, const Inst *value, Inst *array,
-                         Inst *const number[DIRECTIONS]) {
-    Inst *index = constant_u32(builder->module, 0);
-    for (uint32_t way = DIRECTIONS; way--;)
-        if (facts_of(plan->slice, value).directions >> way & 1)
-            index = build_multiply_add(builder, index, thread_copies(plan, way), number[way]);
-    return build_load(builder, build_access(builder, array, &index, 1));
-}
-
-// What is left of the kernel: the blocks from `first` to the end, with stand-ins for the results.
-typedef struct Rest {
-    Inst *first;
-    Inst **results;
-    uint32_t size;
-} Rest;
-
-// Leaves the function's first block with its variables, ids and launch fields, and no terminator.
 static Rest remove_loops(Lowering *lowering, const Cfg *cfg, const Sharing *sharing) {
     Module *module = lowering->module;
     const Slice *slice = sharing->plan.slice;
@@ -248,63 +142,6 @@ static Rest remove_loops(Lowering *lowering, const Cfg *cfg, const Sharing *shar
     return rest;
 }
 
-// Runs the rest of the kernel for each of the thread's copies that is in the dispatch.
-static void write_rest(TileCode *code, Builder *builder, const TileWalk *walk, const Rest *rest,
-                       Inst *const *arrays) {
-    Lowering *lowering = code->lowering;
-    Module *module = lowering->module;
-    const TilePlan *plan = code->plan;
-    Inst *end = lowering->function->last;
-    Counter counters[DIRECTIONS];
-    uint32_t size = rest->size;
-    for (uint32_t way = DIRECTIONS; way--;)
-        counters[way] = build_count(builder, constant_u32(module, 0),
-                                    constant_u32(module, thread_copies(plan, way)));
-    for (uint32_t way = 0; way < DIRECTIONS; way++) {
-        size *= thread_copies(plan, way);
-        block_merge(counters[way].value->parent)->operands[2].literal =
-            size <= MAX_UNROLLED_REST ? SpvLoopControlUnrollMask : SpvLoopControlDontUnrollMask;
-    }
-    Inst *number[] = {counters[COLUMN].value, counters[ROW].value};
-    Copy copy = copy_at(code, builder, walk, number);
-    Conditional inside = build_if(builder, copy.inside);
-    for (uint32_t i = 0; i < plan->slice->results.count; i++)
-        inst_replace(
-            rest->results[i],
-            load_result(plan, builder, plan->slice->results.items[i].value, arrays[i], number));
-    for (uint32_t axis = 0; axis < 3; axis++)
-        for (IdKind kind = ID_GLOBAL; kind < ID_KINDS; kind++)
-            replace_thread_id(lowering, kind, axis, copy.thread.ids[kind][axis]);
-    build_branch(builder, rest->first);
-    inst_remove(end->last);
-    *builder = (Builder){module, end};
-    build_end_if(builder, inside, NULL);
-    for (uint32_t way = 0; way < DIRECTIONS; way++)
-        build_end_count(builder, counters[way], 1);
-}
-
-static void write_tiles(Lowering *lowering, const TilePlan *plan, const Rest *rest) {
-    Module *module = lowering->module;
-    const Slice *slice = plan->slice;
-    Builder builder = {module, first_block(lowering->function)};
-    builder.before = build(&builder, SpvOpReturn, NULL, NULL, 0);
-    TileCode code = {lowering, plan,
-                     .thread = physical_id(&builder, SpvBuiltInLocalInvocationId, 0)};
-    code.lane[COLUMN] = build_with(&builder, SpvOpUMod, code.thread, plan->lanes[COLUMN]);
-    code.lane[ROW] = plan->lanes[ROW] > 1
-                         ? build_with(&builder, SpvOpUDiv, code.thread, plan->lanes[COLUMN])
-                         : constant_u32(module, 0);
-    Frame top = frame_new(&code, builder);
-    uint32_t size[] = {plan->lanes[COLUMN] * plan->copies[COLUMN],
-                       plan->lanes[ROW] * thread_copies(plan, ROW)};
-    TileWalk walk = begin_tiles(lowering, &builder, &slice->grid,
-                                slice->divisor ? evaluate(&top, slice->divisor)[0] : NULL, size);
-    code.origin = walk.origin;
-    find_needed_loops(&code, &builder, &walk);
-    write_rest(&code, &builder, &walk, rest, write_loops(&code, &builder));
-    end_tiles(&builder, &walk);
-}
-
 static uint32_t common_multiple(uint32_t a, uint32_t b) {
     uint32_t multiple = a;
     while (multiple % b)
@@ -327,7 +164,10 @@ static void set_sizes(Lowering *lowering, const TilePlan *plan) {
 
 static void explain(Lowering *lowering, const TilePlan *plan) {
     const uint32_t *copies = plan->copies;
-    add_note(lowering, "loads shared through workgroup memory: %u", plan->staged.count);
+    if (plan->has_windows)
+        add_note(lowering, "loads shared between windows that overlap");
+    else
+        add_note(lowering, "loads shared through workgroup memory: %u", plan->staged.count);
     add_note(lowering, "each of %u threads does the work of %u x %u%s", plan_threads(plan),
              copies[COLUMN], copies[ROW], plan->slice->jammed ? " rounds" : "");
 }
@@ -346,11 +186,12 @@ void share_loads(Lowering *lowering) {
         return;
     Cfg cfg = tidy_blocks(module, lowering->function);
     Sharing sharing;
-    if (!find_sharing(lowering, &cfg, &sharing))
+    if (!find_plan(lowering, &cfg, &sharing))
         return;
     TilePlan *plan = &sharing.plan;
-    lowering->lowered->wants_scale = true;
-    if (lowering->variant->scale && size_tiles(lowering, plan)) {
+    bool *wanted = &lowering->lowered->wants_scale;
+    *wanted = !plan->has_windows || ask_for_trips(lowering, plan->slice);
+    if (*wanted && lowering->variant->scale && size_tiles(lowering, plan)) {
         Rest rest = remove_loops(lowering, &cfg, &sharing);
         declare_staged(module, plan);
         write_tiles(lowering, plan, &rest);

@@ -4,7 +4,6 @@
 //     for (k = 0; k < n; k += 2) {            k = round * 2,  of (n + 1) / 2 rounds
 //         if (k != id.x) { sum += a[k]; }     sum = carried(0, k != column ? sum + x : sum)
 //     }                                       x = a[min(k, a_length - 1)]
-#include "spirv/analysis/counted_loop.h"
 #include "spirv/analysis/kernel_stats.h"
 #include "spirv/analysis/read_flow.h"
 #include "spirv/opcodes.h"
@@ -52,13 +51,8 @@ static Inst *as_u32(Slicer *slicer, Scope *scope, Inst *value) {
                       slice_value(slicer, scope, value));
 }
 
-// The rounds that go past the exit.
-static Inst *count_trips(Slicer *slicer, Scope *outside, Scope *inside, const LoopCount *count) {
-    Builder *builder = &slicer->builder;
-    Inst *first =
-        build_with(builder, SpvOpIAdd, as_u32(slicer, outside, count->first), count->offset);
-    // The limit may be computed inside the loop, though it is the same in each round.
-    Inst *limit = as_u32(slicer, inside, count->limit);
+Inst *build_trips(Builder *builder, const LoopCount *count, Inst *first, Inst *limit) {
+    first = build_with(builder, SpvOpIAdd, first, count->offset);
     Inst *small = count->rises ? first : limit, *large = count->rises ? limit : first;
     Inst *distance = build_binary(builder, SpvOpISub, large, small);
     if (count->until_equal)
@@ -77,29 +71,21 @@ static Scope *slice_loop(Slicer *slicer, Scope *outside, const Block *header) {
     Slice *slice = slicer->slice;
     LoopCount count;
     if (slice->loop_count == MAX_SLICE_LOOPS || outside->thread != &slicer->thread ||
-        !find_loop_count(slicer->cfg, header, &count))
+        outside->finished || !find_loop_count(slicer->cfg, header, &count))
         return NULL;
-    const Scope *running = outside;
-    while (running->finished)
-        running = running->outer;
     SliceLoop *loop = &slice->loops[slice->loop_count];
-    *loop = (SliceLoop){slice->loop_count++, running->loop};
+    *loop = (SliceLoop){slice->loop_count++, outside->loop, count};
     loop->round = add_leaf(slicer, OP_ROUND, type_u32(module), loop->index);
 
     Scope *rounds = NEW(module->arena, Scope), *after = NEW(module->arena, Scope);
     *rounds = (Scope){outside, header, loop, false, outside->thread};
     *after = (Scope){outside, header, loop, true, outside->thread};
     remember(slicer, after, header, NULL, rounds);
-    loop->trips = count_trips(slicer, outside, rounds, &count);
-    // A count that no thread would have used may be huge, as n - 1 is under `if n > 0`.
-    Inst *reached = slice_path(slicer, outside,
+    Inst *first = as_u32(slicer, outside, count.first);
+    // The limit may be computed inside the loop, though it is the same in each round.
+    loop->trips = build_trips(&slicer->builder, &count, first, as_u32(slicer, rounds, count.limit));
+    loop->reached = slice_path(slicer, outside,
                                outside->header ? outside->header : slicer->cfg->blocks, header);
-    if (!outside->header)
-        loop->reached = reached;
-    else if (!loop->outer)
-        return NULL;
-    else if (loop->trips->op != SpvOpConstant)
-        loop->trips = build_choice(&slicer->builder, reached, loop->trips, constant_u32(module, 0));
     return after;
 }
 
@@ -349,7 +335,7 @@ static bool loops_agree(const Slice *slice) {
     for (const SliceLoop *loop = slice->loops; loop < slice->loops + slice->loop_count; loop++) {
         SliceFacts trips = facts_of(slice, loop->trips);
         if (trips.directions || trips.carried || trips.loops >> loop->index & 1 ||
-            (loop->reached && facts_of(slice, loop->reached).carried))
+            (!loop->outer && facts_of(slice, loop->reached).carried))
             return false;
     }
     return true;

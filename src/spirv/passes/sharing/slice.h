@@ -5,6 +5,7 @@
 // loop, the slice gives the same bits as that loop; elsewhere it gives something harmless.
 #pragma once
 
+#include "spirv/analysis/counted_loop.h"
 #include "spirv/passes/sharing/grid.h"
 
 // Beside speculable instructions and loads, a slice has these.
@@ -20,8 +21,11 @@ enum { MAX_SLICE_LOOPS = 16 };
 typedef struct SliceLoop {
     uint32_t index;
     const struct SliceLoop *outer;
+    LoopCount count; // in the kernel
     Inst *round, *trips;
-    Inst *reached; // whether a thread comes to it, if it is outermost
+    // Whether a thread comes to it, from the start of the outer loop's round or of the kernel. If
+    // none does, `trips` may be huge, as n - 1 is under `if n > 0`.
+    Inst *reached;
     InstList carried;
 } SliceLoop;
 
@@ -57,6 +61,9 @@ Slice *slice_loops(Lowering *lowering, const Cfg *cfg, Grid grid, InstList heade
 bool slice_jam(Module *module, Slice *slice, const SliceLoop *loop);
 // Until this, the slice's instructions count among the uses of variables.
 void slice_discard(Slice *slice);
+
+// The rounds that go past a loop's exit, given the values of its count's `first` and `limit`.
+Inst *build_trips(Builder *builder, const LoopCount *count, Inst *first, Inst *limit);
 
 static inline SliceFacts facts_of(const Slice *slice, const Inst *value) {
     return value->parent == slice->block ? slice->facts[value->id] : (SliceFacts){0};
