@@ -25,6 +25,16 @@ FUNCTION(buffer_create) {
                : NULL;
 }
 
+FUNCTION(buffer_allocate) {
+    shoal_buffer_options options = {sizeof options};
+    unsigned long long size;
+    shoal_buffer *buffer;
+    if (!PyArg_ParseTuple(arguments, "KO&", &size, to_device, &options.device) ||
+        !CALL(shoal_buffer_allocate(size, &options, &buffer)))
+        return NULL;
+    return own_buffer(buffer);
+}
+
 FUNCTION(buffer_wrap) {
     shoal_buffer_options options = {sizeof options};
     unsigned long long address, size;
@@ -140,16 +150,10 @@ FUNCTION(texture_read) {
         release(&data, arguments, CALL(shoal_texture_read(texture, NULL, data.buf, NULL))));
 }
 
-PyMethodDef memory_functions[] = {ENTRY(buffer_create),
-                                  ENTRY(buffer_wrap),
-                                  ENTRY(buffer_device),
-                                  ENTRY(buffer_address),
-                                  ENTRY(buffer_write),
-                                  ENTRY(buffer_read),
-                                  ENTRY(buffer_fill),
-                                  ENTRY(buffer_copy),
-                                  ENTRY(host_alloc),
-                                  ENTRY(texture_create),
-                                  ENTRY(texture_write),
-                                  ENTRY(texture_read),
-                                  {0}};
+PyMethodDef memory_functions[] = {ENTRY(buffer_create),  ENTRY(buffer_allocate),
+                                  ENTRY(buffer_wrap),    ENTRY(buffer_device),
+                                  ENTRY(buffer_address), ENTRY(buffer_write),
+                                  ENTRY(buffer_read),    ENTRY(buffer_fill),
+                                  ENTRY(buffer_copy),    ENTRY(host_alloc),
+                                  ENTRY(texture_create), ENTRY(texture_write),
+                                  ENTRY(texture_read),   {0}};

@@ -135,7 +135,8 @@ PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "shoal._native", NULL, -1};
     PyMethodDef *tables[] = {wait_functions,         device_functions, kernel_functions,
                              memory_functions,       launch_functions, argument_functions,
-                             device_array_functions, dlpack_functions, print_functions};
+                             device_array_functions, dlpack_functions, print_functions,
+                             operation_functions};
     PyObject *errors = PyImport_ImportModule("shoal._errors");
     error_classes = errors ? PyObject_GetAttrString(errors, "BY_STATUS") : NULL;
     Py_XDECREF(errors);

@@ -25,6 +25,7 @@ from ._kernel import Kernel, map, run
 from ._layout import Layout, Member, Param
 from ._module import Module
 from ._native import version as __version__
+from ._operations import argsort, histogram, random, reduce, scan, select, sort
 from ._sequence import Sequence
 from ._texture import Sampling, Texture
 from ._ticket import Ticket
@@ -33,7 +34,7 @@ __all__ = [
     "ArgumentError", "Buffer", "CompileError", "Device", "DeviceLostError", "DriverError", "Error",
     "FaultError", "FileError", "Kernel", "Layout", "LimitError", "Local", "Member", "Module",
     "NoDeviceError", "Out", "OutOfMemoryError", "Param", "Pipe", "Sampling", "Sequence",
-    "StillRunningError", "Texture", "Ticket",
-    "UnsupportedError", "UsageError", "__version__", "cancel",
-    "device", "devices", "finish", "host_array", "map", "run", "trim", "use",
+    "StillRunningError", "Texture", "Ticket", "UnsupportedError", "UsageError", "__version__",
+    "argsort", "cancel", "device", "devices", "finish", "histogram", "host_array", "map", "random",
+    "reduce", "run", "scan", "select", "sort", "trim", "use",
 ]  # fmt: skip

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from . import _cuda, _native
 from ._buffer import Buffer, device_array
@@ -37,10 +38,14 @@ class Local:
 
 @dataclass(frozen=True)
 class Pipe:
-    """A named buffer that a sequence owns: one element a thread, or `count` elements."""
+    """A named buffer that a sequence owns: one element a thread, or `count` elements.
+
+    A built-in operation needs its `dtype` if no earlier pass shows that.
+    """
 
     name: str
     count: int = 0
+    dtype: DTypeLike | None = None
 
 
 class Argument(NamedTuple):

@@ -46,6 +46,13 @@ def form_of(shape: int | Shape, dtype: DTypeLike) -> tuple[Shape, DType]:
     return form + item.shape, item.base
 
 
+def _size_of(shape: Shape, dtype: DType) -> int:
+    size = prod(shape) * dtype.itemsize
+    if size >> 63:
+        raise UsageError(f"the shape {shape} is larger than any memory")
+    return size
+
+
 def check_form(given: "Array | Buffer", shape: Shape, dtype: DType) -> None:
     if given.dtype != dtype or given.shape != shape:
         raise ArgumentError(
@@ -116,6 +123,16 @@ class Buffer(Local):
         buffer._create(None, *form_of(shape, dtype), device, False, on_host)
         return buffer
 
+    @classmethod
+    def empty(
+        cls, shape: int | Shape, dtype: DTypeLike = np.float32, *, device: DeviceLike = None
+    ) -> "Buffer":
+        """It holds whatever was in its memory."""
+        shape, item = form_of(shape, dtype)
+        size = _size_of(shape, item)
+        memory = _Memory(_native.buffer_allocate(size, address_of(device)), size)
+        return cls.__new__(cls)._place(memory, 0, item, shape)
+
     def _create(
         self,
         data: Array | None,
@@ -125,9 +142,7 @@ class Buffer(Local):
         constant: bool,
         on_host: bool,
     ) -> None:
-        size = prod(shape) * dtype.itemsize
-        if size >> 63:
-            raise UsageError(f"the shape {shape} is larger than any memory")
+        size = _size_of(shape, dtype)
         handle = _native.buffer_create(data, size, address_of(device), ANY, on_host, constant)
         self._place(_Memory(handle, size, constant), 0, dtype, shape)
 

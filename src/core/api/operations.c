@@ -1,6 +1,7 @@
 // The built-in operations.
 #include "core/operations/operations.h"
 #include "core/api/api.h"
+#include "core/operations/bins.h"
 #include "core/operations/elements.h"
 #include "core/operations/operator.h"
 #include "core/sequence/sequence.h"
@@ -96,6 +97,40 @@ shoal_status shoal_reduce(const char *combine, const shoal_operation_options *op
         return context_report(NULL, FAIL_NULL("the operator"));
     return run(OPERATION("reduce", combine), run_reduce, options,
                TAKES_COUNT | TAKES_EXPRESSION | TAKES_AXIS);
+}
+
+shoal_status shoal_scan(const char *combine, const shoal_operation_options *options,
+                        SHOAL_ARG_LIST) {
+    if (!combine)
+        return context_report(NULL, FAIL_NULL("the operator"));
+    return run(OPERATION("scan", combine), run_scan, options,
+               TAKES_COUNT | TAKES_EXPRESSION | TAKES_EXCLUSIVE);
+}
+
+shoal_status shoal_sort(const shoal_operation_options *options, SHOAL_ARG_LIST) {
+    return run(OPERATION("sort", NULL), run_sort, options, TAKES_COUNT | TAKES_DESCENDING);
+}
+
+shoal_status shoal_argsort(const shoal_operation_options *options, SHOAL_ARG_LIST) {
+    return run(OPERATION("argsort", NULL), run_argsort, options, TAKES_COUNT | TAKES_DESCENDING);
+}
+
+shoal_status shoal_select(const char *condition, const shoal_operation_options *options,
+                          SHOAL_ARG_LIST) {
+    if (!condition)
+        return context_report(NULL, FAIL_NULL("the condition"));
+    return run(OPERATION("select", condition), run_select, options, TAKES_COUNT);
+}
+
+shoal_status shoal_histogram(double low, double high, const shoal_operation_options *options,
+                             SHOAL_ARG_LIST) {
+    BinRange range = {low, high};
+    return run(OPERATION("histogram", &range), run_histogram, options,
+               TAKES_COUNT | TAKES_EXPRESSION);
+}
+
+shoal_status shoal_random(uint64_t seed, const shoal_operation_options *options, SHOAL_ARG_LIST) {
+    return run(OPERATION("random", &seed), run_random, options, TAKES_NORMAL);
 }
 
 typedef struct Answers {

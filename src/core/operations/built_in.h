@@ -29,6 +29,7 @@ typedef struct BuiltIn {
     const char *files[4];
     Define defines[16];
     // If given, the kernel has `fn element(i: u32) -> Element`, with its arrays in group 0.
+    // With an expression it also has `first_array(i)`, the element of its first array.
     const struct Elements *elements;
     // If given, WGSL in a and b, which becomes `fn operate(a: Number, b: Number) -> Number`.
     const char *operate;

@@ -16,7 +16,8 @@
 
 static bool has_word(const char *text, const char *word) {
     for (size_t length; *text; text += MAX(length, 1)) {
-        length = identifier_length(text);
+        bool is_member = *text == '.';
+        length = is_member ? 1 + identifier_length(text + 1) : identifier_length(text);
         if (length == strlen(word) && strncmp(text, word, length) == 0)
             return true;
     }
@@ -45,7 +46,8 @@ static const char *declare(Text *text, const Elements *elements, uint32_t index)
     Arena *arena = text->arena;
     const ElementName *name = &elements->names[index];
     const char *variable = elements->expression ? name->array.name : "x";
-    while (has_word(text->data, variable) || has_word("at element expression Element", variable))
+    while (has_word(text->data, variable) ||
+           has_word("at value element expression Element first_array", variable))
         variable = arena_format(arena, "%s_", variable);
     shoal_type type = name->array.type;
     const char *wide = shoal_type_name(wide_type(type));
@@ -81,17 +83,23 @@ static void open_expression(Text *text, const Elements *elements, const char *re
 void add_element_function(KernelText *out, const Elements *elements) {
     Text *text = &out->text;
     Text passed = text_new(text->arena);
-    for (uint32_t i = 0; i < elements->count_of_names; i++)
-        text_format(&passed, "%s, ", declare(text, elements, i));
+    for (uint32_t i = 0; i < elements->count_of_names; i++) {
+        const char *argument = declare(text, elements, i);
+        text_format(&passed, "%s, ", argument);
+        if (i == 0 && elements->expression && elements->names[0].at_i)
+            text_format(text, "fn first_array(at: u32) -> %s { return (%s)[%s]; }\n",
+                        shoal_type_name(wide_type(elements->names[0].array.type)), argument,
+                        elements->elementwise ? "0" : "at");
+    }
     const char *type = shoal_type_name(wide_type(elements->type));
     text_format(text,
                 "alias Element = %s;\nfn element(at: u32) -> Element { let value = %s(%s%s); ",
                 type, elements->expression ? "expression" : "Element",
                 elements->elementwise ? "" : "at, ", passed.data);
     // A read outside an array would pass for harmless if its value went only to workgroup memory.
-    // This assertion always holds, and makes the value count as used.
+    // This assertion holds for every index, and makes the value count as used.
     if (!elements->elementwise)
-        text_add(text, "assert((value != 0) | (at != 0xffffffff)); ");
+        text_add(text, "assert(u32(value != 0) <= ~at); ");
     text_add(text, "return value; }\n");
     if (!elements->expression)
         return;

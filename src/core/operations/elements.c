@@ -133,6 +133,12 @@ static uint64_t count_elements(Operation *op, const Elements *elements) {
     return count ? count : first->count;
 }
 
+Elements read_array(Operation *op, const shoal_arg *arg, const char *name) {
+    Elements elements = elements_of(op->arena, operand_input(op, arg, name, op->options.type));
+    elements.count = count_elements(op, &elements);
+    return elements;
+}
+
 static bool is_named(const shoal_arg *arg, const char *reserved) {
     return arg->name && !(reserved && strcmp(arg->name, reserved) == 0);
 }
@@ -181,9 +187,7 @@ Elements read_elements(Operation *op, const char *reserved, const shoal_arg **re
     if (expression)
         return read_expression(op, expression, NULL, reserved);
     refuse_names(op, reserved);
-    Elements elements = elements_of(op->arena, operand_input(op, args, "x", op->options.type));
-    elements.count = count_elements(op, &elements);
-    return elements;
+    return read_array(op, args, "x");
 }
 
 void keep_elements_from(Operation *op, Elements *elements, ArrayRef output) {

@@ -24,6 +24,8 @@ typedef struct Elements {
 
 // The elements of one array.
 Elements elements_of(Arena *arena, ArrayRef array);
+// The same, of an argument, and only as many as the option `count` asks for.
+Elements read_array(Operation *op, const shoal_arg *arg, const char *name);
 // The elements of an expression, whose names are the named arguments, and `x` if that is not NULL.
 // An argument named `reserved`, which may be NULL, is the operation's own.
 Elements read_expression(Operation *op, const char *expression, const ArrayRef *x,

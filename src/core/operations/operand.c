@@ -191,6 +191,8 @@ ArrayRef operand_part(ArrayRef operand, uint64_t first, uint64_t count) {
 }
 
 bool operands_overlap(ArrayRef a, ArrayRef b) {
+    if (!a.count || !b.count)
+        return false;
     if (is_on_host(a) || is_on_host(b))
         return is_on_host(a) && is_on_host(b) && host_arrays_overlap(a.host, b.host);
     if (a.pipe && b.pipe)

@@ -41,6 +41,15 @@ bool operands_overlap(ArrayRef a, ArrayRef b);
 shoal_arg reading(ArrayRef operand);
 shoal_arg writing(ArrayRef operand);
 
+// The same; but an array with no elements stands for a binding that is not there.
+static inline shoal_arg reading_if_any(ArrayRef operand) {
+    return operand.count ? reading(operand) : SHOAL_SKIP;
+}
+
+static inline shoal_arg writing_if_any(ArrayRef operand) {
+    return operand.count ? writing(operand) : SHOAL_SKIP;
+}
+
 static inline bool is_on_host(ArrayRef operand) {
     return !operand.buffer && !operand.pipe;
 }

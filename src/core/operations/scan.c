@@ -1,0 +1,88 @@
+// Scan: one pass over the elements, in which each workgroup scans a tile and looks back for what
+// came before it. A long array goes in pieces, each of which carries on from the last.
+#include "core/operations/scan.h"
+
+#include "core/operations/operations.h"
+#include "operation_sources.h"
+
+// Up to this many bytes, reading the earlier tiles again is quicker than a second launch.
+#define FEW_TILES_SIZE KIB(512)
+// The look-back's first word counts tickets, and has a cache line to itself.
+enum { STATES_HEADER = 32 };
+enum { VENDOR_NVIDIA = 0x10de };
+
+// As many as fit beside the two numbers for each thread that the scan of the threads takes, and the
+// look-back's window. It is odd.
+static uint32_t items_for(const Operation *op, uint32_t threads, size_t size, uint32_t wanted) {
+    uint32_t room = operation_device(op)->max_workgroup_memory / (threads * (uint32_t)size);
+    return (MIN(wanted, room - 3) - 1) | 1;
+}
+
+void launch_scan(Operation *op, const Scan *scan) {
+    uint64_t length = scan->elements->count;
+    size_t size = shoal_type_size(scan->number);
+    bool is_short = length * size <= FEW_TILES_SIZE && scan->combiner.commutes;
+    bool is_roomy = operation_device(op)->max_workgroup_memory >= KIB(8) * size;
+    uint32_t threads = operation_threads(op, is_short && is_roomy && length > 2048 ? 1024 : 256);
+    uint32_t wanted = !is_short ? 23 * 4 / size : length <= 768 ? 3 : 5;
+    uint32_t items = items_for(op, threads, size, wanted);
+    uint32_t tiles = (uint32_t)divide_up(length, (uint64_t)threads * items), words = size / 2;
+    bool looks_back = !is_short && tiles > 1;
+    // CUDA starts workgroups in order, which saves each of them the wait for a ticket.
+    bool takes_tickets = operation_device(op)->vendor_id != VENDOR_NVIDIA;
+
+    ArrayRef states = {0};
+    if (looks_back) {
+        states = operation_scratch(op, SHOAL_TYPE_U32, STATES_HEADER + 2 * (uint64_t)words * tiles);
+        operation_clear(op, states);
+    }
+    BuiltIn kernel = {
+        scan->selects ? "select" : "scan",
+        {wgsl_scan, wgsl_scan_tile, looks_back ? wgsl_look_back : wgsl_look_again},
+        {DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(ITEMS, items), DEFINE_NUMBER(WORDS, words),
+         DEFINE_NUMBER(WINDOW, threads / 2), DEFINE_NUMBER(PATIENCE, 64),
+         DEFINE_TYPE(Number, scan->number), DEFINE_TYPE(Bits, bits_type(scan->number)),
+         DEFINE_TYPE(Result, scan->results.type),
+         DEFINE_TYPE(Total, scan->carry_out.count ? scan->carry_out.type : scan->number),
+         DEFINE_FLAG(TAKES_TICKETS, takes_tickets), DEFINE_FLAG(EXCLUSIVE, scan->exclusive),
+         DEFINE_FLAG(SELECTS, scan->selects), DEFINE_FLAG(CONTINUES, scan->carry_in.count),
+         DEFINE_FLAG(GIVES_TOTAL, scan->carry_out.count)},
+        scan->elements,
+        scan->combiner.code};
+    uint32_t sizes[] = {length, tiles};
+    operation_launch(op, &kernel, tiles,
+                     SHOAL_ARGS(scan->combiner.identity, SHOAL_VALUES(sizes, COUNT_OF(sizes)),
+                                writing(scan->results), reading_if_any(scan->carry_in),
+                                writing_if_any(scan->carry_out), writing_if_any(states)));
+}
+
+void run_scan(Operation *op) {
+    const shoal_arg *result_arg;
+    Elements elements = read_elements(op, IDENTITY_NAME, &result_arg);
+    ArrayRef result = operand_output(op, result_arg, "out", elements.type, elements.count);
+    Scan scan = {.combiner = read_operator(op, op->request, result.type),
+                 .number = wide_type(result.type),
+                 .exclusive = op->options.exclusive};
+    if (scan.combiner.finds_index)
+        arena_fail(op->arena, SHOAL_ERROR_UNSUPPORTED, "scan cannot take %s; use it with reduce",
+                   scan.combiner.name);
+    operation_choose_device(op, type_features(elements.type));
+    // A workgroup may read a tile that another has finished with.
+    keep_elements_from(op, &elements, result);
+
+    uint64_t piece = elements_piece(op, &elements, result.type);
+    ArrayRef carries[2] = {0};
+    for (size_t i = 0; elements.count > piece && i < COUNT_OF(carries); i++)
+        carries[i] = operation_scratch(op, scan.number, 1);
+    for (uint64_t first = 0, count; first < elements.count; first += count) {
+        StepMark step = operation_begin_step(op);
+        count = MIN(piece, elements.count - first);
+        Elements part = elements_part(op, &elements, first, count);
+        scan.elements = &part;
+        scan.results = operation_output(op, operand_part(result, first, count));
+        scan.carry_in = scan.carry_out;
+        scan.carry_out = carries[first / piece % 2];
+        launch_scan(op, &scan);
+        operation_end_step(op, step);
+    }
+}

@@ -1,0 +1,57 @@
+#include "operations/numbers.h"
+
+#include <math.h>
+
+// Threefry-2x32-20 as its paper gives it. The first word of the result is the high one here.
+static uint64_t threefry(uint64_t key, uint64_t counter) {
+    static const int turns[] = {13, 15, 26, 6, 17, 29, 16, 24};
+    uint32_t keys[] = {(uint32_t)key, key >> 32, (uint32_t)(key ^ key >> 32 ^ 0x1bd11bda)};
+    uint32_t a = (uint32_t)counter + keys[0], b = (uint32_t)(counter >> 32) + keys[1];
+    for (uint32_t round = 0; round < 20; round++) {
+        a += b;
+        b = (b << turns[round % 8] | b >> (32 - turns[round % 8])) ^ a;
+        if (round % 4 == 3) {
+            a += keys[(round / 4 + 1) % 3];
+            b += keys[(round / 4 + 2) % 3] + round / 4 + 1;
+        }
+    }
+    return (uint64_t)a << 32 | b;
+}
+
+TEST(uniform_numbers_are_the_generators_leading_bits) {
+    assert_int_equal(threefry(0, 0), 0x6b20015999ba4efe); // the published answer
+    const uint64_t seed = 0x123456789abcdef;
+    EACH_TYPE(type) {
+        Numbers got = new_numbers(type, 1003), wanted = new_numbers(type, got.count);
+        int digits = type == SHOAL_TYPE_BOOL  ? 1
+                     : type == SHOAL_TYPE_F16 ? 11
+                     : type == SHOAL_TYPE_F32 ? 24
+                     : type == SHOAL_TYPE_F64 ? 53
+                                              : 8 * (int)shoal_type_size(type);
+        for (size_t i = 0; i < got.count; i++)
+            set(wanted, i, ldexpl(threefry(seed, i) >> (64 - digits), is_real(type) ? -digits : 0));
+        assert_ok(shoal_random(seed, NULL, SHOAL_ARGS(as_output(got))));
+        assert_same(got, wanted);
+    }
+}
+
+TEST(normal_numbers_have_their_moments) {
+    for (shoal_type type = SHOAL_TYPE_F16; type <= SHOAL_TYPE_F64; type++) {
+        Numbers x = new_numbers(type, 100000);
+        assert_ok(shoal_random(7, OPTIONS(.normal = true), SHOAL_ARGS(as_output(x))));
+        Number mean = 0, second = 0, fourth = 0;
+        for (size_t i = 0; i < x.count; i++) {
+            Number value = get(x, i);
+            mean += value / x.count;
+            second += value * value / x.count;
+            fourth += value * value * value * value / x.count;
+        }
+        assert_true(fabsl(mean) < 0.015 && fabsl(second - 1) < 0.02 && fabsl(fourth - 3) < 0.15);
+    }
+    int32_t whole;
+    assert_fails(shoal_random(7, OPTIONS(.normal = true), SHOAL_ARGS(SHOAL_OUT(&whole, 1))),
+                 SHOAL_ERROR_ARGUMENT, "gives floats");
+}
+
+DEVICE_SUITE(CASE(uniform_numbers_are_the_generators_leading_bits),
+             CASE(normal_numbers_have_their_moments))
