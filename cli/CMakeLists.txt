@@ -1,4 +1,5 @@
 find_package(PNG REQUIRED)
+find_package(JPEG REQUIRED)
 find_path(CJSON_INCLUDE_DIR cJSON.h PATH_SUFFIXES cjson REQUIRED)
 find_library(CJSON_LIBRARY cjson REQUIRED)
 
@@ -24,4 +25,4 @@ add_executable(shoal_command ${sources} ${shared_folder}/destination.c)
 set_target_properties(shoal_command PROPERTIES OUTPUT_NAME shoal)
 target_include_directories(shoal_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${shared_folder})
 target_include_directories(shoal_command SYSTEM PRIVATE ${CJSON_INCLUDE_DIR})
-target_link_libraries(shoal_command PRIVATE shoal_static PNG::PNG ${CJSON_LIBRARY})
+target_link_libraries(shoal_command PRIVATE shoal_static PNG::PNG JPEG::JPEG ${CJSON_LIBRARY})

@@ -132,8 +132,11 @@ static double half_value(uint64_t bits) {
 }
 
 static uint64_t half_bits(double value) {
-    int exponent = ilogb(fmax(value, 0x1p-14));
-    return (exponent + 14) * 1024 + lrint(ldexp(value, 10 - exponent));
+    uint64_t sign = signbit(value) ? 0x8000 : 0;
+    if (!isfinite(value))
+        return sign | (isnan(value) ? 0x7e00 : 0x7c00);
+    int exponent = ilogb(fmax(fabs(value), 0x1p-14));
+    return sign | ((exponent + 14) * 1024 + lrint(ldexp(fabs(value), 10 - exponent)));
 }
 
 typedef union Scalar {
@@ -163,6 +166,52 @@ void scalar_write(shoal_type type, void *scalar, double value) {
     else if (type != SHOAL_TYPE_F64)
         result.bits = type == SHOAL_TYPE_F16 ? half_bits(value) : (uint64_t)value;
     memcpy(scalar, &result, shoal_type_size(type));
+}
+
+// A real may be rounded, but must not become infinite. An integer must be exact.
+static bool convert_scalar(shoal_type from, const void *scalar, shoal_type to, void *result) {
+    double value = scalar_read(from, scalar);
+    if (type_letter(to) == 'f') {
+        double too_large = to == SHOAL_TYPE_F16   ? 65520
+                           : to == SHOAL_TYPE_F32 ? 0x1.ffffffp127
+                                                  : INFINITY;
+        if (isfinite(value) && fabs(value) >= too_large)
+            return false;
+        scalar_write(to, result, value);
+        return true;
+    }
+    uint64_t bits = scalar_bits(from, scalar);
+    if (type_letter(from) == 'f') {
+        if (value != trunc(value) || value < -0x1p63 || value >= 0x1p64)
+            return false;
+        bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+    }
+    memcpy(result, &bits, shoal_type_size(to));
+    return scalar_bits(to, result) == bits && (scalar_read(to, result) < 0) == (value < 0) &&
+           (to != SHOAL_TYPE_BOOL || bits <= 1);
+}
+
+Array array_convert(Array array, shoal_type type, const char *name) {
+    shoal_type from = array.dtype.type;
+    if (type == from)
+        return array;
+    size_t old_size = shoal_type_size(from), new_size = shoal_type_size(type);
+    uint64_t count = array_size(&array) / old_size;
+    Array result = array;
+    result.dtype = (Dtype){type, .is_complex = array.dtype.is_complex,
+                           .size = array.dtype.size / old_size * new_size};
+    if (array.dtype.is_complex && type < SHOAL_TYPE_F32)
+        fail("%s holds complex numbers, which convert only to float32 or float64", name);
+    result.data = allocate(count, new_size);
+    for (uint64_t i = 0; i < count; i++) {
+        char scalar[sizeof(uint64_t)];
+        for (size_t k = 0; k < old_size; k++)
+            scalar[k] = array.data[i * old_size + (array.dtype.swapped ? old_size - 1 - k : k)];
+        if (!convert_scalar(from, scalar, type, result.data + i * new_size))
+            fail("%s has %.17g, which %s cannot hold", name, scalar_read(from, scalar),
+                 dtype_text(&result.dtype));
+    }
+    return result;
 }
 
 // With as few digits as read back exactly.

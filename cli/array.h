@@ -53,8 +53,10 @@ uint64_t array_size(const Array *array);
 Array array_as_real(Array array);
 
 double scalar_read(shoal_type type, const void *scalar);
-// The value must fit, and not be negative.
+// The value must fit, and for an integer type not be negative.
 void scalar_write(shoal_type type, void *scalar, double value);
+// The same numbers in another type. Fails if one does not fit; `name` is for that message.
+Array array_convert(Array array, shoal_type type, const char *name);
 
 // One line for each index of the first axis.
 void array_print(const Array *array, FILE *stream);

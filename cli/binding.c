@@ -1,5 +1,6 @@
 #include "binding.h"
 
+#include "input.h"
 #include "npy.h"
 
 #include <inttypes.h>
@@ -10,7 +11,8 @@ static const char *text_of(const Binding *binding, Role role) {
 }
 
 static bool has_file(const Binding *binding, Role role, FileType type) {
-    return binding->given[role] && parse_file_type(text_of(binding, role)) == type;
+    const char *path = text_of(binding, role);
+    return path && (role == ROLE_IN ? input_type(path) : parse_file_type(path)) == type;
 }
 
 static bool is_value(const Binding *binding) {
@@ -46,14 +48,6 @@ void binding_check(const Binding *binding) {
         if (binding->given[role] && binding->given[ROLE_SET] && role != ROLE_SET)
             fail_usage("%s has both --set and %s; give it one", binding->name, role_option(role));
     }
-}
-
-static Array load_npy(const char *path, bool writable) {
-    Array array;
-    const char *problem = npy_parse(file_load(path, writable), &array);
-    if (problem)
-        fail("%s %s", path, problem);
-    return array;
 }
 
 static Shape given_shape(const Binding *binding, Shape otherwise) {
@@ -196,26 +190,47 @@ static bool has_same_form(const Array *input, const Array *result) {
            !strcmp(dtype_descr(&input->dtype), dtype_descr(&result->dtype));
 }
 
-static shoal_arg load_array(Binding *binding, Shape threads) {
+// Text has no type of its own, so it is always converted.
+static Array load_numbers(const Binding *binding, const Options *options, shoal_type type,
+                          bool writable) {
+    const char *path = text_of(binding, ROLE_IN);
+    Array array = input_array(path, writable);
+    bool converts = options->convert || has_file(binding, ROLE_IN, FILE_PRINTED);
+    return converts && type && array.dtype.type
+               ? array_convert(array, type == SHOAL_TYPE_BOOL ? SHOAL_TYPE_U32 : type,
+                               input_name(path))
+               : array;
+}
+
+static _Noreturn void refuse_input(const Binding *binding, const Array *input) {
+    Dtype records = result_form(binding->layout, SHAPE(1)).dtype;
+    shoal_type wanted = binding->layout->type;
+    const char *advice = "";
+    if (records.field_count)
+        advice = format("\nA dtype that fits: %s", dtype_descr(&records));
+    else if (wanted && input->dtype.type && input->dtype.type != wanted)
+        advice = "\nOr give --convert.";
+    fail("%s: %s%s", input_name(text_of(binding, ROLE_IN)), shoal_error(), advice);
+}
+
+static shoal_arg load_array(Binding *binding, const Options *options, Shape threads) {
     const char *path = text_of(binding, ROLE_IN);
     if (!path)
         return load_zeros(binding, threads);
     bool is_raw = has_file(binding, ROLE_IN, FILE_BIN);
     bool written = is_written(binding);
     Array input = is_raw ? raw_array(file_load(path, written))
-                  : has_file(binding, ROLE_IN, FILE_PNG)
+                  : has_file(binding, ROLE_IN, FILE_PICTURE)
                       ? load_picture(binding, binding->layout, path)
-                      : load_npy(path, written);
+                      : load_numbers(binding, options, binding->layout->type, written);
     shoal_arg_kind kind = is_value(binding) ? SHOAL_ARG_VALUE : SHOAL_ARG_IN;
     shoal_arg arg = array_argument(kind, binding->name, &input);
     if (binding->param->next_view && binding->layout == binding->param->layout)
         choose_view(binding, &arg);
     shoal_match match = {sizeof match};
-    if (shoal_kernel_match(binding->kernel, &arg, &match)) {
-        Dtype records = result_form(binding->layout, SHAPE(1)).dtype;
-        fail("%s: %s%s", path, shoal_error(),
-             records.field_count ? format("\nA dtype that fits: %s", dtype_descr(&records)) : "");
-    }
+    if (shoal_kernel_match(binding->kernel, &arg, &match))
+        refuse_input(binding, &input);
+    binding->elements = (Shape){input.shape.extents, match.rank};
     if (binding->given[ROLE_OUT] || binding->given[ROLE_SIZE])
         choose_result_form(binding, &input, &match);
     arg.kind = written ? SHOAL_ARG_INOUT : kind;
@@ -248,7 +263,7 @@ static Array texture_form(const shoal_param *param, Shape shape) {
                    channels > 1 ? shape_join(shape, SHAPE(channels)) : shape};
 }
 
-static Array load_png_texels(Binding *binding, const char *path) {
+static Array load_picture_texels(Binding *binding, const char *path) {
     const shoal_param *param = binding->param;
     binding->picture = image_load(path);
     Array image = binding->picture->pixels;
@@ -274,8 +289,9 @@ static Array load_png_texels(Binding *binding, const char *path) {
     return image;
 }
 
-static Array load_npy_texels(const Binding *binding, const char *path) {
-    Array texels = load_npy(path, false);
+static Array load_npy_texels(const Binding *binding, const Options *options) {
+    shoal_type type = texture_form(binding->param, SHAPE(1)).dtype.type;
+    Array texels = load_numbers(binding, options, type, false);
     if (texels.fortran_order || texels.dtype.swapped) {
         texels.data = pack(binding, &texels, array_size(&texels)).data;
         texels.fortran_order = texels.dtype.swapped = false;
@@ -283,14 +299,14 @@ static Array load_npy_texels(const Binding *binding, const char *path) {
     return texels;
 }
 
-static Array load_texels(Binding *binding, Shape threads) {
+static Array load_texels(Binding *binding, const Options *options, Shape threads) {
     const shoal_param *param = binding->param;
     const char *path = text_of(binding, ROLE_IN);
     if (path && !has_file(binding, ROLE_IN, FILE_BIN)) {
         if (binding->given[ROLE_SIZE])
             fail_usage("%s has its size from %s; leave out its --size", binding->name, path);
-        return has_file(binding, ROLE_IN, FILE_PNG) ? load_png_texels(binding, path)
-                                                    : load_npy_texels(binding, path);
+        return has_file(binding, ROLE_IN, FILE_PICTURE) ? load_picture_texels(binding, path)
+                                                        : load_npy_texels(binding, options);
     }
     while (threads.rank > texture_rank(param) && threads.extents[0] == 1)
         threads = (Shape){threads.extents + 1, threads.rank - 1};
@@ -312,7 +328,7 @@ static Array load_texels(Binding *binding, Shape threads) {
 
 static shoal_arg load_texture(Binding *binding, const Options *options, Shape threads) {
     const shoal_param *param = binding->param;
-    Array texels = binding->result = load_texels(binding, threads);
+    Array texels = binding->result = load_texels(binding, options, threads);
     size_t rank = texture_rank(param);
     uint64_t channels = texels.shape.rank == rank + 1 ? texels.shape.extents[rank] : 1;
     bool fits = (texels.shape.rank == rank || texels.shape.rank == rank + 1) && channels <= 4 &&
@@ -388,7 +404,7 @@ static shoal_arg load_any(Binding *binding, const Options *options, Shape thread
     case SHOAL_PARAM_TEXTURE:
         return load_texture(binding, options, threads);
     default:
-        return load_array(binding, threads);
+        return load_array(binding, options, threads);
     }
 }
 
@@ -398,7 +414,7 @@ shoal_arg binding_load(Binding *binding, const Options *options, Shape threads) 
 
 void bindings_plan_pictures(Binding *bindings, size_t count) {
     for (Binding *binding = bindings; binding < bindings + count; binding++) {
-        if (!has_file(binding, ROLE_OUT, FILE_PNG))
+        if (!has_file(binding, ROLE_OUT, FILE_PICTURE))
             continue;
         const char *path = text_of(binding, ROLE_OUT);
         Array result = as_picture(binding, binding->result);
@@ -445,7 +461,7 @@ void binding_store(Binding *binding) {
         Bytes header = npy_header(&array);
         output_write(binding->output, header.data, header.size);
     }
-    if (type == FILE_PNG) {
+    if (type == FILE_PICTURE) {
         array = as_picture(binding, array);
         image_save(&array, binding->style, stream, path);
     } else if (type == FILE_PRINTED) {

@@ -17,8 +17,9 @@ typedef struct Binding {
     Array result;
     Bytes bytes;    // in the kernel's layout, where the launch does not work on `result` itself
     Array unpacked; // `result`, in the shape that the library is given for it
+    Shape elements; // of an input array, the axes that count the kernel's elements
     shoal_texture *texture;
-    const Picture *picture; // its input, if that is a PNG file
+    const Picture *picture; // its input, if that is a picture
     PictureStyle style;     // of its output, if that is one
 } Binding;
 

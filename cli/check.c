@@ -152,9 +152,8 @@ void command_check(const Options *options) {
     shoal_kernel_options compiling = options->kernel;
     compiling.first_entry = true;
     compiling.name = options->file;
-    // A pipe can be read only once, and each entry point is compiled by itself. One byte past the
-    // library's limit is enough for it to refuse the file.
-    Bytes code = file_load_start(options->file, ((size_t)256 << 20) + 1);
+    // A pipe can be read only once, and each entry point is compiled by itself.
+    Bytes code = file_load_start(options->file, KERNEL_READ_LIMIT);
     progress_end();
     shoal_kernel *first;
     check(shoal_kernel_from_bytes(code.data, code.size, &compiling, &first));

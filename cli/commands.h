@@ -1,4 +1,4 @@
-// The four commands. `options->kernel.context` is the context to use.
+// The commands. `options->kernel.context` is the context to use.
 #pragma once
 
 #include "options.h"
@@ -7,3 +7,4 @@ void command_devices(const Options *options);
 void command_check(const Options *options);
 void command_compile(const Options *options);
 void command_run(const Options *options);
+void command_map(const Options *options);

@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "files.h"
+#include "input.h"
 
 #include <string.h>
 
@@ -29,8 +30,7 @@ void command_compile(const Options *options) {
         fail_usage("--emit saved needs a file, not standard output");
     refuse_same_file(options->output, options->file);
     Output *output = output_plan(options->output);
-    shoal_kernel *kernel;
-    check(shoal_kernel_from_file(options->file, &options->kernel, &kernel));
+    shoal_kernel *kernel = input_kernel(options);
     if (saving) {
         check(shoal_kernel_save(kernel, options->output));
     } else {

@@ -42,7 +42,24 @@ static Bytes read_all(int file, const char *path, size_t expected, size_t limit)
     }
 }
 
+bool is_standard_stream(const char *path) {
+    return !strcmp(path, "-");
+}
+
+const char *input_name(const char *path) {
+    return is_standard_stream(path) ? "standard input" : path;
+}
+
+static Bytes load_standard_input(size_t limit) {
+    static Bytes content;
+    if (!content.data)
+        content = read_all(STDIN_FILENO, "standard input", 0, limit);
+    return content;
+}
+
 static Bytes load(const char *path, bool writable, size_t limit) {
+    if (is_standard_stream(path))
+        return load_standard_input(limit);
     progress_stage("reading", path);
     struct stat facts;
     int file = open(path, O_RDONLY);

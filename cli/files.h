@@ -5,7 +5,16 @@
 
 #include <stdio.h>
 
-// Only `writable` bytes may be changed; the file never is.
+// One byte past the library's limit for a kernel is enough for it to refuse the file.
+#define KERNEL_READ_LIMIT (((size_t)256 << 20) + 1)
+
+// Whether it is "-", which stands for standard input or output.
+bool is_standard_stream(const char *path);
+// For messages.
+const char *input_name(const char *path);
+
+// Only `writable` bytes may be changed; the file never is. Standard input is read only once, and
+// each call gives the same bytes.
 Bytes file_load(const char *path, bool writable);
 // Stops reading once it has `limit` bytes or more.
 Bytes file_load_start(const char *path, size_t limit);

@@ -1,6 +1,7 @@
 #include "image.h"
 
 #include "files.h"
+#include "jpeg.h"
 #include "progress.h"
 
 #include <math.h>
@@ -72,10 +73,11 @@ static void keep_chunks(Picture *picture, png_structp png, png_infop info) {
     }
 }
 
-const Picture *image_load(const char *path) {
-    Bytes rest = file_load(path, false);
-    if (rest.size < 8 || png_sig_cmp((png_bytep)rest.data, 0, 8))
-        fail("%s is not a PNG file, whatever its name; save it as PNG", path);
+bool is_picture(Bytes file) {
+    return is_jpeg(file) || (file.size >= 8 && !png_sig_cmp((png_bytep)file.data, 0, 8));
+}
+
+static const Picture *read_png(Bytes rest, const char *path) {
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, (void *)path, fail_reading, ignore_warning);
     png_infop info = create_info(png);
@@ -108,6 +110,19 @@ const Picture *image_load(const char *path) {
     png_destroy_read_struct(&png, &info, NULL);
     picture->pixels =
         grey ? image_convert(&image, SHOAL_TYPE_U8, image.shape.extents[2] - 2, path) : image;
+    return picture;
+}
+
+const Picture *image_load(const char *path) {
+    Bytes file = file_load(path, false);
+    path = input_name(path);
+    if (!is_picture(file))
+        fail("%s is not a PNG or JPEG file, whatever its name; save it as one", path);
+    if (!is_jpeg(file))
+        return read_png(file, path);
+    Picture *picture = allocate(1, sizeof *picture);
+    *picture = (Picture){path, jpeg_decode(file, path)};
+    picture->is_grey = picture->pixels.shape.extents[2] == 1;
     return picture;
 }
 

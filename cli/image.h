@@ -1,5 +1,5 @@
-// PNG files. An image is an array of shape (height, width, channels), top row first. Samples are
-// taken as they are stored, with no gamma conversion.
+// PNG files, and reading JPEG files. An image is an array of shape (height, width, channels), top
+// row first. Samples are taken as they are stored, with no gamma conversion.
 #pragma once
 
 #include "array.h"
@@ -22,6 +22,8 @@ typedef struct PictureStyle {
     bool is_wide;         // 16 bits a sample
 } PictureStyle;
 
+// Whether it starts as a PNG or JPEG file does.
+bool is_picture(Bytes file);
 const Picture *image_load(const char *path);
 bool image_is_wide(const Picture *picture);
 // Real types get 0 to 1, and integers the sample itself. Grey becomes colour, and alpha comes and

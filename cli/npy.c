@@ -149,10 +149,14 @@ static void parse_header(Parser *parser, Array *array) {
         refuse_damage(parser);
 }
 
+bool is_npy(Bytes file) {
+    return file.size >= sizeof MAGIC && !memcmp(file.data, MAGIC, sizeof MAGIC);
+}
+
 const char *npy_parse(Bytes file, Array *array) {
     if (file.size >= 2 && !memcmp(file.data, "PK", 2))
         return "is a .npz archive; write one array with numpy.save";
-    if (file.size < 12 || memcmp(file.data, MAGIC, sizeof MAGIC) != 0)
+    if (file.size < 12 || !is_npy(file))
         return "is not a .npy file; write it with numpy.save, or name raw bytes .bin";
     int version = (unsigned char)file.data[6];
     if (version < 1 || version > 3)

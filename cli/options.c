@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "files.h"
 #include "help.h"
 
 #include <ctype.h>
@@ -10,41 +11,45 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *const COMMANDS[] = {"devices", "check", "compile", "run"};
+static const char *const COMMANDS[] = {"devices", "check", "compile", "run", "map"};
 
 enum {
     FOR_DEVICES = 1 << COMMAND_DEVICES,
     FOR_CHECK = 1 << COMMAND_CHECK,
     FOR_COMPILE = 1 << COMMAND_COMPILE,
     FOR_RUN = 1 << COMMAND_RUN,
+    FOR_MAP = 1 << COMMAND_MAP,
+    FOR_LAUNCH = FOR_RUN | FOR_MAP,
     FOR_KERNEL = FOR_CHECK | FOR_COMPILE | FOR_RUN
 };
 
 // Id, name, whether it takes a value, and the commands that have it. The roles come first.
 #define OPTIONS(X) \
-    X(IN, "in", true, FOR_RUN) \
-    X(OUT, "out", true, FOR_RUN) \
-    X(SIZE, "size", true, FOR_RUN) \
-    X(SET, "set", true, FOR_KERNEL) \
+    X(IN, "in", true, FOR_LAUNCH) \
+    X(OUT, "out", true, FOR_LAUNCH) \
+    X(SIZE, "size", true, FOR_LAUNCH) \
+    X(SET, "set", true, FOR_KERNEL | FOR_MAP) \
     X(SAMPLE, "sample", true, FOR_RUN) \
-    X(THREADS, "threads", true, FOR_RUN) \
+    X(TYPE, "type", true, FOR_MAP) \
+    X(CONVERT, "convert", false, FOR_RUN) \
+    X(THREADS, "threads", true, FOR_LAUNCH) \
     X(GROUPS, "groups", true, FOR_RUN) \
     X(LOCAL, "local", true, FOR_RUN) \
     X(SHARED, "shared", true, FOR_RUN) \
-    X(CHECKED, "checked", false, FOR_RUN) \
-    X(LENIENT, "lenient", false, FOR_KERNEL) \
-    X(RACES, "races", false, FOR_RUN) \
-    X(NO_OPTIMIZE, "no-optimize", false, FOR_KERNEL) \
-    X(TIME, "time", false, FOR_RUN) \
+    X(CHECKED, "checked", false, FOR_LAUNCH) \
+    X(LENIENT, "lenient", false, FOR_KERNEL | FOR_MAP) \
+    X(RACES, "races", false, FOR_LAUNCH) \
+    X(NO_OPTIMIZE, "no-optimize", false, FOR_KERNEL | FOR_MAP) \
+    X(TIME, "time", false, FOR_LAUNCH) \
     X(SAVE, "save", true, FOR_RUN) \
     X(ENTRY, "entry", true, FOR_KERNEL) \
     X(LANG, "lang", true, FOR_KERNEL) \
     X(DEFINE, "define", true, FOR_KERNEL) \
     X(INCLUDE, "include", true, FOR_KERNEL) \
     X(BUILD_OPTIONS, "build-options", true, FOR_KERNEL) \
-    X(STRICT, "strict", false, FOR_KERNEL) \
-    X(FAST, "fast", false, FOR_KERNEL) \
-    X(DEVICE, "device", true, FOR_KERNEL | FOR_DEVICES) \
+    X(STRICT, "strict", false, FOR_KERNEL | FOR_MAP) \
+    X(FAST, "fast", false, FOR_KERNEL | FOR_MAP) \
+    X(DEVICE, "device", true, FOR_KERNEL | FOR_MAP | FOR_DEVICES) \
     X(OUTPUT, "output", true, FOR_COMPILE) \
     X(EMIT, "emit", true, FOR_COMPILE) \
     X(OPTIMIZED, "optimized", false, FOR_COMPILE) \
@@ -90,15 +95,37 @@ static bool parse_whole(const char *text, uint64_t *value) {
     return isdigit((unsigned char)*text) && !*end && !errno;
 }
 
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strcasecmp(dot, extension);
+}
+
+static bool has_jpeg_name(const char *path) {
+    return has_extension(path, ".jpg") || has_extension(path, ".jpeg");
+}
+
 FileType parse_file_type(const char *path) {
-    static const char *const extensions[] = {".npy", ".png", ".bin"};
-    if (!strcmp(path, "-"))
+    if (is_standard_stream(path))
         return FILE_PRINTED;
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < COUNT_OF(extensions); i++)
-        if (!strcasecmp(extension, extensions[i]))
-            return (FileType)i;
-    fail_usage("cannot tell the format of '%s'; its name must end in .npy, .png or .bin", path);
+    if (has_extension(path, ".npy"))
+        return FILE_NPY;
+    if (has_extension(path, ".png") || has_jpeg_name(path))
+        return FILE_PICTURE;
+    if (has_extension(path, ".bin"))
+        return FILE_BIN;
+    fail_usage("cannot tell the format of '%s'; its name must end in .npy, .png, .jpg or .bin, and "
+               "text goes through standard input or output, as NAME=-",
+               path);
+}
+
+// By WGSL's name or NumPy's.
+shoal_type parse_type(const char *text) {
+    for (shoal_type type = SHOAL_TYPE_BOOL; type <= SHOAL_TYPE_F64; type++) {
+        Dtype dtype = dtype_of(type);
+        if (!strcasecmp(text, shoal_type_name(type)) || !strcasecmp(text, dtype_text(&dtype)))
+            return type;
+    }
+    fail_usage("--type takes a number type, such as float32, uint8, i64 or bool; not '%s'", text);
 }
 
 Shape parse_extents(const char *option, const char *text) {
@@ -142,23 +169,19 @@ uint32_t parse_sampling(const char *text) {
     return flags;
 }
 
-shoal_arg parse_values(const Assignment *assignment, bool real) {
-    char **items;
-    size_t count = split(assignment->text, &items);
+const char *parse_numbers(char *const *words, size_t count, bool real, shoal_arg *numbers) {
     double *reals = allocate(count, sizeof *reals);
     uint64_t *wholes = allocate(count, sizeof *wholes);
     bool negative = false, huge = false;
     for (size_t i = 0; i < count; i++) {
-        const char *item = items[i];
+        const char *item = words[i];
         if (!strcasecmp(item, "true") || !strcasecmp(item, "false"))
             item = strcasecmp(item, "true") ? "0" : "1";
         char *end;
         errno = 0;
         reals[i] = strtod(item, &end);
         if (!*item || *end || (errno && isinf(reals[i])))
-            fail_usage("--set %s takes numbers such as 3, -0.5 or 1e-3, with commas between; not "
-                       "'%s'",
-                       assignment->name, item);
+            return words[i];
         bool minus = *item == '-';
         real |= !parse_whole(item + (minus || *item == '+'), &wholes[i]) ||
                 (minus && wholes[i] > (uint64_t)INT64_MAX + 1);
@@ -167,9 +190,22 @@ shoal_arg parse_values(const Assignment *assignment, bool real) {
         wholes[i] = minus ? -wholes[i] : wholes[i];
     }
     if (real || (negative && huge))
-        return shoal_make_arg(SHOAL_ARG_VALUE, SHOAL_TYPE_F64, reals, count, sizeof *reals);
-    return shoal_make_arg(SHOAL_ARG_VALUE, huge ? SHOAL_TYPE_U64 : SHOAL_TYPE_I64, wholes, count,
-                          sizeof *wholes);
+        *numbers = shoal_make_arg(SHOAL_ARG_VALUE, SHOAL_TYPE_F64, reals, count, sizeof *reals);
+    else
+        *numbers = shoal_make_arg(SHOAL_ARG_VALUE, huge ? SHOAL_TYPE_U64 : SHOAL_TYPE_I64, wholes,
+                                  count, sizeof *wholes);
+    return NULL;
+}
+
+shoal_arg parse_values(const Assignment *assignment, bool real) {
+    char **items;
+    size_t count = split(assignment->text, &items);
+    shoal_arg values;
+    const char *wrong = parse_numbers(items, count, real, &values);
+    if (wrong)
+        fail_usage("--set %s takes numbers such as 3, -0.5 or 1e-3, with commas between; not '%s'",
+                   assignment->name, wrong);
+    return values;
 }
 
 static shoal_language parse_language(const char *option, const char *text, const char *choices) {
@@ -193,8 +229,13 @@ static void add_assignment(Options *options, Role role, const char *text) {
         fail_usage("%s takes NAME=%s; not '%s'", role_option(role),
                    role <= ROLE_OUT ? "FILE" : "VALUE", text);
     Assignment assignment = {role, format("%.*s", (int)(equals - text), text), equals + 1};
-    if (role <= ROLE_OUT && parse_file_type(assignment.text) == FILE_PRINTED && role == ROLE_IN)
-        fail_usage("--in takes a file, not -; give a few numbers with --set");
+    if (role <= ROLE_OUT)
+        parse_file_type(assignment.text);
+    if (role == ROLE_OUT && has_jpeg_name(assignment.text))
+        fail_usage("shoal writes no JPEG, which would change the numbers; name %s .png instead",
+                   assignment.text);
+    if (role == ROLE_TYPE)
+        parse_type(assignment.text);
     if (role == ROLE_SIZE)
         parse_extents("--size", assignment.text);
     if (role == ROLE_SET)
@@ -260,6 +301,9 @@ static void apply(Options *options, OptionId id, const char *text) {
         break;
     case OPTION_NO_OPTIMIZE:
         options->context.unoptimized = true;
+        break;
+    case OPTION_CONVERT:
+        options->convert = true;
         break;
     case OPTION_TIME:
         options->time = true;
@@ -347,7 +391,7 @@ static Command parse_command(const char *word) {
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (!strcmp(word, COMMANDS[i]))
             return (Command)i;
-    fail_usage("there is no command '%s'; there are devices, check, compile and run", word);
+    fail_usage("there is no command '%s'; there are devices, check, compile, run and map", word);
 }
 
 static void check_whole(const Options *options, const bool *given) {
@@ -355,6 +399,8 @@ static void check_whole(const Options *options, const bool *given) {
     for (int id = 0; id < OPTION_COUNT; id++)
         if (given[id] && !(OPTION_COMMANDS[id] & 1 << options->command))
             fail_usage("--%s is not an option of %s", LONG_OPTIONS[id].name, command);
+    if (options->command == COMMAND_MAP && !options->file)
+        fail_usage("map needs statements, such as 'c[i] = a[i] + b[i]'");
     if (options->command != COMMAND_DEVICES && !options->file)
         fail_usage("%s needs a kernel's file", command);
     if (options->command == COMMAND_COMPILE && !options->output)
@@ -363,6 +409,12 @@ static void check_whole(const Options *options, const bool *given) {
         !options->assignment_count)
         fail_usage(
             "run needs --threads X[,Y[,Z]], --groups X[,Y[,Z]], or arrays to infer them from");
+    size_t readers = options->file && is_standard_stream(options->file);
+    for (size_t i = 0; i < options->assignment_count; i++)
+        readers += options->assignments[i].role == ROLE_IN &&
+                   is_standard_stream(options->assignments[i].text);
+    if (readers > 1)
+        fail_usage("only one input can be -, which is standard input; put the others in files");
 }
 
 // With no launch to give them to, the values of --set are the kernel's constants.
@@ -401,7 +453,7 @@ Options options_parse(int count, char **words) {
     if (optind < count)
         fail_usage("'%s' is one word too many for %s", words[optind], COMMANDS[options.command]);
     check_whole(&options, given);
-    if (options.command != COMMAND_RUN)
+    if (options.command != COMMAND_RUN && options.command != COMMAND_MAP)
         set_constants(&options);
     return options;
 }

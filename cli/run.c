@@ -1,6 +1,7 @@
 #include "commands.h"
 
-#include "binding.h"
+#include "input.h"
+#include "map.h"
 #include "progress.h"
 
 #include <signal.h>
@@ -19,10 +20,12 @@ typedef struct Run {
 // Two members of one struct may share a layout, so members are told apart by name.
 static Binding *find_binding(Run *run, const char *name) {
     Binding wanted = {name, run->kernel};
-    check(shoal_kernel_find_param(run->kernel, name, &wanted.param, &wanted.layout));
+    if (run->kernel) // a map has none yet
+        check(shoal_kernel_find_param(run->kernel, name, &wanted.param, &wanted.layout));
     for (Binding *binding = run->bindings; binding < run->bindings + run->count; binding++)
         if (binding->param == wanted.param && binding->layout == wanted.layout &&
-            (wanted.layout == wanted.param->layout || !strcmp(binding->name, name)))
+            ((wanted.param && wanted.layout == wanted.param->layout) ||
+             !strcmp(binding->name, name)))
             return binding;
     run->bindings[run->count] = wanted;
     return &run->bindings[run->count++];
@@ -37,7 +40,8 @@ static void gather_bindings(Run *run) {
         if (binding->given[assignment->role])
             fail_usage("%s is given twice for %s", role_option(assignment->role), assignment->name);
         binding->given[assignment->role] = assignment;
-        binding_check(binding);
+        if (run->kernel)
+            binding_check(binding);
         if (assignment->role == ROLE_OUT) {
             refuse_same_file(assignment->text, options->file);
             binding->output = output_plan(assignment->text);
@@ -109,7 +113,7 @@ static shoal_device *prepare(const Run *run, const shoal_arg *args, uint32_t *lo
     shoal_launch_options launch = run->launch;
     launch.prepared_local_size = local;
     shoal_device *device;
-    progress_stage("preparing", run->options->file);
+    progress_stage("preparing", run->info->name);
     shoal_status status =
         shoal_prepare(run->kernel, &launch, args, run->count, sizeof *args, &device);
     // The outputs may be short only because the workgroup's size is still to be found. If they stay
@@ -146,6 +150,16 @@ static void infer_launch(Run *run, shoal_arg *args) {
         threads[axis] = 0;
 }
 
+// Where the threads run through an input's elements one by one, an output has that input's shape.
+static Shape shape_like_input(const Run *run, Shape threads) {
+    for (size_t i = 0; threads.rank == 1 && i < run->count; i++) {
+        Shape elements = run->bindings[i].elements;
+        if (elements.rank && shape_count(elements) == threads.extents[0])
+            return elements;
+    }
+    return threads;
+}
+
 // A constant can change the workgroup, and with it the size of outputs that follow the launch.
 static shoal_device *load_and_prepare(Run *run, shoal_arg *args) {
     const Options *options = run->options;
@@ -156,7 +170,8 @@ static shoal_device *load_and_prepare(Run *run, shoal_arg *args) {
     Shape threads = launch_shape(run, given[0] ? given : run->info->local_size);
     for (size_t i = 0; i < run->count; i++)
         if (!inferred || follows_launch(&run->bindings[i]))
-            args[i] = binding_load(&run->bindings[i], options, threads);
+            args[i] = binding_load(&run->bindings[i], options,
+                                   inferred ? shape_like_input(run, threads) : threads);
     bindings_plan_pictures(run->bindings, run->count);
     uint32_t local[3];
     shoal_device *device = prepare(run, args, local);
@@ -174,9 +189,8 @@ static shoal_device *load_and_prepare(Run *run, shoal_arg *args) {
     return prepare(run, args, local);
 }
 
-static shoal_device *launch(Run *run, double *device_seconds) {
-    shoal_arg *args = allocate(run->count, sizeof *args);
-    shoal_device *device = load_and_prepare(run, args);
+static shoal_device *launch(Run *run, const shoal_arg *args, shoal_device *device,
+                            double *device_seconds) {
     shoal_launch_options launch = run->launch;
     launch.device_seconds = device_seconds;
     progress_stage("running on", shoal_device_get_info(device)->name);
@@ -216,24 +230,46 @@ static void store_results(const Run *run) {
     }
 }
 
+// `device` is the one that the launch was prepared for, and `start` the time at which work began.
+static void finish(Run *run, const shoal_arg *args, shoal_device *device, double start) {
+    double device_seconds = 0;
+    device = launch(run, args, device, run->options->time ? &device_seconds : NULL);
+    store_results(run);
+    if (run->options->time) {
+        const shoal_device_info *info = shoal_device_get_info(device);
+        fprintf(stderr, "device: %.3f ms on %s (%s)\nend to end: %.3f ms\n", 1e3 * device_seconds,
+                info->name, shoal_backend_name(info->backend), 1e3 * (shoal_clock() - start));
+    }
+}
+
+// It keeps the library's objects reachable if the process ends early.
+static Run this_run;
+
 void command_run(const Options *options) {
-    double start = shoal_clock(), device_seconds = 0;
-    static Run run; // keeps the library's objects reachable if the process ends early
-    run.options = options;
-    run.launch = options->launch;
+    double start = shoal_clock();
+    Run *run = &this_run;
+    *run = (Run){options, .launch = options->launch};
     if (options->save) {
         refuse_same_file(options->save, options->file);
         output_plan(options->save);
     }
     progress_stage("compiling", options->file);
-    check(shoal_kernel_from_file(options->file, &options->kernel, &run.kernel));
-    run.info = shoal_kernel_get_info(run.kernel);
-    gather_bindings(&run);
-    shoal_device *device = launch(&run, options->time ? &device_seconds : NULL);
-    store_results(&run);
-    if (options->time) {
-        const shoal_device_info *info = shoal_device_get_info(device);
-        fprintf(stderr, "device: %.3f ms on %s (%s)\nend to end: %.3f ms\n", 1e3 * device_seconds,
-                info->name, shoal_backend_name(info->backend), 1e3 * (shoal_clock() - start));
-    }
+    run->kernel = input_kernel(options);
+    run->info = shoal_kernel_get_info(run->kernel);
+    gather_bindings(run);
+    shoal_arg *args = allocate(run->count, sizeof *args);
+    finish(run, args, load_and_prepare(run, args), start);
+}
+
+void command_map(const Options *options) {
+    double start = shoal_clock();
+    Run *run = &this_run;
+    *run = (Run){options, .launch = options->launch};
+    gather_bindings(run);
+    shoal_arg *args = allocate(run->count, sizeof *args);
+    run->kernel = map_load(options, run->bindings, run->count, args);
+    run->info = shoal_kernel_get_info(run->kernel);
+    if (!run->launch.dimensions)
+        run->launch.threads[0] = SHOAL_INFER_THREADS;
+    finish(run, args, prepare(run, args, NULL), start);
 }

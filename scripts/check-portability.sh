@@ -112,7 +112,7 @@ check_bare() {
     local root=$work/bare folder=$work/release
     build "$folder" -DSHOAL_EXAMPLES=OFF
     [[ -d $root ]] ||
-        debootstrap --variant=minbase --include=libpng16-16,libcjson1 bookworm "$root" >/dev/null
+        debootstrap --variant=minbase --include=libpng16-16,libjpeg62-turbo,libcjson1 bookworm "$root" >/dev/null
     cp -a "$folder"/libshoal.so* "$root/usr/lib"
     cp "$folder/shoal" "$root/usr/bin"
     awk '/^```$/ { inside = 0 } inside; /^```wgsl file=square.wgsl$/ { inside = 1 }' README.md \

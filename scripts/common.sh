@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(
-    gcc g++ make cmake pkg-config libxxhash-dev libpng-dev libcjson-dev
+    gcc g++ make cmake pkg-config libxxhash-dev libpng-dev libjpeg-dev libcjson-dev
     spirv-headers spirv-tools glslang-dev glslang-tools libspirv-cross-c-shared-dev
     libvulkan-dev opencl-c-headers libegl-dev libgl-dev
 )

@@ -47,7 +47,7 @@ __kernel void stray(__global int *out) { out[get_global_id(0) + (1L << 45)] = 1;
         ("run k.wgsl --threads", "needs a value"),
         ("run k.wgsl --threads 1 --local 0", "from 1"),
         ("run k.wgsl --threads 1 --in a", "NAME=FILE"),
-        ("run k.wgsl --threads 1 --in a=a.csv", ".npy, .png or .bin"),
+        ("run k.wgsl --threads 1 --in a=a.csv", ".npy, .png, .jpg or .bin"),
         ("run k.wgsl --threads 1 --set a=1.5f", "takes numbers"),
         ("run k.wgsl --threads 1 --sample repeat,mirror", "one of clamp"),
         ("run k.wgsl --threads 1 --quick", "no option --quick"),
