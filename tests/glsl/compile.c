@@ -252,7 +252,7 @@ TEST(an_extension_that_cannot_be_had_is_explained) {
     assert_fails(
         compile("#version 450\n#extension GL_XY_cooperative_matrix : require\nvoid main() {}",
                 &compute),
-        SHOAL_ERROR_COMPILE, "adds cooperative matrices, which Shoal cannot run");
+        SHOAL_ERROR_COMPILE, "adds another kind of cooperative matrices, which Shoal cannot run");
     shoal_status status = compile(
         "#version 450\n#extension GL_EXT_integer_dot_product : require\nvoid main() {}", &compute);
     if (status) // a glslang that is new enough takes it
