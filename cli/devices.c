@@ -29,6 +29,29 @@ void print_device(const shoal_device_info *info, bool is_default) {
            size_text(info->max_binding), info->max_workgroup_threads,
            size_text(info->max_workgroup_memory));
     printf("          %s\n", features_text(info->features));
+    for (uint32_t i = 0; i < info->matrix_shape_count; i++) {
+        const shoal_matrix_shape *shape = &info->matrix_shapes[i];
+        if (!i || shape->operand_type != shape[-1].operand_type ||
+            shape->result_type != shape[-1].result_type)
+            printf("%s %s to %s",
+                   i ? ";" : "          matrix units:", shoal_type_name(shape->operand_type),
+                   shoal_type_name(shape->result_type));
+        printf(" %" PRIu32 "x%" PRIu32 "x%" PRIu32 "%s", shape->m, shape->n, shape->k,
+               i + 1 < info->matrix_shape_count ? "" : "\n");
+    }
+}
+
+static void add_matrix_shapes(cJSON *device, const shoal_device_info *info) {
+    cJSON *shapes = cJSON_AddArrayToObject(device, "matrix_shapes");
+    for (uint32_t i = 0; i < info->matrix_shape_count; i++) {
+        const shoal_matrix_shape *shape = &info->matrix_shapes[i];
+        cJSON *item = json_append_object(shapes);
+        json_add_count(item, "m", shape->m);
+        json_add_count(item, "n", shape->n);
+        json_add_count(item, "k", shape->k);
+        cJSON_AddStringToObject(item, "operand_type", shoal_type_name(shape->operand_type));
+        cJSON_AddStringToObject(item, "result_type", shoal_type_name(shape->result_type));
+    }
 }
 
 static void add_device(cJSON *device, const shoal_device_info *info, bool is_default) {
@@ -53,6 +76,7 @@ static void add_device(cJSON *device, const shoal_device_info *info, bool is_def
     json_add_triple(device, "max_workgroup_size", info->max_workgroup_size);
     json_add_triple(device, "max_groups", info->max_groups);
     json_add_features(device, info->features);
+    add_matrix_shapes(device, info);
 }
 
 void command_devices(const Options *options) {

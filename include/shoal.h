@@ -318,6 +318,14 @@ SHOAL_API const char *shoal_feature_name(uint64_t feature);
 /* "vulkan", "cuda", "opencl", "opengl", "host"; "any". */
 SHOAL_API const char *shoal_backend_name(shoal_backend backend);
 
+/* A product that a device's matrix units can make: m by k numbers times k by n, added to m by n. */
+typedef struct shoal_matrix_shape {
+    uint32_t m, n, k;
+    shoal_type operand_type, result_type;
+} shoal_matrix_shape;
+
+enum { SHOAL_MAX_MATRIX_SHAPES = 24 };
+
 typedef struct shoal_device_info {
     char name[256];
     char driver[256]; /* its name and version */
@@ -336,6 +344,8 @@ typedef struct shoal_device_info {
     uint32_t max_workgroup_memory;
     uint32_t max_groups[3]; /* of one dispatch; Shoal splits a larger launch */
     uint32_t subgroup_size;
+    uint32_t matrix_shape_count; /* cooperative matrices of any other shape are emulated */
+    shoal_matrix_shape matrix_shapes[SHOAL_MAX_MATRIX_SHAPES];
 } shoal_device_info;
 
 typedef enum shoal_power { SHOAL_POWER_FAST, SHOAL_POWER_LOW } shoal_power;
@@ -911,6 +921,24 @@ SHOAL_API shoal_status shoal_histogram(double low, double high,
 /* Takes an output. Floats are from 0 to below 1, and integers have random bits. */
 SHOAL_API shoal_status shoal_random(uint64_t seed, const shoal_operation_options *options,
                                     SHOAL_ARG_LIST);
+
+/* The steps, in elements, between an operand's matrices, rows and columns. All zeros stand for C
+ * order, in an array that holds either one matrix or one for each batch. */
+typedef struct shoal_strides {
+    uint64_t batch, row, column;
+} shoal_strides;
+
+typedef struct shoal_product {
+    uint64_t m, n, k; /* a is m by k, b is k by n, and the result is m by n */
+    uint64_t batches; /* 1 */
+    shoal_strides a, b;
+} shoal_product;
+
+/* Takes a, b and their product, which is in C order. All have one type, except that the product of
+ * numbers narrower than 32 bits may have 32. */
+SHOAL_API shoal_status shoal_matmul(const shoal_product *product,
+                                    const shoal_operation_options *options, SHOAL_ARG_LIST);
+
 /* Gives the type and the number of the elements that reduce, scan or histogram would work on, so
  * that a caller can make room for the result. It takes their arguments, without the result. */
 SHOAL_API shoal_status shoal_operation_input(const shoal_operation_options *options, SHOAL_ARG_LIST,

@@ -38,6 +38,19 @@ FUNCTION(device_find) {
     return PyLong_FromVoidPtr(device);
 }
 
+static PyObject *matrix_shapes(const shoal_device_info *info) {
+    PyObject *list = PyList_New(info->matrix_shape_count);
+    for (uint32_t i = 0; list && i < info->matrix_shape_count; i++) {
+        const shoal_matrix_shape *shape = &info->matrix_shapes[i];
+        PyObject *item = Py_BuildValue("IIIss", shape->m, shape->n, shape->k,
+                                       shoal_type_name(shape->operand_type),
+                                       shoal_type_name(shape->result_type));
+        if (!item || PyList_SetItem(list, i, item))
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
 // In the order of Device's fields.
 FUNCTION(device_info) {
     static const char *const types[] = {"other", "discrete GPU", "integrated GPU", "CPU"};
@@ -45,12 +58,12 @@ FUNCTION(device_info) {
     if (!PyArg_ParseTuple(arguments, "O&", to_device, &device))
         return NULL;
     const shoal_device_info *info = shoal_device_get_info(device);
-    return Py_BuildValue("ssIssIINKKIII", info->name, shoal_backend_name(info->backend),
+    return Py_BuildValue("ssIssIINKKIIIN", info->name, shoal_backend_name(info->backend),
                          info->index, types[info->type], info->driver, info->vendor_id,
                          info->device_id, feature_names(info->features),
                          (unsigned long long)info->memory, (unsigned long long)info->max_binding,
                          info->max_workgroup_threads, info->max_workgroup_memory,
-                         info->subgroup_size);
+                         info->subgroup_size, matrix_shapes(info));
 }
 
 FUNCTION(device_use) {

@@ -8,6 +8,7 @@ typedef struct Request {
     const char *text; // the operator or condition
     double low, high;
     unsigned long long seed;
+    shoal_product product;
     shoal_operation_options options;
     shoal_type type; // the answers of "input"
     uint64_t count;
@@ -21,11 +22,15 @@ static int to_sequence(PyObject *capsule, void *sequence) {
 static bool read_request(Request *request, PyObject *given) {
     shoal_operation_options *options = &request->options;
     int exclusive, descending, normal;
+    shoal_product *product = &request->product;
     *request = (Request){.options.size = sizeof *options};
-    if (!PyArg_ParseTuple(given, "szzKKKpppddKO&O&z", &request->name, &request->text,
-                          &options->expression, &options->count, &options->axis_length,
-                          &options->axis_stride, &exclusive, &descending, &normal, &request->low,
-                          &request->high, &request->seed, to_device, &options->device, to_sequence,
+    if (!PyArg_ParseTuple(given, "szzKKKpppddK(KKKK(KKK)(KKK))O&O&z", &request->name,
+                          &request->text, &options->expression, &options->count,
+                          &options->axis_length, &options->axis_stride, &exclusive, &descending,
+                          &normal, &request->low, &request->high, &request->seed, &product->m,
+                          &product->n, &product->k, &product->batches, &product->a.batch,
+                          &product->a.row, &product->a.column, &product->b.batch, &product->b.row,
+                          &product->b.column, to_device, &options->device, to_sequence,
                           &options->sequence, &options->name))
         return false;
     options->exclusive = exclusive;
@@ -50,6 +55,8 @@ static shoal_status call_operation(Request *request, SHOAL_ARG_LIST) {
         return shoal_histogram(request->low, request->high, options, args, arg_count, arg_stride);
     if (strcmp(request->name, "random") == 0)
         return shoal_random(request->seed, options, args, arg_count, arg_stride);
+    if (strcmp(request->name, "matmul") == 0)
+        return shoal_matmul(&request->product, options, args, arg_count, arg_stride);
     return shoal_operation_input(options, args, arg_count, arg_stride, &request->type,
                                  &request->count);
 }

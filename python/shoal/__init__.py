@@ -23,6 +23,7 @@ from ._errors import (
 )
 from ._kernel import Kernel, map, run
 from ._layout import Layout, Member, Param
+from ._matmul import matmul
 from ._module import Module
 from ._native import version as __version__
 from ._operations import argsort, histogram, random, reduce, scan, select, sort
@@ -35,6 +36,6 @@ __all__ = [
     "FaultError", "FileError", "Kernel", "Layout", "LimitError", "Local", "Member", "Module",
     "NoDeviceError", "Out", "OutOfMemoryError", "Param", "Pipe", "Sampling", "Sequence",
     "StillRunningError", "Texture", "Ticket", "UnsupportedError", "UsageError", "__version__",
-    "argsort", "cancel", "device", "devices", "finish", "histogram", "host_array", "map", "random",
-    "reduce", "run", "scan", "select", "sort", "trim", "use",
+    "argsort", "cancel", "device", "devices", "finish", "histogram", "host_array", "map", "matmul",
+    "random", "reduce", "run", "scan", "select", "sort", "trim", "use",
 ]  # fmt: skip

@@ -273,6 +273,11 @@ class Buffer(Local):
         _copying().assign(other, self)
         return other
 
+    def __matmul__(self, other: Any) -> Any:
+        from ._matmul import matmul  # which itself needs this module
+
+        return matmul(self, other)
+
     def item(self, *index: int) -> Any:
         """Waits for its one item, or that at an index, and gives it as a Python number."""
         if index:

@@ -25,6 +25,16 @@ class MemoryUse(NamedTuple):
     pinned: int  # of the host's memory, which the device can reach
 
 
+class MatrixShape(NamedTuple):
+    """A product that matrix units can make: m by k numbers times k by n, added to m by n."""
+
+    m: int
+    n: int
+    k: int
+    operand_type: str
+    result_type: str
+
+
 @dataclass(frozen=True, eq=False)
 class Device:
     """A processor under one back end. Get one from `device` or `devices`."""
@@ -43,6 +53,7 @@ class Device:
     max_workgroup_threads: int = field(repr=False)
     max_workgroup_memory: int = field(repr=False)
     subgroup_size: int = field(repr=False)
+    matrix_shapes: tuple[MatrixShape, ...] = field(repr=False)
 
     def memory_use(self) -> MemoryUse:
         return MemoryUse(*_native.device_get_memory(self._address))
@@ -73,7 +84,9 @@ DeviceLike = Device | str | None
 
 @cache
 def device_at(address: int) -> Device:
-    return Device(address, *_native.device_info(address))
+    info = list(_native.device_info(address))
+    info[-1] = tuple(map(MatrixShape._make, info[-1]))
+    return Device(address, *info)
 
 
 def address_of(choice: DeviceLike) -> int:

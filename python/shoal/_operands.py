@@ -35,6 +35,7 @@ class Request(NamedTuple):
     low: float = 0.0
     high: float = 0.0
     seed: int = 0
+    product: tuple[int, int, int, int, Shape, Shape] = (0, 0, 0, 0, (0, 0, 0), (0, 0, 0))
     device: int = 0
     sequence: Handle | None = None
     name: str | None = None

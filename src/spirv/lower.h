@@ -39,11 +39,6 @@ static inline bool has_inverse_root(const Arithmetic *arithmetic, uint32_t bits)
     return arithmetic->c_functions || (arithmetic->inverse_root && bits <= 32);
 }
 
-typedef struct shoal_matrix_shape {
-    uint32_t m, n, k;
-    shoal_type operand_type, result_type;
-} shoal_matrix_shape;
-
 typedef struct MatrixUnits {
     const shoal_matrix_shape *shapes;
     uint32_t count;

@@ -1,8 +1,10 @@
 // What each GPU can do.
 #include "backend/arithmetic.h"
 #include "backend/cuda/internal.h"
+#include "backend/matrix_units.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { NVIDIA = 0x10de };
 
@@ -53,6 +55,9 @@ static CudaResult describe(const CudaFunctions *cu, int ordinal, CudaAdapter *ow
     shoal_device_info *info = &adapter->info;
     info->type = ask(&query, CUDA_DEVICE_ATTRIBUTE_INTEGRATED) ? SHOAL_DEVICE_INTEGRATED_GPU
                                                                : SHOAL_DEVICE_DISCRETE_GPU;
+    MatrixUnits units = cuda_matrix_units(own->architecture);
+    info->matrix_shape_count = units.count;
+    memcpy(info->matrix_shapes, units.shapes, units.count * sizeof *units.shapes);
     adapter->watchdog = ask(&query, CUDA_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
     info->max_workgroup_threads = ask(&query, CUDA_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     info->max_workgroup_memory = ask(&query, CUDA_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);

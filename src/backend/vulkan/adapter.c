@@ -36,6 +36,7 @@ static const Extension extensions[] = {
     {"VK_EXT_shader_subgroup_vote"},
     {"VK_EXT_subgroup_size_control", FEATURES(subgroup_control, SUBGROUP_SIZE_CONTROL_FEATURES)},
     {"VK_KHR_8bit_storage", FEATURES(storage_8, 8BIT_STORAGE_FEATURES)},
+    {"VK_KHR_cooperative_matrix", FEATURES(matrices, COOPERATIVE_MATRIX_FEATURES_KHR)},
     {"VK_KHR_driver_properties", PROPERTIES(driver, DRIVER_PROPERTIES)},
     {"VK_KHR_maintenance4", PROPERTIES(buffer_limit, MAINTENANCE_4_PROPERTIES)},
     {"VK_KHR_portability_subset"},
@@ -117,6 +118,7 @@ shoal_status vulkan_query(const VulkanDriver *driver, VkPhysicalDevice physical,
     driver->vk.GetPhysicalDeviceFeatures2(physical, &abilities->features);
     driver->vk.GetPhysicalDeviceProperties2(physical, &abilities->properties);
     driver->vk.GetPhysicalDeviceMemoryProperties(physical, &abilities->memory);
+    abilities->matrices.cooperativeMatrixRobustBufferAccess = false; // kernels check their own
     abilities->unified = vulkan_is_unified(abilities);
     abilities->has_readback = vulkan_has_readback(abilities);
     choose_queue_family(driver, physical, abilities);
@@ -244,7 +246,9 @@ shoal_status vulkan_list_adapters(VulkanDriver *driver, AdapterList *list) {
         if (abilities.queue_family == NOWHERE)
             continue;
         driver->physical[list->count] = found[i];
-        describe(&abilities, &list->adapters[list->count++]);
+        Adapter *adapter = &list->adapters[list->count++];
+        describe(&abilities, adapter);
+        vulkan_list_matrix_shapes(driver, found[i], &abilities, &adapter->info);
     }
     if (list->count)
         return SHOAL_OK;

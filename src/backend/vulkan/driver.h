@@ -6,6 +6,24 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
+// Older headers have only NVIDIA's extension, whose features and enums this one took over.
+#ifndef VK_KHR_cooperative_matrix
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR \
+    ((VkStructureType)1000506000)
+#define VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR ((VkStructureType)1000506001)
+typedef VkPhysicalDeviceCooperativeMatrixFeaturesNV VkPhysicalDeviceCooperativeMatrixFeaturesKHR;
+typedef struct VkCooperativeMatrixPropertiesKHR {
+    VkStructureType sType;
+    void *pNext;
+    uint32_t MSize, NSize, KSize;
+    VkComponentTypeNV AType, BType, CType, ResultType;
+    VkBool32 saturatingAccumulation;
+    VkScopeNV scope;
+} VkCooperativeMatrixPropertiesKHR;
+typedef VkResult(VKAPI_PTR *PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR)(
+    VkPhysicalDevice, uint32_t *, VkCooperativeMatrixPropertiesKHR *);
+#endif
+
 #define VULKAN_DRIVER_ADVICE \
     "your GPU's Vulkan driver (NVIDIA's also needs libegl1), or mesa-vulkan-drivers"
 
@@ -15,6 +33,7 @@
     X(EnumerateDeviceExtensionProperties) \
     X(EnumeratePhysicalDevices) \
     X(GetDeviceProcAddr) \
+    X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR) \
     X(GetPhysicalDeviceFeatures2) \
     X(GetPhysicalDeviceMemoryProperties) \
     X(GetPhysicalDeviceProperties) \

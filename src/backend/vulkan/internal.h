@@ -16,6 +16,7 @@ typedef struct Abilities {
     VkPhysicalDeviceFeatures2 features;
     VkPhysicalDevice16BitStorageFeatures storage_16;
     VkPhysicalDevice8BitStorageFeatures storage_8;
+    VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices;
     VkPhysicalDeviceScalarBlockLayoutFeatures scalar_layout;
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
     VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomic_float_2;
@@ -129,6 +130,10 @@ typedef struct VulkanDevice {
 shoal_status vulkan_query(const VulkanDriver *driver, VkPhysicalDevice physical,
                           Abilities *abilities);
 shoal_status vulkan_list_adapters(VulkanDriver *driver, AdapterList *list);
+
+// matrix_shapes.c
+void vulkan_list_matrix_shapes(const VulkanDriver *driver, VkPhysicalDevice physical,
+                               const Abilities *abilities, shoal_device_info *info);
 
 // device.c
 shoal_status vulkan_device_open(void *driver, uint32_t index, void **opened);

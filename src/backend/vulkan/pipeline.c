@@ -47,6 +47,7 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
         hide_conversions(program->module, function);
     if (device && device->abilities.properties.properties.vendorID == VENDOR_SWIFTSHADER)
         keep_values_of_loops(program->module, function);
+    restore_matrices(program->module, function);
     if (program->block_is_uniform)
         make_block_uniform(program->module, program->lowered->block_slot);
     if (program->log_is_image)

@@ -133,6 +133,13 @@ shoal_status shoal_random(uint64_t seed, const shoal_operation_options *options,
     return run(OPERATION("random", &seed), run_random, options, TAKES_NORMAL);
 }
 
+shoal_status shoal_matmul(const shoal_product *product, const shoal_operation_options *options,
+                          SHOAL_ARG_LIST) {
+    if (!product)
+        return context_report(NULL, FAIL_NULL("the product's sizes"));
+    return run(OPERATION("matmul", product), run_matmul, options, 0);
+}
+
 typedef struct Answers {
     shoal_type *type;
     uint64_t *count;

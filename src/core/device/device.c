@@ -37,6 +37,8 @@ void device_init(shoal_device *device, shoal_context *context, const Driver *dri
         .max_thread_memory = max_thread_memory(info),
         .arithmetic = adapter->arithmetic,
         .copies_accumulators = info->backend == SHOAL_BACKEND_HOST,
+        .matrix_units = {info->matrix_shapes, info->matrix_shape_count,
+                         .fragments = info->backend == SHOAL_BACKEND_CUDA},
     };
     memcpy(device->target.max_workgroup_size, info->max_workgroup_size,
            sizeof info->max_workgroup_size);

@@ -2,6 +2,7 @@
 #include "core/kernel/pipeline.h"
 
 #include "backend/arithmetic.h"
+#include "backend/matrix_units.h"
 #include "os/call.h"
 #include "spirv/print.h"
 
@@ -25,6 +26,8 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, shoal_la
     gpu.arithmetic = language == SHOAL_LANGUAGE_CUDA     ? cuda_arithmetic()
                      : language == SHOAL_LANGUAGE_OPENCL ? opencl_arithmetic(false, true, true)
                                                          : shader_arithmetic(0, false);
+    if (language == SHOAL_LANGUAGE_CUDA)
+        gpu.matrix_units = cuda_matrix_units(UINT8_MAX);
     const shoal_kernel_info *info = &kernel->signature->info;
     ParamVariant *params = arena_copy(arena, kernel->constants, info->param_count * sizeof *params);
     for (uint32_t i = 0; i < info->param_count; i++) {

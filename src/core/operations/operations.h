@@ -11,3 +11,4 @@ void run_argsort(Operation *op);
 void run_select(Operation *op);    // the condition's text
 void run_histogram(Operation *op); // a BinRange
 void run_random(Operation *op);    // the seed, a uint64_t
+void run_matmul(Operation *op);    // a shoal_product
