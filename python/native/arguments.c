@@ -190,7 +190,7 @@ static bool take(Call *call, PyObject *slots, PyObject *key, PyObject *value) {
 bool gather(Call *call, PyObject *slots, PyObject *given) {
     call->count = call->view_count = call->extent_count = 0;
     call->adapted = false;
-    call->stream = NULL;
+    call->stream = call->cupy_stream = NULL;
     call->finishers = NULL;
     if (!(call->kept = PyList_New(1)) || PyList_SetItem(call->kept, 0, Py_NewRef(given)))
         return false;

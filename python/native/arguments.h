@@ -20,6 +20,7 @@ typedef struct Call {
     // The CUDA stream, and its GPU, in which the work must take its place; or NULL.
     void *stream;
     shoal_device *stream_device;
+    void *cupy_stream; // NULL until CuPy has been asked
 } Call;
 
 // `given` is a dict of values by name or by position, with the positions first and in order, which

@@ -14,8 +14,7 @@ static PyObject *readers, *wrapped;
 // An attribute by a name that is interned on first use.
 #define ATTRIBUTE(object, name) attribute(object, &names.name, #name)
 static struct {
-    PyObject *_form, *shared_on, *requires_grad, *data, *ptr, *device_id, *shape, *flags,
-        *c_contiguous;
+    PyObject *_form, *shared_on, *requires_grad, *data, *ptr, *device_id, *shape, *_c_contiguous;
 } names;
 
 static PyObject *attribute(PyObject *object, PyObject **name, const char *text) {
@@ -66,21 +65,45 @@ bool take_buffer(Call *call, PyObject *buffer, bool if_private, shoal_arg *arg) 
 
 // ---- Other libraries' arrays ----
 
+// The buffer on some memory, as a new reference. A few are remembered here, as a key for
+// _cuda.WRAPPED takes longer to make than all the rest of an argument.
+static PyObject *find_wrapped(int ordinal, uint64_t address, uint64_t size) {
+    enum { BITS = 6 };
+    static struct {
+        int ordinal;
+        uint64_t address, size;
+        PyObject *handle;
+    } recent[1 << BITS];
+    size_t place = (address + size) * 0x9E3779B97F4A7C15U >> (64 - BITS);
+    if (recent[place].address == address && recent[place].size == size &&
+        recent[place].ordinal == ordinal)
+        return Py_NewRef(recent[place].handle);
+    PyObject *key =
+        Py_BuildValue("iKK", ordinal, (unsigned long long)address, (unsigned long long)size);
+    PyObject *handle = key ? PyObject_GetItem(wrapped, key) : NULL;
+    Py_XDECREF(key);
+    if (!handle)
+        return NULL;
+    // Destroying a buffer releases the GIL, so that comes last.
+    PyObject *replaced = recent[place].handle;
+    recent[place].ordinal = ordinal;
+    recent[place].address = address;
+    recent[place].size = size;
+    recent[place].handle = Py_NewRef(handle);
+    Py_XDECREF(replaced);
+    return handle;
+}
+
 // The launch runs in the array's stream. One whose stream is not that of the others is not taken.
 static bool take_memory(Call *call, uint64_t address, int ordinal, void *stream, shoal_arg *arg) {
     shoal_array *array = &call->arrays[arg - call->args];
     uint64_t size = array->item_size;
     for (uint32_t axis = 0; axis < array->rank; axis++)
         size *= array->shape[axis];
-    if (!size)
-        return false;
-    PyObject *key =
-        Py_BuildValue("iKK", ordinal, (unsigned long long)address, (unsigned long long)size);
-    PyObject *handle = key ? PyObject_GetItem(wrapped, key) : NULL;
+    PyObject *handle = size ? find_wrapped(ordinal, address, size) : NULL;
     *arg = SHOAL_DESCRIBED(SHOAL_BUFFER(NULL), array);
     bool taken = handle && to_pointer(handle, &arg->data) && !PyList_Append(call->kept, handle);
     Py_XDECREF(handle);
-    Py_XDECREF(key);
     if (!taken)
         return false;
     if (!call->stream) {
@@ -145,26 +168,31 @@ static bool read_cupy_shape(Call *call, PyObject *value, shoal_arg *arg) {
     return shape;
 }
 
+// CuPy is asked only once in a call. The library refuses arrays that are on different GPUs.
+static bool find_cupy_stream(Call *call, PyObject *current_stream, int ordinal) {
+    if (call->cupy_stream)
+        return true;
+    PyObject *stream = PyObject_CallFunction(current_stream, "i", ordinal);
+    void *handle = (void *)(uintptr_t)number_from(ATTRIBUTE(stream, ptr));
+    Py_XDECREF(stream);
+    if (PyErr_Occurred())
+        return false;
+    call->cupy_stream = handle ? handle : LEGACY_STREAM;
+    return true;
+}
+
 // CuPy's attributes take a fraction of the time of its DLPack capsule.
 static bool take_cupy_array(Call *call, PyObject *current_stream, PyObject *slot, PyObject *value,
                             shoal_arg *arg) {
-    PyObject *flags = ATTRIBUTE(value, flags);
-    bool contiguous = is_same(ATTRIBUTE(flags, c_contiguous), Py_True);
-    Py_XDECREF(flags);
-    if (!contiguous || !describe_items(call, slot, value, arg) ||
-        !read_cupy_shape(call, value, arg))
+    if (!is_same(ATTRIBUTE(value, _c_contiguous), Py_True) ||
+        !describe_items(call, slot, value, arg) || !read_cupy_shape(call, value, arg))
         return false;
     PyObject *data = ATTRIBUTE(value, data);
-    PyObject *ordinal = ATTRIBUTE(data, device_id);
-    PyObject *stream = ordinal ? PyObject_CallFunctionObjArgs(current_stream, ordinal, NULL) : NULL;
-    uint64_t address = stream ? number_from(ATTRIBUTE(data, ptr)) : 0;
-    void *handle = address ? (void *)(uintptr_t)number_from(ATTRIBUTE(stream, ptr)) : NULL;
-    bool taken = address && !PyErr_Occurred() &&
-                 take_memory(call, address, (int)PyLong_AsLong(ordinal), handle, arg);
-    Py_XDECREF(stream);
-    Py_XDECREF(ordinal);
+    uint64_t address = number_from(ATTRIBUTE(data, ptr));
+    int ordinal = PyErr_Occurred() ? 0 : (int)number_from(ATTRIBUTE(data, device_id));
     Py_XDECREF(data);
-    return taken;
+    return !PyErr_Occurred() && find_cupy_stream(call, current_stream, ordinal) &&
+           take_memory(call, address, ordinal, call->cupy_stream, arg);
 }
 
 bool take_device_array(Call *call, PyObject *slot, PyObject *value, shoal_arg *arg) {

@@ -49,10 +49,18 @@ static shoal_status execute(CudaDevice *device, const Command *command, CudaStre
     }
 }
 
+// Makes a stream follow the last command, which ran in one of the user's. The default stream is
+// never destroyed, so its event can wait until it is needed, which saves a call for each launch.
+static CudaResult follow_guest(const CudaDevice *device, CudaStream stream) {
+    CudaResult result = device->guest == LEGACY_STREAM
+                            ? device->cu.EventRecord(device->guest_done, LEGACY_STREAM)
+                            : 0;
+    return result ? result : device->cu.StreamWaitEvent(stream, device->guest_done, 0);
+}
+
 // Makes Shoal's own stream follow every command so far.
 static CudaResult return_to_own_stream(CudaDevice *device) {
-    CudaResult result =
-        device->guest ? device->cu.StreamWaitEvent(device->stream, device->guest_done, 0) : 0;
+    CudaResult result = device->guest ? follow_guest(device, device->stream) : 0;
     if (!result)
         device->guest = NULL;
     return result;
@@ -70,7 +78,7 @@ static CudaResult move_to_stream(const CudaDevice *device, CudaStream stream) {
         return hand_over(device, device->stream, stream);
     if (device->guest == stream && stream == LEGACY_STREAM)
         return 0;
-    return device->cu.StreamWaitEvent(stream, device->guest_done, 0);
+    return follow_guest(device, stream);
 }
 
 static shoal_status execute_in_order(CudaDevice *device, const Command *command) {
@@ -83,6 +91,8 @@ static shoal_status execute_in_order(CudaDevice *device, const Command *command)
     TRY(cuda_check(&device->cu, move_to_stream(device, stream), ORDERING));
     TRY(execute(device, command, stream));
     device->guest = stream;
+    if (stream == LEGACY_STREAM)
+        return SHOAL_OK;
     CudaResult result = device->cu.EventRecord(device->guest_done, stream);
     if (result) // nothing else would wait for the command
         device->cu.StreamSynchronize(stream);
