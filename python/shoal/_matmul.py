@@ -1,5 +1,6 @@
 """The product of matrices, with NumPy's rules for shapes."""
 
+from itertools import pairwise
 from math import prod
 from typing import Any
 
@@ -20,7 +21,7 @@ Strides = tuple[int, int, int]  # between batches, rows and columns, in elements
 def _batch_stride(batch: Shape, strides: Shape) -> int | None:
     """The one step that goes through all the axes of a batch, if there is one."""
     steps = [(extent, step) for extent, step in zip(batch, strides, strict=True) if extent > 1]
-    for (_, outer), (extent, inner) in zip(steps, steps[1:], strict=False):
+    for (_, outer), (extent, inner) in pairwise(steps):
         if outer != extent * inner:
             return None
     return steps[-1][1] if steps else 0
