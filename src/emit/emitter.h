@@ -225,6 +225,8 @@ Scalar *c_assume_one_quotient(Emitter *out, SpvOp op, Scalar *value, Scalar *div
 // loops.c
 // The pragma for a loop of that many operations, or NULL.
 const char *c_unroll(Emitter *out, const Node *loop, uint32_t size);
+// So that a loop knows from its start how far it strides, and can prefetch.
+void c_move_steps_out_of_loops(Module *module);
 Inst *c_find_stride(Emitter *out, const Node *loop);
 void c_count_carried(Emitter *out, const Node *loop);
 // Leaves the kernel if its dispatch has been cancelled.

@@ -250,6 +250,8 @@ static void describe_slots(Emitter *out, EmittedForHost *emitted) {
 
 EmittedForHost emit_for_host(Module *module, const Lowered *lowered, const EmitOptions *options) {
     Arena *arena = module->arena;
+    if (options->optimize)
+        c_move_steps_out_of_loops(module);
     Emitter out = c_emitter_new(module, lowered, options);
     EmittedForHost emitted = {0};
     describe_slots(&out, &emitted);

@@ -1,6 +1,9 @@
 // What the emitter finds out about a loop, and the hints and polls that it adds to one.
 #include "emit/emitter.h"
 
+#include "spirv/analysis/counted_loop.h"
+#include "spirv/passes/edit.h"
+
 enum { MAX_UNROLLED_ROUNDS = 32, MAX_UNROLLED_OPERATIONS = 4096, MAX_TIGHT_LOOP = 50 };
 // An innermost loop this short need not look whether it is to stop.
 enum { MAX_UNPOLLED_ROUNDS = 1024 };
@@ -32,6 +35,19 @@ const char *c_unroll(Emitter *out, const Node *loop, uint32_t size) {
     // So that the loops around it see its new size.
     out->code->operations += wholly ? (rounds - 1) * size : 8 * MAX_TIGHT_LOOP;
     return wholly ? "#pragma unroll" : "#pragma unroll 8";
+}
+
+void c_move_steps_out_of_loops(Module *module) {
+    Cfg cfg = find_cfg(module, module->entries.items[0]->function);
+    for (const Block *header = cfg.blocks; header < cfg.blocks + cfg.count; header++) {
+        if (!header->continuing || !header->reachable || !header->continuing->reachable)
+            continue;
+        Builder ahead = builder_at_end(module, loop_preheader(&cfg, header));
+        Induction induction;
+        for (const Inst *phi = header->label->first; phi->op == SpvOpPhi; phi = phi->next)
+            if (find_induction(&cfg, header, phi, &induction))
+                move_out_of_loop(&ahead, &cfg, header, induction.step);
+    }
 }
 
 // Whether a masked loop moves consecutive lanes on by more than they cover, as a grid-stride loop

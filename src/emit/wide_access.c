@@ -7,17 +7,20 @@
 #include "spirv/analysis/neighbours.h"
 #include "spirv/opcodes.h"
 
-enum { ALIGNMENT = WIDE_ELEMENTS * sizeof(uint32_t) };
+enum { WIDEST_ACCESS = 16 }; // bytes
 
-// The array that its last index picks from, if that holds aligned 32-bit scalars with no gaps.
-static bool find_array(Emitter *out, const Inst *access, MemoryPlace *array) {
+// Finds the array that its last index picks from. Returns the size of an element if those are
+// aligned scalars with no gaps, and otherwise 0.
+static uint32_t find_array(Emitter *out, const Inst *access, MemoryPlace *array) {
     *array = c_place(out, access_variable(access));
     for (uint32_t i = 0; i + 1 < access_depth(access); i++)
         *array = c_element(out, *array, c_scalar(out, access_index(access, i)));
     MemoryPlace second = c_child(out, *array, 1);
-    return op_has(second.type->op, TRAIT_SCALAR_TYPE) && type_bits(second.type) == 32 &&
-           second.offset == array->offset + sizeof(uint32_t) && !second.is_volatile &&
-           c_is_aligned(array, ALIGNMENT);
+    uint32_t size = (uint32_t)(second.offset - array->offset);
+    bool suits = op_has(second.type->op, TRAIT_SCALAR_TYPE) && second.type->op != SpvOpTypeBool &&
+                 type_bits(second.type) == 8 * size && !second.is_volatile &&
+                 c_is_aligned(array, MIN(WIDE_ELEMENTS * size, WIDEST_ACCESS));
+    return suits ? size : 0;
 }
 
 bool c_access_widely(Emitter *out, Inst *access) {
@@ -26,7 +29,10 @@ bool c_access_widely(Emitter *out, Inst *access) {
     Neighbours neighbours;
     MemoryPlace array;
     if (out->options->cpu_lanes || c_is_host(out) || !out->options->optimize ||
-        !find_neighbours(access, &neighbours) || !find_array(out, access, &array))
+        !find_neighbours(access, &neighbours))
+        return false;
+    uint32_t size = find_array(out, access, &array);
+    if (!size)
         return false;
     Scalar *start = c_scalar(out, neighbours.first.base);
     if (neighbours.first.constant)
@@ -36,14 +42,16 @@ bool c_access_widely(Emitter *out, Inst *access) {
     Value value = c_value_new(out, WIDE_ELEMENTS);
     for (uint32_t i = 0; i < WIDE_ELEMENTS; i++) {
         leaves[i] = place;
-        leaves[i].offset += i * sizeof(uint32_t);
+        leaves[i].offset += (uint64_t)i * size;
         if (access->op == SpvOpStore)
             value.parts[i] = c_scalar(out, operand(neighbours.accesses[i], 1));
         out->values[neighbours.accesses[i]->id] = (Value){value.parts + i, access->op == SpvOpLoad};
     }
-    if (access->op == SpvOpStore)
-        c_store_vector(out, leaves, WIDE_ELEMENTS, value.parts);
-    else
-        c_load_vector(out, leaves, WIDE_ELEMENTS, value.parts);
+    uint32_t width = MIN(WIDE_ELEMENTS, WIDEST_ACCESS / size);
+    for (uint32_t i = 0; i < WIDE_ELEMENTS; i += width)
+        if (access->op == SpvOpStore)
+            c_store_vector(out, leaves + i, width, value.parts + i);
+        else
+            c_load_vector(out, leaves + i, width, value.parts + i);
     return true;
 }

@@ -66,6 +66,7 @@ const Rule uniform_rules[] = {
 #define CASE(wgsl, glsl) OR(wgsl, glsl ":") " {$C}"
 #define END_CASE OR("", " break;")
 #define MIX(value) "total = total * 31u + (" value ");"
+#define ALONG_ROW(head, body) "{ " LET("%u", "@b") " = (thread + $u) % 20u; for (" COUNTER " = " head ") { " body " } }"
 #define IF_ELECTED(first, statement) "{ " LET("%t", "@") " = " first "; if (subgroupElect()) { " statement " } }"
 
 const Rule statement_rules[] = {
@@ -82,6 +83,8 @@ const Rule statement_rules[] = {
     {"{ %u @, @b = usubBorrow($u, $u, @); " MIX("@ * 3u + @b") " }", GLSL},
     {ATOMIC("Add", "sums.sum", "$u")}, {ATOMIC("Xor", "sums.parity", "$u")},
     {ATOMIC("Max", "sums.most", "$u")}, {ATOMIC("Min", "sums.least", "$i")},
+    {ATOMIC("Add", "sums.counts[$u % 16u]", "$u"), 0, 2}, {ATOMIC("Add", "sums.counts[words[1] % 16u]", "1u")},
+    {ATOMIC("Max", "sums.peaks[$u % 4500u]", "$u")}, {ATOMIC("Max", "sums.peaks[$u % 3u * 2048u]", "$u")},
     {"{ " VAR("%u", "@") " = $u; " VAR("%u", "@b") " = $f$u, $w, " OR("&", "") "@); " MIX("@ ^ @b") " }",
      MAY_CALL, 8},
 
@@ -109,6 +112,13 @@ const Rule statement_rules[] = {
     {"totals[thread] = $u % 3u; while (totals[thread] < 3u) { totals[thread]++; total += 7u; }", APART},
     {"{ " COUNTER " = $u % 8u; " VAR("%u", "@b") " = 0u; " OR("loop", "for (;;)") " { @b = words[@ % 61u] + $u; @++; "
      "if (@ > 9u || $b) { break; } } " MIX("@b") " }", APART, 2},
+    // These are long enough for their loads to be made in batches.
+    {ALONG_ROW("0u; @ < words[0] + 41u; @++", MIX("words[@b + @]")), APART, 2},
+    {ALONG_ROW("40u; @ > $u % 4u; @--", MIX("words[@b + @] ^ words[@]")), APART},
+    {ALONG_ROW("0u; @ < 70u; @++", "if (@b + @ < 61u) { " MIX("words[@b + @]") " }"), APART},
+    {ALONG_ROW("@b; @ != 61u; @++", "if (@ >= @b + 37u) { break; } if (words[@] % 3u == 0u) { continue; } "
+               MIX("words[@]")), APART},
+    {ALONG_ROW("0u; @ < 40u; @ += words[0] + 1u", ATOMIC("Add", "sums.counts[words[@b + @] % 16u]", "@")), APART},
     {"?n$h { " MIX("%u(@)") "$L}", MAY_LOOP | APART, 2},
     {"?n$h { " MIX("1u") " }", APART, 3},
 
@@ -133,7 +143,8 @@ const Rule statement_rules[] = {
     {NULL}};
 
 const char common_declarations[] = OR(
-    "struct Sums { sum: atomic<u32>, parity: atomic<u32>, most: atomic<u32>, least: atomic<i32> }\n"
+    "struct Sums { sum: atomic<u32>, parity: atomic<u32>, most: atomic<u32>, least: atomic<i32>,\n"
+    "              counts: array<atomic<u32>, 16>, peaks: array<atomic<u32>, 4500> }\n"
     "const TABLE = array(3u, 0xffffffffu, 0u, 77u, 0x80000000u);\n"
     "@group(0) @binding(0) var<storage> words: array<u32>;\n"
     "@group(0) @binding(4) var<storage, read_write> sums: Sums;\n"
@@ -147,7 +158,7 @@ const char common_declarations[] = OR(
     "#define select(a, b, c) ((c) ? (b) : (a))\n"
     "const uint TABLE[] = {3u, 0xffffffffu, 0u, 77u, 0x80000000u};\n"
     "layout(binding = 0) readonly buffer Words { uint words[]; };\n"
-    "layout(binding = 4) buffer Sums { uint sum, parity, most; int least; } sums;\n"
+    "layout(binding = 4, std430) buffer Sums { uint sum, parity, most; int least; uint counts[16], peaks[4500]; } sums;\n"
     "layout(binding = 5) buffer Totals { uint totals[]; };\n"
     "uint total = 1u, zero = 0u, spare = 5u, thread, lane, member;\n");
 // clang-format on

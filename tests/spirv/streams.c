@@ -19,7 +19,8 @@ static const char *loop_head(Writer *writer) {
                   "int k = int(p.x); k >= int(p.y); k--", "uint k = t % 3u; k < p.x; k += p.y + 1u",
                   "uint k = 0u, j = p.z; k < p.x && j < 70u; k++, j += 2u",
                   "uint k = 0u; k < p.x; k += 4u", "uint k = p.x; k != 0u; k--",
-                  "uint k = 0u; k < LAST; k++");
+                  "uint k = 0u; k < LAST; k++", "uint k = 0u; k < 12u; k++",
+                  "int k = int(p.x); k > 0; k -= 2");
 }
 
 static const char *load(Writer *writer) {
@@ -33,26 +34,44 @@ static const char *load(Writer *writer) {
 static const char *atomic(Writer *writer, const char *const kinds[3]) {
     uint32_t counter = random_below(&writer->state, 5);
     const char *value = ONE_OF(writer, "acc", "1u", "acc >> 7", "~(1u << acc % 32u)");
-    const char *guard = ONE_OF(writer, "", "", "if (acc % 3u == 0u) ", "if (t < p.w) ");
-    const char *place = counter < 2 ? arena_format(writer->arena, "counters[%u]", counter)
-                                    : ONE_OF(writer, "bins[acc & 7u][1]", "bins[acc % 300u][0]",
-                                             "bins[t / 4u][acc & 1u]",
-                                             "bins[acc % (p.x + 1u)][t & 1u]", "bins[2][0]");
-    return arena_format(writer->arena, "%satomic%s(%s, %s);", guard, kinds[MIN(counter, 2)], place,
+    const char *test = ONE_OF(writer, "", "", "if (acc % 3u == 0u) ", "if (t < p.w) ");
+    const char *place =
+        counter < 2 ? arena_format(writer->arena, "counters[%u]", counter)
+                    : ONE_OF(writer, "bins[acc & 7u][1]", "bins[acc % 300u][0]",
+                             "bins[t / 4u][acc & 1u]", "bins[acc % (p.x + 1u)][t & 1u]",
+                             "bins[2][0]", "bins[p.z + 1u][p.y & 1u]", "bins[p.y][acc & 1u]");
+    return arena_format(writer->arena, "%satomic%s(%s, %s);", test, kinds[MIN(counter, 2)], place,
                         value);
+}
+
+// What may come before a statement in a loop, to guard it or to jump past it.
+static const char *guard(Writer *writer) {
+    const char *condition =
+        ONE_OF(writer, "uint(k) + t % 7u < 45u", "row + uint(k) < uint(a.length())",
+               "uint(k) != p.z", "uint(k) >= 5u", "int(k) - 30 <= int(p.z) && t % 4u != 1u",
+               "t % 3u != 0u", "acc % 8u != 3u");
+    return arena_format(writer->arena, "if ((%s)%s", condition,
+                        ONE_OF(writer, ") ", ") acc++; else ", " == false) break; ",
+                               " == false) continue; ", ") acc++; else break; "));
 }
 
 static const char *loop(Writer *writer, const char *const kinds[3]) {
     Text text = text_new(writer->arena);
-    text_format(&text, "for (%s) {\n", loop_head(writer));
+    bool tests_last = !random_below(&writer->state, 8);
+    if (tests_last)
+        text_add(&text, "{ uint k = p.y; do {\n");
+    else
+        text_format(&text, "for (%s) {\n", loop_head(writer));
     for (uint32_t count = 1 + random_below(&writer->state, 2); count; count--) {
         const char *start = ONE_OF(
             writer, "acc = acc * 31u +", "acc = acc * 31u +",
             "acc ^=", "if (acc % 4u == 1u) acc +=", "results[row + uint(k)] = acc +",
             "results[row + uint(k)] +=", "results[row + uint(k) + 1u] ^=", "results[row] += acc *");
-        text_format(&text, "    %s %s;\n", start, load(writer));
+        const char *before = random_below(&writer->state, 3) ? "" : guard(writer);
+        text_format(&text, "    %s%s %s;\n", before, start, load(writer));
     }
     text_format(&text, "%s}", random_below(&writer->state, 5) ? "" : atomic(writer, kinds));
+    text_add(&text, tests_last ? " while (++k < p.x); }" : "");
     return text.data;
 }
 

@@ -96,7 +96,7 @@ static void count_work(const Lowered *lowered) {
     seen.unrolled += strstr(lowered->notes, "unrolled") != NULL;
     seen.batched += strstr(lowered->notes, "rounds together") != NULL;
     seen.split += strstr(lowered->notes, "runs as several") != NULL;
-    seen.widened += strstr(lowered->notes, "16 bytes at a time") != NULL;
+    seen.widened += strstr(lowered->notes, "four elements at a time") != NULL;
     seen.in_registers += strstr(lowered->notes, "combined in each thread") != NULL;
     seen.in_tables += strstr(lowered->notes, "memory, for all") != NULL;
     seen.cached += strstr(lowered->notes, "memory, for up to") != NULL;

@@ -14,5 +14,5 @@ typedef struct Neighbours {
 } Neighbours;
 
 // They are this access and three that follow it in its block, and all can be made where it stands.
-// The caller must know that the elements are 32-bit scalars, with no gaps.
+// The caller must know that the elements are scalars, with no gaps.
 bool find_neighbours(Inst *access, Neighbours *found);

@@ -12,7 +12,7 @@ enum { SHORT_BATCH = 4 };
 typedef struct Run {
     Inst *root;    // the index, less its constant
     int32_t least; // of those constants
-    uint32_t step;
+    int32_t step;
     uint32_t accesses;
     bool scattered; // neighbouring threads are far apart in it
 } Run;
@@ -31,6 +31,7 @@ typedef struct BatchedLoop {
     InstList written_steps; // which must be modest, or two rounds might touch one element
     uint32_t size;          // instructions in a round
     uint32_t words;         // that a round's movable accesses hold
+    bool walks_rows;        // one goes through memory in short steps, far from its neighbours
     bool own_loads;         // one of those is not the same for all threads
 } BatchedLoop;
 

@@ -5,6 +5,8 @@
 #include "spirv/opcodes.h"
 #include "spirv/passes/batch.h"
 
+#include <stdlib.h>
+
 enum { MAX_ACCESSES = 64, MAX_RUN_OFFSET = 64 };
 
 typedef struct Finder {
@@ -85,12 +87,16 @@ static bool can_move(Finder *finder, uint32_t which) {
     return movable && may_pass_others(finder, which);
 }
 
-static bool is_of_packed_words(const Inst *access) {
+static bool is_of_packed_scalars(const Inst *access) {
     const Inst *array = access_container(access, access_depth(access) - 1);
     Inst *element = type_child(operand(access, 0)->type, 0);
     const Decoration *stride = find_decoration(array, NO_MEMBER, SpvDecorationArrayStride);
-    return op_has(element->op, TRAIT_SCALAR_TYPE) && type_bits(element) == 32 && stride &&
-           stride->value == sizeof(uint32_t);
+    return op_has(element->op, TRAIT_SCALAR_TYPE) && stride &&
+           8 * stride->value == type_bits(element);
+}
+
+static bool is_near(int32_t elements) {
+    return elements >= -MAX_RUN_OFFSET && elements <= MAX_RUN_OFFSET;
 }
 
 // Neighbours that read neighbouring elements share their cache lines as it is, and each would find
@@ -100,22 +106,22 @@ static void join_run(Finder *finder, MovableAccess *movable) {
     Arena *arena = lowering->module->arena;
     const Inst *access = movable->inst;
     uint32_t position = 0;
-    uint64_t step = 0;
+    uint64_t bits = 0;
     const Inst *sole = sole_step(finder, access, &position);
-    if (!sole || position + 1 != access_depth(access) || !constant_value(sole, &step) ||
-        step > MAX_RUN_OFFSET || !is_of_packed_words(access))
+    if (!sole || !constant_value(sole, &bits) || !is_near((int32_t)bits))
         return;
     Spacing spacing = spacing_along(finder->dependence, access, lowering->tiling.order[0]);
     Offset index = split_offset(last_index(access));
-    if (spacing == SPACING_NEAR || index.constant < -MAX_RUN_OFFSET ||
-        index.constant > MAX_RUN_OFFSET)
+    finder->loop->walks_rows |= spacing == SPACING_FAR;
+    if (spacing == SPACING_NEAR || position + 1 != access_depth(access) ||
+        !is_of_packed_scalars(access) || !is_near(index.constant))
         return;
     for (uint32_t i = 0; i < finder->loop->runs.count; i++)
         if (finder->loop->runs.items[i]->root == index.base)
             movable->run = finder->loop->runs.items[i];
     if (!movable->run) {
         movable->run = NEW(arena, Run);
-        *movable->run = (Run){index.base, index.constant, step};
+        *movable->run = (Run){index.base, index.constant, (int32_t)bits};
         PUSH(arena, finder->loop->runs, movable->run);
     }
     movable->offset = index.constant;
@@ -124,17 +130,21 @@ static void join_run(Finder *finder, MovableAccess *movable) {
     movable->run->scattered |= spacing == SPACING_FAR;
 }
 
+static bool is_dense(const Run *run) {
+    return run->accesses >= (uint32_t)abs(run->step);
+}
+
 // A run that leaves gaps cannot be widened, and a store gains by waiting only in a run.
 static void drop_sparse_runs(BatchedLoop *loop) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < loop->runs.count; i++)
-        if (loop->runs.items[i]->accesses >= loop->runs.items[i]->step)
+        if (is_dense(loop->runs.items[i]))
             loop->runs.items[kept++] = loop->runs.items[i];
     loop->runs.count = kept;
     kept = 0;
     for (uint32_t i = 0; i < loop->accesses.count; i++) {
         MovableAccess access = loop->accesses.items[i];
-        if (access.run && access.run->accesses < access.run->step)
+        if (access.run && !is_dense(access.run))
             access.run = NULL;
         if (access.run || access.inst->op == SpvOpLoad)
             loop->accesses.items[kept++] = access;

@@ -1,6 +1,8 @@
 // Writes the loops that batch_rounds.c asks for.
 #include "spirv/passes/batch.h"
 
+#include <stdlib.h>
+
 // One new loop.
 typedef struct Stage {
     uint32_t rounds;
@@ -22,9 +24,15 @@ static bool is_wide(const Batcher *batcher, const Run *run) {
     return run && (batcher->stage.all_aligned || run == batcher->stage.aligned);
 }
 
+// From its root to the boundary at which a run starts. One that goes down starts from just above
+// its first elements.
+static int32_t start_of(const Run *run) {
+    return run->least - MIN(run->step, 0);
+}
+
 static Inst *first_index(Batcher *batcher, const Run *run) {
     Inst *root = build_ahead(batcher->stepped, &batcher->builder, batcher->start, run->root, 0);
-    return build_with(&batcher->builder, SpvOpIAdd, root, run->least);
+    return build_with(&batcher->builder, SpvOpIAdd, root, start_of(run));
 }
 
 static Inst *is_aligned(Batcher *batcher, const Run *run) {
@@ -66,9 +74,9 @@ static Inst *build_moved(Batcher *batcher, const MovableAccess *access, uint32_t
     if (is_wide(batcher, run)) {
         Inst *first =
             build_with(builder, SpvOpBitwiseAnd, first_index(batcher, run), -WIDE_ELEMENTS);
-        inst_set_operand(
-            chain, last,
-            build_with(builder, SpvOpIAdd, first, access->offset - run->least + round * run->step));
+        inst_set_operand(chain, last,
+                         build_with(builder, SpvOpIAdd, first,
+                                    access->offset - start_of(run) + (int32_t)round * run->step));
     }
     inst_set_operand(copy, 0, chain);
     move_to(builder, copy);
@@ -93,8 +101,33 @@ static void build_moved_accesses(Batcher *batcher, SpvOp op) {
         }
 }
 
-// Copies the loop's body to the cursor, without its exit and the accesses that have moved. It takes
-// the phis from `state`, and leaves their next values there.
+// A selection keeps its header, since the branches inside it may need that.
+static void take_side(Module *module, Inst *label, uint32_t side) {
+    Inst *branch = label->last;
+    if (operand(branch, 1) != operand(branch, 2))
+        erase_phi_inputs(operand(branch, 3 - side), label);
+    if (!block_merge(label)) {
+        set_branch(module, label, operand(branch, side));
+        return;
+    }
+    Builder never = {module, block_new(module)};
+    inst_move(never.block, label->parent, label->next);
+    build(&never, SpvOpUnreachable, NULL, NULL, 0);
+    inst_set_operand(branch, 0, constant_bits(module, type_bool(module), side == 1));
+    inst_set_operand(branch, 3 - side, never.block);
+}
+
+// Puts a switch of one case round a copy of the body, so that its `continue` becomes a `break`.
+static void allow_continue(Module *module, Inst *header, Inst *continuing) {
+    Inst *body = operand(header->last, 0);
+    inst_remove(header->last);
+    Builder builder = {module, header};
+    inst_add_literal(module, BUILD(&builder, SpvOpSelectionMerge, NULL, continuing), 0);
+    BUILD(&builder, SpvOpSwitch, NULL, constant_u32(module, 0), body);
+}
+
+// Copies the loop's body to the cursor, without its exits, its guards and the accesses that have
+// moved. It takes the phis from `state`, and leaves their next values there.
 static void copy_round(Batcher *batcher, uint32_t round, Inst **state) {
     const SteppedLoop *stepped = batcher->stepped;
     const BatchedLoop *loop = batcher->loop;
@@ -112,8 +145,12 @@ static void copy_round(Batcher *batcher, uint32_t round, Inst **state) {
     }
     copy_blocks(builder->module, header, last, header->parent, header);
     build_branch(builder, header->scratch);
-    Inst *exit = stepped->exit->scratch;
-    set_branch(builder->module, exit, operand(exit->last, stepped->stay));
+    for (uint32_t i = 0; i < stepped->settled.count; i++)
+        take_side(builder->module, stepped->settled.items[i].label->scratch,
+                  stepped->settled.items[i].side);
+    if (stepped->has_continue)
+        allow_continue(builder->module, header->scratch,
+                       stepped->header->continuing->label->scratch);
     builder->block = stepped->latch->scratch;
     inst_remove(builder->block->last);
     for (uint32_t i = 0; i < loop->accesses.count; i++)
@@ -222,7 +259,7 @@ static const Run *leading_run(const BatchedLoop *loop) {
     const Run *leading = NULL;
     for (uint32_t i = 0; i < loop->runs.count; i++) {
         const Run *run = loop->runs.items[i];
-        if (run->step == 1 && (!leading || (run->scattered && !leading->scattered)))
+        if (abs(run->step) == 1 && (!leading || (run->scattered && !leading->scattered)))
             leading = run;
     }
     return leading;
@@ -238,5 +275,7 @@ void add_batches(const BatchedLoop *loop, uint32_t rounds) {
     add_stage(loop, &entrance, (Stage){rounds, .aligned = leading});
     if (rounds > SHORT_BATCH)
         add_stage(loop, &entrance, (Stage){SHORT_BATCH, .aligned = leading});
-    forbid_unrolling(loop->stepped.header->label);
+    // Unless a guard ends the batches early, only a few rounds are left.
+    if (!loop->stepped.has_guards)
+        forbid_unrolling(loop->stepped.header->label);
 }

@@ -40,17 +40,14 @@ typedef struct Plan {
     uint32_t rounds;
 } Plan;
 
-static bool has_scattered_run(const BatchedLoop *loop) {
-    for (uint32_t i = 0; i < loop->runs.count; i++)
-        if (loop->runs.items[i]->scattered)
-            return true;
-    return false;
-}
-
 // Whether threads share one loop out among them, each stepping past the others.
 static bool is_shared_out(const SteppedLoop *stepped) {
-    uint64_t closing = 0;
-    return !constant_value(stepped->limits.items[0].closing, &closing) || closing >= FEW_ROUNDS;
+    for (uint32_t i = 0; i < stepped->limits.count; i++) {
+        uint64_t closing = 0;
+        if (!constant_value(stepped->limits.items[i].closing, &closing) || closing >= FEW_ROUNDS)
+            return true;
+    }
+    return false;
 }
 
 // A launch of two dimensions nearly always fills the device, though it is not large.
@@ -64,9 +61,9 @@ static uint32_t usual_words(const Lowering *lowering, const BatchedLoop *loop) {
         return lowering->lowered->whole_workgroups ? WORDS_ACROSS_A_WORKGROUP
                                                    : WORDS_ACROSS_THE_GRID;
     bool outermost = !loop->stepped.header->loop;
-    if (outermost && (has_scattered_run(loop) || may_have_few_threads(lowering)))
+    if (outermost && (loop->walks_rows || may_have_few_threads(lowering)))
         return WORDS_ALONE;
-    return has_scattered_run(loop) ? WIDE_ELEMENTS * loop->words : 0;
+    return loop->walks_rows && loop->runs.count ? WIDE_ELEMENTS * loop->words : 0;
 }
 
 // 1 to leave the loop as it is.
@@ -78,13 +75,17 @@ static uint32_t usual_rounds(const Lowering *lowering, const BatchedLoop *loop) 
 }
 
 static uint64_t most_rounds(Ranges *ranges, const SteppedLoop *stepped) {
-    LoopLimit limit = stepped->limits.items[0];
-    const Block *at = block_of(stepped->cfg, stepped->exit);
-    Range small = range_as(range_at(ranges, limit.holds.small, at), limit.holds.is_signed);
-    Range large = range_as(range_at(ranges, limit.holds.large, at), limit.holds.is_signed);
-    uint64_t closing = 1;
-    constant_value(limit.closing, &closing);
-    return (uint64_t)MAX(large.high - small.low, 0) / MAX(closing, 1);
+    uint64_t most = UINT32_MAX;
+    for (uint32_t i = 0; i < stepped->limits.count; i++) {
+        LoopLimit limit = stepped->limits.items[i];
+        Comparison holds = limit.holds;
+        Range small = range_as(range_at(ranges, holds.small, limit.at), holds.is_signed);
+        Range large = range_as(range_at(ranges, holds.large, limit.at), holds.is_signed);
+        uint64_t closing = 1, room = MAX(large.high - small.low + 1 - holds.gap, 0);
+        constant_value(limit.closing, &closing);
+        most = MIN(most, divide_up(room, MAX(closing, 1)));
+    }
+    return most;
 }
 
 static uint32_t growth(const Plan *plan) {
@@ -106,9 +107,11 @@ static void split_workgroups(Lowering *lowering) {
 
 void batch_rounds(Lowering *lowering) {
     Module *module = lowering->module;
-    // The copies of a coarsened thread have their loads in flight together already.
-    if (lowering->tiling.copies > 1 || lowering->tiling.shares_loads ||
-        !first_loop(lowering->function))
+    // The copies of a coarsened thread have their loads in flight together already. But where each
+    // has a row to itself, wide loads gain more.
+    bool coarsened = lowering->tiling.copies > 1;
+    if ((coarsened && (lowering->lowered->whole_workgroups || lowering->variant->dimensions > 1)) ||
+        lowering->tiling.shares_loads || !first_loop(lowering->function))
         return;
     Cfg cfg = tidy_blocks(module, lowering->function);
     Dependence dependence = find_dependence(module, &cfg);
@@ -122,7 +125,8 @@ void batch_rounds(Lowering *lowering) {
             !find_movable_accesses(lowering, &dependence, &plan.loop))
             continue;
         uint64_t most = most_rounds(&ranges, &plan.loop.stepped);
-        if (most <= FEW_ROUNDS)
+        bool widens = plan.loop.walks_rows && plan.loop.runs.count;
+        if (widens ? most < 2 * SHORT_BATCH : coarsened || most <= FEW_ROUNDS)
             continue;
         plan.rounds =
             lowering->choices.batch ? lowering->choices.batch : usual_rounds(lowering, &plan.loop);
@@ -136,11 +140,12 @@ void batch_rounds(Lowering *lowering) {
     }
     for (uint32_t i = 0; i < plans.count; i++) {
         const Plan *plan = &plans.items[i];
-        if (has_scattered_run(&plan->loop))
+        lowering->tiling.copies = 1;
+        if (plan->loop.walks_rows)
             split_workgroups(lowering);
         add_batches(&plan->loop, plan->rounds);
         add_note(lowering, "a loop makes the loads of %u rounds together%s", plan->rounds,
-                 plan->loop.runs.count ? ", 16 bytes at a time" : "");
+                 plan->loop.runs.count ? ", four elements at a time" : "");
     }
     if (longest && longest < MAX_ROUNDS)
         offer_choices(lowering, (Choices){.batch = MAX(2 * longest, SHORT_BATCH)});

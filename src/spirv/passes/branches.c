@@ -13,7 +13,7 @@
 
 enum { MAX_SPECULATED = 8, MAX_USES_SEARCHED = 32 };
 
-static void erase_phi_inputs(const Inst *label, const Inst *predecessor) {
+void erase_phi_inputs(const Inst *label, const Inst *predecessor) {
     for (Inst *phi = label->first; phi && phi->op == SpvOpPhi; phi = phi->next)
         for (uint32_t i = phi->count; i; i -= 2)
             if (operand(phi, i - 1) == predecessor)

@@ -3,7 +3,7 @@
 //
 // It takes the atomics that only accumulate (see analysis/accumulators.h). They go to a table in
 // workgroup memory instead, which the workgroup adds to the buffer as it ends; those with a
-// constant address go first to a register of the thread. resident.c gives each workgroup enough
+// uniform address go first to a register of the thread. resident.c gives each workgroup enough
 // work to repay that.
 //
 //                                      table[...] = 0;  barrier;
@@ -31,21 +31,22 @@ enum {
     RESIDENT_BITS_WITH_LOOPS = 22,
     CPU_RESIDENT_GROUPS = 256,
     MAX_ATOMICS = 256,
+    MAX_DEPTH = 6,
     // A cache with fewer places is not worth its tests.
     LEAST_CACHED_ROWS = 16
 };
 
-// Atomics of one kind on one variable, which have the same constants among their indices. The first
-// index that varies picks a row, and any others a word in that row.
+// Atomics of one kind on one variable, which have the same uniform indices. The first index that
+// varies between threads picks a row, and any others a word in that row.
 typedef struct Accumulator {
     InstList atomics;
     Inst *variable, *type;
     SpvOp op;
-    InstList path;   // the constant indices, with NULL for each that varies
+    InstList path;   // the uniform indices, with NULL for each that varies
     uint32_t *sizes; // for each of those after the row's, the length of its array
     uint32_t row_position, row_words;
     uint64_t rows;   // that the atomics may reach
-    Inst *length;    // the rows that there are, or NULL for a constant address
+    Inst *length;    // the rows that there are, or NULL for a uniform address
     uint32_t places; // the rows that the table has room for
     Inst *table, *own;
 } Accumulator;
@@ -58,9 +59,35 @@ typedef struct Combiner {
     Inst *thread;     // the index of this one
 } Combiner;
 
-static Inst *constant_index(const Inst *access, uint32_t position) {
+// Whether it is the same for the whole launch, and can be worked out anywhere.
+static bool is_uniform(const Inst *value, int depth) {
+    if (value->op == SpvOpConstant)
+        return true;
+    if (depth == MAX_DEPTH || !is_speculable(value) || is_access_to(value, SpvStorageClassInput))
+        return false;
+    for (uint32_t i = 0; value->op != SpvOpLoad && i < value->count; i++)
+        if (operand(value, i) && operand(value, i)->parent &&
+            operand(value, i)->parent->op == SpvOpLabel &&
+            !is_uniform(operand(value, i), depth + 1))
+            return false;
+    return true;
+}
+
+// A copy of such a value, at the cursor.
+static Inst *build_uniform(Builder *builder, Inst *value) {
+    if (!value->parent || value->parent->op != SpvOpLabel || value->op == OP_LAUNCH_FIELD)
+        return value;
+    Inst *copy = inst_clone(builder->module, value);
+    for (uint32_t i = 0; i < value->count; i++)
+        if (operand(value, i))
+            inst_set_operand(copy, i, build_uniform(builder, operand(value, i)));
+    inst_move(copy, builder->block, builder->before);
+    return copy;
+}
+
+static Inst *uniform_index(const Inst *access, uint32_t position) {
     Inst *index = access_index(access, position);
-    return index->op == SpvOpConstant ? index : NULL;
+    return is_uniform(index, 0) ? index : NULL;
 }
 
 static bool belongs_to(const Accumulator *accumulator, const Inst *atomic) {
@@ -68,7 +95,7 @@ static bool belongs_to(const Accumulator *accumulator, const Inst *atomic) {
                 accumulator->op == combining_atomic(atomic) &&
                 accumulator->path.count == access_depth(atomic);
     for (uint32_t i = 0; same && i < accumulator->path.count; i++)
-        same = accumulator->path.items[i] == constant_index(atomic, i);
+        same = accumulator->path.items[i] == uniform_index(atomic, i);
     return same;
 }
 
@@ -83,7 +110,7 @@ static Accumulator new_accumulator(Combiner *combiner, const Inst *atomic) {
                                .row_words = 1,
                                .rows = 1};
     for (uint32_t i = 0; i < depth; i++) {
-        PUSH(arena, accumulator.path, constant_index(atomic, i));
+        PUSH(arena, accumulator.path, uniform_index(atomic, i));
         if (accumulator.path.items[i])
             continue;
         if (accumulator.length) {
@@ -118,9 +145,12 @@ static void add_atomic(Combiner *combiner, Ranges *ranges, Inst *atomic) {
         MAX(accumulator->rows, MIN(length, (uint64_t)range_as(range, false).high + 1));
 }
 
-static bool is_on_users_buffer(const Lowering *lowering, const Inst *atomic) {
+// Whether it is on one of the user's buffers, in which threads may meet.
+static bool may_be_contended(const Lowering *lowering, const Inst *atomic) {
     uint32_t param = param_of(lowering, access_variable(atomic));
-    return param != NOWHERE && lowering->signature->params[param].info.kind == SHOAL_PARAM_STORAGE;
+    return param != NOWHERE &&
+           lowering->signature->params[param].info.kind == SHOAL_PARAM_STORAGE &&
+           !lowering->lowered->params[param].own_elements;
 }
 
 static void find_accumulators(Combiner *combiner) {
@@ -128,7 +158,7 @@ static void find_accumulators(Combiner *combiner) {
     InstList atomics = {0};
     EACH_IN_FUNCTION (inst, combiner->lowering->function)
         if (op_is_atomic(inst->op) && atomics.count < MAX_ATOMICS &&
-            is_on_users_buffer(combiner->lowering, inst) && only_accumulates(inst))
+            may_be_contended(combiner->lowering, inst) && only_accumulates(inst))
             PUSH(module->arena, atomics, inst);
     if (!atomics.count)
         return;
@@ -354,7 +384,9 @@ static void hand_on_table(const Combiner *combiner, Builder *builder,
     for (uint32_t i = path->count; i--;) {
         if (i == accumulator->row_position) {
             indices[i] = row_at(combiner, builder, accumulator, rest);
-        } else if (!indices[i]) {
+        } else if (indices[i]) {
+            indices[i] = build_uniform(builder, indices[i]);
+        } else {
             indices[i] = build_with(builder, SpvOpUMod, rest, accumulator->sizes[i]);
             rest = build_with(builder, SpvOpUDiv, rest, accumulator->sizes[i]);
         }

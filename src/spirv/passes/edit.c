@@ -180,6 +180,26 @@ void move_to(const Builder *builder, Inst *inst) {
     inst_move(inst, builder->block, builder->before);
 }
 
+// Values may share parts, so the work can double with each level.
+enum { MAX_MOVED_DEPTH = 8 };
+
+static bool move_out(const Builder *builder, const Cfg *cfg, const Block *loop, Inst *value,
+                     int depth) {
+    if (!value->parent || !construct_holds(loop, block_of(cfg, value->parent)))
+        return true;
+    if (depth == MAX_MOVED_DEPTH || !is_speculable(value))
+        return false;
+    for (uint32_t i = 0; value->op != SpvOpLoad && i < value->count; i++)
+        if (operand(value, i) && !move_out(builder, cfg, loop, operand(value, i), depth + 1))
+            return false;
+    move_to(builder, value);
+    return true;
+}
+
+bool move_out_of_loop(const Builder *builder, const Cfg *cfg, const Block *loop, Inst *value) {
+    return move_out(builder, cfg, loop, value, 0);
+}
+
 void copy_blocks(Module *module, Inst *first, Inst *last, Inst *function, Inst *before) {
     InstList copies = {0};
     for (Inst *label = first, *previous = NULL; previous != last; label = label->next) {

@@ -55,6 +55,10 @@ void remove_access(Inst *access);
 // Moves an instruction to the cursor, with its access chain if it has one.
 void move_to(const Builder *builder, Inst *inst);
 
+// Moves a value to the cursor, which is ahead of the loop, if it is the same in every round and
+// safe to compute there. Returns whether it is now outside the loop.
+bool move_out_of_loop(const Builder *builder, const Cfg *cfg, const Block *loop, Inst *value);
+
 // Copies the blocks from `first` to `last` into `function`, ahead of `before`. Each original's
 // `scratch` is its copy until forget_copies; one that is set already is used and not copied.
 void copy_blocks(Module *module, Inst *first, Inst *last, Inst *function, Inst *before);

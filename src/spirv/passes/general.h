@@ -25,6 +25,8 @@ void repair_dominance(Module *module, Inst *function);
 void simplify(Module *module, Inst *function);
 // A simpler value for it, built just ahead of it; or NULL.
 Inst *simplify_instruction(Module *module, Inst *inst);
+// For an edge that is being removed.
+void erase_phi_inputs(const Inst *label, const Inst *predecessor);
 // Removes unreachable code and puts the blocks in structured order.
 Cfg tidy_blocks(Module *module, Inst *function);
 // Whether anything changed. The Cfg is stale afterwards.

@@ -13,7 +13,7 @@
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"
 
-enum { MAX_DEPTH = 8, LOOP_FUEL = 60, LAUNCH_FUEL = 200 };
+enum { LOOP_FUEL = 60, LAUNCH_FUEL = 200 };
 
 static const Interval unknown = {0};
 
@@ -65,20 +65,11 @@ static Inst *small(IntervalWriter *writer, Inst *value) {
 }
 
 // Moves it ahead of the loop, if it is the same in every round.
-static bool is_invariant(IntervalWriter *writer, Inst *value, int depth) {
+static bool is_invariant(IntervalWriter *writer, Inst *value) {
     if (writer->launch)
         return value->op == SpvOpConstant ||
                (value->id < writer->ranges->bound && writer->launch->known[value->id]);
-    if (!value->parent ||
-        !construct_holds(writer->loop, block_of(writer->ranges->cfg, value->parent)))
-        return true;
-    if (depth == MAX_DEPTH || !is_speculable(value))
-        return false;
-    for (uint32_t i = 0; value->op != SpvOpLoad && i < value->count; i++)
-        if (operand(value, i) && !is_invariant(writer, operand(value, i), depth + 1))
-            return false;
-    move_to(&writer->builder, value);
-    return true;
+    return move_out_of_loop(&writer->builder, writer->ranges->cfg, writer->loop, value);
 }
 
 static Inst *add(IntervalWriter *writer, SpvOp op, Inst *a, Inst *b) {
@@ -248,7 +239,7 @@ static Interval extended_interval(IntervalWriter *writer, const Inst *inst, cons
 static Interval other_side(IntervalWriter *writer, const Inst *value, Inst *other,
                            const Block *at) {
     bool simple =
-        other->op == SpvOpPhi ? other->parent != value->parent : is_invariant(writer, other, 0);
+        other->op == SpvOpPhi ? other->parent != value->parent : is_invariant(writer, other);
     bool was_comparing = writer->comparing;
     if (!simple && (!writer->launch || was_comparing))
         return unknown;
@@ -308,7 +299,7 @@ static Interval loop_interval(IntervalWriter *writer, Inst *phi) {
     const Block *latch = block_of(cfg, loop_latch(cfg, header));
     const Inst *next = without_casts(phi_value(phi, latch->label));
     if ((next->op != SpvOpIAdd && next->op != SpvOpISub) ||
-        without_casts(operand(next, 0)) != phi || !is_invariant(writer, operand(next, 1), 0))
+        without_casts(operand(next, 0)) != phi || !is_invariant(writer, operand(next, 1)))
         return unknown;
     Interval step = write_interval(writer, operand(next, 1), latch);
     bool falls = next->op == SpvOpISub;
@@ -373,7 +364,7 @@ Interval write_interval(IntervalWriter *writer, Inst *value, const Block *at) {
                       range.high <= useful_limit(writer) && range.high >= -small_limit(writer)
                           ? number(writer, range.high)
                           : NULL};
-    if (is_invariant(writer, value, 0)) {
+    if (is_invariant(writer, value)) {
         Inst *point = build_cast(builder, number(writer, 0)->type, value);
         return (Interval){is_whole(fixed) ? point : small(writer, point), point};
     }
