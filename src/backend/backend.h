@@ -100,7 +100,9 @@ typedef struct Program {
     // A variant of a module, or else `source` as native_expand gave it.
     Module *module;
     Bytes source;
-    const char *symbol;        // of a native kernel
+    // A native kernel's own. For a module, an identifier such as main_of_blur, which the driver is
+    // to know it by, so that a profiler shows it.
+    const char *symbol;
     const char *build_options; // of a native kernel; "" for none
     // A native kernel is given a Lowered as well, with a Placement for each parameter in order: a
     // slot for a pointer or image, a value, or a value that is a u32 (bytes of local memory; a

@@ -17,6 +17,7 @@ static inline void translate_to_c(Arena *arena, Program *program, EmitOptions op
         program->code = (Bytes){code, strlen(code)};
         return;
     }
+    options.symbol = program->symbol;
     options.aliased = variant->aliased;
     options.optimize = variant->optimize;
     Emitted emitted = emit_c(program->module, program->lowered, &options);

@@ -91,7 +91,7 @@ static Text signature(Emitter *out) {
     else
         text_format(&text, "kernel __attribute__((reqd_work_group_size(%u, %u, %u))) void ",
                     out->local_size[0], out->local_size[1], out->local_size[2]);
-    text_add(&text, EMITTED_KERNEL "(");
+    text_format(&text, "%s(", out->options->symbol ? out->options->symbol : EMITTED_KERNEL);
     c_add_buffers(out, &text);
     if (lowered->block_size && lowered->block_slot == NOWHERE) {
         text_format(&out->tables, "typedef struct {\n    u64 words[%u];\n} Launch;\n\n",

@@ -3,8 +3,9 @@
 
 #include "spirv/lower.h"
 
-// Its parameters are a pointer for each slot, in order, and then the launch block by value, unless
-// that is empty or in a slot. A slot's address is a multiple of 16, or on a CPU of its scalar size.
+// The kernel, unless EmitOptions names it. Its parameters are a pointer for each slot, in order,
+// and then the launch block by value, unless that is empty or in a slot. A slot's address is a
+// multiple of 16, or on a CPU of its scalar size.
 #define EMITTED_KERNEL "shoal_main"
 
 typedef enum Dialect { DIALECT_OPENCL, DIALECT_CUDA, DIALECT_HOST } Dialect;
@@ -27,6 +28,7 @@ typedef struct EmitOptions {
     uint32_t cpu_lanes;     // as in Target
     bool serial_groups;     // the driver runs a workgroup's threads one at a time, as PoCL does
     Halves halves;          // of a GPU
+    const char *symbol;     // for emit_c: as in Program, or NULL
 } EmitOptions;
 
 typedef struct Emitted {

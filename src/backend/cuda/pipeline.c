@@ -39,8 +39,7 @@ static shoal_status load(CudaDevice *device, const Program *program, Bytes binar
     bool entered = cuda_enter(device);
     CudaResult result = cu->ModuleLoadData(&pipeline->module, binary.data);
     if (!result)
-        result = cu->ModuleGetFunction(&pipeline->function, pipeline->module,
-                                       program->source.data ? program->symbol : EMITTED_KERNEL);
+        result = cu->ModuleGetFunction(&pipeline->function, pipeline->module, program->symbol);
     if (!result)
         result = cu->FuncGetAttribute(
             &pipeline->max_threads, CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, pipeline->function);

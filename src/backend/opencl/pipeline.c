@@ -157,7 +157,7 @@ static void create_pipeline(Arena *arena, void *state) {
     list_arguments(pipeline, program);
     cl_int result;
     const OpenclFunctions *cl = &build->device->cl;
-    const char *symbol = native ? program->symbol : EMITTED_KERNEL;
+    const char *symbol = program->symbol;
     pipeline->kernel = cl->CreateKernel(build->program, symbol, &result);
     if (result == CL_INVALID_KERNEL_NAME)
         pipeline->kernel = cl->CreateKernel(build->program,

@@ -134,6 +134,7 @@ void opengl_describe(GlDevice *device) {
     device->hides_resets = dialect->mesa && has_extension(device, "GL_KHR_robustness");
     device->has_buffer_storage =
         has_extension(device, desktop ? "GL_ARB_buffer_storage" : "GL_EXT_buffer_storage");
+    device->has_labels = dialect->version >= (desktop ? 430 : 320);
     device->has_buffer_clear = desktop && dialect->version >= 430;
     device->has_binaries = (!desktop || has_extension(device, "GL_ARB_get_program_binary")) &&
                            integer(device, GL_NUM_PROGRAM_BINARY_FORMATS);

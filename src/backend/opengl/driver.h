@@ -82,6 +82,7 @@
     X(LinkProgram, LINKPROGRAM) \
     X(MapBufferRange, MAPBUFFERRANGE) \
     X(MemoryBarrier, MEMORYBARRIER) \
+    X(ObjectLabel, OBJECTLABEL) \
     X(ProgramBinary, PROGRAMBINARY) \
     X(ProgramParameteri, PROGRAMPARAMETERI) \
     X(QueryCounter, QUERYCOUNTER) \

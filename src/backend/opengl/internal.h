@@ -58,7 +58,7 @@ struct GlDevice {
     EGLSurface surface; // only where a context cannot go without one
     GlFunctions gl;
     Dialect dialect;
-    bool has_buffer_storage, has_buffer_clear, has_binaries;
+    bool has_buffer_storage, has_buffer_clear, has_binaries, has_labels;
     bool hides_resets;   // it gives no error after one until it is asked about it
     uint32_t max_inputs; // without compute shaders
     Adapter adapter;

@@ -197,6 +197,8 @@ static shoal_status create(GlDevice *device, void *state) {
     }
     for (uint32_t i = 0; i < plan->pass_count; i++) {
         GlProgram *program = &pipeline->programs[i];
+        if (device->has_labels)
+            gl->ObjectLabel(GL_PROGRAM, program->name, -1, compilation->program->symbol);
         program->launch_block = gl->GetUniformLocation(program->name, LAUNCH_BLOCK_NAME);
         if (!device->dialect.compute)
             assign_units(gl, plan, program->name);

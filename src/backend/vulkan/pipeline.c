@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ENTRY_NAME "main"
-
 enum { VENDOR_SWIFTSHADER = 0x1ae0 };
 
 // What is needed only while a pipeline is made.
@@ -35,7 +33,7 @@ static void make_block_uniform(Module *module, uint32_t slot) {
 
 void vulkan_translate(Arena *arena, void *state, Program *program) {
     const VulkanDevice *device = state;
-    program->module->entries.items[0]->name = ENTRY_NAME;
+    program->module->entries.items[0]->name = program->symbol;
     keep_half_rounding(program->module);
     Inst *function = program->module->entries.items[0]->function;
     if (program->variant->optimize)
@@ -128,7 +126,7 @@ static shoal_status compile(Compilation *compilation) {
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .module = compilation->shader,
-                  .pName = ENTRY_NAME},
+                  .pName = program->symbol},
         .layout = compilation->pipeline->layout};
     if (needs_full_subgroups(&device->abilities, program))
         info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;

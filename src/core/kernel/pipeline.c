@@ -1,5 +1,6 @@
 #include "core/kernel/pipeline.h"
 
+#include "base/text.h"
 #include "build_digest.h"
 #include "core/kernel/saved_binary.h"
 #include "core/kernel/trace.h"
@@ -82,6 +83,37 @@ static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel) {
     return lowered;
 }
 
+// Keeps the letters and digits, with one underscore for each run of anything else between them.
+static void add_words(Text *text, const char *name, size_t size) {
+    enum { LONGEST = 60 };
+    size_t start = text->size;
+    bool gap = false;
+    for (const char *at = name; at < name + size && text->size - start < LONGEST; at++) {
+        bool letter = (*at | 0x20) >= 'a' && (*at | 0x20) <= 'z';
+        bool kept = letter || (text->size && *at >= '0' && *at <= '9');
+        if (kept)
+            text_format(text, "%s%c", gap && text->size > start ? "_" : "", *at);
+        gap = !kept;
+    }
+    if (text->size == start)
+        text_add(text, "kernel");
+}
+
+// The entry point and the file's stem, as in main_of_blur. No keyword or built-in of a driver's
+// language has that form, and the emitter's own names for variables end with an underscore.
+static const char *symbol_of(Arena *arena, const shoal_kernel *kernel) {
+    const char *entry = kernel->signature->info.entry, *file = kernel->source.name;
+    for (const char *at = file; *at; at++)
+        if (*at == '/' || *at == '\\')
+            file = at + 1;
+    const char *dot = strrchr(file, '.');
+    Text text = text_new(arena);
+    add_words(&text, entry, strlen(entry));
+    text_add(&text, "_of_");
+    add_words(&text, file, dot ? (size_t)(dot - file) : strlen(file));
+    return text.data;
+}
+
 void lower_program(Arena *scratch, Arena *lasting, const shoal_kernel *kernel, const Target *target,
                    Program *program) {
     program->name = kernel->source.name;
@@ -93,6 +125,7 @@ void lower_program(Arena *scratch, Arena *lasting, const shoal_kernel *kernel, c
         program->lowered = place_native(lasting, kernel);
         return;
     }
+    program->symbol = symbol_of(lasting, kernel);
     program->module = module_for(scratch, kernel, program->params);
     EntryPoint *entry = find_entry(program->module, kernel->signature->info.entry, false);
     program->lowered =
