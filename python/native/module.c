@@ -136,7 +136,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyMethodDef *tables[] = {wait_functions,         device_functions, kernel_functions,
                              memory_functions,       launch_functions, argument_functions,
                              device_array_functions, dlpack_functions, print_functions,
-                             operation_functions};
+                             operation_functions,    profile_functions};
     PyObject *errors = PyImport_ImportModule("shoal._errors");
     error_classes = errors ? PyObject_GetAttrString(errors, "BY_STATUS") : NULL;
     Py_XDECREF(errors);

@@ -49,7 +49,7 @@ int to_strings(PyObject *tuple, void *result);
 
 extern PyMethodDef device_functions[], kernel_functions[], memory_functions[], launch_functions[],
     argument_functions[], device_array_functions[], dlpack_functions[], print_functions[],
-    operation_functions[];
+    operation_functions[], profile_functions[];
 
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
 #define ENTRY(name) \

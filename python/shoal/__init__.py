@@ -27,6 +27,7 @@ from ._matmul import matmul
 from ._module import Module
 from ._native import version as __version__
 from ._operations import argsort, histogram, random, reduce, scan, select, sort
+from ._profile import Profile, ProfileEntry
 from ._sequence import Sequence
 from ._texture import Sampling, Texture
 from ._ticket import Ticket
@@ -34,8 +35,9 @@ from ._ticket import Ticket
 __all__ = [
     "ArgumentError", "Buffer", "CompileError", "Device", "DeviceLostError", "DriverError", "Error",
     "FaultError", "FileError", "Kernel", "Layout", "LimitError", "Local", "Member", "Module",
-    "NoDeviceError", "Out", "OutOfMemoryError", "Param", "Pipe", "Sampling", "Sequence",
-    "StillRunningError", "Texture", "Ticket", "UnsupportedError", "UsageError", "__version__",
-    "argsort", "cancel", "device", "devices", "finish", "histogram", "host_array", "map", "matmul",
-    "random", "reduce", "run", "scan", "select", "sort", "trim", "use",
+    "NoDeviceError", "Out", "OutOfMemoryError", "Param", "Pipe", "Profile", "ProfileEntry",
+    "Sampling", "Sequence", "StillRunningError", "Texture", "Ticket", "UnsupportedError",
+    "UsageError", "__version__", "argsort", "cancel", "device", "devices", "finish", "histogram",
+    "host_array", "map", "matmul", "random", "reduce", "run", "scan", "select", "sort", "trim",
+    "use",
 ]  # fmt: skip

@@ -272,8 +272,13 @@ class Kernel(Local):
         return _native.kernel_code(self._handle, language, optimized)
 
     def explain(self) -> str:
-        """How a large launch on a GPU is optimised, or why not."""
+        """How a large launch on a GPU is optimised, what limits it, and what might help."""
         return _native.kernel_explain(self._handle)
+
+    @property
+    def tuning(self) -> bool:
+        """Whether more launches, of a size that it has had, may yet make it quicker."""
+        return _native.kernel_is_tuning(self._handle)
 
     def save(self, path: Path) -> None:
         """Writes its portable code, and the driver binaries of the launches made so far."""
