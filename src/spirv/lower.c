@@ -23,6 +23,10 @@ static bool may_assume(const Lowering *lowering) {
     return lowering->variant->assumed;
 }
 
+static bool is_advised(const Lowering *lowering) {
+    return lowering->variant->advised;
+}
+
 static bool may_fuse(const Lowering *lowering) {
     return !lowering->variant->strict && !lowering->target->arithmetic.slow_fma;
 }
@@ -129,6 +133,8 @@ const LoweringPass lowering_passes[] = {
      .parts = "pack_workgroups swap_axes coarsen_threads fold_rows fold_flat_rows"},
     // Unrolling has shown which offsets are aligned, and check_bounds reports the faults it notes.
     {"choose_matrix_form", choose_matrix_form, .when = has_matrices},
+    // It knows the axis that neighbouring threads run along, and still sees only the user's code.
+    {"weigh_costs", weigh_costs, .when = is_advised},
     // While ids are the user's own, whose ranges are known.
     {"check_bounds", check_bounds, .when = needs_checks, .optional = true},
     // Each matrix has been checked as a whole, so its elements need not be.
@@ -177,6 +183,8 @@ const LoweringPass lowering_passes[] = {
     {"lay_out_arguments", lay_out_arguments, .parts = "inline_blocks",
      .promises = PROMISE_LAID_OUT},
 
+    // Its notes come after those that say what was done.
+    {"give_advice", give_advice, .when = is_advised},
     // No later pass reads them.
     {"remove_hints", .run_on_function = remove_hints},
     // After every pass that adds arithmetic.

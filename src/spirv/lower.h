@@ -86,8 +86,9 @@ typedef struct Variant {
     uint8_t narrow;     // bit n: the launch has fewer than 64 threads in dimension n
     uint8_t indirect;   // another kernel writes the counts, so the launch block is in a slot
     uint8_t
-        only_model; // stop once there is an IndexModel, and put every parameter's accesses in it
-    uint8_t races;  // the device watches each access
+        only_model;  // stop once there is an IndexModel, and put every parameter's accesses in it
+    uint8_t advised; // its notes say what limits it, and what the user could change
+    uint8_t races;   // the device watches each access
     uint8_t group_bits; // not 0: workgroups are packed to at most 2^(group_bits - 1) threads
     uint8_t assumed;    // bit n: the launch meets the premises of that bit (see passes/assume.c)
     // It is the library's own, and neither leaves an array nor reads workgroup memory that it has

@@ -51,6 +51,7 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, shoal_la
                          .optimize = optimize,
                          .assumed = optimize ? UINT8_MAX : 0,
                          .large = optimize,
+                         .advised = optimize,
                          .scale = optimize ? 22 : 0};
     Program program = {.variant = variant, .params = params};
     lower_program(arena, arena, kernel, &gpu, &program);

@@ -81,6 +81,7 @@ typedef struct Lowering {
     Tiling tiling;
     MatrixForm matrix_form;
     Text notes;
+    struct Costs *costs; // for Variant.advised
     uint32_t promises;   // that the passes so far have made
     const char *printed; // the last text that SHOAL_DEBUG showed
 } Lowering;
@@ -217,6 +218,10 @@ void expand_arithmetic(Lowering *lowering);
 void fuse_products(Module *module, Inst *function);
 void link_math(Lowering *lowering);
 void saturate_conversions(Module *module, Inst *function);
+
+// advice.c
+void weigh_costs(Lowering *lowering);
+void give_advice(Lowering *lowering);
 
 // finish.c
 void remove_hints(Module *module, Inst *function);
