@@ -1,15 +1,12 @@
 """Times each function of floats by default and with `fast`, beside its twin in CUDA C++.
 
-    python3 bench/arithmetic.py DEVICE...
-
-Each thread sums a function over 256 arguments. A figure is the device's time for one call, in
-picoseconds: the least of five launches, on data that is already on the device.
+Each thread sums a function over 256 arguments. A figure is the device's time for one call: the
+least of five launches, on data that is already on the device.
 """
-
-import sys
 
 import numpy as np
 import shoal
+from results import report
 
 ROUNDS = 256
 # The type, an expression in WGSL, and the same in CUDA C++.
@@ -47,28 +44,27 @@ __global__ void twin(const {type} *starts, {type} *sums) {{
 }}"""
 
 
-def picoseconds(kernel: shoal.Kernel, device: shoal.Device, dtype: str) -> float:
-    count = 2**14 if device.type == "CPU" else 2**21
-    values = np.random.default_rng(0).uniform(0.5, 2, count).astype(dtype)
-    starts, sums = (shoal.Buffer(values, device=device) for _ in range(2))
-    times = [kernel(starts, sums, threads=count, device=device, timed=True) for _ in range(6)]
-    return min(seconds or 0 for seconds in times[1:]) / count / ROUNDS * 1e12
+def seconds_for_each_call(kernel: shoal.Kernel, starts: shoal.Buffer, sums: shoal.Buffer) -> float:
+    times = [kernel(starts, sums, threads=len(starts), timed=True) for _ in range(6)]
+    return min(seconds or 0 for seconds in times[1:]) / len(starts) / ROUNDS
 
 
-def main(names: list[str]) -> None:
-    devices = [shoal.device(name) for name in names]
-    twins = [device for device in devices if device.backend == "cuda"]
-    columns = [f"{name}{mode}" for name in names for mode in ("", ", fast")]
-    print("| Function |", " | ".join(["CUDA C++"] * len(twins) + columns), "|")
+def main() -> None:
+    device = shoal.device()
+    values = np.random.default_rng(0).uniform(0.5, 2, 2**14 if device.type == "CPU" else 2**21)
     for wgsl_type, expression, twin in CASES:
         dtype, c_type = ("float32", "float") if wgsl_type == "f32" else ("float64", "double")
-        source = CUDA.format(type=c_type, rounds=ROUNDS, expression=twin)
-        row = [picoseconds(shoal.Kernel(source), device, dtype) for device in twins]
         source = WGSL.format(type=wgsl_type, rounds=ROUNDS, expression=expression)
-        kernels = [shoal.Kernel(source), shoal.Kernel(source, fast=True)]
-        row += [picoseconds(kernel, device, dtype) for device in devices for kernel in kernels]
-        print(f"| `{expression}`, {wgsl_type} |", " | ".join(f"{time:.3g}" for time in row), "|")
+        kernels = {"shoal": shoal.Kernel(source), "shoal-fast": shoal.Kernel(source, fast=True)}
+        if device.backend == "cuda":
+            source = CUDA.format(type=c_type, rounds=ROUNDS, expression=twin)
+            kernels["CUDA C++"] = shoal.Kernel(source)
+        starts, sums = (shoal.Buffer(values.astype(dtype)) for _ in range(2))
+        for peer, kernel in kernels.items():
+            seconds = seconds_for_each_call(kernel, starts, sums)
+            report(f"arithmetic/`{expression}`, {wgsl_type}", peer, seconds)
 
 
+# Filling the cache, for run.py's --warm, is the same work.
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MIN_SAMPLES = 3, MAX_SAMPLES = 2001, MAX_RESIDENT_REPEATS = 200 };
 
 // Enough to hide the cost of starting and waiting.
 static const double RESIDENT_SECONDS = 0.025;
-// Tuning takes a fraction of this once its variants are in the cache, and it may never end for a
-// kernel that was launched with another size before.
+// Tuning takes a fraction of this once its variants are in the cache.
 static const double LONGEST_TUNING = 10;
 
 static void write_arrays(const Task *task, const Api *api, Role role) {
@@ -54,7 +54,8 @@ static void reset(const Task *task, const Api *api) {
 }
 
 // Gives the repeats that make one sample.
-static unsigned warm_up(const Task *task, const Api *api, double least, bool hasty) {
+static unsigned warm_up(const Case *what, const Task *task, const Api *api, double budget) {
+    double least = what->once ? 0 : budget / 4;
     double start = shoal_clock();
     write_arrays(task, api, STATE);
     if (task->mode != ROUND_TRIP)
@@ -63,10 +64,13 @@ static unsigned warm_up(const Task *task, const Api *api, double least, bool has
     // wgpu's kernels run slower for a while after a large upload, so let that pass too.
     double length = task->mode == RESIDENT ? fmax(least, shoal_clock() - start) : least;
     double seconds = sample(task, api, task->repeats); // which compiles
-    bool tunes = task->mode == RESIDENT && api->is_tuning && !hasty;
+    bool tunes = task->mode == RESIDENT && api->is_tuning && !what->hasty;
     for (double end = shoal_clock() + LONGEST_TUNING;
-         tunes && api->is_tuning() && shoal_clock() < end;)
+         tunes && api->is_tuning() && shoal_clock() < end;) {
         seconds = sample(task, api, task->repeats);
+        if (what->once) // other processes are filling the cache too, and need the device and cores
+            usleep(2000);
+    }
     for (double end = shoal_clock() + length; shoal_clock() < end;)
         seconds = sample(task, api, task->repeats);
     if (task->mode != RESIDENT)
@@ -101,7 +105,7 @@ Result measure(const Case *what, const Api *api, double budget) {
     if (task.pinned)
         relocate(&task, api->host_alloc, free);
     api->load(&task);
-    unsigned repeats = warm_up(&task, api, what->once ? 0 : budget / 4, what->hasty), count = 0;
+    unsigned repeats = warm_up(what, &task, api, budget), count = 0;
 
     static double times[MAX_SAMPLES];
     double end = shoal_clock() + budget;

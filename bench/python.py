@@ -1,14 +1,10 @@
 #!/usr/bin/env python3
 """Times c = a + b from NumPy to NumPy: Shoal beside CuPy's RawKernel and wgpu-py, where installed.
 
-The peers keep their device buffers between calls. Given libshoal, it also times the same call from
-C, to show what Python adds. Runners take turns, and every result is checked.
+The peers keep their device buffers between calls. Runners take turns, and every result is checked.
 """
 
 import argparse
-import ctypes
-import subprocess
-import tempfile
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +14,7 @@ from time import perf_counter
 import numpy as np
 import shoal
 from numpy.typing import NDArray
+from results import report
 
 Floats = NDArray[np.float32]
 Runner = Callable[[int], None]  # makes that many round trips
@@ -39,33 +36,12 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
     let i = id.y * groups.x * 256 + id.x;
     c[i] = a[i] + b[i];
 }"""
-C_LOOP = """#include <shoal.h>
-int repeat(const char *source, float *a, float *b, float *c, size_t n, int times) {
-    int failed = 0;
-    while (times--)
-        failed |= shoal_run(source, n, SHOAL_ARGS(SHOAL_IN(a, n), SHOAL_IN(b, n), SHOAL_OUT(c, n)));
-    return failed;
-}"""
 
 
 def with_shoal(a: Floats, b: Floats, c: Floats) -> Runner:
     def run(times: int) -> None:
         for _ in range(times):
             shoal.run(WGSL, a=a, b=b, c=c)
-
-    return run
-
-
-def with_c(library: Path, a: Floats, b: Floats, c: Floats) -> Runner:
-    with tempfile.TemporaryDirectory() as folder:
-        flags = ["-O2", "-shared", "-fPIC", f"-I{ROOT}/include", f"-Wl,-rpath,{library.parent}"]
-        command = ["cc", *flags, "-xc", "-", "-xnone", str(library), "-o", f"{folder}/loop.so"]
-        subprocess.run(command, input=C_LOOP, text=True, check=True)
-        repeat = ctypes.CDLL(f"{folder}/loop.so").repeat
-
-    def run(times: int) -> None:
-        if repeat(WGSL.encode(), a.ctypes, b.ctypes, c.ctypes, ctypes.c_size_t(c.size), times):
-            raise RuntimeError("shoal_run failed")
 
     return run
 
@@ -124,12 +100,10 @@ def with_wgpu(a: Floats, b: Floats, c: Floats) -> Runner:
     return run
 
 
-def compare(size: int, times: int, rounds: int, library: Path | None) -> None:
+def compare(label: str, size: int, times: int, rounds: int) -> None:
     random = np.random.default_rng(size)
     a, b, c = (random.random(size // 4, np.float32) for _ in range(3))
-    runners = {"Shoal": with_shoal(a, b, c)}
-    if library:
-        runners["Shoal from C"] = with_c(library.resolve(), a, b, c)
+    runners = {"shoal": with_shoal(a, b, c)}
     if find_spec("cupy"):
         runners["CuPy"] = with_cupy(a, b, c)
     if find_spec("wgpu"):
@@ -144,25 +118,17 @@ def compare(size: int, times: int, rounds: int, library: Path | None) -> None:
             samples[name].append((perf_counter() - start) / times)
             if not np.array_equal(c, expected):
                 raise RuntimeError(f"{name} gave a wrong result")
-    ours = median(samples["Shoal"][1:])
     for name, (_warming, *seconds) in samples.items():
-        taken = median(seconds)
-        print(
-            f"{size >> 10:>7} KiB  {name:<13}{taken * 1e6:>11.1f} us  {taken / ours:6.2f} x Shoal's"
-        )
+        report(f"python/Round trip of add, {label}", name, median(seconds))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", type=Path, help="libshoal.so, to time the call from C too")
-    parser.add_argument(
-        "--large", type=int, default=240, help="MiB in a large array; a multiple of 4"
-    )
-    options = parser.parse_args()
-    device = shoal.device()
-    print(f"{device.name} ({device.backend})")
-    compare(4 << 10, 200, 15, options.library)
-    compare(options.large << 20, 1, 5, options.library)
+    parser.add_argument("--warm", action="store_true", help="only compile, for run.py")
+    warm = parser.parse_args().warm
+    compare("4 KiB", 4 << 10, 200, 1 if warm else 15)
+    if not warm:
+        compare("120 MiB", 120 << 20, 1, 5)
 
 
 if __name__ == "__main__":

@@ -1,323 +1,298 @@
 #!/usr/bin/env python3
-"""Rewrites the figures of docs/performance.md and README.md from shoal-bench's --output files.
+"""Rewrites the figures of docs/performance.md, its picture and README.md from run.py's results.
 
-Give it the files of a machine with a GPU and of one without, in any order. Where two hold the same
-case, the later one counts. A table whose section is in none of them is left as it is.
+A page marks each figure's place with `<!-- report.py: NAME -->` and `<!-- end -->`. NAME is one of
+BLOCKS, or a section of the results. Where two files hold the same figure, the later one counts.
 """
 
 import argparse
 import math
 import re
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
-PEERS = {
+from chart import chart
+from figures import TIMES, duration, figure, ratio, table
+from results import Results
+
+ROOT = Path(__file__).resolve().parent.parent
+WGPU = "wgpu,wgpu-split"
+# A column's peers, of which the fastest counts, and its heading.
+COLUMNS = {
     "shoal": "Shoal",
+    "shoal-fast": "with `fast`",
     "shoal-cuda": "on CUDA",
     "shoal-vulkan": "on Vulkan",
     "shoal-opencl": "on OpenCL",
     "shoal-opengl": "on OpenGL",
-    "command": "`shoal run`",
-    "wgpu": "wgpu",
-    "wgpu-split": "split wgpu",
+    "shoal-webgpu": "on WebGPU",
+    WGPU: "wgpu",
     "cuda": "CUDA",
     "cuda-tuned": "tuned CUDA",
     "opencl": "OpenCL",
     "opengl": "OpenGL",
-    "serial": "one thread of C",
-    "plain-c": "plain C",
-    "host": "built-in device",
-    "host-compiled": "compiled",
-    "host-interpreter": "interpreted",
-    "pocl": "on PoCL",
 }
-PLAIN = "cuda cuda-tuned opencl opengl"
-TIMES = "\N{MULTIPLICATION SIGN}"
-
-
-@dataclass
-class Result:
-    seconds: float  # NaN for a failure
-    size: int = 1
-
-
-@dataclass
-class Machine:
-    devices: dict[str, str] = field(default_factory=dict)
-    cases: dict[str, dict[str, Result]] = field(default_factory=dict)
-
-    def result(self, case: str, peer: str) -> Result:
-        return self.cases.get(case, {}).get(peer, Result(math.nan))
-
-    def fastest(self, case: str, peers: str) -> float:
-        times = (self.result(case, peer).seconds for peer in peers.split())
-        return min((time for time in times if time > 0), default=math.nan)
-
-    def speedup(self, case: str, peers: str) -> float:
-        return self.fastest(case, peers) / self.result(case, "shoal").seconds
-
-    def section(self, name: str) -> list[str]:
-        """The cases of a section, or the one case of that name."""
-        return [case for case in self.cases if case == name or case.startswith(name + "/")]
-
-
-# The summary's rows. A section stands for the geometric mean of its cases.
-SUMMARY = {
+CALLS = {
     "trip/4KiB": "Round trip of add, 4 KiB",
     "trip/4MiB": "Round trip of add, 4 MiB",
     "trip/240MiB": "Round trip of add, 240 MiB",
-    "trip/240MiB-pinned": "The same, from `shoal_host_alloc`",
+    "trip/240MiB-pinned": "The same, in pinned memory",
     "launch/and-wait": "One launch, and a wait",
     "launch/1000-calls": "Each of 1,000 launches",
-    "launch/1000-replayed": "Each of 1,000 launches, replayed",
-    "launch/1000-stencils": "Each of 1,000 rounds of a two-pass stencil",
+    "launch/1000-replayed": "The same, as a sequence",
+    "launch/1000-stencils": "Each of 1,000 rounds of two stencils",
     "first/result": "The first result in a new process",
-    "workgroup/256": "Resident add",
-    "end-to-end-large": "The twelve kernels, large, end to end",
-    "end-to-end-small": "The twelve kernels, small, end to end",
-    "resident-large": "The twelve kernels, large, resident",
-    "resident-small": "The twelve kernels, small, resident",
 }
-HEADLINES = {
-    "trip/4KiB": "Adding two 4 KiB arrays, from host to host",
-    "trip/240MiB": "The same with 240 MiB arrays",
-    "end-to-end-large": "Twelve large kernels, from host to host",
-    "resident-large": "The same, with the data on the device",
+# The tiled product is left to the twelve common kernels, where it is matmul.
+PLAIN = {
+    "plain/product": "2,048² matrix product, a thread for each result",
+    "plain/atomic-histogram": "2²⁴ atomic additions to 256 bins",
+    "plain/atomic-sum": "2²⁴ atomic additions to one word",
+    "plain/row-sums": "Sums of 65,536 rows of 1,024, a thread for each",
+    "plain/grid-stride": "Scaling 2²⁶ floats in a grid-stride loop",
+    "plain/tiled-transpose": "8,192² transpose, in tiles",
+    "plain/softmax": "Softmax of 65,535 rows of 1,024, a workgroup for each",
+    "plain/halves": "Arithmetic on `vec2h`",
 }
-SECTIONS = {
-    "trip": "Round trip of add",
-    "sweep": "Round trip, by bytes an array",
-    "opencl-c": "Round trip in OpenCL C",
-    "launch": "Each launch, or round",
-    "first": "In a fresh process",
-    "workgroup": "Resident add, by workgroup",
-    "glsl": "Resident, in GLSL",
-    "origins": "C4GPU's and Cocaine's tests",
-    "resident-large": "Large, resident",
-    "resident-small": "Small, resident",
-    "end-to-end-large": "Large, end to end",
-    "end-to-end-small": "Small, end to end",
+LANGUAGES = {
+    "glsl/add": "GLSL: resident add, 240 MiB",
+    "glsl/matmul": "GLSL: resident matmul",
+    "origins/orbits": "GLSL: orbits as a vertex kernel, C4GPU's benchmark",
+    "origins/big-add": "GLSL: adding 550 million floats in workgroups of one, Cocaine's benchmark",
+    "opencl-c/4KiB": "OpenCL C: round trip of add, 4 KiB",
+    "opencl-c/240MiB": "OpenCL C: round trip of add, 240 MiB",
 }
-LATENCIES = {"cpu-latency": "The fixed costs"}
 
 
-def read(paths: list[Path]) -> dict[str, Machine]:
-    machines = {"gpu": Machine(), "cpu": Machine()}
-    for path in paths:
-        run = Machine()
-        for line in path.read_text().splitlines()[1:]:
-            case, peer, *fields = line.split("\t")
-            if case == "#":
-                run.devices[peer] = fields[0]
-            else:
-                result = Result(float(fields[0]) or math.nan, int(fields[3]))
-                run.cases.setdefault(case, {})[peer] = result
-        machine = machines["gpu" if "gpu" in run.devices else "cpu"]
-        machine.devices |= run.devices
-        machine.cases |= run.cases
-    return machines
+class NotMeasuredError(Exception):
+    """The results lack what a block needs."""
 
 
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+def cases_of(results: Results, section: str) -> list[str]:
+    if not (cases := results.section(section)):
+        raise NotMeasuredError
+    return cases
 
 
-def ratio(value: float) -> str:
-    if math.isnan(value):
-        return "failed"
-    return f"{figure(value) if value >= 0.1 else format(value, '.2g')}{TIMES}"
+def ran(results: Results, case: str, peers: str) -> bool:
+    return any(results.has(case, peer) for peer in peers.split(","))
 
 
-def duration(seconds: float) -> str:
-    if math.isnan(seconds):
-        return "failed"
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{figure(seconds * scale)} {unit}"
-
-
-def table(heading: list[str], rows: list[list[str]]) -> str:
-    lines = [heading, ["---"] * len(heading), *rows]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
-
-
-def comparison(machine: Machine, cases: list[str], peers: str) -> str:
-    """The speed-up over the fastest of some peers; for several cases, the mean and the worst."""
-    timed = [case for case in cases if machine.fastest(case, peers) > 0]
-    speedups = {case: machine.speedup(case, peers) for case in timed}
-    if not timed:
+def speedup_cell(results: Results, cases: list[str], peers: str, ours: str = "shoal") -> str:
+    """The geometric mean. One failure makes it a failure, so that none can hide in a mean."""
+    if not cases or not all(
+        ran(results, case, peers) and ran(results, case, ours) for case in cases
+    ):
         return ""
-    if len(cases) == 1:
-        best = min(
-            (peer for peer in peers.split() if machine.result(cases[0], peer).seconds > 0),
-            key=lambda peer: machine.result(cases[0], peer).seconds,
-        )
-        return ratio(speedups[cases[0]]) + (f" ({PEERS[best]})" if peers == PLAIN else "")
-    if any(math.isnan(speedup) for speedup in speedups.values()):
-        return "failed"
-    worst = min(speedups, key=speedups.__getitem__)
-    part = "" if timed == cases else f" on {len(timed)} of them"
-    return (
-        f"{ratio(geometric_mean(speedups.values()))}{part}; "
-        f"the worst is {worst.split('/')[1]}, {ratio(speedups[worst])}"
-    )
+    speedups = [results.speedup(case, peers, ours) for case in cases]
+    return ratio(math.nan if any(map(math.isnan, speedups)) else geometric_mean(speedups))
 
 
-def summary_table(machine: Machine) -> str:
-    rows = []
-    for name, label in SUMMARY.items():
-        cases = machine.section(name)
-        cells = [comparison(machine, cases, peers) for peers in ("wgpu wgpu-split", PLAIN)]
-        if any(cells):
-            rows.append([label, *cells])
-    return table(["Shoal's speed-up", "over wgpu", "over the fastest plain program"], rows)
+def time_cell(results: Results, case: str, peers: str) -> str:
+    """A time or a rate. For a peer, Shoal's speed-up follows."""
+    if not ran(results, case, peers):
+        return ""
+    seconds, work = results.fastest(case, peers), results.result(case, "shoal").work
+    text = f"{figure(work / seconds / 1e12)} TFLOP/s" if work and seconds > 0 else duration(seconds)
+    speedup = speedup_cell(results, [case], peers)
+    return f"{text} ({speedup})" if speedup and seconds > 0 and peers[:5] != "shoal" else text
 
 
-def headline_table(machine: Machine) -> str:
-    def mean(name: str, peer: str) -> str:
-        speedups = [machine.speedup(case, peer) for case in machine.section(name)]
-        return ratio(geometric_mean(speedups)) if speedups else "not measured"
-
-    rows = [[label, mean(name, "wgpu"), mean(name, "cuda")] for name, label in HEADLINES.items()]
-    return table(["Shoal's speed-up", "over wgpu-native", "over plain CUDA"], rows)
-
-
-def orbits_sentence(machine: Machine) -> str:
-    ours = machine.result("origins/orbits-trip", "shoal")
-    serial = machine.result("origins/orbits-serial", "serial")
-    seconds = serial.seconds / serial.size * ours.size
-    if math.isnan(seconds / ours.seconds):
-        return "Orbits has not been measured."
-    return (
-        f"Orbits on {ours.size:,} elements takes {duration(ours.seconds)} end to end, "
-        f"{figure(seconds / ours.seconds)}{TIMES} faster than one thread of C\n"
-        f"({duration(seconds)}, scaled from {serial.size:,} elements)."
-    )
-
-
-def section_table(machine: Machine, section: str) -> str:
-    rows = {case: dict(machine.cases[case]) for case in machine.section(section)}
-    for case, row in rows.items():
-        if section.startswith("end-to-end"):
-            row |= machine.cases.get(case.replace("end-to-end", "command"), {})
-    peers = [peer for peer in PEERS if any(peer in row for row in rows.values())]
-    lines = [
-        [
-            case.split("/")[1],
-            *(duration(row[peer].seconds) if peer in row else "" for peer in peers),
-        ]
-        for case, row in rows.items()
-    ]
-    return table([(SECTIONS | LATENCIES)[section], *(PEERS[peer] for peer in peers)], lines)
-
-
-def all_times(machine: Machine) -> str:
-    return "\n\n".join(section_table(machine, name) for name in SECTIONS if machine.section(name))
-
-
-def device_table(machine: Machine) -> str:
-    rows = [
-        [PEERS.get(peer, "machine"), device]
-        for peer, device in machine.devices.items()
-        if peer not in ("shoal", "command", "serial", "wgpu-split", "cuda-tuned", "pocl")
-        and not peer.startswith("host-")
-    ]
-    return table(["", "device"], rows)
-
-
-def cpu_kernel_table(machine: Machine) -> str:
-    """Each peer's speed as a multiple of plain C's."""
-    cases = machine.section("cpu")
-    wanted = ("host-compiled", "host-interpreter", "pocl", "wgpu")
-    peers = [peer for peer in wanted if peer in machine.cases[cases[0]]]
-    plain = {case: machine.result(case, "plain-c").seconds for case in cases}
-    speeds = {
-        peer: {case: plain[case] / machine.result(case, peer).seconds for case in cases}
-        for peer in peers
+def times_table(results: Results, labels: dict[str, str], back_ends: bool = False) -> str:
+    cases = [case for case in labels if case in results.cases]
+    if not cases:
+        raise NotMeasuredError
+    known = ",".join(COLUMNS).split(",")
+    others = {peer: peer for case in cases for peer in results.cases[case] if peer not in known}
+    columns = {
+        peers: heading
+        for peers, heading in (COLUMNS | others).items()
+        if any(ran(results, case, peers) for case in cases)
+        and (back_ends or not peers.startswith("shoal-"))
     }
     rows = [
-        [case.split("/")[1], duration(plain[case]), *(ratio(speeds[peer][case]) for peer in peers)]
+        [labels[case], *(time_cell(results, case, peers) for peers in columns)] for case in cases
+    ]
+    return table(["", *columns.values()], rows)
+
+
+def section_table(results: Results, section: str) -> str:
+    labels = {case: case.split("/", 1)[1] for case in cases_of(results, section)}
+    return times_table(results, labels, back_ends=True)
+
+
+def side_by_side(results: Results, sections: dict[str, str]) -> tuple[list[str], list[list[str]]]:
+    """The heading and rows of a table of the same kernels in several sections, with their means."""
+    names = [case.split("/")[1] for case in cases_of(results, next(iter(sections)))]
+    heading = [
+        "",
+        *(word for title in sections.values() for word in (title, "over wgpu", "over CUDA")),
+    ]
+    rows = [[name] for name in [*names, "**geometric mean**"]]
+    for section in sections:
+        cases = [f"{section}/{name}" for name in names]
+        for row, case in zip(rows, cases, strict=False):
+            row.append(time_cell(results, case, "shoal"))
+            row += [speedup_cell(results, [case], peers) for peers in (WGPU, "cuda")]
+        rows[-1] += ["", *(bold(speedup_cell(results, cases, peers)) for peers in (WGPU, "cuda"))]
+    return heading, rows
+
+
+def bold(text: str) -> str:
+    return text and f"**{text}**"
+
+
+def twelve_table(results: Results) -> str:
+    heading, rows = side_by_side(
+        results, {"resident-large": "Resident", "end-to-end-large": "Round trip"}
+    )
+    small = side_by_side(results, {"resident-small": "", "end-to-end-small": ""})[1][-1]
+    return table(heading, [*rows, ["**the same at small sizes**", *small[1:]]])
+
+
+def back_end_table(results: Results) -> str:
+    peers = [peer for peer in COLUMNS if peer[:6] == "shoal-" and results.has("trip/4KiB", peer)]
+    if not peers:
+        raise NotMeasuredError
+    groups = {label: [case] for case, label in CALLS.items()}
+    groups["The twelve common kernels, resident"] = results.section("resident-large")
+    rows = [
+        [label, *(speedup_cell(results, cases, "shoal", peer) for peer in peers)]
+        for label, cases in groups.items()
+    ]
+    heading = ["Speed, beside Shoal on CUDA", *(COLUMNS[peer] for peer in peers)]
+    return table(heading, [row for row in rows if any(row[1:])])
+
+
+def cpu_table(results: Results) -> str:
+    cases, tiers = cases_of(results, "cpu"), ("host-compiled", "host-interpreter")
+    rows = [
+        [case.split("/")[1], duration(results.fastest(case, "plain-c"))]
+        + [speedup_cell(results, [case], "plain-c", tier) for tier in tiers]
         for case in cases
     ]
-    for label, summary in (("geometric mean", geometric_mean), ("the worst", min)):
-        measured = ([speed for speed in speeds[peer].values() if speed > 0] for peer in peers)
-        rows.append([f"**{label}**", "", *(f"**{ratio(summary(each))}**" for each in measured)])
-    kernels = table(["Speed-up over plain C", "its time", *(PEERS[peer] for peer in peers)], rows)
-    return kernels + "\n\n" + section_table(machine, "cpu-latency")
-
-
-def chart_panel(machine: Machine, title: str, cases: list[str], left: int) -> list[str]:
-    """Bars from a ratio of 1, on a scale of logarithms."""
-    origin, octave, top, pitch = left + 145, 28, 62, 27
-    bottom = top + pitch * len(cases)
-    parts = [f'<text x="{left}" y="48" font-weight="bold">{title}</text>']
-    for power in range(-1, 6):
-        x, colour = origin + power * octave, "#ddd" if power else "#555"
-        parts.append(f'<path d="M{x} {top - 4}V{bottom}" stroke="{colour}"/>')
-        parts.append(
-            f'<text x="{x}" y="{bottom + 14}" text-anchor="middle">{2**power:g}{TIMES}</text>'
+    means = [bold(speedup_cell(results, cases, "plain-c", tier)) for tier in tiers]
+    launch, first = "cpu-latency/launch-and-wait", "cpu-latency/cold-first-result"
+    return (
+        table(
+            ["", "Plain C", "Speed-up, compiled", "interpreted"],
+            [*rows, ["**geometric mean**", "", *means]],
         )
-    for row, case in enumerate(cases):
-        y = top + row * pitch
-        label = case.split("large/")[-1].replace("/", " ").replace("-", " ")
-        parts.append(f'<text x="{left}" y="{y + 14}">{label}</text>')
-        for series, peer in enumerate(("wgpu", "cuda")):
-            speedup = machine.speedup(case, peer)
-            if math.isnan(speedup):
-                continue
-            length, bar = octave * min(max(math.log2(speedup), -1.5), 5), y + series * 11
-            parts.append(
-                f'<path class="{peer}" d="M{origin} {bar}h{length:.1f}v10H{origin}z"/>'
-                f'<text x="{origin + max(length, 0) + 3:.1f}" y="{bar + 9}" font-size="10">'
-                f"{figure(speedup)}</text>"
-            )
-    return parts
+        + f"\n\nA launch and a wait take {duration(results.fastest(launch, 'host'))}, and an "
+        f"OpenMP loop {duration(results.fastest(launch, 'plain-c'))}. The first result in a new\n"
+        f"process, with nothing cached, takes {duration(results.fastest(first, 'host'))}."
+    )
 
 
-def chart(machine: Machine) -> str:
-    calls = [case for name in ("trip", "launch", "first") for case in machine.section(name)]
-    panels = [
-        ("Round trips and launches", calls),
-        ("Twelve large kernels, end to end", machine.section("end-to-end-large")),
-        ("The same, resident", machine.section("resident-large")),
+def sweep_sentence(results: Results) -> str:
+    cases = cases_of(results, "sweep")
+    speedups = sorted(results.speedup(case, "cuda") for case in cases)
+    least = math.nan if any(map(math.isnan, speedups)) else speedups[0]
+    return (
+        f"Over {len(cases)} sizes from 4 bytes to 1 GiB, a round trip's speed-up over CUDA is from "
+        f"{ratio(least)} to {ratio(speedups[-1])}."
+    )
+
+
+def command_sentence(results: Results) -> str:
+    seconds = results.fastest(cases_of(results, "command-small/add")[0], "command")
+    return f"A whole `shoal run` of a small add, from files to files, takes {duration(seconds)}."
+
+
+def orbits_sentence(results: Results) -> str:
+    ours = results.result(cases_of(results, "origins/orbits-trip")[0], "shoal")
+    serial = results.result(cases_of(results, "origins/orbits-serial")[0], "serial")
+    seconds = serial.seconds / serial.size * ours.size
+    return (
+        f"A round trip of orbits on {ours.size:,} elements is {figure(seconds / ours.seconds)}"
+        f"{TIMES} as fast as one thread of C, whose time is scaled\nfrom {serial.size:,} elements."
+    )
+
+
+def machine_sentence(results: Results) -> str:
+    if "gpu" not in results.devices:
+        raise NotMeasuredError
+    driver = results.devices.get("shoal-vulkan", "").partition(", ")[2]
+    return f"The machine: {results.devices['gpu']}{driver and f'; driver {driver}'}."
+
+
+def headlines(results: Results) -> str:
+    groups = {
+        "Adding two 4 KiB arrays, from host to host": cases_of(results, "trip/4KiB"),
+        "The same with 240 MiB arrays": cases_of(results, "trip/240MiB"),
+        "Twelve common kernels, from host to host": cases_of(results, "end-to-end-large"),
+        "The same, with the data on the device": cases_of(results, "resident-large"),
+        "Twelve plainly written scientific kernels, on the device": results.section("held-out"),
+    }
+    rows = [
+        [label, *(speedup_cell(results, cases, peers) for peers in (WGPU, "cuda"))]
+        for label, cases in groups.items()
+        if cases
     ]
-    parts = [
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 990 410" font-family="sans-serif" '
-        'font-size="12">',
-        "<style>.wgpu{fill:#1f6fb2}.cuda{fill:#d9822b}</style>",
-        '<rect width="990" height="410" fill="white"/>',
-        '<text x="10" y="22" font-size="15">How many times faster Shoal is than '
-        '<tspan class="wgpu">■ wgpu-native</tspan> and '
-        '<tspan class="cuda">■ plain CUDA</tspan></text>',
-    ]
-    for index, (title, cases) in enumerate(panels):
-        parts += chart_panel(machine, title, cases, 10 + 330 * index)
-    return "\n".join([*parts, "</svg>\n"])
+    cpu = cases_of(results, "cpu")
+    worst = min(cpu, key=lambda case: results.speedup(case, "plain-c", "host-compiled"))
+    mean, least = (
+        speedup_cell(results, each, "plain-c", "host-compiled") for each in (cpu, [worst])
+    )
+    return (
+        table(["Shoal's speed-up", "over wgpu-native", "over plain CUDA"], rows)
+        + f"\n\nWith no GPU but a C compiler, {len(cpu)} kernels run {mean} as fast as plain C "
+        f"with OpenMP, as a geometric mean;\nthe worst is at {least}."
+    )
+
+
+BLOCKS: dict[str, Callable[[Results], str]] = {
+    "headlines": headlines,
+    "machine": machine_sentence,
+    "calls": lambda results: times_table(results, CALLS),
+    "sweep": sweep_sentence,
+    "command": command_sentence,
+    "twelve": twelve_table,
+    "plain": lambda results: times_table(results, PLAIN),
+    "suite": lambda results: table(
+        *side_by_side(results, {"suite": "First spelling", "held-out": "Second spelling"})
+    ),
+    "languages": lambda results: times_table(results, LANGUAGES),
+    "orbits": orbits_sentence,
+    "back ends": back_end_table,
+    "cpu": cpu_table,
+}
+
+
+def fill(page: Path, results: Results) -> None:
+    def replace(match: re.Match[str]) -> str:
+        name = match[2]
+        try:
+            text = BLOCKS[name](results) if name in BLOCKS else section_table(results, name)
+        except NotMeasuredError:
+            print(f"{page.name}: `{name}` was not measured, and is left as it was", file=sys.stderr)
+            return match[0]
+        return f"{match[1]}\n{text}\n<!-- end -->"
+
+    pattern = re.compile(r"(<!-- report\.py: (.*?) -->)\n.*?<!-- end -->", re.DOTALL)
+    page.write_text(pattern.sub(replace, page.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
-    machines = read(parser.parse_args().files)
-    gpu, cpu = machines["gpu"], machines["cpu"]
-    blocks = {}
-    if gpu.section("trip"):
-        blocks["gpu summary"] = summary_table(gpu) + "\n\n" + orbits_sentence(gpu)
-        blocks["headlines"] = headline_table(gpu)
-        blocks["gpu times"] = device_table(gpu) + "\n\n" + all_times(gpu)
-        (DOCS / "performance.svg").write_text(chart(gpu), encoding="utf-8")
-    for name, machine in (("few cores", cpu), ("many cores", gpu)):
-        if machine.section("cpu"):
-            blocks[name] = cpu_kernel_table(machine)
-    for page in (DOCS / "performance.md", DOCS.parent / "README.md"):
-        text = re.sub(
-            r"(<!-- report\.py: (.*?) -->)\n(.*?)\n<!-- end -->",
-            lambda match: f"{match[1]}\n{blocks.get(match[2], match[3])}\n<!-- end -->",
-            page.read_text(encoding="utf-8"),
-            flags=re.DOTALL,
-        )
-        page.write_text(text, encoding="utf-8")
+    parser.add_argument("--root", type=Path, default=ROOT, help="the folder that has README.md")
+    options = parser.parse_args()
+    results = Results()
+    for path in options.files:
+        results.read(path)
+    for page in ("README.md", "docs/performance.md"):
+        fill(options.root / page, results)
+    panels = {
+        "Calls and copies": [case for case in CALLS if case in results.cases],
+        "Plain kernels": [case for case in PLAIN if case in results.cases],
+        "Twelve common kernels, resident": results.section("resident-large"),
+        "Twelve scientific kernels, second spelling": results.section("held-out"),
+    }
+    if panels := {title: cases for title, cases in panels.items() if cases}:
+        (options.root / "docs/performance.svg").write_text(chart(results, panels), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -149,6 +149,8 @@ static void unload(void) {
         shoal_buffer_destroy(buffers[i]);
         buffers[i] = NULL;
     }
+    // A cached kernel would bring this case's unfinished tuning into the next.
+    CHECK(shoal_trim(NULL));
 }
 
 static void *host_alloc(size_t size) {
