@@ -86,8 +86,11 @@ static Text signature(Emitter *out) {
     const Lowered *lowered = out->lowered;
     Text text = text_new(out->code->arena);
     if (out->options->dialect == DIALECT_CUDA)
-        text_format(&text, "extern \"C\" __global__ void __launch_bounds__(%u) ",
-                    c_workgroup_threads(out));
+        text_format(&text, "extern \"C\" __global__ void __launch_bounds__(%u%s) ",
+                    c_workgroup_threads(out),
+                    lowered->least_resident_groups
+                        ? arena_format(text.arena, ", %u", lowered->least_resident_groups)
+                        : "");
     else
         text_format(&text, "kernel __attribute__((reqd_work_group_size(%u, %u, %u))) void ",
                     out->local_size[0], out->local_size[1], out->local_size[2]);

@@ -17,6 +17,7 @@
     X(tile_depth)    /* the rounds of a loop that are staged at once */ \
     X(tile_buffers)  /* 2: they are staged in two arrays by turns */ \
     X(batch)         /* the rounds of a loop whose loads are issued together */ \
+    X(occupancy)     /* on CUDA, registers must leave a core room for this many 256s of threads */ \
     X(table_kib)     /* of workgroup memory in which atomics are combined */ \
     X(resident_bits) /* a dispatch that combines atomics has at most 2^this threads */
 

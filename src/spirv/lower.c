@@ -183,6 +183,8 @@ const LoweringPass lowering_passes[] = {
     {"lay_out_arguments", lay_out_arguments, .parts = "inline_blocks",
      .promises = PROMISE_LAID_OUT},
 
+    // Its offers come after those that change the code, which gain more.
+    {"choose_occupancy", choose_occupancy, .when = may_batch, .optional = true},
     // Its notes come after those that say what was done.
     {"give_advice", give_advice, .when = is_advised},
     // No later pass reads them.

@@ -141,6 +141,7 @@ typedef struct Lowered {
     uint32_t tile[3];          // the user's threads for each physical workgroup
     // Not 0: any number of physical workgroups covers the span, and more than this gain nothing.
     uint32_t most_groups;
+    uint32_t least_resident_groups; // not 0: its registers must let a core hold this many
     uint64_t workgroup_memory;
     uint64_t thread_memory; // bytes of each thread's own arrays
     bool whole_workgroups;

@@ -219,6 +219,9 @@ void fuse_products(Module *module, Inst *function);
 void link_math(Lowering *lowering);
 void saturate_conversions(Module *module, Inst *function);
 
+// occupancy.c
+void choose_occupancy(Lowering *lowering);
+
 // advice.c
 void weigh_costs(Lowering *lowering);
 void give_advice(Lowering *lowering);
