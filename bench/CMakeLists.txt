@@ -79,3 +79,5 @@ if(CMAKE_CUDA_COMPILER)
   set_target_properties(bench_fast_twin PROPERTIES COMPILE_OPTIONS --use_fast_math)
   set_target_properties(bench_cuda bench_twin PROPERTIES COMPILE_OPTIONS "")
 endif()
+
+add_subdirectory(operations)

@@ -1,0 +1,10 @@
+add_executable(shoal-bench-operations main.c shoal.c)
+target_link_libraries(shoal-bench-operations PRIVATE shoal bench_task)
+if(CMAKE_CUDA_COMPILER)
+  add_library(bench_cub STATIC cub.cu)
+  target_link_libraries(bench_cub PUBLIC bench_task)
+  # The project's warning options are not nvcc's.
+  set_target_properties(bench_cub PROPERTIES COMPILE_OPTIONS -O2 CUDA_STANDARD 17)
+  target_link_libraries(shoal-bench-operations PRIVATE bench_cub)
+  target_compile_definitions(shoal-bench-operations PRIVATE HAS_CUB)
+endif()
