@@ -1,6 +1,6 @@
 add_library(operations_support OBJECT numbers.c)
 target_link_libraries(operations_support PUBLIC harness)
-foreach(suite reduce scan sort histogram random matmul)
+foreach(suite reduce scan sort histogram random large matmul)
   shoal_device_test(op_${suite} ${suite}.c)
   target_link_libraries(test_op_${suite} PRIVATE operations_support)
 endforeach()

@@ -137,3 +137,18 @@ bool is_this_devices_turn(size_t index) {
     return backend == SHOAL_BACKEND_HOST || getenv("SHOAL_TEST_SEEDS") ||
            index % BACKENDS_WITH_DRIVERS == turn;
 }
+
+uint64_t threefry(uint64_t key, uint64_t counter) {
+    static const int turns[] = {13, 15, 26, 6, 17, 29, 16, 24};
+    uint32_t keys[] = {(uint32_t)key, key >> 32, (uint32_t)(key ^ key >> 32 ^ 0x1bd11bda)};
+    uint32_t a = (uint32_t)counter + keys[0], b = (uint32_t)(counter >> 32) + keys[1];
+    for (uint32_t round = 0; round < 20; round++) {
+        a += b;
+        b = (b << turns[round % 8] | b >> (32 - turns[round % 8])) ^ a;
+        if (round % 4 == 3) {
+            a += keys[(round / 4 + 1) % 3];
+            b += keys[(round / 4 + 2) % 3] + round / 4 + 1;
+        }
+    }
+    return (uint64_t)a << 32 | b;
+}

@@ -33,6 +33,9 @@ shoal_arg as_output(Numbers numbers);
 shoal_arg as_buffer(Numbers numbers);
 Numbers read_numbers(shoal_arg buffer);
 
+// Threefry-2x32-20 as its paper gives it. The first word of the result is the high one here.
+uint64_t threefry(uint64_t key, uint64_t counter);
+
 // NaNs count as equal.
 void check_same(Numbers got, Numbers wanted, const char *file, int line);
 #define assert_same(got, wanted) check_same(got, wanted, __FILE__, __LINE__)

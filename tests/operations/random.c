@@ -2,22 +2,6 @@
 
 #include <math.h>
 
-// Threefry-2x32-20 as its paper gives it. The first word of the result is the high one here.
-static uint64_t threefry(uint64_t key, uint64_t counter) {
-    static const int turns[] = {13, 15, 26, 6, 17, 29, 16, 24};
-    uint32_t keys[] = {(uint32_t)key, key >> 32, (uint32_t)(key ^ key >> 32 ^ 0x1bd11bda)};
-    uint32_t a = (uint32_t)counter + keys[0], b = (uint32_t)(counter >> 32) + keys[1];
-    for (uint32_t round = 0; round < 20; round++) {
-        a += b;
-        b = (b << turns[round % 8] | b >> (32 - turns[round % 8])) ^ a;
-        if (round % 4 == 3) {
-            a += keys[(round / 4 + 1) % 3];
-            b += keys[(round / 4 + 2) % 3] + round / 4 + 1;
-        }
-    }
-    return (uint64_t)a << 32 | b;
-}
-
 TEST(uniform_numbers_are_the_generators_leading_bits) {
     assert_int_equal(threefry(0, 0), 0x6b20015999ba4efe); // the published answer
     const uint64_t seed = 0x123456789abcdef;

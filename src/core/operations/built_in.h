@@ -33,6 +33,8 @@ typedef struct BuiltIn {
     const struct Elements *elements;
     // If given, WGSL in a and b, which becomes `fn operate(a: Number, b: Number) -> Number`.
     const char *operate;
+    // Each workgroup is one thread with a long loop, which would only lose by running in vectors.
+    bool is_serial;
 } BuiltIn;
 
 // A new reference. Unless a user's expression has indices of its own, the kernel is trusted: its

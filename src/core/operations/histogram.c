@@ -19,15 +19,21 @@ static void count_elements(Operation *op, const Elements *elements, const Bins *
                            ArrayRef counts, bool is_alone) {
     const shoal_device_info *info = operation_device(op);
     size_t size = elements->expression ? 4 : shoal_type_size(elements->type);
-    uint32_t threads = operation_threads(op, is_alone ? 1024 : 512), each = size < 4 ? 4 / size : 1;
+    uint32_t threads = operation_threads(op, has_few_threads(op) ? 64
+                                             : is_alone          ? 1024
+                                                                 : 512),
+             each = size < 4 ? 4 / size : 1;
     uint32_t room = MIN(info->max_workgroup_memory, KIB(32)) / sizeof(uint32_t), slots = 256;
     while (size > 1 && slots < counts.count)
         slots *= 2;
     slots = slots <= room ? slots : 0;
     // Zeroing and adding up the copies must be a small part of a workgroup's work.
-    uint32_t copies = slots && elements->count >= MIB(4) ? MIN(room / slots, MOST_COPIES) : 1;
+    uint32_t copies = slots && elements->count >= MIB(4) && !has_few_threads(op)
+                          ? MIN(room / slots, MOST_COPIES)
+                          : 1;
     uint64_t round = (uint64_t)threads * BATCH * each;
-    uint64_t share = MAX(divide_up(elements->count, 2048), (uint64_t)slots * copies * 16);
+    uint64_t share = MAX(divide_up(elements->count, has_few_threads(op) ? 64 : 2048),
+                         (uint64_t)slots * copies * 16);
     share = round_up(is_alone ? elements->count : share, round);
 
     BuiltIn kernel = {"histogram",

@@ -173,7 +173,7 @@ void operation_launch(Operation *op, const BuiltIn *built_in, uint64_t groups, S
         if (args[i].kind)
             all[count++] = args[i];
     ArgList list = {all, count, arg_stride};
-    shoal_launch_options options = {.groups = {groups}};
+    shoal_launch_options options = {.groups = {groups}, .unoptimized = built_in->is_serial};
     shoal_kernel *kernel = built_in_kernel(op->arena, op->options.context, built_in);
     shoal_status status;
     if (op->options.sequence) {

@@ -39,6 +39,12 @@ static inline const shoal_device_info *operation_device(const Operation *op) {
     return &op->device->adapter.info;
 }
 
+// The built-in CPU device has few threads, and they are quickest when each goes through a long
+// stretch of an array by itself.
+static inline bool has_few_threads(const Operation *op) {
+    return operation_device(op)->backend == SHOAL_BACKEND_HOST;
+}
+
 // The largest workgroup that the device allows, up to `wanted`, which is a power of two.
 uint32_t operation_threads(const Operation *op, uint32_t wanted);
 

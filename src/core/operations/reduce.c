@@ -39,11 +39,14 @@ typedef struct Split {
 // For each thread. The most bounds the rounding error of a sum. With an operator that does not
 // commute, a thread's elements are neighbours, and more than the fewest would not stay in cache.
 enum { FEWEST_ITEMS = 16, MOST_ITEMS = 1024 };
+enum { WIDE_LOAD = 4 };
 
 static Split split_work(const Reduction *reduction, Axes axes) {
     uint64_t results = axes.outer * axes.inner;
     bool alone = results == 1 && axes.length <= ONE_WORKGROUP;
-    Split split = {operation_threads(reduction->op, alone && axes.length > 2048 ? 1024 : 256)};
+    bool few_threads = has_few_threads(reduction->op);
+    uint32_t wanted = few_threads ? 64 : alone && axes.length > 2048 ? 1024 : 256;
+    Split split = {operation_threads(reduction->op, wanted)};
     // Neighbouring threads should read neighbouring elements, so with an inner axis they take
     // different results.
     uint32_t columns = 1;
@@ -57,7 +60,7 @@ static Split split_work(const Reduction *reduction, Axes axes) {
     uint64_t workgroups = divide_up(results, split.threads / split.lanes);
     uint64_t items = divide_up(axes.length, split.lanes);
     if (!alone)
-        items = divide_up(items, divide_up(WANTED_WORKGROUPS, workgroups));
+        items = divide_up(items, divide_up(few_threads ? 64 : WANTED_WORKGROUPS, workgroups));
     items = MIN(round_up(MAX(items, 1), FEWEST_ITEMS),
                 reduction->combiner.commutes ? MOST_ITEMS : FEWEST_ITEMS);
     split.part_length = items * split.lanes;
@@ -83,6 +86,10 @@ static void reduce_terms(const Reduction *reduction, Terms terms, Axes axes, Arr
         Split split = split_work(reduction, axes);
         last = split.parts == 1;
         ArrayRef written = last ? to : new_partials(reduction, results * split.parts);
+        // Where the order is free, a thread takes as many neighbours as one load can bring.
+        bool is_aligned = !has_few_threads(reduction->op) && axes.inner == 1 &&
+                          (results == 1 || axes.length % WIDE_LOAD == 0);
+        uint32_t alignment = is_aligned ? WIDE_LOAD : 1;
         BuiltIn kernel = {
             "reduce",
             {combiner->finds_index ? wgsl_best_index : wgsl_combine, wgsl_reduce},
@@ -90,7 +97,8 @@ static void reduce_terms(const Reduction *reduction, Terms terms, Axes axes, Arr
              DEFINE_NUMBER(BATCH, FEWEST_ITEMS), DEFINE_TYPE(Number, reduction->number),
              DEFINE_TYPE(Result, written.type), DEFINE_FLAG(STARTS, terms.elements),
              DEFINE_FLAG(FINISHES, last && finishes), DEFINE_FLAG(HAS_INNER, axes.inner > 1),
-             DEFINE_FLAG(COMMUTES, combiner->commutes)},
+             DEFINE_NUMBER(ALIGNMENT, alignment),
+             DEFINE_NUMBER(RUN, combiner->commutes ? alignment : FEWEST_ITEMS)},
             terms.elements,
             combiner->code};
         uint32_t sizes[] = {axes.length, axes.inner,        results,

@@ -18,7 +18,49 @@ static uint32_t items_for(const Operation *op, uint32_t threads, size_t size, ui
     return (MIN(wanted, room - 3) - 1) | 1;
 }
 
-void launch_scan(Operation *op, const Scan *scan) {
+// For scan_job.wgsl.
+#define JOB_DEFINES(scan) \
+    DEFINE_TYPE(Number, (scan)->number), DEFINE_TYPE(Result, (scan)->results.type), \
+        DEFINE_TYPE(Total, (scan)->carry_out.count ? (scan)->carry_out.type : (scan)->number), \
+        DEFINE_FLAG(EXCLUSIVE, (scan)->exclusive), DEFINE_FLAG(SELECTS, (scan)->selects), \
+        DEFINE_FLAG(CONTINUES, (scan)->carry_in.count), \
+        DEFINE_FLAG(GIVES_TOTAL, (scan)->carry_out.count)
+
+// `own` is for the binding that the kernel has besides those, if it has one.
+static void launch_job(Operation *op, const Scan *scan, BuiltIn *kernel, uint32_t tiles,
+                       shoal_arg own) {
+    kernel->elements = scan->elements;
+    kernel->operate = scan->combiner.code;
+    uint32_t sizes[] = {scan->elements->count, tiles};
+    operation_launch(op, kernel, tiles,
+                     SHOAL_ARGS(scan->combiner.identity, SHOAL_VALUES(sizes, COUNT_OF(sizes)),
+                                writing(scan->results), reading_if_any(scan->carry_in),
+                                writing_if_any(scan->carry_out), own));
+}
+
+static void launch_serial(Operation *op, const Scan *scan, uint32_t tiles, ArrayRef totals,
+                          bool totals_only) {
+    BuiltIn kernel = {op->name,
+                      {wgsl_scan_job, wgsl_serial_scan},
+                      {JOB_DEFINES(scan), DEFINE_FLAG(HAS_TOTALS, totals.count),
+                       DEFINE_FLAG(TOTALS_ONLY, totals_only)},
+                      .is_serial = true};
+    launch_job(op, scan, &kernel, tiles, reading_if_any(totals));
+}
+
+// It reads the elements twice, the first time for the total of each tile.
+static void scan_serially(Operation *op, const Scan *scan) {
+    uint32_t tiles = (uint32_t)MIN(divide_up(scan->elements->count, KIB(16)), 256);
+    ArrayRef totals = {0};
+    if (tiles > 1) {
+        totals = operation_scratch(op, scan->number, tiles);
+        launch_serial(op, &(Scan){scan->elements, scan->combiner, scan->number, totals}, tiles,
+                      (ArrayRef){0}, true);
+    }
+    launch_serial(op, scan, tiles, totals, false);
+}
+
+static void scan_in_one_pass(Operation *op, const Scan *scan) {
     uint64_t length = scan->elements->count;
     size_t size = shoal_type_size(scan->number);
     bool is_short = length * size <= FEW_TILES_SIZE && scan->combiner.commutes;
@@ -37,23 +79,17 @@ void launch_scan(Operation *op, const Scan *scan) {
         operation_clear(op, states);
     }
     BuiltIn kernel = {
-        scan->selects ? "select" : "scan",
-        {wgsl_scan, wgsl_scan_tile, looks_back ? wgsl_look_back : wgsl_look_again},
-        {DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(ITEMS, items), DEFINE_NUMBER(WORDS, words),
-         DEFINE_NUMBER(WINDOW, threads / 2), DEFINE_NUMBER(PATIENCE, 64),
-         DEFINE_TYPE(Number, scan->number), DEFINE_TYPE(Bits, bits_type(scan->number)),
-         DEFINE_TYPE(Result, scan->results.type),
-         DEFINE_TYPE(Total, scan->carry_out.count ? scan->carry_out.type : scan->number),
-         DEFINE_FLAG(TAKES_TICKETS, takes_tickets), DEFINE_FLAG(EXCLUSIVE, scan->exclusive),
-         DEFINE_FLAG(SELECTS, scan->selects), DEFINE_FLAG(CONTINUES, scan->carry_in.count),
-         DEFINE_FLAG(GIVES_TOTAL, scan->carry_out.count)},
-        scan->elements,
-        scan->combiner.code};
-    uint32_t sizes[] = {length, tiles};
-    operation_launch(op, &kernel, tiles,
-                     SHOAL_ARGS(scan->combiner.identity, SHOAL_VALUES(sizes, COUNT_OF(sizes)),
-                                writing(scan->results), reading_if_any(scan->carry_in),
-                                writing_if_any(scan->carry_out), writing_if_any(states)));
+        op->name,
+        {wgsl_scan_job, wgsl_scan, wgsl_scan_tile, looks_back ? wgsl_look_back : wgsl_look_again},
+        {JOB_DEFINES(scan), DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(ITEMS, items),
+         DEFINE_NUMBER(WORDS, words), DEFINE_NUMBER(WINDOW, threads / 2),
+         DEFINE_NUMBER(PATIENCE, 64), DEFINE_TYPE(Bits, bits_type(scan->number)),
+         DEFINE_FLAG(TAKES_TICKETS, takes_tickets)}};
+    launch_job(op, scan, &kernel, tiles, writing_if_any(states));
+}
+
+void launch_scan(Operation *op, const Scan *scan) {
+    (has_few_threads(op) ? scan_serially : scan_in_one_pass)(op, scan);
 }
 
 void run_scan(Operation *op) {

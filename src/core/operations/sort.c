@@ -88,6 +88,43 @@ typedef struct Radix {
     ArrayRef tile_starts, block_counts, block_starts;
 } Radix;
 
+static Radix plan_serial_radix(const Sort *sort) {
+    Radix radix = {8};
+    radix.blocks = (uint32_t)MIN(divide_up(sort->count, KIB(16)), 64);
+    radix.block_counts =
+        operation_scratch(sort->op, SHOAL_TYPE_U32, (uint64_t)radix.blocks << radix.digit_bits);
+    radix.block_starts = operation_scratch(sort->op, SHOAL_TYPE_U32, radix.block_counts.count);
+    return radix;
+}
+
+static void scan_block_counts(Operation *op, const Radix *radix) {
+    Elements counts = elements_of(op->arena, radix->block_counts);
+    launch_scan(op, &(Scan){&counts, sum_operator(), SHOAL_TYPE_U32, radix->block_starts,
+                            .exclusive = true});
+}
+
+static void serial_radix_pass(const Sort *sort, const Radix *radix, uint32_t pass, Records from,
+                              Records to) {
+    uint32_t sizes[] = {sort->count, pass * radix->digit_bits,
+                        divide_up(sort->count, radix->blocks), radix->blocks};
+    shoal_arg sizes_arg = SHOAL_VALUES(sizes, COUNT_OF(sizes));
+    BuiltIn count = {"count_digits",
+                     {wgsl_keys, wgsl_serial_radix},
+                     {KEY_DEFINES(sort), DEFINE_NUMBER(DIGITS, 1U << radix->digit_bits),
+                      DEFINE_FLAG(COUNTS, true)},
+                     .is_serial = true};
+    operation_launch(sort->op, &count, radix->blocks,
+                     SHOAL_ARGS(sizes_arg, reading(from.keys), writing(radix->block_counts)));
+    scan_block_counts(sort->op, radix);
+    BuiltIn scatter = {"scatter",
+                       {wgsl_keys, wgsl_sorted, wgsl_serial_radix},
+                       {KEY_DEFINES(sort), MOVE_DEFINES(sort, from, to),
+                        DEFINE_NUMBER(DIGITS, 1U << radix->digit_bits)},
+                       .is_serial = true};
+    operation_launch(sort->op, &scatter, radix->blocks,
+                     SHOAL_ARGS(sizes_arg, MOVE_ARGS(from, to), reading(radix->block_starts)));
+}
+
 static Radix plan_radix(const Sort *sort) {
     Operation *op = sort->op;
     uint32_t memory = operation_device(op)->max_workgroup_memory;
@@ -124,10 +161,7 @@ static void radix_pass(const Sort *sort, const Radix *radix, uint32_t pass, Reco
                      SHOAL_ARGS(sizes_arg, reading(from.keys), writing(radix->tile_starts),
                                 writing(radix->block_counts)));
 
-    Elements counts = elements_of(op->arena, radix->block_counts);
-    launch_scan(op, &(Scan){&counts, sum_operator(), SHOAL_TYPE_U32, radix->block_starts,
-                            .exclusive = true});
-
+    scan_block_counts(op, radix);
     BuiltIn scatter = {"scatter",
                        {wgsl_keys, wgsl_sorted, wgsl_digits, wgsl_scatter},
                        {KEY_DEFINES(sort), MOVE_DEFINES(sort, from, to),
@@ -181,9 +215,11 @@ static void sort_records(Operation *op, Records input, Records output) {
                    "; sort them in parts, or choose another device",
                    op->device->label, most, sort.count);
 
+    bool serial = has_few_threads(op);
     bool merges =
+        !serial &&
         sort.count <= (operation_device(op)->type == SHOAL_DEVICE_CPU ? 4096 : LONGEST_MERGED);
-    Radix radix = merges ? (Radix){0} : plan_radix(&sort);
+    Radix radix = merges ? (Radix){0} : (serial ? plan_serial_radix : plan_radix)(&sort);
     uint32_t passes = merges ? merge_passes(&sort) : divide_up(key_bits(&sort), radix.digit_bits);
     shoal_type key_type = wide_type(sort.key_type);
     Records from = {widened(op, input.keys), widened(op, input.values)}, home = {0}, spare = {0};
@@ -205,7 +241,7 @@ static void sort_records(Operation *op, Records input, Records output) {
         if (merges)
             merge_pass(&sort, pass, from, to);
         else
-            radix_pass(&sort, &radix, pass, from, to);
+            (serial ? serial_radix_pass : radix_pass)(&sort, &radix, pass, from, to);
         from = to;
     }
 }

@@ -25,36 +25,39 @@ fn inner_length() -> u32 {
     return select(1, sizes.inner, HAS_INNER);
 }
 
-fn term(base: u32, index: u32) -> Partial {
-    let at = base + index * inner_length();
-    @if(STARTS) return start(Number(element(at)), sizes.first_index + index);
+// `index` is along the axis. Saying that a run is aligned lets its terms be loaded together.
+fn term(base: u32, index: u32, in_run: u32) -> Partial {
+    let at = ((base + index * inner_length()) & ~(ALIGNMENT - 1)) + in_run * inner_length();
+    @if(STARTS) return start(Number(element(at)), sizes.first_index + index + in_run);
     @if(!STARTS) return partials[at];
 }
 
-// The lanes take turns along the axis where the order is free, and otherwise BATCH each.
+// The lanes take turns along the axis, a RUN of neighbouring terms each.
 fn combine_own_terms(base: u32, part: u32, lane: u32) -> Partial {
-    const STEP = select(1, LANES, COMMUTES);
+    const STEP = RUN * LANES;
     let first = part * sizes.part_length;
     let length = min(sizes.part_length, sizes.length - first);
     var total = start(identity, NO_INDEX);
-    var next = select(lane * BATCH, lane, COMMUTES);
+    let whole = length - length % (BATCH * LANES);
     // A whole batch has no tests between its loads, so they are all in flight together.
-    for (; next + (BATCH - 1) * STEP < length; next += BATCH * LANES) {
+    for (var done = 0u; done < whole; done += BATCH * LANES) {
         var batch: array<Partial, BATCH>;
         for (var k = 0u; k < BATCH; k++) {
-            batch[k] = term(base, first + next + k * STEP);
+            batch[k] = term(base, first + done + k / RUN * STEP + lane * RUN, k % RUN);
         }
         for (var k = 0u; k < BATCH; k++) {
             total = combine(total, batch[k]);
         }
     }
+    let next = whole + lane * RUN;
     if next < length {
         var batch: array<Partial, BATCH>;
-        for (var k = 0u; k < BATCH - 1; k++) {
-            batch[k] = term(base, first + min(next + k * STEP, length - 1));
+        for (var k = 0u; k < BATCH; k++) {
+            let index = first + min(next + k / RUN * STEP + k % RUN, length - 1);
+            batch[k] = term(base, index - index % ALIGNMENT, index % ALIGNMENT);
         }
-        for (var k = 0u; k < BATCH - 1; k++) {
-            if next + k * STEP < length {
+        for (var k = 0u; k < BATCH; k++) {
+            if next + k / RUN * STEP + k % RUN < length {
                 total = combine(total, batch[k]);
             }
         }
@@ -77,13 +80,16 @@ fn reduce(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     if result < sizes.results {
         total = combine_own_terms(outer * sizes.length * inner_length() + inner, part, lane);
     }
-    for (var reach = 1u; reach < LANES; reach *= 2) {
-        if lane % (2 * reach) == reach {
+    // Neighbours are combined, eight at a time where there are so many.
+    for (var reach = 1u; reach < LANES; reach *= 8) {
+        if lane % reach == 0 {
             totals[thread] = total;
         }
         workgroupBarrier();
-        if lane % (2 * reach) == 0 {
-            total = combine(total, totals[thread + reach * LANE_STRIDE]);
+        if lane % (8 * reach) == 0 {
+            for (var k = 1u; k < 8 && k * reach < LANES; k++) {
+                total = combine(total, totals[thread + k * reach * LANE_STRIDE]);
+            }
         }
     }
     if lane == 0 && result < sizes.results {

@@ -1,30 +1,4 @@
-// Scans the elements, a tile to a workgroup. With SELECTS the elements are conditions, and their
-// scan is the place that each chosen item moves to.
-
-struct Sizes {
-    length: u32,
-    tiles: u32,
-}
-
-@group(1) @binding(0) var<uniform> identity: Number;
-@group(1) @binding(1) var<uniform> sizes: Sizes;
-@group(1) @binding(2) var<storage, read_write> results: array<Result>;
-// What came before these elements, and the same with these elements added.
-@if(CONTINUES) @group(1) @binding(3) var<storage> carry_in: array<Number>;
-@if(GIVES_TOTAL) @group(1) @binding(4) var<storage, read_write> carry_out: array<Total>;
-
-fn carried() -> Number {
-    @if(CONTINUES) return carry_in[0];
-    @if(!CONTINUES) return identity;
-}
-
-fn combine(a: Number, b: Number) -> Number {
-    return operate(a, b);
-}
-
-fn term(index: u32) -> Number {
-    return Number(element(index));
-}
+// Scans the elements, a tile to a workgroup.
 
 fn in_tile_before(place: u32) -> Number {
     return select(identity, tile[max(place, 1) - 1], place > 0);
@@ -37,11 +11,6 @@ fn store(first: u32, place: u32, prefix: Number, item: Result) {
     } else if tile[place] != in_tile_before(place) {
         results[u32(prefix + tile[place]) - 1] = item;
     }
-}
-
-fn item_at(index: u32) -> Result {
-    @if(SELECTS) return first_array(index);
-    @if(!SELECTS) return Result();
 }
 
 @compute @workgroup_size(THREADS)
@@ -63,6 +32,6 @@ fn scan(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         }
     }
     if thread == 0 && own == sizes.tiles - 1 {
-        @if(GIVES_TOTAL) carry_out[0] = Total(combine(scanned.before, scanned.total));
+        carry_on(combine(scanned.before, scanned.total));
     }
 }
