@@ -88,6 +88,52 @@ TEST(awkward_sizes_and_views_of_f16) {
             check_sizes(SHOAL_TYPE_F16, turns | (turns == 1 ? WIDE : turns == 3 ? GAPS : 0));
 }
 
+// It runs a test while the device says other things of itself, so that matmul takes other paths.
+static void play(shoal_device_info played, void test(void)) {
+    shoal_device_info *info = (shoal_device_info *)test_info(), own = *info;
+    *info = played;
+    test();
+    *info = own;
+}
+
+static void check_kernels_for_gpus(void) {
+    if (test_info()->backend != SHOAL_BACKEND_HOST) { // whose compilers take seconds for each
+        check_product(SHOAL_TYPE_F32, (Sizes){33, 21, 531, 2}, RIGHT_TURNED);
+        return;
+    }
+    for (uint32_t turns = 0; turns < 4; turns++) {
+        check_sizes(SHOAL_TYPE_F32, turns);
+        check_product(SHOAL_TYPE_F16, (Sizes){33, 21, 531, 2}, turns | GAPS);
+    }
+    check_product(SHOAL_TYPE_F16, (Sizes){64, 64, 64, 2}, IN_BUFFERS);
+}
+
+// The matrices are then emulated.
+TEST(a_cpu_can_run_the_kernels_for_gpus) {
+    shoal_device_info gpu = *test_info();
+    if (gpu.type != SHOAL_DEVICE_CPU)
+        skip();
+    gpu.type = SHOAL_DEVICE_DISCRETE_GPU;
+    gpu.matrix_shapes[0] = (shoal_matrix_shape){8, 8, 16, SHOAL_TYPE_F16, SHOAL_TYPE_F32};
+    gpu.matrix_shapes[1] = (shoal_matrix_shape){8, 8, 16, SHOAL_TYPE_F16, SHOAL_TYPE_F16};
+    gpu.matrix_shape_count = 2;
+    play(gpu, check_kernels_for_gpus);
+}
+
+static void check_large_products(void) {
+    static const Sizes large[] = {{9, 20, 30, 41}, {201, 33, 35, 1}, {3, 1701, 9, 1},
+                                  {1, 5003, 3, 1}, {5, 12, 3001, 1}, {90, 91, 93, 2}};
+    for (uint32_t i = 0; i < 4 * COUNT_OF(large); i++)
+        check_product(i % 3 ? SHOAL_TYPE_F32 : SHOAL_TYPE_F16, large[i / 4],
+                      i % 4 | (i % 5 < 2 ? IN_BUFFERS : 0));
+}
+
+TEST(a_product_is_cut_to_fit_the_device) {
+    shoal_device_info small = *test_info();
+    small.max_binding = 32768;
+    play(small, check_large_products);
+}
+
 // A GPU takes its largest tiles only where there are enough of them to fill it.
 TEST(many_large_tiles) {
     bool is_gpu = test_info()->type != SHOAL_DEVICE_CPU;
@@ -156,6 +202,7 @@ TEST(mistakes_are_refused) {
 }
 
 DEVICE_SUITE(CASE(every_type_is_multiplied), CASE(awkward_sizes_and_views_of_f32),
-             CASE(awkward_sizes_and_views_of_f16), CASE(many_large_tiles),
+             CASE(awkward_sizes_and_views_of_f16), CASE(a_cpu_can_run_the_kernels_for_gpus),
+             CASE(a_product_is_cut_to_fit_the_device), CASE(many_large_tiles),
              CASE(f32_keeps_every_bit), CASE(an_infinity_stays_in_its_row),
              CASE(sums_are_rounded_alike_in_every_run), CASE(mistakes_are_refused))

@@ -8,7 +8,7 @@
 
 KernelText kernel_text_new(shoal_kernel *kernel) {
     KernelText out = {text_new(&kernel->arena), NEW(&kernel->arena, Composed)};
-    text_add(&out.text, "enable f16;\n");
+    text_add(&out.text, "enable f16, subgroups, subgroup_matrix;\n");
     return out;
 }
 

@@ -9,6 +9,10 @@
 
 static void multiply(Operation *op, Product product);
 
+static uint64_t multiply_sizes(uint64_t a, uint64_t b, uint64_t c) {
+    return multiply_saturating(multiply_saturating(a, b), c);
+}
+
 static void skip_elements(Factor *factor, uint64_t count) {
     factor->array = operand_part(factor->array, count, factor->array.count - count);
 }
@@ -76,10 +80,17 @@ static bool is_long_in_side(const Product *product, const Factor *factor) {
     return (factor->side - 1) * factor->side_stride > (product->k - 1) * factor->k_stride;
 }
 
+// A kernel may want a dense copy, which is longer than the original where that repeats itself.
+static bool fits(const Product *product, const Factor *factor, uint64_t most) {
+    uint64_t matrices = factor->batch_stride ? product->batches : 1;
+    return factor_span(product, factor) <= most &&
+           multiply_sizes(matrices, factor->side, product->k) <= most;
+}
+
 static void multiply(Operation *op, Product product) {
     uint64_t most = operation_piece(op, shoal_type_size(product.result.type));
-    bool left_fits = factor_span(&product, &product.left) <= most;
-    bool right_fits = factor_span(&product, &product.right) <= most;
+    bool left_fits = fits(&product, &product.left, most);
+    bool right_fits = fits(&product, &product.right, most);
     // There must be room for two of them, in case k is halved.
     bool result_fits = product.result.count <= most / 2;
     StepMark mark = operation_begin_step(op);
@@ -95,10 +106,6 @@ static void multiply(Operation *op, Product product) {
     else
         halve_depth(op, product);
     operation_end_step(op, mark);
-}
-
-static uint64_t multiply_sizes(uint64_t a, uint64_t b, uint64_t c) {
-    return multiply_saturating(multiply_saturating(a, b), c);
 }
 
 // Checks the strides against the array, or supplies those of C order.

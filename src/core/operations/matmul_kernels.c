@@ -1,6 +1,7 @@
 // Chooses the kernel for a product of matrices, and launches it.
 //
 //   matmul_direct   where tiles would be mostly empty
+//   matmul_columns  on a CPU
 //   matmul_units    for f16, on a device's matrix units
 //   matmul_tiles    for all else
 //
@@ -23,6 +24,8 @@ enum {
     FEW_RESULTS = 256
 };
 enum { THREADS = 256, LEAST_TEAM = 32, SMALLEST_TILE = 32, TILE_DEPTH = 16, UNITS_DEPTH = 32 };
+// A CPU with AVX-512 then keeps 16 vectors of sums.
+enum { PANEL = 64, PANEL_ROWS = 4, ROWS_WORTH_PANELS = 32 };
 
 #define WORDS(...) SHOAL_VALUES(((uint32_t[]){__VA_ARGS__}), COUNT_OF(((uint32_t[]){__VA_ARGS__})))
 
@@ -39,11 +42,11 @@ static void gather(Operation *op, Scattered from, ArrayRef to, uint64_t width) {
                       {DEFINE_NUMBER(THREADS, threads), DEFINE_TYPE(Number, wide_type(to.type)),
                        DEFINE_FLAG(PAIRS, each == 2)},
                       &elements};
-    operation_launch(
-        op, &kernel, divide_up(to.count / each, threads),
-        SHOAL_ARGS(WORDS(from.rows, from.columns, width / each, to.count / each, from.slices,
-                         from.slice_stride, from.batch_stride, from.row_stride, from.column_stride),
-                   writing(to)));
+    operation_launch(op, &kernel, divide_up(to.count / each, threads),
+                     SHOAL_ARGS(WORDS(from.batches * from.rows, from.rows, from.columns,
+                                      width / each, to.count / each, from.slices, from.slice_stride,
+                                      from.batch_stride, from.row_stride, from.column_stride),
+                                writing(to)));
 }
 
 void gather_result(Operation *op, Scattered from, ArrayRef result) {
@@ -72,30 +75,76 @@ static Scattered padded_results(Operation *op, const Product *product, uint64_t 
                        count};
 }
 
+static ArrayRef widened(Operation *op, ArrayRef array) {
+    if (!is_narrow(array.type))
+        return array;
+    ArrayRef wide = operation_scratch(op, wide_type(array.type), array.count);
+    operation_convert(op, array, wide);
+    return wide;
+}
+
+// An operand whose lines go along k, or else across it.
+static Scattered as_scattered(const Product *product, Factor factor, bool along_k) {
+    return (Scattered){factor.array,
+                       factor.batch_stride ? product->batches : 1,
+                       along_k ? factor.side : product->k,
+                       along_k ? product->k : factor.side,
+                       1,
+                       product->batches > 1 ? factor.batch_stride : 0,
+                       along_k ? factor.side_stride : factor.k_stride,
+                       along_k ? factor.k_stride : factor.side_stride};
+}
+
+static void launch_columns(Operation *op, const Product *product) {
+    Factor left = product->left;
+    uint64_t m = left.side, n = product->right.side, k = product->k;
+    uint32_t threads = n > PANEL / 2 ? PANEL : PANEL / 4, rows = m > 1 ? PANEL_ROWS : 1;
+    uint64_t panels = divide_up(n, threads), panel_stride = threads;
+    shoal_type type = wide_type(left.array.type);
+    Scattered right = as_scattered(product, product->right, false);
+    bool copies = m >= ROWS_WORTH_PANELS || right.column_stride != 1 || right.array.type != type;
+    if (copies) {
+        panel_stride = right.batches * k * threads;
+        ArrayRef copy = operation_scratch(op, type, panels * panel_stride);
+        gather(op, right, copy, threads);
+        right = (Scattered){copy, .batch_stride = right.batches > 1 ? k * threads : 0,
+                            .row_stride = threads};
+    }
+    BuiltIn kernel = {"matmul_columns",
+                      {wgsl_matmul_columns},
+                      {DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(ROWS, rows),
+                       DEFINE_FLAG(PADDED, copies), DEFINE_TYPE(Number, type)}};
+    operation_launch(op, &kernel, product->batches * panels * divide_up(m, rows),
+                     SHOAL_ARGS(WORDS(m, n, k, panels),
+                                WORDS(left.batch_stride, left.side_stride, left.k_stride),
+                                WORDS(right.batch_stride, right.row_stride, panel_stride),
+                                reading(widened(op, left.array)), reading(right.array),
+                                writing(operation_output(op, product->result))));
+}
+
 static void launch_direct(Operation *op, const Product *product) {
     bool turned = product->right.side > product->left.side;
     Factor tall = turned ? product->right : product->left;
     Factor thin = turned ? product->left : product->right;
     shoal_type type = wide_type(tall.array.type);
-    if (thin.array.type != type) {
-        ArrayRef wide = operation_scratch(op, type, thin.array.count);
-        operation_convert(op, thin.array, wide);
-        thin.array = wide;
-    }
+    thin.array = widened(op, thin.array);
     uint64_t k = product->k, n = product->right.side, count = product->result.count;
     uint32_t threads = operation_threads(op, THREADS), team = 1;
-    if (tall.k_stride == 1 && k >= LEAST_TEAM && !is_cpu(op))
+    if (tall.k_stride == 1 && k >= LEAST_TEAM && is_cpu(op))
+        team = threads = LEAST_TEAM;
+    else if (tall.k_stride == 1 && k >= LEAST_TEAM)
         team = count * LEAST_TEAM < ENOUGH_THREADS && k >= 4ULL * threads ? threads : LEAST_TEAM;
     uint64_t depth = slice_depth(op, k, ENOUGH_THREADS / (count * team), team * LEAST_SHARE, team);
     uint64_t slices = divide_up(k, depth);
     Scattered sums = slices > 1 ? padded_results(op, product, product->left.side, n, slices)
                                 : (Scattered){operation_output(op, product->result)};
     Elements elements = elements_of(op->arena, tall.array);
-    BuiltIn kernel = {"matmul_direct",
-                      {wgsl_matmul_direct},
-                      {DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(TEAM, team),
-                       DEFINE_FLAG(SHARED, team > 1), DEFINE_TYPE(Number, type)},
-                      &elements};
+    BuiltIn kernel = {
+        "matmul_direct",
+        {wgsl_matmul_direct},
+        {DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(TEAM, team), DEFINE_FLAG(SHARED, team > 1),
+         DEFINE_FLAG(DENSE, team > 1 && thin.k_stride == 1), DEFINE_TYPE(Number, type)},
+        &elements};
     operation_launch(
         op, &kernel, divide_up(slices * count, threads / team),
         SHOAL_ARGS(WORDS(tall.side, thin.side, k, depth, product->batches, slices * count),
@@ -136,14 +185,7 @@ typedef struct Lines {
 
 static Lines read_lines(Operation *op, const Product *product, Factor factor, const Tiled *tiled) {
     bool along_k = factor.k_stride <= factor.side_stride;
-    Scattered from = {factor.array,
-                      factor.batch_stride ? product->batches : 1,
-                      along_k ? factor.side : product->k,
-                      along_k ? product->k : factor.side,
-                      1,
-                      product->batches > 1 ? factor.batch_stride : 0,
-                      along_k ? factor.side_stride : factor.k_stride,
-                      along_k ? factor.k_stride : factor.side_stride};
+    Scattered from = as_scattered(product, factor, along_k);
     uint32_t vector = tiled->vector;
     if (from.array.type != tiled->operand_type || from.column_stride != 1 ||
         (from.columns | from.row_stride | from.batch_stride) % vector ||
@@ -167,14 +209,12 @@ static uint64_t count_tiles(const Product *product, uint32_t side) {
 }
 
 // Halves a tile while it is half empty, or leaves most of a GPU idle. The largest is the quickest.
-static uint32_t choose_side(const Operation *op, const Product *product, uint32_t largest,
-                            uint32_t least) {
+static uint32_t choose_side(const Product *product, uint32_t largest, uint32_t least) {
     uint64_t shorter = MIN(product->left.side, product->right.side);
     uint32_t side = largest;
     for (; side > least; side /= 2) {
         uint64_t slices = side == largest ? 1 : MAX(product->k / LEAST_SLICE, 1);
-        if (shorter > side / 2 &&
-            (is_cpu(op) || count_tiles(product, side) * slices >= ENOUGH_TILES))
+        if (shorter > side / 2 && count_tiles(product, side) * slices >= ENOUGH_TILES)
             break;
     }
     return side;
@@ -198,7 +238,7 @@ static Tiled plan_tiles(const Operation *op, const Product *product) {
         info->type == SHOAL_DEVICE_DISCRETE_GPU && shoal_type_size(type) == 4 ? 128 : 64;
     while (side > SMALLEST_TILE && tiles_memory(side, type) > info->max_workgroup_memory)
         side /= 2;
-    side = choose_side(op, product, operation_threads(op, side), SMALLEST_TILE);
+    side = choose_side(product, operation_threads(op, side), SMALLEST_TILE);
     return (Tiled){NULL, type, 4, side, TILE_DEPTH, 1, 4};
 }
 
@@ -230,7 +270,7 @@ static Tiled plan_units(const Operation *op, const Product *product) {
         side /= 2;
     if (side < least || 4 * info->subgroup_size > info->max_workgroup_threads)
         return (Tiled){0};
-    return (Tiled){unit,        SHOAL_TYPE_F16, 8,      choose_side(op, product, side, least),
+    return (Tiled){unit,        SHOAL_TYPE_F16, 8,      choose_side(product, side, least),
                    UNITS_DEPTH, unit->m,        unit->n};
 }
 
@@ -306,13 +346,19 @@ static void take_input(Operation *op, const Product *product, Factor *factor) {
 void launch_product(Operation *op, Product product) {
     take_input(op, &product, &product.left);
     take_input(op, &product, &product.right);
+    if (product.right.side == 1) // a column of results lies as a row does
+        product =
+            (Product){product.right, product.left, product.k, product.batches, product.result};
     uint64_t m = product.left.side, n = product.right.side;
-    if (MIN(MIN(m, n), product.k) <= THIN_SIDE || m * n <= FEW_RESULTS) {
+    if (is_cpu(op)) {
+        bool fills_vectors = n > PANEL / 8 && (m > THIN_SIDE || product.right.side_stride == 1);
+        (fills_vectors ? launch_columns : launch_direct)(op, &product);
+    } else if (MIN(MIN(m, n), product.k) <= THIN_SIDE || m * n <= FEW_RESULTS) {
         launch_direct(op, &product);
-        return;
+    } else {
+        Tiled tiled = plan_units(op, &product);
+        if (!tiled.unit)
+            tiled = plan_tiles(op, &product);
+        launch_tiled(op, &product, &tiled);
     }
-    Tiled tiled = plan_units(op, &product);
-    if (!tiled.unit)
-        tiled = plan_tiles(op, &product);
-    launch_tiled(op, &product, &tiled);
 }

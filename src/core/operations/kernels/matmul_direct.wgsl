@@ -1,6 +1,7 @@
 // A product in which tiles would be mostly empty: one with a vector, or one of small matrices. The
 // taller operand is the elements, with any strides. TEAM neighbouring threads share each result's
-// slice of k, and then add up their sums.
+// slice of k, and then add up their sums. They are SHARED only where the left operand's k has a
+// stride of 1, and DENSE says that the right one's has too.
 
 struct Strides {
     batch: u32,
@@ -37,9 +38,15 @@ fn sum_of_team(thread: u32, own: Number) -> Number {
     return sum;
 }
 
+fn term(first_left: u32, first_right: u32, k: u32) -> Number {
+    return Number(element(first_left + k * select(left_strides.column, 1, SHARED))) *
+           right[first_right + k * select(right_strides.row, 1, DENSE)];
+}
+
 @compute @workgroup_size(THREADS)
 fn matmul(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
     let wanted = group.x * (THREADS / TEAM) + thread / TEAM;
+    let member = thread % TEAM;
     let result = min(wanted, job.count - 1);
     let column = result % job.n;
     let row = result / job.n % job.m;
@@ -50,12 +57,16 @@ fn matmul(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
     let first_right = batch * right_strides.batch + column * right_strides.column;
 
     var sum = Number(0);
-    for (var k = first_k + thread % TEAM; k < min(first_k + job.slice_depth, job.k); k += TEAM) {
-        sum += Number(element(first_left + k * left_strides.column)) *
-               right[first_right + k * right_strides.row];
+    let end_k = min(first_k + job.slice_depth, job.k);
+    let whole_k = end_k - (end_k - first_k) % TEAM;
+    for (var k = first_k; k < whole_k; k += TEAM) {
+        sum += term(first_left, first_right, k + member);
+    }
+    if whole_k + member < end_k {
+        sum += term(first_left, first_right, whole_k + member);
     }
     @if(SHARED) sum = sum_of_team(thread, sum);
-    if wanted == result && thread % TEAM == 0 {
+    if wanted == result && member == 0 {
         results[matrix * result_strides.batch + row * result_strides.row +
                 column * result_strides.column] = sum;
     }

@@ -1,7 +1,9 @@
 // Copies matrices from the elements, where they have any strides, to dense rows that end in zeros.
+// If those are narrower than a matrix, all its panels of that width follow each other.
 // It also adds up the slices of a product, in order. With PAIRS, each word gets two f16.
 
 struct Job {
+    lines: u32, // the rows of all the matrices
     rows: u32,
     columns: u32,
     width: u32, // of a row of the copy, in its own elements
@@ -33,8 +35,8 @@ fn entry(line: u32, column: u32) -> Number {
 @compute @workgroup_size(THREADS)
 fn gather(@builtin(global_invocation_id) id: vec3u) {
     if id.x < job.count {
-        let line = id.x / job.width;
-        let column = id.x % job.width;
+        let line = id.x / job.width % job.lines;
+        let column = id.x / job.width / job.lines * job.width + id.x % job.width;
         @if(!PAIRS) copy[id.x] = entry(line, column);
         @if(PAIRS) copy[id.x] = pack2x16float(vec2f(entry(line, 2 * column), entry(line, 2 * column + 1)));
     }
