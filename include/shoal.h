@@ -150,7 +150,8 @@ typedef enum shoal_arg_kind {
     SHOAL_ARG_TEXTURE, /* `data` is a shoal_texture */
     SHOAL_ARG_SAMPLER, /* `value.u` holds SHOAL_SAMPLE_ flags */
     SHOAL_ARG_LOCAL,   /* `count` bytes of an OpenCL C kernel's local memory */
-    SHOAL_ARG_PIPE     /* in a sequence: `data` is the name of a buffer that the sequence owns */
+    SHOAL_ARG_PIPE,    /* in a sequence: `data` is the name of a buffer that the sequence owns */
+    SHOAL_ARG_ROUND    /* in a sequence: the index of the round, `count` repeats further out */
 } shoal_arg_kind;
 
 enum {
@@ -214,6 +215,10 @@ typedef struct shoal_arg {
 /* One element for each thread of the pass that first writes it, or `count` elements. */
 #define SHOAL_PIPE(name) SHOAL_PIPE_OF(name, 0)
 #define SHOAL_PIPE_OF(name, count) shoal_make_arg(SHOAL_ARG_PIPE, SHOAL_TYPE_ANY, name, count, 0)
+/* A value: the index of the round of a pass's innermost repeat, or of one that many further out.
+ * Outside all the repeats is the index of the run. */
+#define SHOAL_ROUND SHOAL_OUTER_ROUND(0)
+#define SHOAL_OUTER_ROUND(levels) shoal_make_arg(SHOAL_ARG_ROUND, SHOAL_TYPE_ANY, NULL, levels, 0)
 #define SHOAL_SKIP shoal_make_arg(SHOAL_ARG_NONE, SHOAL_TYPE_ANY, NULL, 0, 0)
 #define SHOAL_NAMED(name, arg) shoal_named_arg(name, arg)
 
@@ -836,12 +841,19 @@ typedef struct shoal_repeat_options {
     /* A pipe whose first four bytes end the repeat when a round leaves them other than zero. They
      * are zeroed before the first round. A run of such a sequence blocks. */
     const char *until;
+    /* The caller's own buffers, in place of names that are NULL. The first has `swap_count`
+     * entries, and `swaps` may then be NULL. The buffer that a round reads ends with the newest
+     * data. */
+    shoal_buffer *const *swap_buffers;
+    shoal_buffer *until_buffer;
 } shoal_repeat_options;
 
 typedef struct shoal_replay_options {
     size_t size;
     shoal_ticket *ticket;
-    bool timed; /* for shoal_sequence_seconds; the run blocks, and is slower */
+    bool timed;          /* for shoal_sequence_seconds; the run blocks, and is slower */
+    uint8_t padding_[7]; /* ignored, as a caller of 0.1 may have left anything here */
+    uint64_t runs;       /* of all the passes, between the inputs and the outputs; 1 */
 } shoal_replay_options;
 
 SHOAL_API shoal_status shoal_sequence_create(const shoal_sequence_options *options,
@@ -856,7 +868,8 @@ SHOAL_API shoal_status shoal_sequence_add(shoal_sequence *sequence, const char *
  * buffer, each time it runs. The counts that it was added with are the most it may take. */
 SHOAL_API shoal_status shoal_sequence_threads_from(shoal_sequence *sequence, const char *pass,
                                                    const shoal_arg *counts);
-/* Ranges of passes may not overlap. */
+/* Two ranges of passes must lie apart, or one inside the other. Of equal ones, the newer is
+ * outside. */
 SHOAL_API shoal_status shoal_sequence_repeat(shoal_sequence *sequence,
                                              const shoal_repeat_options *options);
 /* Runs the passes. Each argument is named. A host array, or a buffer as an input, fills the pipe of
@@ -870,6 +883,10 @@ SHOAL_API shoal_status shoal_sequence_buffer(shoal_sequence *sequence, const cha
 /* A pass's time on the device in the last timed run, over all its rounds. */
 SHOAL_API shoal_status shoal_sequence_seconds(shoal_sequence *sequence, const char *pass,
                                               double *seconds);
+/* How often a pass ran in the last shoal_sequence_run. NULL gives the rounds of the newest repeat.
+ */
+SHOAL_API shoal_status shoal_sequence_rounds(shoal_sequence *sequence, const char *pass,
+                                             uint64_t *rounds);
 
 /* ---- Built-in operations --------------------------------------------------------------------- */
 
@@ -1019,6 +1036,12 @@ SHOAL_SIZED_(shoal_sequence_add, shoal_launch_options,
     (shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
      const shoal_launch_options *options, SHOAL_ARG_LIST),
     (sequence, name, kernel, options, args, arg_count, arg_stride))
+SHOAL_SIZED_(shoal_sequence_repeat, shoal_repeat_options,
+    (shoal_sequence *sequence, const shoal_repeat_options *options),
+    (sequence, options))
+SHOAL_SIZED_(shoal_sequence_run, shoal_replay_options,
+    (shoal_sequence *sequence, const shoal_replay_options *options, SHOAL_ARG_LIST),
+    (sequence, options, args, arg_count, arg_stride))
 /* clang-format on */
 
 #define shoal_context_create(...) shoal_context_create_sized_(__VA_ARGS__)
@@ -1030,6 +1053,8 @@ SHOAL_SIZED_(shoal_sequence_add, shoal_launch_options,
 #define shoal_launch_with(...) shoal_launch_with_sized_(__VA_ARGS__)
 #define shoal_prepare(...) shoal_prepare_sized_(__VA_ARGS__)
 #define shoal_sequence_add(...) shoal_sequence_add_sized_(__VA_ARGS__)
+#define shoal_sequence_repeat(...) shoal_sequence_repeat_sized_(__VA_ARGS__)
+#define shoal_sequence_run(...) shoal_sequence_run_sized_(__VA_ARGS__)
 #endif
 
 /* ---- What the argument macros expand to ------------------------------------------------------ */

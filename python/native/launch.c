@@ -192,16 +192,30 @@ FUNCTION(sequence_threads_from) {
         CALL(shoal_sequence_threads_from(sequence, pass, (shoal_arg[]){SHOAL_PIPE(pipe)})));
 }
 
+// A pipe's name, or a buffer's capsule, or None.
+static bool read_pipe_or_buffer(PyObject *given, const char **name, shoal_buffer **buffer) {
+    return PyCapsule_CheckExact(given) ? to_pointer(given, buffer) : PyArg_Parse(given, "z", name);
+}
+
 FUNCTION(sequence_repeat) {
     shoal_sequence *sequence;
     shoal_repeat_options options = {sizeof options};
-    Strings swaps = {0};
-    bool done = PyArg_ParseTuple(arguments, "O&zzKO&z", to_pointer, &sequence, &options.first,
-                                 &options.last, &options.times, to_strings, &swaps, &options.until);
-    options.swaps = swaps.items;
-    options.swap_count = swaps.count;
+    PyObject *swaps, *until;
+    if (!PyArg_ParseTuple(arguments, "O&zzKO!O", to_pointer, &sequence, &options.first,
+                          &options.last, &options.times, &PyTuple_Type, &swaps, &until) ||
+        !read_pipe_or_buffer(until, &options.until, &options.until_buffer))
+        return NULL;
+    options.swap_count = PyTuple_Size(swaps);
+    const char **names = PyMem_Calloc(options.swap_count, sizeof *names);
+    shoal_buffer **buffers = PyMem_Calloc(options.swap_count, sizeof(shoal_buffer *));
+    bool done = (names && buffers) || PyErr_NoMemory();
+    for (size_t i = 0; done && i < options.swap_count; i++)
+        done = read_pipe_or_buffer(PyTuple_GetItem(swaps, (Py_ssize_t)i), &names[i], &buffers[i]);
+    options.swaps = names;
+    options.swap_buffers = buffers;
     done = done && CALL(shoal_sequence_repeat(sequence, &options));
-    Py_XDECREF(swaps.owner);
+    PyMem_Free(names);
+    PyMem_Free(buffers);
     return none_if(done);
 }
 
@@ -213,17 +227,20 @@ static bool order_stream(const Call *call, shoal_status (*order)(shoal_device *,
 FUNCTION(sequence_run) {
     shoal_sequence *sequence;
     PyObject *slots, *given;
-    int timed;
-    if (!PyArg_ParseTuple(arguments, "O&OO!p", to_pointer, &sequence, &slots, &PyDict_Type, &given,
-                          &timed))
+    int timed, ticketed;
+    unsigned long long runs;
+    if (!PyArg_ParseTuple(arguments, "O&OO!pKp", to_pointer, &sequence, &slots, &PyDict_Type,
+                          &given, &timed, &runs, &ticketed))
         return NULL;
     Call call;
-    shoal_replay_options options = {sizeof options, .timed = timed};
+    shoal_ticket ticket;
+    shoal_replay_options options = {sizeof options, ticketed ? &ticket : NULL, timed, .runs = runs};
     bool done = gather(&call, slots, given) && order_stream(&call, shoal_device_after_stream) &&
                 lend(call.kept, CALL(shoal_sequence_run(sequence, &options, call.args, call.count,
                                                         sizeof(shoal_arg)))) &&
                 order_stream(&call, shoal_device_before_stream);
-    return none_if(release(&call, done));
+    done = release(&call, done);
+    return done && ticketed ? describe_ticket(ticket, Py_None) : none_if(done);
 }
 
 // A capsule that does not own the buffer, and its size.
@@ -248,6 +265,16 @@ FUNCTION(sequence_seconds) {
     return PyFloat_FromDouble(seconds);
 }
 
+FUNCTION(sequence_rounds) {
+    shoal_sequence *sequence;
+    const char *pass;
+    uint64_t rounds;
+    if (!PyArg_ParseTuple(arguments, "O&z", to_pointer, &sequence, &pass) ||
+        !CALL(shoal_sequence_rounds(sequence, pass, &rounds)))
+        return NULL;
+    return PyLong_FromUnsignedLongLong(rounds);
+}
+
 PyMethodDef launch_functions[] = {{"launch", (PyCFunction)(void (*)(void))launch, METH_FASTCALL},
                                   {"map", (PyCFunction)(void (*)(void))map, METH_FASTCALL},
                                   ENTRY(sequence_create),
@@ -257,4 +284,5 @@ PyMethodDef launch_functions[] = {{"launch", (PyCFunction)(void (*)(void))launch
                                   ENTRY(sequence_run),
                                   ENTRY(sequence_buffer),
                                   ENTRY(sequence_seconds),
+                                  ENTRY(sequence_rounds),
                                   {0}};

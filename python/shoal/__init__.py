@@ -3,7 +3,7 @@
 shoal.run(source, a=a, b=b, c=c)
 """
 
-from ._arguments import Local, Out, Pipe
+from ._arguments import Local, Out, Pipe, Round
 from ._buffer import Buffer, host_array
 from ._device import Device, cancel, device, devices, finish, trim, use
 from ._errors import (
@@ -35,7 +35,7 @@ from ._ticket import Ticket
 __all__ = [
     "ArgumentError", "Buffer", "CompileError", "Device", "DeviceLostError", "DriverError", "Error",
     "FaultError", "FileError", "Kernel", "Layout", "LimitError", "Local", "Member", "Module",
-    "NoDeviceError", "Out", "OutOfMemoryError", "Param", "Pipe", "Profile", "ProfileEntry",
+    "NoDeviceError", "Out", "OutOfMemoryError", "Param", "Pipe", "Profile", "ProfileEntry", "Round",
     "Sampling", "Sequence", "StillRunningError", "Texture", "Ticket", "UnsupportedError",
     "UsageError", "__version__", "argsort", "cancel", "device", "devices", "finish", "histogram",
     "host_array", "map", "matmul", "random", "reduce", "run", "scan", "select", "sort", "trim",

@@ -18,7 +18,7 @@ from ._memo import Memo
 from ._texture import Sampling, Texture
 
 # shoal_arg_kind
-NONE, IN, OUT, INOUT, VALUE, BUFFER, RANGE, TEXTURE, SAMPLER, LOCAL, PIPE = range(11)
+NONE, IN, OUT, INOUT, VALUE, BUFFER, RANGE, TEXTURE, SAMPLER, LOCAL, PIPE, ROUND = range(12)
 _VALUE_TYPES = {code: type_of(np.dtype(code)) for code in "qQd"}
 
 
@@ -40,12 +40,26 @@ class Local:
 class Pipe:
     """A named buffer that a sequence owns: one element a thread, or `count` elements.
 
-    A built-in operation needs its `dtype` if no earlier pass shows that.
+    A map or a built-in operation needs its `dtype` if no earlier pass shows that.
     """
 
     name: str
     count: int = 0
     dtype: DTypeLike | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    """In a sequence, the index of the round of the innermost repeat, or `outer` repeats out.
+
+    Outside all the repeats is the index of the run.
+    """
+
+    outer: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.outer, int) or not 0 <= self.outer < 2**32:
+            raise ArgumentError(f"outer is a number of repeats, not {self.outer!r}")
 
 
 class Argument(NamedTuple):
@@ -138,6 +152,8 @@ class Slot:
             return Argument(SAMPLER, int(value), type_of(np.dtype(np.uint64)), 1, 8)
         if isinstance(value, Pipe):
             return Argument(PIPE, value.name.encode() + b"\0", ANY, value.count, 0)
+        if isinstance(value, Round):
+            return Argument(ROUND, items=value.outer)
         if isinstance(value, Local):
             return Argument(LOCAL, items=value.count * self.stride)
         if value is None:

@@ -10,7 +10,19 @@ from typing import Any
 import numpy as np
 
 from . import _cuda
-from ._arguments import IN, INOUT, VALUE, Argument, FastSlot, Out, items_for, value_argument
+from ._arguments import (
+    IN,
+    INOUT,
+    ROUND,
+    VALUE,
+    Argument,
+    FastSlot,
+    Out,
+    Pipe,
+    Round,
+    items_for,
+    value_argument,
+)
 from ._buffer import device_array
 from ._errors import ArgumentError
 from ._memo import Memo
@@ -30,6 +42,12 @@ def _array_like(name: str, value: Any) -> Any:
 
 
 def _stand_in(name: str, value: Any) -> Argument:
+    if isinstance(value, Round):
+        return Argument(ROUND)
+    if isinstance(value, Pipe):
+        if value.dtype is None:
+            raise ArgumentError(f"a map needs the dtype of {name}; give Pipe(name, dtype=...)")
+        return Argument(IN, np.zeros(1, value.dtype))
     array = _array_like(name, value.array if isinstance(value, Out) else value)
     if array is not None:
         return Argument(IN, np.broadcast_to(np.zeros((), array.dtype), array.shape))

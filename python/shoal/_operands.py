@@ -166,6 +166,7 @@ class Operation:
             return
         with self._sequence._lock:
             self._call(request)
+            self._sequence._keep(self._given.values())
             for pipe in self._pipes:
                 slot = _slot(pipe.name, False, np.dtype(pipe.dtype))
                 self._sequence._pipes.setdefault(pipe.name, slot)

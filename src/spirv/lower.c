@@ -27,6 +27,10 @@ static bool is_advised(const Lowering *lowering) {
     return lowering->variant->advised;
 }
 
+static bool is_gated(const Lowering *lowering) {
+    return lowering->variant->gated;
+}
+
 static bool may_fuse(const Lowering *lowering) {
     return !lowering->variant->strict && !lowering->target->arithmetic.slow_fma;
 }
@@ -179,6 +183,8 @@ const LoweringPass lowering_passes[] = {
     {"hide_constant_overruns", hide_constant_overruns},
     // The fault record is a new buffer, and some stores have gone.
     {"describe_final_buffers", describe_buffers, .optional = true},
+    // After the passes that a return ahead of everything else would hinder.
+    {"add_gate", add_gate, .when = is_gated, .optional = true},
     // Only now is it known which parameters and launch fields the code still uses.
     {"lay_out_arguments", lay_out_arguments, .parts = "inline_blocks",
      .promises = PROMISE_LAID_OUT},

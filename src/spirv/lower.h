@@ -88,6 +88,7 @@ typedef struct Variant {
     uint8_t
         only_model;  // stop once there is an IndexModel, and put every parameter's accesses in it
     uint8_t advised; // its notes say what limits it, and what the user could change
+    uint8_t gated;   // it does nothing if the first word in Lowered.gate_slot is not 0
     uint8_t races;   // the device watches each access
     uint8_t group_bits; // not 0: workgroups are packed to at most 2^(group_bits - 1) threads
     uint8_t assumed;    // bit n: the launch meets the premises of that bit (see passes/assume.c)
@@ -158,6 +159,7 @@ typedef struct Lowered {
     uint32_t fault_tag; // likewise: see faults.h. The fault slot is the last.
     FaultSite *sites;
     uint32_t site_count;
+    uint32_t gate_slot;  // only of a gated variant
     uint32_t print_slot; // or NOWHERE. It comes just before the fault slot.
     PrintSite *prints;
     uint32_t print_count;

@@ -23,7 +23,9 @@ shoal_status options_write(void *theirs, const void *ours, size_t our_size);
 #define FIRST_SIZE(ours) \
     _Generic(ours, ENDED_WITH(shoal_context_options, no_cpu), \
              ENDED_WITH(shoal_kernel_options, checked), \
-             ENDED_WITH(shoal_launch_options, prepared_local_size), default \
+             ENDED_WITH(shoal_launch_options, prepared_local_size), \
+             ENDED_WITH(shoal_repeat_options, until), ENDED_WITH(shoal_replay_options, timed), \
+             default \
              : sizeof *(ours))
 
 // Copies a caller's options, checks them and resolves the context.

@@ -71,6 +71,7 @@ typedef struct Question {
     const char *name;
     shoal_buffer **buffer;
     double *seconds;
+    uint64_t *rounds;
 } Question;
 
 static void answer(Arena *arena, void *state) {
@@ -83,14 +84,22 @@ static void answer(Arena *arena, void *state) {
         return;
     }
     uint32_t index = require_pass(arena, sequence, question->name);
+    if (question->rounds) {
+        bool of_newest = !question->name && sequence->repeats.count;
+        *question->rounds = of_newest ? sequence->repeats.items[sequence->repeats.count - 1]->total
+                                      : sequence->passes.items[index]->repeat->total;
+        return;
+    }
     if (!sequence->timed)
         arena_fail(arena, SHOAL_ERROR_USAGE, "the sequence has not been run with `timed`");
-    *question->seconds = sequence->passes.items[index]->seconds;
+    *question->seconds = 0;
+    for (uint32_t end = end_of_pass(sequence, index); index < end; index++)
+        *question->seconds += sequence->passes.items[index]->seconds;
 }
 
 static shoal_status ask(Question question) {
     TRY(enter(question.sequence));
-    if (!question.buffer && !question.seconds)
+    if (!question.buffer && !question.seconds && !question.rounds)
         return context_report(NULL, FAIL_NULL("the result"));
     return context_report(question.sequence->context, arena_try_once(answer, &question));
 }
@@ -102,4 +111,8 @@ shoal_status shoal_sequence_buffer(shoal_sequence *sequence, const char *pipe,
 
 shoal_status shoal_sequence_seconds(shoal_sequence *sequence, const char *pass, double *seconds) {
     return ask((Question){sequence, pass, .seconds = seconds});
+}
+
+shoal_status shoal_sequence_rounds(shoal_sequence *sequence, const char *pass, uint64_t *rounds) {
+    return ask((Question){sequence, pass, .rounds = rounds});
 }

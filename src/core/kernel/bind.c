@@ -306,6 +306,31 @@ static void bind_views(Arena *arena, const shoal_kernel *kernel, Bound bound,
     }
 }
 
+// Gives the value that stands for it.
+static shoal_arg note_round_index(Arena *arena, Bound *bound, Named named, const shoal_param *param,
+                                  const shoal_arg *arg) {
+    const char *name = arena_string(arena, arg->name ? arg->name : param->name);
+    if (param->kind == SHOAL_PARAM_CONSTANT || param->next_view)
+        arena_fail(arena, SHOAL_ERROR_ARGUMENT,
+                   "`%s` is %s, so it cannot take a round's index; make it a uniform", name,
+                   param->next_view ? "a view of a buffer" : "a constant");
+    RoundIndex *index = NEW(arena, RoundIndex);
+    *index = (RoundIndex){named, name, arg->count, bound->round_indices};
+    bound->round_indices = index;
+    return SHOAL_NAMED(arg->name, SHOAL_VALUE(0));
+}
+
+bool varies_by_round(Bound bound, uint32_t param, uint64_t offset) {
+    for (const RoundIndex *index = bound.round_indices; index; index = index->next) {
+        Named named = index->named;
+        if (named.param == param &&
+            (named.member == NO_MEMBER ||
+             (offset >= named.offset / 4 * 4 && offset < named.offset + named.layout->size)))
+            return true;
+    }
+    return false;
+}
+
 static Bound bind_given(Arena *arena, const shoal_kernel *kernel, ArgList list, bool pipes) {
     uint32_t count = kernel->signature->info.param_count, position = 0;
     arena_check(arena, check_arg_list(list));
@@ -317,10 +342,11 @@ static Bound bind_given(Arena *arena, const shoal_kernel *kernel, ArgList list, 
         shoal_arg arg = arg_at(list, i);
         while (by_binding && position < count && first_view(kernel->signature, position) < position)
             position++;
-        if ((unsigned)arg.kind > SHOAL_ARG_PIPE || (arg.kind == SHOAL_ARG_PIPE && !pipes))
+        if ((unsigned)arg.kind > (pipes ? SHOAL_ARG_ROUND : SHOAL_ARG_LOCAL))
             arena_fail(arena, SHOAL_ERROR_USAGE, "argument %zu is %s", i + 1,
-                       arg.kind == SHOAL_ARG_PIPE ? "a pipe, which only a sequence has"
-                                                  : "of no kind that Shoal knows");
+                       arg.kind == SHOAL_ARG_PIPE    ? "a pipe, which only a sequence has"
+                       : arg.kind == SHOAL_ARG_ROUND ? "a round's index, which only a sequence has"
+                                                     : "of no kind that Shoal knows");
         if (!arg.name && position == count)
             arena_fail(arena, SHOAL_ERROR_ARGUMENT, "too many arguments; kernel %s takes %s",
                        kernel->signature->info.entry, list_params(arena, kernel));
@@ -329,6 +355,8 @@ static Bound bind_given(Arena *arena, const shoal_kernel *kernel, ArgList list, 
         if (!arg.kind)
             continue;
         const shoal_param *param = kernel->signature->info.params[named.param];
+        if (arg.kind == SHOAL_ARG_ROUND)
+            arg = note_round_index(arena, &bound, named, param, &arg);
         if (!views || !param->next_view || named.member != NO_MEMBER)
             bind_one(arena, kernel, bound, named, &arg);
         else if (views[named.param].kind)

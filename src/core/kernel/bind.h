@@ -27,17 +27,30 @@ typedef struct Argument {
     bool follows;          // it was matched to another view, so it may end within an element
 } Argument;
 
-typedef struct Bound {
-    Argument *arguments; // one for each parameter
-    ParamVariant *params;
-} Bound;
-
 // What a name stands for: a parameter, or a member of one.
 typedef struct Named {
     uint32_t param, member; // or NO_MEMBER
     const shoal_layout *layout;
     uint64_t offset;
 } Named;
+
+// A value that a sequence sets for each round. Until then it is 0.
+typedef struct RoundIndex {
+    Named named;
+    const char *name;
+    uint64_t outer; // repeats to go out from the innermost
+    struct RoundIndex *next;
+} RoundIndex;
+
+typedef struct Bound {
+    Argument *arguments; // one for each parameter
+    ParamVariant *params;
+    RoundIndex *round_indices;
+} Bound;
+
+// Whether the word at that offset of a value holds part of a round's index, and so must not be
+// relied on.
+bool varies_by_round(Bound bound, uint32_t param, uint64_t offset);
 
 // How many things have that name. `named` receives one of them.
 uint32_t find_name(const shoal_kernel *kernel, const char *name, Named *named);

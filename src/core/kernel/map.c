@@ -54,6 +54,10 @@ static Declared declared_by_description(const shoal_arg *arg, shoal_arg_kind kin
 }
 
 static Declared declared_by(const shoal_arg *arg) {
+    if (arg->kind == SHOAL_ARG_ROUND)
+        return (Declared){1, SHOAL_ARG_VALUE, SHOAL_TYPE_I32, .adaptive = true};
+    if (arg->kind == SHOAL_ARG_PIPE && shoal_type_size(arg->type))
+        return (Declared){1, SHOAL_ARG_IN, arg->type};
     bool is_buffer = arg->kind == SHOAL_ARG_BUFFER || arg->kind == SHOAL_ARG_RANGE;
     // Every kind of array is declared alike.
     shoal_arg_kind kind = is_buffer || is_host_array(arg->kind) ? SHOAL_ARG_IN

@@ -205,6 +205,7 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
     variant.group_bits = call->group_bits;
     variant.aliased = call->may_alias;
     variant.indirect = call->indirect && device->adapter.indirect_dispatch && !kernel->vertex;
+    variant.gated = call->gate != NULL;
     variant.races = options->races;
     variant.optimize = !options->unoptimized && !options->races && !settings->unoptimized &&
                        (device->adapter.info.features & SHOAL_FEATURE_COMPUTE);

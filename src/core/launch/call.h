@@ -12,7 +12,8 @@ typedef struct Call {
     uint64_t extent[3]; // as given, collapsed to three dimensions
     uint32_t dimensions;
     bool by_groups;
-    bool indirect; // the extent is only the most that a buffer may ask for
+    bool indirect;            // the extent is only the most that a buffer may ask for
+    const shoal_buffer *gate; // or NULL: the launch does nothing if its first word is not 0
 
     // Set by call_prepare.
     Pipeline *pipeline;

@@ -34,7 +34,7 @@ bool is_overwritten(const Staged *staged, uint32_t param) {
     const Call *call = staged->call;
     const Placement *placement = &call->pipeline->lowered->params[param];
     uint64_t threads = call_thread_count(call);
-    if (!placement->overwritten || call->pipeline->variant.indirect ||
+    if (!placement->overwritten || call->pipeline->variant.indirect || call->gate ||
         threads * placement->own_elements > (uint64_t)1 << 32)
         return false;
     if (placement->overwritten_below != NOWHERE) {
@@ -177,6 +177,9 @@ static Step *add_dispatch(Staged *staged, const uint8_t *block, Span block_span)
     bind_params(staged, step, bindings);
     if (in_slot)
         bind_slot(step, bindings, lowered->block_slot, block_span, lowered->block_size, false);
+    if (staged->call->gate)
+        bind_slot(step, bindings, lowered->gate_slot, (Span){staged->call->gate->block},
+                  sizeof(uint32_t), false);
     if (lowered->fault_slot != NOWHERE)
         bind_fault_log(staged, block, step, bindings);
     step->faults.watched = pipeline->variant.races;

@@ -24,7 +24,8 @@ static uint64_t input_value(const Call *call, const Term *term) {
     if (term->kind == TERM_LENGTH)
         return argument->pipe && !argument->size ? UNKNOWN_VALUE : call_length(call, term->a);
     uint32_t word;
-    if (argument->kind != SHOAL_ARG_VALUE || !range_fits(term->b, sizeof word, argument->size))
+    if (argument->kind != SHOAL_ARG_VALUE || !range_fits(term->b, sizeof word, argument->size) ||
+        varies_by_round(call->bound, term->a, term->b))
         return UNKNOWN_VALUE;
     memcpy(&word, argument->host.data + term->b, sizeof word);
     return word;

@@ -60,6 +60,8 @@ ArrayRef read_pipe_operand(Operation *op, const shoal_arg *arg, ArrayRef operand
 
 shoal_status add_operation_pass(Operation *op, shoal_kernel *kernel,
                                 const shoal_launch_options *options, ArgList args) {
-    return sequence_add(op->options.sequence, op->launches ? NULL : op->options.name, kernel,
-                        options, args);
+    shoal_sequence *sequence = op->options.sequence;
+    TRY(sequence_add(sequence, op->launches ? NULL : op->options.name, kernel, options, args));
+    sequence->passes.items[sequence->passes.count - 1]->continues = op->launches > 0;
+    return SHOAL_OK;
 }

@@ -90,11 +90,14 @@ static void check_pipes_of_pass(Arena *arena, void *state) {
     if (pass->counts_pipe && pass->counts_pipe->size < call->dimensions * sizeof(uint32_t))
         arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` is too short for %u thread counts",
                    pass->counts_pipe->name, call->dimensions);
-    const Repeat *repeat = pass->repeat;
-    if (repeat && repeat->until && repeat->until->size < sizeof(uint32_t))
+}
+
+static void check_repeat(Arena *arena, void *state) {
+    const Repeat *repeat = state;
+    if (repeat->until && repeat->until->size < sizeof(uint32_t))
         arena_fail(arena, SHOAL_ERROR_ARGUMENT, "pipe `%s` is too short for a flag",
                    repeat->until->name);
-    for (uint32_t i = 0; repeat && i < repeat->swap_count; i++) {
+    for (uint32_t i = 0; i < repeat->swap_count; i++) {
         Pipe *const *pair = repeat->swaps[i].pipes;
         if (pair[0]->size != pair[1]->size)
             arena_fail(arena, SHOAL_ERROR_ARGUMENT,
@@ -107,10 +110,8 @@ static void prepare_pass(Arena *arena, void *state) {
     const Planning *planning = state;
     Pass *pass = planning->pass;
     for (uint32_t i = 0; i < pass->call.kernel->signature->info.param_count; i++)
-        if (pass->pipes[i]) {
-            pass->call.bound.arguments[i].buffer = NULL;
+        if (pass->pipes[i])
             pass->call.bound.arguments[i].size = pass->pipes[i]->size;
-        }
     call_prepare(arena, &pass->call, planning->sequence->device);
     indirect_prepare(arena, &pass->indirect, &pass->call, pass->name);
 }
@@ -145,6 +146,18 @@ static void size_pipes(Arena *arena, const shoal_sequence *sequence) {
         if (sequence->pipes.items[i]->size == UNSIZED)
             sequence->pipes.items[i]->size = 0;
     each_pass(arena, sequence, check_pipes_of_pass);
+    for (uint32_t i = 0; i < sequence->repeats.count; i++) {
+        Repeat *repeat = sequence->repeats.items[i];
+        within_pass(arena, sequence->passes.items[repeat->first], check_repeat, repeat);
+    }
+}
+
+static void check_indices_of_pass(Arena *arena, void *state) {
+    check_round_indices(arena, ((const Planning *)state)->pass);
+}
+
+void check_indices_of_passes(Arena *arena, const shoal_sequence *sequence) {
+    each_pass(arena, sequence, check_indices_of_pass);
 }
 
 // The bytes at the start of a parameter that the pass's threads can touch, or UINT64_MAX where that
@@ -224,16 +237,20 @@ void allocate_pipes(Arena *arena, const shoal_sequence *sequence) {
 void plan_passes(Arena *arena, shoal_sequence *sequence) {
     recordings_drop(sequence);
     const Call **calls = NEW_ARRAY(arena, const Call *, sequence->passes.count);
-    for (uint32_t i = 0; i < sequence->passes.count; i++)
-        calls[i] = &sequence->passes.items[i]->call;
+    for (uint32_t i = 0; i < sequence->passes.count; i++) {
+        Pass *pass = sequence->passes.items[i];
+        for (uint32_t k = 0; k < pass->call.kernel->signature->info.param_count; k++)
+            pass->call.bound.arguments[k].buffer = pass->buffers[k];
+        pass->call.gate = NULL;
+        calls[i] = &pass->call;
+    }
     sequence->device = choose_device(arena, sequence->device, calls, sequence->passes.count, false);
+    for (uint32_t i = 0; i < sequence->repeats.count; i++)
+        stopper_plan(arena, sequence, sequence->repeats.items[i]);
     each_pass(arena, sequence, shape_pass);
     size_pipes(arena, sequence);
     each_pass(arena, sequence, prepare_pass);
     check_inputs_are_reached(arena, sequence);
-    for (uint32_t i = 0; i < sequence->passes.count; i++) {
-        const Repeat *repeat = sequence->passes.items[i]->repeat;
-        if (repeat && repeat->first == i)
-            plan_swaps(sequence, repeat);
-    }
+    for (uint32_t i = 0; i < sequence->repeats.count; i++)
+        plan_swaps(sequence, sequence->repeats.items[i]);
 }

@@ -78,18 +78,25 @@ void consult_tunings(shoal_sequence *sequence, Stretch stretch) {
     }
 }
 
-static void gather_steps(Recording *recording) {
-    const Stretch *stretch = &recording->stretch;
-    for (uint32_t round = 0; round < stretch->rounds; round++)
-        for (uint32_t i = stretch->first; i < stretch->end; i++) {
-            Pass *pass = recording->sequence->passes.items[i];
-            connect_pipes(pass, (stretch->odd + round) % 2);
-            Call call = pass->call;
-            call.pipeline = pass->recorded;
-            Staged staged = stage_call(&recording->job, &call);
-            dispatch_threads(&staged, 0, pass->call.threads[0]);
+static void gather_steps(Job *job, const shoal_sequence *sequence, Stretch stretch) {
+    Pass *const *passes = sequence->passes.items;
+    for (uint32_t round = 0; round < stretch.rounds; round++) {
+        bool odd = (stretch.odd + round) % 2;
+        for (uint32_t i = stretch.first; i < stretch.end; i++) {
+            connect_pipes(passes[i], odd);
+            set_round_indices(job->arena, passes[i], round);
+            Call call = passes[i]->call;
+            call.pipeline = passes[i]->recorded;
+            Staged staged = stage_call(job, &call);
+            dispatch_threads(&staged, 0, call.threads[0]);
             stage_outputs(&staged, &(uint32_t){0});
         }
+        if (stretch.ahead)
+            until_end_round(job, passes[stretch.first]->repeat, odd);
+    }
+    // The time of a launch that may be skipped says nothing of a real one's.
+    for (uint32_t i = 0; stretch.ahead && i < job->steps.count; i++)
+        job->steps.items[i].effort.opens = job->steps.items[i].effort.closes = false;
 }
 
 // The replay's own step uses each block that any of the steps does, once.
@@ -156,7 +163,7 @@ static void make_recording(Arena *arena, void *state) {
     const Making *making = state;
     Recording *recording = making->recording;
     shoal_device *device = recording->job.device;
-    gather_steps(recording);
+    gather_steps(&recording->job, recording->sequence, recording->stretch);
     uint32_t count = recording->job.steps.count;
     // A replay is one submission, however long it takes.
     double time = 0;
@@ -195,12 +202,17 @@ static bool is_stale(Recording *recording) {
     return false;
 }
 
+static bool stretches_equal(Stretch a, Stretch b) {
+    return a.first == b.first && a.end == b.end && a.rounds == b.rounds && a.odd == b.odd &&
+           a.ahead == b.ahead;
+}
+
 // Where the list holds the recording of that stretch; or its end, after making room there.
 static Recording **find_link(Recording **list, Stretch stretch, Digest arrangement) {
     Recording **link = list;
     uint32_t count = 0;
     for (; *link; link = &(*link)->next, count++)
-        if (memcmp(&(*link)->stretch, &stretch, sizeof stretch) == 0 &&
+        if (stretches_equal((*link)->stretch, stretch) &&
             digest_equal((*link)->arrangement, arrangement))
             return link;
     if (count == RECORDINGS_PER_PASS) {
@@ -240,8 +252,25 @@ static Recording *find_recording(Job *job, shoal_sequence *sequence, Stretch str
     return *link = recording;
 }
 
+typedef struct Playing {
+    const shoal_sequence *sequence;
+    Stretch stretch;
+} Playing;
+
+static void play_unrecorded(Job *job, void *state) {
+    const Playing *playing = state;
+    gather_steps(job, playing->sequence, playing->stretch);
+    job_flush(job, false);
+}
+
 void recording_play(Job *job, shoal_sequence *sequence, Stretch stretch) {
     shoal_device *device = job->device;
+    // A recording holds the indices of its rounds, and only those that start from 0 come again
+    // soon.
+    if (has_advanced_index(sequence, stretch)) {
+        job_nest(job, play_unrecorded, &(Playing){sequence, stretch});
+        return;
+    }
     job_flush(job, false);
     limit_retired(job, sequence);
     Recording *recording = find_recording(job, sequence, stretch);

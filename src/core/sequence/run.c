@@ -1,14 +1,10 @@
-// One run of a sequence: its new values and inputs, its passes and repeats, and its outputs.
+// One run of a sequence: its new values and inputs, its passes, and its outputs.
 #include "core/sequence/sequence.h"
 
 #include "core/launch/indices.h"
-#include "core/launch/slices.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-// A long repeat replays a recording of about this many passes, again and again.
-enum { RECORDED_PASSES = 512 };
 
 typedef struct NewValue {
     Pass *pass;
@@ -37,6 +33,13 @@ typedef struct Replay {
     uint32_t held_count;
 } Replay;
 
+static bool is_round_index(Bound bound, Named named) {
+    for (const RoundIndex *index = bound.round_indices; index; index = index->next)
+        if (index->named.param == named.param && index->named.member == named.member)
+            return true;
+    return false;
+}
+
 static void read_value(Arena *arena, Replay *replay) {
     const shoal_sequence *sequence = replay->sequence;
     uint32_t found = 0;
@@ -52,7 +55,7 @@ static void read_value(Arena *arena, Replay *replay) {
         const Argument *argument = &call->bound.arguments[value.named.param];
         shoal_param_kind kind = call->kernel->signature->params[value.named.param].info.kind;
         if (argument->kind != SHOAL_ARG_VALUE || kind == SHOAL_PARAM_SAMPLER ||
-            kind == SHOAL_PARAM_LOCAL)
+            kind == SHOAL_PARAM_LOCAL || is_round_index(call->bound, value.named))
             continue;
         HostArray bytes = read_value_arg(arena, call->kernel, value.named, &replay->arg, name);
         if (call->kernel->param_layouts[value.named.param].runtime && bytes.size != argument->size)
@@ -174,6 +177,11 @@ static void plan_run(Arena *arena, void *state) {
     // A new value may take an index past what the pass's variant assumes.
     for (uint32_t i = 0; sequence->planned && i < replay->values.count; i++)
         sequence->planned = !unmet_premises(&replay->values.items[i].pass->call);
+    // The index of a run has a new range, which its parameter may not hold.
+    bool more_runs = replay->options.runs > sequence->runs.times;
+    sequence->runs.times = MAX(replay->options.runs, 1);
+    if (!sequence->planned || more_runs)
+        check_indices_of_passes(arena, sequence);
     if (!sequence->planned)
         plan_passes(arena, sequence);
     for (uint32_t i = 0; i < replay->ports.count; i++)
@@ -210,113 +218,8 @@ static void plan_or_undo(Arena *arena, Replay *replay) {
     arena_unwind(arena, status);
 }
 
-typedef struct Words {
-    Span from;
-    uint32_t count, values[3];
-} Words;
-
-static void read_words(Job *job, void *state) {
-    Words *words = state;
-    HostArray array = {(uint8_t *)words->values, words->count * sizeof *words->values};
-    Readback readback = transfer_fetch(job, words->from, array, false);
-    transfer_collect(job, &readback, 1);
-}
-
-// Where the device cannot take a pass's thread counts from memory itself.
-static void read_counts_back(Job *job, const Pass *pass, Call *call, Span counts) {
-    Words words = {counts, call->dimensions};
-    job_nest(job, read_words, &words);
-    for (uint32_t d = 0; d < call->dimensions; d++) {
-        uint32_t threads = words.values[d];
-        if (threads > call_most_threads(call, d))
-            arena_fail(job->arena, SHOAL_ERROR_FAULT, "pass `%s`: " TOO_MANY_THREADS, pass->name);
-        call->extent[d] = call->by_groups ? divide_up(threads, call->local_size[d]) : threads;
-    }
-    call_shape(job->arena, call);
-}
-
-static void run_pass_alone(Job *job, const Replay *replay, Pass *pass, bool odd) {
-    connect_pipes(pass, odd);
-    Call call = pass->call;
-    Share share = {&call, .seconds = replay->options.timed ? &pass->seconds : NULL,
-                   .indirect = pass->indirect.call.pipeline && !may_need_slices(job, &call)
-                                   ? &pass->indirect
-                                   : NULL,
-                   .counts = pass->counts_pipe ? pipe_buffer(pass->counts_pipe, pass->repeat, odd)
-                                               : pass->counts_buffer,
-                   .counts_offset = pass->counts_offset};
-    if (share.counts && !share.indirect)
-        read_counts_back(job, pass, &call, (Span){share.counts->block, share.counts_offset});
-    share.end = call.threads[0];
-    job_nest(job, launch_share, &share);
-}
-
-static bool needs_host(const Replay *replay, const Pass *pass) {
-    return replay->options.timed || pass->call.indirect || pass->measured ||
-           replay->sequence->context->profiling;
-}
-
-// The end of the run of passes, from `first`, that a recording can hold.
-static uint32_t recordable_end(const Replay *replay, uint32_t first, uint32_t end) {
-    while (first < end && !needs_host(replay, replay->sequence->passes.items[first]))
-        first++;
-    return first;
-}
-
-static void run_stretch(Job *job, const Replay *replay, Stretch stretch) {
-    consult_tunings(replay->sequence, stretch);
-    if (recordable_end(replay, stretch.first, stretch.end) == stretch.end) {
-        recording_play(job, replay->sequence, stretch);
-        return;
-    }
-    for (uint32_t round = 0; round < stretch.rounds; round++) {
-        bool odd = (stretch.odd + round) % 2;
-        for (uint32_t i = stretch.first, end; i < stretch.end; i = end + 1) {
-            end = recordable_end(replay, i, stretch.end);
-            if (end > i)
-                recording_play(job, replay->sequence, (Stretch){i, end, 1, odd});
-            if (end < stretch.end)
-                run_pass_alone(job, replay, replay->sequence->passes.items[end], odd);
-        }
-    }
-}
-
 static Span pipe_span(const Pipe *pipe) {
     return (Span){pipe_buffer(pipe, NULL, false)->block};
-}
-
-// A round can be too short for its own wait to ask.
-static void allow_interrupt(Job *job) {
-    device_unlock(job->device);
-    bool interrupted = context_interrupted(job->device->context, clock_nanoseconds());
-    device_relock(job->device);
-    if (interrupted)
-        arena_fail(job->arena, SHOAL_ERROR_TIMEOUT, "the repeat was interrupted");
-}
-
-static void run_repeat(Job *job, const Replay *replay, const Repeat *repeat) {
-    uint64_t done = 0, longest = MAX(RECORDED_PASSES / (repeat->end - repeat->first) / 2, 1) * 2;
-    if (repeat->until)
-        job_fill(job, pipe_span(repeat->until), sizeof(uint32_t), 0);
-    for (Words flag = {.count = 1}; done < repeat->times && !flag.values[0];) {
-        uint64_t left = repeat->times - done;
-        Stretch stretch = {repeat->first, repeat->end,
-                           repeat->until         ? 1
-                           : left <= 2 * longest ? left
-                                                 : longest,
-                           repeat->swap_count && done % 2};
-        run_stretch(job, replay, stretch);
-        done += stretch.rounds;
-        if (repeat->until) {
-            flag.from = (Span){pipe_buffer(repeat->until, repeat, stretch.odd)->block};
-            job_nest(job, read_words, &flag);
-            if (done % RECORDED_PASSES == 0)
-                allow_interrupt(job);
-        } else if (done < repeat->times) {
-            job_flush(job, true);
-        }
-    }
-    end_rounds(job, repeat, done);
 }
 
 static bool is_input(const Replay *replay, const Pipe *pipe) {
@@ -362,7 +265,7 @@ static bool fill_pipes(Job *job, const Replay *replay) {
         else
             reads_host |= transfer_upload(job, to, port->array);
         // A kernel that skips its borders then finds them in both.
-        if (partner && !is_input(replay, partner))
+        if (partner && !partner->is_users && !is_input(replay, partner))
             job_copy(job, replace_content(job, replay, partner), to, pipe->size);
     }
     return reads_host;
@@ -375,16 +278,11 @@ static void run_passes(Job *job, void *state) {
     bool waits = fill_pipes(job, replay) || replay->options.timed;
     for (uint32_t i = 0; replay->options.timed && i < sequence->passes.count; i++)
         passes[i]->seconds = 0;
-    for (uint32_t first = 0, end; first < sequence->passes.count; first = end) {
-        const Repeat *repeat = passes[first]->repeat;
-        for (end = first; end < sequence->passes.count && passes[end]->repeat == repeat;)
-            end++;
-        begin_passes(job, sequence, first, end);
-        if (repeat)
-            run_repeat(job, replay, repeat);
-        else
-            run_stretch(job, replay, (Stretch){first, end, 1});
-    }
+    sequence->timing = replay->options.timed;
+    sequence->unsubmitted = sequence->runs.total = 0;
+    for (uint32_t i = 0; i < sequence->repeats.count; i++)
+        sequence->repeats.items[i]->total = 0;
+    run_rounds(job, sequence, &sequence->runs);
     Readback *readbacks = NEW_ARRAY(job->arena, Readback, replay->ports.count);
     uint32_t count = 0;
     for (uint32_t i = 0; i < replay->ports.count; i++) {

@@ -29,6 +29,8 @@ void sequence_destroy(shoal_sequence *sequence) {
         call_end(&sequence->passes.items[i]->call);
         kernel_release(sequence->passes.items[i]->call.kernel);
     }
+    for (uint32_t i = 0; i < sequence->repeats.count; i++)
+        stopper_destroy(sequence->repeats.items[i]);
     for (uint32_t i = 0; i < sequence->pipes.count; i++)
         buffer_release(sequence->pipes.items[i]->buffer);
     release_buffers(sequence, 0);
@@ -51,10 +53,19 @@ Pipe *require_pipe(Arena *arena, const shoal_sequence *sequence, const char *nam
 
 uint32_t require_pass(Arena *arena, const shoal_sequence *sequence, const char *name) {
     const Pass *pass = name ? map_get(&sequence->pass_names, name, strlen(name)) : NULL;
-    if (pass || (!name && sequence->passes.count))
-        return pass ? pass->index : sequence->passes.count - 1;
+    for (uint32_t i = sequence->passes.count; !name && i && (!pass || pass->continues);)
+        pass = sequence->passes.items[--i];
+    if (pass)
+        return pass->index;
     arena_fail(arena, SHOAL_ERROR_ARGUMENT, "the sequence has no pass named `%.200s`",
                name ? name : "");
+}
+
+uint32_t end_of_pass(const shoal_sequence *sequence, uint32_t index) {
+    do
+        index++;
+    while (index < sequence->passes.count && sequence->passes.items[index]->continues);
+    return index;
 }
 
 void within_pass(Arena *arena, const Pass *pass, void (*work)(Arena *arena, void *state),
@@ -64,16 +75,16 @@ void within_pass(Arena *arena, const Pass *pass, void (*work)(Arena *arena, void
         arena_fail(arena, status, "pass `%s`: %s", pass->name, shoal_error());
 }
 
-// A change to the description, in the sequence's arena. One that fails leaves no trace.
-static shoal_status change(shoal_sequence *sequence, void (*work)(Arena *arena, void *state),
-                           void *state) {
+shoal_status sequence_change(shoal_sequence *sequence, void (*work)(Arena *arena, void *state),
+                             void *state) {
     uint32_t pipes = sequence->pipes.count, retained = sequence->retained.count;
-    uint32_t swapped = sequence->swapped.count;
+    uint32_t swapped = sequence->swapped.count, users = sequence->users.count;
     shoal_status status = arena_try(&sequence->arena, work, state);
     if (status) {
         while (sequence->pipes.count > pipes)
             sequence->pipes.items[--sequence->pipes.count]->pass = NULL;
         sequence->swapped.count = swapped;
+        sequence->users.count = users;
         release_buffers(sequence, retained);
     } else {
         sequence->planned = false;
@@ -81,7 +92,7 @@ static shoal_status change(shoal_sequence *sequence, void (*work)(Arena *arena, 
     return status;
 }
 
-static void retain(shoal_sequence *sequence, shoal_buffer *buffer) {
+void sequence_retain(shoal_sequence *sequence, shoal_buffer *buffer) {
     PUSH(&sequence->arena, sequence->retained, buffer);
     buffer_retain(buffer);
 }
@@ -95,7 +106,7 @@ typedef struct Addition {
     Pass *pass;
 } Addition;
 
-static void check_pipe_use(Arena *arena, const Pipe *pipe, PipeUse use) {
+void check_pipe_use(Arena *arena, const Pipe *pipe, PipeUse use) {
     for (uint32_t i = 0; i < pipe->layouts.count; i++)
         check_pipe_types(arena, pipe->name, pipe->layouts.items[i], use);
 }
@@ -149,7 +160,7 @@ static void take_argument(Arena *arena, shoal_sequence *sequence, Pass *pass, ui
         argument->kind = SHOAL_ARG_BUFFER;
         argument->host = (HostArray){0};
     } else if (argument->buffer) {
-        retain(sequence, argument->buffer);
+        sequence_retain(sequence, argument->buffer);
     } else if (argument->pipe) {
         Pipe *pipe = find_pipe(sequence, argument->pipe);
         if (!pipe) {
@@ -179,8 +190,11 @@ static void describe_pass(Arena *arena, void *state) {
     call_begin(arena, &pass->call, addition->kernel, options, addition->args, true);
     uint32_t count = addition->kernel->signature->info.param_count;
     pass->pipes = NEW_ARRAY(arena, Pipe *, count);
-    for (uint32_t i = 0; i < count; i++)
+    pass->buffers = NEW_ARRAY(arena, shoal_buffer *, count);
+    for (uint32_t i = 0; i < count; i++) {
         take_argument(arena, addition->sequence, pass, i);
+        pass->buffers[i] = pass->call.bound.arguments[i].buffer;
+    }
     for (uint32_t i = 0; i < count; i++)
         if (pass->call.bound.arguments[i].follows && pass->call.bound.arguments[i].pipe)
             pass->pipes[i] = pass->pipes[pass->call.bound.arguments[i].shared - 1];
@@ -202,6 +216,8 @@ static void add_pass(Arena *arena, void *state) {
     within_pass(arena, pass, describe_pass, addition);
     PUSH(arena, sequence->passes, pass);
     *named = pass;
+    pass->repeat = &sequence->runs;
+    sequence->runs.end = sequence->passes.count;
     kernel_retain(addition->kernel);
     for (uint32_t i = 0; i < addition->kernel->signature->info.param_count; i++) {
         Pipe *pipe = pass->pipes[i];
@@ -214,7 +230,7 @@ static void add_pass(Arena *arena, void *state) {
 
 shoal_status sequence_add(shoal_sequence *sequence, const char *name, shoal_kernel *kernel,
                           const shoal_launch_options *options, ArgList args) {
-    return change(sequence, add_pass, &(Addition){sequence, name, kernel, options, args});
+    return sequence_change(sequence, add_pass, &(Addition){sequence, name, kernel, options, args});
 }
 
 typedef struct Indirection {
@@ -248,7 +264,7 @@ static void take_counts(Arena *arena, void *state) {
                    pass->call.dimensions);
     if (buffer->context != sequence->context)
         arena_fail(arena, SHOAL_ERROR_USAGE, "the buffer belongs to another context");
-    retain(sequence, buffer);
+    sequence_retain(sequence, buffer);
     pass->counts_pipe = NULL;
     pass->counts_buffer = buffer;
     pass->counts_offset = counts->offset;
@@ -257,58 +273,5 @@ static void take_counts(Arena *arena, void *state) {
 
 shoal_status sequence_threads_from(shoal_sequence *sequence, const char *pass,
                                    const shoal_arg *counts) {
-    return change(sequence, take_counts, &(Indirection){sequence, pass, counts});
-}
-
-typedef struct Repetition {
-    shoal_sequence *sequence;
-    const shoal_repeat_options *options;
-} Repetition;
-
-static void read_swaps(Arena *arena, shoal_sequence *sequence, const shoal_repeat_options *options,
-                       Repeat *repeat) {
-    if (options->swap_count % 2 || options->swap_count > sequence->pipes.count ||
-        (options->swap_count && !options->swaps))
-        arena_fail(arena, SHOAL_ERROR_USAGE, "`swaps` must hold pairs of the names of pipes");
-    repeat->swap_count = options->swap_count / 2;
-    repeat->swaps = NEW_ARRAY(arena, Swap, repeat->swap_count);
-    for (uint32_t i = 0; i < options->swap_count; i++) {
-        Pipe **pair = repeat->swaps[i / 2].pipes;
-        Pipe *pipe = pair[i % 2] = require_pipe(arena, sequence, options->swaps[i]);
-        for (uint32_t j = 0; j < i; j++)
-            if (repeat->swaps[j / 2].pipes[j % 2] == pipe)
-                arena_fail(arena, SHOAL_ERROR_USAGE, "pipe `%s` is swapped twice", pipe->name);
-        for (uint32_t j = 0; i % 2 && j < pipe->layouts.count; j++)
-            check_pipe_use(arena, pair[0], pipe->layouts.items[j]);
-        if (!pipe->partner)
-            PUSH(arena, sequence->swapped, pipe);
-    }
-    for (uint32_t i = 0; i < options->swap_count; i++)
-        repeat->swaps[i / 2].pipes[i % 2]->partner = repeat->swaps[i / 2].pipes[!(i % 2)];
-}
-
-static void add_repeat(Arena *arena, void *state) {
-    const Repetition *repetition = state;
-    shoal_sequence *sequence = repetition->sequence;
-    shoal_repeat_options options = *repetition->options;
-    Repeat *repeat = NEW(arena, Repeat);
-    repeat->end = require_pass(arena, sequence, options.last) + 1;
-    repeat->first = options.first ? require_pass(arena, sequence, options.first) : repeat->end - 1;
-    repeat->until = options.until ? require_pipe(arena, sequence, options.until) : NULL;
-    repeat->times = repeat->until && !options.times ? UINT64_MAX : options.times;
-    Pass **passes = sequence->passes.items;
-    if (repeat->first >= repeat->end)
-        arena_fail(arena, SHOAL_ERROR_USAGE, "pass `%s` comes after pass `%s`", options.first,
-                   passes[repeat->end - 1]->name);
-    for (uint32_t i = repeat->first; i < repeat->end; i++)
-        if (passes[i]->repeat)
-            arena_fail(arena, SHOAL_ERROR_USAGE, "pass `%s` is in a repeat already",
-                       passes[i]->name);
-    read_swaps(arena, sequence, &options, repeat);
-    for (uint32_t i = repeat->first; i < repeat->end; i++)
-        passes[i]->repeat = repeat;
-}
-
-shoal_status sequence_repeat(shoal_sequence *sequence, const shoal_repeat_options *options) {
-    return change(sequence, add_repeat, &(Repetition){sequence, options});
+    return sequence_change(sequence, take_counts, &(Indirection){sequence, pass, counts});
 }

@@ -4,7 +4,8 @@
 // five rounds equal one run of ten. The name that a round reads then holds the newest data, and the
 // name that it writes holds the level before that. Where no round reads that older level, a user
 // who asks for the written name wants the result, so that name shows its partner's buffer until
-// the repeat runs again.
+// the repeat runs again. A buffer of the user's is read with no help from the sequence, so a pair
+// that has one is simply traded.
 #include "core/sequence/sequence.h"
 
 // What the first pass of a round to use a pipe does with it. Later means more like an output.
@@ -36,10 +37,18 @@ static Role role_in_round(const shoal_sequence *sequence, const Repeat *repeat, 
     return ROLE_READ;
 }
 
+static void count_retains(const shoal_sequence *sequence, Pipe *pipe) {
+    pipe->retains = 0;
+    for (uint32_t i = 0; pipe->is_users && i < sequence->retained.count; i++)
+        pipe->retains += sequence->retained.items[i] == pipe->buffer;
+}
+
 void plan_swaps(const shoal_sequence *sequence, const Repeat *repeat) {
     for (Swap *swap = repeat->swaps; swap < repeat->swaps + repeat->swap_count; swap++) {
         Role first = role_in_round(sequence, repeat, swap->pipes[0]);
         Role second = role_in_round(sequence, repeat, swap->pipes[1]);
+        count_retains(sequence, swap->pipes[0]);
+        count_retains(sequence, swap->pipes[1]);
         // Where only the order of the names can tell, the output is the second.
         bool alike = first == second && (first == ROLE_READ || first == ROLE_WRITTEN);
         swap->output = alike ? NULL : swap->pipes[second >= first];
@@ -59,10 +68,19 @@ shoal_buffer *pipe_buffer(const Pipe *pipe, const Repeat *repeat, bool odd) {
     return (other ? other : pipe->shows ? pipe->shows : pipe)->buffer;
 }
 
+shoal_buffer *swapped_buffer(shoal_buffer *buffer, const Repeat *repeat, bool odd) {
+    for (uint32_t i = 0; buffer && odd && i < repeat->swap_count; i++)
+        for (int side = 0; side < 2; side++)
+            if (repeat->swaps[i].pipes[side]->buffer == buffer)
+                return repeat->swaps[i].pipes[!side]->buffer;
+    return buffer;
+}
+
 void connect_pipes(Pass *pass, bool odd) {
     for (uint32_t i = 0; i < pass->call.kernel->signature->info.param_count; i++)
-        if (pass->pipes[i])
-            pass->call.bound.arguments[i].buffer = pipe_buffer(pass->pipes[i], pass->repeat, odd);
+        pass->call.bound.arguments[i].buffer =
+            pass->pipes[i] ? pipe_buffer(pass->pipes[i], pass->repeat, odd)
+                           : swapped_buffer(pass->buffers[i], pass->repeat, odd);
 }
 
 Digest pipe_arrangement(const shoal_sequence *sequence) {
@@ -88,19 +106,25 @@ void separate_before_write(Job *job, const shoal_sequence *sequence, Pipe *writt
     }
 }
 
+void begin_rounds(Job *job, const shoal_sequence *sequence, const Repeat *repeat) {
+    for (const Swap *swap = repeat->swaps; swap < repeat->swaps + repeat->swap_count; swap++) {
+        Pipe *output = swap->output, *input = output ? partner_in(repeat, output) : NULL;
+        if (output && output->shows == input)
+            output->shows = NULL;
+        separate_before_write(job, sequence, swap->pipes[0]);
+        separate_before_write(job, sequence, swap->pipes[1]);
+        // The user may have changed the buffer since the last run. As for a pipe that is given
+        // data, a kernel that skips its borders must find them in both.
+        if (output && input->is_users && !output->supplied && !repeat->total)
+            job_copy(job, (Span){output->buffer->block}, (Span){input->buffer->block}, input->size);
+    }
+    if (repeat->until)
+        separate_before_write(job, sequence, repeat->until);
+}
+
 void begin_passes(Job *job, const shoal_sequence *sequence, uint32_t first, uint32_t end) {
     if (!sequence->swapped.count)
         return;
-    const Repeat *repeat = sequence->passes.items[first]->repeat;
-    for (uint32_t i = 0; repeat && i < repeat->swap_count; i++) {
-        const Swap *swap = &repeat->swaps[i];
-        if (swap->output && swap->output->shows == partner_in(repeat, swap->output))
-            swap->output->shows = NULL;
-        separate_before_write(job, sequence, swap->pipes[0]);
-        separate_before_write(job, sequence, swap->pipes[1]);
-    }
-    if (repeat && repeat->until)
-        separate_before_write(job, sequence, repeat->until);
     for (uint32_t p = first; p < end; p++) {
         const Pass *pass = sequence->passes.items[p];
         const Signature *signature = pass->call.kernel->signature;
@@ -112,30 +136,37 @@ void begin_passes(Job *job, const shoal_sequence *sequence, uint32_t first, uint
 
 // Whether something that this sequence cannot update may point at the buffer's block: another
 // sequence's recording, or a native handle.
-static bool is_shared(const shoal_buffer *buffer) {
-    return buffer->references > 1 || buffer->block->exported;
+static bool is_shared(const Pipe *pipe) {
+    const shoal_buffer *buffer = pipe->buffer;
+    return (pipe->is_users ? buffer->fixed != pipe->retains : buffer->references > 1) ||
+           buffer->block->exported;
 }
 
 // Each name keeps its buffer, which the user may be holding.
-static void trade_content(Job *job, shoal_buffer *a, shoal_buffer *b) {
-    Block *first = a->block, *second = b->block;
-    if (is_shared(a) || is_shared(b)) {
+static void trade_content(Job *job, const Pipe *a, const Pipe *b) {
+    Block *first = a->buffer->block, *second = b->buffer->block;
+    if (is_shared(a) || is_shared(b) || a->buffer->usage != b->buffer->usage) {
         Span spare = {job_borrow(job, MEMORY_DEVICE, a->size)};
         job_copy(job, spare, (Span){first}, a->size);
         job_copy(job, (Span){first}, (Span){second}, a->size);
         job_copy(job, (Span){second}, spare, a->size);
         return;
     }
-    a->block = second;
-    b->block = first;
+    a->buffer->block = second;
+    b->buffer->block = first;
     launch_cache_clear(job->device);
 }
 
-void end_rounds(Job *job, const Repeat *repeat, uint64_t rounds) {
+void trade_pipes(Job *job, const shoal_sequence *sequence, const Repeat *repeat) {
     for (const Swap *swap = repeat->swaps; swap < repeat->swaps + repeat->swap_count; swap++) {
-        if (rounds % 2)
-            trade_content(job, swap->pipes[0]->buffer, swap->pipes[1]->buffer);
-        if (swap->output)
-            swap->output->shows = partner_in(repeat, swap->output);
+        separate_before_write(job, sequence, swap->pipes[0]);
+        separate_before_write(job, sequence, swap->pipes[1]);
+        trade_content(job, swap->pipes[0], swap->pipes[1]);
     }
+}
+
+void end_rounds(const Repeat *repeat) {
+    for (const Swap *swap = repeat->swaps; swap < repeat->swaps + repeat->swap_count; swap++)
+        if (swap->output && !swap->pipes[0]->is_users && !swap->pipes[1]->is_users)
+            swap->output->shows = partner_in(repeat, swap->output);
 }

@@ -345,6 +345,8 @@ void lay_out_arguments(Lowering *lowering) {
         decorate(module, packer.variable, SpvDecorationNonWritable, 0);
         lowering->lowered->block_slot = add_slot(lowering, packer.variable, SLOT_READ_ONLY);
     }
+    if (lowering->gate)
+        lowering->lowered->gate_slot = add_slot(lowering, lowering->gate, SLOT_READ_ONLY);
     if (lowering->print_log && lowering->print_log->uses)
         lowering->lowered->print_slot = add_slot(lowering, lowering->print_log, SLOT_WRITABLE);
     if (lowering->faults && lowering->faults->uses)

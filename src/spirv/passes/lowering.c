@@ -57,7 +57,7 @@ static Lowered *new_result(Arena *arena, const Signature *signature) {
     for (int axis = 0; axis < 3; axis++)
         lowered->base_group[axis] = lowered->group_count[axis] = lowered->span[axis] =
             lowered->asked[axis] = NOWHERE;
-    lowered->slots = NEW_ARRAY(arena, SlotKind, signature->info.param_count + 3);
+    lowered->slots = NEW_ARRAY(arena, SlotKind, signature->info.param_count + 4);
     lowered->params = NEW_ARRAY(arena, Placement, signature->info.param_count);
     for (uint32_t i = 0; i < signature->info.param_count; i++)
         lowered->params[i] =

@@ -74,6 +74,7 @@ typedef struct Lowering {
     Inst *ids[ID_KINDS][3]; // the OP_THREAD_ID instructions, or NULL
     Inst *faults;           // the variable of the fault log, or NULL
     Inst *print_log;        // likewise
+    Inst *gate;             // likewise
     LIST(FaultSite) sites;
     FaultState fault_state;
     Choices choices; // the variant's, and those that SHOAL_DEBUG forces
@@ -184,6 +185,9 @@ void hide_wrapping_counters(Lowering *lowering);
 void hide_narrow_negations(Lowering *lowering);
 // A zero of an integer or vector type. For all that a compiler knows, any bit of it may be set.
 Inst *build_hidden_zero(Lowering *lowering, Inst *type);
+
+// gate.c
+void add_gate(Lowering *lowering);
 
 // llvmpipe.c
 void work_round_llvmpipe(Lowering *lowering);

@@ -1,0 +1,1 @@
+shoal_device_test(repeats repeats.c)
