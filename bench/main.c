@@ -32,6 +32,7 @@ static const Peer peers[] = {
     {"shoal-vulkan", &shoal_api, "vulkan"},
     {"shoal-opencl", &shoal_api, "opencl"},
     {"shoal-opengl", &shoal_api, "opengl"},
+    {"shoal-webgpu", &shoal_api, "webgpu"},
     {"command", &command_api},
 #ifdef HAS_PLAIN
     {"plain-c", &plain_api},

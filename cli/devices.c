@@ -105,7 +105,7 @@ void command_devices(const Options *options) {
         else
             print_device(info, devices[i] == chosen);
     }
-    for (shoal_backend backend = SHOAL_BACKEND_VULKAN; backend <= SHOAL_BACKEND_HOST; backend++) {
+    for (shoal_backend backend = SHOAL_BACKEND_VULKAN; backend <= SHOAL_BACKEND_WEBGPU; backend++) {
         const char *problem = shoal_backend_problem(context, backend);
         if (problem && options->json)
             cJSON_AddStringToObject(problems, shoal_backend_name(backend), problem);

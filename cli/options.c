@@ -344,7 +344,7 @@ static void apply(Options *options, OptionId id, const char *text) {
         options->emit =
             options->emit_ir || !strcasecmp(text, "saved")
                 ? SHOAL_LANGUAGE_AUTO
-                : parse_language("--emit", text, "spirv, opencl, cuda, glsl, ir or saved");
+                : parse_language("--emit", text, "spirv, opencl, cuda, glsl, wgsl, ir or saved");
         break;
     case OPTION_OPTIMIZED:
         options->optimized = true;

@@ -113,7 +113,7 @@ void self_test(const Options *options) {
         tested = progress->found || progress->failed;
         failed = progress->failed;
     }
-    for (shoal_backend backend = SHOAL_BACKEND_VULKAN; !only && backend <= SHOAL_BACKEND_HOST;
+    for (shoal_backend backend = SHOAL_BACKEND_VULKAN; !only && backend <= SHOAL_BACKEND_WEBGPU;
          backend++)
         for (unsigned index = 0; !index || progress->found; index++) {
             test_device(format("%s:%u", shoal_backend_name(backend), index), backend, !index);

@@ -285,7 +285,8 @@ typedef enum shoal_backend {
     SHOAL_BACKEND_CUDA,
     SHOAL_BACKEND_OPENCL,
     SHOAL_BACKEND_OPENGL,
-    SHOAL_BACKEND_HOST /* the CPU, with no driver; it is always there */
+    SHOAL_BACKEND_HOST, /* the CPU, with no driver; it is always there */
+    SHOAL_BACKEND_WEBGPU
 } shoal_backend;
 
 typedef enum shoal_device_type {
@@ -320,7 +321,7 @@ enum {
 
 /* "f64" and so on, for one flag; NULL for anything else. */
 SHOAL_API const char *shoal_feature_name(uint64_t feature);
-/* "vulkan", "cuda", "opencl", "opengl", "host"; "any". */
+/* "vulkan", "cuda", "opencl", "opengl", "host", "webgpu"; "any". */
 SHOAL_API const char *shoal_backend_name(shoal_backend backend);
 
 /* A product that a device's matrix units can make: m by k numbers times k by n, added to m by n. */
@@ -405,11 +406,11 @@ SHOAL_API shoal_status shoal_device_set_memory(shoal_device *device,
                                                const shoal_memory_policy *policy);
 SHOAL_API shoal_status shoal_device_get_memory(shoal_device *device, shoal_memory_use *use);
 
-/*            Vulkan            CUDA        OpenCL            OpenGL
- * instance   VkInstance                    cl_platform_id    EGLDisplay
- * physical   VkPhysicalDevice  CUdevice    cl_device_id
- * device     VkDevice          CUcontext   cl_context        EGLContext
- * queue      VkQueue           CUstream    cl_command_queue
+/*            Vulkan            CUDA        OpenCL            OpenGL      WebGPU
+ * instance   VkInstance                    cl_platform_id    EGLDisplay  WGPUInstance
+ * physical   VkPhysicalDevice  CUdevice    cl_device_id                  WGPUAdapter
+ * device     VkDevice          CUcontext   cl_context        EGLContext  WGPUDevice
+ * queue      VkQueue           CUstream    cl_command_queue              WGPUQueue
  * They stay Shoal's. Use a VkQueue only while Shoal has nothing in flight on it. */
 typedef struct shoal_native_device {
     size_t size;
@@ -496,8 +497,9 @@ SHOAL_API shoal_status shoal_kernel_from_file(const char *path, const shoal_kern
 SHOAL_API shoal_status shoal_kernel_save(shoal_kernel *kernel, const char *path);
 SHOAL_API void shoal_kernel_destroy(shoal_kernel *kernel);
 
-/* The kernel as SPIR-V, or as the OpenCL C, CUDA C++ or GLSL that a back end would be given with
- * optimisation off. The kernel owns the code. Text ends with a NUL, which `size` leaves out. */
+/* The kernel as SPIR-V, or as the OpenCL C, CUDA C++, GLSL or WGSL that a back end would be given
+ * with optimisation off. The kernel owns the code. Text ends with a NUL, which `size` leaves out.
+ */
 SHOAL_API shoal_status shoal_kernel_get_code(shoal_kernel *kernel, shoal_language language,
                                              const void **code, size_t *size);
 /* The same, but optimised as for a large launch on a typical GPU. The SPIR-V is then what a driver
@@ -759,8 +761,8 @@ SHOAL_API shoal_status shoal_buffer_fill(shoal_buffer *buffer, uint64_t offset, 
 SHOAL_API shoal_status shoal_buffer_copy(shoal_buffer *to, uint64_t to_offset, shoal_buffer *from,
                                          uint64_t from_offset, uint64_t size, shoal_ticket *ticket);
 
-/* A VkBuffer, CUdeviceptr, cl_mem, OpenGL buffer name or host address, and where the buffer starts
- * in it. This fixes the buffer to its device. */
+/* A VkBuffer, CUdeviceptr, cl_mem, OpenGL buffer name, WGPUBuffer or host address, and where the
+ * buffer starts in it. This fixes the buffer to its device. */
 SHOAL_API shoal_status shoal_buffer_get_native(shoal_buffer *buffer, uint64_t *handle,
                                                uint64_t *offset);
 /* A fixed buffer on the caller's CUdeviceptr, cl_mem or host address, borrowed until the buffer is

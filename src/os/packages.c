@@ -3,6 +3,7 @@
 #include "os/os.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Each path ends with a NUL. They are only added to, so a reader needs no lock.
@@ -25,9 +26,19 @@ shoal_status package_folders_add(const char *folder) {
                        sizeof paths);
 }
 
-FolderList package_folders(Arena *arena) {
+FolderList site_folders(Arena *arena) {
+    enum { OLDEST_PYTHON = 9, NEWEST_PYTHON = 20 };
     FolderList folders = {0};
     for (size_t at = 0; at < used; at += strlen(paths + at) + 1)
         PUSH(arena, folders, paths + at);
+    const char *const prefixes[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX")};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (!prefixes[i] || !*prefixes[i])
+            continue;
+        PUSH(arena, folders, arena_format(arena, "%s/Lib/site-packages", prefixes[i]));
+        for (int minor = OLDEST_PYTHON; minor <= NEWEST_PYTHON; minor++)
+            PUSH(arena, folders,
+                 arena_format(arena, "%s/lib/python3.%d/site-packages", prefixes[i], minor));
+    }
     return folders;
 }

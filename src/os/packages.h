@@ -8,5 +8,6 @@ typedef LIST(const char *) FolderList;
 
 // A folder that is already there is left where it is.
 shoal_status package_folders_add(const char *folder);
-// In the order that they were added.
-FolderList package_folders(Arena *arena);
+// Those in the order that they were added, and then the folders that an activated environment may
+// have.
+FolderList site_folders(Arena *arena);

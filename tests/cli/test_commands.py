@@ -54,7 +54,7 @@ __kernel void stray(__global int *out) { out[get_global_id(0) + (1L << 45)] = 1;
         ("check k.wgsl --threads 1", "not an option of check"),
         ("check k.wgsl --lang hlsl", "wgsl, glsl"),
         ("compile k.wgsl", "-o"),
-        ("compile k.wgsl -o x --emit wgsl", "spirv, opencl"),
+        ("compile k.wgsl -o x --emit hlsl", "spirv, opencl"),
     ],
 )
 def test_bad_usage_exits_with_2(shoal, line, message):
@@ -76,7 +76,14 @@ def test_devices(shoal):
     (default,) = (device for device in report["devices"] if device["default"])
     assert f"{default['name']} (default)" in shoal("devices")
     backends = {device["backend"] for device in report["devices"]}
-    assert backends | set(report["problems"]) == {"vulkan", "cuda", "opencl", "opengl", "host"}
+    assert backends | set(report["problems"]) == {
+        "vulkan",
+        "cuda",
+        "opencl",
+        "opengl",
+        "host",
+        "webgpu",
+    }
 
 
 def test_the_self_test_passes(shoal):
@@ -151,7 +158,8 @@ def test_what_compile_writes_runs(shoal, wgsl):
     Path("k.txt").write_text(Path("k.wgsl").read_text())
     for kernel in ("k.spv", "k.saved", "k.warm", "k.txt --lang wgsl --strict --no-optimize"):
         assert shoal(f"run {kernel} --threads 4 --out 0.0=-") == "0\n1\n4\n9\n"
-    for form, mark in (("opencl", "kernel"), ("cuda", "__global__"), ("glsl", "#version")):
+    marks = {"opencl": "kernel", "cuda": "__global__", "glsl": "#version", "wgsl": "@compute"}
+    for form, mark in marks.items():
         assert mark in shoal(f"compile k.wgsl --emit {form} -o -")
     assert "own file" in shoal("compile k.wgsl -o k.wgsl", 2)
 

@@ -8,7 +8,7 @@ target_compile_definitions(test_compiled_code PRIVATE CASES="${CMAKE_CURRENT_SOU
 shoal_test(compiled_compilers shoal compilers.c tier.c)
 set(suites code compilers)
 if(SHOAL_GLSL AND SHOAL_SPIRV)
-  shoal_test(compiled_random program_generator random.c tier.c ../random/trial.c)
+  shoal_test(compiled_random program_generator random.c tier.c ../random/trial.c ../random/rewritten.c)
   list(APPEND suites random)
 endif()
 foreach(suite ${suites})

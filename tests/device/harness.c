@@ -198,7 +198,7 @@ static int run_group(const char *name, const struct CMUnitTest *tests, size_t co
 static int count_missing_backends(shoal_device *const *devices, size_t count) {
     const char *expected = getenv("SHOAL_TEST_BACKENDS");
     int missing = 0;
-    for (int backend = SHOAL_BACKEND_VULKAN; expected && backend <= SHOAL_BACKEND_OPENGL;
+    for (int backend = SHOAL_BACKEND_VULKAN; expected && backend <= SHOAL_BACKEND_WEBGPU;
          backend++) {
         bool found = !strstr(expected, shoal_backend_name(backend));
         for (size_t i = 0; i < count; i++)

@@ -67,8 +67,8 @@ TEST(kernels) {
     assert_refused(shoal_kernel_get_code(NULL, SHOAL_LANGUAGE_SPIRV, &code, &size));
     assert_refused(shoal_kernel_get_code(good, 99, &code, &size));
     assert_refused(shoal_kernel_get_code(good, SHOAL_LANGUAGE_SPIRV, NULL, &size));
-    assert_fails(shoal_kernel_get_code(good, SHOAL_LANGUAGE_WGSL, &code, &size),
-                 SHOAL_ERROR_UNSUPPORTED, "wgsl");
+    assert_fails(shoal_kernel_get_code(good, SHOAL_LANGUAGE_AUTO, &code, &size),
+                 SHOAL_ERROR_UNSUPPORTED, "name a language");
     assert_refused(shoal_kernel_explain(good, NULL));
     assert_refused(shoal_kernel_find_param(good, NULL, NULL, NULL));
     assert_refused(shoal_kernel_check_struct(NULL, NULL, 0, NULL, 0));

@@ -159,6 +159,8 @@ TEST(a_repeated_call_sees_what_has_changed_behind_its_pointers) {
 }
 
 TEST(a_launch_starts_without_a_further_call) {
+    if (test_info()->backend == SHOAL_BACKEND_WEBGPU) // which shows a result only in a call
+        skip();
     uint32_t *y;
     shoal_kernel *kernel = test_kernel(CHURN, NULL);
     shoal_buffer *busy = test_buffer(NULL, 4);
@@ -258,7 +260,8 @@ TEST(a_copy_may_overlap_through_a_wrapped_buffer) {
     shoal_status status = shoal_buffer_wrap(handle, offset + COUNT * sizeof *words,
                                             &(shoal_buffer_options){.device = test_device}, &view);
     if (test_info()->backend == SHOAL_BACKEND_VULKAN ||
-        test_info()->backend == SHOAL_BACKEND_OPENGL) {
+        test_info()->backend == SHOAL_BACKEND_OPENGL ||
+        test_info()->backend == SHOAL_BACKEND_WEBGPU) {
         assert_fails(status, SHOAL_ERROR_UNSUPPORTED, "cannot wrap");
         return;
     }

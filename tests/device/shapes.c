@@ -175,7 +175,9 @@ TEST(as_many_arrays_as_the_device_binds) {
     sprintf(end, "}");
     table[1] = 0;
     shoal_status status = shoal_run(source, 1, args, count + 1, sizeof *args);
-    if (strstr(test_info()->driver, "OpenGL ES 3.1") && count < MOST) { // it has no texel buffers
+    bool has_texel_buffers = !strstr(test_info()->driver, "OpenGL ES 3.1") &&
+                             test_info()->backend != SHOAL_BACKEND_WEBGPU;
+    if (!has_texel_buffers && count < MOST) {
         assert_fails(status, SHOAL_ERROR_LIMIT, "lenient");
         return;
     }

@@ -129,6 +129,7 @@ TEST(subgroup_operations_match_the_host) {
 }
 
 TEST(threads_that_return_do_not_hold_up_a_barrier) {
+    skip_unless_in_c();
     enum { COUNT = 200, ROUNDS_WANTED = 3 };
     uint32_t *results = TEST_ARRAY(uint32_t, COUNT);
     run("early_return.comp", COUNT,
@@ -138,6 +139,7 @@ TEST(threads_that_return_do_not_hold_up_a_barrier) {
 }
 
 TEST(a_long_chain_of_branches_builds) {
+    skip_unless_in_c();
     enum { BRANCHES = 300 };
     char *source = TEST_ARRAY(char, 64 * BRANCHES);
     int size = sprintf(

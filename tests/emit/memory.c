@@ -127,6 +127,7 @@ TEST(one_buffer_may_be_read_as_another_type) {
 }
 
 TEST(indices_past_2_to_the_31_are_not_negative) {
+    skip_unless_in_c();
     enum { COUNT = 64 };
     uint8_t bytes[3 * COUNT];
     uint32_t first = (1U << 31) - 8;

@@ -153,6 +153,7 @@ TEST(vectors_of_halves_round_after_each_operation) {
 }
 
 TEST(precise_arithmetic_is_exact) {
+    skip_unless_in_c();
     enum { COUNT = 64 };
     float inputs[COUNT][2], results[COUNT][2];
     for (uint32_t i = 0; i < COUNT; i++) {

@@ -18,7 +18,7 @@ int run_on_emitted_devices(const struct CMUnitTest *tests, size_t count, int arg
     for (size_t i = 0; i < total && i < MAX_DEVICES; i++) {
         const shoal_device_info *info = shoal_device_get_info(devices[i]);
         if (info->backend == SHOAL_BACKEND_CUDA || info->backend == SHOAL_BACKEND_OPENCL ||
-            info->backend == SHOAL_BACKEND_HOST)
+            info->backend == SHOAL_BACKEND_HOST || info->backend == SHOAL_BACKEND_WEBGPU)
             snprintf(names[served++], sizeof *names, "%s:%u", shoal_backend_name(info->backend),
                      info->index);
     }
@@ -31,11 +31,21 @@ int run_on_emitted_devices(const struct CMUnitTest *tests, size_t count, int arg
     return served ? failed : NO_DEVICE_STATUS;
 }
 
+void skip_unless_in_c(void) {
+    if (test_info()->backend == SHOAL_BACKEND_WEBGPU)
+        skip();
+}
+
 static void launch(const char *file, shoal_launch_options options, SHOAL_ARG_LIST) {
     char path[64];
     snprintf(path, sizeof path, "kernels/%s", file);
     shoal_kernel *kernel = NULL;
     assert_ok(shoal_kernel_from_file(path, NULL, &kernel));
+    if (test_info()->backend == SHOAL_BACKEND_WEBGPU &&
+        !test_device_has(shoal_kernel_get_info(kernel)->features)) {
+        shoal_kernel_destroy(kernel);
+        skip();
+    }
     options.unoptimized = test_unoptimized;
     assert_ok(shoal_launch_with(kernel, &options, args, arg_count, arg_stride));
     shoal_kernel_destroy(kernel);

@@ -3,6 +3,6 @@ target_include_directories(program_generator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(program_generator PUBLIC shoal_internal)
 
 if(SHOAL_GLSL AND SHOAL_SPIRV)
-  shoal_test(random program_generator test_random.c trial.c)
+  shoal_test(random program_generator test_random.c rewritten.c trial.c)
   set_tests_properties(random PROPERTIES LABELS device)
 endif()

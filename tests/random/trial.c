@@ -1,6 +1,7 @@
 #include "random/trial.h"
 
 #include "lang/glsl/glsl.h"
+#include "random/rewritten.h"
 #include "random/types.h"
 #include "spirv/module.h"
 
@@ -113,7 +114,10 @@ static void launch(Arena *arena, void *state) {
                                     .unoptimized = run->trial.unoptimized};
     for (int axis = 2; axis && threads[axis] == 1; axis--)
         options.threads[axis] = 0;
-    arena_check(arena, shoal_launch_with(run->kernel, &options, args, PARAM_COUNT, sizeof *args));
+    arena_check(arena,
+                run->trial.rewritten
+                    ? launch_rewritten(arena, run->kernel, &options, args, lengths)
+                    : shoal_launch_with(run->kernel, &options, args, PARAM_COUNT, sizeof *args));
 
     for (uint32_t i = PARAM_OWN; i < PARAM_COUNT; i++) {
         run->outcome.starts[i] = run->outcome.scalars.count;

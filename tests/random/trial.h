@@ -12,6 +12,7 @@ typedef struct Trial {
     Form form;
     shoal_device *device;
     bool unoptimized;
+    bool rewritten; // see rewritten.h
 } Trial;
 
 typedef struct Outcome {

@@ -31,22 +31,11 @@ static void add_wheels(Arena *arena, Words *folders, const char *site) {
         PUSH(arena, *folders, arena_format(arena, "%s/%s", site, within[i]));
 }
 
-// Those of the running program, and then those of an environment that has been activated.
 static Words list_wheels(Arena *arena) {
-    enum { OLDEST_PYTHON = 9, NEWEST_PYTHON = 20 };
     Words folders = {0};
-    FolderList sites = package_folders(arena);
+    FolderList sites = site_folders(arena);
     for (uint32_t i = 0; i < sites.count; i++)
         add_wheels(arena, &folders, sites.items[i]);
-    const char *const prefixes[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX")};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (!prefixes[i] || !*prefixes[i])
-            continue;
-        add_wheels(arena, &folders, arena_format(arena, "%s/Lib/site-packages", prefixes[i]));
-        for (int minor = OLDEST_PYTHON; minor <= NEWEST_PYTHON; minor++)
-            add_wheels(arena, &folders,
-                       arena_format(arena, "%s/lib/python3.%d/site-packages", prefixes[i], minor));
-    }
     return folders;
 }
 

@@ -1,6 +1,7 @@
 #include "core/device/drivers.h"
 
 #include "backend/host/host.h"
+#include "backend/webgpu/webgpu.h"
 #include "core/device/context.h"
 #include "core/device/device.h"
 #include "os/driver.h"
@@ -24,6 +25,9 @@ const Backend *backend_built_in(shoal_backend backend) {
 #endif
 #ifdef SHOAL_HAS_OPENGL
         [SHOAL_BACKEND_OPENGL] = &opengl_backend,
+#endif
+#ifdef SHOAL_HAS_WEBGPU
+        [SHOAL_BACKEND_WEBGPU] = &webgpu_backend,
 #endif
     };
     return built[backend];

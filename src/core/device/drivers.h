@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-enum { LAST_BACKEND = SHOAL_BACKEND_HOST };
+enum { LAST_BACKEND = SHOAL_BACKEND_WEBGPU };
 
 typedef struct Driver {
     atomic_bool loaded; // the rest is constant from then on

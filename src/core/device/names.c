@@ -31,7 +31,8 @@ const char *shoal_feature_name(uint64_t feature) {
 }
 
 const char *shoal_backend_name(shoal_backend backend) {
-    static const char *const names[] = {"any", "vulkan", "cuda", "opencl", "opengl", "host"};
+    static const char *const names[] = {"any",    "vulkan", "cuda",  "opencl",
+                                        "opengl", "host",   "webgpu"};
     return (size_t)backend < COUNT_OF(names) ? names[backend] : "unknown";
 }
 

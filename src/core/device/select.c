@@ -9,12 +9,12 @@
 
 // Best first. On NVIDIA's GPUs CUDA has half of Vulkan's latency and no limit on a binding; of the
 // CPU devices, Shoal's own is the fastest, and then OpenCL's.
-static const shoal_backend gpu_order[] = {SHOAL_BACKEND_CUDA, SHOAL_BACKEND_VULKAN,
+static const shoal_backend gpu_order[] = {SHOAL_BACKEND_CUDA,   SHOAL_BACKEND_VULKAN,
                                           SHOAL_BACKEND_OPENCL, SHOAL_BACKEND_OPENGL,
-                                          SHOAL_BACKEND_HOST};
-static const shoal_backend cpu_order[] = {SHOAL_BACKEND_HOST, SHOAL_BACKEND_OPENCL,
+                                          SHOAL_BACKEND_WEBGPU, SHOAL_BACKEND_HOST};
+static const shoal_backend cpu_order[] = {SHOAL_BACKEND_HOST,   SHOAL_BACKEND_OPENCL,
                                           SHOAL_BACKEND_VULKAN, SHOAL_BACKEND_OPENGL,
-                                          SHOAL_BACKEND_CUDA};
+                                          SHOAL_BACKEND_WEBGPU, SHOAL_BACKEND_CUDA};
 
 static _Thread_local struct {
     shoal_device *device;

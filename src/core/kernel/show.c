@@ -28,6 +28,11 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, shoal_la
                                                          : shader_arithmetic(0, false);
     if (language == SHOAL_LANGUAGE_CUDA)
         gpu.matrix_units = cuda_matrix_units(UINT8_MAX);
+    if (language == SHOAL_LANGUAGE_WGSL) { // with only what every WebGPU has
+        gpu.features =
+            SHOAL_FEATURE_COMPUTE | SHOAL_FEATURE_PRINT | kernel->signature->info.features;
+        gpu.max_inline_block = 0;
+    }
     const shoal_kernel_info *info = &kernel->signature->info;
     ParamVariant *params = arena_copy(arena, kernel->constants, info->param_count * sizeof *params);
     for (uint32_t i = 0; i < info->param_count; i++) {
@@ -62,6 +67,7 @@ static const Backend *backend_that_takes(shoal_language language) {
     return backend_built_in(language == SHOAL_LANGUAGE_OPENCL ? SHOAL_BACKEND_OPENCL
                             : language == SHOAL_LANGUAGE_CUDA ? SHOAL_BACKEND_CUDA
                             : language == SHOAL_LANGUAGE_GLSL ? SHOAL_BACKEND_OPENGL
+                            : language == SHOAL_LANGUAGE_WGSL ? SHOAL_BACKEND_WEBGPU
                                                               : SHOAL_BACKEND_ANY);
 }
 

@@ -61,8 +61,10 @@ Packed packed_new(Module *module, const Target *target, shoal_type type, uint32_
                   const char *name) {
     Packed packed = {NULL, type, channels};
     uint32_t bits = channel_bits(&packed), size = bits / 8 * channels;
-    uint64_t storage = bits == 8 ? SHOAL_FEATURE_STORAGE_8 : SHOAL_FEATURE_STORAGE_16;
-    packed.shares_words = !fills_words(&packed) && !(target->features & storage);
+    // WebGPU can store 16 bits, but only as an f16.
+    uint64_t needed =
+        bits == 8 ? SHOAL_FEATURE_STORAGE_8 : SHOAL_FEATURE_STORAGE_16 | SHOAL_FEATURE_I16;
+    packed.shares_words = !fills_words(&packed) && (target->features & needed) != needed;
     if (bits < 32 && (packed.shares_words || fills_words(&packed))) {
         type = SHOAL_TYPE_U32;
         channels = packed.shares_words ? 1 : size / 4;

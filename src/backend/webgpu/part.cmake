@@ -1,0 +1,5 @@
+option(SHOAL_WEBGPU "Build the WebGPU back end" ON)
+if(SHOAL_WEBGPU)
+  shoal_add_folders(backend/webgpu backend/webgpu/native)
+  target_compile_definitions(shoal_objects PUBLIC SHOAL_HAS_WEBGPU)
+endif()

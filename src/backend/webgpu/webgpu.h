@@ -1,0 +1,5 @@
+#pragma once
+
+#include "backend/backend.h"
+
+extern const Backend webgpu_backend;

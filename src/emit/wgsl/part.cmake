@@ -1,0 +1,1 @@
+shoal_add_folders(emit/wgsl)
