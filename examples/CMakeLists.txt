@@ -1,3 +1,8 @@
+if(EMSCRIPTEN)
+  add_subdirectory(browser)
+  return()
+endif()
+
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 set(test_cache SHOAL_CACHE=${PROJECT_BINARY_DIR}/test-cache)

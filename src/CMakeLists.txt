@@ -1,8 +1,9 @@
-find_package(Threads REQUIRED)
-
 # What the library's code links to.
 add_library(shoal_needs INTERFACE)
-target_link_libraries(shoal_needs INTERFACE Threads::Threads ${CMAKE_DL_LIBS} m)
+if(NOT EMSCRIPTEN)
+  find_package(Threads REQUIRED)
+  target_link_libraries(shoal_needs INTERFACE Threads::Threads ${CMAKE_DL_LIBS} m)
+endif()
 
 add_library(shoal_objects OBJECT)
 target_include_directories(shoal_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
@@ -36,7 +37,11 @@ function(shoal_embed_wgsl folder header)
 endfunction()
 
 if(WIN32)
-  set(system_folder os/windows)
+  set(system_folder os/windows os/plain)
+elseif(EMSCRIPTEN)
+  set(system_folder os/browser os/plain)
+  target_sources(shoal_objects PRIVATE os/posix/destination.c os/posix/file.c os/posix/machine.c
+                                       os/posix/process.c)
 else()
   set(system_folder os/posix)
 endif()
@@ -62,6 +67,11 @@ add_custom_command(
   VERBATIM)
 target_sources(shoal_objects PRIVATE build_digest.h)
 target_include_directories(shoal_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+if(EMSCRIPTEN)
+  include(${PROJECT_SOURCE_DIR}/cmake/browser_library.cmake)
+  return()
+endif()
 
 add_library(shoal SHARED $<TARGET_OBJECTS:shoal_objects>)
 target_link_libraries(shoal PRIVATE shoal_needs)

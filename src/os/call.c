@@ -36,6 +36,8 @@ static void keep_busy(Call *call, uint64_t (*meanwhile)(void *state)) {
 }
 
 shoal_status call_on_thread(ThreadTask task, uint64_t (*meanwhile)(void *state), void *state) {
+    if (!SYSTEM_HAS_THREADS)
+        return task(state);
     Call *call = calloc(1, sizeof *call); // not on the stack, which may be small
     if (!call)
         return FAIL_NO_MEMORY();

@@ -3,6 +3,13 @@
 
 #include "os/os.h"
 
+// A browser gives a program one thread, which then does all of this work itself.
+#ifdef __EMSCRIPTEN__
+#define SYSTEM_HAS_THREADS false
+#else
+#define SYSTEM_HAS_THREADS true
+#endif
+
 typedef shoal_status (*ThreadTask)(void *state);
 
 // Runs `task` on a new thread, and brings back its status and message. The caller runs `meanwhile`,

@@ -6,6 +6,9 @@ shoal_add_folders(backend/host backend/host/compiled backend/host/interpreter
 # errno. A sanitizer would stop that, so it checks only the portable form of them.
 set(folder ${CMAKE_CURRENT_LIST_DIR}/interpreter)
 set(options -O3 -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=off -fno-strict-aliasing)
+if(EMSCRIPTEN)
+  list(APPEND options -msimd128)
+endif()
 set_source_files_properties(${folder}/vector_portable.c ${folder}/run.c
                             PROPERTIES COMPILE_OPTIONS "${options}")
 list(APPEND options -fno-sanitize=all)

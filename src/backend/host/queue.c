@@ -2,6 +2,7 @@
 // thread. Any other becomes a task for the queue's own thread, so that the caller never blocks.
 #include "backend/host/internal.h"
 #include "base/float_modes.h"
+#include "os/call.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -112,7 +113,7 @@ shoal_status host_execute(void *state, const Command *command) {
     HostDevice *device = state;
     HostQueue *queue = &device->queue;
     size_t needed = host_command_scratch(command);
-    if (host_command_is_brief(command) && is_empty(queue)) {
+    if (!SYSTEM_HAS_THREADS || (host_command_is_brief(command) && is_empty(queue))) {
         if (!scratch_reserve(&queue->scratch, needed))
             return fail_scratch(needed);
         queue->scratch_promised = queue->scratch.size;

@@ -12,9 +12,14 @@
 static const shoal_backend gpu_order[] = {SHOAL_BACKEND_CUDA,   SHOAL_BACKEND_VULKAN,
                                           SHOAL_BACKEND_OPENCL, SHOAL_BACKEND_OPENGL,
                                           SHOAL_BACKEND_WEBGPU, SHOAL_BACKEND_HOST};
+#ifdef __EMSCRIPTEN__
+// A browser's own CPU driver compiles and uses every core, while Shoal's interprets on one.
+static const shoal_backend *const cpu_order = gpu_order;
+#else
 static const shoal_backend cpu_order[] = {SHOAL_BACKEND_HOST,   SHOAL_BACKEND_OPENCL,
                                           SHOAL_BACKEND_VULKAN, SHOAL_BACKEND_OPENGL,
                                           SHOAL_BACKEND_WEBGPU, SHOAL_BACKEND_CUDA};
+#endif
 
 static _Thread_local struct {
     shoal_device *device;

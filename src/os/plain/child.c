@@ -1,4 +1,4 @@
-// Shoal uses no compiler on Windows: none is found, so the CPU device interprets every kernel.
+// On Windows and in a browser no compiler is found, so the CPU device interprets every kernel.
 #include "os/child.h"
 
 char **child_environment(Arena *arena) {
@@ -12,13 +12,13 @@ const char *program_find(Arena *arena, char *const *environment, const char *nam
 }
 
 Bytes tool_run(Arena *arena, const Tool *tool) {
-    arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "Shoal cannot run %s on Windows",
+    arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "Shoal cannot run %s on this system",
                tool->arguments[0]);
 }
 
 void *code_load(Arena *arena, Bytes library) {
     (void)library;
-    arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "Shoal loads no compiled kernels on Windows");
+    arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "Shoal loads no compiled kernels on this system");
 }
 
 void code_unload(void *library) {
