@@ -163,8 +163,9 @@ static Scalar *update_lanes(Emitter *out, const Inst *inst, MemoryPlace place, S
         c_store(out, place, c_single(out, value));
         return value;
     }
-    SpvOp combining =
-        c_is_host(out) && c_has_one_address(&place) ? combining_atomic(inst) : SpvOpNop;
+    SpvOp combining = c_is_host(out) && value->kind == KIND_U32 && c_has_one_address(&place)
+                          ? combining_atomic(inst)
+                          : SpvOpNop;
     if (combining && (!inst->uses || combining == SpvOpAtomicIAdd)) {
         Scalar *total = c_combine_lanes(out, combining, find_atomic(combining)->update, value);
         Scalar *old = update(out, combining, place, total, NULL, alone);

@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Desktop OpenGL allows a compute shader at least so many.
+enum { SURE_STORAGE_BLOCKS = 8 };
+
 typedef struct Copy {
     const char *from;
     char *to;
@@ -107,6 +110,10 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
     for (uint32_t i = 0; i < lowered->slot_count; i++)
         plan->slots[i] = (uint8_t)lowered->slots[i];
     Inst *function = module->entries.items[0]->function;
+    // Mesa merges neighbouring accesses itself.
+    if (program->variant->optimize && dialect->compute && !dialect->embedded && !dialect->mesa)
+        access_through_wide_views(
+            module, function, SURE_STORAGE_BLOCKS - MIN(lowered->slot_count, SURE_STORAGE_BLOCKS));
     simplify_control_flow(module, function);
     simplify_whole_values(module, function);
     simplify_indices(module, function);

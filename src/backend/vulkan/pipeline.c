@@ -37,7 +37,7 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     keep_half_rounding(program->module);
     Inst *function = program->module->entries.items[0]->function;
     if (program->variant->optimize)
-        access_through_wide_views(program->module, function);
+        access_through_wide_views(program->module, function, UINT32_MAX);
     split_aggregate_copies(program->module, function);
     simplify_indices(program->module, function);
     simplify_odd_integers(program->module, function);

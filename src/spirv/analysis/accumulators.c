@@ -31,7 +31,7 @@ SpvOp combining_atomic(const Inst *atomic) {
     SpvOp op = combining_form(atomic->op);
     uint64_t semantics = 0;
     bool relaxed = op && constant_value(operand(atomic, 2), &semantics) && !(semantics & ORDERING);
-    return relaxed && is_int32(atomic->type) ? op : SpvOpNop;
+    return relaxed && (is_int32(atomic->type) || op == SpvOpAtomicIAdd) ? op : SpvOpNop;
 }
 
 SpvOp find_accumulation(const Inst *variable) {
@@ -39,7 +39,7 @@ SpvOp find_accumulation(const Inst *variable) {
     EACH_USE (use, variable) {
         const Inst *access = access_of(use);
         SpvOp op = combining_atomic(access);
-        if (!op || access->uses || (found && op != found))
+        if (!op || !is_int32(access->type) || access->uses || (found && op != found))
             return SpvOpNop;
         found = op;
     }

@@ -7,11 +7,11 @@
 #include "spirv/module.h"
 
 // The instruction that combines two of this atomic's operands, if it is an associative and
-// commutative one on 32-bit integers that orders no other access. Otherwise SpvOpNop. Subtracting,
-// incrementing and decrementing all count as SpvOpAtomicIAdd.
+// commutative one on 32-bit integers, or a sum of 64-bit ones, and orders no other access.
+// Otherwise SpvOpNop. Subtracting, incrementing and decrementing all count as SpvOpAtomicIAdd.
 SpvOp combining_atomic(const Inst *atomic);
-// The same, if every access to the variable is such an atomic, of one kind, whose result is unused.
-// The caller knows that no other variable overlaps it.
+// The same, if every access to the variable is such an atomic, of one kind and 32 bits, whose
+// result is unused. The caller knows that no other variable overlaps it.
 SpvOp find_accumulation(const Inst *variable);
 // Whether it is such an atomic, and all that may touch the same word are of its kind. A variable
 // may hold a sum and a maximum side by side, and other data too.

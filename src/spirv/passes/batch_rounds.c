@@ -15,6 +15,7 @@
 // The mask changes no index. It shows the emitter, or a driver, that the four loads are aligned.
 // This file decides, batch_accesses.c finds what may move, and batch_loops.c writes the code.
 #include "spirv/passes/batch.h"
+#include "spirv/passes/tiling.h"
 #include "spirv/passes/tiling_constants.h"
 
 // These were timed on an H100, on row sums, products of a matrix and a vector, softmaxes and
@@ -27,6 +28,8 @@ enum {
     WORDS_ACROSS_A_WORKGROUP = 8,
     // A whole cache line of each row. Summing 65,536 rows takes 111 µs so, and 145 with half.
     MOST_USUAL_ROUNDS = 32,
+    // Running sums of the same rows take 351 µs so, and 470 with 32.
+    USUAL_ROUNDS_WITH_STORES = 8,
     MAX_ROUNDS = 128,
     // Instructions, of one batch by default and of all that the pass adds.
     USUAL_BATCH_SIZE = 600,
@@ -69,6 +72,11 @@ static uint32_t usual_words(const Lowering *lowering, const BatchedLoop *loop) {
 // 1 to leave the loop as it is.
 static uint32_t usual_rounds(const Lowering *lowering, const BatchedLoop *loop) {
     uint32_t words = usual_words(lowering, loop), rounds = MOST_USUAL_ROUNDS;
+    if (lowering->lowered->whole_workgroups && is_shared_out(&loop->stepped))
+        rounds = SHORT_BATCH;
+    for (uint32_t i = 0; i < loop->accesses.count; i++)
+        if (loop->accesses.items[i].inst->op == SpvOpStore)
+            rounds = MIN(rounds, USUAL_ROUNDS_WITH_STORES);
     while (rounds > 1 && (rounds * loop->words > words || rounds * loop->size > USUAL_BATCH_SIZE))
         rounds /= 2;
     return rounds;
@@ -90,19 +98,6 @@ static uint64_t most_rounds(Ranges *ranges, const SteppedLoop *stepped) {
 
 static uint32_t growth(const Plan *plan) {
     return (2 * plan->rounds + SHORT_BATCH) * plan->loop.size;
-}
-
-// A workgroup runs on one multiprocessor, whose cache serves one row's line at a time. Split into
-// single subgroups, a few thousand threads use all of them: 4,096 rows take 103 µs, not 152.
-static void split_workgroups(Lowering *lowering) {
-    Tiling *tiling = &lowering->tiling;
-    uint32_t size = lowering->lowered->local_size[0];
-    uint32_t part = MAX(lowering->target->subgroup_size, GPU_MIN_LANES);
-    if (!may_have_few_threads(lowering) || tiling->obstacle || tiling->threads[0] <= part ||
-        (size % part && part % size) || is_skipped(lowering->module, "split_workgroups"))
-        return;
-    tiling->threads[0] = part;
-    tiling->splits = part < size;
 }
 
 void batch_rounds(Lowering *lowering) {
@@ -141,8 +136,12 @@ void batch_rounds(Lowering *lowering) {
     for (uint32_t i = 0; i < plans.count; i++) {
         const Plan *plan = &plans.items[i];
         lowering->tiling.copies = 1;
-        if (plan->loop.walks_rows)
-            split_workgroups(lowering);
+        // A workgroup runs on one multiprocessor, whose cache serves one row's line at a time.
+        // Split into single subgroups, a few thousand threads use all of them: 4,096 rows take 103
+        // µs, not 152.
+        if (plan->loop.walks_rows && may_have_few_threads(lowering))
+            split_workgroups(lowering, &lowering->tiling,
+                             MAX(lowering->target->subgroup_size, GPU_MIN_LANES));
         add_batches(&plan->loop, plan->rounds);
         add_note(lowering, "a loop makes the loads of %u rounds together%s", plan->rounds,
                  plan->loop.runs.count ? ", four elements at a time" : "");

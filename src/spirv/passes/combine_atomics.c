@@ -10,12 +10,13 @@
 //   atomicAdd(&bins[x], 1);     =>     for each workgroup's work { atomicAdd(&table[x], 1);
 //   atomicMax(&most, x);                                           own = max(own, x); }
 //                                      atomicMax(&shared_most, own);  barrier;
-//                                      for each i where table[i] != 0: atomicAdd(&bins[i],
-//                                      table[i]);
+//                                      for each i: if table[i] != 0 { bins[i] += table[i]; }
 //
 // Where the launch finds the array longer than its table, the table is a cache. Half of it holds
 // tags, the first index to reach a place keeps it, and the others go straight to the buffer. The
 // indices that are busy enough to matter nearly always come first.
+#include "spirv/passes/combine_atomics.h"
+
 #include "spirv/analysis/accumulators.h"
 #include "spirv/analysis/kernel_stats.h"
 #include "spirv/analysis/range.h"
@@ -23,12 +24,14 @@
 #include "spirv/passes/resident.h"
 
 enum {
-    // Eight workgroups of this much leave a GPU's multiprocessor fully occupied.
-    TABLE_KIB = 16,
-    // About the threads that the largest GPU runs at once. Threads that loop are long already, and
-    // uneven, so there are 16 times as many of those for the device to share out.
+    // This much for each thread leaves a GPU's multiprocessor fully occupied.
+    TABLE_BYTES_A_THREAD = 64,
+    LEAST_TABLE_KIB = 16,
+    MOST_TABLE_KIB = 48,
+    // About the threads that the largest GPU runs at once. Where their loops may be uneven, there
+    // are four times as many for the device to share out.
     RESIDENT_BITS = 18,
-    RESIDENT_BITS_WITH_LOOPS = 22,
+    RESIDENT_BITS_UNEVEN = 20,
     CPU_RESIDENT_GROUPS = 256,
     MAX_ATOMICS = 256,
     MAX_DEPTH = 6,
@@ -41,6 +44,7 @@ enum {
 typedef struct Accumulator {
     InstList atomics;
     Inst *variable, *type;
+    Inst *word_type; // of the table, which holds a 64-bit sum's lower half
     SpvOp op;
     InstList path;   // the uniform indices, with NULL for each that varies
     uint32_t *sizes; // for each of those after the row's, the length of its array
@@ -49,6 +53,7 @@ typedef struct Accumulator {
     Inst *length;    // the rows that there are, or NULL for a uniform address
     uint32_t places; // the rows that the table has room for
     Inst *table, *own;
+    Inst *upper_table; // for the upper halves, or NULL
 } Accumulator;
 
 typedef struct Combiner {
@@ -63,7 +68,8 @@ typedef struct Combiner {
 static bool is_uniform(const Inst *value, int depth) {
     if (value->op == SpvOpConstant)
         return true;
-    if (depth == MAX_DEPTH || !is_speculable(value) || is_access_to(value, SpvStorageClassInput))
+    if (depth == MAX_DEPTH || !is_speculable(value) || id_of(value).kind ||
+        is_access_to(value, SpvStorageClassInput))
         return false;
     for (uint32_t i = 0; value->op != SpvOpLoad && i < value->count; i++)
         if (operand(value, i) && operand(value, i)->parent &&
@@ -104,6 +110,8 @@ static Accumulator new_accumulator(Combiner *combiner, const Inst *atomic) {
     uint32_t depth = access_depth(atomic);
     Accumulator accumulator = {.variable = access_variable(atomic),
                                .type = atomic->type,
+                               .word_type = is_int32(atomic->type) ? atomic->type
+                                                                   : type_u32(combiner->module),
                                .op = combining_atomic(atomic),
                                .sizes = NEW_ARRAY(arena, uint32_t, depth),
                                .row_position = depth,
@@ -148,18 +156,40 @@ static void add_atomic(Combiner *combiner, Ranges *ranges, Inst *atomic) {
 // Whether it is on one of the user's buffers, in which threads may meet.
 static bool may_be_contended(const Lowering *lowering, const Inst *atomic) {
     uint32_t param = param_of(lowering, access_variable(atomic));
+    if (lowering->target->copies_accumulators && find_accumulation(access_variable(atomic)))
+        return false;
     return param != NOWHERE &&
            lowering->signature->params[param].info.kind == SHOAL_PARAM_STORAGE &&
            !lowering->lowered->params[param].own_elements;
 }
 
+static InstList list_combinable(const Lowering *lowering) {
+    const Variant *variant = lowering->variant;
+    InstList atomics = {0};
+    // Whoever writes barriers for a small launch has most likely combined what there was to
+    // combine. The loops that this pass adds would count toward llvmpipe's limit.
+    if (variant->aliased || (lowering->lowered->whole_workgroups && !variant->large) ||
+        lowering->target->cuts_loops)
+        return atomics;
+    EACH_IN_FUNCTION (inst, lowering->function)
+        if (op_is_atomic(inst->op) && atomics.count < MAX_ATOMICS &&
+            may_be_contended(lowering, inst) && only_accumulates(inst))
+            PUSH(lowering->module->arena, atomics, inst);
+    return atomics;
+}
+
+Combining find_combining(const Lowering *lowering) {
+    InstList atomics = list_combinable(lowering);
+    for (uint32_t i = 0; i < atomics.count; i++)
+        for (uint32_t position = 0; position < access_depth(atomics.items[i]); position++)
+            if (!uniform_index(atomics.items[i], position))
+                return COMBINING_IN_TABLES;
+    return atomics.count ? COMBINING_IN_THREADS : COMBINING_NONE;
+}
+
 static void find_accumulators(Combiner *combiner) {
     Module *module = combiner->module;
-    InstList atomics = {0};
-    EACH_IN_FUNCTION (inst, combiner->lowering->function)
-        if (op_is_atomic(inst->op) && atomics.count < MAX_ATOMICS &&
-            may_be_contended(combiner->lowering, inst) && only_accumulates(inst))
-            PUSH(module->arena, atomics, inst);
+    InstList atomics = list_combinable(combiner->lowering);
     if (!atomics.count)
         return;
     Cfg cfg = find_cfg(module, combiner->lowering->function);
@@ -172,22 +202,31 @@ static bool may_cache(const Accumulator *accumulator) {
     return accumulator->places < accumulator->rows;
 }
 
+static bool is_wide(const Accumulator *accumulator) {
+    return accumulator->type != accumulator->word_type;
+}
+
+// The words that a row takes, in both tables.
+static uint64_t row_cost(const Accumulator *accumulator) {
+    return (uint64_t)accumulator->row_words << is_wide(accumulator);
+}
+
 // Gives room first to the tables that need no more than an equal share, and parts the rest equally
 // among the others. Drops the accumulators that get too little. Returns whether any wanted more.
 static bool share_out(Combiner *combiner, uint32_t words) {
     Accumulator *all = combiner->accumulators.items;
     uint32_t count = combiner->accumulators.count, hungry = count, share = words / count;
     for (uint32_t i = 0; i < count; i++) {
-        if (all[i].rows * all[i].row_words > share)
+        if (all[i].rows > share / row_cost(&all[i]))
             continue;
         all[i].places = all[i].rows;
-        words -= all[i].places * all[i].row_words;
+        words -= all[i].places * row_cost(&all[i]);
         hungry--;
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (!all[i].places)
-            all[i].places = MIN(all[i].rows, words / MAX(hungry, 1) / all[i].row_words);
+            all[i].places = MIN(all[i].rows, words / MAX(hungry, 1) / row_cost(&all[i]));
         if (!may_cache(&all[i]) || all[i].places >= 2 * LEAST_CACHED_ROWS)
             all[kept++] = all[i];
     }
@@ -196,6 +235,11 @@ static bool share_out(Combiner *combiner, uint32_t words) {
 }
 
 static Inst *identity(const Combiner *combiner, const Accumulator *accumulator) {
+    return constant_bits(combiner->module, accumulator->word_type,
+                         accumulation_identity(accumulator->op));
+}
+
+static Inst *no_contribution(const Combiner *combiner, const Accumulator *accumulator) {
     return constant_bits(combiner->module, accumulator->type,
                          accumulation_identity(accumulator->op));
 }
@@ -204,20 +248,51 @@ static Inst *table_word(Builder *builder, const Accumulator *accumulator, Inst *
     return build_access(builder, accumulator->table, &index, 1);
 }
 
-static void build_atomic(Builder *builder, const Accumulator *accumulator, Inst *pointer,
-                         Inst *value) {
+static Inst *build_atomic(Builder *builder, const Accumulator *accumulator, Inst *pointer,
+                          Inst *value) {
     Module *module = builder->module;
     bool in_table = pointer_storage(pointer) == SpvStorageClassWorkgroup;
-    BUILD(builder, accumulator->op, accumulator->type, pointer,
-          constant_u32(module, in_table ? SpvScopeWorkgroup : SpvScopeDevice),
-          constant_u32(module, SpvMemorySemanticsMaskNone), value);
+    return BUILD(builder, accumulator->op, type_child(pointer->type, 0), pointer,
+                 constant_u32(module, in_table ? SpvScopeWorkgroup : SpvScopeDevice),
+                 constant_u32(module, SpvMemorySemanticsMaskNone), value);
+}
+
+// Many devices have no 64-bit atomics in workgroup memory, or slow ones. So the halves are added
+// apart, and whoever makes the lower one wrap adds the carry.
+static void add_to_word(Builder *builder, const Accumulator *accumulator, Inst *word, Inst *value) {
+    if (!is_wide(accumulator)) {
+        build_atomic(builder, accumulator, table_word(builder, accumulator, word), value);
+        return;
+    }
+    Module *module = builder->module;
+    Inst *halves = BUILD(builder, SpvOpBitcast, type_vector(module, type_u32(module), 2), value);
+    Inst *lower = build_extract(builder, halves, 0);
+    Inst *old = build_atomic(builder, accumulator, table_word(builder, accumulator, word), lower);
+    Inst *wrapped =
+        build_binary(builder, SpvOpULessThan, build_binary(builder, SpvOpIAdd, old, lower), lower);
+    Inst *carry = build_select(builder, wrapped, constant_u32(module, 1), constant_u32(module, 0));
+    Inst *upper = build_binary(builder, SpvOpIAdd, build_extract(builder, halves, 1), carry);
+    Conditional needed = build_if(builder, build_with(builder, SpvOpINotEqual, upper, 0));
+    build_atomic(builder, accumulator, build_access(builder, accumulator->upper_table, &word, 1),
+                 upper);
+    build_end_if(builder, needed, NULL);
+}
+
+static Inst *load_word(Builder *builder, const Accumulator *accumulator, Inst *word) {
+    Inst *lower = build_load(builder, table_word(builder, accumulator, word));
+    if (!is_wide(accumulator))
+        return lower;
+    Inst *upper = build_load(builder, build_access(builder, accumulator->upper_table, &word, 1));
+    Inst *pair = type_vector(builder->module, lower->type, 2);
+    return BUILD(builder, SpvOpBitcast, accumulator->type,
+                 BUILD(builder, SpvOpCompositeConstruct, pair, lower, upper));
 }
 
 // What it adds, where it subtracts or counts.
 static Inst *contribution(Builder *builder, const Inst *atomic) {
     if (atomic->op == SpvOpAtomicIIncrement || atomic->op == SpvOpAtomicIDecrement)
         return constant_bits(builder->module, atomic->type,
-                             atomic->op == SpvOpAtomicIIncrement ? 1 : UINT32_MAX);
+                             atomic->op == SpvOpAtomicIIncrement ? 1 : UINT64_MAX);
     Inst *value = operand(atomic, 3);
     return atomic->op == SpvOpAtomicISub ? BUILD(builder, SpvOpSNegate, atomic->type, value)
                                          : value;
@@ -255,6 +330,13 @@ static uint32_t cached_rows(const Accumulator *accumulator) {
     return accumulator->places / 2;
 }
 
+// Rows that are close together have different places, and so do those a power of two apart.
+static Inst *place_in_cache(Builder *builder, const Accumulator *accumulator, Inst *row) {
+    Inst *lap = build_with(builder, SpvOpUDiv, row, cached_rows(accumulator));
+    return build_with(builder, SpvOpUMod, build_binary(builder, SpvOpIAdd, row, lap),
+                      cached_rows(accumulator));
+}
+
 // The tags follow the cached rows. One is its row's index plus 1, mixed with the identity, so that
 // a fresh table has none.
 static Inst *tag_word(Builder *builder, const Accumulator *accumulator, Inst *place) {
@@ -267,7 +349,7 @@ static Inst *claim_place(Combiner *combiner, Builder *builder, const Accumulator
                          Inst *row, Inst *place) {
     Module *module = combiner->module;
     Inst *scope = constant_u32(module, SpvScopeWorkgroup), *relaxed = constant_u32(module, 0);
-    Inst *type = accumulator->type, *none = identity(combiner, accumulator);
+    Inst *type = accumulator->word_type, *none = identity(combiner, accumulator);
     Inst *tag = BUILD(builder, SpvOpBitwiseXor, type, build_with(builder, SpvOpIAdd, row, 1), none);
     Inst *seen = BUILD(builder, SpvOpAtomicLoad, type, tag_word(builder, accumulator, place), scope,
                        relaxed);
@@ -291,8 +373,7 @@ static void add_to_row(Builder *builder, const Accumulator *accumulator, const I
             word = build_binary(builder, SpvOpIAdd,
                                 build_with(builder, SpvOpIMul, word, accumulator->sizes[i]),
                                 access_index(atomic, i));
-    Inst *value = contribution(builder, atomic);
-    build_atomic(builder, accumulator, table_word(builder, accumulator, word), value);
+    add_to_word(builder, accumulator, word, contribution(builder, atomic));
 }
 
 static void divert(Combiner *combiner, const Accumulator *accumulator, Inst *atomic) {
@@ -318,7 +399,7 @@ static void divert(Combiner *combiner, const Accumulator *accumulator, Inst *ato
     build_end_if(&builder, fits, NULL);
 
     Conditional caching = build_if(&builder, caches);
-    Inst *place = build_with(&builder, SpvOpUMod, row, cached_rows(accumulator));
+    Inst *place = place_in_cache(&builder, accumulator, row);
     Inst *has_place = claim_place(combiner, &builder, accumulator, row, place);
     Conditional hit = build_if(&builder, has_place);
     add_to_row(&builder, accumulator, atomic, place);
@@ -351,10 +432,13 @@ static Counter build_each_word(const Combiner *combiner, Builder *builder,
 static void clear_table(const Combiner *combiner, Builder *builder,
                         const Accumulator *accumulator) {
     if (accumulator->own)
-        build_store(builder, accumulator->own, identity(combiner, accumulator));
+        build_store(builder, accumulator->own, no_contribution(combiner, accumulator));
     Counter word = build_each_word(combiner, builder, accumulator, true);
     build_store(builder, table_word(builder, accumulator, word.value),
                 identity(combiner, accumulator));
+    if (is_wide(accumulator))
+        build_store(builder, build_access(builder, accumulator->upper_table, &word.value, 1),
+                    identity(combiner, accumulator));
     build_end_count(builder, word, combiner->threads);
 }
 
@@ -375,9 +459,9 @@ static void hand_on_table(const Combiner *combiner, Builder *builder,
                           const Accumulator *accumulator) {
     const InstList *path = &accumulator->path;
     Counter word = build_each_word(combiner, builder, accumulator, false);
-    Inst *value = build_load(builder, table_word(builder, accumulator, word.value));
-    Conditional changed = build_if(
-        builder, build_binary(builder, SpvOpINotEqual, value, identity(combiner, accumulator)));
+    Inst *value = load_word(builder, accumulator, word.value);
+    Conditional changed = build_if(builder, build_binary(builder, SpvOpINotEqual, value,
+                                                         no_contribution(combiner, accumulator)));
     Inst **indices =
         arena_copy(combiner->module->arena, path->items, path->count * sizeof *indices);
     Inst *rest = word.value;
@@ -397,16 +481,25 @@ static void hand_on_table(const Combiner *combiner, Builder *builder,
     build_end_count(builder, word, combiner->threads);
 }
 
+static Inst *declare_table(Lowering *lowering, const Accumulator *accumulator, const char *suffix) {
+    Module *module = lowering->module;
+    uint32_t words = accumulator->places * accumulator->row_words;
+    Inst *table = global_variable(
+        module, SpvStorageClassWorkgroup,
+        type_array(module, accumulator->word_type, constant_u32(module, words), 0), NULL);
+    table->name =
+        arena_format(module->arena, "%s_%s", name_of(lowering, accumulator->variable), suffix);
+    lowering->lowered->workgroup_memory += round_up(words, 4) * sizeof(uint32_t);
+    return table;
+}
+
 static void declare(Combiner *combiner, Accumulator *accumulator) {
     Module *module = combiner->module;
     Lowering *lowering = combiner->lowering;
-    uint32_t words = accumulator->places * accumulator->row_words;
     const char *name = name_of(lowering, accumulator->variable);
-    accumulator->table = global_variable(
-        module, SpvStorageClassWorkgroup,
-        type_array(module, accumulator->type, constant_u32(module, words), 0), NULL);
-    accumulator->table->name = arena_format(module->arena, "%s_table", name);
-    lowering->lowered->workgroup_memory += round_up(words, 4) * sizeof(uint32_t);
+    accumulator->table = declare_table(lowering, accumulator, "table");
+    if (is_wide(accumulator))
+        accumulator->upper_table = declare_table(lowering, accumulator, "upper_table");
     if (accumulator->length) {
         add_note(lowering, "%s: atomics combined in workgroup memory, %s %u elements", name,
                  may_cache(accumulator) ? "for up to" : "for all", accumulator->places);
@@ -446,9 +539,8 @@ static void rewrite(Combiner *combiner, uint32_t most_groups) {
     for (const Accumulator *each = first; each < end; each++) {
         if (!each->own)
             continue;
-        Inst *value = build_load(builder, each->own);
-        build_atomic(builder, each, table_word(builder, each, constant_u32(combiner->module, 0)),
-                     value);
+        add_to_word(builder, each, constant_u32(combiner->module, 0),
+                    build_load(builder, each->own));
     }
     build_workgroup_barrier(builder);
     for (const Accumulator *each = first; each < end; each++)
@@ -459,10 +551,6 @@ static void rewrite(Combiner *combiner, uint32_t most_groups) {
 void combine_atomics(Lowering *lowering) {
     const Lowered *lowered = lowering->lowered;
     const Choices *choices = &lowering->choices;
-    // Whoever writes barriers for a small launch has most likely combined what there was to
-    // combine.
-    if (lowering->variant->aliased || (lowered->whole_workgroups && !lowering->variant->large))
-        return;
     Combiner combiner = {lowering, lowering->module, .threads = volume(lowered->physical_size)};
     find_accumulators(&combiner);
     if (!combiner.accumulators.count)
@@ -470,18 +558,20 @@ void combine_atomics(Lowering *lowering) {
     KernelStats stats = find_kernel_stats(lowering->module, lowering->function);
     if (stats.may_spin || stats.barriers & (DEPENDS_LOCAL | DEPENDS_MEMORY))
         return;
-    // Each variable may be padded to 16 bytes.
-    uint64_t taken = lowered->workgroup_memory + 16 * (uint64_t)combiner.accumulators.count;
+    // Each of an accumulator's two tables may be padded to 16 bytes.
+    uint64_t taken = lowered->workgroup_memory + 32 * (uint64_t)combiner.accumulators.count;
     uint64_t room =
         lowering->target->max_workgroup_memory - MIN(taken, lowering->target->max_workgroup_memory);
-    uint32_t kib = choices->table_kib ? choices->table_kib : TABLE_KIB;
+    uint32_t usual_kib =
+        MIN(MAX(combiner.threads * TABLE_BYTES_A_THREAD / KIB(1), LEAST_TABLE_KIB), MOST_TABLE_KIB);
+    uint32_t kib = choices->table_kib ? choices->table_kib : usual_kib;
     bool wants_more = share_out(&combiner, MIN(KIB(kib), room) / sizeof(uint32_t));
     if (wants_more && KIB(kib) < room)
         offer_choices(lowering, (Choices){.table_kib = MIN(3 * kib, UINT8_MAX)});
     if (!combiner.accumulators.count)
         return;
     uint32_t bits = choices->resident_bits ? MIN(choices->resident_bits, 31)
-                    : stats.loops_read     ? RESIDENT_BITS_WITH_LOOPS
+                    : stats.loops          ? RESIDENT_BITS_UNEVEN
                                            : RESIDENT_BITS;
     if (lowering->target->cpu_lanes) {
         rewrite(&combiner, CPU_RESIDENT_GROUPS);

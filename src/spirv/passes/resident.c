@@ -1,12 +1,10 @@
 // Lets a few of the device's workgroups do the work of all, one after another. What a workgroup
 // sets up at its start and hands on at its end is then paid for once, not for each.
 //
-// The kernel's body is put in a loop along each axis of the launch. It is right for any number of
-// workgroups, and Lowered.most_groups tells the host how many are worth starting.
+// The kernel's body is put in a loop along each axis of the launch. Lowered.most_groups tells the
+// host how many workgroups to start, and any more do no harm.
 //
-//   body(WorkgroupId.x)    =>    for (g = WorkgroupId.x; g < ceil(span_x / 1024); g +=
-//   NumWorkgroups.x)
-//                                    body(g);
+//   body(WorkgroupId.x)    =>    for (g = WorkgroupId.x; g < tiles; g += NumWorkgroups.x) body(g);
 #include "spirv/passes/resident.h"
 
 static bool is_load_of_group_id(const Inst *inst) {
@@ -23,22 +21,35 @@ static Inst *build_divide_up(Builder *builder, Inst *value, Inst *divisor) {
     return build_binary(builder, SpvOpUDiv, raised, divisor);
 }
 
+static Inst *count_tiles(Lowering *lowering, Builder *builder, uint32_t axis) {
+    Inst *unit = constant_u32(lowering->module, lowering->lowered->tile[axis]);
+    return build_divide_up(builder, span_field(lowering, axis), unit);
+}
+
+// The workgroups that limit_groups leaves along an axis. The CPU device has no built-in for that.
+static Inst *count_stretches(Lowering *lowering, Builder *builder, uint32_t axis) {
+    Inst *room = constant_u32(lowering->module, lowering->lowered->most_groups), *count = NULL;
+    for (uint32_t earlier = 0; earlier <= axis; earlier++) {
+        room = count ? build_binary(builder, SpvOpUDiv, room, count) : room;
+        count = build_glsl(builder, GLSLstd450UMin, room->type,
+                           INSTS(count_tiles(lowering, builder, earlier), room));
+    }
+    return count;
+}
+
 // A GPU's workgroups take turns, which shares uneven work out best. A CPU's each take one stretch,
 // which its prefetcher can follow.
 static Counter open_loop(Lowering *lowering, Builder *builder, uint32_t axis, Inst **step) {
-    const Lowered *lowered = lowering->lowered;
-    Module *module = lowering->module;
-    Inst *unit = constant_u32(module, lowered->tile[axis]);
-    Inst *end = build_divide_up(builder, span_field(lowering, axis), unit);
+    Inst *end = count_tiles(lowering, builder, axis);
     Inst *first = physical_id(builder, SpvBuiltInWorkgroupId, axis);
-    *step = physical_id(builder, SpvBuiltInNumWorkgroups, axis);
     if (lowering->target->cpu_lanes) {
-        Inst *share = build_divide_up(builder, end, *step);
+        Inst *share = build_divide_up(builder, end, count_stretches(lowering, builder, axis));
         first = build_binary(builder, SpvOpIMul, first, share);
         end = build_glsl(builder, GLSLstd450UMin, end->type,
                          INSTS(end, build_binary(builder, SpvOpIAdd, first, share)));
-        *step = constant_u32(module, 1);
     }
+    *step = lowering->target->cpu_lanes ? constant_u32(lowering->module, 1)
+                                        : physical_id(builder, SpvBuiltInNumWorkgroups, axis);
     Counter counter = build_count(builder, first, end);
     forbid_unrolling(counter.value->parent);
     return counter;

@@ -31,5 +31,6 @@ void restore_matrices(Module *module, Inst *function);
 // log_image.c. `binding` is that of the fault log as a storage buffer.
 void make_log_an_image(Module *module, uint32_t binding, uint32_t image_binding);
 
-// wide_views.c. Four neighbouring loads or stores of a buffer become one.
-void access_through_wide_views(Module *module, Inst *function);
+// wide_views.c. Four neighbouring loads or stores of a buffer become one. Each buffer that
+// gains so gets a second variable, up to `most_views` of them.
+void access_through_wide_views(Module *module, Inst *function, uint32_t most_views);

@@ -12,8 +12,10 @@
 // For c[id.x] = a[id.x], in a large launch on a GPU:
 //
 //   16 workgroups of 64 threads    =>    1 workgroup of 256 threads, each doing the work of 4
+#include "spirv/passes/tiling.h"
+
 #include "spirv/analysis/kernel_stats.h"
-#include "spirv/passes/lowering.h"
+#include "spirv/passes/combine_atomics.h"
 #include "spirv/passes/tiling_constants.h"
 
 typedef struct Planner {
@@ -128,6 +130,15 @@ static uint32_t row_length(const Planner *planner) {
     return stats->has_loops && !stats->loops_read ? GPU_ROW_WITH_LOOPS : GPU_ROW;
 }
 
+void split_workgroups(const Lowering *lowering, Tiling *tiling, uint32_t part) {
+    uint32_t size = lowering->lowered->local_size[0];
+    if (lowering->variant->dimensions > 1 || tiling->obstacle || tiling->threads[0] <= part ||
+        (size % part && part % size) || is_skipped(lowering->module, "split_workgroups"))
+        return;
+    tiling->threads[0] = part;
+    tiling->splits = part < size;
+}
+
 static void tile_independent(Planner *planner) {
     const Target *target = planner->lowering->target;
     const KernelStats *stats = planner->stats;
@@ -145,12 +156,19 @@ static void tile_independent(Planner *planner) {
         wanted = stats->has_loops ? CPU_THREADS_WITH_LOOPS << planner->large
                  : planner->large && !stats->crossed[first] ? CPU_THREADS_LARGE
                                                             : CPU_THREADS;
+    Combining combining = find_combining(planner->lowering);
+    if (combining && target->cpu_lanes)
+        wanted = CPU_THREADS_COMBINING;
+    else if (combining == COMBINING_IN_TABLES && planner->large && stats->size <= MEDIUM_KERNEL)
+        wanted = GPU_THREADS_WITH_TABLES >> stats->has_loops;
     uint32_t across = volume(threads) / threads[first];
     uint32_t row = second == first ? wanted / across : row_length(planner);
     if (is_long(planner, first) && (threads[first] < row || target->cpu_lanes))
         pack(planner, first, MAX(row, threads[first]) * across, UINT32_MAX);
     if (second != first && volume(threads) < wanted)
         pack(planner, second, wanted, UINT32_MAX);
+    if (combining && target->cpu_lanes)
+        split_workgroups(planner->lowering, &planner->tiling, wanted);
     choose_copies(planner);
 }
 

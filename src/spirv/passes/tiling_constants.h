@@ -14,6 +14,10 @@ enum {
     // 8.45 ms, against 9.85 for CUDA's blocks of 256). Doubled in a large launch. Cooperating
     // workgroups are packed up to this too.
     GPU_THREADS_WITH_LOOPS = 64,
+    // Each workgroup adds its table of combined atomics to the buffer, so there should be few
+    // (atomic-histogram: 27 µs, against 33 with 256). Halved for a kernel with loops, which needs
+    // more registers.
+    GPU_THREADS_WITH_TABLES = 1024,
     // A smaller subgroup is packed as if it had this many lanes.
     GPU_MIN_LANES = 32,
 
@@ -55,4 +59,7 @@ enum {
     // A driver pays for each workgroup that it hands to a core, so short ones are made large.
     CPU_THREADS = 256,
     CPU_THREADS_LARGE = 1024,
+    // A workgroup that combines atomics goes through a long stretch of the launch. With more
+    // threads than run in step, each turn would jump through that stretch.
+    CPU_THREADS_COMBINING = 64,
 };

@@ -1,9 +1,8 @@
-// Makes one access of four neighbouring ones, for a driver that takes SPIR-V. NVIDIA's does not do
-// so itself. SPIR-V cannot load a vector from an array of scalars, so the buffer gets a second
+// Makes one access of four neighbouring ones, for Vulkan and OpenGL. NVIDIA's drivers do not do so
+// themselves. SPIR-V cannot load a vector from an array of scalars, so the buffer gets a second
 // variable, with the same binding, that sees it as an array of vectors.
 //
-//   i = x & ~3;  a[i], a[i + 1], a[i + 2], a[i + 3]    =>    v = a_wide[i >> 2];  v.x, v.y, v.z,
-//   v.w
+//   i = x & ~3;  a[i], a[i + 1], a[i + 2], a[i + 3]    =>    v = a_wide[i / 4];  v.x, ... v.w
 #include "spirv/analysis/kernel_stats.h"
 #include "spirv/analysis/neighbours.h"
 #include "spirv/opcodes.h"
@@ -56,7 +55,7 @@ static void join(Builder *builder, const Neighbours *neighbours, Inst *view) {
         remove_access(neighbours->accesses[i]);
 }
 
-void access_through_wide_views(Module *module, Inst *function) {
+void access_through_wide_views(Module *module, Inst *function, uint32_t most_views) {
     InstList accesses = {0};
     EACH_IN_FUNCTION (inst, function)
         if (is_access_to(inst, SpvStorageClassStorageBuffer) && access_depth(inst) == 2)
@@ -68,11 +67,13 @@ void access_through_wide_views(Module *module, Inst *function) {
         if (!access->parent || !find_neighbours(access, &neighbours))
             continue;
         Inst *variable = access_variable(access), *scalar = scalar_of_buffer(variable);
-        if (!scalar || is_coherent(variable))
+        if (!scalar || is_coherent(variable) || (!views[variable->id] && !most_views))
             continue;
-        if (!views[variable->id])
+        if (!views[variable->id]) {
             views[variable->id] =
                 add_view(module, variable, type_vector(module, scalar, WIDE_ELEMENTS));
+            most_views--;
+        }
         Builder builder = builder_before(module, operand(access, 0));
         join(&builder, &neighbours, views[variable->id]);
     }
