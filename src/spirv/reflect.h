@@ -19,6 +19,7 @@ enum { MAX_PARAMS = 128, VERTEX_LOCAL_SIZE = 256 };
 typedef struct Param {
     shoal_param info;
     const char *member_name; // where `info.layout` is that of a block's single member
+    const char *symbol;      // of a __constant__ variable in CUDA C++; otherwise NULL
     // The default of an optional value, in `info.layout`; NULL for a constant.
     const void *default_value;
     uint64_t declared_size;  // see SEMANTIC_SIZE; or 0

@@ -36,6 +36,38 @@ TEST(a_template_takes_structs_and_small_values) {
     assert_true(out[0] == 119 && out[1] == 118);
 }
 
+TEST(constant_memory_has_what_each_launch_gives_or_its_initial_value) {
+    shoal_kernel *filter = test_kernel(cuda_constants, &(shoal_kernel_options){.entry = "filter"});
+    float out[3];
+    const float weights[] = {1, 2, 3}, others[] = {4, 5, 6};
+    const int32_t steps[4] = {0};
+    shoal_buffer *on_device = test_buffer(others, sizeof others);
+    for (int round = 0; round < 2; round++) {
+        assert_ok(shoal_launch(filter, 3, SHOAL_ARGS(SHOAL_OUT(out, 3), SHOAL_IN(weights, 3))));
+        assert_memory_equal(out, ((float[]){101, 112, 1123}), sizeof out);
+        assert_ok(shoal_launch(filter, 3,
+                               SHOAL_ARGS(SHOAL_OUT(out, 3), SHOAL_BUFFER(on_device),
+                                          SHOAL_NAMED("offset", SHOAL_VALUE(round)),
+                                          SHOAL_NAMED("slope", SHOAL_VALUE(2)),
+                                          SHOAL_NAMED("flag", SHOAL_VALUE(1)),
+                                          SHOAL_NAMED("steps", SHOAL_IN(steps, 4)))));
+        assert_memory_equal(out, ((float[]){10 + round, 12 + round, 1014 + round}), sizeof out);
+    }
+
+    shoal_sequence *sequence;
+    assert_ok(shoal_sequence_create(&(shoal_sequence_options){.device = test_device}, &sequence));
+    for (int pass = 0; pass < 6; pass++)
+        assert_ok(shoal_sequence_add(
+            sequence, NULL, filter, &(shoal_launch_options){.threads = {3}},
+            SHOAL_ARGS(SHOAL_PIPE("out"), SHOAL_VALUES(pass < 5 ? weights : others, 3))));
+    for (int run = 0; run < 3; run++) {
+        assert_ok(
+            shoal_sequence_run(sequence, NULL, SHOAL_ARGS(SHOAL_NAMED("out", SHOAL_OUT(out, 3)))));
+        assert_memory_equal(out, ((float[]){104, 115, 1126}), sizeof out);
+    }
+    shoal_sequence_destroy(sequence);
+}
+
 TEST(dynamic_shared_memory_may_pass_48_kib) {
     int32_t data[] = {1, 2, 3, 4};
     shoal_launch_options launch = {.groups = {1}, .local_size = {4}, .shared_memory = 60 << 10};
@@ -117,12 +149,14 @@ TEST(a_wild_store_loses_the_device) {
 }
 
 int main(int argc, char **argv) {
-    static const struct CMUnitTest tests[] = {SOURCE_CASES,
-                                              CASE(threads_are_exact),
-                                              CASE(a_template_takes_structs_and_small_values),
-                                              CASE(dynamic_shared_memory_may_pass_48_kib),
-                                              CASE(the_users_memory_and_stream_work_with_shoals),
-                                              CASE(a_wild_store_loses_the_device)};
+    static const struct CMUnitTest tests[] = {
+        SOURCE_CASES,
+        CASE(threads_are_exact),
+        CASE(a_template_takes_structs_and_small_values),
+        CASE(constant_memory_has_what_each_launch_gives_or_its_initial_value),
+        CASE(dynamic_shared_memory_may_pass_48_kib),
+        CASE(the_users_memory_and_stream_work_with_shoals),
+        CASE(a_wild_store_loses_the_device)};
     const char *problem = shoal_backend_problem(NULL, SHOAL_BACKEND_CUDA);
     if (problem) {
         printf("[  SKIPPED ] %s\n", problem);

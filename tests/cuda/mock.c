@@ -16,7 +16,7 @@ Mock mock = {13000, 90};
 
 typedef struct CUgraphNode_st {
     struct CUgraphNode_st *next;
-    enum { STEP, OTHER_KERNEL, COPY, FILL } kind;
+    enum { STEP, BIASED_STEP, OTHER_KERNEL, COPY, FILL } kind;
     uint32_t *to;
     const uint32_t *from;
     size_t count;
@@ -31,7 +31,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Work *first_queued, *last_queued;
 static _Atomic CUresult sticky;
 static _Thread_local int depth; // of the stack of current contexts
-static char context, step_function, other_function;
+static char context, step_function, biased_function, other_function;
+static uint32_t constant_memory[16]; // every variable there starts at the first word
 
 static CUresult enter(int function, const char *name, bool needs_context) {
     shim.complaints += needs_context && !depth;
@@ -66,8 +67,9 @@ static void run(const Work *work) {
         return;
     if (work->kind == COPY)
         memcpy(work->to, work->from, work->count);
+    uint32_t value = work->value + (work->kind == BIASED_STEP ? *constant_memory : 0);
     for (uint32_t i = 0; work->kind != COPY && i < work->count; i++)
-        __atomic_store_n(&work->to[i], work->value + (work->kind == STEP ? work->from[i] + i : 0),
+        __atomic_store_n(&work->to[i], value + (work->kind <= BIASED_STEP ? work->from[i] + i : 0),
                          __ATOMIC_RELEASE);
 }
 
@@ -226,7 +228,16 @@ CUresult cuModuleUnload(CUmodule module) {
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
     MAY_FAIL(true);
-    *function = (CUfunction)(strstr(name, "step") ? &step_function : &other_function);
+    *function = (CUfunction)(strstr(name, "biased") ? &biased_function
+                             : strstr(name, "step") ? &step_function
+                                                    : &other_function);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *size, CUmodule module, const char *name) {
+    MAY_FAIL(true);
+    *address = (uintptr_t)constant_memory;
+    *size = sizeof constant_memory;
     return CUDA_SUCCESS;
 }
 
@@ -289,10 +300,10 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
 }
 
 static Work kernel_work(CUfunction function, size_t threads, void **parameters) {
-    if (function != (CUfunction)&step_function)
+    if (function == (CUfunction)&other_function)
         return (Work){.kind = OTHER_KERNEL};
     return (Work){NULL,
-                  STEP,
+                  function == (CUfunction)&step_function ? STEP : BIASED_STEP,
                   *(uint32_t **)parameters[1],
                   *(uint32_t **)parameters[0],
                   threads,

@@ -60,6 +60,55 @@ void signatures_come_from_the_compiler(void **state) {
     assert_string_equal(shoal_kernel_get_info(halves)->params[1]->layout->name, "array<vec2<f16>>");
 }
 
+const char cuda_constants[] =
+    "struct Line { int offset; float slope; };\n"
+    "__constant__ float weights[3];\n"
+    "__constant__ Line line = {100, 1};\n"
+    "static __constant__ char flag = 0;\n"
+    "namespace tables { __constant__ int steps[2][2] = {{0, 10}, {20, 30}}; }\n"
+    "__constant__ const int fixed[2] = {0, 1000};\n"
+    "__device__ __noinline__ float weigh(int i) { return weights[i] + flag; }\n"
+    "__global__ void filter(float *out) {\n"
+    "    int i = threadIdx.x;\n"
+    "    out[i] = line.offset + line.slope * weigh(i) + tables::steps[i / 2][i % 2] + fixed[i / "
+    "2];\n"
+    "}\n"
+    "__global__ void shadowed(float *out, int weights) { *out = weigh(weights); }\n"
+    "__global__ void plain(float *out) { *out = sinf(*out); }\n";
+
+static const shoal_kernel_info *info_with_constants(const char *entry) {
+    return shoal_kernel_get_info(
+        test_kernel(cuda_constants, &(shoal_kernel_options){.entry = entry}));
+}
+
+void constant_memory_follows_the_parameters(void **state) {
+    (void)state;
+    const shoal_kernel_info *info = info_with_constants("filter");
+    const char *const expected[][2] = {{"weights", "array<f32, 3>"},
+                                       {"line", "Line"},
+                                       {"flag", "i8"},
+                                       {"steps", "array<array<i32, 2>, 2>"}};
+    assert_int_equal(info->param_count, 5);
+    for (int i = 0; i < 4; i++) {
+        assert_string_equal(info->params[i + 1]->name, expected[i][0]);
+        assert_string_equal(info->params[i + 1]->layout->name, expected[i][1]);
+        assert_int_equal(info->params[i + 1]->optional, i > 0);
+    }
+    assert_string_equal(info_with_constants("shadowed")->params[2]->name, "::weights");
+    assert_int_equal(info_with_constants("plain")->param_count, 1);
+
+    shoal_kernel *filter = test_kernel(cuda_constants, &(shoal_kernel_options){.entry = "filter"});
+    float out[3], weights[3] = {0};
+    assert_fails(shoal_launch(filter, 3, SHOAL_ARGS(SHOAL_OUT(out, 3))), SHOAL_ERROR_ARGUMENT,
+                 "`weights` is missing");
+    assert_fails(shoal_launch(filter, 3, SHOAL_ARGS(SHOAL_OUT(out, 3), SHOAL_IN(weights, 2))),
+                 SHOAL_ERROR_ARGUMENT, "needs 12 bytes");
+    assert_fails(shoal_launch(filter, 3,
+                              SHOAL_ARGS(SHOAL_OUT(out, 3), SHOAL_IN(weights, 3),
+                                         SHOAL_NAMED("line.slope", SHOAL_VALUE(2)))),
+                 SHOAL_ERROR_ARGUMENT, "`line.offset` has no value");
+}
+
 void the_toolkits_headers_compile(void **state) {
     (void)state;
     static const char *const sources[] = {

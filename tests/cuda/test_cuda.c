@@ -22,30 +22,45 @@ static const char source[] =
     "    after[i] = before[i] + gain + i;\n"
     "}\n";
 
-// Long enough to become a graph, whose value then changes.
-static shoal_status replay(shoal_context *context, shoal_device *device) {
+static const char biased_source[] =
+    "__constant__ unsigned bias;\n"
+    "__global__ void biased(const unsigned *before, unsigned *after, unsigned gain) {\n"
+    "    after[threadIdx.x] = before[threadIdx.x] + gain + threadIdx.x + bias;\n"
+    "}\n";
+
+// Long enough to become a graph, whose value then changes. With `biased`, so does constant memory
+// from pass to pass.
+static shoal_status replay_steps(shoal_context *context, shoal_device *device, bool biased) {
     enum { PASSES = 6 };
     const char *const pipes[] = {"even", "odd"};
     shoal_kernel *kernel = NULL;
     shoal_sequence *sequence = NULL;
-    shoal_status status =
-        shoal_kernel_create(source, &(shoal_kernel_options){.context = context}, &kernel);
+    shoal_status status = shoal_kernel_create(biased ? biased_source : source,
+                                              &(shoal_kernel_options){.context = context}, &kernel);
     if (!status)
         status = shoal_sequence_create(&(shoal_sequence_options){0, context, device}, &sequence);
-    for (int i = 0; i < PASSES && !status; i++)
-        status = shoal_sequence_add(
-            sequence, NULL, kernel, &(shoal_launch_options){.threads = {2}},
-            SHOAL_ARGS(SHOAL_PIPE(pipes[i % 2]), SHOAL_PIPE(pipes[1 - i % 2]), SHOAL_VALUE(0)));
+    for (int i = 0; i < PASSES && !status; i++) {
+        shoal_arg args[] = {SHOAL_PIPE(pipes[i % 2]), SHOAL_PIPE(pipes[1 - i % 2]), SHOAL_VALUE(0),
+                            SHOAL_VALUE(i)};
+        status = shoal_sequence_add(sequence, NULL, kernel, &(shoal_launch_options){.threads = {2}},
+                                    args, 3 + biased, sizeof *args);
+    }
     for (uint32_t gain = 1; gain <= 3 && !status; gain++) {
         uint32_t values[2] = {0};
         status = shoal_sequence_run(sequence, NULL,
                                     SHOAL_ARGS(SHOAL_NAMED("even", SHOAL_INOUT(values, 2)),
                                                SHOAL_NAMED("gain", SHOAL_VALUE(gain))));
-        assert_true(status || values[1] == PASSES * (gain + 1));
+        assert_true(status ||
+                    values[1] == PASSES * (gain + 1) + biased * PASSES * (PASSES - 1) / 2);
     }
     shoal_sequence_destroy(sequence);
     shoal_kernel_destroy(kernel);
     return status;
+}
+
+static shoal_status replay(shoal_context *context, shoal_device *device) {
+    shoal_status status = replay_steps(context, device, false);
+    return status ? status : replay_steps(context, device, true);
 }
 
 static bool nvrtc_is_loaded(void) {

@@ -137,6 +137,7 @@ enum {
     X(MemHostUnregister, , void *) \
     X(MemsetD32Async, , CudaAddress, unsigned, size_t, CudaStream) \
     X(ModuleGetFunction, , CudaFunction *, CudaModule, const char *) \
+    X(ModuleGetGlobal, _v2, CudaAddress *, size_t *, CudaModule, const char *) \
     X(ModuleLoadData, , CudaModule *, const void *) \
     X(ModuleUnload, , CudaModule) \
     X(PointerGetAttribute, , void *, unsigned, CudaAddress) \

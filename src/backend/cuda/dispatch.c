@@ -70,8 +70,7 @@ shoal_status cuda_prepare_launch(const CudaDevice *device, const Command *comman
         if (argument->value) {
             launch->parameters[i] = (char *)command->dispatch.block + argument->place;
         } else {
-            const Binding *binding = &command->dispatch.bindings[argument->place];
-            launch->addresses[i] = binding->memory->handle + binding->offset;
+            launch->addresses[i] = cuda_slot_address(command, argument->place);
             launch->parameters[i] = &launch->addresses[i];
         }
     }

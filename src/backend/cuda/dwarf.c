@@ -12,6 +12,7 @@ enum {
     AT_BIT_SIZE = 0x0d,
     AT_UPPER_BOUND = 0x2f,
     AT_ABSTRACT_ORIGIN = 0x31,
+    AT_ADDRESS_CLASS = 0x33,
     AT_COUNT = 0x37,
     AT_MEMBER_LOCATION = 0x38,
     AT_DECLARATION = 0x3c,
@@ -21,6 +22,8 @@ enum {
     AT_LINKAGE_NAME = 0x6e,
     AT_MIPS_LINKAGE_NAME = 0x2007
 };
+
+enum { ADDRESS_CLASS_CONSTANT = 4 };
 
 enum {
     FORM_ADDRESS = 0x01,
@@ -56,7 +59,7 @@ typedef struct Reader {
     Cursor info;
     Map abbreviations; // from a code to a Cursor at its tag
     Map entries;       // by offset, from the first mention of each
-    Map functions;
+    Map symbols;
 } Reader;
 
 _Noreturn static void fail_unreadable(Arena *arena) {
@@ -199,9 +202,10 @@ static void set_attribute(Reader *reader, DebugEntry *entry, uint64_t attribute,
         break;
     case AT_LINKAGE_NAME:
     case AT_MIPS_LINKAGE_NAME:
-        if (entry->tag == TAG_FUNCTION && value.string)
-            *map_slot(reader->info.arena, &reader->functions, value.string, strlen(value.string)) =
-                entry;
+        entry->symbol = value.string;
+        break;
+    case AT_ADDRESS_CLASS:
+        entry->in_constant_memory = value.number == ADDRESS_CLASS_CONSTANT;
         break;
     default:
         break;
@@ -219,10 +223,14 @@ static bool read_entry(Reader *reader, uint64_t code, DebugEntry *entry) {
     for (uint64_t attribute; (attribute = take_varying(&abbreviation));)
         set_attribute(reader, entry, attribute,
                       take_value(&reader->info, take_varying(&abbreviation)));
+    bool is_constant = entry->tag == TAG_VARIABLE && entry->in_constant_memory;
+    const char *symbol = is_constant && !entry->symbol ? entry->name : entry->symbol;
+    if (symbol && (is_constant || entry->tag == TAG_FUNCTION))
+        *map_slot(reader->info.arena, &reader->symbols, symbol, strlen(symbol)) = entry;
     return has_children;
 }
 
-Map dwarf_read_functions(Arena *arena, const char *ptx) {
+Map dwarf_read_symbols(Arena *arena, const char *ptx) {
     Reader reader = {assemble_section(arena, ptx, ".debug_info")};
     read_abbreviations(&reader, assemble_section(arena, ptx, ".debug_abbrev"));
     Cursor *info = &reader.info;
@@ -243,5 +251,5 @@ Map dwarf_read_functions(Arena *arena, const char *ptx) {
         if (read_entry(&reader, code, entry))
             PUSH(arena, parents, entry);
     } while (parents.count && info->at < info->end);
-    return reader.functions;
+    return reader.symbols;
 }

@@ -18,6 +18,7 @@ enum {
     TAG_BASE = 0x24,
     TAG_CONST = 0x26,
     TAG_FUNCTION = 0x2e,
+    TAG_VARIABLE = 0x34,
     TAG_VOLATILE = 0x35,
     TAG_RESTRICT = 0x37
 };
@@ -33,13 +34,13 @@ enum {
 
 typedef struct DebugEntry {
     uint64_t tag;
-    const char *name; // or NULL
+    const char *name, *symbol; // or NULL
     // `origin` is the entry that this one completes. These two are NULL where there is none.
     const struct DebugEntry *type, *origin;
     uint64_t size, encoding, count, offset;
-    bool bit_field, declaration;
+    bool bit_field, declaration, in_constant_memory;
     LIST(struct DebugEntry *) children;
 } DebugEntry;
 
-// Gives a map from each function's symbol to its entry.
-Map dwarf_read_functions(Arena *arena, const char *ptx);
+// Gives a map from the symbol of each function and __constant__ variable to its entry.
+Map dwarf_read_symbols(Arena *arena, const char *ptx);

@@ -2,6 +2,9 @@
 // debugging information has the names and types.
 #include "backend/cuda/dwarf.h"
 #include "backend/cuda/internal.h"
+#include "backend/cuda/ptx.h"
+#include "base/prefix.h"
+#include "lang/scan.h"
 #include "spirv/layout.h"
 
 #include <stdlib.h>
@@ -155,10 +158,9 @@ static uint64_t param_size(const char *line) {
                    : strtoull(line + strcspn(line, "0123456789"), NULL, 10) / 8;
 }
 
-// `header` is what follows ".entry ".
-static NativeKernel describe_kernel(Arena *arena, const Map *functions, const char *header) {
-    const char *symbol = arena_copy(arena, header, strcspn(header, "( \n"));
-    const DebugEntry *function = map_get(functions, symbol, strlen(symbol));
+static NativeKernel describe_kernel(Arena *arena, const Map *symbols, const PtxSymbol *entry) {
+    const char *symbol = entry->name, *header = entry->text;
+    const DebugEntry *function = map_get(symbols, symbol, strlen(symbol));
     LIST(const DebugEntry *) params = {0};
     for (uint32_t i = 0; function && i < function->children.count; i++)
         if (function->children.items[i]->tag == TAG_PARAMETER)
@@ -180,6 +182,75 @@ static NativeKernel describe_kernel(Arena *arena, const Map *functions, const ch
     return kernel;
 }
 
+// PTX leaves out an initial value that is all zeros, so only the source shows that there is one.
+static bool has_initial_value(const PtxSymbol *variable, const char *name, const char *source) {
+    if (variable->text[strcspn(variable->text, "=;")] == '=')
+        return true;
+    for (Token token = first_token(source); token.size; token = next_token(token)) {
+        if (!token_is(token, "__constant__"))
+            continue;
+        for (; token.size && *token.start != ';'; token = next_token(token)) {
+            Token next = next_token(token);
+            while (token_is(token, name) && token_is(next, "["))
+                next = next_token(token_closing(next));
+            if (token_is(token, name) && next.size && strchr("={", *next.start))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_const(const DebugEntry *type) {
+    Plain plain = make_plain(type);
+    for (int depth = 0;
+         plain.entry->tag == TAG_ARRAY && !plain.constant && depth < NATIVE_MAX_DEPTH; depth++)
+        plain = make_plain(plain.entry->type);
+    return plain.constant;
+}
+
+// A variable in a namespace has a mangled name, in which each part follows its length.
+static const char *unqualified(Arena *arena, const char *name) {
+    const char *last = name;
+    for (const char *at = starts_with(name, "_Z") ? name : ""; *at;) {
+        char *part;
+        size_t size = strtoul(at, &part, 10);
+        if (size && size <= strlen(part))
+            last = arena_copy(arena, part, size);
+        at = size && size <= strlen(part) ? part + size : at + 1;
+    }
+    return last;
+}
+
+static bool has_param(const NativeKernel *kernel, const char *name) {
+    for (uint32_t i = 0; i < kernel->params.count; i++)
+        if (!strcmp(kernel->params.items[i].info.name, name))
+            return true;
+    return false;
+}
+
+// The __constant__ variables that a kernel uses follow its own parameters, as uniform blocks.
+static void add_constants(Arena *arena, NativeKernel *kernel, PtxSymbols constants,
+                          const Map *symbols, const char *source) {
+    for (uint32_t i = 0; i < constants.count; i++) {
+        const char *symbol = constants.items[i]->name;
+        const DebugEntry *variable = map_get(symbols, symbol, strlen(symbol));
+        if (variable && variable->origin)
+            variable = variable->origin;
+        if (!variable || !variable->name || is_const(variable->type))
+            continue;
+        Sized value = describe_type(&(Walk){arena}, variable->type, 0);
+        const char *name = unqualified(arena, variable->name);
+        Param param = native_value(arena, name, value.layout, value.size);
+        if (has_param(kernel, name))
+            param.info.name = arena_format(arena, "::%s", symbol);
+        param.info.kind = SHOAL_PARAM_UNIFORM;
+        param.info.optional = has_initial_value(constants.items[i], name, source);
+        param.symbol = symbol;
+        if (value.size)
+            PUSH(arena, kernel->params, param);
+    }
+}
+
 // Overloads share a name, so they go by their symbols.
 static void name_overloads(Arena *arena, NativeKernels *kernels) {
     Map first = {0};
@@ -197,21 +268,22 @@ static void name_overloads(Arena *arena, NativeKernels *kernels) {
 
 Bytes cuda_inspect(Arena *arena, void *state, const Program *program) {
     const CudaDevice *device = state;
-    const char *ptx = cuda_compile(arena, device->nvrtc, device->adapter->architecture, program,
-                                   program->source.data, true)
-                          .data;
+    const char *text = cuda_compile(arena, device->nvrtc, device->adapter->architecture, program,
+                                    program->source.data, true)
+                           .data;
+    Ptx ptx = ptx_read(arena, text);
     NativeKernels kernels = {0};
-    Map functions = {0};
-    for (const char *entry = ptx; (entry = strchr(entry, '\n'));) {
-        entry++;
-        if (!strncmp(entry, ".visible ", strlen(".visible ")) ||
-            !strncmp(entry, ".weak ", strlen(".weak ")))
-            entry = strchr(entry, ' ') + 1;
-        if (strncmp(entry, ".entry ", strlen(".entry ")) != 0)
+    Map symbols = {0};
+    for (uint32_t i = 0; i < ptx.symbols.count; i++) {
+        PtxSymbol *entry = ptx.symbols.items[i];
+        if (!entry->is_kernel)
             continue;
         if (!kernels.count)
-            functions = dwarf_read_functions(arena, ptx);
-        PUSH(arena, kernels, describe_kernel(arena, &functions, entry + strlen(".entry ")));
+            symbols = dwarf_read_symbols(arena, text);
+        NativeKernel kernel = describe_kernel(arena, &symbols, entry);
+        add_constants(arena, &kernel, ptx_constants_of(arena, &ptx, entry), &symbols,
+                      program->source.data);
+        PUSH(arena, kernels, kernel);
     }
     name_overloads(arena, &kernels);
     return native_describe(arena, &kernels);

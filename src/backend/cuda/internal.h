@@ -31,13 +31,21 @@ typedef struct CudaArgument {
     uint32_t place; // a position in the launch block, or else a slot
 } CudaArgument;
 
+// A __constant__ variable, which is copied from a slot ahead of each dispatch.
+typedef struct CudaConstant {
+    CudaAddress address;
+    size_t size;
+    uint32_t slot;
+} CudaConstant;
+
 typedef struct CudaPipeline {
     CudaModule module;
     CudaFunction function;
     uint32_t local_size[3]; // zeros for CUDA C++
     int max_threads;
     uint32_t shared_memory; // the most dynamic shared memory that it has been allowed
-    uint32_t argument_count;
+    CudaConstant *constants;
+    uint32_t constant_count, argument_count;
     CudaArgument arguments[];
 } CudaPipeline;
 
@@ -93,6 +101,11 @@ void *cuda_pipeline_create(Arena *arena, void *state, const Program *program, By
 void cuda_pipeline_destroy(void *state, void *pipeline);
 
 // dispatch.c
+static inline CudaAddress cuda_slot_address(const Command *command, uint32_t slot) {
+    const Binding *binding = &command->dispatch.bindings[slot];
+    return binding->memory->handle + binding->offset;
+}
+
 shoal_status cuda_prepare_launch(const CudaDevice *device, const Command *command,
                                  CudaLaunch *launch);
 
@@ -108,7 +121,7 @@ shoal_status cuda_order_stream(void *state, void *stream, bool stream_first);
 typedef struct CudaRecording {
     CudaGraph graph; // kept, as its nodes name those of `ready`
     CudaGraphExec ready;
-    CudaNode nodes[]; // one for each command
+    CudaNode nodes[]; // one for each command, which follows any copies to constant memory
 } CudaRecording;
 shoal_status cuda_record(void *state, const Command *commands, size_t count, void **recorded);
 shoal_status cuda_record_update(void *state, void *recorded, size_t index, const Command *command);

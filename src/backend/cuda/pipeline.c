@@ -16,7 +16,8 @@ static void list_arguments(CudaPipeline *pipeline, const Program *program) {
         for (uint32_t i = 0; i < program->signature->info.param_count; i++) {
             const Placement *place = &lowered->params[i];
             bool value = place->slot == NOWHERE;
-            *next++ = (CudaArgument){value, value ? place->value : place->slot};
+            if (!program->signature->params[i].symbol)
+                *next++ = (CudaArgument){value, value ? place->value : place->slot};
         }
     } else {
         for (uint32_t slot = 0; slot < lowered->slot_count; slot++)
@@ -26,6 +27,26 @@ static void list_arguments(CudaPipeline *pipeline, const Program *program) {
         memcpy(pipeline->local_size, program->local_size, sizeof pipeline->local_size);
     }
     pipeline->argument_count = (uint32_t)(next - pipeline->arguments);
+}
+
+static shoal_status find_constants(const CudaFunctions *cu, CudaPipeline *pipeline,
+                                   const Program *program) {
+    uint32_t count = program->signature->info.param_count;
+    for (uint32_t i = 0; i < count; i++) {
+        const Param *param = &program->signature->params[i];
+        uint32_t slot = program->lowered->params[i].slot;
+        if (!param->symbol || slot == NOWHERE)
+            continue;
+        if (!pipeline->constants && !(pipeline->constants = calloc(count, sizeof(CudaConstant))))
+            return FAIL_NO_MEMORY();
+        CudaAddress address;
+        size_t size;
+        TRY(cuda_check(cu, cu->ModuleGetGlobal(&address, &size, pipeline->module, param->symbol),
+                       "find a __constant__ variable"));
+        pipeline->constants[pipeline->constant_count++] =
+            (CudaConstant){address, MIN(size, param->info.layout->size), slot};
+    }
+    return SHOAL_OK;
 }
 
 static shoal_status load(CudaDevice *device, const Program *program, Bytes binary,
@@ -43,12 +64,15 @@ static shoal_status load(CudaDevice *device, const Program *program, Bytes binar
     if (!result)
         result = cu->FuncGetAttribute(
             &pipeline->max_threads, CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, pipeline->function);
+    shoal_status status = cuda_check(cu, result, "load the kernel");
+    if (!status)
+        status = find_constants(cu, pipeline, program);
     cuda_leave(device, entered);
-    if (result)
+    if (status)
         cuda_pipeline_destroy(device, pipeline);
     else
         *loaded = pipeline;
-    return cuda_check(cu, result, "load the kernel");
+    return status;
 }
 
 void *cuda_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary) {
@@ -70,5 +94,6 @@ void cuda_pipeline_destroy(void *state, void *pipeline) {
     if (module)
         device->cu.ModuleUnload(module);
     cuda_leave(device, entered);
+    free(((CudaPipeline *)pipeline)->constants);
     free(pipeline);
 }

@@ -10,6 +10,14 @@ static shoal_status launch_kernel(const CudaDevice *device, const Command *comma
                                   CudaStream stream) {
     CudaLaunch launch;
     TRY(cuda_prepare_launch(device, command, &launch));
+    const CudaPipeline *pipeline = command->dispatch.pipeline;
+    for (uint32_t i = 0; i < pipeline->constant_count; i++) {
+        const CudaConstant *constant = &pipeline->constants[i];
+        CudaAddress from = cuda_slot_address(command, constant->slot);
+        TRY(cuda_check(&device->cu,
+                       device->cu.MemcpyAsync(constant->address, from, constant->size, stream),
+                       "set a __constant__ variable"));
+    }
     const unsigned *grid = launch.node.grid, *block = launch.node.block;
     CudaResult result = device->cu.LaunchKernel(
         launch.node.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],

@@ -6,33 +6,56 @@
 
 #define ACTION "record a sequence"
 
-static CudaCopySide copy_side(const Memory *memory, uint64_t offset) {
-    return (CudaCopySide){.memory_type = CUDA_MEMORYTYPE_UNIFIED,
-                          .address = memory->handle + offset};
+// `last` is the end of the chain, or NULL; it becomes the new node.
+static CudaResult add_copy(const CudaDevice *device, CudaGraph graph, CudaNode *last,
+                           CudaAddress from, CudaAddress to, size_t size) {
+    CudaCopyNode copy = {{.memory_type = CUDA_MEMORYTYPE_UNIFIED, .address = from},
+                         {.memory_type = CUDA_MEMORYTYPE_UNIFIED, .address = to},
+                         size,
+                         1,
+                         1};
+    CudaNode previous = *last;
+    return device->cu.GraphAddMemcpyNode(last, graph, previous ? &previous : NULL, previous != NULL,
+                                         &copy, device->context);
+}
+
+static shoal_status add_constants(const CudaDevice *device, CudaGraph graph, CudaNode *last,
+                                  const Command *command) {
+    const CudaPipeline *pipeline = command->dispatch.pipeline;
+    CudaResult result = 0;
+    for (uint32_t i = 0; i < pipeline->constant_count && !result; i++) {
+        const CudaConstant *constant = &pipeline->constants[i];
+        result = add_copy(device, graph, last, cuda_slot_address(command, constant->slot),
+                          constant->address, constant->size);
+    }
+    return cuda_check(&device->cu, result, ACTION);
 }
 
 static shoal_status add_node(const CudaDevice *device, CudaRecording *recording, size_t index,
                              const Command *command) {
     const CudaFunctions *cu = &device->cu;
-    CudaNode *node = &recording->nodes[index], *previous = index ? node - 1 : NULL;
+    CudaNode *node = &recording->nodes[index], last = index ? node[-1] : NULL;
+    if (command->kind == COMMAND_DISPATCH)
+        TRY(add_constants(device, recording->graph, &last, command));
+    const CudaNode *previous = last ? &last : NULL;
     CudaResult result;
     if (command->kind == COMMAND_DISPATCH) {
         CudaLaunch launch;
         TRY(cuda_prepare_launch(device, command, &launch));
-        result = cu->GraphAddKernelNode(node, recording->graph, previous, index > 0, &launch.node);
+        result =
+            cu->GraphAddKernelNode(node, recording->graph, previous, last != NULL, &launch.node);
     } else if (command->kind == COMMAND_COPY) {
-        CudaCopyNode copy = {copy_side(command->copy.from, command->copy.from_offset),
-                             copy_side(command->copy.to, command->copy.to_offset),
-                             command->copy.size, 1, 1};
-        result = cu->GraphAddMemcpyNode(node, recording->graph, previous, index > 0, &copy,
-                                        device->context);
+        result = add_copy(device, recording->graph, &last,
+                          command->copy.from->handle + command->copy.from_offset,
+                          command->copy.to->handle + command->copy.to_offset, command->copy.size);
+        *node = last;
     } else {
         CudaFillNode fill = {.address = command->fill.memory->handle + command->fill.offset,
                              .value = command->fill.pattern,
                              .element_size = 4,
                              .width = command->fill.size / 4,
                              .height = 1};
-        result = cu->GraphAddMemsetNode(node, recording->graph, previous, index > 0, &fill,
+        result = cu->GraphAddMemsetNode(node, recording->graph, previous, last != NULL, &fill,
                                         device->context);
     }
     return cuda_check(cu, result, ACTION);

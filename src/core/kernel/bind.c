@@ -240,8 +240,11 @@ static void complete(Arena *arena, const ParamBinding *binding) {
     const shoal_param *param = &binding->param->info;
     Argument *argument = binding->argument;
     bool block = param->kind == SHOAL_PARAM_STORAGE || param->kind == SHOAL_PARAM_UNIFORM;
-    for (uint32_t i = 0; argument->members_given && !param->optional && i < param->layout->count;
-         i++)
+    // Only the driver knows the initial value of a __constant__ variable, so it is set whole.
+    bool has_defaults = param->optional && !binding->param->symbol;
+    if (binding->param->symbol)
+        binding->variant->given = argument->kind != 0;
+    for (uint32_t i = 0; argument->members_given && !has_defaults && i < param->layout->count; i++)
         if (!argument->members_given[i] && param->used)
             arena_fail(arena, SHOAL_ERROR_ARGUMENT, "`%s.%s` has no value; give one", param->name,
                        param->layout->members[i].name);

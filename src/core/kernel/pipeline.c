@@ -46,7 +46,8 @@ static bool may_read_native(const shoal_kernel *kernel, const Param *param) {
            !native_array_is_never_read(kernel->source.text, name);
 }
 
-static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel) {
+static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel,
+                                   const ParamVariant *params) {
     const shoal_kernel_info *info = &kernel->signature->info;
     Lowered *lowered = NEW(arena, Lowered);
     *lowered = (Lowered){.slots = NEW_ARRAY(arena, SlotKind, info->param_count),
@@ -70,6 +71,10 @@ static const Lowered *place_native(Arena *arena, const shoal_kernel *kernel) {
                                  .reads_old = may_read_native(kernel, param),
                                  .reread = !kernel->simple_native,
                                  .overwritten_below = NOWHERE};
+        // Each variant loads the code anew, so in one that never sets a __constant__ variable, that
+        // keeps its initial value.
+        if (param->symbol && !params[i].given)
+            continue;
         shoal_param_kind kind = param->info.kind;
         if (kind == SHOAL_PARAM_VALUE || kind == SHOAL_PARAM_LOCAL || kind == SHOAL_PARAM_SAMPLER) {
             uint64_t size = kind == SHOAL_PARAM_VALUE ? param->info.layout->size : 4;
@@ -122,7 +127,7 @@ void lower_program(Arena *scratch, Arena *lasting, const shoal_kernel *kernel, c
     if (kernel_is_native(kernel)) {
         program->source = (Bytes){kernel->source.text, kernel->source.size};
         program->symbol = kernel->symbol;
-        program->lowered = place_native(lasting, kernel);
+        program->lowered = place_native(lasting, kernel, program->params);
         return;
     }
     program->symbol = symbol_of(lasting, kernel);

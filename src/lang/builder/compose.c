@@ -1,5 +1,6 @@
 #include "lang/builder/composer.h"
 
+#include "base/prefix.h"
 #include "spirv/reflect.h"
 
 #include <string.h>
@@ -13,10 +14,6 @@ size_t identifier_length(const char *text) {
            (size && text[size] >= '0' && text[size] <= '9'))
         size++;
     return size;
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-    return !strncmp(text, prefix, strlen(prefix));
 }
 
 static bool is_word(const char *text, const char *word) {

@@ -101,6 +101,10 @@ static Param code_param(Codec *codec, Param param) {
     info->layout = code_layout(codec, info->layout, 0);
     if (!info->layout && info->kind != SHOAL_PARAM_SAMPLER)
         fail_damaged(codec);
+    if (info->kind == SHOAL_PARAM_UNIFORM) {
+        param.symbol = code_string(codec, param.symbol);
+        info->optional = code_number(codec, info->optional, 1);
+    }
     info->group = info->binding = -1;
     info->used = true;
     param.member = NO_MEMBER;
