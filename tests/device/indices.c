@@ -45,6 +45,8 @@ static const Stray strays[] = {
     {"let v = vec2u(a[far], 1); if far > 68 { c[i] = v.x; }", "read a[69]"},
     {"var s = 0u; for (var k = 0u; k <= far; k++) { s += a[k]; } if far == 67 { c[i] = s; }",
      "read a[67]"},
+    {"c[i] = (a[far] << (n[0] - 60)) & 255;", "read a[6"},
+    {"c[i] = ((a[far] << (n[0] - 59)) >> 1) & 255;", "read a[6"},
     {"if a[far] == 0 { c[i] = 1; }", "read a[6"},
     {"var k = 0u; while k < a[far] { k += 2; } if far == 69 { c[i] = k; }", "read a[69]"},
     {"kept[far % 2] = a[far]; if far == 69 { c[i] = kept[far % 2]; }", "read a[69]"},
@@ -74,6 +76,8 @@ static const char *const harmless[] = {
     "c[i] = v.x + v.y / 100;",
     "let v = a[a[far] - 1]; if far < n[0] { c[i] = v; }",
     "let v = u32(round(exp(log(f32(a[far]))) + sin(f32(a[far])) / 9)); if far < n[0] { c[i] = v; }",
+    // A mask drops all that the shift leaves of the second word.
+    "if far < n[0] { c[i] = (a[far] | (a[far + 1] << (n[0] - 59))) & 255; }",
     // The last round reads ahead, for a round that never comes.
     "var next = a[0]; var v = 0u; for (var k = 1u; k <= n[0]; k++) {"
     "v = select(v, next, k == i + 1); next = a[k]; } c[i] = v;",

@@ -121,12 +121,49 @@ static void add_edge(Analysis *analysis, Edge edge) {
         reach(analysis, edge.to);
 }
 
+static bool is_word(const Inst *value) {
+    return value->type && value->type->op == SpvOpTypeInt && type_bits(value->type) == 32;
+}
+
+// The bits of a word that its users may look at. All of them, once the fuel has run out.
+static uint32_t demanded_bits(const Inst *value, uint32_t *fuel) {
+    uint32_t bits = 0;
+    EACH_USE (use, value) {
+        const Inst *user = use->user;
+        SpvOp op = user->op;
+        uint64_t other = 0;
+        bool known = user->count == 2 && operand(user, use == user->operands) &&
+                     constant_value(operand(user, use == user->operands), &other);
+        bool shifts = op == SpvOpShiftRightLogical && use == user->operands && known;
+        bool keeps_places = op_has(op, TRAIT_BITWISE) || op == SpvOpSelect || op == SpvOpBitcast;
+        if (!*fuel || !is_word(user) || !(shifts || keeps_places))
+            return UINT32_MAX;
+        --*fuel;
+        uint32_t wanted = demanded_bits(user, fuel);
+        bits |= shifts                           ? wanted << other % 32
+                : op == SpvOpBitwiseAnd && known ? wanted & (uint32_t)other
+                                                 : wanted;
+    }
+    return bits;
+}
+
+uint32_t masked_shift_bits(const Inst *inst) {
+    enum { FUEL = 32 };
+    if (inst->op != SpvOpShiftLeftLogical || !is_word(inst) || !is_word(operand(inst, 1)))
+        return UINT32_MAX;
+    uint32_t bits = demanded_bits(inst, &(uint32_t){FUEL});
+    uint64_t count = 31;
+    constant_value(operand(inst, 1), &count);
+    return bits >> count % 32 ? UINT32_MAX : bits;
+}
+
 static Edge edge_through_value(const Operand *use) {
     Inst *user = use->user;
     bool may_drop = user->op == SpvOpSelect
                         ? use != user->operands
                         : user->op == SpvOpLogicalAnd || user->op == SpvOpLogicalOr ||
                               user->op == SpvOpCompositeInsert;
+    may_drop |= use == user->operands && masked_shift_bits(user) != UINT32_MAX;
     return (Edge){user, may_drop ? NULL : use,
                   user->op == SpvOpCompositeExtract || user->op == SpvOpVectorExtractDynamic};
 }

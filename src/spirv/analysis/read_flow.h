@@ -44,6 +44,9 @@ void mark_equal_code(Module *module, Inst *branch);
 bool picks_equal_code(const Inst *inst);
 // Whether all that it does with its value is to put it in workgroup memory.
 bool is_tile_store(const Inst *inst);
+// Of a left shift that may move all of its operand past the bits that a mask then keeps: those
+// bits. For any other instruction, UINT32_MAX.
+uint32_t masked_shift_bits(const Inst *inst);
 // Whether each component of its result comes from that component of its vector operands.
 bool is_componentwise(const Inst *inst);
 // Whether threads leave the construct only by its merge block.

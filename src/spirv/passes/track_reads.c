@@ -253,6 +253,17 @@ static Inst *of_logical(Tracker *tracker, const Inst *inst, uint32_t component) 
     return shadow;
 }
 
+// Code that loads bytes from any offset joins two words, and may then mask the second one away.
+static Inst *of_masked_shift(Tracker *tracker, const Inst *shift) {
+    Builder *builder = &tracker->builder;
+    Inst *count = build_with(builder, SpvOpBitwiseAnd, operand(shift, 1), 31);
+    Inst *kept = build_binary(builder, SpvOpShiftRightLogical,
+                              constant_u32(builder->module, masked_shift_bits(shift)), count);
+    Inst *shadow = choose(tracker, build_with(builder, SpvOpINotEqual, kept, 0),
+                          part_of(tracker, operand(shift, 0), 0), NULL);
+    return merge(tracker, shadow, part_of(tracker, operand(shift, 1), 0));
+}
+
 static Inst *of_constructed(Tracker *tracker, const Inst *construct, uint32_t component) {
     uint32_t i = 0;
     while (component >= type_components(operand(construct, i)->type))
@@ -274,6 +285,8 @@ static Inst *of_result(Tracker *tracker, const Inst *inst, uint32_t component, b
         return of_logical(tracker, inst, component);
     if (inst->op == SpvOpCompositeExtract && first->type->op == SpvOpTypeVector)
         return part_of(tracker, first, literal(inst, 1));
+    if (masked_shift_bits(inst) != UINT32_MAX)
+        return of_masked_shift(tracker, inst);
     if (!split)
         return of_operands(tracker, inst, 0);
     if (inst->op == SpvOpCompositeConstruct)
