@@ -1,4 +1,4 @@
-// What each kind of driver can be trusted to do with floats.
+// What each kind of driver can be trusted to do with numbers.
 #pragma once
 
 #include "spirv/lower.h"
@@ -9,7 +9,8 @@ static inline Arithmetic cuda_arithmetic(void) {
                         .ieee_division = true,
                         .saturates = true,
                         .approximations = true,
-                        .c_functions = true};
+                        .c_functions = true,
+                        .integer_dots = true};
 }
 
 // OpenCL allows 5 to 16 ULP in several functions, and PoCL's vector forms of others go wrong in one

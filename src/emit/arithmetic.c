@@ -1,5 +1,6 @@
 // SPIR-V's own operations on numbers, free of C's undefined behaviour.
 #include "emit/emitter.h"
+#include "spirv/integer_dot.h"
 #include "spirv/opcodes.h"
 
 #include <math.h>
@@ -299,7 +300,47 @@ static Value any_or_all(Emitter *out, const Inst *inst) {
     return c_single(out, result);
 }
 
+// A GPU's dot product also adds a third operand, but its compiler does not move a sum there. So a
+// product that only a sum uses is left for that sum, and its value is its two operands.
+static bool is_left_for_sum(const Inst *dot) {
+    const Inst *user = dot->uses && !dot->uses->next_use ? dot->uses->user : NULL;
+    return is_integer_dot(dot->op) && user && user->op == SpvOpIAdd &&
+           user->parent == dot->parent && !dot->name;
+}
+
+static Scalar *add_dot(Emitter *out, SpvOp op, Value factors, Scalar *sum) {
+    bool has_ptx = out->code->dialect == DIALECT_CUDA || out->options->halves == HALVES_PTX;
+    const char *signs = op == SpvOpSDot ? "ss" : op == SpvOpUDot ? "uu" : "su";
+    const char *pattern =
+        arena_format(out->code->arena, "%s_dot_%s($0, $1, $2)", has_ptx ? "ptx" : "khr", signs);
+    return APPLY(out->code, sum->kind, pattern, factors.parts[0], factors.parts[1], sum);
+}
+
+static Value integer_dot(Emitter *out, const Inst *dot) {
+    Value factors = c_value_new(out, 2);
+    for (uint32_t i = 0; i < 2; i++)
+        factors.parts[i] = c_scalar(out, operand(dot, i));
+    Scalar *zero = code_constant(out->code, kind_of(dot->type), 0);
+    return is_left_for_sum(dot) ? factors : c_single(out, add_dot(out, dot->op, factors, zero));
+}
+
+static Value sum_with_dots(Emitter *out, const Inst *inst) {
+    Scalar *sum = code_constant(out->code, kind_of(inst->type), 0);
+    for (uint32_t i = 0; i < 2; i++)
+        if (!is_left_for_sum(operand(inst, i)))
+            sum = c_scalar(out, operand(inst, i));
+    for (uint32_t i = 0; i < 2; i++)
+        if (is_left_for_sum(operand(inst, i)))
+            sum = add_dot(out, operand(inst, i)->op, c_operand(out, inst, i), sum);
+    return c_single(out, sum);
+}
+
 Value c_arithmetic(Emitter *out, const Inst *inst) {
+    if (is_integer_dot(inst->op))
+        return integer_dot(out, inst);
+    if (inst->op == SpvOpIAdd &&
+        (is_left_for_sum(operand(inst, 0)) || is_left_for_sum(operand(inst, 1))))
+        return sum_with_dots(out, inst);
     if (op_has(inst->op, TRAIT_TWO_RESULTS))
         return extended_integers(out, inst);
     if (inst->op == SpvOpAny || inst->op == SpvOpAll)

@@ -1,7 +1,31 @@
 // Helpers that read the same in every dialect, and for scalars and lanes.
 #include "emit/prelude.h"
 
+// c plus the dot product of the bytes of a and b, each signed (s) or unsigned (u). NVIDIA's OpenCL
+// takes PTX too. Another OpenCL compiler may have the function only in newer versions of the
+// language.
+#define DOT(signs, ptx_types, result, left, right) \
+    {"ptx_dot_" signs, \
+     "HELPER u32 ptx_dot_" signs "(u32 a, u32 b, u32 c) {\n" \
+     "    asm(\"dp4a." ptx_types " %0, %1, %2, %0;\" : \"+r\"(c) : \"r\"(a), \"r\"(b));\n" \
+     "    return c;\n" \
+     "}"}, \
+    { \
+        "khr_dot_" signs, \
+            "HELPER u32 khr_dot_" signs "(u32 a, u32 b, u32 c) {\n" \
+            "#ifdef __opencl_c_integer_dot_product_input_4x8bit_packed\n" \
+            "    return c + dot_4x8packed_" signs "_" result "(a, b);\n" \
+            "#else\n" \
+            "    int4 p = convert_int4(as_" left "(a)) * convert_int4(as_" right "(b));\n" \
+            "    return c + (p.x + p.y + p.z + p.w);\n" \
+            "#endif\n" \
+            "}" \
+    }
+
 const Helper common_helpers[] = {
+    DOT("ss", "s32.s32", "int", "char4", "char4"),
+    DOT("uu", "u32.u32", "uint", "uchar4", "uchar4"),
+    DOT("su", "s32.u32", "int", "char4", "uchar4"),
     {"$T", "typedef $C $T;"},
     {"to_$T", "#define to_$T(x) (($T)(x))"},
     {"round_half_$T", "#define round_half_$T(x) from_half_$U(to_half_$T(x))"},

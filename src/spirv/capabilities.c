@@ -1,6 +1,7 @@
 #include "spirv/capabilities.h"
 
 #include "spirv/cooperative.h"
+#include "spirv/integer_dot.h"
 #include "spirv/opcodes.h"
 
 #include <string.h>
@@ -117,6 +118,11 @@ static const struct {
     {SpvCapabilityGroupNonUniformShuffleRelative},
     {SpvCapabilityGroupNonUniformClustered},
     {SpvCapabilityGroupNonUniformQuad},
+    {SpvCapabilityDotProduct, "SPV_KHR_integer_dot_product"},
+    {SpvCapabilityDotProductInput4x8BitPacked},
+    // The reader leaves no dot product that needs either of these two.
+    {SpvCapabilityDotProductInput4x8Bit},
+    {SpvCapabilityDotProductInputAll},
     {CAPABILITY_COOPERATIVE_MATRIX, COOPERATIVE_MATRIX_EXTENSION},
     {SpvCapabilitySampled1D},
     {SpvCapabilityImage1D},
@@ -267,6 +273,9 @@ static void need_instruction(Module *module, const Inst *inst, const uint8_t *na
         need(module, subgroup_capability(inst));
     } else if (op_is_atomic(op)) {
         need_atomic(module, inst);
+    } else if (is_integer_dot(op)) {
+        need(module, SpvCapabilityDotProduct);
+        need(module, SpvCapabilityDotProductInput4x8BitPacked);
     } else if (op_has(op, TRAIT_IMAGE_QUERY)) {
         need(module, SpvCapabilityImageQuery);
     } else if (op == SpvOpVariable) {

@@ -392,8 +392,8 @@ static Inst *evaluate(Module *module, Map *known, Inst *constant, uint32_t depth
     if (!result && !undefined)
         arena_fail(module->arena, SHOAL_ERROR_UNSUPPORTED,
                    "an expression of specialization constants or overrides uses an operation that "
-                   "Shoal cannot work out (SPIR-V opcode %u); move it into the kernel's body",
-                   operation.op);
+                   "Shoal cannot work out (Op%s); move it into the kernel's body",
+                   op_info(operation.op)->name);
     result = result ? result : constant_null(module, constant->type);
     *map_slot(module->arena, known, &constant->id, sizeof constant->id) = result;
     return result;

@@ -1,4 +1,5 @@
 // The passes, in the order that they run. docs/extending.md says how to add one.
+#include "spirv/integer_dot.h"
 #include "spirv/passes/bounds.h"
 #include "spirv/passes/matrices.h"
 #include "spirv/passes/pass.h"
@@ -41,6 +42,10 @@ static bool is_reproducible(const Lowering *lowering) {
 
 static bool lacks_saturation(const Lowering *lowering) {
     return !lowering->target->arithmetic.saturates;
+}
+
+static bool lacks_integer_dots(const Lowering *lowering) {
+    return !lowering->target->arithmetic.integer_dots;
 }
 
 static bool has_matrices(const Lowering *lowering) {
@@ -96,6 +101,10 @@ const LoweringPass lowering_passes[] = {
     // The analyses know thread ids and array lengths only in these forms.
     {"replace_builtins", replace_builtins},
     {"replace_array_lengths", replace_array_lengths, .promises = PROMISE_NO_ARRAY_LENGTH},
+    // It numbers subgroups by those ids, and comes before any pass adds a subgroup operation.
+    {"settle_subgroup_size", settle_subgroup_size},
+    // Early, so that the products are simplified like any others.
+    {"expand_integer_dots", .run_on_function = expand_integer_dots, .when = lacks_integer_dots},
     // Ids that are constants in this variant fold, and so do the indices made from them.
     {"promote_after_builtins", .run_on_function = promote_variables},
     // After textures, whose filters are arithmetic too.

@@ -12,7 +12,7 @@
 //
 // Of arithmetic on floats, it has sums, products, quotients, fma, sqrt, abs, min, max, the
 // roundings to whole numbers, conversions and packing; and other functions only where Arithmetic
-// allows.
+// allows. Likewise for the dot products that integer_dot.c keeps.
 //
 // Cooperative matrices are gone, unless the device has matrix units. It is then given the opcodes
 // of Shoal's own that cooperative.h lists.
@@ -23,7 +23,7 @@
 #include "spirv/prints.h"
 #include "spirv/reflect.h"
 
-// What a driver can be trusted to do with floats. The math library makes up the rest, so all false
+// What a driver can be trusted to do with numbers. The math library makes up the rest, so all false
 // is right for any driver.
 typedef struct Arithmetic {
     bool fused_fma;      // an fma rounds once
@@ -33,6 +33,7 @@ typedef struct Arithmetic {
     bool approximations; // it has quick forms of GLSL's functions of f32, as a GPU does
     bool c_functions;    // it has them all within 4 ULP, with C's special cases, and C's fmod
     bool inverse_root; // its inverse square root of f32 is within 2 ULP, and quicker than 1 / sqrt
+    bool integer_dots; // it has the dot product of four bytes in a word
 } Arithmetic;
 
 static inline bool has_inverse_root(const Arithmetic *arithmetic, uint32_t bits) {

@@ -82,9 +82,12 @@ static inline bool is_skipped(const Module *module, const char *name) {
 // Shoal's own opcodes, which are too large for a SPIR-V word. Only lowering deals in these two.
 #define OP_THREAD_ID ((SpvOp)0x10000)    // literals: those of a ThreadId (see analysis/values.h)
 #define OP_LAUNCH_FIELD ((SpvOp)0x10001) // literal: an index into Lowering.fields
-// These two are extended instructions in a module's words; see prints.h.
+// Debugging information may use it. It is newer than some systems' headers.
+#define OP_EXT_INST_WITH_FORWARD_REFS ((SpvOp)4433)
+// These three are extended instructions in a module's words; see prints.h.
 #define OP_PRINT ((SpvOp)0x10002)  // the values; its `name` is a format as printf takes, or NULL
 #define OP_ASSERT ((SpvOp)0x10003) // a condition
+#define OP_SUBGROUP_SIZE ((SpvOp)0x10004) // the constant size that an entry point asks for
 
 // Each of these loops may remove the element in hand.
 #define EACH_CHILD(child, parent) \

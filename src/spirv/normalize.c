@@ -45,6 +45,24 @@ static void broadcast_by_shuffle(Builder *builder, Inst *inst) {
     inst->op = SpvOpGroupNonUniformShuffle;
 }
 
+// A thread takes the value of the one that is `delta` further round its cluster or its subgroup.
+static void rotate_by_shuffle(Builder *builder, Inst *inst) {
+    Module *module = builder->module;
+    Inst *u32 = type_u32(module);
+    Inst *own =
+        build_load(builder, builtin_variable(module, SpvBuiltInSubgroupLocalInvocationId, u32));
+    Inst *size = inst->count > 3
+                     ? build_resized(builder, operand(inst, 3), u32, false)
+                     : build_load(builder, builtin_variable(module, SpvBuiltInSubgroupSize, u32));
+    Inst *further =
+        BUILD(builder, SpvOpIAdd, u32, own, build_resized(builder, operand(inst, 2), u32, false));
+    Inst *first = BUILD(builder, SpvOpISub, u32, own, BUILD(builder, SpvOpUMod, u32, own, size));
+    Inst *lane =
+        BUILD(builder, SpvOpIAdd, u32, first, BUILD(builder, SpvOpUMod, u32, further, size));
+    inst_replace(inst, BUILD(builder, SpvOpGroupNonUniformShuffle, inst->type, operand(inst, 0),
+                             operand(inst, 1), lane));
+}
+
 static void normalize_instruction(Module *module, Inst *inst) {
     Builder builder = builder_before(module, inst);
     switch (inst->op) {
@@ -60,6 +78,9 @@ static void normalize_instruction(Module *module, Inst *inst) {
     case SpvOpGroupNonUniformQuadBroadcast:
         if (inst_effect(operand(inst, 2)) != EFFECT_CONSTANT)
             broadcast_by_shuffle(&builder, inst);
+        break;
+    case SpvOpGroupNonUniformRotateKHR:
+        rotate_by_shuffle(&builder, inst);
         break;
     case SpvOpInBoundsAccessChain:
         inst->op = SpvOpAccessChain;
@@ -84,7 +105,7 @@ static void normalize_instruction(Module *module, Inst *inst) {
         break;
     default:
         if (is_integer_dot(inst->op))
-            expand_integer_dot(module, inst);
+            normalize_integer_dot(module, inst);
         else if (image_mask_position(inst))
             inst->operands[image_mask_position(inst)].literal &=
                 ~(uint32_t)(SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask |

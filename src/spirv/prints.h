@@ -3,10 +3,15 @@
 
 #include "spirv/module.h"
 
-// The instruction sets that hold OP_PRINT and OP_ASSERT in a module's words.
+// The instruction sets that hold OP_PRINT, OP_ASSERT and OP_SUBGROUP_SIZE in a module's words.
 #define PRINTF_SET "NonSemantic.DebugPrintf"
 #define OWN_SET "NonSemantic.Shoal"
-enum { PRINTF_INSTRUCTION = 1, OWN_PRINT = 1, OWN_ASSERT = 2 };
+enum { PRINTF_INSTRUCTION = 1 };
+
+// Shoal's own set numbers them from 1, in the order of their opcodes.
+static inline bool is_in_own_set(SpvOp op) {
+    return op >= OP_PRINT && op <= OP_SUBGROUP_SIZE;
+}
 
 enum { MAX_PRINTED_SCALARS = 256 };
 

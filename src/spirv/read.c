@@ -371,10 +371,7 @@ static void read_group_decoration(Reader *reader, bool of_members) {
 static void read_capability(Reader *reader) {
     uint32_t capability = take(reader);
     require(reader, capability <= UINT16_MAX && reader->module->capabilities.count < MAX_LISTED);
-    // Dot products are expanded as they are read, so the device needs nothing for them.
-    bool dot_product =
-        capability >= SpvCapabilityDotProductInputAll && capability <= SpvCapabilityDotProduct;
-    if (!dot_product && !capability_is_implied((SpvCapability)capability))
+    if (!capability_is_implied((SpvCapability)capability))
         module_add_capability(reader->module, (SpvCapability)capability);
 }
 
@@ -382,7 +379,6 @@ static void read_extension(Reader *reader) {
     static const char *const needless[] = {"SPV_KHR_storage_buffer_storage_class",
                                            "SPV_KHR_16bit_storage",
                                            "SPV_KHR_non_semantic_info",
-                                           "SPV_KHR_integer_dot_product",
                                            "SPV_KHR_no_integer_wrap_decoration",
                                            "SPV_GOOGLE_hlsl_functionality1",
                                            "SPV_GOOGLE_decorate_string",
@@ -405,7 +401,8 @@ static void read_import(Reader *reader) {
         id->non_semantic = name;
     else
         refuse_feature(reader->module->arena,
-                       arena_format(reader->module->arena, "the instruction set %s", name));
+                       arena_format(reader->module->arena, "%s instruction set %s",
+                                    is_for_one_vendor(name) ? "one vendor's" : "the", name));
 }
 
 static void read_debugging(Reader *reader, SpvOp op, bool has_format) {
@@ -419,12 +416,12 @@ static void read_debugging(Reader *reader, SpvOp op, bool has_format) {
     take_operands(reader, inst, NULL, op_info(op)->operands);
     if (op == OP_ASSERT)
         require(reader, operand(inst, 0)->type->op == SpvOpTypeBool);
-    else
+    else if (op == OP_PRINT)
         describe_print(reader->module->arena, inst); // for its errors
     place(reader, inst);
 }
 
-// Of the sets that mean nothing to a driver, only prints and asserts are kept.
+// Of the sets that mean nothing to a driver, only prints and Shoal's own instructions are kept.
 static void read_extended(Reader *reader) {
     size_t at = reader->at;
     reader->at = MIN(at + 2, reader->end);
@@ -436,8 +433,9 @@ static void read_extended(Reader *reader) {
     } else if (!strcmp(set, PRINTF_SET) && number == PRINTF_INSTRUCTION) {
         read_debugging(reader, OP_PRINT, true);
     } else if (!strcmp(set, OWN_SET)) {
-        require(reader, number == OWN_PRINT || number == OWN_ASSERT);
-        read_debugging(reader, number == OWN_PRINT ? OP_PRINT : OP_ASSERT, false);
+        SpvOp op = (SpvOp)(OP_PRINT + number - 1);
+        require(reader, is_in_own_set(op));
+        read_debugging(reader, op, false);
     }
 }
 
@@ -485,13 +483,19 @@ static void read_name(Reader *reader, bool of_member) {
 }
 
 static void read_any(Reader *reader, SpvOp op) {
-    switch (op) {
+    switch (op == OP_EXT_INST_WITH_FORWARD_REFS ? SpvOpExtInst : op) {
     case SpvOpNop:
     case SpvOpSource:
     case SpvOpSourceContinued:
     case SpvOpSourceExtension:
     case SpvOpModuleProcessed:
     case SpvOpDecorateId:
+    case SpvOpAssumeTrueKHR:
+        break;
+    case SpvOpExpectKHR: // a copy of its first operand, with a hint in its last
+        reader->end--;
+        read_instruction(reader, SpvOpCopyObject);
+        reader->end++;
         break;
     case SpvOpCapability:
         read_capability(reader);
@@ -607,7 +611,7 @@ Module *module_read(Arena *arena, Bytes bytes) {
         arena_fail(arena, SHOAL_ERROR_COMPILE,
                    "this is not SPIR-V, or it is cut short; give the whole of a .spv file");
 
-    refuse_declared(arena, words, count);
+    refuse_declared(arena, read_declared(arena, words, count));
     Reader reader = {module_new(arena), words, .bound = words[3]};
     require(&reader, reader.bound <= MAX_BOUND);
     reader.ids = NEW_ARRAY(arena, Id *, reader.bound);

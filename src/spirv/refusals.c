@@ -1,10 +1,12 @@
 #include "spirv/refusals.h"
 
+#include "base/prefix.h"
 #include "base/text.h"
 
 #include <string.h>
 
-#define BUFFER_REFERENCES "physical addressing (buffer references), whose bounds cannot be checked"
+#define BUFFER_REFERENCES "buffer references (physical addressing)"
+#define SHARED_BLOCKS "shared blocks that overlap in workgroup memory"
 
 void refuse_feature(Arena *arena, const char *what) {
     arena_fail(arena, SHOAL_ERROR_UNSUPPORTED,
@@ -28,7 +30,13 @@ const char *refused_extension(const char *name) {
         {"_untyped_pointers", "untyped pointers"},
         {"_ray_query", "ray queries"},
         {"_shader_clock", "the device's clock"},
-        {"_subgroup_rotate", "subgroup rotations"},
+        {"_shared_memory_block", SHARED_BLOCKS},
+        {"_buffer_reference", BUFFER_REFERENCES},
+        {"_64bit_indexing", "64-bit indices"},
+        {"_maximal_reconvergence", "a promise of maximal reconvergence"},
+        {"_quad_control", "votes within a quad"},
+        {"_replicated_composites", "replicated composites"},
+        {"_descriptor_heap", "descriptor heaps"},
         {"_compute_shader_derivatives", "derivatives in a compute shader"},
     };
     for (size_t i = 0; i < COUNT_OF(refused); i++)
@@ -38,23 +46,23 @@ const char *refused_extension(const char *name) {
 }
 
 // Google's extensions only annotate, and two of AMD's only allow what is now standard.
-static bool is_for_one_vendor(const char *name) {
-    static const char *const common[] = {"SPV_KHR_", "SPV_EXT_", "SPV_GOOGLE_",
-                                         "SPV_AMD_gpu_shader_"};
+bool is_for_one_vendor(const char *name) {
+    static const char *const common[] = {"KHR_", "EXT_",    "ARB_",
+                                         "OES_", "GOOGLE_", "AMD_gpu_shader_"};
+    if (!starts_with(name, "SPV_") && !starts_with(name, "GL_"))
+        return false;
     for (size_t i = 0; i < COUNT_OF(common); i++)
-        if (!strncmp(name, common[i], strlen(common[i])))
+        if (starts_with(strchr(name, '_') + 1, common[i]))
             return false;
     return true;
 }
 
-static void check_extension(Arena *arena, const uint32_t *words, size_t count) {
+// `words` are those of an OpExtension after the first.
+static char *extension_name(Arena *arena, const uint32_t *words, size_t count) {
     char *name = arena_alloc(arena, count + 1, 4);
     for (size_t i = 0; i < count * 4; i++)
         name[i] = (char)(words[i / 4] >> i % 4 * 8);
-    const char *what = refused_extension(name);
-    if (what || is_for_one_vendor(name))
-        refuse_feature(arena, arena_format(arena, "%s (%.100s)",
-                                           what ? what : "one vendor's extension", name));
+    return name;
 }
 
 static const char *refused_capability(uint32_t capability) {
@@ -67,7 +75,9 @@ static const char *refused_capability(uint32_t capability) {
     case SpvCapabilityWorkgroupMemoryExplicitLayoutKHR:
     case SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR:
     case SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR:
-        return "shared blocks, which overlap in workgroup memory";
+        return SHARED_BLOCKS;
+    case SpvCapabilityGroups:
+        return "one vendor's extension (SPV_AMD_shader_ballot)";
     case SpvCapabilityAtomicFloat16AddEXT:
     case SpvCapabilityAtomicFloat16MinMaxEXT:
         return "atomic operations on f16";
@@ -79,18 +89,48 @@ static const char *refused_capability(uint32_t capability) {
     }
 }
 
-void refuse_declared(Arena *arena, const uint32_t *words, size_t count) {
+Declared read_declared(Arena *arena, const uint32_t *words, size_t count) {
     enum { HEADER_WORDS = 5 };
+    Declared declared = {0};
     for (size_t at = HEADER_WORDS, size; at < count; at += size) {
         uint32_t op = words[at] & SpvOpCodeMask;
         size = words[at] >> SpvWordCountShift;
         if (size < 2 || size > count - at || (op != SpvOpCapability && op != SpvOpExtension))
-            return;
+            break;
         if (op == SpvOpExtension)
-            check_extension(arena, words + at + 1, size - 1);
-        else if (refused_capability(words[at + 1]))
-            refuse_feature(arena, refused_capability(words[at + 1]));
+            PUSH(arena, declared.extensions, extension_name(arena, words + at + 1, size - 1));
+        else
+            PUSH(arena, declared.capabilities, words[at + 1]);
     }
+    return declared;
+}
+
+// It names every such extension, so that one rewrite of the kernel is enough.
+void refuse_declared(Arena *arena, Declared declared) {
+    enum { LONGEST_LIST = 400 };
+    Text refused = text_new(arena);
+    for (uint32_t i = 0; i < declared.extensions.count && refused.size < LONGEST_LIST; i++) {
+        const char *name = declared.extensions.items[i], *what = refused_extension(name);
+        if (what || is_for_one_vendor(name))
+            text_format(&refused, "%s%s (%.100s)", refused.size ? " and " : "",
+                        what ? what : "one vendor's extension", name);
+    }
+    if (refused.size)
+        refuse_feature(arena, refused.data);
+    for (uint32_t i = 0; i < declared.capabilities.count; i++)
+        if (refused_capability(declared.capabilities.items[i]))
+            refuse_feature(arena, refused_capability(declared.capabilities.items[i]));
+}
+
+// All else that is valid for Vulkan comes from an extension, which the module must declare.
+void refuse_from_extension(const Module *module, const char *what) {
+    Arena *arena = module->arena;
+    Text names = text_new(arena);
+    for (uint32_t i = 0; i < module->extensions.count; i++)
+        text_format(&names, "%s%.100s", i ? " or " : "", module->extensions.items[i]);
+    refuse_feature(arena,
+                   arena_format(arena, "%s of %s", what,
+                                names.size ? names.data : "a stage other than compute or vertex"));
 }
 
 void refuse_instruction(const Module *module, SpvOp op) {
@@ -108,15 +148,8 @@ void refuse_instruction(const Module *module, SpvOp op) {
         {SpvOpTerminateInvocation, SpvOpTerminateInvocation, "a fragment shader's discard"},
         {SpvOpDemoteToHelperInvocation, SpvOpIsHelperInvocationEXT, "a fragment shader's demote"},
     };
-    Arena *arena = module->arena;
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         if (op >= refused[i].first && op <= refused[i].last)
-            refuse_feature(arena, refused[i].what);
-    // All else that is valid for Vulkan comes from an extension, which the module must declare.
-    Text names = text_new(arena);
-    for (uint32_t i = 0; i < module->extensions.count; i++)
-        text_format(&names, "%s%.100s", i ? " or " : "", module->extensions.items[i]);
-    refuse_feature(arena,
-                   arena_format(arena, "an instruction of %s",
-                                names.size ? names.data : "a stage other than compute or vertex"));
+            refuse_feature(module->arena, refused[i].what);
+    refuse_from_extension(module, "an instruction");
 }

@@ -5,12 +5,21 @@
 
 _Noreturn void refuse_feature(Arena *arena, const char *what);
 
-// Refuses a module for the capabilities and extensions that it declares. This needs only its first
-// words, so it can come before a validator that is too old to know them.
-void refuse_declared(Arena *arena, const uint32_t *words, size_t count);
+typedef struct Declared {
+    LIST(uint32_t) capabilities;
+    LIST(const char *) extensions;
+} Declared;
+
+// This needs only a module's first words, so it can come before a validator that is too old to know
+// them.
+Declared read_declared(Arena *arena, const uint32_t *words, size_t count);
+void refuse_declared(Arena *arena, Declared declared);
+// For something that Shoal does not know, such as "an instruction".
+_Noreturn void refuse_from_extension(const Module *module, const char *what);
 
 // For an opcode that the module's reader does not know.
 _Noreturn void refuse_instruction(const Module *module, SpvOp op);
 
 // What an extension of GLSL or SPIR-V adds, where Shoal cannot run that; or NULL.
 const char *refused_extension(const char *name);
+bool is_for_one_vendor(const char *name);

@@ -196,7 +196,7 @@ static void write_debugging(Writer *writer, const Inst *inst) {
     put_id(writer, type_void(writer->module)); // an entry point returns it, so it is written
     put(writer, writer->bound++);
     put(writer, set);
-    put(writer, format ? PRINTF_INSTRUCTION : inst->op == OP_PRINT ? OWN_PRINT : OWN_ASSERT);
+    put(writer, format ? PRINTF_INSTRUCTION : inst->op - OP_PRINT + 1);
     if (format)
         put(writer, format);
     put_operands(writer, inst);
@@ -210,7 +210,7 @@ static void write_inst(Writer *writer, const Inst *inst) {
                    "Shoal cannot write the SPIR-V instruction with opcode %u", inst->op);
     if (takes_line(inst))
         write_line(writer, inst->line);
-    if (inst->op == OP_PRINT || inst->op == OP_ASSERT) {
+    if (is_in_own_set(inst->op)) {
         write_debugging(writer, inst);
         return;
     }

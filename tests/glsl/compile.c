@@ -248,15 +248,35 @@ TEST(refusals_name_what_is_lacking) {
         assert_fails(compile(cases[i][0], &compute), SHOAL_ERROR_UNSUPPORTED, cases[i][1]);
 }
 
+static shoal_status compile_requiring(const char *extension, const char *body) {
+    char source[400];
+    snprintf(source, sizeof source, "#version 450\n#extension %s : require\n%s\nvoid main() {}",
+             extension, body);
+    return compile(source, &compute);
+}
+
 TEST(an_extension_that_cannot_be_had_is_explained) {
-    assert_fails(
-        compile("#version 450\n#extension GL_XY_cooperative_matrix : require\nvoid main() {}",
-                &compute),
-        SHOAL_ERROR_COMPILE, "adds another kind of cooperative matrices, which Shoal cannot run");
-    shoal_status status = compile(
-        "#version 450\n#extension GL_EXT_integer_dot_product : require\nvoid main() {}", &compute);
-    if (status) // a glslang that is new enough takes it
-        assert_fails(status, SHOAL_ERROR_COMPILE, "needs glslang 15.2 or later");
+    static const char *const cases[][3] = {
+        {"GL_XY_cooperative_matrix", "", "adds another kind of cooperative matrices"},
+        {"GL_NV_cooperative_matrix2", "", "k.comp:2:1: error: GL_NV_cooperative_matrix2 adds"},
+        {"GL_XY_something", "", "GL_XY_something adds one vendor's feature"},
+        {"GL_EXT_shared_memory_block", "shared Tile { int tile; };", "adds shared blocks"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_fails(compile_requiring(cases[i][0], cases[i][1]), SHOAL_ERROR_COMPILE, cases[i][2]);
+}
+
+TEST(an_extension_compiles_or_names_the_glslang_that_it_needs) {
+    static const char *const extensions[][2] = {
+        {"GL_KHR_cooperative_matrix", "needs glslang 13.0 or later"},
+        {"GL_EXT_integer_dot_product", "needs glslang 15.2 or later"}};
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
+        shoal_status status = compile_requiring(extensions[i][0], "");
+        if (HAS_CURRENT_COMPILERS || !status)
+            assert_ok(status);
+        else
+            assert_fails(status, SHOAL_ERROR_COMPILE, extensions[i][1]);
+    }
 }
 
 // glslang recurses for each term, deeper than a thread's usual stack allows.
@@ -320,4 +340,6 @@ TEST(threads_compile_at_once) {
 SUITE(CASE(threads_compile_at_once), CASE(opengl_dialect), CASE(vulkan_dialect), CASE(attributes),
       CASE(every_vertex_version), CASE(text_as_people_save_it), CASE(macros_and_includes),
       CASE(errors_point_at_the_cause), CASE(refusals_name_what_is_lacking),
-      CASE(an_extension_that_cannot_be_had_is_explained), CASE(a_very_long_expression), SPIRV_CASES)
+      CASE(an_extension_that_cannot_be_had_is_explained),
+      CASE(an_extension_compiles_or_names_the_glslang_that_it_needs), CASE(a_very_long_expression),
+      SPIRV_CASES)

@@ -1,6 +1,8 @@
 // What other projects' compilers and shaders use, beyond SPIR-V 1.3 and a declared workgroup size.
 #include "spirv/support.h"
 
+#include <string.h>
+
 enum { CASES = 64, RESULTS = 6 };
 
 // Each thread takes three words, and gives what each of the six instructions makes of them.
@@ -71,6 +73,83 @@ TEST(integer_dot_products_from_a_language_that_the_validator_does_not_know) {
         }
 }
 
+// Version 1.6, with hints, a rotation, a dot product of vectors, and debugging information that an
+// old validator would refuse, as Slang's is.
+static const char recent_module[] =
+    "OpCapability Shader OpCapability Int16 OpCapability DotProduct OpCapability "
+    "DotProductInputAll\n"
+    "OpCapability ExpectAssumeKHR OpCapability GroupNonUniformRotateKHR\n"
+    "OpExtension \"SPV_KHR_expect_assume\" OpExtension \"SPV_KHR_subgroup_rotate\"\n"
+    "%debug = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\" OpMemoryModel Logical GLSL450\n"
+    "OpEntryPoint GLCompute %main \"main\" %index %data\n"
+    "OpExecutionModeId %main LocalSizeId %c32 %c1 %c1\n"
+    "OpDecorate %index BuiltIn LocalInvocationIndex OpDecorate %row ArrayStride 4\n"
+    "OpDecorate %Block Block OpMemberDecorate %Block 0 Offset 0\n"
+    "OpDecorate %data DescriptorSet 0 OpDecorate %data Binding 0\n"
+    "%void = OpTypeVoid %fn = OpTypeFunction %void %u = OpTypeInt 32 0 %bool = OpTypeBool\n"
+    "%short = OpTypeInt 16 0 %pair = OpTypeVector %short 2 %row = OpTypeRuntimeArray %u\n"
+    "%Block = OpTypeStruct %row %pBlock = OpTypePointer StorageBuffer %Block\n"
+    "%pu = OpTypePointer StorageBuffer %u %pin = OpTypePointer Input %u\n"
+    "%c0 = OpConstant %u 0 %c1 = OpConstant %u 1 %c3 = OpConstant %u 3 %c4 = OpConstant %u 4\n"
+    "%c32 = OpConstant %u 32 %two_and_minus_3 = OpConstant %u 0xfffd0002\n"
+    "%none = OpExtInst %void %debug DebugInfoNone\n"
+    "%pointer = OpExtInst %void %debug DebugTypePointer %none %c0 %c0\n"
+    "%index = OpVariable %pin Input %data = OpVariable %pBlock StorageBuffer\n"
+    "%main = OpFunction %void None %fn %top = OpLabel %i = OpLoad %u %index\n"
+    "%small = OpULessThan %bool %i %c32 OpAssumeTrueKHR %small %same = OpExpectKHR %u %i %c0\n"
+    "%next = OpGroupNonUniformRotateKHR %u %c3 %same %c1 %c4\n"
+    "%own = OpUConvert %short %i %other = OpUConvert %short %next\n"
+    "%a = OpCompositeConstruct %pair %own %other %b = OpBitcast %pair %two_and_minus_3\n"
+    "%dot = OpSDot %u %a %b %at = OpAccessChain %pu %data %c0 %i OpStore %at %dot\n"
+    "OpReturn OpFunctionEnd\n";
+
+static void create_recent(Arena *arena, void *kernel) {
+    Bytes code = assemble_words(arena, recent_module);
+    ((uint32_t *)code.data)[1] = 0x10600;
+    assert_ok(shoal_kernel_from_bytes(code.data, code.size, NULL, kernel));
+}
+
+TEST(a_module_of_the_latest_version_runs) {
+    if (!test_device_has(SHOAL_FEATURE_I16 | SHOAL_FEATURE_SUBGROUP_SHUFFLE))
+        skip();
+    int32_t result[32];
+    shoal_kernel *kernel = NULL;
+    run_in_arena(create_recent, &kernel, SHOAL_OK, "");
+    assert_ok(shoal_launch(kernel, 32, SHOAL_ARGS(SHOAL_OUT_BYTES(result, sizeof result))));
+    shoal_kernel_destroy(kernel);
+    for (int i = 0; i < 32; i++)
+        assert_int_equal(result[i], 2 * i - 3 * (i / 4 * 4 + (i + 1) % 4));
+}
+
+// A GPU's instruction takes a sum with the product, from either side and from another product.
+TEST(dot_products_of_bytes_are_summed) {
+    static const char source[] =
+        "@group(0) @binding(0) var<storage, read_write> rows: array<vec4u>;\n"
+        "@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
+        "  let r = rows[id.x];\n"
+        "  let twice = dot4U8Packed(r.x, r.x);\n"
+        "  rows[id.x] = vec4(u32(i32(r.z) + dot4I8Packed(r.x, r.y)), dot4U8Packed(r.x, r.y) + "
+        "r.z,\n"
+        "                    u32(dot4I8Packed(r.x, r.y) + dot4I8Packed(r.z, r.w)), twice + "
+        "twice);\n"
+        "}";
+    uint32_t *rows = test_random_words(4 * CASES), given[CASES][4];
+    memcpy(given, rows, sizeof given);
+    assert_ok(shoal_run(source, CASES, SHOAL_ARGS(SHOAL_INOUT(rows, 4 * CASES))));
+    for (int i = 0; i < CASES; i++) {
+        const uint32_t *r = given[i];
+        uint32_t wanted[4] = {r[2], r[2]};
+        for (int k = 0; k < 4; k++) {
+            int64_t product = byte_of(r[0], k, true) * byte_of(r[1], k, true);
+            wanted[0] += product;
+            wanted[1] += byte_of(r[0], k, false) * byte_of(r[1], k, false);
+            wanted[2] += product + byte_of(r[2], k, true) * byte_of(r[3], k, true);
+            wanted[3] += 2 * byte_of(r[0], k, false) * byte_of(r[0], k, false);
+        }
+        assert_memory_equal(rows + 4 * i, wanted, sizeof wanted);
+    }
+}
+
 TEST(a_broadcast_takes_its_lane_from_a_value) {
     static const char source[] =
         "#version 460\n#extension GL_KHR_shader_subgroup_ballot : require\n"
@@ -111,5 +190,6 @@ TEST(a_shader_with_no_workgroup_size_leaves_it_to_the_launch) {
 }
 
 DEVICE_SUITE(CASE(integer_dot_products_from_a_language_that_the_validator_does_not_know),
+             CASE(a_module_of_the_latest_version_runs), CASE(dot_products_of_bytes_are_summed),
              CASE(a_broadcast_takes_its_lane_from_a_value),
              CASE(a_shader_with_no_workgroup_size_leaves_it_to_the_launch))

@@ -134,7 +134,11 @@ TEST(what_cannot_be_read_is_named) {
         {"OpExtension \"SPV_EXT_ocp_microscaling_types\"", "fp4"},
         {"OpExtension \"SPV_AMD_shader_ballot\"", "vendor's extension (SPV_AMD_shader_ballot)"},
         {"OpCapability Shader %1 = OpPtrEqual %2 %3 %4", "variable pointers"},
-        {"OpExtension \"SPV_KHR_expect_assume\" OpAssumeTrueKHR %1", "of SPV_KHR_expect_assume"},
+        {"OpExtension \"SPV_KHR_ray_tracing\" OpTerminateRayKHR", "of SPV_KHR_ray_tracing"},
+        {"OpExtension \"SPV_EXT_float8\" OpExtension \"SPV_EXT_ocp_microscaling_types\"",
+         "(SPV_EXT_float8) and 4-bit"},
+        {"OpExtension \"SPV_KHR_maximal_reconvergence\"", "maximal reconvergence"},
+        {"OpCapability Groups", "one vendor's"},
     };
     for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
         run_in_arena(compile_only, (void *)refused[i][0], SHOAL_ERROR_UNSUPPORTED, refused[i][1]);

@@ -347,6 +347,11 @@ EXAMPLES(subgroup_uniformity,
     {"enable subgroups; var<private> a: bool; fn f() { if a { _ = ^subgroupElect(); } }",
      "diagnostic(off, subgroup_uniformity)"},
     {"enable subgroups; var<private> a: u32; fn f() { _ = ^subgroupShuffleUp(1, a); }", "subgroup"},
+    {"enable subgroup_size_control; @compute @workgroup_size(8) @subgroup_size(8) fn f() {}"},
+    {"enable subgroups; @compute @workgroup_size(8) ^@subgroup_size(8) fn f() {}", "enable"},
+    {"enable subgroup_size_control; ^@subgroup_size(8) fn f() {}", "@compute"},
+    {"enable subgroup_size_control; @compute @workgroup_size(6) @subgroup_size(^6) fn f() {}",
+     "power of two"},
     {"enable subgroups; fn f() { if subgroupAny(true) { ^workgroupBarrier(); } }", "workgroup"})
 // clang-format on
 

@@ -100,6 +100,37 @@ TEST(subgroups) {
     run_program((Run){"subgroups.wgsl"});
 }
 
+TEST(subgroups_of_a_chosen_size) {
+    if (!test_device_has(SHOAL_FEATURE_SUBGROUPS | SHOAL_FEATURE_SUBGROUP_SHUFFLE |
+                         SHOAL_FEATURE_SUBGROUP_QUADS))
+        skip();
+    uint32_t own = test_info()->subgroup_size;
+    bool divides = test_device_has(SHOAL_FEATURE_SUBGROUP_CLUSTERS);
+    for (uint32_t size = divides ? 4 : own; size <= own; size *= 2)
+        run_program((Run){"subgroup_size.wgsl", .extra = SHOAL_NAMED("wanted", SHOAL_VALUE(size))});
+
+    shoal_kernel *kernel =
+        test_kernel("enable subgroup_size_control; override size: i32; override width = 128;"
+                    "@group(0) @binding(0) var<storage, read_write> total: u32;"
+                    "@compute @workgroup_size(width) @subgroup_size(size) fn main() { total = "
+                    "subgroupAdd(1u); }",
+                    NULL);
+    const struct {
+        uint32_t size, width;
+        shoal_status status;
+        const char *words;
+    } refused[] = {{12, 12, SHOAL_ERROR_ARGUMENT, "a power of two"},
+                   {8, 12, SHOAL_ERROR_ARGUMENT, "a multiple of the subgroup size"},
+                   {2 * own, 128, SHOAL_ERROR_LIMIT, "the device's have"}};
+    uint32_t total;
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_fails(shoal_launch(kernel, refused[i].width,
+                                  SHOAL_ARGS(SHOAL_OUT(&total, 1),
+                                             SHOAL_NAMED("size", SHOAL_VALUE(refused[i].size)),
+                                             SHOAL_NAMED("width", SHOAL_VALUE(refused[i].width)))),
+                     refused[i].status, refused[i].words);
+}
+
 // As EMCompute's users write it: on one line, with workgroups of ten and an index that wraps.
 TEST(kernel_on_one_line) {
     enum { COUNT = 60000 };
@@ -190,5 +221,5 @@ TEST(wide_atomics) {
 
 DEVICE_SUITE(CASE(statements), CASE(memory_and_its_layout), CASE(buffer_views), CASE(workgroups),
              CASE(composites), CASE(wide_numbers), CASE(half_floats), CASE(subgroups),
-             CASE(kernel_on_one_line), CASE(overrides), CASE(uniforms_and_immediates),
-             CASE(float_atomics), CASE(wide_atomics))
+             CASE(subgroups_of_a_chosen_size), CASE(kernel_on_one_line), CASE(overrides),
+             CASE(uniforms_and_immediates), CASE(float_atomics), CASE(wide_atomics))

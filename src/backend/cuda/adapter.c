@@ -55,6 +55,7 @@ static CudaResult describe(const CudaFunctions *cu, int ordinal, CudaAdapter *ow
     shoal_device_info *info = &adapter->info;
     info->type = ask(&query, CUDA_DEVICE_ATTRIBUTE_INTEGRATED) ? SHOAL_DEVICE_INTEGRATED_GPU
                                                                : SHOAL_DEVICE_DISCRETE_GPU;
+    adapter->arithmetic.integer_dots = own->architecture >= 61;
     MatrixUnits units = cuda_matrix_units(own->architecture);
     info->matrix_shape_count = units.count;
     memcpy(info->matrix_shapes, units.shapes, units.count * sizeof *units.shapes);

@@ -129,6 +129,9 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
     uint64_t floats = ask_number(query, CL_DEVICE_SINGLE_FP_CONFIG);
     described->arithmetic =
         opencl_arithmetic(cpu, floats & CL_FP_FMA, floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+    // On a CPU, the products are better left for the emitter to put in vectors.
+    described->arithmetic.integer_dots =
+        adapter->halves == HALVES_PTX || (!cpu && strstr(extensions, "cl_khr_integer_dot_product"));
 
     // OpenCL promises nothing of memory that host and device share without mapping it each time.
     // These two drivers are known to keep one copy.

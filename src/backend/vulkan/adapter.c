@@ -208,6 +208,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
         .unified = abilities->unified,
     };
     shoal_device_info *info = &adapter->info;
+    adapter->arithmetic.integer_dots = abilities->dot_product.shaderIntegerDotProduct;
     describe_memory(abilities, info);
     memcpy(info->max_workgroup_size, limits->maxComputeWorkGroupSize,
            sizeof info->max_workgroup_size);

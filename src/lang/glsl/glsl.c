@@ -135,6 +135,7 @@ static const char *translate_for_errors(Compiler *compiler, bool vulkan) {
 // Neither dialect takes the text. The error is the guessed dialect's, unless that objects only to
 // something of the other's.
 static _Noreturn void fail_to_compile(Compiler *compiler, bool guess) {
+    refuse_required_extensions(compiler->arena, &compiler->preprocessor.files, compiler->tokens);
     const char *log = translate_for_errors(compiler, guess);
     if (!guess && strstr(log, "Vulkan"))
         log = translate_for_errors(compiler, true);

@@ -78,22 +78,22 @@ static void explain_extension(Arena *arena, const Source *source, size_t offset,
     static const struct {
         const char *name, *version;
     } added[] = {
+        {"GL_KHR_cooperative_matrix", "13.0"},
         {"GL_EXT_texture_shadow_lod", "13.1"},
         {"GL_EXT_control_flow_attributes2", "14.1"},
         {"GL_EXT_expect_assume", "14.1"},
-        {"GL_EXT_maximal_reconvergence", "14.1"},
-        {"GL_EXT_shader_quad_control", "14.1"},
+        {"GL_KHR_shader_subgroup_rotate", "14.1"},
         {"GL_ARB_shading_language_include", "14.1"},
+        {"GL_EXT_spec_constant_composites", "15.0"},
         {"GL_EXT_integer_dot_product", "15.2"},
         {"GL_EXT_nontemporal_keyword", "15.2"},
         {"GL_EXT_texture_offset_non_const", "15.2"},
-        {"GL_EXT_shader_64bit_indexing", "16.1"},
         {"GL_EXT_uniform_buffer_unsized_array", "16.1"},
     };
-    if (refused_extension(name))
+    if (refused_extension(name) || is_for_one_vendor(name))
         source_fail(arena, source, offset,
                     "%s adds %s, which Shoal cannot run; write the kernel without", name,
-                    refused_extension(name));
+                    refused_extension(name) ? refused_extension(name) : "one vendor's feature");
     for (size_t i = 0; i < COUNT_OF(added); i++)
         if (!strcmp(name, added[i].name))
             source_fail(arena, source, offset,
@@ -134,6 +134,22 @@ static _Noreturn void fail_in_file(Arena *arena, const GlslFiles *files, size_t 
 void fail_at_token(Arena *arena, const GlslFiles *files, GlslToken token, const char *fault) {
     const char *message = arena_format(arena, "'%.*s' %s", (int)token.size, token.start, fault);
     fail_in_file(arena, files, token.file, token.line, restore_names(arena, message));
+}
+
+void refuse_required_extensions(Arena *arena, const GlslFiles *files, GlslTokens tokens) {
+    for (uint32_t i = 0; i < tokens.count; i++) {
+        GlslToken line = tokens.items[i];
+        if (!line.directive || line.file == PRELUDE_FILE)
+            continue;
+        Token hash = first_token(arena_copy(arena, line.start, line.size));
+        Token name = next_token(next_token(hash));
+        const char *text = token_string(arena, name);
+        if (!token_starts_directive(hash, "extension") || !refused_extension(text) ||
+            !token_is(next_token(next_token(name)), "require"))
+            continue;
+        const GlslFile *file = &files->items[line.file];
+        explain_extension(arena, &file->source, offset_of_line(file, line.line), text);
+    }
 }
 
 void fail_at_name(Arena *arena, const Source *source, const char *name, const char *fault) {

@@ -9,6 +9,9 @@ _Noreturn void fail_with_log(Arena *arena, const GlslFiles *files, const char *l
 // The message is the token, in quotes, and then the fault.
 _Noreturn void fail_at_token(Arena *arena, const GlslFiles *files, GlslToken token,
                              const char *fault);
+// For text that does not compile: if it requires an extension that Shoal cannot run, that is the
+// error to report, since no other repair would help.
+void refuse_required_extensions(Arena *arena, const GlslFiles *files, GlslTokens tokens);
 // Points at the name's first use in the source, if it has one there.
 _Noreturn void fail_at_name(Arena *arena, const Source *source, const char *name,
                             const char *fault);

@@ -74,6 +74,18 @@ static void check_workgroup_size(Compiler *c, Function *function, const Attribut
     }
 }
 
+// Lowering checks a size that comes from an override.
+static void check_subgroup_size(Compiler *c, Function *function, const Attribute *size) {
+    if (!function->is_compute)
+        wgsl_fail(c, size->at, "a function with @subgroup_size also needs @compute");
+    if (!c->subgroup_size_enabled)
+        wgsl_fail(c, size->at, "@subgroup_size needs 'enable subgroup_size_control;' at the top");
+    uint32_t threads = wgsl_check_count(c, size->arguments, PHASE_OVERRIDE, 1, "a subgroup size");
+    if (threads & (threads - 1))
+        wgsl_fail(c, size->arguments[0]->at, "a subgroup size must be a power of two");
+    function->subgroup_size = size->arguments[0];
+}
+
 static void check_resources(Compiler *c, Decl *entry) {
     DeclList used = wgsl_reachable(c, entry);
     Map taken = {0};
@@ -119,6 +131,9 @@ void wgsl_check_interface(Compiler *c, Decl *decl) {
         wgsl_fail(c, decl->at, "a function can be only one of @compute, @vertex and @fragment");
     if (size && !function->is_compute)
         wgsl_fail(c, size->at, "a function with @workgroup_size also needs @compute");
+    const Attribute *subgroup_size = find_attribute(decl->attributes, ATTRIBUTE_SUBGROUP_SIZE);
+    if (subgroup_size)
+        check_subgroup_size(c, function, subgroup_size);
     if (must_use && !decl->type)
         wgsl_fail(c, must_use->at, "@must_use needs a function that returns a value");
     for (uint32_t i = 0; i <= function->parameters.count; i++) {

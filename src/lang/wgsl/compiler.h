@@ -31,7 +31,7 @@ struct Compiler {
     DeclList ordered;                        // each after those that it uses
     DeclList locals;
     DeclList reached;
-    bool f16_enabled, matrices_enabled, subgroups_enabled;
+    bool f16_enabled, matrices_enabled, subgroups_enabled, subgroup_size_enabled;
     bool has_collective[SCOPE_COUNT];
     bool has_memory_barrier; // on buffers or textures
     bool tentative;          // an error will be caught, so it needs no message

@@ -199,6 +199,8 @@ static void emit_entry(Emitter *e, Decl *decl) {
     EntryPoint *entry =
         module_add_entry(e->module, SpvExecutionModelGLCompute, emitted->name, emitted);
     emit_workgroup_size(e, function, entry->local_size);
+    if (function->subgroup_size)
+        BUILD(&e->builder, OP_SUBGROUP_SIZE, NULL, wgsl_emit_size(e, function->subgroup_size));
     for (uint32_t i = 0; i < used.count; i++) {
         const Decl *variable = used.items[i];
         if (variable->kind == DECL_VAR && variable->initializer && !variable->value)

@@ -1,6 +1,8 @@
 // Operators and numeric functions, with the results that WGSL defines where SPIR-V has none.
 #include "lang/wgsl/emit.h"
 
+#include "spirv/integer_dot.h"
+
 typedef struct Call {
     Module *module;
     Builder *builder;
@@ -202,8 +204,9 @@ static Inst *emit_operation(Call *call) {
     case OP_ANY:
         return in[0]->type == call->type ? in[0] : emit_direct(call);
     case OP_DOT_PACKED:
-        in[0] = unpack_bytes(call, in[0]);
-        return reduce(call, SpvOpIAdd, apply(call, SpvOpIMul, in[0], unpack_bytes(call, in[1])));
+        return build_integer_dot(call->builder,
+                                 call->builtin->detail & PACK_SIGNED ? SpvOpSDot : SpvOpUDot,
+                                 call->type, in[0], in[1]);
     case OP_DOT:
         return is_float(call->kind) ? emit_direct(call)
                                     : reduce(call, SpvOpIAdd, apply(call, SpvOpIMul, in[0], in[1]));

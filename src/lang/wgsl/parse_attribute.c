@@ -26,6 +26,7 @@ static const AttributeRule rules[] = {
     [ATTRIBUTE_LOCATION] = {"location", ON_MEMBER | ON_INPUT, 1, 1},
     [ATTRIBUTE_MUST_USE] = {"must_use", ON_FUNCTION},
     [ATTRIBUTE_SIZE] = {"size", ON_MEMBER, 1, 1},
+    [ATTRIBUTE_SUBGROUP_SIZE] = {"subgroup_size", ON_FUNCTION, 1, 1},
     [ATTRIBUTE_VERTEX] = {"vertex", ON_FUNCTION},
     [ATTRIBUTE_WORKGROUP_SIZE] = {"workgroup_size", ON_FUNCTION, 1, 3},
 };
@@ -129,13 +130,15 @@ static void parse_extensions(Parser *p, const char *const *known, size_t count) 
         }
         p->c->f16_enabled |= strcmp(name, "f16") == 0;
         p->c->matrices_enabled |= strstr(name, "subgroup_matrix") != NULL;
-        p->c->subgroups_enabled |= strcmp(name, "subgroups") == 0;
+        p->c->subgroup_size_enabled |= strcmp(name, "subgroup_size_control") == 0;
+        p->c->subgroups_enabled |= strcmp(name, "subgroups") == 0 || p->c->subgroup_size_enabled;
     } while (wgsl_list_continues(p, TOKEN_SEMICOLON));
 }
 
 void wgsl_parse_directives(Parser *p) {
     static const char *const enables[] = {"f16",
                                           "subgroups",
+                                          "subgroup_size_control",
                                           "subgroup_matrix",
                                           "chromium_experimental_subgroup_matrix",
                                           "clip_distances",

@@ -97,6 +97,7 @@ typedef enum AttributeKind {
     ATTRIBUTE_LOCATION,
     ATTRIBUTE_MUST_USE,
     ATTRIBUTE_SIZE,
+    ATTRIBUTE_SUBGROUP_SIZE,
     ATTRIBUTE_VERTEX,
     ATTRIBUTE_WORKGROUP_SIZE,
 } AttributeKind;
@@ -165,7 +166,7 @@ typedef struct Function {
     const Attribute *result_attributes;
     Stmt *body;
     bool is_entry, is_compute;
-    Expr *workgroup_size[3];
+    Expr *workgroup_size[3], *subgroup_size;
     ExprList calls;
     LIST(Use) uses;
     DeclList writes; // the root of each write to function memory, in order

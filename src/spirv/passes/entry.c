@@ -2,17 +2,19 @@
 #include "spirv/passes/lowering.h"
 #include "spirv/passes/textures.h"
 #include "spirv/passes/vertex.h"
+#include "spirv/refusals.h"
 
 static bool is_float_control(uint32_t mode) {
     return mode == SpvExecutionModeDenormPreserve || mode == SpvExecutionModeDenormFlushToZero ||
-           mode == SpvExecutionModeSignedZeroInfNanPreserve ||
-           mode == SpvExecutionModeRoundingModeRTE || mode == SpvExecutionModeRoundingModeRTZ;
+           mode == SpvExecutionModeRoundingModeRTZ;
 }
 
 // Outputs are captured with or without the first. The second says that a subgroup comes together
-// again after a branch, which devices do in any case.
+// again after a branch, which devices do in any case. The last two ask for Shoal's own arithmetic.
 static bool is_harmless(uint32_t mode) {
-    return mode == SpvExecutionModeXfb || mode == SpvExecutionModeSubgroupUniformControlFlowKHR;
+    return mode == SpvExecutionModeXfb || mode == SpvExecutionModeSubgroupUniformControlFlowKHR ||
+           mode == SpvExecutionModeRoundingModeRTE ||
+           mode == SpvExecutionModeSignedZeroInfNanPreserve;
 }
 
 // A variant is one entry point's code, so the others go, and so does all that the module declares
@@ -31,11 +33,7 @@ void keep_only_entry(Lowering *lowering) {
                        "the kernel sets a mode for denormals or rounding (SPV_KHR_float_controls), "
                        "which Shoal cannot promise; compile it without");
         // Any other mode would be dropped here, and with it what the kernel relies on.
-        arena_fail(
-            module->arena, SHOAL_ERROR_UNSUPPORTED,
-            "the kernel sets SPIR-V's execution mode %u, which Shoal cannot promise; compile "
-            "it without",
-            mode);
+        refuse_from_extension(module, "an execution mode");
     }
     entry->modes.count = 0;
     module->entries.items[0] = entry;

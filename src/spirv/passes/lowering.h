@@ -121,6 +121,9 @@ void lower_textures(Lowering *lowering);
 void specialize_constants(Lowering *lowering);
 void settle_local_size(Lowering *lowering);
 
+// subgroup_size.c
+void settle_subgroup_size(Lowering *lowering);
+
 // variables.c
 void localize_private_variables(Lowering *lowering);
 // Says of each buffer whether it is written and whether it may overlap another.
