@@ -1,5 +1,6 @@
 """The product of matrices, with NumPy's rules for shapes."""
 
+from functools import lru_cache
 from itertools import pairwise
 from math import prod
 from typing import Any
@@ -27,24 +28,20 @@ def _batch_stride(batch: Shape, strides: Shape) -> int | None:
     return steps[-1][1] if steps else 0
 
 
-def _as_it_lies(x: Array | Buffer, shape: Shape, strides: Shape) -> tuple[Any, Strides] | None:
-    """The run of memory that holds a stack of matrices, and its strides, if it needs no copy."""
-    size = x.dtype.itemsize
+@lru_cache(256)
+def _run_of(own: Shape, strides: Shape, shape: Shape, size: int) -> tuple[int, Strides] | None:
+    """The length of the run of memory that holds a stack of matrices, and its strides in that.
+
+    None if the library cannot take it as it lies. `size` is that of an item.
+    """
+    strides = _strides.broadcast(own, strides, shape)
     batch = _batch_stride(shape[:-2], strides[:-2])
-    if batch is None or not x.size or any(step < 0 or step % size for step in strides):
+    if batch is None or not prod(shape) or any(step < 0 or step % size for step in strides):
         return None
     span = sum((extent - 1) * step for extent, step in zip(shape, strides, strict=True)) // size + 1
     steps = batch // size, strides[-2] // size, strides[-1] // size
-    if not any(steps) and x.size > 1:  # which the library would take for C order
-        return None
-    if isinstance(x, Buffer):
-        return (x if x.contiguous else x._view((span,))), steps
-    # Uploading long gaps costs more than closing them.
-    return (
-        (np.lib.stride_tricks.as_strided(x, (span,), (size,)), steps)
-        if span <= 2 * x.size
-        else None
-    )
+    # The library would take all zeros for C order.
+    return (span, steps) if any(steps) or prod(shape) == 1 else None
 
 
 def _stack(x: Array | Buffer | Pipe, own: Shape, shape: Shape, keeps: bool) -> tuple[Any, Strides]:
@@ -59,17 +56,18 @@ def _stack(x: Array | Buffer | Pipe, own: Shape, shape: Shape, keeps: bool) -> t
         return Pipe(x.name, x.count or prod(own), x.dtype), (0, 0, 0)
     if x.ndim == 1:
         x = x[None] if own[0] == 1 else x[:, None]
-    strides = _strides.broadcast(own, x.strides, shape)
-    found = _as_it_lies(x, shape, strides)
-    if found:
-        return found
+    run = _run_of(own, x.strides, shape, x.dtype.itemsize)
     if isinstance(x, np.ndarray):
-        return np.broadcast_to(x, shape), (0, 0, 0)
+        if not run or run[0] > 2 * x.size:  # uploading long gaps costs more than closing them
+            return np.broadcast_to(x, shape), (0, 0, 0)
+        return np.lib.stride_tricks.as_strided(x, run[:1], (x.itemsize,)), run[1]
+    if run:
+        return (x if x.contiguous else x._view(run[:1])), run[1]
     if keeps and x.size:
         raise ArgumentError(
             "a sequence cannot copy an operand; give one whose batch has one stride"
         )
-    return x._view(shape, strides).copy(), (0, 0, 0)
+    return x._view(shape, _strides.broadcast(own, x.strides, shape)).copy(), (0, 0, 0)
 
 
 def _operand(value: Any, name: str, shape: Shape | None) -> tuple[Array | Buffer | Pipe, Shape]:
@@ -81,6 +79,24 @@ def _operand(value: Any, name: str, shape: Shape | None) -> tuple[Array | Buffer
     array = np.asarray(value) if buffer is None else buffer
     array = array if shape is None else array.reshape(shape)
     return array, array.shape
+
+
+@lru_cache(256)
+def _shapes(a_shape: Shape, b_shape: Shape) -> tuple[Shape, Shape, Shape, Shape]:
+    """Those of the operands as matrices, of their batch, and of the product."""
+    left_shape = (1, *a_shape) if len(a_shape) == 1 else a_shape
+    right_shape = (*b_shape, 1) if len(b_shape) == 1 else b_shape
+    mismatch = f"cannot multiply arrays of the shapes {a_shape} and {b_shape}"
+    if not a_shape or not b_shape or left_shape[-1] != right_shape[-2]:
+        raise ArgumentError(f"{mismatch}; a needs as many columns as b has rows")
+    m, n, batch = left_shape[-2], right_shape[-1], left_shape[:-2]
+    if batch != right_shape[:-2]:
+        try:
+            batch = np.broadcast_shapes(batch, right_shape[:-2])
+        except ValueError:
+            raise ArgumentError(f"{mismatch}; their leading axes must be equal, or 1") from None
+    shape = (*batch, *(m,) * (len(a_shape) > 1), *(n,) * (len(b_shape) > 1))
+    return left_shape, right_shape, batch, shape
 
 
 def matmul(
@@ -99,18 +115,11 @@ def matmul(
     `a_shape` and `b_shape` are for operands that are pipes.
     """
     (left, a_shape), (right, b_shape) = _operand(a, "a", a_shape), _operand(b, "b", b_shape)
-    left_shape = (1, *a_shape) if len(a_shape) == 1 else a_shape
-    right_shape = (*b_shape, 1) if len(b_shape) == 1 else b_shape
-    mismatch = f"cannot multiply arrays of the shapes {a_shape} and {b_shape}"
-    if not a_shape or not b_shape or left_shape[-1] != right_shape[-2]:
-        raise ArgumentError(f"{mismatch}; a needs as many columns as b has rows")
-    (m, k), n, batch = left_shape[-2:], right_shape[-1], left_shape[:-2]
-    if batch != right_shape[:-2]:
-        try:
-            batch = np.broadcast_shapes(batch, right_shape[:-2])
-        except ValueError:
-            raise ArgumentError(f"{mismatch}; their leading axes must be equal, or 1") from None
-    if not (sequence or isinstance(left, Pipe) or isinstance(right, Pipe)):
+    left_shape, right_shape, batch, shape = _shapes(a_shape, b_shape)
+    (m, k), n = left_shape[-2:], right_shape[-1]
+    if not (
+        sequence or isinstance(left, Pipe) or isinstance(right, Pipe) or left.dtype is right.dtype
+    ):
         dtype = np.promote_types(left.dtype, right.dtype)
         left, right = (x if x.dtype == dtype else x.astype(dtype) for x in (left, right))
 
@@ -118,7 +127,6 @@ def matmul(
     left, left_strides = _stack(left, left_shape, (*batch, m, k), bool(sequence))
     right, right_strides = _stack(right, right_shape, (*batch, k, n), bool(sequence))
     left, right = operation.read(left, "a"), operation.read(right, "b")
-    shape = (*batch, *(m,) * (len(a_shape) > 1), *(n,) * (len(b_shape) > 1))
     if getattr(out, "ndim", 0) > 1 and tuple(out.shape) != shape:
         raise ArgumentError(f"out has the shape {tuple(out.shape)}, and the product {shape}")
     result = operation.write(out, shape, left.dtype or right.dtype, sized=True)

@@ -36,6 +36,16 @@ def test_a_torch_tensor_is_used_in_place_and_in_stream_order(slow_double, side):
         assert (result[1:] == 7).all()
 
 
+def test_matmul_takes_views_of_tensors_in_stream_order():
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(DELAY)
+        x = torch.randint(-3, 4, (3, 70, 40), device="cuda").half()
+        out = torch.empty(3, 69, 70, device="cuda")
+        shoal.matmul(x[:, 1:], x.mT, out=out)
+        assert torch.equal(out, x[:, 1:].float() @ x.mT.float())
+        assert torch.equal(torch.from_dlpack(shoal.matmul(x[0].T, x[1])), x[0].T @ x[1])
+
+
 def test_a_cupy_array_likewise(slow_double):
     with cupy.cuda.Stream(non_blocking=True):
         x = cupy.full(COUNT, 3, "f4")

@@ -33,7 +33,12 @@ static bool is_cpu(const Operation *op) {
     return operation_device(op)->type == SHOAL_DEVICE_CPU;
 }
 
-// The rows of `to` are `width` long. It is of a wide type, or of f16 with an even width.
+// Whether an array can be bound from its first element on, as whole vectors.
+static bool starts_aligned(ArrayRef array, uint64_t alignment, uint32_t vector) {
+    return array.count % vector == 0 && (!array.buffer || array.offset % alignment == 0);
+}
+
+// The rows of `to` are `width` long. It is of a wide type, or of f16 with an even count.
 static void gather(Operation *op, Scattered from, ArrayRef to, uint64_t width) {
     uint32_t threads = operation_threads(op, THREADS), each = is_narrow(to.type) ? 2 : 1;
     Elements elements = elements_of(op->arena, from.array);
@@ -43,14 +48,15 @@ static void gather(Operation *op, Scattered from, ArrayRef to, uint64_t width) {
                        DEFINE_FLAG(PAIRS, each == 2)},
                       &elements};
     operation_launch(op, &kernel, divide_up(to.count / each, threads),
-                     SHOAL_ARGS(WORDS(from.batches * from.rows, from.rows, from.columns,
-                                      width / each, to.count / each, from.slices, from.slice_stride,
+                     SHOAL_ARGS(WORDS(from.batches * from.rows, from.rows, from.columns, width,
+                                      to.count / each, from.slices, from.slice_stride,
                                       from.batch_stride, from.row_stride, from.column_stride),
                                 writing(to)));
 }
 
 void gather_result(Operation *op, Scattered from, ArrayRef result) {
-    gather(op, from, operation_output(op, result), from.columns);
+    bool in_pairs = result.type == SHOAL_TYPE_F16 && result.buffer && starts_aligned(result, 4, 2);
+    gather(op, from, in_pairs ? result : operation_output(op, result), from.columns);
 }
 
 // Slices of k, each a multiple of `step` and at least `least` deep: at most `wanted` of them.
@@ -164,11 +170,6 @@ typedef struct Tiled {
     uint32_t side, depth;           // of a tile, and of one round of it
     uint32_t row_step, column_step; // the results come in blocks of this size
 } Tiled;
-
-// Whether an array can be bound from its first element on, as whole vectors.
-static bool starts_aligned(ArrayRef array, uint64_t alignment, uint32_t vector) {
-    return array.count % vector == 0 && (!array.buffer || array.offset % alignment == 0);
-}
 
 static shoal_arg as_vectors(shoal_arg arg, uint32_t vector) {
     if (arg.kind == SHOAL_ARG_PIPE)

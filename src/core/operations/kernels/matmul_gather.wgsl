@@ -6,8 +6,8 @@ struct Job {
     lines: u32, // the rows of all the matrices
     rows: u32,
     columns: u32,
-    width: u32, // of a row of the copy, in its own elements
-    count: u32, // of those
+    width: u32, // of a row of the copy
+    count: u32, // of its array's elements
     slices: u32,
     slice_stride: u32,
     batch_stride: u32,
@@ -19,7 +19,9 @@ struct Job {
 @if(!PAIRS) @group(1) @binding(1) var<storage, read_write> copy: array<Number>;
 @if(PAIRS) @group(1) @binding(1) var<storage, read_write> copy: array<u32>;
 
-fn entry(line: u32, column: u32) -> Number {
+fn entry(index: u32) -> Number {
+    let line = index / job.width % job.lines;
+    let column = index / job.width / job.lines * job.width + index % job.width;
     if column >= job.columns {
         return 0;
     }
@@ -35,9 +37,7 @@ fn entry(line: u32, column: u32) -> Number {
 @compute @workgroup_size(THREADS)
 fn gather(@builtin(global_invocation_id) id: vec3u) {
     if id.x < job.count {
-        let line = id.x / job.width % job.lines;
-        let column = id.x / job.width / job.lines * job.width + id.x % job.width;
-        @if(!PAIRS) copy[id.x] = entry(line, column);
-        @if(PAIRS) copy[id.x] = pack2x16float(vec2f(entry(line, 2 * column), entry(line, 2 * column + 1)));
+        @if(!PAIRS) copy[id.x] = entry(id.x);
+        @if(PAIRS) copy[id.x] = pack2x16float(vec2f(entry(2 * id.x), entry(2 * id.x + 1)));
     }
 }

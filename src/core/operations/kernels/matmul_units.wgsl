@@ -28,12 +28,18 @@ fn line_length(along_k: bool) -> u32 {
     return select(SIDE, DEPTH, along_k) / 8;
 }
 
+// Eight threads store at once. Where they fill two lines, those four apart are in different banks.
+fn own_line(thread: u32, along_k: bool) -> u32 {
+    let line = thread / line_length(along_k);
+    return select(line, line / 8 * 8 + line % 2 * 4 + line / 2 % 4, line_length(along_k) == 4);
+}
+
 // Outside the operand it gives zeros. `corner` and `end` go across k and then along it.
 fn fetch(source: ptr<storage, array<vec4u>>, operand: Operand, along_k: bool, batch: u32,
          corner: vec2u, end: vec2u, thread: u32) -> Share {
     let lines_apart = THREADS / line_length(along_k);
     let at = select(corner.yx, corner, along_k) +
-             vec2u(thread / line_length(along_k), thread % line_length(along_k) * 8);
+             vec2u(own_line(thread, along_k), thread % line_length(along_k) * 8);
     let limit = select(end.yx, end, along_k);
     let first = batch * operand.batch_stride + at.x * operand.line_stride + at.y / 8;
     var share: Share;
@@ -46,7 +52,8 @@ fn fetch(source: ptr<storage, array<vec4u>>, operand: Operand, along_k: bool, ba
 }
 
 fn put(first: u32, along_k: bool, thread: u32, share: Share) {
-    let own = first + thread + thread / line_length(along_k);
+    let own = first + own_line(thread, along_k) * (line_length(along_k) + 1) +
+              thread % line_length(along_k);
     for (var i = 0u; i < SHARE; i++) {
         near[own + i * (THREADS + THREADS / line_length(along_k))] = share[i];
     }
