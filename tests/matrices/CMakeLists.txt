@@ -1,0 +1,2 @@
+shoal_device_test(matrices matrices.c)
+target_link_libraries(test_matrices PRIVATE operations_support)
