@@ -81,3 +81,4 @@ if(CMAKE_CUDA_COMPILER)
 endif()
 
 add_subdirectory(operations)
+add_subdirectory(matrices)
