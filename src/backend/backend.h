@@ -35,6 +35,7 @@ typedef struct Adapter {
     // memory_create and pipeline_create wait for work in flight. So the core waits for that first,
     // where it can be interrupted and holds no lock.
     bool blocks_when_busy;
+    bool submit_blocks; // likewise, so the core keeps only one tick in flight
 } Adapter;
 
 typedef struct AdapterList {

@@ -102,13 +102,20 @@ TEST(any_name_is_safe) {
 TEST(large_arrays_of_a_thread_run_or_are_refused) {
     enum { COUNT = 1100, LENGTH = 4000 };
     uint32_t *results = TEST_ARRAY(uint32_t, COUNT);
+    shoal_kernel *kernel = NULL;
+    if (test_info()->backend == SHOAL_BACKEND_WEBGPU && strstr(test_info()->name, "llvmpipe")) {
+        assert_ok(shoal_kernel_from_file("kernels/large_arrays.comp", NULL, &kernel));
+        assert_fails(shoal_launch(kernel, COUNT, SHOAL_ARGS(SHOAL_OUT(results, COUNT))),
+                     SHOAL_ERROR_LIMIT, "move the arrays into a buffer");
+        shoal_kernel_destroy(kernel);
+        return;
+    }
     run("large_arrays.comp", COUNT, SHOAL_ARGS(SHOAL_OUT(results, COUNT)));
     for (uint32_t i = 0; i < COUNT; i++)
         assert_int_equal(results[i], i % 3 ? i * (i * 7 % LENGTH) : 0);
     if (test_info()->type != SHOAL_DEVICE_CPU || test_info()->backend != SHOAL_BACKEND_OPENCL)
         return;
     const char *macro = "BARRIER";
-    shoal_kernel *kernel = NULL;
     assert_ok(shoal_kernel_from_file("kernels/large_arrays.comp",
                                      &(shoal_kernel_options){.macros = &macro, .macro_count = 1},
                                      &kernel));

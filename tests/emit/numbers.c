@@ -135,6 +135,10 @@ TEST(every_half_converts_and_rounds) {
     }
 }
 
+static double rounded_to_half(double value) {
+    return half_to_double(half_from_double(value));
+}
+
 // The ratios have so few bits that an fma is the same whether or not it passes through f32.
 TEST(vectors_of_halves_round_after_each_operation) {
     enum { COUNT = 128 };
@@ -142,11 +146,14 @@ TEST(vectors_of_halves_round_after_each_operation) {
     for (uint32_t i = 0; i < 4 * COUNT; i++)
         ratios[i / 4][i % 4] = half_from_double((33 + test_random() % 31) / 64.0);
     run("half_vectors.wgsl", COUNT, SHOAL_ARGS(SHOAL_IN(ratios, COUNT), SHOAL_OUT(results, COUNT)));
+    enum { VENDOR_NVIDIA = 0x10de };
+    bool fuses =
+        test_info()->backend != SHOAL_BACKEND_WEBGPU || test_info()->vendor_id == VENDOR_NVIDIA;
     for (uint32_t i = 0; i < COUNT; i++)
         for (uint32_t part = 0; part < 4; part++) {
             double ratio = half_to_double(ratios[i][part]), sum = ratio;
             for (uint32_t k = 0; k < i % 7; k++)
-                sum = half_to_double(half_from_double(sum * ratio + 0.75));
+                sum = rounded_to_half((fuses ? sum * ratio : rounded_to_half(sum * ratio)) + 0.75);
             check_half(results[i][0][part], i % 2 ? -sum : sum - ratio);
             check_half(results[i][1][part], sum * ratio);
         }

@@ -64,6 +64,8 @@ void webgpu_describe(const GpuFacts *facts, Adapter *adapter) {
         .max_uniform_blocks = facts->max_uniform_buffers,
         .binds_block_as_uniform = true,
         .holds_commands = true,
+        // wgpu chains its submits by semaphores, which lavapipe waits for on the caller's thread.
+        .submit_blocks = is_llvmpipe,
         .indirect_dispatch = true,
         // A dispatch cannot have one part of a buffer read-only and another writable.
         .whole_allocations = true,

@@ -1,6 +1,8 @@
 // Dispatches and their bind groups. WebGPU places its own barriers.
 #include "backend/webgpu/internal.h"
 
+#include "os/driver.h"
+
 #include <string.h>
 
 void webgpu_forget_groups(WebgpuDevice *device) {
@@ -37,10 +39,33 @@ static GpuBindGroup *find_group(WebgpuDevice *device, const WebgpuPipeline *pipe
     return kept->group;
 }
 
-void webgpu_bind(WebgpuDevice *device, const WebgpuPipeline *pipeline, const GpuRange *ranges,
-                 const void *block) {
-    gpu_bind(device->gpu, pipeline->handle, find_group(device, pipeline, ranges),
-             (Bytes){block, pipeline->layout.immediate_size});
+typedef struct Bound {
+    WebgpuDevice *device;
+    GpuPipeline *pipeline;
+    GpuBindGroup *group;
+    Bytes immediates;
+} Bound;
+
+// lavapipe compiles at a pipeline's first dispatch, which vulkan/warm_up.c deals with in this way.
+static shoal_status warm_up(void *state) {
+    enum { PATIENCE = 50000000 }; // for earlier work, past which the compile is not waited for
+    const Bound *bound = state;
+    WebgpuDevice *device = bound->device;
+    TRY(webgpu_wait(device, device->last_tick, PATIENCE));
+    gpu_dispatch_nothing(device->gpu, bound->pipeline, bound->group, bound->immediates,
+                         device->finished == device->submitted);
+    return SHOAL_OK;
+}
+
+shoal_status webgpu_bind(WebgpuDevice *device, WebgpuPipeline *pipeline, const GpuRange *ranges,
+                         const void *block) {
+    Bound bound = {device, pipeline->handle, find_group(device, pipeline, ranges),
+                   (Bytes){block, pipeline->layout.immediate_size}};
+    if (!pipeline->warm && device->facts->on_vulkan && device->facts->type == SHOAL_DEVICE_CPU)
+        TRY(driver_call(SHOAL_BACKEND_WEBGPU, DRIVER_LAUNCHES, warm_up, &bound));
+    pipeline->warm = true;
+    gpu_bind(device->gpu, bound.pipeline, bound.group, bound.immediates);
+    return SHOAL_OK;
 }
 
 // WebGPU does not let a dispatch have one buffer both read-only and writable, even in different
@@ -53,7 +78,7 @@ static bool needs_snapshot(const GpuLayout *layout, const Binding *bindings, uin
 }
 
 shoal_status webgpu_dispatch(WebgpuDevice *device, const Command *command) {
-    const WebgpuPipeline *pipeline = command->dispatch.pipeline;
+    WebgpuPipeline *pipeline = command->dispatch.pipeline;
     const Binding *bindings = command->dispatch.bindings;
     GpuRange ranges[MAX_SLOTS];
     for (uint32_t i = 0; i < pipeline->layout.slot_count; i++) {
@@ -70,7 +95,7 @@ shoal_status webgpu_dispatch(WebgpuDevice *device, const Command *command) {
     uint8_t block[MAX_IMMEDIATE_SIZE] = {0};
     if (command->dispatch.block_size)
         memcpy(block, command->dispatch.block, command->dispatch.block_size);
-    webgpu_bind(device, pipeline, ranges, block);
+    TRY(webgpu_bind(device, pipeline, ranges, block));
     if (command->dispatch.indirect)
         gpu_dispatch_indirect(device->gpu, command->dispatch.indirect->state,
                               command->dispatch.indirect_offset);

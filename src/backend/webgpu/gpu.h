@@ -79,6 +79,10 @@ void gpu_bind_group_release(GpuBindGroup *group);
 
 // Commands. Dispatches that follow each other share a compute pass.
 void gpu_bind(GpuDevice *device, GpuPipeline *pipeline, GpuBindGroup *group, Bytes immediates);
+// Dispatches no workgroups, ahead of the commands that have not been submitted. With `wait` it
+// returns when all submitted work is done.
+void gpu_dispatch_nothing(GpuDevice *device, GpuPipeline *pipeline, GpuBindGroup *group,
+                          Bytes immediates, bool wait);
 void gpu_dispatch(GpuDevice *device, const uint32_t groups[3]);
 void gpu_dispatch_indirect(GpuDevice *device, GpuBuffer *buffer, uint64_t offset);
 void gpu_copy(GpuDevice *device, GpuBuffer *to, uint64_t to_offset, GpuBuffer *from,

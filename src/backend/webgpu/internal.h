@@ -15,6 +15,7 @@ typedef struct WebgpuDriver {
 typedef struct WebgpuPipeline {
     GpuPipeline *handle;
     GpuLayout layout;
+    bool warm; // it has been dispatched
 } WebgpuPipeline;
 
 // A buffer through which bytes go to the device or come from it.
@@ -65,6 +66,7 @@ typedef struct WebgpuDevice {
     // The core's lock guards these.
     Batch *open;        // that commands are being added to, or NULL
     uint64_t submitted; // counts batches
+    uint64_t last_tick; // that was submitted
     KeptGroup groups[KEPT_GROUPS];
     uint32_t next_group;
     Scratch snapshots[MAX_SLOTS], between, resolved;
@@ -103,8 +105,8 @@ void webgpu_pipeline_destroy(void *state, void *pipeline);
 
 // dispatch.c
 // `block` is as long as the pipeline's immediates.
-void webgpu_bind(WebgpuDevice *device, const WebgpuPipeline *pipeline, const GpuRange *ranges,
-                 const void *block);
+shoal_status webgpu_bind(WebgpuDevice *device, WebgpuPipeline *pipeline, const GpuRange *ranges,
+                         const void *block);
 shoal_status webgpu_dispatch(WebgpuDevice *device, const Command *command);
 // Comes before a buffer or a pipeline is released.
 void webgpu_forget_groups(WebgpuDevice *device);

@@ -69,8 +69,11 @@ static shoal_status submit_batch(WebgpuDevice *device, uint64_t tick) {
 }
 
 shoal_status webgpu_submit(void *state, uint64_t tick) {
-    TRY(download_timestamps(state));
-    return submit_batch(state, tick);
+    WebgpuDevice *device = state;
+    TRY(download_timestamps(device));
+    TRY(submit_batch(device, tick));
+    device->last_tick = tick;
+    return SHOAL_OK;
 }
 
 static bool is_complete(const Batch *batch) {

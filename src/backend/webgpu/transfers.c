@@ -54,7 +54,7 @@ static shoal_status run_mover(WebgpuDevice *device, GpuRange to, Move move) {
     TRY(webgpu_upload(device, device->between.buffer, 0, &move, sizeof move));
     GpuRange ranges[] = {{device->between.buffer, 0, device->between.size},
                          {to.buffer, to.offset - move.first, round_up(move.end, 4)}};
-    webgpu_bind(device, &device->mover, ranges, NULL);
+    TRY(webgpu_bind(device, &device->mover, ranges, NULL));
     uint64_t words = divide_up(move.end, 4) - move.first / 4;
     gpu_dispatch(device->gpu, (uint32_t[]){(uint32_t)divide_up(words, MOVER_THREADS), 1, 1});
     return SHOAL_OK;

@@ -9,11 +9,14 @@
 #include <string.h>
 
 // No driver states this. NVIDIA's GPUs have 512 KiB, and Mesa's CPU drivers take half a minute and
-// 2 GB to compile a kernel with 256 KiB.
+// 2 GB to compile a kernel with 256 KiB. wgpu has every variable zeroed element by element, which
+// takes those drivers 18 s for 4 KiB.
 static uint32_t max_thread_memory(const shoal_device_info *info) {
     if (info->type != SHOAL_DEVICE_CPU)
         return KIB(512);
-    return strstr(info->name, "llvmpipe") ? KIB(256) : 0;
+    if (!strstr(info->name, "llvmpipe"))
+        return 0;
+    return info->backend == SHOAL_BACKEND_WEBGPU ? KIB(2) : KIB(256);
 }
 
 void device_init(shoal_device *device, shoal_context *context, const Driver *driver,
@@ -48,7 +51,7 @@ void device_init(shoal_device *device, shoal_context *context, const Driver *dri
     snprintf(device->label, sizeof device->label, "%s:%u (%s)", shoal_backend_name(info->backend),
              info->index, info->name);
     mutex_init(&device->lock);
-    queue_init(&device->queue);
+    queue_init(&device->queue, adapter);
 }
 
 void device_relock(shoal_device *device) {

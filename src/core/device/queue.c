@@ -23,7 +23,8 @@ enum {
     LONGEST_SLEEP = 50000000,
 };
 
-void queue_init(Queue *queue) {
+void queue_init(Queue *queue, const Adapter *adapter) {
+    queue->most_in_flight = adapter->submit_blocks ? 1 : MAX_IN_FLIGHT - 1;
     queue->epoch = 1;
     condition_init(&queue->wake_flusher);
 }
@@ -144,7 +145,7 @@ static shoal_status await_submitted(shoal_device *device, uint64_t tick, uint64_
 }
 
 bool queue_has_room(const Queue *queue) {
-    return queue->submitted - queue->retired < MAX_IN_FLIGHT - 1;
+    return queue->submitted - queue->retired < queue->most_in_flight;
 }
 
 static shoal_status make_room(shoal_device *device, uint64_t limit) {

@@ -79,13 +79,14 @@ typedef struct Pacing {
 } Pacing;
 
 typedef struct Queue {
-    uint64_t submitted; // the last tick started
-    uint64_t retired;   // the last tick seen complete
-    uint64_t drained;   // the last tick waited for as the process exits
-    uint64_t overdue;   // the last tick that a wait with a time limit gave up on
-    uint64_t commands;  // all that the back end has taken
-    uint32_t queued;    // commands since the last tick
-    uint64_t epoch;     // counts barriers
+    uint32_t most_in_flight; // ticks
+    uint64_t submitted;      // the last tick started
+    uint64_t retired;        // the last tick seen complete
+    uint64_t drained;        // the last tick waited for as the process exits
+    uint64_t overdue;        // the last tick that a wait with a time limit gave up on
+    uint64_t commands;       // all that the back end has taken
+    uint32_t queued;         // commands since the last tick
+    uint64_t epoch;          // counts barriers
     bool barrier_owed;
     Deferred *first_deferred, *last_deferred;
     uint32_t timers;
@@ -99,7 +100,7 @@ typedef struct Queue {
     bool flusher_started, flusher_parked, flusher_stopped;
 } Queue;
 
-void queue_init(Queue *queue);
+void queue_init(Queue *queue, const Adapter *adapter);
 void queue_destroy(Queue *queue);
 void queue_stop_flusher(shoal_device *device);
 // Waits for the device but runs nothing that was put off, which could write to a stack that is

@@ -125,6 +125,12 @@ void gpu_bind(GpuDevice *device, GpuPipeline *pipeline, GpuBindGroup *group, Byt
     shoal_web_bind(device, pipeline, group);
 }
 
+// A browser has compiled a pipeline by the time that it gives it.
+void gpu_dispatch_nothing(GpuDevice *device, GpuPipeline *pipeline, GpuBindGroup *group,
+                          Bytes immediates, bool wait) {
+    (void)device, (void)pipeline, (void)group, (void)immediates, (void)wait;
+}
+
 void gpu_write_timestamp(GpuDevice *device, uint32_t slot) {
     shoal_web_write_timestamp(device, slot, TIMESTAMP_SLOTS);
 }

@@ -82,15 +82,32 @@ static void on_done(WGPUQueueWorkDoneStatus status, WGPUStringView message, void
     *(GpuSignal *)done = 1;
 }
 
-void gpu_submit(GpuDevice *device, GpuSignal *done) {
+static void submit(GpuDevice *device) {
     WGPUCommandBuffer commands = wgpu.CommandEncoderFinish(encoder(device), NULL);
     // wgpu-native ends the process if it is given commands that it has refused.
-    if (!device->failed) {
+    if (!device->failed)
         wgpu.QueueSubmit(device->queue, 1, &commands);
+    wgpu.CommandBufferRelease(commands);
+    wgpu_release_encoder(device);
+}
+
+void gpu_submit(GpuDevice *device, GpuSignal *done) {
+    submit(device);
+    if (!device->failed)
         wgpu.QueueOnSubmittedWorkDone(
             device->queue, (WGPUQueueWorkDoneCallbackInfo){NULL, WGPUCallbackMode_AllowSpontaneous,
                                                            on_done, (void *)done});
-    }
-    wgpu.CommandBufferRelease(commands);
-    wgpu_release_encoder(device);
+}
+
+void gpu_dispatch_nothing(GpuDevice *device, GpuPipeline *pipeline, GpuBindGroup *group,
+                          Bytes immediates, bool wait) {
+    end_pass(device);
+    WGPUCommandEncoder held = device->encoder;
+    device->encoder = NULL;
+    gpu_bind(device, pipeline, group, immediates);
+    gpu_dispatch(device, (uint32_t[]){0, 1, 1});
+    submit(device);
+    device->encoder = held;
+    if (wait && !device->failed)
+        wgpu.DevicePoll(device->device, true, NULL);
 }
