@@ -48,7 +48,7 @@ CUPY_MOVE = f"""
 class Bench:
     def __init__(self, warm: bool) -> None:
         self.warm, self.default = warm, shoal.device()
-        self.large = self.default.type != "cpu"
+        self.large = self.default.type != "CPU"
         self.torch: Any = None
         self.cupy: Any = None
         self.devices = {"shoal": self.default}

@@ -209,6 +209,9 @@ class Buffer(Local):
         new = _strides.reshaped(self.shape, shape)
         return (self if self.contiguous else self.copy())._view(new)
 
+    def ravel(self) -> "Buffer":
+        return self.reshape(-1)
+
     def transpose(self, *axes: int | Shape) -> "Buffer":
         """A view with the axes in that order, by default reversed."""
         order = _strides.permutation(self.ndim, axes)
@@ -239,18 +242,18 @@ class Buffer(Local):
     def __getitem__(self, key: Any) -> "Buffer":
         """Numbers, slices, None, ... and the name of a field give a view.
 
-        An array of indices, or a mask, picks from the first axes and gives a copy.
+        Arrays of indices, and masks, give a copy.
         """
         if isinstance(key, str):
             return self._field(key)
-        if _is_index_array(key):
+        if _has_index_array(key):
             picked: Buffer = _copying().gather(self, key)
             return picked
         return self._view(*_strides.index(self.shape, self.strides, key))
 
     def __setitem__(self, key: Any, value: "ArrayLike | Buffer") -> None:
         """As in NumPy, the value is broadcast and converted."""
-        if _is_index_array(key):
+        if _has_index_array(key):
             _copying().scatter(self, key, value)
         else:
             _copying().assign(self[key], value)
@@ -285,6 +288,9 @@ class Buffer(Local):
         if self.size != 1:
             raise UsageError(f"a buffer of the shape {self.shape} is not one item; give an index")
         return self.read().item()
+
+    def tolist(self) -> Any:
+        return self.read().tolist()
 
     def __float__(self) -> float:
         return float(self.item())
@@ -393,8 +399,12 @@ def _copying() -> Any:
     return _copy
 
 
-def _is_index_array(key: object) -> bool:
+def is_index_array(key: object) -> bool:
     return isinstance(key, list | Buffer) or getattr(key, "ndim", 0) > 0
+
+
+def _has_index_array(key: object) -> bool:
+    return any(map(is_index_array, key)) if isinstance(key, tuple) else is_index_array(key)
 
 
 def device_array(value: Any, name: str = "the array") -> Buffer | None:
@@ -410,7 +420,9 @@ def device_array(value: Any, name: str = "the array") -> Buffer | None:
     shape, itemsize = tensor.shape, tensor.dtype.itemsize
     if not prod(shape):
         return Buffer.zeros(shape, tensor.dtype, device=device_at(_cuda.device_for(ordinal)))
-    strides = tuple(s * itemsize for s in tensor.strides or _strides.dense(shape, 1))
+    # CuPy divides a negative stride as if it had no sign, which 64-bit arithmetic undoes.
+    steps = tensor.strides or _strides.dense(shape, 1)
+    strides = tuple((step * itemsize + 2**63) % 2**64 - 2**63 for step in steps)
     start, end = _strides.span(shape, strides, itemsize)
     handle = _cuda.WRAPPED[ordinal, tensor.address + start, end - start]
     memory = _Memory(

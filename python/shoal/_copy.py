@@ -1,14 +1,14 @@
 """Copies between buffers that need a kernel: with strides, a conversion or an array of indices."""
 
 from math import gcd, prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _cuda, _kernel, _strides
-from ._buffer import Buffer, device_array
+from ._buffer import Buffer, device_array, is_index_array
 from ._errors import ArgumentError
-from ._layout import DType
+from ._layout import Array, DType, Shape
 
 
 def _wgsl_type(dtype: DType) -> str:
@@ -110,24 +110,66 @@ def assign(to: Buffer, value: Any) -> None:
         _launch_copy(to, source)
 
 
-def _rows_and_picks(buffer: Buffer, key: Any) -> tuple[Buffer, Buffer]:
-    """A contiguous buffer as the rows that the key picks from, and the numbers of those rows."""
-    picks = device_array(key)
-    if picks is None or picks.dtype.kind == "b":
-        host = np.asarray(key if picks is None else picks)
-        if host.dtype.kind == "b":
-            if host.shape != buffer.shape[: host.ndim]:
-                raise IndexError(f"a mask of {host.shape} does not fit the shape {buffer.shape}")
-            buffer = buffer.reshape(host.size, *buffer.shape[host.ndim :])
-            host = np.flatnonzero(host)
-        if host.dtype.kind in "iu" or not host.size:
-            if host.size and not -len(buffer) <= int(host.min()) <= int(host.max()) < len(buffer):
-                raise IndexError(f"an index is outside an axis of {len(buffer)}")
-            host = np.where(host < 0, host.astype(np.int64) + len(buffer), host).astype(np.uint32)
-        picks = Buffer(host, device=buffer.device)
-    if picks.dtype.kind not in "iu":
+def _host_indices(indices: Any, extent: int) -> Array:
+    """Checked, and counted from the start."""
+    host = np.asarray(indices)
+    if host.size and host.dtype.kind not in "iu":
+        raise IndexError(f"an array of indices holds integers or bools, not {host.dtype}")
+    if host.size and not -extent <= int(host.min()) <= int(host.max()) < extent:
+        raise IndexError(f"an index is outside an axis of {extent}")
+    return np.asarray(host.astype(np.int64) % max(extent, 1))
+
+
+def _picker(part: Any) -> Array | Buffer | None:
+    """A part of a key as an array, if NumPy would treat it as one. A mask comes to the host."""
+    if not is_index_array(part):
+        return np.asarray(part) if hasattr(part, "__index__") else None
+    buffer = device_array(part)
+    return np.asarray(part) if buffer is None else buffer.read() if buffer.dtype == bool else buffer
+
+
+class _Selection(NamedTuple):
+    """What a key with arrays picks, once the axes that they index have been made one, the first."""
+
+    view: Buffer  # with those axes first
+    shape: Shape  # of the rows that the view holds
+    picks: Buffer  # the numbers of rows
+    order: Shape  # of the axes of the picked rows, in NumPy's result
+
+
+def _select(buffer: Buffer, key: Any) -> _Selection:
+    parts = key if isinstance(key, tuple) else (key,)
+    pickers = [_picker(part) for part in parts]
+    widths = [1 if p is None or p.dtype != bool else p.ndim for p in pickers]
+    plain: list[Any] = []
+    for part, picker, width in zip(parts, pickers, widths, strict=True):
+        plain += [part] if picker is None else [slice(None)] * width
+    view = buffer[tuple(plain)]
+
+    axes: list[int] = []
+    indices: list[Any] = []
+    axis = 0
+    for part, picker, width in zip(parts, pickers, widths, strict=True):
+        if picker is not None:
+            if picker.dtype == bool and picker.shape != view.shape[axis : axis + width]:
+                raise IndexError(f"a mask of {picker.shape} does not fit the shape {buffer.shape}")
+            axes += range(axis, axis + width)
+            indices += np.nonzero(picker) if picker.dtype == bool else [picker]
+        axis += view.ndim - len(plain) + 1 if part is ... else width
+    view = view.transpose(*axes, *(other for other in range(view.ndim) if other not in axes))
+
+    extents, picks = view.shape[: len(axes)], indices[0]
+    if len(indices) > 1 or not isinstance(picks, Buffer):
+        numbers = np.ravel_multi_index(tuple(map(_host_indices, indices, extents)), extents)
+        picks = Buffer(np.asarray(numbers, np.uint32), device=buffer.device)
+    elif picks.dtype.kind not in "iu":
         raise IndexError(f"an array of indices holds integers or bools, not {picks.dtype}")
-    return buffer, picks
+    # The arrays' axes take their place in the result if they stand together, and else come first.
+    places = [place for place, picker in enumerate(pickers) if picker is not None]
+    before = axes[0] if places[-1] - places[0] < len(places) else 0
+    rest = range(picks.ndim, picks.ndim + view.ndim - len(axes))
+    order = (*rest[:before], *range(picks.ndim), *rest[before:])
+    return _Selection(view, (prod(extents), *view.shape[len(axes) :]), picks, order)
 
 
 def _move_rows(statement: str, rows: Buffer, picks: Buffer, picked: Buffer) -> None:
@@ -147,20 +189,22 @@ def _move_rows(statement: str, rows: Buffer, picks: Buffer, picked: Buffer) -> N
 
 
 def gather(buffer: Buffer, key: Any) -> Buffer:
-    """`buffer[key]`, where the key is an array."""
-    rows, picks = _rows_and_picks(buffer if buffer.contiguous else buffer.copy(), key)
-    picked = Buffer.zeros(picks.shape + rows.shape[1:], rows.dtype, device=rows.device)
-    _move_rows("picked[i] = rows[at];", rows, picks, picked)
-    return picked
+    """`buffer[key]`, where the key holds an array."""
+    view, shape, picks, order = _select(buffer, key)
+    picked = Buffer.zeros(picks.shape + shape[1:], view.dtype, device=view.device)
+    _move_rows("picked[i] = rows[at];", view.reshape(shape), picks, picked)
+    result = picked.transpose(order)
+    return result if result.contiguous else result.copy()
 
 
 def scatter(buffer: Buffer, key: Any, value: Any) -> None:
     """`buffer[key] = value`. Where an index is given twice, either value may be stored."""
-    dense = buffer if buffer.contiguous else buffer.copy()
-    rows, picks = _rows_and_picks(dense, key)
-    picked = _broadcast(value, picks.shape + rows.shape[1:], rows).astype(rows.dtype)
+    view, shape, picks, order = _select(buffer, key)
+    rows, picked_shape = view.reshape(shape), picks.shape + shape[1:]
+    source = _broadcast(value, tuple(picked_shape[axis] for axis in order), rows)
+    picked = source.transpose(np.argsort(order).tolist()).astype(rows.dtype)
     if _may_overlap(picks, rows):
         picks = picks.copy()
     _move_rows("rows[at] = picked[i];", rows, picks, picked)
-    if dense is not buffer:
-        buffer.write(dense)
+    if not view.contiguous:
+        view.write(rows.reshape(view.shape))

@@ -81,7 +81,7 @@ def _position(key: Any, extent: int) -> int:
         position = operator.index(key)
     except TypeError:
         raise IndexError(
-            "a buffer is indexed by whole numbers, slices, None and ..., or by one array alone; "
+            "a buffer is indexed by whole numbers, slices, None, ... and arrays; "
             f"not by a {type(key).__name__}"
         ) from None
     if not -extent <= position < extent:

@@ -109,7 +109,7 @@ def test_arrays_of_indices_and_masks():
 
 def test_wrong_views_are_refused():
     _, buffer = both((2, 3))
-    for key in (2, (0, 0, 0), (..., ...), 0.5, [2], [0.5], (0, [1]), np.ones(3, bool)):
+    for key in (2, (0, 0, 0), (..., ...), 0.5, [2], [0.5], (0, [3]), np.ones(3, bool)):
         with pytest.raises(IndexError):
             buffer[key]
     for attempt in (
@@ -168,3 +168,25 @@ def test_the_librarys_notes_go_to_the_logger(caplog):
     with caplog.at_level(logging.INFO, "shoal"):
         shoal.map("x[i] = 20250101;", x=np.zeros(1, "u4"))
     assert any(record.name == "shoal" and "compil" in record.message for record in caplog.records)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        np.s_[:, [2, 0]],
+        np.s_[..., [[4], [-1]]],
+        np.s_[[0, 2], [1, -1]],
+        np.s_[::-1, [[0], [3]], [1, 2, 4]],
+        np.s_[[2, 0], 1:3, [4, 0]],
+        np.s_[1, :, [0, 3]],
+        np.s_[None, 1:, np.arange(20).reshape(4, 5) % 3 == 0],
+        np.s_[:, [True, False, True, True], ..., None],
+        np.s_[:, []],
+    ],
+)
+def test_arrays_index_any_axes_as_in_numpy(key):
+    expected = np.arange(60).reshape(3, 4, 5)
+    buffer = shoal.Buffer(expected)
+    np.testing.assert_array_equal(buffer[key].read(), expected[key], strict=True)
+    buffer[key] = expected[key] = -expected[key]
+    np.testing.assert_array_equal(buffer.read(), expected)

@@ -169,6 +169,20 @@ def test_atomics(dtype):
     assert total[0] == 10000
 
 
+@pytest.mark.parametrize("shape", [(5, 1, 1), (1, 5, 1), (2, 1, 5), (2, 5, 1), (1, 1, 1)])
+def test_a_launch_is_inferred_where_an_axis_has_one_element(shape):
+    a, b = np.arange(np.prod(shape)).reshape(shape), np.zeros(shape[::-1], int)
+    shoal.map("b[id.x, id.y, id.z] += a[id.z, id.y, id.x] + 1;", a=a, b=b)
+    assert_array_equal(b, a.T + 1)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f8", "i8"])
+def test_an_array_with_no_axes_is_one_number(dtype):
+    x = shoal.Buffer(np.array([2, 6, 4], dtype))
+    shoal.map("x[i] = top - x[i] + one;", x=x, top=shoal.reduce(x, "max"), one=np.ones((), dtype))
+    assert x.tolist() == [5, 1, 3]
+
+
 def test_what_a_map_cannot_declare():
     x = np.zeros(4, "u1")
     with pytest.raises(shoal.ArgumentError, match="32 or 64 bits"):

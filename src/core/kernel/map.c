@@ -16,7 +16,8 @@ typedef struct Declared {
     uint8_t rank;  // of a described array
     uint8_t width; // its last extent, if that could be the components of a vector; else 0
     bool adaptive; // a value that fits its use
-    uint8_t unused[3];
+    bool no_axes;  // a described array of one number
+    uint8_t unused[2];
 } Declared;
 
 static shoal_type widened(shoal_type type) {
@@ -45,8 +46,12 @@ static Declared declared_by_description(const shoal_arg *arg, shoal_arg_kind kin
     uint64_t scalars = MAX(array->item_size / shoal_type_size(array->type), 1);
     if (kind != SHOAL_ARG_VALUE) {
         size_t last = array->rank > 1 && scalars == 1 ? array->shape[array->rank - 1] : 0;
-        return (Declared){scalars, kind, array->type, array->rank,
-                          last >= 2 && last <= 4 ? last : 0};
+        return (Declared){scalars,
+                          kind,
+                          array->type,
+                          array->rank,
+                          last >= 2 && last <= 4 ? last : 0,
+                          .no_axes = !array->rank && scalars == 1};
     }
     for (uint32_t i = 0; i < array->rank; i++)
         scalars = multiply_saturating(scalars, array->shape[i]);
@@ -104,6 +109,12 @@ static bool is_atomic(const MapParam *param) {
     return param->uses.atomic || param->uses.whole_atomic;
 }
 
+// An array with no axes, such as a sum that is still on the device, needs no index.
+static bool is_one_number(const MapParam *param) {
+    return param->uses.whole_atomic || (param->declared.no_axes && !param->uses.indices &&
+                                        param->declared.type >= SHOAL_TYPE_I32);
+}
+
 // Whether its last axis could be the components of vectors, and its indices leave that open.
 static bool may_hold_vectors(const MapParam *param) {
     return param->declared.width && param->uses.indices < 2 && !is_atomic(param);
@@ -143,7 +154,7 @@ static const char *declare_params(Arena *arena, const MapParam *params, size_t c
                 ? declared.rank >= vector_rank
                 : declared.width && declared.rank == param->uses.indices + 1 && !is_atomic(param);
         const char *type = element_type(arena, param, of_vectors);
-        bool is_array = declared.kind != SHOAL_ARG_VALUE && !param->uses.whole_atomic;
+        bool is_array = declared.kind != SHOAL_ARG_VALUE && !is_one_number(param);
         text_format(&text,
                     is_array            ? "%s: array<%s>,\n"
                     : declared.adaptive ? "%s: adaptive<%s>,\n"

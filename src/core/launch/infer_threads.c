@@ -45,22 +45,22 @@ static void add_evidence(Evidence *axis, Strength strength, uint32_t param, uint
 }
 
 // The extents, in units of `factors`, with which an index covers all that is below `limit`, each
-// element once. They are 0 along axes that it does not follow.
-static bool find_extents(const Sum *sum, const int32_t factors[3], uint64_t limit,
-                         uint64_t extents[3]) {
+// element once. They are 0 along axes that it does not follow. Two axes may have one step only if
+// `order` says which is inside the other.
+static bool find_extents(const Sum *sum, const int32_t factors[3], const uint8_t *order,
+                         uint64_t limit, uint64_t extents[3]) {
     int64_t least = sum->factors[SYMBOL_ONE], run = INT64_MAX;
     for (uint32_t axis = 0; axis < 3; axis++) {
         int64_t step = llabs(factors[axis]), next = INT64_MAX;
         extents[axis] = 0;
         for (uint32_t other = 0; step && other < 3; other++) {
-            if (other != axis && llabs(factors[other]) >= step)
+            bool is_inside = order && llabs(factors[other]) == step && order[other] < order[axis];
+            if (other != axis && llabs(factors[other]) >= step && !is_inside)
                 next = MIN(next, llabs(factors[other]));
         }
         if (!step)
             continue;
-        // Of two axes with one step, as in an image that is one pixel wide, nothing says which is
-        // the row.
-        if (next == step || (next != INT64_MAX && next % step))
+        if ((next == step && !order) || (next != INT64_MAX && next % step))
             return false;
         extents[axis] = next == INT64_MAX ? divide_up(limit, step) : (uint64_t)(next / step);
         least -= factors[axis] < 0 ? step * ((int64_t)extents[axis] - 1) : 0;
@@ -69,13 +69,52 @@ static bool find_extents(const Sum *sum, const int32_t factors[3], uint64_t limi
     return least >= 0 && least + sum->spread < run;
 }
 
+// The sum of the builder's `a[0, i]` would cover all of `a`, but only a row can be reached.
+static bool leaves_its_axis(const Inferrer *inferrer, const ModelAccess *access,
+                            const uint64_t extents[3]) {
+    if (inferrer->model->terms[access->index].kind != TERM_SELECT)
+        return false;
+    uint64_t values[MAX_TERMS];
+    memcpy(values, inferrer->values, sizeof values);
+    Witness last = {0};
+    for (int axis = 0; axis < 3; axis++)
+        last.thread[axis] = MAX(extents[axis], 1) - 1;
+    model_evaluate(inferrer->model, &last, values);
+    return values[access->index] == UINT32_MAX && values[access->limit];
+}
+
+// Of two axes with one step, as in an image that is one pixel wide, the sum does not say which is
+// the row. In the builder's `a[y, x]`, only one order keeps each index within its own axis.
+static bool find_extents_by_order(const Inferrer *inferrer, const ModelAccess *access,
+                                  uint64_t extents[3]) {
+    static const uint8_t orders[][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
+                                        {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+    const Sum *sum = &inferrer->sums[access->index];
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        uint64_t trial[3];
+        if (!find_extents(sum, &sum->factors[SYMBOL_LOCAL], orders[i],
+                          inferrer->values[access->limit], trial) ||
+            leaves_its_axis(inferrer, access, trial))
+            continue;
+        if (found && memcmp(extents, trial, sizeof trial) != 0)
+            return false;
+        memcpy(extents, trial, sizeof trial);
+        found = true;
+    }
+    return found;
+}
+
 static bool covers(const Inferrer *inferrer, const ModelAccess *access, bool of_groups,
                    uint64_t extents[3]) {
     const Sum *sum = &inferrer->sums[access->index];
     uint64_t limit = inferrer->values[access->limit];
-    return limit != UNKNOWN_VALUE && sum_follows_ids(inferrer->model, sum, of_groups) &&
-           find_extents(sum, &sum->factors[of_groups ? SYMBOL_GROUP : SYMBOL_LOCAL], limit,
-                        extents);
+    if (limit == UNKNOWN_VALUE || !sum_follows_ids(inferrer->model, sum, of_groups))
+        return false;
+    return find_extents(sum, &sum->factors[of_groups ? SYMBOL_GROUP : SYMBOL_LOCAL], NULL, limit,
+                        extents) ||
+           (!of_groups && inferrer->model->terms[access->index].kind == TERM_SELECT &&
+            find_extents_by_order(inferrer, access, extents));
 }
 
 // Whether some thread also indexes that array by its id, but not at its own place.
@@ -99,20 +138,6 @@ static Strength strength_of(const Inferrer *inferrer, const ModelAccess *access)
         return written ? STRENGTH_NONE : STRENGTH_WEAK;
     return limit == TERM_LENGTH || (limit == TERM_EXTENT && written) ? STRENGTH_STRONG
                                                                      : STRENGTH_WEAK;
-}
-
-// The sum of the builder's `a[0, i]` would cover all of `a`, but only a row can be reached.
-static bool leaves_its_axis(const Inferrer *inferrer, const ModelAccess *access,
-                            const uint64_t extents[3]) {
-    if (inferrer->model->terms[access->index].kind != TERM_SELECT)
-        return false;
-    uint64_t values[MAX_TERMS];
-    memcpy(values, inferrer->values, sizeof values);
-    Witness last = {0};
-    for (int axis = 0; axis < 3; axis++)
-        last.thread[axis] = MAX(extents[axis], 1) - 1;
-    model_evaluate(inferrer->model, &last, values);
-    return values[access->index] == UINT32_MAX && values[access->limit];
 }
 
 static void weigh_access(Inferrer *inferrer, const ModelAccess *access) {
