@@ -31,8 +31,15 @@ if(SHOAL_INSTALL)
   install(EXPORT shoal NAMESPACE shoal:: FILE shoal-config.cmake DESTINATION lib/cmake/shoal)
   install(FILES ${PROJECT_SOURCE_DIR}/include/shoal.h DESTINATION include)
   install(FILES ${scripts} DESTINATION lib/shoal)
-  set(include_from_pc ../../include)
-  list(JOIN flags " " private_libraries)
-  configure_file(${CMAKE_CURRENT_LIST_DIR}/shoal.pc.in shoal.pc @ONLY)
+  list(JOIN flags " " flags)
+  file(CONFIGURE OUTPUT shoal.pc @ONLY CONTENT [[
+libdir=${pcfiledir}/..
+
+Name: shoal
+Description: @PROJECT_DESCRIPTION@
+Version: @PROJECT_VERSION@
+Cflags: -I${libdir}/../include
+Libs: -L${libdir} -lshoal @flags@
+]])
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shoal.pc DESTINATION lib/pkgconfig)
 endif()

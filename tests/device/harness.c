@@ -25,6 +25,10 @@ void check_status(shoal_status status, shoal_status wanted, const char *words, c
                   int line) {
     if (status == wanted && (!status || strstr(shoal_error(), words)))
         return;
+#ifdef __EMSCRIPTEN__ // which has no GLSL
+    if (status == SHOAL_ERROR_UNSUPPORTED && strstr(shoal_error(), "this build of Shoal leaves"))
+        skip();
+#endif
     print_error("expected %s \"%s\", got %s: %s\n", shoal_status_name(wanted), words,
                 shoal_status_name(status), status ? shoal_error() : "");
     _fail(file, line);

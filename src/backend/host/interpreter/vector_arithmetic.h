@@ -49,7 +49,10 @@
 
 // Converts a float to the integer type R, whose range is from `low` up to `limit`. NaN gives 0.
 #define SATURATE(R, low, limit, most) \
-    (a >= (F)(limit) ? (most) : (R)((a >= (F)(low)) & (a < (F)(limit)) ? a : a < 0 ? (F)(low) : 0))
+    (a >= (F)(limit) ? (most) \
+                     : (R)(((a >= (F)(low)) & (a < (F)(limit))) ? a \
+                           : a < 0                              ? (F)(low) \
+                                                                : 0))
 
 INLINE uint64_t high_product(uint64_t a, uint64_t b) {
     uint64_t a_low = (uint32_t)a, b_low = (uint32_t)b;
@@ -174,8 +177,8 @@ BOTH(float_add, F, F, a + b)
 BOTH(float_subtract, F, F, a - b)
 BOTH(float_multiply, F, F, a * b)
 BOTH(float_divide, F, F, a / b)
-BOTH(float_min, F, F, (b < a) | (a != a) ? b : a)
-BOTH(float_max, F, F, (b > a) | (a != a) ? b : a)
+BOTH(float_min, F, F, ((b < a) | (a != a)) ? b : a)
+BOTH(float_max, F, F, ((b > a) | (a != a)) ? b : a)
 ONLY_32(fma, F, F, fmaf(a, b, c))
 ONLY_64(fma, F, F, fma(a, b, c))
 ONLY_32(sqrt, F, F, sqrtf(a))
