@@ -6,5 +6,6 @@ install_missing "${BUILD_PACKAGES[@]}" "${DRIVER_PACKAGES[@]}" libcmocka-dev pyt
 folder=${1:-build/threads}
 cmake -S . -B "$folder" --log-level=WARNING -DSHOAL_TESTS=ON -DSHOAL_SANITIZE=thread \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
-cmake --build "$folder" -j "$JOBS" --target test_load test_order test_streams
-ctest --test-dir "$folder" -j "$JOBS" --output-on-failure --no-tests=error -R '^(load|order|streams)$'
+cmake --build "$folder" -j "$JOBS" --target test_load test_order test_streams test_tuning test_profile
+ctest --test-dir "$folder" -j "$JOBS" --output-on-failure --no-tests=error \
+    -R '^(load|order|streams|tuning|profile)$'

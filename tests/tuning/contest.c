@@ -31,6 +31,7 @@ TIMING(all_but_equal, entrant ? 0.99e-3 : 1e-3)
 TIMING(slow_to_load, entrant ? (nth ? 50e-6 : 3e-3) : 100e-6)
 TIMING(lucky_once, entrant &&nth == 3 ? 0.1e-3 : 1e-3 + entrant * 0.1e-3)
 TIMING(disturbed_twice, entrant ? (nth == 1 || nth == 4 ? 9e-3 : 0.8e-3) : 1e-3)
+TIMING(crowded_out, entrant ? 1.2e-3 : nth < 2 ? 1e-3 : 4e-3)
 TIMING(warming_up, 1e-3 * pow(0.99, launches))
 TIMING(unreadable, INFINITY)
 
@@ -51,6 +52,7 @@ static int winner_of_two(Timing *timing) {
 TEST(the_variant_in_use_stays_unless_it_is_clearly_slower) {
     assert_int_equal(winner_of_two(all_but_equal), 0);
     assert_int_equal(winner_of_two(lucky_once), 0);
+    assert_int_equal(winner_of_two(crowded_out), 0);
     assert_int_equal(winner_of_two(warming_up), 0);
     assert_int_equal(winner_of_two(unreadable), 0);
 }

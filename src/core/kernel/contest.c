@@ -86,9 +86,20 @@ void contest_report(Contest *contest, int entrant, double seconds) {
     end_stage(contest);
 }
 
+static double least_time(const Contest *contest, int entrant) {
+    double least = INFINITY;
+    for (uint32_t i = 0; i < contest->entrants[entrant].timed; i++)
+        least = MIN(least, contest->entrants[entrant].seconds[i]);
+    return least;
+}
+
+// Another program on the device can spoil most of one entrant's times, but it never shortens any.
+// So the variant in use must lose by its least time too.
 int contest_winner(const Contest *contest) {
     if (!is_over(contest))
         return NO_ENTRANT;
     int best = quickest(contest);
-    return contest_time(contest, 0) > contest_time(contest, best) * CLEARLY_SLOWER ? best : 0;
+    bool beaten = contest_time(contest, 0) > contest_time(contest, best) * CLEARLY_SLOWER &&
+                  least_time(contest, 0) > least_time(contest, best);
+    return beaten ? best : 0;
 }

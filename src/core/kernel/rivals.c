@@ -29,10 +29,12 @@ Rival *rivals_find(Rivals *rivals, Choices choices) {
 }
 
 // A driver for a CPU takes the process's signals as it compiles, and may run a linker whose status
-// the program could collect. The built-in device does neither.
+// the program could collect. The built-in device does neither. OpenGL compiles on the one thread
+// that also launches.
 bool compiles_unnoticed(const shoal_device *device) {
     const shoal_device_info *info = &device->adapter.info;
-    return info->type != SHOAL_DEVICE_CPU || info->backend == SHOAL_BACKEND_HOST;
+    return info->backend == SHOAL_BACKEND_HOST ||
+           (info->type != SHOAL_DEVICE_CPU && info->backend != SHOAL_BACKEND_OPENGL);
 }
 
 // A launch is checked, and its buffers are held, for the guess. That must do for its rivals too.
