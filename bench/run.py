@@ -45,6 +45,7 @@ STEPS = (
     Step("operations"),
     Step("matrices"),
     Step("cpu", "cpu cpu-latency", "plain-c,host*", "host-compiled"),
+    Step("jobs"),
     Step("python"),
     Step(
         "back-ends",
