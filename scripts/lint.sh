@@ -14,6 +14,11 @@ say "layers"
 scripts/check-layers.py
 say "shellcheck"
 shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability,check-threads,use-build}.sh .ci/run
+say "rustfmt and clippy"
+command -v cargo-clippy >/dev/null || install_missing cargo rustfmt rust-clippy
+cargo fmt --manifest-path rust/Cargo.toml --check
+SHOAL_LIB_DIR=$(realpath "$folder") cargo clippy --manifest-path rust/Cargo.toml --offline --quiet \
+    --target-dir "$folder/rust" --all-targets -- -D warnings
 say "ruff"
 ruff format --check --quiet --exclude '*.md' .
 ruff check --quiet .

@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 CONSUMER = ROOT / "tests/package/consumer"
 SQUARES = "0 1 4 9\n"
+SUMS = "[11.0, 22.0, 33.0, 44.0]\n"
 GLSL = """#version 450
 layout(binding = 0) buffer X { uint x[]; };
 void main() { x[gl_GlobalInvocationID.x] *= x[gl_GlobalInvocationID.x]; }"""
@@ -67,11 +68,30 @@ def test_pkg_config(prefix, static):
     assert run("./a.out", GLSL, LD_LIBRARY_PATH="" if static else prefix / "lib") == SQUARES
 
 
-def test_rust(prefix):
-    run(
-        "rustc", "--edition=2021", "-Dwarnings", "-L", prefix / "lib", ROOT / "examples/rust/add.rs"
+def cargo(*words, **variables):
+    folders = {"CARGO_TARGET_DIR": Path("target").resolve(), "SHOAL_LIB_DIR": ""}
+    manifest = f"--manifest-path={ROOT}/rust/Cargo.toml"
+    return run("cargo", *words, "--offline", manifest, **folders | variables)
+
+
+def test_the_rust_crate_on_an_installation(prefix):
+    version = run(prefix / "bin/shoal", "--version").split()[-1]
+    assert f'version = "{version}"' in (ROOT / "rust/Cargo.toml").read_text()
+    assert " 0 failed" in cargo("test", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
+
+
+def test_the_rust_crate_on_a_shared_library(prefix):
+    folder = Path(shutil.copytree(prefix / "lib", "lib", ignore=shutil.ignore_patterns("*.a")))
+    variables = dict.fromkeys(("SHOAL_LIB_DIR", "LD_LIBRARY_PATH"), folder.resolve())
+    assert cargo("run", "--example=add", **variables) == SUMS
+
+
+def test_the_rust_crate_builds_the_library():
+    # These options are the release build's, so that ccache has its objects.
+    printed = cargo(
+        "run", "--example=add", PKG_CONFIG_PATH="", SHOAL_CMAKE_OPTIONS="-DSHOAL_WERROR=ON"
     )
-    assert run("./add", LD_LIBRARY_PATH=prefix / "lib") == "[11.0, 22.0, 33.0, 44.0]\n"
+    assert printed == SUMS
 
 
 def test_fetch_content_with_wgsl_and_vulkan_alone():
