@@ -180,8 +180,8 @@ def time_solver(bench: Bench) -> None:
         )
         check(x.get())
     if bench.torch:
-        *parts, on_device = (bench.torch.tensor(part, device="cuda") for part in (*a, b))
-        matrix, x = bench.torch.sparse_csr_tensor(*parts), on_device.clone()
+        *arrays, on_device = (bench.torch.tensor(part, device="cuda") for part in (*a, b))
+        matrix, x = bench.torch.sparse_csr_tensor(*arrays), on_device.clone()
         bench.time(row, "PyTorch", partial(solve_with_arrays, matrix, on_device, x, error), 1)
         check(x.cpu().numpy())
 

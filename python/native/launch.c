@@ -233,7 +233,7 @@ FUNCTION(sequence_run) {
                           &given, &timed, &runs, &ticketed))
         return NULL;
     Call call;
-    shoal_ticket ticket;
+    shoal_ticket ticket = {0};
     shoal_replay_options options = {sizeof options, ticketed ? &ticket : NULL, timed, .runs = runs};
     bool done = gather(&call, slots, given) && order_stream(&call, shoal_device_after_stream) &&
                 lend(call.kept, CALL(shoal_sequence_run(sequence, &options, call.args, call.count,
