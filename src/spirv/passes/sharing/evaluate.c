@@ -209,6 +209,7 @@ static void write_jammed(const LoopCode *code, Builder *builder) {
         *builder = one.builder;
         build_end_if(builder, real, NULL);
     }
+    tile->origin.at[ROW] = constant_u32(builder->module, 0);
     build_end_count(builder, counter, 1);
 }
 
