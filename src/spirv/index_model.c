@@ -65,3 +65,14 @@ uint8_t model_unmet_premises(const IndexModel *model, uint64_t *values) {
         unmet |= (values[model->premises[bit]] != 1) << bit;
     return unmet;
 }
+
+void model_find_sizes(const IndexModel *model, uint64_t *values, uint8_t *sizes) {
+    model_evaluate(model, &(Witness){{UNKNOWN_VALUE, UNKNOWN_VALUE, UNKNOWN_VALUE}, ROUND_ANY},
+                   values);
+    for (uint32_t i = 0; i < model->size_count; i++) {
+        uint64_t size = values[model->sizes[i]];
+        if (i < ROUGH_SIZES && size != UNKNOWN_VALUE)
+            size = size > 1 ? 2U << (63 - __builtin_clzll(MIN(size, GREATEST_SIZE) - 1)) : 1;
+        sizes[i] = size <= GREATEST_SIZE ? (uint8_t)size : 0;
+    }
+}

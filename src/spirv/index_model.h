@@ -9,6 +9,10 @@
 
 enum { MAX_TERMS = 400, MAX_MODEL_ACCESSES = 96, MAX_PREMISE_TERMS = 1000, PREMISE_BITS = 8 };
 
+// What each of Variant.sizes is. The first three are rounded up to a power of two, and are at most
+// GREATEST_SIZE. The rest are values that a filter's loops depend on, and are exact up to that.
+enum { SIZE_COLUMNS, SIZE_ROWS, SIZE_ROUNDS, ROUGH_SIZES, GREATEST_SIZE = 128 };
+
 typedef enum TermKind {
     TERM_UNKNOWN, // the first term, and no other
     TERM_CONSTANT,
@@ -61,9 +65,9 @@ typedef struct IndexModel {
     // is true only if no thread leaves an array by the accesses of that bit.
     uint32_t premises[PREMISE_BITS];
     uint32_t premise_count;
-    // Only in Lowered.trips: a term for each of Variant.trips.
-    uint32_t *trips;
-    uint32_t trip_count;
+    // Only in Lowered.sizes: a term for each of Variant.sizes.
+    uint32_t *sizes;
+    uint32_t size_count;
 } IndexModel;
 
 #define UNKNOWN_VALUE UINT64_MAX
@@ -80,3 +84,5 @@ typedef struct Witness {
 void model_evaluate(const IndexModel *model, const Witness *witness, uint64_t *values);
 // Given the inputs in `values`, the bits of the premises that are false or unknown.
 uint8_t model_unmet_premises(const IndexModel *model, uint64_t *values);
+// Likewise, those of Variant.sizes that the model asks for.
+void model_find_sizes(const IndexModel *model, uint64_t *values, uint8_t *sizes);

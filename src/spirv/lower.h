@@ -72,7 +72,7 @@ typedef struct ParamVariant {
     uint8_t unused[2];
 } ParamVariant;
 
-enum { MAX_COUNTED_LOOPS = 3 };
+enum { MAX_SIZES = 6 };
 
 typedef struct Variant {
     uint8_t dimensions; // past these, the launch has one thread and one group
@@ -97,10 +97,10 @@ typedef struct Variant {
     // not written. So nothing is checked or zeroed.
     uint8_t trusted;
     // Not 0: the launch has about 2^this threads, and fewer than 2^31, and none of its arrays is
-    // empty. It is given only to a kernel that asks, by Lowered.wants_scale.
+    // empty. It is given only to a kernel that asks, by Lowered.sizes.
     uint8_t scale;
-    // With that: the rounds of the loops that Lowered.trips asks about, or 0. They are only hints.
-    uint8_t trips[MAX_COUNTED_LOOPS];
+    // With that: the numbers that it asks for (see index_model.h), or 0. They are only hints.
+    uint8_t sizes[MAX_SIZES];
     Choices choices;
 } Variant;
 
@@ -148,7 +148,6 @@ typedef struct Lowered {
     uint64_t thread_memory; // bytes of each thread's own arrays
     bool whole_workgroups;
     bool has_loops;
-    bool wants_scale; // it may be quicker with Variant.scale
 
     SlotKind *slots;
     uint32_t slot_count;
@@ -166,7 +165,7 @@ typedef struct Lowered {
     uint32_t print_count;
     const struct IndexModel *model;    // NULL where no access can fault
     const struct IndexModel *premises; // NULL where the variant assumes nothing
-    const struct IndexModel *trips;    // NULL where it has no use for Variant.trips
+    const struct IndexModel *sizes;    // NULL where it has no use for Variant.scale
     const char *notes;                 // lines for people: what was optimised, or why not
     Choices *offers;                   // other choices that are worth timing, the likeliest first
     uint32_t offer_count;

@@ -1,4 +1,4 @@
-add_library(program_generator STATIC expand.c generator.c grammar.c types.c)
+add_library(program_generator STATIC expand.c generator.c grammar.c sharing.c types.c)
 target_include_directories(program_generator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(program_generator PUBLIC shoal_internal)
 

@@ -29,6 +29,7 @@ typedef struct Expander {
     bool uses_omitted;            // the node in hand names a variable that is not declared
     bool *function_is_collective; // of each that has been written: it may hold barriers
     uint32_t function_count;
+    uint32_t layout; // of the threads of a program that shares loads
 } Expander;
 
 // `subject` may be NULL for a template that chooses its own.
@@ -36,3 +37,8 @@ void expand(Expander *expander, const char *pattern, const Type *subject);
 // A statement begins a line of its own, and is a node that a recipe can omit.
 void expand_statement(Expander *expander, const char *pattern, const Type *subject);
 void expand_statements(Expander *expander, uint32_t count);
+
+// sharing.c
+void choose_sharing_shape(Expander *expander);
+void write_sharing_functions(Expander *expander);
+void write_sharing_loop(Expander *expander);

@@ -273,10 +273,20 @@ static void print_program(Arena *arena, void *state) {
            program.threads[2]);
 }
 
+// These launches are too small for tiles to pay, and on a CPU only tuning would choose them.
+static void force_tiles(void) {
+    char settings[1024];
+    const char *given = getenv("SHOAL_DEBUG");
+    snprintf(settings, sizeof settings, "%s%stiles=2", given ? given : "",
+             given && *given ? "," : "");
+    setenv("SHOAL_DEBUG", settings, true);
+}
+
 int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc == 3)
         return run_work(print_program, argv);
+    force_tiles();
     char *range = getenv("SHOAL_TEST_SEEDS");
     uint64_t first = range ? strtoull(range, &range, 10) : 0;
     return supervise(first, range && *range ? strtoull(range + 1, NULL, 10) : DEFAULT_SEEDS);

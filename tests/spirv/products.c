@@ -15,6 +15,8 @@ typedef struct Generator {
     uint32_t size[3];
 } Generator;
 
+enum { CUBE_PLANES = 2 };
+
 #define ADD(generator, ...) text_add(&(generator)->text, ONE_OF(generator, __VA_ARGS__))
 
 static const char prologue[] =
@@ -75,7 +77,15 @@ static void write_loop(Generator *generator, bool may_store) {
                "if (K > 0u) { uint k = 0u; do { %s } while (++k < K); other += k; }\n",
                "if (x <= y) for (uint k = 0u; k < K; k++) { %s }\n",
                "if (x > N) for (uint k = 0u; k < p.w - 2u; k++) { %s }\n",
-               "for (uint k = 0u; k < min(K, y); k++) { %s }\n");
+               "for (uint k = 0u; k < min(K, y); k++) { %s }\n",
+               "for (uint k = x / 2u + 1u; k < K; k++) { %s }\n",
+               "{ uint k = min(y, K), j = 0u; for (; k != K; k++, j += 3u) { sum += j; %s } other "
+               "+= k + j; }\n",
+               "for (int j = min(int(y), int(K) - 1); j >= 2; j--) { uint k = uint(j); %s }\n",
+               "for (uint k = y + 1u; k + 2u <= K; k++) { %s }\n",
+               "for (uint j = y * K; j < y * K + K; j++) { uint k = j - y * K; %s }\n",
+               ("for (uint t = 0u; t < K; t += 4u) for (uint j = 0u; j < min(K - t, 4u); j++) {\n"
+                "    uint k = t + j; %s }\n"));
     text_format(&generator->text, loop,
                 arena_format(generator->arena, "uint l = left(y, k), r = right(x, k); %s",
                              draw_step(generator, may_store)));
@@ -93,9 +103,33 @@ static void write_result(Generator *generator) {
         "results[at] += sum; atomicAdd(sums[0], sum);\n");
 }
 
+// One id stands for three coordinates. Now and then a divisor is 0, or its product wraps.
+static void write_three_digits(Generator *generator) {
+    generator->sample->threads[0] = generator->rows * generator->columns * CUBE_PLANES;
+    ADD(generator, "uint at = id.x;\n",
+        "uint at = gl_WorkGroupID.x * gl_WorkGroupSize.x + gl_LocalInvocationID.x;\n");
+    ADD(generator, "uint x = at % N, y = at / N % M, z = at / (N * M);\n",
+        "uint z = at / (M * N), rest = at - z * M * N, y = rest / N, x = rest - y * N;\n",
+        "uint x = at % N, line = at / N, y = line % M, z = line / M;\n",
+        "uint x = at % N, y = at % (M * N) / N, z = at / N / M + at % (N * M * 2u) / 7u * 0u;\n",
+        "uint x = at % N, y = at / N % M, z = at / max(N * M * (p.w * 0x80000000u + 1u), 1u);\n",
+        "uint x = at % N, y = at / N % M, z = at / N / M / max(p.w, 1u);\n");
+    ADD(generator, "x = (x + z) % N;\n", "y = (y + z) % M;\n",
+        "x = (x + z) % N; y = (y + z) % M;\n");
+}
+
 static void write_coordinates(Generator *generator, ProductLayout layout) {
     uint32_t *threads = generator->sample->threads;
     bool swapped = random_below(&generator->state, 2);
+    if (layout == SPLIT_CUBE) {
+        write_three_digits(generator);
+        return;
+    }
+    if (layout == LINE_WINDOW) {
+        threads[0] = generator->columns + 5 * swapped;
+        text_add(&generator->text, "uint x = id.x, y = 0u, at = x;\nif (x >= N) return;\n");
+        return;
+    }
     if (layout == SPLIT || layout == SPLIT_WINDOW) {
         threads[0] = generator->rows * generator->columns + random_below(&generator->state, 3) * 50;
         ADD(generator, "uint y = id.x / N, x = id.x % N;\n",
@@ -133,12 +167,19 @@ static void write_window(Generator *generator, ProductLayout layout) {
     write_coordinates(generator, layout);
     text_add(text, variables);
     ADD(generator, "int R = int(p.w) + 1;\n", "const int R = 1;\n", "const int R = 2;\n");
-    ADD(generator, "for (int j = -R; j <= R; j++) { int v = int(y) + j;\n",
-        "for (int j = 0; j < 2 * R + 1; j++) { int v = int(y) + j - R;\n",
-        "for (int j = R; j >= -R; j--) { int v = int(y) - j; if (v < 0) continue;\n");
-    text_add(
-        text,
-        "for (int i = -R; i <= R; i++) { int u = int(x) + i; uint k = uint(i + R), r = b[k];\n");
+    if (layout == LINE_WINDOW || !random_below(&generator->state, 6))
+        text_add(text, "{ int v = int(y);\n");
+    else
+        ADD(generator, "for (int j = -R; j <= R; j++) { int v = int(y) + j;\n",
+            "for (int j = 0; j < 2 * R + 1; j++) { int v = int(y) + j - R;\n",
+            "for (int j = R; j >= -R; j--) { int v = int(y) - j; if (v < 0) continue;\n",
+            "for (int v = max(int(y) - R, 0); v <= min(int(y) + R, int(M) - 1); v++) {\n");
+    ADD(generator, "for (int i = -R; i <= R; i++) { int u = int(x) + i;\n",
+        "for (int i = -R; i <= R; i++) { int u = int(x) + i;\n",
+        "for (int u = int(x) - R; u < int(x) + R + 1; u++) { int i = u - int(x);\n",
+        "for (uint w = max(x, uint(R)) - R; w < min(x + R + 1u, N); w++) {\n"
+        "    int u = int(w), i = u - int(x);\n");
+    text_add(text, "uint k = uint(i + R), r = b[k];\n");
     const char *round = ONE_OF(
         generator,
         "if (u >= 0 && u < int(N) && v >= 0 && v < int(M)) { uint l = a[v * int(N) + u]; %s }",
@@ -193,8 +234,9 @@ static void write_tiled(Generator *generator, ProductLayout layout, uint32_t sid
     text_format(text, "rights[%s] = x < N && t + ly < K ? right(x, t + ly) : 0u;\nbarrier();\n",
                 arena_format(generator->arena, place, "ly"));
     text_format(text,
-                "for (uint k = 0u; k < T; k++) { uint l = lefts[ly][%s], r = rights[%s]; %s }\n"
+                "for (uint k = 0u; k < %s; k++) { uint l = lefts[ly][%s], r = rights[%s]; %s }\n"
                 "barrier(); }\nuint at = y * N + x;\nif (x >= N || y >= M) return;\n",
+                ONE_OF(generator, "T", "T", "min(T, K - t)"),
                 ONE_OF(generator, "k", "k", "k", "(k + 1u) % T", "k / 2u"),
                 arena_format(generator->arena, place, "k"), draw_step(generator, false));
     write_result(generator);
@@ -205,10 +247,15 @@ Sample random_product_sample(Arena *arena, uint64_t seed, bool large) {
     Sample sample = {seed, large, .threads = {1, 1, 1}};
     Generator generator = {arena, text_new(arena), seed * 0x9e3779b97f4a7c15U + 1, &sample};
     ProductLayout layout = seed % PRODUCT_LAYOUTS;
-    bool line = layout == NESTED || layout == LINE, tiled = layout == TILED || layout == FLAT_TILED;
-    generator.rows =
-        (large && !line ? 130 : 2) + random_below(&generator.state, large && !line ? 100 : 20);
-    generator.columns = (!large ? 16
+    bool line = layout == NESTED || layout == LINE || layout == LINE_WINDOW;
+    bool tiled = layout == TILED || layout == FLAT_TILED;
+    bool window = layout == WINDOW || layout == SPLIT_WINDOW || layout == LINE_WINDOW;
+    bool flat = line || layout == SPLIT || layout == SPLIT_WINDOW || layout == SPLIT_CUBE;
+    generator.rows = (large && !line         ? 130
+                      : layout == SPLIT_CUBE ? 14
+                                             : 2) +
+                     random_below(&generator.state, large && !line ? 100 : 20);
+    generator.columns = (!large ? 14
                          : line ? 20000
                                 : 130) +
                         random_below(&generator.state, large ? 100 : 24);
@@ -232,30 +279,28 @@ Sample random_product_sample(Arena *arena, uint64_t seed, bool large) {
     text_add(&generator.text, "void main() {\nuvec3 id = gl_GlobalInvocationID;\n");
     if (tiled)
         write_tiled(&generator, layout, side);
+    else if (window)
+        write_window(&generator, layout);
     else if (line)
         write_line(&generator, layout);
-    else if (layout == WINDOW || layout == SPLIT_WINDOW)
-        write_window(&generator, layout);
     else
         write_plain(&generator, layout);
     text_add(&generator.text, "}\n");
     sample.source = generator.text.data;
-    sample.dimensions = line || layout == SPLIT || layout == SPLIT_WINDOW ? 1
-                        : layout == CUBE                                  ? 3
-                                                                          : 2;
+    sample.dimensions = flat ? 1 : layout == CUBE ? 3 : 2;
     uint32_t push[PUSH_WORDS] = {generator.rows, generator.columns, generator.depth,
                                  random_below(&generator.state, 2)};
     memcpy(sample.push, push, sizeof push);
     memcpy(sample.push + 4, sample.threads, sizeof sample.threads);
     // Now and then an array is too short, so that checks stay and some fail.
     uint32_t enough = (MAX(generator.rows, generator.columns) + 1) * (generator.depth + 3);
-    if (layout == WINDOW || layout == SPLIT_WINDOW)
+    if (window)
         enough = (generator.rows + 5) * generator.columns + 10;
     sample.lengths[BINDING_A] = random_below(&generator.state, 6) ? enough : enough / 3;
     sample.lengths[BINDING_B] = random_below(&generator.state, 8) ? enough : enough / 2;
-    sample.lengths[BINDING_OUT] =
-        (line ? 1 : generator.rows) * generator.columns * sample.threads[2] -
-        !random_below(&generator.state, 8);
+    sample.lengths[BINDING_OUT] = (line ? 1 : generator.rows) * generator.columns *
+                                      (layout == SPLIT_CUBE ? CUBE_PLANES : sample.threads[2]) -
+                                  !random_below(&generator.state, 8);
     sample.lengths[BINDING_SUMS] = 1;
     return sample;
 }

@@ -37,6 +37,8 @@ typedef enum ProductLayout {
     SPLIT_WINDOW,
     NESTED,
     LINE,
+    SPLIT_CUBE,
+    LINE_WINDOW,
     PRODUCT_LAYOUTS
 } ProductLayout;
 

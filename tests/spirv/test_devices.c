@@ -13,11 +13,13 @@ static void launch(Arena *arena, const Sample *sample, bool unoptimized, Memory 
     shoal_buffer *buffers[BINDING_COUNT];
     for (uint32_t i = 0; i < BINDING_COUNT; i++)
         buffers[i] = test_buffer(arrays[i].words, arrays[i].count * sizeof(uint32_t));
-    arena_check(arena,
-                shoal_launch_with(test_kernel(sample->source, LENIENT), &options,
-                                  SHOAL_ARGS(SHOAL_BUFFER(buffers[0]), SHOAL_BUFFER(buffers[1]),
-                                             SHOAL_BUFFER(buffers[2]), SHOAL_BUFFER(buffers[3]),
-                                             SHOAL_VALUES(sample->push, PUSH_WORDS))));
+    shoal_kernel *kernel = test_kernel(sample->source, LENIENT);
+    shoal_arg args[] = {SHOAL_BUFFER(buffers[0]), SHOAL_BUFFER(buffers[1]),
+                        SHOAL_BUFFER(buffers[2]), SHOAL_BUFFER(buffers[3]),
+                        SHOAL_VALUES(sample->push, PUSH_WORDS)};
+    // A first launch would not wait for its tiles to be compiled.
+    arena_check(arena, shoal_prepare(kernel, &options, args, COUNT_OF(args), sizeof *args, NULL));
+    arena_check(arena, shoal_launch_with(kernel, &options, args, COUNT_OF(args), sizeof *args));
     for (uint32_t i = BINDING_OUT; i < BINDING_COUNT; i++)
         arrays[i].words = test_read(buffers[i]);
 }
@@ -54,7 +56,7 @@ static void try_product(Arena *arena, Sample *sample) {
     Variant variant = {.dimensions = sample->dimensions, .optimize = true, .lenient = true};
     tiled_samples += lower(arena, module, module->entries.items[0], &gpu_target, &variant,
                            (ParamVariant[BINDING_COUNT + 1]){0})
-                         ->wants_scale;
+                         ->sizes != NULL;
     try_sample(arena, sample);
 }
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_SEEDS = 60, PRODUCT_SEEDS = 72, STREAM_SEEDS = 40, GARBAGE = 0x7badf00d };
+enum { DEFAULT_SEEDS = 60, PRODUCT_SEEDS = 88, STREAM_SEEDS = 40, GARBAGE = 0x7badf00d };
 
 typedef struct Trial {
     Sample *sample;
@@ -234,8 +234,8 @@ static void try_in_tiles(Arena *arena, Sample *sample) {
     variant.checked = !variant.lenient && !random_below(&state, 10);
     variant.aliased = !random_below(&state, 10);
     variant.assumed = random_below(&state, 3) ? UINT8_MAX : 0;
-    // These are right for about half of the windows.
-    memset(variant.trips, 3, sizeof variant.trips);
+    // This is the radius of about half of the windows.
+    memset(variant.sizes + ROUGH_SIZES, 1, MAX_SIZES - ROUGH_SIZES);
     variant.choices.tile_columns = 1 << random_below(&state, 4);
     variant.choices.tile_rows = 1 << random_below(&state, 4);
     variant.choices.tile_warps = 1 + !random_below(&state, 4);

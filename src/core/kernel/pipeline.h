@@ -33,7 +33,8 @@ typedef struct Pipeline {
     _Atomic(uint64_t) threads_per_second; // from end to end, when it last had a share of a map
     struct Tuner *tuner;                  // guarded by the device's lock
     atomic_uint unsettled;                // its tunings that may yet replace it
-    Pace pace;                            // guarded by the device's lock
+    atomic_uint stand_ins; // the launches that have not waited for it; see stand_in.h
+    Pace pace;             // guarded by the device's lock
 } Pipeline;
 
 // A new reference, to a pipeline that is lowered but may not have been through the driver yet.

@@ -214,7 +214,7 @@ static Variant variant_of(const Call *call, const shoal_device *device) {
     variant.large = variant.optimize && !call->over_link && call_thread_count(call) >= LARGE_LAUNCH;
     variant.scale = call->scale;
     if (call->scale)
-        memcpy(variant.trips, call->trips, sizeof variant.trips);
+        memcpy(variant.sizes, call->sizes, sizeof variant.sizes);
     for (int d = 0; variant.optimize && variant.dimensions > 1 && d < 3; d++)
         variant.narrow |= (call->threads[d] < NARROW_DIMENSION) << d;
     return variant;
@@ -298,8 +298,7 @@ static void prepare_variant(Arena *arena, Call *call, shoal_device *device) {
         call->unmet |= unmet;
         call_find_pipeline(arena, call, device);
     }
-    if (find_scale(call))
-        call_find_pipeline(arena, call, device);
+    find_scaled_pipeline(arena, call);
     check_sizes(arena, call, device);
     try_indices(arena, call);
     arena_check(arena, pipeline_build(call->kernel, call->pipeline));

@@ -14,14 +14,16 @@ typedef struct Call {
     bool by_groups;
     bool indirect;            // the extent is only the most that a buffer may ask for
     const shoal_buffer *gate; // or NULL: the launch does nothing if its first word is not 0
+    bool hurried; // it is made once, at once, so it may take a pipeline that stands in for the best
 
     // Set by call_prepare.
     Pipeline *pipeline;
     bool *streamed;     // for each parameter: see route_streams
     bool may_alias;     // a buffer that it writes may overlap another of its arguments
     bool over_link;     // it works on host memory, where several elements a thread are slower
+    bool stands_in;     // its pipeline does, so the launch is neither cached nor tuned
     uint8_t group_bits; // as in Variant
-    uint8_t scale, trips[MAX_COUNTED_LOOPS]; // as in Variant
+    uint8_t scale, sizes[MAX_SIZES]; // as in Variant
     uint8_t unmet;          // the premises that it is known not to meet, as bits of Variant.assumed
     uint32_t local_size[3]; // zeros where a native kernel leaves it to the driver
     uint64_t threads[3], groups[3];

@@ -18,8 +18,9 @@ void try_indices(Arena *arena, const Call *call);
 uint8_t unmet_premises(const Call *call);
 
 // scale.c
-// Sets the call's `scale` and `trips`. False if its pipeline has no use for them.
-bool find_scale(Call *call);
+// If the call's pipeline has a use for a scale, sets its `scale` and `sizes`, and takes the
+// pipeline for those.
+void find_scaled_pipeline(Arena *arena, Call *call);
 
 // infer_threads.c
 // The elements at the start of a runtime array that a shaped call can touch, counting all of its

@@ -130,6 +130,7 @@ static void run_launch(Arena *arena, void *state) {
     // Only lowering tells which arrays stream. If the rest do not fit, another device may hold
     // them.
     launch->device = choose_device(arena, options->device, (const Call *[]){call}, 1, true);
+    call->hurried = !launch->prepare_only;
     shoal_status status = arena_try(arena, prepare, launch);
     if (status == SHOAL_ERROR_LIMIT) {
         launch->device = choose_device(arena, options->device, (const Call *[]){call}, 1, false);
@@ -141,7 +142,7 @@ static void run_launch(Arena *arena, void *state) {
         arena_check(arena, status);
     if (launch->prepare_only)
         return;
-    run_on_buffers(arena, call, launch->key);
+    run_on_buffers(arena, call, call->stands_in ? NULL : launch->key);
     clear_unreached_outputs(call);
 }
 

@@ -59,9 +59,9 @@ static bool can_be_tuned(const Call *call) {
     uint64_t threads = call_thread_count(call);
     return threads >= (pipeline->lowered->has_loops ? 1 : FEWEST_THREADS) &&
            pipeline->variant.optimize && !call->kernel->context->options.untuned &&
-           pipeline->device->adapter.info.features & SHOAL_FEATURE_TIMESTAMPS && !call->indirect &&
-           !call->options->device_count && pipeline->lowered->print_slot == NOWHERE &&
-           !route_any_streams(call);
+           !call->stands_in && pipeline->device->adapter.info.features & SHOAL_FEATURE_TIMESTAMPS &&
+           !call->indirect && !call->options->device_count &&
+           pipeline->lowered->print_slot == NOWHERE && !route_any_streams(call);
 }
 
 Tuning *call_tuning(const Call *call) {

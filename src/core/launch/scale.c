@@ -1,10 +1,14 @@
 // Tells a kernel whose threads could share their loads what it needs to size its tiles.
 #include "core/launch/indices.h"
 
+#include "core/kernel/stand_in.h"
+
+#include <string.h>
+
 // Fewer threads than the first make too few tiles, and past 2^ the second the tiles grow no more.
-enum { LEAST_SCALED_LAUNCH = 1 << 14, GREATEST_SCALE = 22 };
-// Each count has code of its own, so a longer loop is not worth unrolling.
-enum { MOST_TRIPS = 16 };
+enum { LEAST_SCALED_LAUNCH = 1 << 12, GREATEST_SCALE = 22 };
+// Of loops whose count the host cannot work out.
+enum { USUAL_ROUNDS = 256 };
 
 // It goes in steps of two bits, so that few sizes need code of their own.
 static uint8_t scale_of(const Call *call) {
@@ -20,23 +24,24 @@ static uint8_t scale_of(const Call *call) {
     return scale;
 }
 
-bool find_scale(Call *call) {
-    const Lowered *lowered = call->pipeline->lowered;
-    const IndexModel *model = lowered->trips;
-    uint8_t scale = lowered->wants_scale ? scale_of(call) : 0;
-    if (!scale)
-        return false;
+void find_scaled_pipeline(Arena *arena, Call *call) {
+    const IndexModel *model = call->pipeline->lowered->sizes;
+    shoal_device *device = call->pipeline->device;
+    call->stands_in = false;
+    if (!model || !(call->scale = scale_of(call)))
+        return;
     uint64_t values[MAX_TERMS];
-    if (model) {
-        read_model_inputs(call, model, values);
-        model_evaluate(model, &(Witness){{UNKNOWN_VALUE, UNKNOWN_VALUE, UNKNOWN_VALUE}, ROUND_ANY},
-                       values);
-    }
-    for (uint32_t i = 0; model && i < model->trip_count; i++) {
-        if (values[model->trips[i]] > MOST_TRIPS)
-            return false;
-        call->trips[i] = (uint8_t)values[model->trips[i]];
-    }
-    call->scale = scale;
-    return true;
+    read_model_inputs(call, model, values);
+    memset(call->sizes, 0, sizeof call->sizes);
+    model_find_sizes(model, values, call->sizes);
+    uint64_t rounds = values[model->sizes[SIZE_ROUNDS]];
+    uint64_t work = call_thread_count(call) * (rounds == UNKNOWN_VALUE ? USUAL_ROUNDS : rounds);
+    Digest plain = call->pipeline->key;
+    call_find_pipeline(arena, call, device);
+    call->stands_in = call->hurried && !digest_equal(plain, call->pipeline->key) &&
+                      needs_stand_in(arena, call->kernel, call->pipeline, work);
+    if (!call->stands_in)
+        return;
+    call->scale = 0;
+    call_find_pipeline(arena, call, device);
 }

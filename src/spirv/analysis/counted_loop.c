@@ -64,6 +64,7 @@ static bool read_counter(const Cfg *cfg, const Block *header, Inst *value, LoopC
     if (!find_induction(cfg, header, value, &induction) || !constant_value(induction.step, &step))
         return false;
     uint32_t rise = (uint32_t)(induction.op == SpvOpISub ? 0 - step : step);
+    count->counter = value;
     count->first = phi_value(value, loop_preheader(cfg, header));
     count->offset = (uint32_t)offset;
     count->rises = !(rise >> 31);

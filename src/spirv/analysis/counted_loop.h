@@ -12,6 +12,7 @@ typedef struct Induction {
 // The loop goes on while a counter plus `offset` is below the limit, or above it if it falls.
 typedef struct LoopCount {
     Inst *exit;          // the block that compares them
+    Inst *counter;       // a phi
     Inst *first, *limit; // the counter's first value, and what it is compared with
     uint32_t offset;
     uint32_t stride; // how far it moves in a round

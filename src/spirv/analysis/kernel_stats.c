@@ -88,7 +88,7 @@ bool is_coherent(const Inst *variable) {
     return false;
 }
 
-static bool is_slow(const Inst *inst) {
+bool is_slow(const Inst *inst) {
     if (inst->op == SpvOpExtInst)
         return glsl_family(literal(inst, 1)) == GLSL_ELEMENTARY ||
                glsl_family(literal(inst, 1)) == GLSL_MATRIX;

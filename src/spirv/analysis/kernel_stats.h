@@ -28,5 +28,7 @@ KernelStats find_kernel_stats(Module *module, Inst *function);
 typedef enum Spacing { SPACING_SAME, SPACING_NEAR, SPACING_FAR } Spacing;
 
 Spacing spacing_along(const Dependence *dependence, const Inst *access, uint32_t axis);
+// Whether it takes many times as long as a sum does.
+bool is_slow(const Inst *inst);
 // Whether a buffer is declared to show other threads' writes as they happen.
 bool is_coherent(const Inst *variable);

@@ -94,7 +94,7 @@ static IndexModel *keep_model(Arena *arena, const IndexModel *model) {
     IndexModel *kept = arena_copy(arena, model, sizeof *model);
     kept->terms = arena_copy(arena, model->terms, model->term_count * sizeof(Term));
     kept->inputs = arena_copy(arena, model->inputs, model->input_count * sizeof(uint32_t));
-    kept->trips = arena_copy(arena, model->trips, model->trip_count * sizeof(uint32_t));
+    kept->sizes = arena_copy(arena, model->sizes, model->size_count * sizeof(uint32_t));
     kept->accesses = NEW_ARRAY(arena, ModelAccess, model->access_count);
     for (uint32_t i = 0; i < model->access_count; i++) {
         kept->accesses[i] = model->accesses[i];
@@ -116,8 +116,8 @@ Lowered *lowering_result(Arena *arena, Lowering *lowering) {
         lowered->sites[i] = keep_site(arena, lowering->sites.items[i]);
     if (lowered->model)
         lowered->model = keep_model(arena, lowered->model);
-    if (lowered->trips)
-        lowered->trips = keep_model(arena, lowered->trips);
+    if (lowered->sizes)
+        lowered->sizes = keep_model(arena, lowered->sizes);
     if (lowered->premises)
         lowered->premises = keep_model(arena, lowered->premises);
     return lowered;

@@ -26,12 +26,16 @@ static uint32_t constant(Modeller *modeller, uint32_t value) {
     return add_term(modeller, (Term){TERM_CONSTANT, .a = value});
 }
 
-static uint32_t operation(Modeller *modeller, SpvOp op, uint32_t a, uint32_t b) {
+uint32_t term_operation(Modeller *modeller, SpvOp op, uint32_t a, uint32_t b) {
     return a && b ? add_term(modeller, (Term){TERM_OPERATION, op, a, b}) : NO_TERM;
 }
 
+uint32_t term_threads(Modeller *modeller, uint32_t axis) {
+    return add_term(modeller, (Term){TERM_THREADS, .a = axis});
+}
+
 static uint32_t negation(Modeller *modeller, uint32_t condition) {
-    return operation(modeller, SpvOpIEqual, condition, constant(modeller, 0));
+    return term_operation(modeller, SpvOpIEqual, condition, constant(modeller, 0));
 }
 
 static uint32_t logical(Modeller *modeller, TermKind kind, uint32_t a, uint32_t b) {
@@ -59,7 +63,7 @@ static uint32_t field_term(Modeller *modeller, const Inst *field, uint32_t compo
         if (position == &lowered->group_count[axis])
             return add_term(modeller, (Term){TERM_GROUPS, .a = axis});
         if (position == &lowered->asked[axis])
-            return add_term(modeller, (Term){TERM_THREADS, .a = axis});
+            return term_threads(modeller, axis);
     }
     for (uint32_t i = 0; i < lowering->signature->info.param_count; i++) {
         if (position == &lowered->params[i].length)
@@ -141,7 +145,7 @@ static uint32_t last_round_of(Modeller *modeller, const Block *loop) {
         return NO_TERM;
     uint32_t stop = term_at(modeller, stays.large, loop);
     if (!stays.gap)
-        stop = operation(modeller, SpvOpIAdd, stop, constant(modeller, 1));
+        stop = term_operation(modeller, SpvOpIAdd, stop, constant(modeller, 1));
     Term rounds = {TERM_LAST_ROUND, .a = first_value(modeller, stays.small, loop), .c = stop};
     rounds.b = step_of(modeller, stays.small, loop);
     return rounds.a && rounds.b && rounds.c ? add_term(modeller, rounds) : NO_TERM;
@@ -185,7 +189,7 @@ static uint32_t extreme_term(Modeller *modeller, const Inst *inst, const Block *
         return NO_TERM;
     uint32_t a = term_at(modeller, operand(inst, 2), home);
     uint32_t b = term_at(modeller, operand(inst, 3), home);
-    uint32_t less = operation(modeller, is_signed ? SpvOpSLessThan : SpvOpULessThan, a, b);
+    uint32_t less = term_operation(modeller, is_signed ? SpvOpSLessThan : SpvOpULessThan, a, b);
     bool least = op == GLSLstd450SMin || op == GLSLstd450UMin;
     return selection(modeller, less, least ? a : b, least ? b : a);
 }
@@ -217,7 +221,7 @@ static uint32_t new_term(Modeller *modeller, const Inst *inst, const Block *home
         return negation(modeller, parts[0]);
     if (op == SpvOpLogicalAnd || op == SpvOpLogicalOr)
         return logical(modeller, op == SpvOpLogicalAnd ? TERM_AND : TERM_OR, parts[0], parts[1]);
-    return operation(modeller, op, parts[0], parts[inst->count > 1]);
+    return term_operation(modeller, op, parts[0], parts[inst->count > 1]);
 }
 
 // A term stands for a value in one round of its loop, which says nothing of it after the loop.

@@ -26,4 +26,7 @@ uint32_t term_at(Modeller *modeller, Inst *value, const Block *at);
 // True only if a thread is sure to reach the block. Ask about all earlier blocks first, in order,
 // which keeps the recursion shallow.
 uint32_t term_reached(Modeller *modeller, const Block *block);
+// The threads that the user asked for.
+uint32_t term_threads(Modeller *modeller, uint32_t axis);
+uint32_t term_operation(Modeller *modeller, SpvOp op, uint32_t a, uint32_t b);
 uint32_t term_and(Modeller *modeller, uint32_t a, uint32_t b);

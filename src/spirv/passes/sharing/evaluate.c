@@ -66,7 +66,7 @@ static Inst **bound(const Frame *frame, const Inst *value) {
     return (Inst **)map_get(&frame->values, (const void *)&value, sizeof(Inst *));
 }
 
-static Inst *build_copy(Frame *frame, const Inst *inst, const Inst *whole, uint32_t number) {
+Inst *build_copy(Frame *frame, const Inst *inst, const Inst *whole, uint32_t number) {
     Inst *copy = inst_clone(frame->builder.module, inst);
     for (uint32_t i = 0; i < inst->count; i++) {
         Inst *part = operand(inst, i);
@@ -79,18 +79,11 @@ static Inst *build_copy(Frame *frame, const Inst *inst, const Inst *whole, uint3
     return copy;
 }
 
-static Inst *number_copy(Frame *frame, const Inst *inst, uint32_t copy) {
-    Inst *usual = skip_edge_test(frame, inst, copy);
-    return usual ? usual
-                 : number_value(&frame->unrolling->numbering, &frame->builder,
-                                build_copy(frame, inst, inst, copy));
-}
-
 static Inst **evaluate_place(Frame *frame, uint32_t part) {
     Place *origin = &frame->code->origin;
-    return part < DIRECTIONS        ? frame->at[part]
-           : part == PART_FIRST_ROW ? &origin->first_row
-                                    : &origin->others[part - PART_OTHERS];
+    return part < DIRECTIONS    ? frame->at[part]
+           : part == PART_PLANE ? &origin->plane
+                                : &origin->others[part - PART_OTHERS];
 }
 
 // A loop that is being written. Each copy of what it carries is a variable, for promotion to see
@@ -216,8 +209,8 @@ static void write_jammed(const LoopCode *code, Builder *builder) {
 // Whether any copy comes to the loop, or may as well be taken to.
 static Inst *is_needed(Frame *outside, const SliceLoop *loop) {
     Module *module = outside->builder.module;
-    if (outside->code->needed[loop->index])
-        return outside->code->needed[loop->index];
+    if (!loop->outer)
+        return build_with(&outside->builder, SpvOpINotEqual, outside->code->needed[loop->index], 0);
     Inst *any = constant_bits(module, type_bool(module), constant_trips(loop) != 0);
     for (uint32_t i = 0; !constant_trips(loop) && i < copy_count(outside, loop->reached); i++) {
         Inst *reached = evaluate(outside, loop->reached)[i];
@@ -253,8 +246,6 @@ static void write_loop(Frame *outside, const SliceLoop *loop) {
         write_jammed(&code, &builder);
     else if (tile->plan->chunks[loop->index])
         write_chunks(&code, &builder);
-    else if (tile->plan->has_windows)
-        write_rounds(&code, &builder, zero, zero, code.trips, SpvLoopControlDontUnrollMask);
     else
         write_rounds(&code, &builder, zero, zero, code.trips,
                      constant_trips(loop) - 1 < MAX_UNROLLED ? SpvLoopControlUnrollMask
@@ -278,6 +269,8 @@ static Inst **evaluate_here(Frame *frame, Inst *value) {
         return frame->at[ROW];
     if (value->op == OP_ROUND)
         return single(frame, tile->rounds[literal(value, 0)]);
+    if (value->op == OP_TRIPS)
+        return single(frame, tile->needed[literal(value, 0)]);
     if (value->op == OP_FINAL) {
         if (!bound(frame, operand(value, 1)))
             (frame->unrolling ? write_unrolled
@@ -289,8 +282,8 @@ static Inst **evaluate_here(Frame *frame, Inst *value) {
             return read_staged(frame, &plan->staged.items[i]);
     Inst **copies = new_copies(frame, copy_count(frame, value));
     for (uint32_t i = 0; i < copy_count(frame, value); i++)
-        copies[i] =
-            frame->unrolling ? number_copy(frame, value, i) : build_copy(frame, value, value, i);
+        copies[i] = frame->unrolling ? write_unrolled_copy(frame, value, i)
+                                     : build_copy(frame, value, value, i);
     return copies;
 }
 

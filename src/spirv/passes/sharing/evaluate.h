@@ -3,6 +3,7 @@
 
 #include "spirv/passes/sharing/numbering.h"
 #include "spirv/passes/sharing/plan.h"
+#include "spirv/passes/sharing/walk.h"
 
 // What holds throughout the code of one tile.
 typedef struct TileCode {
@@ -11,7 +12,7 @@ typedef struct TileCode {
     Place origin;
     Inst *thread;                    // the device's, in its workgroup
     Inst *lane[DIRECTIONS];          // likewise
-    Inst *needed[MAX_SLICE_LOOPS];   // whether any thread of the tile comes to an outermost loop
+    Inst *needed[MAX_SLICE_LOOPS];   // by outermost loop; see find_needed_loops
     Inst *rounds[MAX_SLICE_LOOPS];   // of the loops that are being written
     Inst *in_chunk[MAX_SLICE_LOOPS]; // likewise, counted from the start of the workgroup's arrays
 } TileCode;
@@ -19,8 +20,10 @@ typedef struct TileCode {
 // The state of code whose loops are all unrolled.
 typedef struct Unrolling {
     Numbering numbering;
-    Inst *holds; // whether all that it takes for granted does
-    Map assumed; // the conditions in that
+    Inst *holds;     // whether all that it takes for granted does
+    InstList clamps; // of indices, which are needless if that does
+    uint32_t work;
+    bool failed; // a count is no constant, or the code is too long
 } Unrolling;
 
 // The code of one loop's round, or what is outside the loops. A value is written in the outermost
@@ -41,6 +44,8 @@ Inst **evaluate(Frame *frame, Inst *value);
 // The copy of `part` that goes with that copy of `whole`; and those for all of its copies.
 Inst *matching_copy(Frame *frame, const Inst *whole, uint32_t copy, Inst *part);
 Inst **evaluate_for(Frame *frame, const Inst *whole, Inst *part);
+// Writes that copy of the instruction, which is `whole` or its access chain.
+Inst *build_copy(Frame *frame, const Inst *inst, const Inst *whole, uint32_t number);
 Inst **set_copies(Frame *frame, const Inst *value, Inst **copies);
 uint32_t copy_count(const Frame *frame, const Inst *value);
 // A frame for the code outside all loops, with one copy, at the tile's origin.
@@ -50,24 +55,32 @@ Frame frame_within(Frame *outside, const SliceLoop *loop, Builder builder);
 void frame_spread(Frame *frame, uint32_t way, Inst *first, uint32_t count, uint32_t step);
 
 // tiles.c
-// What is left of a kernel: the blocks from `first` to the end, with stand-ins for the results.
-typedef struct Rest {
-    Inst *first;
-    Inst **results;
+// The code of one of the user's threads: a function outside the module, with one return.
+typedef struct Body {
+    Inst *function;
     uint32_t size; // in instructions
-} Rest;
+} Body;
 
-// The function's first block must have nothing but its variables, and no terminator.
-void write_tiles(Lowering *lowering, const TilePlan *plan, const Rest *rest);
+typedef struct Bodies {
+    Body rest;      // what is left without the loops
+    Inst **results; // the stand-ins that it has for the slice's
+    Body original;  // for where the slice does not hold; it has no function if that is nowhere
+} Bodies;
+
+// The kernel's own function must be empty.
+void write_tiles(Lowering *lowering, const TilePlan *plan, const Bodies *bodies);
 
 // windows.c
-// The same copies as a frame outside all loops has, for code that is unrolled.
-Frame frame_unrolling(const Frame *plain, Unrolling *unrolling);
+// The same copies as a frame outside all loops has, for code that is unrolled. That is kept apart
+// until the next two calls have moved it to a cursor.
+Frame begin_unrolling(const Frame *plain, Unrolling *unrolling);
+// Whether all that the code takes for granted holds.
+Inst *write_assumptions(Frame *frame, Builder *builder);
+// The code may run only if it does.
+void end_unrolling(Frame *frame, Builder *builder);
+Inst *write_unrolled_copy(Frame *frame, const Inst *inst, uint32_t copy);
 // Sets the copies of each carried value, in the frame outside the loop, to its last.
 void write_unrolled(Frame *outside, const SliceLoop *loop);
-// If the instruction chooses by a test for an array's edge, takes it for granted that the thread is
-// inside, and gives that arm. Otherwise NULL.
-Inst *skip_edge_test(Frame *frame, const Inst *inst, uint32_t copy);
 
 // staging.c
 typedef LIST(Inst *) Fetched; // variables that hold the thread's part of a chunk

@@ -3,9 +3,12 @@
 #pragma once
 
 #include "spirv/passes/lowering.h"
+#include "spirv/passes/sharing/digits.h"
 
 enum { COLUMN, ROW, DIRECTIONS };
 enum { NO_AXIS = 3 };
+// A split grid with fewer columns or rows than this would leave most of each tile empty.
+enum { MIN_SPLIT = 16 };
 
 typedef enum GridKind {
     GRID_AXES,  // columns and rows are two of the launch's axes, or there is only one row
@@ -15,9 +18,11 @@ typedef enum GridKind {
 
 typedef struct Grid {
     GridKind kind;
-    uint32_t axes[DIRECTIONS];      // of the launch, or NO_AXIS
-    Inst *divisor;                  // that n, as the kernel has it
-    bool is_signed;                 // its division
+    uint32_t axes[DIRECTIONS]; // of the launch, or NO_AXIS
+    // That n. Unless the second is endless, a split grid has planes of that many threads, and the
+    // rows start again in each.
+    Product cuts[2];
+    ProductList divisors;           // all that the kernel divides the id of a split grid by
     uint32_t workgroup[DIRECTIONS]; // the columns and rows of a user's workgroup, if it has a shape
 } Grid;
 
@@ -31,8 +36,8 @@ static inline bool is_line(const Grid *grid) {
 typedef struct Place {
     Inst *at[DIRECTIONS];
     Inst *others[3]; // its global id along each axis that the grid does not use
-    Inst *divisor;   // the value of Grid.divisor
-    Inst *first_row; // of its tile
+    Inst *plane;
+    Inst *cuts[2]; // the values of the grid's
 } Place;
 
 typedef struct GridThread {
@@ -47,23 +52,3 @@ GridThread grid_thread(Lowering *lowering, Builder *builder, const Grid *grid, P
 // The thread of the same workgroup that has that column and row in it.
 GridThread grid_neighbour(Lowering *lowering, Builder *builder, const Grid *grid,
                           const GridThread *thread, Inst *const within[DIRECTIONS]);
-// The value of `inst` in terms of the column or the row alone, if it is the division that the grid
-// comes from, or its remainder. Otherwise NULL.
-Inst *grid_division(Builder *builder, const Grid *grid, const GridThread *thread, Inst *inst);
-
-// The code that takes a workgroup of the device to its tile.
-typedef struct TileWalk {
-    Place origin;
-    Inst *count[DIRECTIONS]; // of the columns and rows from there on that may be the tile's
-    Counter tiles;           // where a workgroup may take several
-    Inst *step;              // between those, or NULL
-} TileWalk;
-
-// What is built between these two runs once for each tile of `size` columns and rows. The first
-// also says in Lowered how many of the user's threads a workgroup stands for.
-TileWalk begin_tiles(Lowering *lowering, Builder *builder, const Grid *grid, Inst *divisor,
-                     const uint32_t size[DIRECTIONS]);
-void end_tiles(Builder *builder, const TileWalk *walk);
-// Whether a thread of the tile is one of the dispatch's.
-Inst *is_in_dispatch(Lowering *lowering, Builder *builder, const Grid *grid, const TileWalk *walk,
-                     const GridThread *thread);

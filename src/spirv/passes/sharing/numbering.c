@@ -92,8 +92,17 @@ static bool find_polynomial(const Numbering *numbering, const Inst *inst, Polyno
     return true;
 }
 
-static Inst **polynomial_slot(Numbering *numbering, Arena *arena, const Polynomial *polynomial) {
-    return (Inst **)map_slot(arena, &numbering->values, polynomial,
+// Takes the constant out. Having no values, it is the first of the sorted monomials.
+static uint32_t take_constant(Polynomial *polynomial) {
+    Monomial *first = polynomial->monomials;
+    uint32_t constant = polynomial->count && !first->values[0] ? first->factor : 0;
+    if (constant)
+        memmove(first, first + 1, --polynomial->count * sizeof *first);
+    return constant;
+}
+
+static Inst **polynomial_slot(Map *map, Arena *arena, const Polynomial *polynomial) {
+    return (Inst **)map_slot(arena, map, polynomial,
                              sizeof(uint32_t) + polynomial->count * sizeof(Monomial));
 }
 
@@ -117,13 +126,17 @@ static Inst *find_equal(Numbering *numbering, Module *module, Inst *inst) {
         Inst **slot = operation_slot(numbering, arena, inst);
         return *slot ? *slot : (*slot = inst);
     }
+    Polynomial rest = polynomial;
+    uint32_t constant = take_constant(&rest);
+    if (!rest.count)
+        return constant_u32(module, constant);
     // A sum may come back to one of its own terms.
     for (uint32_t i = 0; i < 2 && is_int32(operand(inst, i)->type); i++) {
         Polynomial part = polynomial_of(numbering, operand(inst, i));
-        Inst **slot = polynomial_slot(numbering, arena, &part);
+        Inst **slot = polynomial_slot(&numbering->values, arena, &part);
         *slot = *slot ? *slot : operand(inst, i);
     }
-    Inst **slot = polynomial_slot(numbering, arena, &polynomial);
+    Inst **slot = polynomial_slot(&numbering->values, arena, &polynomial);
     if (*slot)
         return *slot;
     *slot = inst;
@@ -132,14 +145,46 @@ static Inst *find_equal(Numbering *numbering, Module *module, Inst *inst) {
     return inst;
 }
 
+// Folding floats could give other bits than the device does.
+static bool is_exact(const Inst *inst) {
+    for (uint32_t i = inst->op == SpvOpExtInst; i < inst->count; i++)
+        if (operand(inst, i) && !is_int32(operand(inst, i)->type) &&
+            operand(inst, i)->type->op != SpvOpTypeBool)
+            return false;
+    return is_int32(inst->type) || inst->type->op == SpvOpTypeBool;
+}
+
+static Inst *find_simpler(Module *module, const Inst *inst) {
+    uint64_t holds = 0;
+    if (inst->op == SpvOpSelect && constant_value(operand(inst, 0), &holds))
+        return operand(inst, holds ? 1 : 2);
+    if (!is_exact(inst))
+        return NULL;
+    Operation operation = operation_of(inst);
+    Inst *folded = fold(module, &operation);
+    return folded || inst->count != 2 ? folded
+                                      : identity_of(inst->op, operand(inst, 0), operand(inst, 1));
+}
+
+void number_as(Numbering *numbering, Module *module, const Inst *value, Inst *other) {
+    if (!is_plain_constant(value))
+        *map_slot(module->arena, &numbering->replaced, &value->id, sizeof value->id) = other;
+}
+
+uint32_t number_apart_from_constant(Numbering *numbering, Arena *arena, Inst *value,
+                                    int32_t *constant) {
+    Polynomial polynomial = polynomial_of(numbering, value);
+    *constant = (int32_t)take_constant(&polynomial);
+    Inst **slot = polynomial_slot(&numbering->bases, arena, &polynomial);
+    return (*slot = *slot ? *slot : value)->id;
+}
+
 Inst *number_value(Numbering *numbering, Builder *builder, Inst *inst) {
     Module *module = builder->module;
-    Operation operation = operation_of(inst);
-    // Folding floats could give other bits than the device does.
-    bool is_exact = is_int32(inst->type) && inst->op != SpvOpLoad && inst->op != SpvOpConvertFToU &&
-                    inst->op != SpvOpConvertFToS;
-    Inst *equal = is_exact ? fold(module, &operation) : NULL;
+    Inst *equal = find_simpler(module, inst);
     equal = equal ? equal : find_equal(numbering, module, inst);
+    Inst *other = map_get(&numbering->replaced, &equal->id, sizeof equal->id);
+    equal = other ? other : equal;
     if (equal == inst)
         return inst;
     if (inst->op == SpvOpLoad)

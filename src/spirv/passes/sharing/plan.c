@@ -2,6 +2,7 @@
 // neighbours.
 #include "spirv/passes/sharing/plan.h"
 
+#include "spirv/analysis/kernel_stats.h"
 #include "spirv/analysis/memory.h"
 #include "spirv/opcodes.h"
 
@@ -12,6 +13,14 @@ enum {
     // The results that a thread keeps in registers, and the instructions of a round in all.
     MAX_CARRIED = 64,
     MAX_ROUND_SIZE = 512,
+    MAX_SKIPPED = 1,
+    // Tiles do not repay their cost with no more than these columns or rows, or rounds. With no
+    // more
+    // than the third, they need a launch of that scale.
+    FEW_LINES = 8,
+    FEW_ROUNDS = 4,
+    SOME_ROUNDS = 64,
+    SCALE_FOR_SOME_ROUNDS = 18,
     MAX_WARPS = 16,
     ROW_LANES = 16,
     // The rounds in a chunk: where both ways are staged, and where only what all threads share is.
@@ -20,6 +29,7 @@ enum {
     MAX_MEMORY = 48 << 10,
     // Tiles shrink until there are 2^this, which gives each processor of a large GPU one or two.
     TILE_COUNT_BITS = 8,
+    ROUNDS = DIRECTIONS,
     BOTH_WAYS = 1 << COLUMN | 1 << ROW,
 };
 
@@ -32,9 +42,10 @@ static bool is_plain_number(const Inst *type) {
            type_scalar((Inst *)type)->op != SpvOpTypeBool;
 }
 
-// Whether the value goes up by one from each column, or row, to the next.
+// Whether the value goes up by one from each column, row or round to the next.
 static bool steps_by_one(const Slice *slice, const Inst *value, uint32_t way) {
-    if (!(facts_of(slice, value).directions >> way & 1))
+    SliceFacts facts = facts_of(slice, value);
+    if (!(way == ROUNDS ? facts.loops : facts.directions >> way & 1))
         return false;
     if (value->op == OP_PLACE || value->op == OP_ROUND)
         return true;
@@ -98,15 +109,20 @@ static bool stage(Module *module, TilePlan *plan, Inst *value) {
 typedef struct Survey {
     bool *seen;              // by Inst.id
     uint32_t unshared_loads; // in loops, that differ both ways
+    uint32_t own_loads;      // in loops, that are not staged and differ by column
+    uint32_t sliding_loads;  // such as a[x + k]
 } Survey;
 
 static void visit(Module *module, TilePlan *plan, Survey *survey, Inst *value) {
     if (value->parent != plan->slice->block || survey->seen[value->id])
         return;
     survey->seen[value->id] = true;
-    if (stage(module, plan, value))
+    if (!plan->has_windows && stage(module, plan, value))
         return;
     SliceFacts facts = facts_of(plan->slice, value);
+    survey->sliding_loads += value->op == SpvOpLoad && loads_along(plan->slice, value, COLUMN) &&
+                             loads_along(plan->slice, value, ROUNDS);
+    survey->own_loads += value->op == SpvOpLoad && facts.loops && facts.directions >> COLUMN & 1;
     survey->unshared_loads +=
         value->op == SpvOpLoad && facts.loops && facts.directions == BOTH_WAYS;
     for (uint32_t i = 0; i < value->count; i++)
@@ -129,15 +145,43 @@ static bool inner_loops_agree(const Slice *slice) {
     return true;
 }
 
+// The slow instructions that the value is made from, of those that are not yet `seen`.
+static uint32_t count_slow(const Slice *slice, const Inst *value, bool *seen) {
+    if (value->parent != slice->block || seen[value->id] || value->op == OP_CARRIED ||
+        !facts_of(slice, value).loops)
+        return 0;
+    seen[value->id] = true;
+    uint32_t count = value->op != SpvOpLoad && !is_int32(value->type) && is_slow(value);
+    for (uint32_t i = 0; i < value->count; i++)
+        count += operand(value, i) ? count_slow(slice, operand(value, i), seen) : 0;
+    return count;
+}
+
+// A slice takes both arms of each branch. Where the data decide, as with a cut-off on a distance,
+// the user's threads may seldom take the slow one.
+static bool skips_slow_work(Module *module, const Slice *slice) {
+    bool *seen = NEW_ARRAY(module->arena, bool, module->bound);
+    uint32_t skipped = 0;
+    EACH_CHILD (inst, slice->block) {
+        if (inst->op != SpvOpSelect || !facts_of(slice, operand(inst, 0)).loaded)
+            continue;
+        count_slow(slice, operand(inst, 0), seen);
+        skipped += count_slow(slice, inst, seen);
+    }
+    return skipped > MAX_SKIPPED;
+}
+
 bool find_sharing(Module *module, TilePlan *plan) {
     const Slice *slice = plan->slice;
     Survey survey = {NEW_ARRAY(module->arena, bool, module->bound)};
     for (uint32_t i = 0; i < slice->results.count; i++)
         visit(module, plan, &survey, slice->results.items[i].value);
-    if (plan->has_windows) {
-        plan->staged.count = 0;
-        return survey.unshared_loads;
-    }
+    // In one row, batch_rounds does more for a thread's own loads than staging does for the rest.
+    plan->is_doubtful = skips_slow_work(module, slice) ||
+                        (is_plain_line(slice) && !plan->has_windows && survey.own_loads);
+    if (plan->has_windows)
+        return is_line(&slice->grid) ? survey.sliding_loads
+                                     : survey.unshared_loads && !slice->divides_rows;
     if (survey.unshared_loads || plan->staged.count > MAX_STAGED || !inner_loops_agree(slice))
         return false;
     if (slice->jammed)
@@ -188,22 +232,41 @@ uint32_t tile_area(const Lowering *lowering) {
     return bits > TILE_COUNT_BITS ? 1U << (bits - TILE_COUNT_BITS) : 1;
 }
 
-static void choose_shape(const Lowering *lowering, TilePlan *plan) {
-    const Slice *slice = plan->slice;
+// Halves the copies while they reach past the grid's last column, or row.
+static uint32_t within_extent(const TilePlan *plan, uint32_t way, uint32_t copies) {
+    uint32_t extent = plan->extents[way];
+    while (copies > 1 && extent && copies * plan->lanes[way] > extent)
+        copies /= 2;
+    return copies;
+}
+
+static void choose_rectangle(const Lowering *lowering, TilePlan *plan, uint32_t most) {
     const Choices *choices = &lowering->choices;
-    uint32_t area = tile_area(lowering), most = power_below(most_copies(slice));
-    bool line = is_line(&slice->grid);
-    uint32_t warps = line ? 4 : area >= 4096 ? 8 : area >= 2048 ? 4 : 2;
-    uint32_t threads = chosen_threads(lowering, warps);
-    plan->lanes[COLUMN] = line ? threads : MIN(threads, threads > 64 ? ROW_LANES : ROW_LANES / 2);
+    uint32_t area = tile_area(lowering);
+    uint32_t threads = chosen_threads(lowering, area >= 4096 ? 8 : area >= 2048 ? 4 : 2);
+    plan->lanes[COLUMN] = MIN(threads, threads > 64 ? ROW_LANES : ROW_LANES / 2);
     plan->lanes[ROW] = threads / plan->lanes[COLUMN];
-    uint32_t copies = MIN(most, MAX(area / threads, line ? 1 : 4));
-    uint32_t columns = line ? MIN(copies / 2, 4) : copies >= 64 ? 8 : copies >= 8 ? 4 : 2;
+    uint32_t copies = MIN(most, MAX(area / threads, 4));
+    uint32_t columns = within_extent(plan, COLUMN, copies >= 64 ? 8 : copies >= 8 ? 4 : 2);
     columns = plan->copies[COLUMN] = chosen(choices->tile_columns, columns, MIN(most, 8));
-    plan->copies[ROW] = is_plain_line(slice)
-                            ? 1
-                            : chosen(choices->tile_rows, slice->jammed ? 16 : copies / columns,
-                                     MIN(MAX_COPIES, 2 * most / columns));
+    plan->copies[ROW] =
+        chosen(choices->tile_rows, within_extent(plan, ROW, MIN(copies / columns, 8)),
+               MIN(MAX_COPIES, 2 * most / columns));
+}
+
+// Each pass over the jammed rounds reads the thread's own values again, so few are taken at once.
+static void choose_line(const Lowering *lowering, TilePlan *plan, uint32_t most) {
+    const Choices *choices = &lowering->choices;
+    uint32_t area = tile_area(lowering), extent = plan->extents[ROW];
+    plan->lanes[COLUMN] = chosen_threads(lowering, area >= 128 ? 4 : 2);
+    plan->lanes[ROW] = 1;
+    uint32_t rows = !plan->slice->jammed             ? 1
+                    : extent && extent <= MAX_COPIES ? extent
+                                                     : MAX_COPIES / 2;
+    uint32_t columns = area >= 512 && 2 * rows <= MIN(most, MAX_COPIES) ? 2 : 1;
+    columns = plan->copies[COLUMN] = chosen(choices->tile_columns, columns, MIN(most, 8));
+    plan->copies[ROW] = chosen(choices->tile_rows, rows,
+                               plan->slice->jammed ? MIN(MAX_COPIES, 2 * most / columns) : 1);
 }
 
 // Sets each loop's chunk and each array's shape, and returns the bytes that they take.
@@ -264,25 +327,53 @@ static void offer_neighbours(Lowering *lowering, const TilePlan *plan, uint32_t 
             (Choices){.tile_columns = columns, .tile_rows = rows, .tile_warps = warps / 2});
     if (rows > 2)
         offer_choices(lowering, (Choices){.tile_columns = columns, .tile_rows = rows / 2});
-    if (depth == DEPTH)
-        offer_choices(lowering, (Choices){.tile_depth = DEPTH / 2});
+    if (!is_plain_line(plan->slice))
+        offer_choices(lowering, (Choices){.tile_depth = depth == DEPTH ? DEPTH / 2 : DEPTH});
+    if (warps > 2 && rows < MAX_COPIES && !is_line(&plan->slice->grid))
+        offer_choices(
+            lowering,
+            (Choices){.tile_columns = columns, .tile_rows = rows * 2, .tile_warps = warps / 2});
 }
 
 static bool size_staged(Lowering *lowering, TilePlan *plan) {
     const Choices *choices = &lowering->choices;
-    choose_shape(lowering, plan);
+    uint32_t most = power_below(most_copies(plan->slice));
+    (is_line(&plan->slice->grid) ? choose_line : choose_rectangle)(lowering, plan, most);
     plan->buffers = chosen(choices->tile_buffers, 1, 2);
-    uint32_t depth = chosen(choices->tile_depth, is_plain_line(plan->slice) ? DEPTH_OF_LINE : DEPTH,
-                            DEPTH_OF_LINE);
+    // With the most copies, a shorter chunk leaves registers for a second workgroup in each core.
+    uint32_t depth = is_plain_line(plan->slice)                                ? DEPTH_OF_LINE
+                     : plan->copies[COLUMN] * plan->copies[ROW] >= MAX_CARRIED ? DEPTH / 2
+                                                                               : DEPTH;
+    depth =
+        chosen(choices->tile_depth, plan->rounds ? MIN(depth, plan->rounds) : depth, DEPTH_OF_LINE);
     if (!fit_memory(lowering, plan, &depth))
         return false;
     offer_neighbours(lowering, plan, depth);
     return true;
 }
 
+static bool is_at_most(uint32_t size, uint32_t few) {
+    return size && size <= few;
+}
+
+static bool is_too_small(const Lowering *lowering, const TilePlan *plan) {
+    bool line = is_plain_line(plan->slice),
+         small = lowering->variant->scale < SCALE_FOR_SOME_ROUNDS;
+    return is_at_most(plan->extents[COLUMN], FEW_LINES) ||
+           is_at_most(plan->extents[ROW], plan->slice->jammed ? 1 : FEW_LINES) ||
+           is_at_most(plan->rounds, small || line ? SOME_ROUNDS : FEW_ROUNDS) ||
+           (small && plan->has_windows);
+}
+
+// A user who has staged a row's values has done all that this would.
+static bool is_likely_gain(const Lowering *lowering, const TilePlan *plan) {
+    return !plan->is_doubtful && !is_too_small(lowering, plan) && !lowering->target->cpu_lanes &&
+           !(is_plain_line(plan->slice) && lowering->lowered->whole_workgroups);
+}
+
 bool size_tiles(Lowering *lowering, TilePlan *plan) {
     const Choices *choices = &lowering->choices;
-    if (!choices->tiles && (is_plain_line(plan->slice) || lowering->target->cpu_lanes)) {
+    if (!choices->tiles && !is_likely_gain(lowering, plan)) {
         // The loops over a tile would count toward llvmpipe's limit.
         if (!lowering->target->cuts_loops)
             offer_choices(lowering, (Choices){.tiles = TILES_ALWAYS});

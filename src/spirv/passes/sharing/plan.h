@@ -1,6 +1,7 @@
 // How a workgroup of the device runs a slice: the size of its tile, and what it stages.
 #pragma once
 
+#include "spirv/index_model.h"
 #include "spirv/passes/sharing/slice.h"
 
 enum { WARP = 32, MAX_COPIES = 32, WHOLE_TILE = DIRECTIONS };
@@ -20,14 +21,24 @@ typedef struct Staged {
     Inst *variable;
 } Staged;
 
+// A value of the slice that comes with the launch, and what it was in the one that was compiled
+// for.
+typedef struct KnownValue {
+    Inst *value;
+    uint32_t number;
+} KnownValue;
+
 typedef struct TilePlan {
     Slice *slice;
+    // The grid's columns and rows, and the rounds that are staged, as Variant.sizes has them.
+    uint32_t extents[DIRECTIONS], rounds;
+    bool is_doubtful;            // tiles may well be slower, so they are only offered to the tuner
     uint32_t lanes[DIRECTIONS];  // threads of the device
     uint32_t copies[DIRECTIONS]; // of the user's threads in each of those, `lanes` apart
     // Threads share their loads in one of two ways. Either their windows overlap, and a thread's
-    // copies are neighbours in a column, and each loop is unrolled for this many rounds;
+    // copies are neighbours, and the loops are unrolled for these values;
     bool has_windows;
-    uint32_t trips[MAX_SLICE_LOOPS];
+    LIST(KnownValue) known;
     // or values are staged.
     LIST(Staged) staged;
     uint32_t
@@ -48,9 +59,12 @@ uint32_t chosen_threads(const Lowering *lowering, uint32_t warps);
 // device.
 uint32_t tile_area(const Lowering *lowering);
 
+// sizes.c. Fills in the plan's `extents`, `rounds` and `known`.
+void ask_for_sizes(Lowering *lowering, TilePlan *plan);
+
 // windows.c
-// Asks the core for the counts of the loops, in Lowered.trips. False if it could not know them.
-bool ask_for_trips(Lowering *lowering, const Slice *slice);
+// Of a minimum or maximum that keeps a coordinate inside an edge, that coordinate. Otherwise NULL.
+Inst *arm_inside_edge(const Slice *slice, const Inst *inst);
 bool size_windows(Lowering *lowering, TilePlan *plan);
 
 static inline uint32_t plan_threads(const TilePlan *plan) {

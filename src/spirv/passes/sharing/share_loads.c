@@ -15,17 +15,28 @@
 // that remains of the kernel, with its guards, stores and bounds checks, then runs once for each
 // thread of the tile. The other files here are the steps:
 //
-//   grid.c       how threads form columns and rows
+//   grid.c       how threads form columns and rows; digits.c finds those in a flat id
 //   slice.c      the loops as expressions of those; forward.c sees through the user's own tiles
-//   plan.c       what to stage, and the sizes
-//   tiles.c      the new body; evaluate.c its loops, and staging.c their workgroup memory
+//   plan.c       what to stage, and the sizes; sizes.c asks the launch for its own
+//   tiles.c      the new body: walk.c its tiles, evaluate.c its loops, staging.c their memory
 //   windows.c    the other way to share, for filters and stencils
 #include "spirv/analysis/kernel_stats.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/sharing/evaluate.h"
 
-// In the order of what they gain. The last two are for a grid of one row.
-typedef enum Method { STAGE_BOTH_WAYS, SHARE_WINDOWS, JAM_ROUNDS, STAGE_ROUNDS, METHODS } Method;
+// In the order of what they gain. The last three are for a grid of one row.
+typedef enum Method {
+    STAGE_BOTH_WAYS,
+    SHARE_WINDOWS,
+    JAM_ROUNDS,
+    SLIDE_WINDOWS,
+    STAGE_ROUNDS,
+    METHODS
+} Method;
+
+static bool has_windows(Method method) {
+    return method == SHARE_WINDOWS || method == SLIDE_WINDOWS;
+}
 
 typedef struct Sharing {
     TilePlan plan;
@@ -62,7 +73,7 @@ static bool rest_is_independent(const Lowering *lowering, const Cfg *cfg, InstLi
 // On failure the slice has been discarded.
 static bool try_plan(Lowering *lowering, const Cfg *cfg, Grid grid, Method method, InstList headers,
                      TilePlan *plan) {
-    Slice *slice = slice_loops(lowering, cfg, grid, headers);
+    Slice *slice = slice_loops(lowering, cfg, grid, headers, has_windows(method));
     if (!slice)
         return false;
     bool jams = method == JAM_ROUNDS;
@@ -70,7 +81,7 @@ static bool try_plan(Lowering *lowering, const Cfg *cfg, Grid grid, Method metho
     for (uint32_t i = 0; jams && i < slice->loop_count && !jammed; i++)
         if (slice->loops[i].outer && !slice->loops[i].outer->outer)
             jammed = slice->loops[i].outer;
-    *plan = (TilePlan){slice, .has_windows = method == SHARE_WINDOWS};
+    *plan = (TilePlan){slice, .has_windows = has_windows(method)};
     if ((!jams || (jammed && slice_jam(lowering->module, slice, jammed))) &&
         find_sharing(lowering->module, plan))
         return true;
@@ -99,7 +110,9 @@ static bool try_grid(Lowering *lowering, const Cfg *cfg, Grid grid, Method metho
 static bool find_plan(Lowering *lowering, const Cfg *cfg, Sharing *sharing) {
     GridList grids = find_grids(lowering);
     for (Method method = 0; method < METHODS; method++) {
-        if ((method == SHARE_WINDOWS && is_skipped(lowering->module, "share_windows")) ||
+        // Threads that cooperate could not fall back, one by one, on the kernel as it was written.
+        if ((has_windows(method) && (lowering->lowered->whole_workgroups ||
+                                     is_skipped(lowering->module, "share_windows"))) ||
             (method == JAM_ROUNDS && is_skipped(lowering->module, "jam_rounds")))
             continue;
         for (const Grid *grid = grids.items; grid < grids.items + grids.count; grid++)
@@ -110,16 +123,36 @@ static bool find_plan(Lowering *lowering, const Cfg *cfg, Sharing *sharing) {
     return false;
 }
 
-static Rest remove_loops(Lowering *lowering, const Cfg *cfg, const Sharing *sharing) {
+// Moves the blocks, or copies of them, to a function of their own.
+static Body take_body(Lowering *lowering, bool copies) {
+    Module *module = lowering->module;
+    Inst *function = lowering->function;
+    Body body = {inst_clone(module, function)};
+    if (copies) {
+        copy_blocks(module, function->first, function->last, body.function, NULL);
+        forget_copies(function->first, function->last);
+    } else {
+        EACH_CHILD (label, function)
+            inst_move(label, body.function, NULL);
+    }
+    EACH_IN_FUNCTION (inst, body.function)
+        body.size++;
+    merge_returns(module, body.function);
+    return body;
+}
+
+static Bodies remove_loops(Lowering *lowering, const Cfg *cfg, const Sharing *sharing) {
     Module *module = lowering->module;
     const Slice *slice = sharing->plan.slice;
-    Rest rest = {.results = NEW_ARRAY(module->arena, Inst *, slice->results.count)};
+    Bodies bodies = {.results = NEW_ARRAY(module->arena, Inst *, slice->results.count)};
+    if (sharing->plan.has_windows || slice->holds->op != SpvOpConstantTrue)
+        bodies.original = take_body(lowering, true);
     for (uint32_t i = 0; i < slice->results.count; i++) {
         Inst *original = slice->results.items[i].original;
         Builder top = builder_at_top(module, lowering->function);
-        rest.results[i] =
+        bodies.results[i] =
             BUILD(&top, SpvOpCopyObject, original->type, constant_null(module, original->type));
-        inst_replace_uses(original, rest.results[i]);
+        inst_replace_uses(original, bodies.results[i]);
     }
     for (uint32_t i = 0; i < sharing->headers.count; i++) {
         const Block *header = block_of(cfg, sharing->headers.items[i]);
@@ -130,16 +163,13 @@ static Rest remove_loops(Lowering *lowering, const Cfg *cfg, const Sharing *shar
     }
     tidy_blocks(module, lowering->function);
     EACH_IN_FUNCTION (inst, lowering->function) {
-        rest.size++;
         if (is_barrier(inst))
             inst_remove(inst);
         else if (is_access_to(inst, SpvStorageClassWorkgroup))
             remove_access(inst);
     }
-    merge_returns(module, lowering->function);
-    Builder top = builder_at_top(module, lowering->function);
-    rest.first = build_split(&top);
-    return rest;
+    bodies.rest = take_body(lowering, false);
+    return bodies;
 }
 
 static uint32_t common_multiple(uint32_t a, uint32_t b) {
@@ -189,12 +219,11 @@ void share_loads(Lowering *lowering) {
     if (!find_plan(lowering, &cfg, &sharing))
         return;
     TilePlan *plan = &sharing.plan;
-    bool *wanted = &lowering->lowered->wants_scale;
-    *wanted = !plan->has_windows || ask_for_trips(lowering, plan->slice);
-    if (*wanted && lowering->variant->scale && size_tiles(lowering, plan)) {
-        Rest rest = remove_loops(lowering, &cfg, &sharing);
+    ask_for_sizes(lowering, plan);
+    if (lowering->variant->scale && size_tiles(lowering, plan)) {
+        Bodies bodies = remove_loops(lowering, &cfg, &sharing);
         declare_staged(module, plan);
-        write_tiles(lowering, plan, &rest);
+        write_tiles(lowering, plan, &bodies);
         explain(lowering, plan);
         set_sizes(lowering, plan);
     }

@@ -11,6 +11,10 @@
 
 // Each instruction may become 64, so a larger slice would take a driver too long to compile.
 enum { FUEL = 1000 };
+// An inner loop that has at most this many rounds is given them all.
+enum { MAX_FILLED_TRIPS = 64 };
+
+static void find_facts(Module *module, Slice *slice);
 
 Inst *slice_fail(Slicer *slicer, Inst *type) {
     slicer->failed = true;
@@ -46,6 +50,10 @@ bool stands_before(const Cfg *cfg, const Inst *first, const Inst *second) {
     return first;
 }
 
+static bool is_selectable(const Inst *value) {
+    return op_has(value->type->op, TRAIT_NUMERIC_TYPE);
+}
+
 static Inst *as_u32(Slicer *slicer, Scope *scope, Inst *value) {
     return build_cast(&slicer->builder, type_u32(slicer->lowering->module),
                       slice_value(slicer, scope, value));
@@ -63,6 +71,34 @@ Inst *build_trips(Builder *builder, const LoopCount *count, Inst *first, Inst *l
                             build_with(builder, SpvOpISub, distance, count->gap), count->stride);
     return build_choice(builder, build_binary(builder, below, small, large),
                         build_with(builder, SpvOpIAdd, last, 1), constant_u32(builder->module, 0));
+}
+
+// The constant that the limit is the lesser of, as in k < min(16, n - t); or NULL.
+static Inst *find_greatest_limit(const LoopCount *count) {
+    const Inst *limit = count->limit;
+    if (!count->rises || count->until_equal || limit->op != SpvOpExtInst ||
+        literal(limit, 1) != (count->is_signed ? GLSLstd450SMin : GLSLstd450UMin))
+        return NULL;
+    Inst *other = operand(limit, operand(limit, 2)->op == SpvOpConstant ? 2 : 3);
+    return other->op == SpvOpConstant ? other : NULL;
+}
+
+// Gives all the threads of a tile the same rounds. In a triangle the loops may differ at either
+// end.
+static void even_out_trips(Slicer *slicer, SliceLoop *loop, Inst *first, const Inst *limit) {
+    Module *module = slicer->lowering->module;
+    Slice *slice = slicer->slice;
+    Inst *greatest = loop->outer ? find_greatest_limit(&loop->count) : NULL;
+    Inst *most = greatest ? build_trips(&slicer->builder, &loop->count, first, greatest) : NULL;
+    if (most && most->op == SpvOpConstant && literal(most, 0) <= MAX_FILLED_TRIPS)
+        loop->trips = most;
+    if (loop->outer)
+        return;
+    find_facts(module, slice);
+    if (!facts_of(slice, loop->own_trips).directions)
+        return;
+    loop->trips = add_leaf(slicer, OP_TRIPS, type_u32(module), loop->index);
+    loop->ends_together = loop->count.stride == 1 && !facts_of(slice, limit).directions;
 }
 
 // Adds the loop to the slice, and returns the scope of the code that follows it.
@@ -83,7 +119,10 @@ static Scope *slice_loop(Slicer *slicer, Scope *outside, const Block *header) {
     remember(slicer, after, header, NULL, rounds);
     Inst *first = as_u32(slicer, outside, count.first);
     // The limit may be computed inside the loop, though it is the same in each round.
-    loop->trips = build_trips(&slicer->builder, &count, first, as_u32(slicer, rounds, count.limit));
+    Inst *limit = as_u32(slicer, rounds, count.limit);
+    loop->trips = loop->own_trips = build_trips(&slicer->builder, &count, first, limit);
+    if (!slicer->to_unroll && !is_skipped(module, "even_out_trips"))
+        even_out_trips(slicer, loop, first, limit);
     loop->reached = slice_path(slicer, outside,
                                outside->header ? outside->header : slicer->cfg->blocks, header);
     return after;
@@ -102,15 +141,38 @@ static Scope *scope_of(Slicer *slicer, Scope *scope, const Block *header) {
                  : remember(slicer, outside, header, header, slice_loop(slicer, outside, header));
 }
 
+// Counted from the thread's own first. It wraps in the rounds before that.
+static Inst *own_round(Builder *builder, const SliceLoop *loop) {
+    if (!loop->ends_together)
+        return loop->round;
+    return build_binary(builder, SpvOpISub, loop->round,
+                        build_binary(builder, SpvOpISub, loop->trips, loop->own_trips));
+}
+
+// Counted back from the limit, the counter is the same for all threads.
+static Inst *counter_from_limit(Slicer *slicer, Scope *scope) {
+    Builder *builder = &slicer->builder;
+    const SliceLoop *loop = scope->loop;
+    const LoopCount *count = &loop->count;
+    Inst *left = build_binary(builder, SpvOpISub, loop->trips, loop->round);
+    Inst *limit =
+        build_with(builder, SpvOpISub, as_u32(slicer, scope, count->limit), count->offset);
+    return build_binary(builder, count->rises ? SpvOpISub : SpvOpIAdd, limit,
+                        build_with(builder, SpvOpISub, left, !count->gap && !count->until_equal));
+}
+
 static Inst *slice_loop_phi(Slicer *slicer, Scope *scope, Inst *phi) {
     Module *module = slicer->lowering->module;
     Builder *builder = &slicer->builder;
     SliceLoop *loop = scope->loop;
     Inst *first = slice_value(slicer, scope->outer,
                               phi_value(phi, loop_preheader(slicer->cfg, scope->header)));
+    if (loop->ends_together && phi == loop->count.counter && !scope->finished)
+        return build_cast(builder, phi->type, counter_from_limit(slicer, scope));
     Induction induction;
     if (find_induction(slicer->cfg, scope->header, phi, &induction)) {
-        Inst *moved = build_binary(builder, SpvOpIMul, scope->finished ? loop->trips : loop->round,
+        Inst *moved = build_binary(builder, SpvOpIMul,
+                                   scope->finished ? loop->own_trips : own_round(builder, loop),
                                    as_u32(slicer, scope, induction.step));
         return build_cast(builder, phi->type, build_binary(builder, induction.op, first, moved));
     }
@@ -126,9 +188,14 @@ static Inst *slice_loop_phi(Slicer *slicer, Scope *scope, Inst *phi) {
     carried->name = phi->name;
     PUSH(module->arena, loop->carried, remember(slicer, scope, phi, NULL, carried));
     inst_add_operand(module, carried, first);
-    inst_add_operand(
-        module, carried,
-        slice_value(slicer, scope, phi_value(phi, loop_latch(slicer->cfg, scope->header))));
+    Inst *next = slice_value(slicer, scope, phi_value(phi, loop_latch(slicer->cfg, scope->header)));
+    if (loop->trips != loop->own_trips) {
+        Inst *runs =
+            build_binary(builder, SpvOpULessThan, own_round(builder, loop), loop->own_trips);
+        next = is_selectable(phi) ? build_choice(builder, runs, next, carried)
+                                  : slice_fail(slicer, phi->type);
+    }
+    inst_add_operand(module, carried, next);
     return carried;
 }
 
@@ -185,7 +252,7 @@ static Inst *slice_phi(Slicer *slicer, Scope *scope, const Inst *phi, const Bloc
     for (uint32_t i = 1; i < phi->count; i += 2)
         if (phi->count > 2 && block_of(slicer->cfg, operand(phi, i))->loop != home->loop)
             return slice_fail(slicer, phi->type);
-    if (!op_has(phi->type->op, TRAIT_NUMERIC_TYPE))
+    if (!is_selectable(phi))
         return slice_fail(slicer, phi->type);
     Inst *value = slice_value(slicer, scope, operand(phi, phi->count - 2));
     for (uint32_t i = phi->count - 2; i; i -= 2) {
@@ -252,10 +319,9 @@ static Inst *slice_instruction(Slicer *slicer, Scope *scope, Inst *inst, const B
     if (id.kind)
         return scope->thread ? scope->thread->ids[id.kind][id.axis]
                              : slice_fail(slicer, inst->type);
-    Inst *part =
-        scope->thread ? grid_division(builder, &slicer->slice->grid, scope->thread, inst) : NULL;
-    if (part)
-        return build_cast(builder, inst->type, part);
+    Inst *digits = scope->thread ? slice_digits(slicer, scope->thread, inst) : NULL;
+    if (digits)
+        return digits;
     if (inst->op == SpvOpPhi)
         return home->continuing ? slice_loop_phi(slicer, scope, inst)
                                 : slice_phi(slicer, scope, inst, home);
@@ -278,14 +344,20 @@ Inst *slice_value(Slicer *slicer, Scope *scope, Inst *value) {
     const Block *home = value->parent ? block_of(slicer->cfg, value->parent) : NULL;
     if (!home)
         return value;
-    scope = slicer->failed ? NULL : scope_of(slicer, scope, home->continuing ? home : home->loop);
+    if (slicer->failed)
+        scope = NULL;
+    else if (scope != &slicer->common)
+        scope = scope_of(slicer, scope, home->continuing ? home : home->loop);
     Inst *known = scope ? recall(scope, value, NULL) : NULL;
     if (known)
         return known;
     if (!scope || !slicer->fuel)
         return slice_fail(slicer, value->type);
     slicer->fuel--;
-    return remember(slicer, scope, value, NULL, slice_instruction(slicer, scope, value, home));
+    Inst *sliced = slice_instruction(slicer, scope, value, home);
+    *map_slot(slicer->lowering->module->arena, &slicer->slice->originals, &sliced->id,
+              sizeof sliced->id) = value;
+    return remember(slicer, scope, value, NULL, sliced);
 }
 
 static SliceFacts own_facts(const Slice *slice, const Inst *inst) {
@@ -331,10 +403,11 @@ static void find_facts(Module *module, Slice *slice) {
     }
 }
 
-static bool loops_agree(const Slice *slice) {
+static bool loops_agree(const Slice *slice, bool to_unroll) {
     for (const SliceLoop *loop = slice->loops; loop < slice->loops + slice->loop_count; loop++) {
-        SliceFacts trips = facts_of(slice, loop->trips);
-        if (trips.directions || trips.carried || trips.loops >> loop->index & 1 ||
+        SliceFacts own = facts_of(slice, loop->own_trips);
+        if ((facts_of(slice, loop->trips).directions && !to_unroll) || own.carried ||
+            own.loops >> loop->index & 1 ||
             (!loop->outer && facts_of(slice, loop->reached).carried))
             return false;
     }
@@ -374,29 +447,30 @@ static Place add_place(Slicer *slicer) {
     Module *module = slicer->lowering->module;
     Slice *slice = slicer->slice;
     Inst *u32 = type_u32(module);
-    Place place = {.first_row = add_leaf(slicer, OP_PLACE, u32, PART_FIRST_ROW)};
+    Place place = {.plane = add_leaf(slicer, OP_PLACE, u32, PART_PLANE),
+                   .cuts = {slice->cuts[0], slice->cuts[1]}};
     for (uint32_t way = 0; way < DIRECTIONS; way++)
         place.at[way] = add_leaf(slicer, OP_PLACE, u32, way);
     for (uint32_t axis = 0; axis < 3; axis++)
         place.others[axis] = add_leaf(slicer, OP_PLACE, u32, PART_OTHERS + axis);
-    // It is sliced for no thread, and so fails if it depends on an id.
-    if (slice->grid.divisor)
-        place.divisor = slice->divisor = as_u32(slicer, &(Scope){0}, slice->grid.divisor);
     return place;
 }
 
-Slice *slice_loops(Lowering *lowering, const Cfg *cfg, Grid grid, InstList headers) {
+Slice *slice_loops(Lowering *lowering, const Cfg *cfg, Grid grid, InstList headers,
+                   bool to_unroll) {
     Module *module = lowering->module;
     Slice *slice = NEW(module->arena, Slice);
     *slice = (Slice){grid, block_new(module)};
-    Slicer slicer = {lowering, cfg, slice, {module, slice->block}, .fuel = FUEL};
+    Slicer slicer = {lowering,    cfg, slice, {module, slice->block}, .to_unroll = to_unroll,
+                     .fuel = FUEL};
+    slice_cuts(&slicer);
     slicer.thread = grid_thread(lowering, &slicer.builder, &grid, add_place(&slicer));
     Scope top = {.thread = &slicer.thread};
     for (uint32_t i = 0; i < headers.count; i++)
         slice_results(&slicer, &top, block_of(cfg, headers.items[i]));
     if (!slicer.failed)
         find_facts(module, slice);
-    if (!slicer.failed && loops_agree(slice))
+    if (!slicer.failed && loops_agree(slice, to_unroll))
         return slice;
     slice_discard(slice);
     return NULL;
@@ -409,7 +483,7 @@ bool slice_jam(Module *module, Slice *slice, const SliceLoop *loop) {
         for (uint32_t i = 0; inner->outer == loop && i < inner->carried.count; i++)
             if (facts_of(slice, inner->carried.items[i]).carried >> loop->index & 1)
                 return false;
-    return loops_agree(slice);
+    return loops_agree(slice, false);
 }
 
 void slice_discard(Slice *slice) {

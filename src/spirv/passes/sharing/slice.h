@@ -13,8 +13,9 @@
 #define OP_ROUND ((SpvOp)0x10101)   // counts from 0; literal: the loop's index
 #define OP_CARRIED ((SpvOp)0x10102) // at the start of a round; the loop's index, first and next
 #define OP_FINAL ((SpvOp)0x10103)   // after the loop; its index, and an OP_CARRIED
+#define OP_TRIPS ((SpvOp)0x10104)   // the most that a thread of the tile has; the loop's index
 
-typedef enum PlacePart { PART_OTHERS = DIRECTIONS, PART_FIRST_ROW = PART_OTHERS + 3 } PlacePart;
+typedef enum PlacePart { PART_OTHERS = DIRECTIONS, PART_PLANE = PART_OTHERS + 3 } PlacePart;
 
 enum { MAX_SLICE_LOOPS = 16 };
 
@@ -23,6 +24,10 @@ typedef struct SliceLoop {
     const struct SliceLoop *outer;
     LoopCount count; // in the kernel
     Inst *round, *trips;
+    // Where this is not `trips`, the thread sits out the other rounds, which are its first if the
+    // loop `ends_together` and else its last.
+    Inst *own_trips;
+    bool ends_together;
     // Whether a thread comes to it, from the start of the outer loop's round or of the kernel. If
     // none does, `trips` may be huge, as n - 1 is under `if n > 0`.
     Inst *reached;
@@ -45,7 +50,11 @@ typedef struct SliceResult {
 typedef struct Slice {
     Grid grid;
     Inst *block; // holds its instructions, outside any function
-    Inst *divisor;
+    Inst *cuts[2];
+    // Whether the kernel's divisors are as digits.h takes them to be. If not, the slice is wrong.
+    Inst *holds;
+    bool divides_rows; // a column or a row is itself divided
+    Map originals;     // from its values to the kernel's
     SliceLoop loops[MAX_SLICE_LOOPS];
     uint32_t loop_count;
     LIST(SliceResult) results;
@@ -54,8 +63,9 @@ typedef struct Slice {
 } Slice;
 
 // The slice of these outermost loops, given by their headers. NULL unless they are all that it can
-// stand for: loops with no effects, whose rounds are counted alike by all the threads of a tile.
-Slice *slice_loops(Lowering *lowering, const Cfg *cfg, Grid grid, InstList headers);
+// stand for: counted loops with no effects. All the threads of a tile go round them alike, unless
+// they are `to_unroll`.
+Slice *slice_loops(Lowering *lowering, const Cfg *cfg, Grid grid, InstList headers, bool to_unroll);
 // In a grid of one row, makes the rounds of an outermost loop its rows, so that the loops inside it
 // run for several of them at once. False if those depend on what an earlier round has left.
 bool slice_jam(Module *module, Slice *slice, const SliceLoop *loop);

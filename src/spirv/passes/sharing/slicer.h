@@ -19,6 +19,8 @@ typedef struct Slicer {
     Slice *slice;
     Builder builder;
     GridThread thread; // the one whose loops these are
+    Scope common;      // of the values that are the same for all threads; it has no thread
+    bool to_unroll;
     uint32_t fuel;
     bool failed; // whatever is built from then on is of no use
 } Slicer;
@@ -31,6 +33,13 @@ Inst *slice_path(Slicer *slicer, Scope *scope, const Block *from, const Block *t
 Inst *slice_fail(Slicer *slicer, Inst *type);
 // Whether `first` stands ahead of `second` in the function.
 bool stands_before(const Cfg *cfg, const Inst *first, const Inst *second);
+
+// division.c
+// Sets the slice's cuts, and the condition under which it holds.
+void slice_cuts(Slicer *slicer);
+// The value in terms of the thread's place, if it is some digits of the id that the grid divides.
+// Otherwise NULL.
+Inst *slice_digits(Slicer *slicer, const GridThread *thread, Inst *value);
 
 // forward.c. The value that a load from workgroup memory gets, as its writer computed it.
 Inst *forward_tile_load(Slicer *slicer, Scope *scope, Inst *load);
