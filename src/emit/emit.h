@@ -28,7 +28,10 @@ typedef struct EmitOptions {
     uint32_t cpu_lanes;     // as in Target
     bool serial_groups;     // the driver runs a workgroup's threads one at a time, as PoCL does
     Halves halves;          // of a GPU
-    const char *symbol;     // for emit_c: as in Program, or NULL
+    // What the kernel copies straight from a read-only buffer to workgroup memory, it leaves alone
+    // until the next barrier; and the GPU can make such a copy in the background.
+    bool background_copies;
+    const char *symbol; // for emit_c: as in Program, or NULL
 } EmitOptions;
 
 typedef struct Emitted {

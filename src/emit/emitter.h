@@ -351,6 +351,10 @@ Value c_atomic(Emitter *out, const Inst *inst);
 void c_barrier(Emitter *out, const Inst *inst); // with the atomics
 Value c_subgroup(Emitter *out, const Inst *inst);
 Value c_matrix(Emitter *out, const Inst *inst);
+// For EmitOptions.background_copies. The first is false, and writes nothing, if the store is no
+// such copy.
+bool c_copy_in_background(Emitter *out, const Inst *store);
+void c_await_copies(Emitter *out);
 Value c_builtin(Emitter *out, const Inst *pointer);
 void c_flow(Emitter *out);
 // Whether a mask holds in any lane of any vector.

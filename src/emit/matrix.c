@@ -1,10 +1,11 @@
-// The instructions for NVIDIA's matrix units (see spirv/cooperative.h), as inline PTX. CUDA's own
-// functions for them are in a header that NVRTC does not bring.
+// The instructions for NVIDIA's matrix units (see spirv/cooperative.h), and for the copies that
+// feed them, as inline PTX. CUDA's own functions for them are in a header that NVRTC does not
+// bring.
 #include "emit/emitter.h"
 
 #include "spirv/cooperative.h"
 
-enum { MMA_LITERALS = 3 };
+enum { MMA_LITERALS = 3, COPY_BYTES = 16 };
 
 // An asm statement, while its operands are gathered.
 typedef struct Statement {
@@ -115,4 +116,36 @@ static Value move(Emitter *out, const Inst *inst) {
 
 Value c_matrix(Emitter *out, const Inst *inst) {
     return inst->op == OP_MMA ? product(out, inst) : move(out, inst);
+}
+
+static bool is_whole_copy(const MemoryPlace *place, Space space) {
+    return place->root && place->root->space == space && !place->is_volatile &&
+           type_components(place->type) * type_bits(place->type) == 8 * COPY_BYTES &&
+           c_is_aligned(place, COPY_BYTES);
+}
+
+// The bytes then pass through no register, and only once through the first-level cache, whose speed
+// is what limits a product. The load is left with no use, so the compiler drops it.
+bool c_copy_in_background(Emitter *out, const Inst *store) {
+    const Inst *load = operand(store, 1);
+    if (!out->options->background_copies || load->op != SpvOpLoad ||
+        load->parent != store->parent || load->type->op != SpvOpTypeVector)
+        return false;
+    MemoryPlace to = c_place(out, operand(store, 0)), from = c_place(out, operand(load, 0));
+    if (!is_whole_copy(&to, SPACE_LOCAL) || !is_whole_copy(&from, SPACE_GLOBAL) ||
+        !from.root->read_only)
+        return false;
+    Statement statement = statement_new(out);
+    const char *target = add_address(out, &statement, to);
+    const char *source = add_address(out, &statement, from);
+    write_statement(&statement,
+                    arena_format(out->code->arena, "cp.async.cg.shared.global [%s], [%s], %d",
+                                 target, source, COPY_BYTES),
+                    true);
+    return true;
+}
+
+void c_await_copies(Emitter *out) {
+    if (out->options->background_copies)
+        code_line(out->code, "asm volatile(\"cp.async.wait_all;\" ::: \"memory\");");
 }

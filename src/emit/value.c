@@ -181,10 +181,12 @@ static Value compute(Emitter *out, Inst *inst) {
     case SpvOpLoad:
         return load(out, inst);
     case SpvOpStore:
-        c_store(out, c_place(out, operand(inst, 0)), c_operand(out, inst, 1));
+        if (!c_copy_in_background(out, inst))
+            c_store(out, c_place(out, operand(inst, 0)), c_operand(out, inst, 1));
         return (Value){0};
     case SpvOpControlBarrier:
     case SpvOpMemoryBarrier:
+        c_await_copies(out);
         c_barrier(out, inst);
         return (Value){0};
     case SpvOpCopyObject:

@@ -1,12 +1,26 @@
 #include "backend/cuda/internal.h"
 #include "backend/translate.h"
 
+#include "spirv/cooperative.h"
+
 #include <stdlib.h>
+
+// The library's own product on matrix units is written for EmitOptions.background_copies.
+static bool is_own_product(const Program *program) {
+    if (!program->module || !program->variant->trusted)
+        return false;
+    EACH_IN_FUNCTION (inst, program->module->entries.items[0]->function)
+        if (inst->op == OP_MMA)
+            return true;
+    return false;
+}
 
 void cuda_translate(Arena *arena, void *state, Program *program) {
     const CudaDevice *device = state;
     Halves halves = device ? nvidia_halves(device->adapter->architecture / 10) : HALVES_PTX;
-    translate_to_c(arena, program, (EmitOptions){DIALECT_CUDA, .halves = halves}, "");
+    bool copies = device && device->adapter->architecture >= 80 && is_own_product(program);
+    translate_to_c(arena, program,
+                   (EmitOptions){DIALECT_CUDA, .halves = halves, .background_copies = copies}, "");
 }
 
 static void list_arguments(CudaPipeline *pipeline, const Program *program) {

@@ -250,7 +250,7 @@ static const shoal_matrix_shape *find_unit(const shoal_device_info *info, shoal_
         const shoal_matrix_shape *shape = &info->matrix_shapes[i];
         bool usable = shape->operand_type == SHOAL_TYPE_F16 && shape->result_type == sums &&
                       (shape->m == 8 || shape->m == 16) && (shape->n == 8 || shape->n == 16) &&
-                      shape->k % 8 == 0 && UNITS_DEPTH % shape->k == 0;
+                      2 * shape->k == UNITS_DEPTH;
         if (usable && (!best || shape->m * shape->n * shape->k > best->m * best->n * best->k))
             best = shape;
     }
@@ -263,7 +263,8 @@ static Tiled plan_units(const Operation *op, const Product *product) {
     const shoal_matrix_shape *unit = find_unit(info, SHOAL_TYPE_F32);
     uint64_t needed = SHOAL_FEATURE_F16 | SHOAL_FEATURE_STORAGE_16 | SHOAL_FEATURE_SUBGROUPS |
                       SHOAL_FEATURE_SUBGROUP_SHUFFLE;
-    if (product->left.array.type != SHOAL_TYPE_F16 || !unit || needed & ~info->features)
+    if (product->left.array.type != SHOAL_TYPE_F16 || product->k < UNITS_DEPTH || !unit ||
+        needed & ~info->features)
         return (Tiled){0};
     // Each subgroup keeps up to 4 by 4 matrices, and each thread copies at least one vector.
     uint32_t side = 8 * MIN(unit->m, unit->n), least = MAX(side / 2, info->subgroup_size);
@@ -282,8 +283,8 @@ static bool stores_halves(const Operation *op, const Tiled *tiled, ArrayRef resu
            result.type == SHOAL_TYPE_F16 && !result.host.packing;
 }
 
-static BuiltIn tiled_kernel(const Operation *op, const Product *product, const Tiled *tiled,
-                            const Lines lines[2], shoal_type result_type) {
+static BuiltIn tiled_kernel(const Operation *op, const Tiled *tiled, const Lines lines[2],
+                            shoal_type result_type) {
     const shoal_device_info *info = operation_device(op);
     BuiltIn kernel = {"matmul",
                       {wgsl_matmul_job, wgsl_matmul_tiles},
@@ -297,12 +298,10 @@ static BuiltIn tiled_kernel(const Operation *op, const Product *product, const T
         *more = (Define)DEFINE_NUMBER(STAGES, 1 + has_room);
         return kernel;
     }
-    bool whole = (product->left.side | product->right.side) % tiled->side == 0 &&
-                 product->k % tiled->depth == 0;
     Define of_units[] = {
         DEFINE_NUMBER(UNIT_M, tiled->unit->m), DEFINE_NUMBER(UNIT_N, tiled->unit->n),
         DEFINE_NUMBER(UNIT_K, tiled->unit->k), DEFINE_NUMBER(SUBGROUP, info->subgroup_size),
-        DEFINE_FLAG(WHOLE_TILES, whole)};
+        DEFINE_FLAG(IN_BACKGROUND, info->backend == SHOAL_BACKEND_CUDA)};
     memcpy(more, of_units, sizeof of_units);
     kernel.files[1] = wgsl_matmul_units;
     return kernel;
@@ -327,7 +326,7 @@ static void launch_tiled(Operation *op, const Product *product, const Tiled *til
         sums = padded_results(op, product, rows, columns, slices);
     else if (!stores_halves(op, tiled, product->result))
         sums.array = operation_output(op, product->result);
-    BuiltIn kernel = tiled_kernel(op, product, tiled, lines, sums.array.type);
+    BuiltIn kernel = tiled_kernel(op, tiled, lines, sums.array.type);
     operation_launch(op, &kernel, tiles * slices,
                      SHOAL_ARGS(WORDS(m, n, k, depth, product->batches, rows, columns),
                                 SHOAL_VALUES(lines[0].strides, 2),

@@ -1,6 +1,9 @@
 // A product of f16 on the matrix units, summed in f32. Each subgroup keeps DOWN by ACROSS matrices
-// of results. While it works on one stage of workgroup memory, the other stage is filled from
-// registers, and those are filled with the operands of the round after.
+// of results. A round is two of the units' steps along k, and has its operands in one of two stages
+// of workgroup memory. Each step's matrices are loaded while the step before is multiplied.
+//
+// The next round's operands come through registers. With IN_BACKGROUND they are copied instead, and
+// the device has until the next barrier to do so.
 
 alias Left = subgroup_matrix_left<f16, UNIT_K, UNIT_M>;
 alias Right = subgroup_matrix_right<f16, UNIT_N, UNIT_K>;
@@ -22,37 +25,41 @@ alias Share = array<vec4u, SHARE>;
 
 // Lines keep their direction in workgroup memory. A gap after each puts the next in other banks.
 const OPERAND_SIZE = SIDE * DEPTH / 8 + max(SIDE, DEPTH);
-var<workgroup> near: array<vec4u, 4 * OPERAND_SIZE>;
+const STAGE_SIZE = 2 * OPERAND_SIZE;
+var<workgroup> near: array<vec4u, 2 * STAGE_SIZE>;
+
+var<private> thread: u32;
 
 fn line_length(along_k: bool) -> u32 {
     return select(SIDE, DEPTH, along_k) / 8;
 }
 
 // Eight threads store at once. Where they fill two lines, those four apart are in different banks.
-fn own_line(thread: u32, along_k: bool) -> u32 {
+fn own_line(along_k: bool) -> u32 {
     let line = thread / line_length(along_k);
     return select(line, line / 8 * 8 + line % 2 * 4 + line / 2 % 4, line_length(along_k) == 4);
 }
 
-// Outside the operand it gives zeros. `corner` and `end` go across k and then along it.
-fn fetch(source: ptr<storage, array<vec4u>>, operand: Operand, along_k: bool, batch: u32,
-         corner: vec2u, end: vec2u, thread: u32) -> Share {
-    let lines_apart = THREADS / line_length(along_k);
-    let at = select(corner.yx, corner, along_k) +
-             vec2u(own_line(thread, along_k), thread % line_length(along_k) * 8);
-    let limit = select(end.yx, end, along_k);
-    let first = batch * operand.batch_stride + at.x * operand.line_stride + at.y / 8;
+// Past `side` it repeats the edge, whose results are dropped. Past `end_k` it gives zeros, but only
+// in a round that `is_last`.
+fn fetch(source: ptr<storage, array<vec4u>>, operand: Operand, along_k: bool, tile: Tile,
+         corner: u32, side: u32, k: u32, is_last: bool) -> Share {
+    let first = tile.batch * operand.batch_stride;
+    let along = thread % line_length(along_k);
     var share: Share;
     for (var i = 0u; i < SHARE; i++) {
-        if WHOLE_TILES || (at.x + i * lines_apart < limit.x && at.y < limit.y) {
-            share[i] = source[first + i * lines_apart * operand.line_stride];
+        let line = own_line(along_k) + i * (THREADS / line_length(along_k));
+        if !is_last || k + select(line, 8 * along, along_k) < tile.end_k {
+            let at_start = select(line * operand.line_stride + min(corner / 8 + along, (side - 1) / 8),
+                                  min(corner + line, side - 1) * operand.line_stride + along, along_k);
+            share[i] = source[first + at_start + select(k * operand.line_stride, k / 8, along_k)];
         }
     }
     return share;
 }
 
-fn put(first: u32, along_k: bool, thread: u32, share: Share) {
-    let own = first + own_line(thread, along_k) * (line_length(along_k) + 1) +
+fn put(first: u32, along_k: bool, share: Share) {
+    let own = first + own_line(along_k) * (line_length(along_k) + 1) +
               thread % line_length(along_k);
     for (var i = 0u; i < SHARE; i++) {
         near[own + i * (THREADS + THREADS / line_length(along_k))] = share[i];
@@ -67,57 +74,81 @@ fn near_place(along_k: bool, across: u32, k: u32) -> u32 {
 var<private> left_share: Share;
 var<private> right_share: Share;
 
-fn fetch_both(tile: Tile, wanted_k: u32, thread: u32) {
-    // With no guards, the rounds past the end fetch the last one again.
-    let k = select(wanted_k, min(wanted_k, tile.end_k - DEPTH), WHOLE_TILES);
-    left_share = fetch(&left, left_layout, LEFT_ALONG_K, tile.batch, vec2u(tile.row, k),
-                       vec2u(job.m, tile.end_k), thread);
-    right_share = fetch(&right, right_layout, RIGHT_ALONG_K, tile.batch, vec2u(tile.column, k),
-                        vec2u(job.n, tile.end_k), thread);
+fn fetch_both(tile: Tile, wanted_k: u32, is_last: bool) {
+    // A round past the end fetches something that exists, which is then not used.
+    let k = select(min(wanted_k, (job.k - DEPTH) / 8 * 8), wanted_k, is_last);
+    left_share = fetch(&left, left_layout, LEFT_ALONG_K, tile, tile.row, job.m, k, is_last);
+    right_share = fetch(&right, right_layout, RIGHT_ALONG_K, tile, tile.column, job.n, k, is_last);
 }
 
-fn put_both(stage: u32, thread: u32) {
-    put(stage, LEFT_ALONG_K, thread, left_share);
-    put(stage + OPERAND_SIZE, RIGHT_ALONG_K, thread, right_share);
+fn put_both(stage: u32) {
+    put(stage, LEFT_ALONG_K, left_share);
+    put(stage + OPERAND_SIZE, RIGHT_ALONG_K, right_share);
+}
+
+struct Factors {
+    lefts: array<Left, DOWN>,
+    rights: array<Right, ACROSS>,
+}
+
+fn load(stage: u32, corner: vec2u, k: u32) -> Factors {
+    var factors: Factors;
+    for (var j = 0u; j < ACROSS; j++) {
+        let at = stage + OPERAND_SIZE + near_place(RIGHT_ALONG_K, corner.y + j * UNIT_N, k);
+        factors.rights[j] = subgroupMatrixLoad<Right>(&near, at, RIGHT_ALONG_K,
+                                                      line_length(RIGHT_ALONG_K) + 1);
+    }
+    for (var i = 0u; i < DOWN; i++) {
+        let at = stage + near_place(LEFT_ALONG_K, corner.x + i * UNIT_M, k);
+        factors.lefts[i] = subgroupMatrixLoad<Left>(&near, at, !LEFT_ALONG_K,
+                                                    line_length(LEFT_ALONG_K) + 1);
+    }
+    return factors;
 }
 
 var<private> sums: array<array<Sums, ACROSS>, DOWN>;
 
-fn multiply(stage: u32, corner: vec2u, k: u32) {
-    var rights: array<Right, ACROSS>;
-    for (var j = 0u; j < ACROSS; j++) {
-        let at = stage + OPERAND_SIZE + near_place(RIGHT_ALONG_K, corner.y + j * UNIT_N, k);
-        rights[j] = subgroupMatrixLoad<Right>(&near, at, RIGHT_ALONG_K,
-                                              line_length(RIGHT_ALONG_K) + 1);
-    }
+fn multiply(factors: Factors) {
     for (var i = 0u; i < DOWN; i++) {
-        let at = stage + near_place(LEFT_ALONG_K, corner.x + i * UNIT_M, k);
-        let factors = subgroupMatrixLoad<Left>(&near, at, !LEFT_ALONG_K,
-                                               line_length(LEFT_ALONG_K) + 1);
         for (var j = 0u; j < ACROSS; j++) {
-            sums[i][j] = subgroupMatrixMultiplyAccumulate(factors, rights[j], sums[i][j]);
+            sums[i][j] =
+                subgroupMatrixMultiplyAccumulate(factors.lefts[i], factors.rights[j], sums[i][j]);
         }
     }
 }
 
 @compute @workgroup_size(THREADS)
-fn matmul(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u,
+fn matmul(@builtin(local_invocation_index) index: u32, @builtin(workgroup_id) group: vec3u,
           @builtin(subgroup_id) subgroup: u32) {
+    thread = index;
     let tile = find_tile(group.x);
     let corner = vec2u(subgroup / 2, subgroup % 2) * (SIDE / 2);
-    fetch_both(tile, tile.first_k, thread);
-    put_both(0, thread);
-    fetch_both(tile, tile.first_k + DEPTH, thread);
-    var stage = 0u;
-    for (var first_k = tile.first_k; first_k < tile.end_k; first_k += DEPTH) {
-        workgroupBarrier();
-        let other = 2 * OPERAND_SIZE - stage;
-        put_both(other, thread);
-        fetch_both(tile, first_k + 2 * DEPTH, thread);
-        for (var k = 0u; k < DEPTH; k += UNIT_K) {
-            multiply(stage, corner, k);
+    // The last round may be short. It goes first, so that the loop needs no guards.
+    let last_k = (tile.end_k - 1) / DEPTH * DEPTH;
+    fetch_both(tile, last_k, true);
+    put_both(tile.first_k / DEPTH % 2 * STAGE_SIZE);
+    fetch_both(tile, tile.first_k, false);
+    workgroupBarrier();
+    var early = load(tile.first_k / DEPTH % 2 * STAGE_SIZE, corner, 0);
+    if IN_BACKGROUND {
+        put_both((tile.first_k / DEPTH + 1) % 2 * STAGE_SIZE);
+    }
+    for (var k = tile.first_k; k <= last_k; k += DEPTH) {
+        let stage = k / DEPTH % 2 * STAGE_SIZE;
+        let other = STAGE_SIZE - stage;
+        let late = load(stage, corner, UNIT_K);
+        if !IN_BACKGROUND {
+            put_both(other);
+            fetch_both(tile, k + DEPTH, false);
         }
-        stage = other;
+        multiply(early);
+        workgroupBarrier();
+        if IN_BACKGROUND {
+            fetch_both(tile, k + DEPTH, false);
+            put_both(stage);
+        }
+        early = load(other, corner, 0);
+        multiply(late);
     }
 
     // Rows are whole matrices long, and saying so shows that each matrix is aligned.
@@ -126,10 +157,11 @@ fn matmul(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
     for (var i = 0u; i < DOWN; i++) {
         let row = tile.row + corner.x + i * UNIT_M;
         for (var j = 0u; j < ACROSS; j++) {
-            if WHOLE_TILES || (row < job.m && tile.column + corner.y + j * UNIT_N < job.n) {
+            if row < job.m && tile.column + corner.y + j * UNIT_N < job.n {
                 subgroupMatrixStore(&results, first + row * stride + j * UNIT_N,
                                     Results(sums[i][j]), false, stride);
             }
         }
     }
+    workgroupBarrier(); // no copy may outlast the workgroup
 }
