@@ -13,15 +13,10 @@ mkdir -p "$work"
 install_missing "${BUILD_PACKAGES[@]}" "${DRIVER_PACKAGES[@]}" libcmocka-dev
 enter_python
 
-# from_conda FOLDER PACKAGE
-from_conda() {
-    [[ -d $work/$1 ]] || micromamba create -q -y -p "$work/$1" -c conda-forge "$2"
-}
-
 # Each of these installs its driver if need be, and makes it the only one of its back end.
 
 use_lavapipe() {
-    from_conda mesa mesalib
+    from_conda "$work/mesa" mesalib
     export SHOAL_TEST_DEVICE=vulkan VK_DRIVER_FILES=$work/mesa/share/vulkan/icd.d/lvp_icd.x86_64.json
     # An older Mesa would shorten the index of a cache that they shared, and so crash this one.
     export MESA_SHADER_CACHE_DIR=$work/mesa/cache
@@ -36,7 +31,7 @@ use_llvmpipe() {
 }
 
 use_pocl() {
-    from_conda pocl pocl-cpu
+    from_conda "$work/pocl" pocl-cpu
     export SHOAL_TEST_DEVICE=opencl OCL_ICD_VENDORS=$work/pocl/etc/OpenCL/vendors
     export LD_PRELOAD=$work/pocl/lib/libstdc++.so.6 POCL_CACHE_DIR=$work/pocl/cache
 }

@@ -8,6 +8,7 @@ failed on any.
 """
 
 import argparse
+import logging
 import os
 import re
 import signal
@@ -29,7 +30,22 @@ OUT_OF_SCOPE = re.compile(
     r"one vendor's|\b(GL|SPV)_(NV|AMD|ARM|INTEL|QCOM|VALVE)_"
     r"|fp4|buffer references|variable pointers"
 )
+TOO_SMALL = re.compile("no elements|make it at least 1|must fill whole numbers")
+STAND_INS = (None, 16, 32, 8, 4)  # for integer constants, in the order tried; None for the defaults
 Outcome = tuple[str, str, list[str]]  # one of those, its cause, and the back ends that built it
+
+
+class Fallbacks(logging.Handler):
+    """Where its C does not compile, the CPU device interprets a kernel and only logs the reason."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.reasons: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        reason = record.getMessage().partition("stays interpreted: ")[2]
+        if reason and "no C compiler" not in reason:
+            self.reasons.append(reason)
 
 
 def placeholder(param: shoal.Param, constant: int | None) -> object:
@@ -49,7 +65,7 @@ def placeholder(param: shoal.Param, constant: int | None) -> object:
     return bytearray(layout.size or layout.stride)
 
 
-def cause_of(error: Exception) -> str:
+def cause_of(error: Exception | str) -> str:
     """The message without its place, names and numbers, so that like causes count together."""
     line = str(error).splitlines()[0].rpartition("error: ")[2]
     return re.sub(r"`[^`]*`|\S+\.(comp|spv|wgsl|vert)\b|(?<![\w.])\d+(?![\w.-])", "_", line)
@@ -57,12 +73,13 @@ def cause_of(error: Exception) -> str:
 
 def build(kernel: shoal.Kernel, device: shoal.Device) -> None:
     """The defaults of constants are often only stand-ins, such as a tile of 1 by 1."""
-    for constant in (None, 16, 32):
+    for constant in STAND_INS:
         try:
             kernel(*(placeholder(p, constant) for p in kernel.params), threads=0, device=device)
             return
         except shoal.Error as error:
-            if constant == 32 or not re.search("no elements|make it at least 1", str(error)):
+            too_large = constant and isinstance(error, shoal.LimitError)
+            if constant == STAND_INS[-1] or not (too_large or TOO_SMALL.search(str(error))):
                 raise
 
 
@@ -97,8 +114,13 @@ def check(path: Path, options: argparse.Namespace) -> Outcome:
 def check_in_time(path: Path, options: argparse.Namespace) -> Outcome:
     """The alarm ends the process, wherever it is."""
     signal.alarm(options.timeout)
+    logger, fallbacks = logging.getLogger("shoal"), Fallbacks()
+    logger.setLevel(logging.INFO)
+    logger.handlers = [fallbacks]
     outcome = check(path, options)
     signal.alarm(0)
+    if fallbacks.reasons:
+        return FAILED, f"host: {cause_of(fallbacks.reasons[0])}", outcome[2]
     return outcome
 
 
@@ -137,6 +159,7 @@ def main() -> int:
     if not paths:
         sys.exit(f"{options.folder} has no file that ends in {', '.join(sorted(SUFFIXES))}")
     os.environ.setdefault("SHOAL_DEBUG", "verify")
+    os.environ.setdefault("SHOAL_HOST_TIER", "compiled")
     causes: dict[tuple[str, str], list[Path]] = defaultdict(list)
     builds: Counter[str] = Counter()
     worker = Worker()

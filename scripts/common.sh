@@ -48,6 +48,16 @@ enter_python() {
     PATH=$venv/bin:$PATH
 }
 
+# from_conda FOLDER PACKAGE...
+from_conda() {
+    local folder=$1
+    shift
+    [[ ! -f $folder/installed ]] || return 0
+    say "Installing with micromamba, in $folder: $*"
+    micromamba create -q -y -p "$folder" -c conda-forge "$@"
+    touch "$folder/installed"
+}
+
 # build FOLDER [CMAKE_OPTION...]
 build() {
     local folder=$1
