@@ -217,6 +217,7 @@ static size_t add_section(Case cases[MAX_CASES], size_t count, bool gpu, const C
         Case next = *row;
         snprintf(next.name, sizeof next.name, "%.16s/%.24s", way->name, row->name);
         next.peers = row->peers ? row->peers : way->peers;
+        next.hasty = way->hasty;
         next.task = way->task;
         next.task.mode = RESIDENT;
         next.task.same_shape |= row->task.same_shape;
@@ -264,7 +265,10 @@ size_t list_cases(bool gpu, Case cases[MAX_CASES]) {
          suite,
          COUNT_OF(suite)},
         {{"fast", .peers = WGSL, .task.fast = true}, approximate, COUNT_OF(approximate)},
-        {{"cpu", .peers = gpu ? TIERS : TIERS ",wgpu"}, on_the_cpu, COUNT_OF(on_the_cpu)},
+        // Tuning would first wait for a second of each kernel.
+        {{"cpu", .peers = gpu ? TIERS : TIERS ",wgpu", .hasty = true},
+         on_the_cpu,
+         COUNT_OF(on_the_cpu)},
     };
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         count =

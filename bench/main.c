@@ -243,7 +243,7 @@ static bool check_share(const char *wanted, size_t first) {
     case_count = 0;
     for (size_t i = first; i < all; i += checkers) {
         cases[case_count] = cases[i];
-        cases[case_count].hasty = !warming;
+        cases[case_count].hasty |= !warming;
         cases[case_count++].once = true;
     }
     bool clean = run_peers(wanted);

@@ -9,8 +9,9 @@ enum { MIN_SAMPLES = 3, MAX_SAMPLES = 2001, MAX_RESIDENT_REPEATS = 200 };
 
 // Enough to hide the cost of starting and waiting.
 static const double RESIDENT_SECONDS = 0.025;
-// Tuning takes a fraction of this once its variants are in the cache.
-static const double LONGEST_TUNING = 10;
+// Tuning takes a fraction of the first once its variants are in the cache. The second is for
+// putting them there.
+static const double LONGEST_TUNING = 3, LONGEST_WARMING = 15;
 
 static void write_arrays(const Task *task, const Api *api, Role role) {
     for (unsigned i = 0; i < task->array_count; i++)
@@ -65,7 +66,7 @@ static unsigned warm_up(const Case *what, const Task *task, const Api *api, doub
     double length = task->mode == RESIDENT ? fmax(least, shoal_clock() - start) : least;
     double seconds = sample(task, api, task->repeats); // which compiles
     bool tunes = task->mode == RESIDENT && api->is_tuning && !what->hasty;
-    for (double end = shoal_clock() + LONGEST_TUNING;
+    for (double end = shoal_clock() + (what->once ? LONGEST_WARMING : LONGEST_TUNING);
          tunes && api->is_tuning() && shoal_clock() < end;) {
         seconds = sample(task, api, task->repeats);
         if (what->once) // other processes are filling the cache too, and need the device and cores

@@ -22,6 +22,7 @@ from results import COLUMNS
 BENCH = Path(__file__).resolve().parent
 PEERS = "shoal,wgpu*,cuda*,opencl,opengl,serial"
 BACK_ENDS = "shoal-vulkan,shoal-opencl,shoal-opengl,shoal-webgpu"
+OUT_OF_TIME = "it ran out of time"
 
 
 @dataclass(frozen=True)
@@ -29,34 +30,35 @@ class Step:
     """Cases of shoal-bench; or, without any, the script NAME.py, which prints its own figures."""
 
     name: str
+    seconds: float  # about what it takes on an H100
     cases: str = ""
     peers: str = PEERS
     warmed: str = "shoal"  # the peers that compile
     warmers: int = 1  # the processes that share that work
 
 
-# If time runs out, it is the last of these that are lost.
 STEPS = (
-    Step("calls", "trip launch first"),
-    Step("twelve", "resident-* end-to-end-*", warmers=3),
-    Step("plain", "plain fast", warmers=2),
-    Step("suite", "suite", warmers=2),
-    Step("held-out", "held-out", warmers=2),
-    Step("operations"),
-    Step("matrices"),
-    Step("cpu", "cpu cpu-latency", "plain-c,host*", "host-compiled"),
-    Step("jobs"),
-    Step("python"),
+    Step("calls", 20, "trip launch first"),
+    Step("twelve", 28, "resident-* end-to-end-*", warmers=3),
+    Step("plain", 12, "plain fast", warmers=2),
+    Step("suite", 12, "suite", warmers=2),
+    Step("held-out", 12, "held-out", warmers=2),
+    Step("operations", 20),
+    Step("matrices", 10),
+    Step("cpu", 18, "cpu cpu-latency", "plain-c,host*", "host-compiled"),
+    Step("jobs", 12),
+    Step("python", 4),
     Step(
         "back-ends",
+        22,
         "trip/4KiB trip/240MiB launch first resident-large",
         BACK_ENDS,
         BACK_ENDS,
         warmers=4,
     ),
-    Step("shapes", "workgroup glsl opencl-c command-small/add", PEERS + ",command"),
-    Step("arithmetic"),
-    Step("origins", "origins sweep"),
+    Step("shapes", 9, "workgroup glsl opencl-c command-small/add", PEERS + ",command"),
+    Step("arithmetic", 2),
+    Step("origins", 14, "origins sweep"),
 )
 
 
@@ -75,7 +77,7 @@ class Run:
         """Gives what the command printed, and what went wrong. It is ended at the deadline."""
         began = time.monotonic()
         if began >= deadline:
-            return "", "there was no time left"
+            return "", OUT_OF_TIME
         with subprocess.Popen(
             command,
             env=self.environment,
@@ -90,7 +92,7 @@ class Run:
                 problem = f"its status was {process.returncode}" if process.returncode else None
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
-                printed, problem = process.communicate()[0], "it ran out of time"
+                printed, problem = process.communicate()[0], OUT_OF_TIME
             except KeyboardInterrupt:
                 os.killpg(process.pid, signal.SIGKILL)
                 raise
@@ -112,20 +114,22 @@ class Run:
             command = self.command(step, step.warmed, "--warm", str(step.warmers))
             printed, problem = self.call(f"warming {step.name}", command, deadline)
             if problem:
-                print(f"{printed}warming {step.name} is incomplete: {problem}", flush=True)
+                print(f"{printed}warming {step.name}: {problem}", flush=True)
+            if problem not in (None, OUT_OF_TIME):  # some scripts check their results only now
+                self.problems.append(f"warming {step.name}: {problem}")
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(warm_one, steps))
 
-    def time_cases(self, step: Step) -> tuple[str, str | None]:
+    def time_cases(self, step: Step, deadline: float) -> tuple[str, str | None]:
         with tempfile.NamedTemporaryFile("r", encoding="utf-8") as figures:
             command = self.command(step, step.peers, "--output", figures.name)
-            outcome = self.call(step.name, command, self.deadline)
+            outcome = self.call(step.name, command, deadline)
             self.output.writelines(figures.readlines()[1:])
         return outcome
 
-    def time_script(self, step: Step) -> tuple[str, str | None]:
-        printed, problem = self.call(step.name, self.command(step, ""), self.deadline)
+    def time_script(self, step: Step, deadline: float) -> tuple[str, str | None]:
+        printed, problem = self.call(step.name, self.command(step, ""), deadline)
         for line in printed.splitlines():
             fields = line.split("\t")
             if len(fields) in (3, 4) and "/" in fields[0]:
@@ -133,8 +137,11 @@ class Run:
                 print(*(row.get(column, "") for column in COLUMNS), sep="\t", file=self.output)
         return printed, problem
 
-    def time(self, step: Step) -> None:
-        printed, problem = self.time_cases(step) if step.cases else self.time_script(step)
+    def time(self, step: Step, later: list[Step]) -> None:
+        """A step that overruns may take at most a third of the time that the later ones need."""
+        kept = sum(each.seconds for each in later) * 2 / 3
+        deadline = min(max(self.deadline - kept, time.monotonic() + step.seconds), self.deadline)
+        printed, problem = (self.time_cases if step.cases else self.time_script)(step, deadline)
         print(printed, flush=True)
         self.output.flush()
         if problem:
@@ -161,8 +168,8 @@ def main() -> int:
         print(*COLUMNS, sep="\t", file=output)
         run = Run(options.build.resolve(), options.seconds, output)
         run.warm(steps, options.warm)
-        for step in steps:
-            run.time(step)
+        for index, step in enumerate(steps):
+            run.time(step, steps[index + 1 :])
     print("\n".join(run.problems) or f"Every step is in {options.output}.")
     return bool(run.problems)
 

@@ -163,7 +163,7 @@ impl<'a> Operation<'a> {
         }
     }
 
-    /// For reduce, scan and histogram: WGSL such as "x[i] * y[i]" takes the place of the input.
+    /// For reduce, scan and histogram: WGSL such as `x[i] * y[i]` takes the place of the input.
     pub fn of(self, expression: &'a str) -> Self {
         Self {
             expression: Some(expression),
