@@ -67,7 +67,8 @@ static bool apply_setting(Launch *launch, const Signature *signature, const char
            SET(variant, strict) || SET(variant, fast) || SET(variant, aliased) ||
            SET(variant, optimize) || SET(variant, large) || SET(variant, scale) ||
            SET(variant, narrow) || SET(variant, indirect) || SET(variant, lenient) ||
-           SET(variant, gated) || SET(variant, rounded) || SET(variant, assumed);
+           SET(variant, gated) || SET(variant, rounded) || SET(variant, assumed) ||
+           SET(variant, advised) || SET(&variant->choices, occupancy);
 }
 
 static Module *compile_case(Arena *arena, const Case *test) {

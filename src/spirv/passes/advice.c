@@ -251,6 +251,8 @@ static void hint_at_shape(Lowering *lowering) {
 }
 
 void give_advice(Lowering *lowering) {
+    if (!lowering->costs)
+        return;
     Arena *arena = lowering->module->arena;
     Cost *costs = lowering->costs->by_cause;
     // In a tile, most of those loads have become uses of registers.

@@ -13,13 +13,15 @@ enum { THREADS_A_STEP = 256 };
 void choose_occupancy(Lowering *lowering) {
     Lowered *lowered = lowering->lowered;
     uint32_t steps = lowering->choices.occupancy;
-    // Of NVIDIA's GPUs, some hold no more than 1,024 threads, or 16 workgroups, in a core.
-    if (steps)
-        lowered->least_resident_groups =
-            MIN(MAX(MIN(steps * THREADS_A_STEP, 1024) / volume(lowered->physical_size), 1), 16);
-    if (steps || !lowered->has_loops)
-        return;
-    // These leave each thread 64 registers, and 128.
-    offer_choices(lowering, (Choices){.occupancy = 4});
-    offer_choices(lowering, (Choices){.occupancy = 2});
+    if (steps) {
+        // Of NVIDIA's GPUs, some hold no more than 1,024 threads, or 16 workgroups, in a core.
+        uint32_t groups = MIN(steps * THREADS_A_STEP, 1024) / volume(lowered->physical_size);
+        lowered->least_resident_groups = MIN(MAX(groups, 1), 16);
+        add_note(lowering, "its registers let a core hold %u workgroups",
+                 lowered->least_resident_groups);
+    } else if (lowered->has_loops) {
+        // These leave each thread 64 registers, and 128.
+        offer_choices(lowering, (Choices){.occupancy = 4});
+        offer_choices(lowering, (Choices){.occupancy = 2});
+    }
 }
