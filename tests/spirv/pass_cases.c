@@ -104,6 +104,7 @@ static void run_passes(Arena *arena, void *state) {
     for (uint32_t i = 0; i < test->settings.count; i++)
         if (!apply_setting(launch, lowering->signature, test->settings.items[i]))
             arena_fail(arena, SHOAL_ERROR_USAGE, "'%s' is no setting", test->settings.items[i]);
+    lowering->choices = choices_with(lowering->choices, launch->variant.choices);
     for (const LoweringPass *pass = lowering_passes; pass->name; pass++) {
         run_pass(lowering, pass);
         if (has_name(arena, pass, test->after ? test->after : test->pass)) {
