@@ -161,7 +161,8 @@ const LoweringPass lowering_passes[] = {
               "flatten_selections shorten_breaks join_blocks"},
     // Checks are ordinary code by now, so it keeps them without knowing of them.
     {"share_loads", share_loads, .when = may_reshape, .optional = true,
-     .parts = "split_ids fold_workgroups forward_tiles even_out_trips jam_rounds share_windows"},
+     .parts = "split_ids fold_workgroups forward_tiles even_out_trips jam_rounds jam_stores "
+              "share_windows"},
     // On loops that have lost their checks, while it can still tell how threads differ.
     {"batch_rounds", batch_rounds, .when = may_batch, .optional = true,
      .parts = "split_workgroups"},

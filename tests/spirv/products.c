@@ -209,6 +209,28 @@ static void write_line(Generator *generator, ProductLayout layout) {
     write_result(generator);
 }
 
+// As that, but it stores a result in each round. Some are stored twice, and the order then shows.
+static void write_whole_rows(Generator *generator) {
+    generator->sample->threads[0] = generator->columns + random_below(&generator->state, 2) * 5;
+    text_add(&generator->text, "uint x = id.x;\nif (x >= N) return;\n");
+    ADD(generator, "uint start = 0u;\n", "uint start = a[x];\n", "uint start = 5u;\n",
+        "uint start = results[x];\n");
+    ADD(generator, "for (uint y = 0u; y < M; y++) { uint at = y * N + x;\n",
+        "for (uint y = 0u, at = x; y < M; y++, at += N) {\n",
+        "for (uint j = M; j > 0u; j--) { uint y = j - 1u, at = y / 2u * N + x;\n");
+    text_add(&generator->text, variables);
+    // No bounds check may be left, so the indices are mostly ones that the host can work out.
+    if (random_below(&generator->state, 4))
+        text_format(&generator->text,
+                    "for (uint k = 0u; k < p.z; k++) { uint l = a[y * p.z + k], r = b[%s]; %s }\n",
+                    ONE_OF(generator, "x * p.z + k", "k * N + x"), draw_step(generator, false));
+    else
+        write_loop(generator, false);
+    text_add(&generator->text, "sum += start;\n");
+    write_result(generator);
+    text_add(&generator->text, "}\n");
+}
+
 static void write_tiled(Generator *generator, ProductLayout layout, uint32_t side) {
     Text *text = &generator->text;
     uint32_t *threads = generator->sample->threads;
@@ -247,7 +269,7 @@ Sample random_product_sample(Arena *arena, uint64_t seed, bool large) {
     Sample sample = {seed, large, .threads = {1, 1, 1}};
     Generator generator = {arena, text_new(arena), seed * 0x9e3779b97f4a7c15U + 1, &sample};
     ProductLayout layout = seed % PRODUCT_LAYOUTS;
-    bool line = layout == NESTED || layout == LINE || layout == LINE_WINDOW;
+    bool line = layout == NESTED || layout == LINE || layout == LINE_WINDOW || layout == WHOLE_ROWS;
     bool tiled = layout == TILED || layout == FLAT_TILED;
     bool window = layout == WINDOW || layout == SPLIT_WINDOW || layout == LINE_WINDOW;
     bool flat = line || layout == SPLIT || layout == SPLIT_WINDOW || layout == SPLIT_CUBE;
@@ -281,6 +303,8 @@ Sample random_product_sample(Arena *arena, uint64_t seed, bool large) {
         write_tiled(&generator, layout, side);
     else if (window)
         write_window(&generator, layout);
+    else if (layout == WHOLE_ROWS)
+        write_whole_rows(&generator);
     else if (line)
         write_line(&generator, layout);
     else
@@ -298,7 +322,8 @@ Sample random_product_sample(Arena *arena, uint64_t seed, bool large) {
         enough = (generator.rows + 5) * generator.columns + 10;
     sample.lengths[BINDING_A] = random_below(&generator.state, 6) ? enough : enough / 3;
     sample.lengths[BINDING_B] = random_below(&generator.state, 8) ? enough : enough / 2;
-    sample.lengths[BINDING_OUT] = (line ? 1 : generator.rows) * generator.columns *
+    sample.lengths[BINDING_OUT] = (line && layout != WHOLE_ROWS ? 1 : generator.rows) *
+                                      generator.columns *
                                       (layout == SPLIT_CUBE ? CUBE_PLANES : sample.threads[2]) -
                                   !random_below(&generator.state, 8);
     sample.lengths[BINDING_SUMS] = 1;

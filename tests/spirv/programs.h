@@ -39,6 +39,7 @@ typedef enum ProductLayout {
     LINE,
     SPLIT_CUBE,
     LINE_WINDOW,
+    WHOLE_ROWS,
     PRODUCT_LAYOUTS
 } ProductLayout;
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_SEEDS = 60, PRODUCT_SEEDS = 88, STREAM_SEEDS = 40, GARBAGE = 0x7badf00d };
+enum { DEFAULT_SEEDS = 60, PRODUCT_SEEDS = 96, STREAM_SEEDS = 40, GARBAGE = 0x7badf00d };
 
 typedef struct Trial {
     Sample *sample;

@@ -164,48 +164,6 @@ static void write_chunks(const LoopCode *code, Builder *builder) {
     build_workgroup_barrier(builder);
 }
 
-// The loops inside run once for a row of rounds. The rest of each round then follows in order.
-static void write_jammed(const LoopCode *code, Builder *builder) {
-    TileCode *tile = code->outside->code;
-    const Slice *slice = tile->plan->slice;
-    uint32_t rows = tile->plan->copies[ROW];
-    Inst *steps =
-        build_binary(builder, SpvOpIAdd, build_with(builder, SpvOpUDiv, code->trips, rows),
-                     build_glsl(builder, GLSLstd450UMin, code->trips->type,
-                                INSTS(build_with(builder, SpvOpUMod, code->trips, rows),
-                                      constant_u32(builder->module, 1))));
-    Counter counter = build_count(builder, constant_u32(builder->module, 0), steps);
-    forbid_unrolling(counter.value->parent);
-    Inst *first = tile->origin.at[ROW] = build_with(builder, SpvOpIMul, counter.value, rows);
-    Frame together = frame_within(code->outside, code->loop, *builder);
-    frame_spread(&together, ROW, first, rows, 1);
-    InstList finals = {0};
-    EACH_CHILD (inst, slice->block)
-        if (inst->op == OP_FINAL && slice->loops[literal(inst, 0)].outer == code->loop) {
-            evaluate(&together, inst);
-            PUSH(builder->module->arena, finals, inst);
-        }
-    *builder = together.builder;
-    Inst *left = build_binary(builder, SpvOpISub, code->trips, first);
-    for (uint32_t row = 0; row < rows; row++) {
-        Conditional real = build_if(builder, build_with(builder, SpvOpUGreaterThan, left, row));
-        Frame one = frame_within(code->outside, code->loop, *builder);
-        one.at[ROW] = &together.at[ROW][row];
-        for (uint32_t i = 0; i < finals.count; i++) {
-            const Inst *final = finals.items[i];
-            uint32_t own_row = row % copies_along(&together, final, ROW);
-            set_copies(&one, final,
-                       bound(&together, final) +
-                           (size_t)own_row * copies_along(&one, final, COLUMN));
-        }
-        write_round(&one, code);
-        *builder = one.builder;
-        build_end_if(builder, real, NULL);
-    }
-    tile->origin.at[ROW] = constant_u32(builder->module, 0);
-    build_end_count(builder, counter, 1);
-}
-
 // Whether any copy comes to the loop, or may as well be taken to.
 static Inst *is_needed(Frame *outside, const SliceLoop *loop) {
     Module *module = outside->builder.module;
@@ -219,15 +177,81 @@ static Inst *is_needed(Frame *outside, const SliceLoop *loop) {
     return any;
 }
 
+static Inst *needed_trips(Frame *outside, const SliceLoop *loop) {
+    Inst *trips = evaluate(outside, loop->trips)[0], *needed = is_needed(outside, loop);
+    return build_choice(&outside->builder, needed, trips, constant_u32(outside->builder.module, 0));
+}
+
+// A cursor for a loop. The frame's own stays ahead of it, where invariant values go.
+static Builder make_room(Frame *outside) {
+    Builder builder = {outside->builder.module, build_split(&outside->builder)};
+    builder.before = builder.block->first;
+    build_branch(&outside->builder, builder.block);
+    outside->builder.before = outside->builder.block->last;
+    return builder;
+}
+
+Jam begin_jam(Frame *outside, Builder *builder) {
+    TileCode *tile = outside->code;
+    const SliceLoop *loop = tile->plan->slice->jammed;
+    uint32_t rows = tile->plan->copies[ROW];
+    Inst *trips = needed_trips(outside, loop);
+    *builder = make_room(outside);
+    Inst *steps = build_binary(builder, SpvOpIAdd, build_with(builder, SpvOpUDiv, trips, rows),
+                               build_glsl(builder, GLSLstd450UMin, trips->type,
+                                          INSTS(build_with(builder, SpvOpUMod, trips, rows),
+                                                constant_u32(builder->module, 1))));
+    Jam jam = {.steps = build_count(builder, constant_u32(builder->module, 0), steps)};
+    forbid_unrolling(jam.steps.value->parent);
+    Inst *first = tile->origin.at[ROW] = build_with(builder, SpvOpIMul, jam.steps.value, rows);
+    jam.left = build_binary(builder, SpvOpISub, trips, first);
+    jam.together = frame_within(outside, loop, *builder);
+    frame_spread(&jam.together, ROW, first, rows, 1);
+    return jam;
+}
+
+void end_jam(Jam *jam, Builder *builder) {
+    jam->together.code->origin.at[ROW] = constant_u32(builder->module, 0);
+    build_end_count(builder, jam->steps, 1);
+}
+
+// The loops inside run once for a row of rounds. The rest of each round then follows in order.
+static void write_jammed(const LoopCode *code, Builder *builder) {
+    const Slice *slice = code->outside->code->plan->slice;
+    Jam jam = begin_jam(code->outside, builder);
+    Frame *together = &jam.together;
+    InstList finals = {0};
+    EACH_CHILD (inst, slice->block)
+        if (inst->op == OP_FINAL && slice->loops[literal(inst, 0)].outer == code->loop) {
+            evaluate(together, inst);
+            PUSH(builder->module->arena, finals, inst);
+        }
+    *builder = together->builder;
+    for (uint32_t row = 0; row < together->copies[ROW]; row++) {
+        Conditional real = build_if(builder, build_with(builder, SpvOpUGreaterThan, jam.left, row));
+        Frame one = frame_within(code->outside, code->loop, *builder);
+        one.at[ROW] = &together->at[ROW][row];
+        for (uint32_t i = 0; i < finals.count; i++) {
+            const Inst *final = finals.items[i];
+            uint32_t own_row = row % copies_along(together, final, ROW);
+            set_copies(&one, final,
+                       bound(together, final) +
+                           (size_t)own_row * copies_along(&one, final, COLUMN));
+        }
+        write_round(&one, code);
+        *builder = one.builder;
+        build_end_if(builder, real, NULL);
+    }
+    end_jam(&jam, builder);
+}
+
 // Writes the loop, and binds each of its carried values, in the frame outside it, to its last.
 static void write_loop(Frame *outside, const SliceLoop *loop) {
     Module *module = outside->builder.module;
     TileCode *tile = outside->code;
     Inst *zero = constant_u32(module, 0);
     LoopCode code = {outside, loop, NEW_ARRAY(module->arena, Inst **, loop->carried.count),
-                     evaluate(outside, loop->trips)[0]};
-    Inst *needed = is_needed(outside, loop);
-    code.trips = build_choice(&outside->builder, needed, code.trips, zero);
+                     needed_trips(outside, loop)};
     for (uint32_t i = 0; i < loop->carried.count; i++) {
         Inst *carried = loop->carried.items[i];
         code.variables[i] = new_copies(outside, copy_count(outside, carried));
@@ -238,11 +262,9 @@ static void write_loop(Frame *outside, const SliceLoop *loop) {
             build_store(&outside->builder, code.variables[i][copy], first);
         }
     }
-    Builder builder = {module, build_split(&outside->builder)};
-    builder.before = builder.block->first;
-    build_branch(&outside->builder, builder.block);
-    outside->builder.before = outside->builder.block->last;
-    if (loop == tile->plan->slice->jammed)
+    bool jams = loop == tile->plan->slice->jammed;
+    Builder builder = jams ? outside->builder : make_room(outside);
+    if (jams)
         write_jammed(&code, &builder);
     else if (tile->plan->chunks[loop->index])
         write_chunks(&code, &builder);

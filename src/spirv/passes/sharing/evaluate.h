@@ -54,6 +54,17 @@ Frame frame_within(Frame *outside, const SliceLoop *loop, Builder builder);
 // Gives the frame copies at `first`, and from there on each `step` columns or rows.
 void frame_spread(Frame *frame, uint32_t way, Inst *first, uint32_t count, uint32_t step);
 
+// The code that takes the rounds of the jammed loop a row at a time.
+typedef struct Jam {
+    Frame together; // with a copy for each of those rounds
+    Counter steps;
+    Inst *left; // the rounds from the first of those on, which may be fewer
+} Jam;
+
+// What is built between these two runs for each such row.
+Jam begin_jam(Frame *outside, Builder *builder);
+void end_jam(Jam *jam, Builder *builder);
+
 // tiles.c
 // The code of one of the user's threads: a function outside the module, with one return.
 typedef struct Body {

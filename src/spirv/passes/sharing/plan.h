@@ -62,6 +62,12 @@ uint32_t tile_area(const Lowering *lowering);
 // sizes.c. Fills in the plan's `extents`, `rounds` and `known`.
 void ask_for_sizes(Lowering *lowering, TilePlan *plan);
 
+// rounds.c
+// Whether all that the kernel does is in this outermost loop, whose rounds share only counters.
+bool has_separate_rounds(const Lowering *lowering, const Cfg *cfg, const Block *loop);
+// For the kernel's own loop, once the slice gives its counters.
+void leave_after_one_round(Module *module, const Cfg *cfg, const SliceLoop *loop);
+
 // windows.c
 // Of a minimum or maximum that keeps a coordinate inside an edge, that coordinate. Otherwise NULL.
 Inst *arm_inside_edge(const Slice *slice, const Inst *inst);

@@ -19,16 +19,18 @@
 //   slice.c      the loops as expressions of those; forward.c sees through the user's own tiles
 //   plan.c       what to stage, and the sizes; sizes.c asks the launch for its own
 //   tiles.c      the new body: walk.c its tiles, evaluate.c its loops, staging.c their memory
+//   rounds.c     kernels that store a result in each round of an outer loop
 //   windows.c    the other way to share, for filters and stencils
 #include "spirv/analysis/kernel_stats.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/sharing/evaluate.h"
 
-// In the order of what they gain. The last three are for a grid of one row.
+// In the order of what they gain. The last four are for a grid of one row.
 typedef enum Method {
     STAGE_BOTH_WAYS,
     SHARE_WINDOWS,
     JAM_ROUNDS,
+    JAM_STORES,
     SLIDE_WINDOWS,
     STAGE_ROUNDS,
     METHODS
@@ -76,7 +78,7 @@ static bool try_plan(Lowering *lowering, const Cfg *cfg, Grid grid, Method metho
     Slice *slice = slice_loops(lowering, cfg, grid, headers, has_windows(method));
     if (!slice)
         return false;
-    bool jams = method == JAM_ROUNDS;
+    bool jams = method == JAM_ROUNDS || method == JAM_STORES;
     const SliceLoop *jammed = NULL;
     for (uint32_t i = 0; jams && i < slice->loop_count && !jammed; i++)
         if (slice->loops[i].outer && !slice->loops[i].outer->outer)
@@ -94,9 +96,13 @@ static bool try_plan(Lowering *lowering, const Cfg *cfg, Grid grid, Method metho
 static bool try_grid(Lowering *lowering, const Cfg *cfg, Grid grid, Method method,
                      Sharing *sharing) {
     *sharing = (Sharing){0};
+    const Block *outer = NULL;
     for (const Block *block = cfg->blocks; block < cfg->blocks + cfg->count; block++) {
         Inst *header = block->label;
-        if (!block->continuing || block->loop ||
+        if (method == JAM_STORES && !outer && block->continuing && !block->loop &&
+            has_separate_rounds(lowering, cfg, block))
+            outer = block;
+        if (!block->continuing || block->loop != outer || (method == JAM_STORES && !outer) ||
             literal(block_merge(header), 2) & SpvLoopControlDontUnrollMask ||
             !try_plan(lowering, cfg, grid, method, (InstList){&header, 1, 1}, &sharing->plan))
             continue;
@@ -113,7 +119,8 @@ static bool find_plan(Lowering *lowering, const Cfg *cfg, Sharing *sharing) {
         // Threads that cooperate could not fall back, one by one, on the kernel as it was written.
         if ((has_windows(method) && (lowering->lowered->whole_workgroups ||
                                      is_skipped(lowering->module, "share_windows"))) ||
-            (method == JAM_ROUNDS && is_skipped(lowering->module, "jam_rounds")))
+            (method == JAM_ROUNDS && is_skipped(lowering->module, "jam_rounds")) ||
+            (method == JAM_STORES && is_skipped(lowering->module, "jam_stores")))
             continue;
         for (const Grid *grid = grids.items; grid < grids.items + grids.count; grid++)
             if (is_line(grid) == (method >= JAM_ROUNDS) &&
@@ -154,6 +161,8 @@ static Bodies remove_loops(Lowering *lowering, const Cfg *cfg, const Sharing *sh
             BUILD(&top, SpvOpCopyObject, original->type, constant_null(module, original->type));
         inst_replace_uses(original, bodies.results[i]);
     }
+    if (slice->by_rounds)
+        leave_after_one_round(module, cfg, slice->jammed);
     for (uint32_t i = 0; i < sharing->headers.count; i++) {
         const Block *header = block_of(cfg, sharing->headers.items[i]);
         Inst *merge = header->merge->label;

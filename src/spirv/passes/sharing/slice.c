@@ -428,7 +428,7 @@ static bool is_used_outside(const Cfg *cfg, const Inst *value, const Block *head
     return false;
 }
 
-static void slice_results(Slicer *slicer, Scope *top, const Block *header) {
+static void slice_results(Slicer *slicer, Scope *scope, const Block *header) {
     InstList leaving = {0};
     for (const Block *block = header; block < header->merge; block++)
         EACH_CHILD (inst, block->label) {
@@ -438,9 +438,28 @@ static void slice_results(Slicer *slicer, Scope *top, const Block *header) {
         }
     slicer->failed |= !leaving.count;
     for (uint32_t i = 0; i < leaving.count; i++) {
-        SliceResult result = {leaving.items[i], slice_value(slicer, top, leaving.items[i])};
+        SliceResult result = {leaving.items[i], slice_value(slicer, scope, leaving.items[i])};
         PUSH(slicer->builder.module->arena, slicer->slice->results, result);
     }
+}
+
+// The scope of the rounds of the loop that holds the others.
+static Scope *slice_counters(Slicer *slicer, Scope *top, const Block *loop) {
+    Scope *after = scope_of(slicer, top, loop);
+    if (!after) {
+        slicer->failed = true;
+        return top;
+    }
+    Scope *rounds = recall(after, loop, NULL);
+    EACH_CHILD (inst, loop->label) {
+        if (inst->op != SpvOpPhi)
+            continue;
+        SliceResult result = {inst, slice_value(slicer, rounds, inst)};
+        PUSH(slicer->builder.module->arena, slicer->slice->results, result);
+    }
+    slicer->slice->by_rounds = true;
+    slicer->failed |= rounds->loop->trips != rounds->loop->own_trips;
+    return rounds;
 }
 
 static Place add_place(Slicer *slicer) {
@@ -466,8 +485,10 @@ Slice *slice_loops(Lowering *lowering, const Cfg *cfg, Grid grid, InstList heade
     slice_cuts(&slicer);
     slicer.thread = grid_thread(lowering, &slicer.builder, &grid, add_place(&slicer));
     Scope top = {.thread = &slicer.thread};
+    const Block *outer = block_of(cfg, headers.items[0])->loop;
+    Scope *scope = outer ? slice_counters(&slicer, &top, outer) : &top;
     for (uint32_t i = 0; i < headers.count; i++)
-        slice_results(&slicer, &top, block_of(cfg, headers.items[i]));
+        slice_results(&slicer, scope, block_of(cfg, headers.items[i]));
     if (!slicer.failed)
         find_facts(module, slice);
     if (!slicer.failed && loops_agree(slice, to_unroll))

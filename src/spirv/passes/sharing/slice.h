@@ -60,9 +60,12 @@ typedef struct Slice {
     LIST(SliceResult) results;
     SliceFacts *facts;       // by Inst.id
     const SliceLoop *jammed; // NULL, or the loop whose rounds take the place of rows
+    bool by_rounds; // the results are those of each round of its first loop, and include its
+                    // counters
 } Slice;
 
-// The slice of these outermost loops, given by their headers. NULL unless they are all that it can
+// The slice of these loops, given by their headers. They are outermost, or all lie in one that
+// has_separate_rounds. NULL unless they are all that it can
 // stand for: counted loops with no effects. All the threads of a tile go round them alike, unless
 // they are `to_unroll`.
 Slice *slice_loops(Lowering *lowering, const Cfg *cfg, Grid grid, InstList headers, bool to_unroll);

@@ -26,7 +26,7 @@ static Copy copy_at(TileCode *code, Builder *builder, const TileWalk *walk,
                     Inst *const number[DIRECTIONS]) {
     const Grid *grid = &code->plan->slice->grid;
     Place place = walk->origin;
-    for (uint32_t way = 0; way < DIRECTIONS; way++)
+    for (uint32_t way = 0; way < (is_line(grid) ? ROW : DIRECTIONS); way++)
         place.at[way] = build_multiply_add(builder, number[way], copy_step(code->plan, way),
                                            first_copy(code, builder, way));
     Copy copy = {grid_thread(code->lowering, builder, grid, place)};
@@ -141,7 +141,7 @@ static Inst *load_result(const TilePlan *plan, Builder *builder, const Inst *val
     Inst *index = constant_u32(builder->module, 0);
     for (uint32_t way = DIRECTIONS; way--;)
         if (facts_of(plan->slice, value).directions >> way & 1)
-            index = build_multiply_add(builder, index, thread_copies(plan, way), number[way]);
+            index = build_multiply_add(builder, index, plan->copies[way], number[way]);
     return build_load(builder, build_access(builder, array, &index, 1));
 }
 
@@ -171,25 +171,31 @@ static void splice_body(Lowering *lowering, Builder *builder, const Body *body,
 }
 
 // Runs a body for each of the thread's copies that is in the dispatch. With `arrays` of results,
-// that is the rest of the kernel; with none, it is the original.
+// that is the rest of the kernel; with none, it is the original. With `rounds`, the rows are those
+// of a jammed loop, of which so many are left.
 static void write_copies(TileCode *code, Builder *builder, const TileWalk *walk,
-                         const Bodies *bodies, Inst *const *arrays) {
+                         const Bodies *bodies, Inst *const *arrays, Inst *rounds) {
     Module *module = builder->module;
     const TilePlan *plan = code->plan;
     const Body *body = arrays ? &bodies->rest : &bodies->original;
+    uint32_t copies[] = {plan->copies[COLUMN],
+                         rounds ? plan->copies[ROW] : thread_copies(plan, ROW)};
     Counter counters[DIRECTIONS];
     uint32_t size = body->size;
     for (uint32_t way = DIRECTIONS; way--;)
-        counters[way] = build_count(builder, constant_u32(module, 0),
-                                    constant_u32(module, thread_copies(plan, way)));
+        counters[way] =
+            build_count(builder, constant_u32(module, 0), constant_u32(module, copies[way]));
     for (uint32_t way = 0; way < DIRECTIONS; way++) {
-        size *= thread_copies(plan, way);
+        size *= copies[way];
         block_merge(counters[way].value->parent)->operands[2].literal =
             arrays && size <= MAX_UNROLLED_REST ? SpvLoopControlUnrollMask
                                                 : SpvLoopControlDontUnrollMask;
     }
     Inst *number[] = {counters[COLUMN].value, counters[ROW].value};
     Copy copy = copy_at(code, builder, walk, number);
+    if (rounds)
+        copy.inside = build_binary(builder, SpvOpLogicalAnd, copy.inside,
+                                   build_binary(builder, SpvOpULessThan, number[ROW], rounds));
     Conditional inside = build_if(builder, copy.inside);
     for (uint32_t i = 0; arrays && i < plan->slice->results.count; i++)
         inst_replace(
@@ -206,9 +212,13 @@ static void write_staged(TileCode *code, Builder *builder, const TileWalk *walk,
     Conditional usual = build_if(builder, holds);
     find_needed_loops(code, builder, walk);
     Frame frame = frame_of_thread(code, builder);
-    Inst **arrays = write_loops(&frame);
-    *builder = frame.builder;
-    write_copies(code, builder, walk, bodies, arrays);
+    bool by_rounds = code->plan->slice->by_rounds;
+    Jam jam = by_rounds ? begin_jam(&frame, builder) : (Jam){frame};
+    Inst **arrays = write_loops(&jam.together);
+    *builder = jam.together.builder;
+    write_copies(code, builder, walk, bodies, arrays, jam.left);
+    if (by_rounds)
+        end_jam(&jam, builder);
     build_end_if(builder, usual, NULL);
 }
 
@@ -222,7 +232,7 @@ static Inst *write_windows(TileCode *code, Builder *builder, const TileWalk *wal
     holds = build_binary(builder, SpvOpLogicalAnd, holds, write_assumptions(&frame, builder));
     Conditional usual = build_if(builder, holds);
     end_unrolling(&frame, builder);
-    write_copies(code, builder, walk, bodies, arrays);
+    write_copies(code, builder, walk, bodies, arrays, NULL);
     build_end_if(builder, usual, NULL);
     return holds;
 }
@@ -257,7 +267,7 @@ void write_tiles(Lowering *lowering, const TilePlan *plan, const Bodies *bodies)
         write_staged(&code, &builder, &walk, bodies, holds);
     if (bodies->original.function) {
         Conditional unusual = build_if(&builder, build_not(&builder, holds));
-        write_copies(&code, &builder, &walk, bodies, NULL);
+        write_copies(&code, &builder, &walk, bodies, NULL, NULL);
         build_end_if(&builder, unusual, NULL);
     }
     end_tiles(&builder, &walk);
