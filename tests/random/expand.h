@@ -29,7 +29,8 @@ typedef struct Expander {
     bool uses_omitted;            // the node in hand names a variable that is not declared
     bool *function_is_collective; // of each that has been written: it may hold barriers
     uint32_t function_count;
-    uint32_t layout; // of the threads of a program that shares loads
+    bool shares_loads; // it has a loop that may run in tiles, and enough threads for them
+    uint32_t layout;   // of those threads
 } Expander;
 
 // `subject` may be NULL for a template that chooses its own.

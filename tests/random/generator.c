@@ -23,8 +23,8 @@ static void add_scalars(Expander *expander, const char *letters, uint32_t bits) 
 static void choose_features(Expander *expander) {
     static const uint32_t languages[] = {0, GLSL, 0, WGSL};
     expander->facts = languages[expander->recipe.seed % COUNT_OF(languages)];
-    bool shares = expander->recipe.seed % 5 == 2 && !expander->recipe.plain;
-    expander->result->shares_loads = shares;
+    bool shares = expander->recipe.seed % 5 == 3 && !expander->recipe.plain;
+    expander->shares_loads = shares;
     expander->facts |= !shares && one_in(expander, 2) ? COOPERATES : 0;
     add_scalars(expander, "uif", 32);
     if (expander->recipe.plain)
@@ -52,7 +52,7 @@ static void choose_shape(Expander *expander, uint32_t size[3]) {
         threads[axis] = size[axis] * (one_in(expander, axis + 1) ? 2 : 1);
     if (!(expander->facts & (COOPERATES | SUBGROUPS)))
         threads[0] += random_below(&expander->random, 40);
-    if (expander->result->shares_loads)
+    if (expander->shares_loads)
         choose_sharing_shape(expander);
 }
 
@@ -217,7 +217,7 @@ static void write_entry(Expander *expander, const Globals *globals, const uint32
     }
     expander->facts |= expander->facts & COOPERATES ? TOGETHER : 0;
     expander->calls_left = 1;
-    if (expander->result->shares_loads)
+    if (expander->shares_loads)
         write_sharing_loop(expander);
     expand_statements(expander, 2 * STATEMENTS);
     expand_statement(
@@ -259,7 +259,7 @@ Generated generate_program(Arena *arena, Recipe recipe) {
     write_declarations(&expander, &globals);
     while (expander.function_count < recipe.functions)
         write_function(&expander, &globals);
-    if (result.shares_loads)
+    if (expander.shares_loads)
         write_sharing_functions(&expander);
     write_entry(&expander, &globals, size);
     if (!(expander.facts & GLSL))

@@ -35,7 +35,6 @@ typedef struct Recipe {
 typedef struct Generated {
     const char *wgsl, *glsl; // one may be NULL
     uint32_t threads[3];
-    bool shares_loads; // it has a loop that may run in tiles, and enough threads for them
     LIST(Node) nodes;
 } Generated;
 

@@ -114,10 +114,6 @@ static void launch(Arena *arena, void *state) {
                                     .unoptimized = run->trial.unoptimized};
     for (int axis = 2; axis && threads[axis] == 1; axis--)
         options.threads[axis] = 0;
-    // A first launch would not wait for its tiles to be compiled.
-    if (run->program->shares_loads && !run->trial.rewritten)
-        arena_check(arena,
-                    shoal_prepare(run->kernel, &options, args, PARAM_COUNT, sizeof *args, NULL));
     arena_check(arena,
                 run->trial.rewritten
                     ? launch_rewritten(arena, run->kernel, &options, args, lengths)

@@ -19,7 +19,7 @@ typedef struct Trial {
 static struct {
     uint32_t packed, coarsened, hoisted, unzeroed, owned, overwritten, unrolled, harmless, assumed,
         unmet, batched, widened, in_registers, in_tables, cached, split;
-    uint32_t promoted;
+    uint32_t promoted, same_fault;
 } seen;
 
 static void check_claim(void *state, uint32_t binding, uint32_t word, uint32_t thread) {
@@ -114,7 +114,8 @@ static void check_silence(Arena *arena, const Trial *trial, Memory *arrays) {
     seen.harmless++;
 }
 
-static void compare(Arena *arena, const Trial *trial, Module *module, bool lenient) {
+// Returns the record of the first fault, which is zeros if there was none.
+static FaultRecord compare(Arena *arena, const Trial *trial, Module *module, bool lenient) {
     const Lowered *lowered = trial->lowered;
     Machine machine = {module_read(arena, valid_words(module)), .bounded = true};
     Memory arrays[BINDING_COUNT];
@@ -122,12 +123,16 @@ static void compare(Arena *arena, const Trial *trial, Module *module, bool lenie
     dispatch(&machine, trial, lowered, bind(&machine, trial, lowered, arrays));
     compare_arrays(arena, arrays, trial->reference.bindings, lowered->notes);
     // The converse need not hold: a read whose value is never used is not made.
-    bool faulted = lowered->fault_slot != NOWHERE && machine.bindings[lowered->fault_slot].words[0];
+    FaultRecord record = {0};
+    if (lowered->fault_slot != NOWHERE)
+        memcpy(&record, machine.bindings[lowered->fault_slot].words, sizeof record);
+    bool faulted = record.serial;
     if (faulted && (lenient || !trial->reference.outside))
         arena_fail(arena, SHOAL_ERROR_FAULT, "a fault was recorded with no cause");
     if (!faulted && !lenient)
         check_silence(arena, trial, arrays);
     count_work(lowered);
+    return record;
 }
 
 static uint64_t input_of(const Trial *trial, const Term *term) {
@@ -223,6 +228,15 @@ TEST(combining_atomics_and_batching_loads_change_no_result) {
 // By the layout of the sample, which is its seed modulo this.
 static uint32_t tiled[PRODUCT_LAYOUTS];
 
+// Tiles change the order of the threads, and so which of several is reported.
+static void compare_faults(Arena *arena, FaultRecord tiles, FaultRecord plain) {
+    bool same_thread = !memcmp(tiles.thread, plain.thread, sizeof plain.thread);
+    if (tiles.serial != plain.serial || (same_thread && memcmp(&tiles, &plain, sizeof plain) != 0))
+        arena_fail(arena, SHOAL_ERROR_FAULT, "the fault is at site %u, index %u, and not at %u, %u",
+                   tiles.site, tiles.index, plain.site, plain.index);
+    seen.same_fault += plain.serial && same_thread;
+}
+
 // Small tiles and chunks, so that these small launches have several, with ragged edges.
 static void try_in_tiles(Arena *arena, Sample *sample) {
     Trial trial = {sample, {compile_text(arena, sample->source)}};
@@ -241,16 +255,23 @@ static void try_in_tiles(Arena *arena, Sample *sample) {
     variant.choices.tile_warps = 1 + !random_below(&state, 4);
     variant.choices.tile_depth = 1 << random_below(&state, 4);
     variant.choices.tile_buffers = 1 + random_below(&state, 2);
-    compare(arena, &trial, lower_words(arena, &trial, words, &gpu_target, variant),
-            variant.lenient);
+    FaultRecord fault = compare(
+        arena, &trial, lower_words(arena, &trial, words, &gpu_target, variant), variant.lenient);
     tiled[sample->seed % PRODUCT_LAYOUTS] += strstr(trial.lowered->notes, "loads shared") != NULL;
     seen.promoted += strstr(trial.lowered->notes, "elements kept in registers") != NULL;
+    if (!trial.reference.outside || variant.lenient ||
+        !strstr(trial.lowered->notes, "loads shared"))
+        return;
+    variant.choices.tiles = TILES_NEVER;
+    compare_faults(
+        arena, fault,
+        compare(arena, &trial, lower_words(arena, &trial, words, &gpu_target, variant), false));
 }
 
 TEST(sharing_loads_changes_no_result) {
     try_samples(random_product_sample, try_in_tiles, PRODUCT_SEEDS, false);
-    print_message("elements in registers: %u\n", seen.promoted);
-    assert_true(seen.promoted);
+    print_message("elements in registers: %u; faults alike: %u\n", seen.promoted, seen.same_fault);
+    assert_true(seen.promoted && seen.same_fault);
     for (uint32_t layout = 0; layout < PRODUCT_LAYOUTS; layout++) {
         print_message("in tiles, of layout %u: %u\n", layout, tiled[layout]);
         assert_true(tiled[layout]);

@@ -48,7 +48,7 @@ static bool was_compiled_before(Arena *arena, const shoal_kernel *kernel,
 }
 
 static bool can_wait(Arena *arena, shoal_kernel *kernel, Pipeline *wanted, uint64_t work) {
-    if (wanted->handle || kernel->context->options.untuned || !compiles_unnoticed(wanted->device) ||
+    if (wanted->handle || kernel->context->options.untuned ||
         debug_has(debug_settings(), "tune_at_once", NULL))
         return false;
     uint32_t earlier = wanted->stand_ins++;
@@ -56,9 +56,10 @@ static bool can_wait(Arena *arena, shoal_kernel *kernel, Pipeline *wanted, uint6
         wanted->unsettled++;
     if (multiply_saturating(work, earlier + 1) >= WORTH_WAITING)
         return false;
-    // A program that makes one launch and ends would have to wait for the thread.
-    return earlier == 0 ? !was_compiled_before(arena, kernel, wanted)
-                        : earlier > 1 || build_later(kernel, wanted);
+    // Nothing starts yet, since a program that ends after one launch would have to wait for it.
+    if (!earlier)
+        return !was_compiled_before(arena, kernel, wanted);
+    return compiles_unnoticed(wanted->device) && (earlier > 1 || build_later(kernel, wanted));
 }
 
 bool needs_stand_in(Arena *arena, shoal_kernel *kernel, Pipeline *wanted, uint64_t work) {
