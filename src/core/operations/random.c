@@ -35,7 +35,7 @@ void run_random(Operation *op) {
     uint32_t threads = operation_threads(op, 256);
     BuiltIn kernel = {
         "random",
-        {wgsl_threefry, wgsl_random},
+        {wgsl_random},
         {DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(DIGITS, digits_of(result.type)),
          DEFINE_TYPE(Number, wide_type(result.type)), DEFINE_TYPE(Bits, bits_type(result.type)),
          DEFINE_FLAG(IS_WIDE, is_wide), DEFINE_FLAG(IS_REAL, scalar_is_real(result.type)),

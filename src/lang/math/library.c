@@ -40,6 +40,9 @@ static const MathFunction functions[] = {
     {"acos", "0", {constants, wgsl_division, wgsl_trigonometric}},
     {"atan", "0", {constants, wgsl_division, wgsl_trigonometric}},
     {"atan2", "0, 0", {constants, wgsl_division, wgsl_trigonometric}},
+    {"random", "vec2u(), vec2u()", {wgsl_random}},
+    {"randomBits", "vec2u(), vec2u()", {wgsl_random}},
+    {"randomNormal", "vec2u(), vec2u()", {wgsl_random}},
 };
 
 static const char *truth(bool value) {

@@ -63,11 +63,13 @@ typedef enum BuiltinOp {
     // Only at run time.
     OP_ARRAY_LENGTH,
     OP_BUFFER_LENGTH,
+    OP_RANDOM,
     OP_VIEW,
     OP_DERIVATIVE,
     OP_ATOMIC,
     OP_BARRIER,
     OP_UNIFORM_LOAD,
+    OP_WORKGROUP, // its detail is an SpvGroupOperation
     OP_SUBGROUP,
     OP_SUBGROUP_MATRIX,
     OP_TEXTURE,

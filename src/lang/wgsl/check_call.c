@@ -110,7 +110,8 @@ static void check_builtin_call(Compiler *c, Expr *call, const Builtin *builtin) 
         wgsl_require_phase(c, call->operands[1], PHASE_CONSTANT, "the thread to broadcast from");
     c->has_collective[SCOPE_SUBGROUP] |= builtin->op == OP_SUBGROUP && call->unfiltered;
     c->has_collective[SCOPE_WORKGROUP] |=
-        builtin->op == OP_BARRIER || builtin->op == OP_UNIFORM_LOAD;
+        builtin->op == OP_BARRIER || builtin->op == OP_UNIFORM_LOAD || builtin->op == OP_WORKGROUP;
+    c->has_workgroup_call |= builtin->op == OP_WORKGROUP;
     c->has_memory_barrier |=
         (builtin->op == OP_BARRIER && builtin->detail != SpvMemorySemanticsWorkgroupMemoryMask) ||
         builtin->codes[0] == SpvOpControlBarrier;

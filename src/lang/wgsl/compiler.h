@@ -33,6 +33,7 @@ struct Compiler {
     DeclList reached;
     bool f16_enabled, matrices_enabled, subgroups_enabled, subgroup_size_enabled;
     bool has_collective[SCOPE_COUNT];
+    bool has_workgroup_call; // such as workgroupAdd, whose code depends on the entry point
     bool has_memory_barrier; // on buffers or textures
     bool tentative;          // an error will be caught, so it needs no message
     uint32_t stamp;          // a new one starts each marking of declarations

@@ -38,10 +38,16 @@ typedef struct Emitter {
     Builder builder;
     Position at;
     Map instances;
+    Map imports;   // functions of the math library, by name
+    Map exchanges; // the arrays of workgroupAdd and its like, by entry point and type
     LIST(Instance *) pending;
     Exits exits;
     WgslPlace target; // of the assignment in hand
 } Emitter;
+
+static inline const EntryPoint *entry_in_hand(const Emitter *e) {
+    return e->module->entries.items[e->module->entries.count - 1];
+}
 
 // Gives that source position to the instructions that follow.
 void wgsl_emit_at(Emitter *e, Position at);
@@ -88,8 +94,12 @@ Inst *wgsl_emit_value(Emitter *e, const Expr *expr);
 // Repeats a scalar to fill `rows` components.
 Inst *wgsl_emit_splat(Emitter *e, Inst *value, uint32_t rows);
 Inst *wgsl_emit_conversion(Emitter *e, Inst *value, ScalarKind from, ScalarKind to);
+// One instruction, given as in Builtin.codes.
+Inst *wgsl_emit_code(Builder *builder, uint32_t code, Inst *type, Inst *const *in, uint32_t count);
 Inst *wgsl_emit_builtin(Emitter *e, const Expr *expr);
 Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call);
+Inst *wgsl_emit_workgroup_call(Emitter *e, const Expr *call);
+Inst *wgsl_emit_random_call(Emitter *e, const Expr *call);
 Inst *wgsl_emit_texture(Emitter *e, const Expr *expr);
 Inst *wgsl_emit_matrix_type(Emitter *e, const Type *type);
 Inst *wgsl_emit_matrix_constructor(Emitter *e, const Expr *call);

@@ -14,21 +14,20 @@ typedef struct Call {
     uint32_t count;
 } Call;
 
-static Inst *emit_code(const Call *call, uint32_t code, Inst *type, Inst *const *in,
-                       uint32_t count) {
-    return code & EXTENDED ? build_glsl(call->builder, code & ~EXTENDED, type, in, count)
-                           : build(call->builder, code, type, in, count);
+Inst *wgsl_emit_code(Builder *builder, uint32_t code, Inst *type, Inst *const *in, uint32_t count) {
+    return code & EXTENDED ? build_glsl(builder, code & ~EXTENDED, type, in, count)
+                           : build(builder, code, type, in, count);
 }
 
 // The instruction that the table gives.
 static Inst *emit_direct(const Call *call) {
-    return emit_code(call, builtin_code(call->builtin, call->kind), call->type, call->in,
-                     call->count);
+    return wgsl_emit_code(call->builder, builtin_code(call->builtin, call->kind), call->type,
+                          call->in, call->count);
 }
 
 // `code` applied to two operands of the result's type.
 static Inst *apply(const Call *call, uint32_t code, Inst *a, Inst *b) {
-    return emit_code(call, code, a->type, INSTS(a, b));
+    return wgsl_emit_code(call->builder, code, a->type, INSTS(a, b));
 }
 
 static Inst *like(const Call *call, const Inst *value, int64_t number) {

@@ -57,6 +57,8 @@ static Instance *new_instance(Emitter *e, Decl *decl, const Arguments *arguments
 Inst *wgsl_emit_call(Emitter *e, const Expr *call) {
     Arguments arguments = {.places = NEW_ARRAY(e->c->arena, WgslPlace, call->count)};
     PUSH(e->c->arena, arguments.key, call->decl);
+    if (e->c->has_workgroup_call)
+        PUSH(e->c->arena, arguments.key, entry_in_hand(e));
     for (uint32_t i = 0; i < call->count; i++) {
         const Expr *argument = call->operands[i];
         if (is_plain(argument->type))

@@ -106,6 +106,10 @@ Inst *wgsl_emit_runtime_builtin(Emitter *e, const Expr *call) {
         return emit_atomic(e, call);
     case OP_UNIFORM_LOAD:
         return emit_uniform_load(e, call);
+    case OP_RANDOM:
+        return wgsl_emit_random_call(e, call);
+    case OP_WORKGROUP:
+        return wgsl_emit_workgroup_call(e, call);
     case OP_SUBGROUP:
         return emit_subgroup(e, call);
     case OP_SUBGROUP_MATRIX:

@@ -402,6 +402,8 @@ static const char *operand_problem(const Expr *call, Scalar last, const Scalar *
                                               : 1024)
                    ? "ldexp's exponent is too large for the type"
                    : NULL;
+    case OP_RANDOM:
+    case OP_WORKGROUP:
     case OP_SUBGROUP:
         if (call->builtin->codes[0] == SpvOpGroupNonUniformQuadBroadcast)
             return last.u > 3 ? "a thread of a quad is numbered from 0 to 3" : NULL;

@@ -229,6 +229,10 @@ static Node *visit_runtime_builtin(Analysis *a, Node *control, const Expr *call)
         if (a->scope == SCOPE_WORKGROUP)
             require(a, all, call, call);
         return control;
+    case OP_WORKGROUP:
+        if (a->scope == SCOPE_WORKGROUP)
+            require(a, control, call, call);
+        return builtin->detail == SpvGroupOperationReduce ? control : varying(a, &call->at);
     case OP_SUBGROUP:
         if (a->scope == SCOPE_WORKGROUP)
             return varying(a, &call->at);

@@ -1,5 +1,7 @@
 #include "spirv/passes/import.h"
 
+#include "spirv/passes/general.h"
+
 static Inst *import_with_parts(Module *module, const Inst *global, Inst *type, Inst **parts) {
     uint64_t bits = 0;
     switch (global->op) {
@@ -62,7 +64,10 @@ static void copy_operands(Module *module, const Inst *inst) {
         copy_operands(module, child);
 }
 
-Inst *import_function(Module *module, Inst *function) {
+Inst *import_function(Module *module, Module *from, Inst *function) {
+    merge_returns(from, function);
+    inline_calls(from, function);
+    promote_variables(from, function);
     Inst *copy = copy_tree(module, function);
     copy_operands(module, function);
     return copy;

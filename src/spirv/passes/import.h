@@ -3,6 +3,6 @@
 
 #include "spirv/module.h"
 
-// A copy of a function that makes no calls, with the types, constants and tables that it uses. It
-// is in no list of functions yet. The original's module must not be used again.
-Inst *import_function(Module *module, Inst *function);
+// A copy of a function, with its calls inlined, and the types, constants and tables that it uses.
+// It is in no list of functions yet. The module that it is `from` must not be used again.
+Inst *import_function(Module *module, Module *from, Inst *function);

@@ -74,10 +74,7 @@ static Inst *library_function(Linker *linker, const char *name, uint32_t bits) {
     if (*slot)
         return *slot;
     Inst *function = math_library_compile(module->arena, name, bits, arithmetic, &library);
-    merge_returns(library, function);
-    inline_calls(library, function);
-    promote_variables(library, function);
-    function = import_function(module, function);
+    function = import_function(module, library, function);
     if (arithmetic->slow_fma)
         rewrite_each(linker->lowering, function, split_fma);
     // Its error terms would be simplified away otherwise, even in a kernel that is fast.

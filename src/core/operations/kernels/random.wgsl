@@ -17,16 +17,16 @@ fn leading(bits: vec2u) -> Number {
 }
 
 fn draw(counter: vec2u) -> Number {
-    let bits = shoal_threefry(seed, counter);
+    let bits = randomBits(seed, counter);
     @if(!IS_NORMAL) return leading(bits);
-    @if(IS_SHORT_NORMAL) return shoal_normal(bits);
+    @if(IS_SHORT_NORMAL) return randomNormal(seed, counter);
     // An f64 takes its angle from a counter that no index reaches.
-    @if(IS_LONG_NORMAL) let turn = leading(shoal_threefry(seed, ~counter));
+    @if(IS_LONG_NORMAL) let turn = leading(randomBits(seed, ~counter));
     @if(IS_LONG_NORMAL) return sqrt(-2 * log(1 - leading(bits))) * cos(6.283185307179586 * turn);
 }
 
 @compute @workgroup_size(THREADS)
-fn random(@builtin(global_invocation_id) id: vec3u) {
+fn fill(@builtin(global_invocation_id) id: vec3u) {
     if id.x < arrayLength(&numbers) {
         // A piece starts at a multiple of its length, so the low word cannot overflow.
         numbers[id.x] = draw(first + vec2u(id.x, 0));
