@@ -28,6 +28,20 @@ def _whole(name: str, value: Any, least: int = 0, most: int = 2**64 - 1) -> int:
     return index(value)
 
 
+def _text(name: str, value: Any, example: str) -> str:
+    if not isinstance(value, str):
+        raise ArgumentError(f'{name} must be text such as "{example}", not {value!r:.60}')
+    return value
+
+
+def _limits(range: Any) -> tuple[float, float]:
+    try:
+        low, high = range
+        return float(low), float(high)
+    except (TypeError, ValueError):
+        raise ArgumentError(f"range must be a pair of numbers, not {range!r:.60}") from None
+
+
 def _length(count: int | None) -> int:
     """The library's `count`, where 0 is all."""
     return 0 if count is None else _whole("count", count, 1)
@@ -86,6 +100,7 @@ def reduce(
 
     `op` is "+", "*", "min", "max", "argmin" or "argmax"; or WGSL in a and b, with `identity=`.
     """
+    op = _text("op", op, "+")
     operation = Operation(device, sequence, name)
     expression, held, shape = _read_elements(operation, x, count, named)
     shape, length, stride = _split_at_axis(shape, axis)
@@ -111,6 +126,7 @@ def scan(
     **named: Any,
 ) -> Any:
     """Gives each element combined with all before it. `x` and `op` are as for reduce."""
+    op = _text("op", op, "+")
     operation = Operation(device, sequence, name)
     expression, held, shape = _read_elements(operation, x, count, named)
     result = operation.write(out, (prod(shape),), _result_dtype(out, dtype, _widened(held, op, 4)))
@@ -181,7 +197,7 @@ def argsort(
 
 def select(
     x: Any,
-    condition: str,
+    condition: Any,
     /,
     *,
     count: int | None = None,
@@ -193,8 +209,12 @@ def select(
 ) -> Any:
     """Gives the elements for which WGSL such as "x[i] > 0.5" holds, in their order.
 
-    It waits to learn how many there are, unless `out` is a pair: room for all, and one integer.
+    The condition may be an array instead, as in NumPy's x[mask]. It waits to learn how many there
+    are, unless `out` is a pair: room for all, and one integer.
     """
+    if isinstance(condition, Pipe | list) or hasattr(condition, "__dlpack__"):
+        condition, named = "mask[i]", {**named, "mask": condition}
+    condition = _text("the condition", condition, "x[i] > 0")
     operation = Operation(device, sequence, name)
     operation.read(x, "x")
     dtype, size = operation.describe(None, _length(count))
@@ -230,7 +250,7 @@ def histogram(
     expression, _, _ = _read_elements(operation, x, count, named)
     bins = _whole("bins", bins, 1, 2**30)
     result = operation.write(out, (bins,), _result_dtype(out, dtype, _INDEX), sized=True)
-    low, high = range
+    low, high = _limits(range)
     operation.run(Request("histogram", None, expression, _length(count), low=low, high=high))
     return result
 

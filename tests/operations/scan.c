@@ -97,11 +97,45 @@ TEST(select_may_look_at_neighbours) {
     assert_ok(shoal_select("i == 0 || x[i] != x[i - 1]", NULL, args, 3, sizeof *args));
     assert_int_equal(count, 4);
     assert_memory_equal(unique, ((uint8_t[]){3, 7, 1, 3}), 4);
-    assert_fails(shoal_select("x[i]", NULL, args, 3, sizeof *args), SHOAL_ERROR_COMPILE,
-                 "not bool");
+    assert_ok(shoal_select("x[i] & 4", NULL, args, 3, sizeof *args));
+    assert_int_equal(count, 3);
 }
 
-DEVICE_SUITE(CASE(sums_at_every_size), CASE(each_type_in_place), CASE(exclusive_of_an_expression),
+// A device keeps the look-back's state between calls, and each call must leave it fit for the next.
+TEST(calls_of_any_length_follow_one_another) {
+    enum { N = 60001 };
+    uint32_t *x = test_random_words(N), *wanted = TEST_ARRAY(uint32_t, N);
+    shoal_buffer *input = test_buffer(NULL, N * sizeof *x),
+                 *output = test_buffer(NULL, N * sizeof *x);
+    for (int round = 0; round < 12; round++) {
+        size_t n = round % 4 == 3 ? 6000 + test_random() % 9000 : N;
+        x[0] = wanted[0] = test_random();
+        for (size_t i = 1; i < n; i++)
+            wanted[i] = wanted[i - 1] + x[i];
+        assert_ok(shoal_buffer_write(input, 0, x, N * sizeof *x, NULL));
+        assert_ok(
+            shoal_scan("+", OPTIONS(.type = SHOAL_TYPE_U32),
+                       SHOAL_ARGS(SHOAL_RANGE(input, 0, n * 4), SHOAL_RANGE(output, 0, n * 4))));
+        assert_memory_equal(test_read(output), wanted, n * sizeof *x);
+    }
+}
+
+TEST(a_fault_spoils_only_its_own_result) {
+    enum { N = 30001 };
+    Numbers x = random_numbers(SHOAL_TYPE_U32, N, 0, 9);
+    set(x, N / 2, N);
+    shoal_arg input = as_buffer(x), sums = as_buffer(x);
+    assert_ok(shoal_scan("+", OPTIONS(.expression = "x[x[i]]"),
+                         SHOAL_ARGS(sums, SHOAL_NAMED("x", input))));
+    uint32_t first;
+    assert_fails(shoal_buffer_read((shoal_buffer *)sums.data, 0, &first, 4, NULL),
+                 SHOAL_ERROR_FAULT, "scan read x[30001]");
+    assert_ok(shoal_scan("+", NULL, SHOAL_ARGS(input, sums)));
+    assert_true(get(read_numbers(sums), 1) == get(x, 0) + get(x, 1));
+}
+
+DEVICE_SUITE(CASE(calls_of_any_length_follow_one_another), CASE(a_fault_spoils_only_its_own_result),
+             CASE(sums_at_every_size), CASE(each_type_in_place), CASE(exclusive_of_an_expression),
              CASE(the_users_operator_need_not_commute),
              CASE(floats_have_the_same_bits_in_every_run), CASE(select_keeps_the_order),
              CASE(select_may_look_at_neighbours))

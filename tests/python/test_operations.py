@@ -71,8 +71,31 @@ def test_expressions_and_operators():
     assert shoal.reduce("x[i] > 4", x=x) == (x > 4).sum()
     assert shoal.reduce("i", count=1000) == 499500
     assert shoal.reduce("select(0, x[i + 1], i + 1 < n)", x=x, n=1000, count=1000) == x[1:].sum()
-    with pytest.raises(shoal.FaultError, match=r"x\[1000\]"):
+    with pytest.raises(shoal.FaultError, match=r"^expression:1:2: reduce read x\[1000\].*`count`"):
         shoal.reduce("x[i + 1]", x=x, count=1000)
+
+
+def test_numbers_fit_their_use():
+    x, keys = numbers(1000), numbers(1000, "i4")
+    kept = shoal.select(x, "i < n && k[i] != tile && x[i] * n > min", k=keys, n=500, tile=3, min=2)
+    assert_same(kept, x[:500][(keys[:500] != 3) & (x[:500] > 0)])
+    assert shoal.reduce("x[i] * s", x=np.ones(1), s=0.1) == 0.1
+
+
+def test_an_array_of_one_element_is_a_number_too():
+    x = numbers(1000)
+    top = shoal.reduce(Buffer(x), "max")
+    assert shoal.reduce("top - x[i]", x=x, top=top).item() == (x.max() - x).sum()
+
+
+def test_select_takes_a_mask():
+    x = numbers(1000)
+    assert_same(shoal.select(x, x > 4), x[x > 4])
+
+
+def test_a_long_sum_of_floats_keeps_its_digits():
+    x = np.full(1 << 22, 0.1, "f4")
+    assert shoal.reduce(x) == pytest.approx(x.sum(dtype="f8"), rel=2e-6)
 
 
 def test_histogram_has_numpys_bins():
@@ -110,6 +133,10 @@ def test_in_a_sequence():
         (lambda x: shoal.reduce(x.astype("c8")), "complex"),
         (lambda x: shoal.reduce("x[i] + y[i]", x=x, y=x[1:]), "one length"),
         (lambda x: shoal.reduce(x, devise="host"), "devise"),
+        (lambda x: shoal.reduce("x * 2", x=x), "give it an index"),
+        (lambda x: shoal.reduce("target[i]", target=x), "choose another name"),
+        (lambda x: shoal.reduce(x, np.add), "op must be text"),
+        (lambda x: shoal.histogram(x, 4, None), "pair of numbers"),
         (lambda x: shoal.scan(x, out=x[1:]), "`out` has 9 elements"),
         (lambda x: shoal.sort(x.reshape(2, 5)), "one axis"),
         (lambda x: shoal.sort(x, x[1:]), "10 keys and 9 values"),

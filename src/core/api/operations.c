@@ -6,6 +6,8 @@
 #include "core/operations/operator.h"
 #include "core/sequence/sequence.h"
 
+#include <string.h>
+
 // The options that only some operations have a use for.
 enum {
     TAKES_COUNT = 1 << 0,
@@ -86,16 +88,18 @@ static shoal_status run(Operation op, OperationWork work, const shoal_operation_
     return context_report(op.options.context, status ? status : operation_run(&op, work));
 }
 
-#define OPERATION(name, what) \
+#define OPERATION(name, ...) \
     (Operation) { \
-        name, .args = {args, arg_count, arg_stride}, .request = (what) \
+        name, .args = {args, arg_count, arg_stride}, .request = __VA_ARGS__ \
     }
+#define WITH_TEXT(name, text) OPERATION(name, text, .request_size = strlen(text) + 1)
+#define WITH_VALUE(name, value) OPERATION(name, &(value), .request_size = sizeof(value))
 
 shoal_status shoal_reduce(const char *combine, const shoal_operation_options *options,
                           SHOAL_ARG_LIST) {
     if (!combine)
         return context_report(NULL, FAIL_NULL("the operator"));
-    return run(OPERATION("reduce", combine), run_reduce, options,
+    return run(WITH_TEXT("reduce", combine), run_reduce, options,
                TAKES_COUNT | TAKES_EXPRESSION | TAKES_AXIS);
 }
 
@@ -103,34 +107,34 @@ shoal_status shoal_scan(const char *combine, const shoal_operation_options *opti
                         SHOAL_ARG_LIST) {
     if (!combine)
         return context_report(NULL, FAIL_NULL("the operator"));
-    return run(OPERATION("scan", combine), run_scan, options,
+    return run(WITH_TEXT("scan", combine), run_scan, options,
                TAKES_COUNT | TAKES_EXPRESSION | TAKES_EXCLUSIVE);
 }
 
 shoal_status shoal_sort(const shoal_operation_options *options, SHOAL_ARG_LIST) {
-    return run(OPERATION("sort", NULL), run_sort, options, TAKES_COUNT | TAKES_DESCENDING);
+    return run(WITH_TEXT("sort", ""), run_sort, options, TAKES_COUNT | TAKES_DESCENDING);
 }
 
 shoal_status shoal_argsort(const shoal_operation_options *options, SHOAL_ARG_LIST) {
-    return run(OPERATION("argsort", NULL), run_argsort, options, TAKES_COUNT | TAKES_DESCENDING);
+    return run(WITH_TEXT("argsort", ""), run_argsort, options, TAKES_COUNT | TAKES_DESCENDING);
 }
 
 shoal_status shoal_select(const char *condition, const shoal_operation_options *options,
                           SHOAL_ARG_LIST) {
     if (!condition)
         return context_report(NULL, FAIL_NULL("the condition"));
-    return run(OPERATION("select", condition), run_select, options, TAKES_COUNT);
+    return run(WITH_TEXT("select", condition), run_select, options, TAKES_COUNT);
 }
 
 shoal_status shoal_histogram(double low, double high, const shoal_operation_options *options,
                              SHOAL_ARG_LIST) {
     BinRange range = {low, high};
-    return run(OPERATION("histogram", &range), run_histogram, options,
+    return run(WITH_VALUE("histogram", range), run_histogram, options,
                TAKES_COUNT | TAKES_EXPRESSION);
 }
 
 shoal_status shoal_random(uint64_t seed, const shoal_operation_options *options, SHOAL_ARG_LIST) {
-    return run(OPERATION("random", &seed), run_random, options, TAKES_NORMAL);
+    return run(WITH_VALUE("random", seed), run_random, options, TAKES_NORMAL);
 }
 
 shoal_status shoal_matmul(const shoal_product *product, const shoal_operation_options *options,

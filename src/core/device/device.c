@@ -164,7 +164,13 @@ void device_drain_at_exit(shoal_device *device) {
     device_unlock(device);
 }
 
+static void release_kept(shoal_device *device) {
+    if (device->kept.release)
+        device->kept.release(device);
+}
+
 void device_close(shoal_device *device) {
+    release_kept(device);
     if (device_lock_to_free(device)) {
         queue_close(device);
         pool_close(device);
@@ -179,6 +185,7 @@ void device_close(shoal_device *device) {
 }
 
 void device_trim(shoal_device *device) {
+    release_kept(device);
     if (!device_lock_to_free(device))
         return;
     if (!queue_submit(device))

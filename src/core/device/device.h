@@ -10,6 +10,13 @@
 #include "core/device/profile.h"
 #include "core/device/queue.h"
 
+// See operations/kept.h.
+typedef struct KeptBuffers {
+    atomic_bool claimed;
+    shoal_buffer *buffers[8];
+    void (*_Atomic release)(shoal_device *device); // NULL until there are any
+} KeptBuffers;
+
 struct shoal_device {
     // Constant.
     shoal_context *context;
@@ -19,6 +26,8 @@ struct shoal_device {
     Target target;
     Digest identity; // changes with the hardware or the driver
     char label[288]; // for messages
+
+    KeptBuffers kept;
 
     Mutex lock;  // guards the rest; released while waiting
     void *state; // the back end's, once `open`

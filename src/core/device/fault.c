@@ -239,7 +239,7 @@ static void trace_command(shoal_device *device, const HistoryEntry *entry, const
     }
     Fault *fault = cause_of(device, entry, uses);
     for (uint32_t i = 0; i < entry->use_count; i++) {
-        if (uses[i].written && fault)
+        if (uses[i].written && fault && !uses[i].untraced)
             spread(device, region_used(device, &uses[i]), fault);
         else if (uses[i].replaced)
             poison_remove(&faults->poison, region_used(device, &uses[i]));

@@ -18,6 +18,7 @@ typedef struct FaultSites {
     uint32_t count;
     const PrintSite *prints;
     uint32_t print_count;
+    bool of_operation; // the user wrote only an expression, and knows nothing of the threads
 } FaultSites;
 
 static inline const PrintSite *print_site_of(const FaultSites *sites, const PrintRecord *record) {

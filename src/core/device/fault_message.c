@@ -59,6 +59,12 @@ void fault_describe(const FaultSites *sites, const FaultRecord *record, const ch
         return;
     }
     describe_access(site, record, access, sizeof access);
+    if (sites->of_operation) {
+        snprintf(message, size,
+                 "%s%s: %s %s; check the arrays' lengths and `count`, or guard the access", file,
+                 place, sites->file, access);
+        return;
+    }
     snprintf(message, size,
              "%s%s: kernel %s %s, in thread (%u, %u, %u); check the sizes and the launch, guard "
              "the access, or set `lenient` to read zeros and drop writes there",

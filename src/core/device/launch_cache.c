@@ -58,6 +58,21 @@ void launch_cache_add(shoal_device *device, const LaunchKey *key, const Step *st
         memcpy(launch->block, command->dispatch.block, command->dispatch.block_size);
 }
 
+void launch_cache_rename(const LaunchKey *from, const LaunchKey *to) {
+    shoal_device *device = from->device;
+    if (!device || to->device != device || device_lock(device))
+        return;
+    CachedLaunch *launch = find(&device->launch_cache, from);
+    CachedLaunch *earlier = launch ? find(&device->launch_cache, to) : NULL;
+    if (earlier)
+        earlier->key.size = 0;
+    if (launch) {
+        launch->key.size = to->size;
+        memcpy(launch->key.bytes, to->bytes, to->size);
+    }
+    device_unlock(device);
+}
+
 void launch_cache_clear(shoal_device *device) {
     device->launch_cache.count = device->launch_cache.next = 0;
 }

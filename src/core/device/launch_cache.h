@@ -33,5 +33,7 @@ bool launch_cache_run(const LaunchKey *key, shoal_ticket *ticket, shoal_status *
 // `step` is the whole of the launch, and its buffers are held. `credit` is its tuning's, or NULL.
 void launch_cache_add(shoal_device *device, const LaunchKey *key, const Step *step,
                       uint64_t *credit);
+// Gives a launch another key, if it is in the cache. It takes the device's lock.
+void launch_cache_rename(const LaunchKey *from, const LaunchKey *to);
 // Before a buffer leaves the device, or a pipeline goes or is replaced. The caller holds the lock.
 void launch_cache_clear(shoal_device *device);

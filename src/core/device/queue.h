@@ -17,6 +17,7 @@ typedef struct Use {
     // it stores, or NULL where that has no padding.
     uint8_t scalar_size;
     const shoal_layout *layout;
+    bool untraced; // as its buffer is
 } Use;
 
 // Of a dispatch that can fault or print, or of a replay.

@@ -194,7 +194,8 @@ static void translate(Arena *scratch, void *state) {
                                          pipeline->lowered->sites,
                                          pipeline->lowered->site_count,
                                          pipeline->lowered->prints,
-                                         pipeline->lowered->print_count};
+                                         pipeline->lowered->print_count,
+                                         kernel->built_in};
     fit_slots(scratch, pipeline);
     device->backend->translate(scratch, device->state, program);
     program->module = NULL;

@@ -34,6 +34,9 @@ bool is_overwritten(const Staged *staged, uint32_t param) {
     const Call *call = staged->call;
     const Placement *placement = &call->pipeline->lowered->params[param];
     uint64_t threads = call_thread_count(call);
+    // The operations give a kernel just the range that it is to fill.
+    if (call->kernel->built_in && !call->kernel->signature->params[param].info.read)
+        return true;
     if (!placement->overwritten || call->pipeline->variant.indirect || call->gate ||
         threads * placement->own_elements > (uint64_t)1 << 32)
         return false;
@@ -77,6 +80,7 @@ static void describe_use(const Staged *staged, uint32_t param, Use *use) {
                         : MIN(argument->size, param_layout->prefix);
     }
     use->read = info->read || !info->written;
+    use->untraced = argument->buffer && argument->buffer->untraced;
     if (!use->written)
         return;
     if (!call->may_alias) {

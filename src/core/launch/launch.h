@@ -11,6 +11,11 @@ shoal_status launch_prepare(shoal_kernel *kernel, const shoal_launch_options *op
 // launch_key.c
 void launch_key(LaunchKey *key, const shoal_kernel *kernel, const shoal_launch_options *options,
                 ArgList list);
+// Starts a key, and gives the device that it will have once it is whole; or NULL if it can have
+// none.
+shoal_device *launch_key_of_args(LaunchKey *key, ArgList list);
+// False if there is no room.
+bool launch_key_add(LaunchKey *key, const void *data, uint64_t size);
 
 // The part of a launch that one device runs: threads [first, end) in x.
 typedef struct Share {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static bool add_to_key(LaunchKey *key, const void *data, uint64_t size) {
+bool launch_key_add(LaunchKey *key, const void *data, uint64_t size) {
     if (!range_fits(key->size, size, sizeof key->bytes))
         return false;
     memcpy(key->bytes + key->size, data, size);
@@ -16,8 +16,8 @@ static bool add_description(LaunchKey *key, const shoal_array *array) {
     if (!array || array->strides || array->field_count || (array->rank && !array->shape))
         return false;
     uint64_t facts[] = {array->type, array->rank, array->item_size, array->offset, array->flags};
-    return add_to_key(key, facts, sizeof facts) &&
-           (!array->rank || add_to_key(key, array->shape, array->rank * sizeof *array->shape));
+    return launch_key_add(key, facts, sizeof facts) &&
+           (!array->rank || launch_key_add(key, array->shape, array->rank * sizeof *array->shape));
 }
 
 static bool add_arg(LaunchKey *key, shoal_arg arg) {
@@ -31,29 +31,35 @@ static bool add_arg(LaunchKey *key, shoal_arg arg) {
     const void *value = arg.kind == SHOAL_ARG_VALUE ? arg.data : NULL;
     arg.name = arg.name ? "" : NULL;
     arg.data = value ? "" : arg.data;
-    return add_to_key(key, &arg, sizeof arg) && (!described || add_description(key, array)) &&
-           (!arg.name || add_to_key(key, name, strlen(name) + 1)) &&
-           (!value || add_to_key(key, value, multiply_saturating(arg.count, arg.element_size)));
+    return launch_key_add(key, &arg, sizeof arg) && (!described || add_description(key, array)) &&
+           (!arg.name || launch_key_add(key, name, strlen(name) + 1)) &&
+           (!value || launch_key_add(key, value, multiply_saturating(arg.count, arg.element_size)));
 }
 
-void launch_key(LaunchKey *key, const shoal_kernel *kernel, const shoal_launch_options *options,
-                ArgList list) {
+shoal_device *launch_key_of_args(LaunchKey *key, ArgList list) {
     const shoal_buffer *buffer = NULL;
     key->device = NULL;
     key->size = 0;
-    if (options->device_count || options->device_seconds || check_arg_list(list))
-        return;
+    if (check_arg_list(list))
+        return NULL;
     for (size_t i = 0; i < list.count; i++) {
         shoal_arg arg = arg_at(list, i);
         if (arg.kind == SHOAL_ARG_BUFFER || arg.kind == SHOAL_ARG_RANGE)
             buffer = arg.data;
         else if (arg.kind != SHOAL_ARG_VALUE && arg.kind != SHOAL_ARG_NONE)
-            return;
+            return NULL;
         if (!add_arg(key, arg))
-            return;
+            return NULL;
     }
+    return buffer ? buffer->device : NULL;
+}
+
+void launch_key(LaunchKey *key, const shoal_kernel *kernel, const shoal_launch_options *options,
+                ArgList list) {
+    shoal_device *device = launch_key_of_args(key, list);
     const void *objects[] = {kernel, thread_device(kernel->context)};
-    if (buffer && add_to_key(key, objects, sizeof objects) &&
-        add_to_key(key, options, sizeof *options))
-        key->device = buffer->device;
+    if (device && !options->device_count && !options->device_seconds &&
+        launch_key_add(key, objects, sizeof objects) &&
+        launch_key_add(key, options, sizeof *options))
+        key->device = device;
 }

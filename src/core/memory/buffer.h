@@ -13,6 +13,7 @@ struct shoal_buffer {
     shoal_type type;
     shoal_usage usage;
     bool constant, wrapped, piped;
+    bool untraced; // no fault can spoil it, so it is never poisoned
 
     // It stays where it is while anyone holds it.
     Mutex lock;

@@ -2,19 +2,19 @@
 // the WGSL.
 #include "core/operations/element_code.h"
 #include "lang/builder/compose.h"
+#include "lang/builder/uses.h"
 #include "spirv/layout.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define BLANKS " \t\r\n"
 
 static void set_digest(Elements *elements) {
     // Not from zeros, as the key of a whole source is.
     Digest digest = digest_add_string((Digest){.low = 2}, elements->expression);
     for (uint32_t i = 0; i < elements->count_of_names; i++) {
         const ElementName *name = &elements->names[i];
-        uint32_t facts[] = {name->array.type, name->number.kind};
+        uint32_t facts[] = {name->array.type, name->number.kind, name->is_adaptive,
+                            name->is_single};
         digest = digest_add(digest, facts, sizeof facts);
         if (elements->expression)
             digest = digest_add_string(digest, name->array.name);
@@ -38,32 +38,36 @@ static ElementName *find_element_name(const Elements *elements, const char *word
     return NULL;
 }
 
-// What follows "[i]" at the start of `text`, or NULL.
-static const char *after_own_index(const char *text) {
-    for (const char *wanted = "[i]"; *wanted; wanted++) {
-        text += strspn(text, BLANKS);
-        if (*text++ != *wanted)
-            return NULL;
+// `token` is the name of an array. Gives the last token of its use that has been studied.
+static Token study_array(Operation *op, Elements *elements, ElementName *name, Token before,
+                         Token token) {
+    Token open = next_token(token), index = next_token(open), close = next_token(index);
+    if (token_is(open, "[") && token_is(index, "i") && token_is(close, "]")) {
+        name->at_i = true;
+        return close;
     }
-    return text;
+    if (token_is(open, "[") || token_is(before, "arrayLength"))
+        elements->elementwise = false;
+    else if (name->array.count == 1)
+        name->is_single = true;
+    else
+        arena_fail(op->arena, SHOAL_ERROR_COMPILE,
+                   "`%s` is an array of %" PRIu64 " elements, so give it an index, as in `%s[i]`",
+                   name->array.name, name->array.count, name->array.name);
+    return token;
 }
 
-static void study_indices(Elements *elements) {
+static void study_indices(Operation *op, Elements *elements) {
     elements->elementwise = true;
-    for (const char *at = elements->expression; *at;) {
-        size_t length = identifier_length(at);
-        if (*at >= '0' && *at <= '9') { // its suffix is no name
-            at += 1 + identifier_length(at + 1);
-            continue;
-        }
-        ElementName *name = length ? find_element_name(elements, at, length) : NULL;
-        bool is_array = name && !name->number.kind;
-        const char *after = is_array ? after_own_index(at + length) : NULL;
-        if (after)
-            name->at_i = true;
-        else if (is_array || *at == '[' || (*at == 'i' && length == 1))
+    Token word = {""}; // the last
+    for (Token token = first_plain_token(elements->expression); token.size;
+         token = next_free_token(token)) {
+        ElementName *name = find_element_name(elements, token.start, token.size);
+        if (name && !name->number.kind)
+            token = study_array(op, elements, name, word, token);
+        else if (token_is(token, "[") || token_is(token, "i"))
             elements->elementwise = false;
-        at = after ? after : at + MAX(length, 1);
+        word = token.word ? token : word;
     }
 }
 
@@ -74,20 +78,15 @@ static bool is_number(const shoal_arg *arg) {
            (!arg->data || arg->count * arg->element_size == shoal_type_size(arg->type));
 }
 
-// A bare number has no type of its own. It takes the first array's, if that is of its kind or is
-// real, as in `x[i] > limit`.
-static shoal_type type_of_number(const Elements *elements, const shoal_arg *number) {
-    if (number->data)
-        return wide_type(number->type);
-    for (uint32_t i = 0; i < elements->count_of_names; i++) {
-        shoal_type type = wide_type(elements->names[i].array.type);
-        if (!elements->names[i].number.kind &&
-            (scalar_is_real(type) || !scalar_is_real(number->type)))
-            return type;
-    }
-    return scalar_is_real(number->type)     ? SHOAL_TYPE_F32
-           : scalar_is_signed(number->type) ? SHOAL_TYPE_I32
-                                            : SHOAL_TYPE_U32;
+// A bare number has no type of its own. This is the one that it has where no use asks for another.
+static ElementName name_of_number(const char *name, shoal_arg number) {
+    if (number.data || number.type < SHOAL_TYPE_I32)
+        return (ElementName){{name, wide_type(number.type)}, number};
+    bool is_large = !scalar_is_signed(number.type) || number.value.i > INT32_MAX;
+    shoal_type type = scalar_is_real(number.type) ? SHOAL_TYPE_F32
+                      : is_large                  ? SHOAL_TYPE_U32
+                                                  : SHOAL_TYPE_I32;
+    return (ElementName){{name, type}, number, .is_adaptive = true};
 }
 
 static void add_name(Operation *op, Elements *elements, shoal_arg arg) {
@@ -102,7 +101,7 @@ static void add_name(Operation *op, Elements *elements, shoal_arg arg) {
     arg.name = NULL;
     ElementName *added = &elements->names[elements->count_of_names];
     if (is_number(&arg))
-        *added = (ElementName){{name}, arg};
+        *added = name_of_number(name, arg);
     else
         *added = (ElementName){operand_input(op, &arg, name, op->options.type)};
     elements->count_of_names++;
@@ -153,10 +152,7 @@ Elements read_expression(Operation *op, const char *expression, const ArrayRef *
         if (is_named(&arg, reserved))
             add_name(op, &elements, arg);
     }
-    for (uint32_t i = 0; i < elements.count_of_names; i++)
-        if (elements.names[i].number.kind)
-            elements.names[i].array.type = type_of_number(&elements, &elements.names[i].number);
-    study_indices(&elements);
+    study_indices(op, &elements);
     set_digest(&elements);
     elements.type = expression_type(op, &elements);
     elements.count = count_elements(op, &elements);
@@ -211,7 +207,7 @@ Elements elements_part(Operation *op, const Elements *elements, uint64_t first, 
         ArrayRef *array = &part.names[i].array;
         if (part.names[i].number.kind)
             continue;
-        if (part.elementwise)
+        if (part.elementwise && !part.names[i].is_single)
             *array = operand_part(*array, part.names[i].at_i ? first : 0,
                                   part.names[i].at_i ? count : 0);
         *array = operation_input(op, *array, READ_ONCE);

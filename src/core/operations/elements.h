@@ -7,7 +7,9 @@
 typedef struct ElementName {
     ArrayRef array; // of a number, only the name and the type
     shoal_arg number;
-    bool at_i; // it is an array, and somewhere the expression has NAME[i]
+    bool is_adaptive; // a number that came with no type of its own, and fits its use
+    bool at_i;        // it is an array, and somewhere the expression has NAME[i]
+    bool is_single;   // it is an array of one element, which the expression uses as a number
 } ElementName;
 
 typedef struct Elements {

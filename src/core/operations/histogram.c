@@ -8,47 +8,49 @@
 #include <inttypes.h>
 #include <math.h>
 
-// Up to here, one workgroup is done sooner than a launch to zero the counts could be.
-#define ONE_WORKGROUP KIB(64)
 #define MOST_BINS ((uint64_t)1 << 30)
+// Up to these, a histogram is short: it takes one launch, with fewer than 256 workgroups.
+#define LONGEST_SHORT MIB(8)
+#define MOST_SHORT_BINS KIB(4)
 // A GPU's workgroup memory has 32 banks.
-enum { MOST_COPIES = 32, BATCH = 8 };
+enum { MOST_COPIES = 32 };
 
-// `counts` is zeros already, unless the workgroup `is_alone`.
+// `counts` is zeros already, unless the histogram `is_short`.
 static void count_elements(Operation *op, const Elements *elements, const Bins *bins,
-                           ArrayRef counts, bool is_alone) {
-    const shoal_device_info *info = operation_device(op);
+                           ArrayRef counts, bool is_short) {
     size_t size = elements->expression ? 4 : shoal_type_size(elements->type);
-    uint32_t threads = operation_threads(op, has_few_threads(op) ? 64
-                                             : is_alone          ? 1024
-                                                                 : 512),
+    bool counts_bytes = size == 1 && !is_short, few_threads = has_few_threads(op);
+    uint32_t threads = operation_threads(op, few_threads ? 64 : 512),
              each = size < 4 ? 4 / size : 1;
-    uint32_t room = MIN(info->max_workgroup_memory, KIB(32)) / sizeof(uint32_t), slots = 256;
-    while (size > 1 && slots < counts.count)
+    uint32_t room = MIN(operation_device(op)->max_workgroup_memory, KIB(32)) / sizeof(uint32_t),
+             slots = 256;
+    while (!counts_bytes && slots < counts.count)
         slots *= 2;
     slots = slots <= room ? slots : 0;
     // Zeroing and adding up the copies must be a small part of a workgroup's work.
-    uint32_t copies = slots && elements->count >= MIB(4) && !has_few_threads(op)
-                          ? MIN(room / slots, MOST_COPIES)
-                          : 1;
-    uint64_t round = (uint64_t)threads * BATCH * each;
-    uint64_t share = MAX(divide_up(elements->count, has_few_threads(op) ? 64 : 2048),
-                         (uint64_t)slots * copies * 16);
-    share = round_up(is_alone ? elements->count : share, round);
+    bool has_copies = slots && elements->count >= MIB(4) && !few_threads;
+    uint32_t copies = has_copies ? MIN(room / slots, MOST_COPIES) : 1;
+    uint32_t batch = is_short && elements->count <= MIB(1) ? 2 : 8;
+    uint64_t share = is_short ? divide_up(elements->count, 128)
+                              : MAX(divide_up(elements->count, few_threads ? 64 : 2048),
+                                    (uint64_t)slots * copies * 16);
+    share = round_up(share, (uint64_t)threads * batch * each);
 
     BuiltIn kernel = {"histogram",
                       {wgsl_histogram, bins->file},
-                      {DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(BATCH, BATCH),
+                      {DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(BATCH, batch),
                        DEFINE_NUMBER(EACH, each), DEFINE_NUMBER(SLOTS, slots),
-                       DEFINE_NUMBER(COPIES, copies), DEFINE_FLAG(COUNTS_BYTES, size == 1),
+                       DEFINE_NUMBER(COPIES, copies), DEFINE_FLAG(COUNTS_BYTES, counts_bytes),
                        DEFINE_FLAG(IS_SIGNED, scalar_is_signed(elements->type)),
-                       DEFINE_FLAG(IS_ALONE, is_alone), DEFINE_FLAG(IS_UNIT, bins->is_unit),
+                       DEFINE_FLAG(IS_SHORT, is_short), DEFINE_FLAG(IS_UNIT, bins->is_unit),
                        DEFINE_TYPE(Bits, bits_type(elements->type))},
                       elements};
     uint32_t sizes[] = {elements->count, share, counts.count};
+    ArrayRef tallies = is_short ? operation_state(op, KEPT_BINS, MOST_SHORT_BINS) : (ArrayRef){0};
     operation_launch(op, &kernel, divide_up(elements->count, share),
                      SHOAL_ARGS(SHOAL_VALUES(sizes, COUNT_OF(sizes)), writing(counts),
-                                bins->args[0], bins->args[1], bins->args[2]));
+                                bins->args[0], bins->args[1], bins->args[2],
+                                writing_if_any(tallies)));
 }
 
 void run_histogram(Operation *op) {
@@ -69,21 +71,22 @@ void run_histogram(Operation *op) {
 
     Bins bins = plan_bins(op, wide_type(elements.type), range, (uint32_t)result.count);
     uint64_t length = bins.are_empty ? 0 : elements.count;
-    bool is_alone = length && length <= ONE_WORKGROUP && result.count <= KIB(4);
+    uint64_t piece = elements_piece(op, &elements, SHOAL_TYPE_U32);
+    bool is_short = length && length <= MIN(LONGEST_SHORT, piece) &&
+                    result.count <= MOST_SHORT_BINS && !has_few_threads(op);
     ArrayRef counts = result;
     if (result.type != SHOAL_TYPE_U32 ||
-        (is_on_host(result) && (!is_alone || result.host.packing))) {
+        (is_on_host(result) && (!is_short || result.host.packing))) {
         counts = operation_scratch(op, SHOAL_TYPE_U32, result.count);
         operation_deliver(op, counts, result);
     }
-    if (!is_alone)
+    if (!is_short)
         operation_clear(op, counts);
-    uint64_t piece = elements_piece(op, &elements, SHOAL_TYPE_U32);
     for (uint64_t first = 0, count; first < length; first += count) {
         StepMark step = operation_begin_step(op);
         count = MIN(piece, length - first);
         Elements part = elements_part(op, &elements, first, count);
-        count_elements(op, &part, &bins, counts, is_alone);
+        count_elements(op, &part, &bins, counts, is_short);
         operation_end_step(op, step);
     }
 }

@@ -3,11 +3,13 @@
 #include "core/launch/launch.h"
 #include "core/operations/elements.h"
 #include "core/operations/passes.h"
+#include "core/operations/repeat.h"
 
 // Host arrays pass through the device in pieces of this size, which hide the wait between two.
 #define HOST_PIECE MIB(256)
 // Kernels count in 32 bits, and must be able to step past their last element.
 #define LONGEST_PIECE ((uint64_t)1 << 31)
+#define LARGEST_KEPT_SCRATCH MIB(1)
 
 static void free_scratch(Operation *op, uint32_t keep) {
     while (op->scratch.count > keep)
@@ -34,12 +36,27 @@ static void run_work(Arena *arena, void *state) {
 
 shoal_status operation_run(Operation *op, OperationWork work) {
     TRY(drivers_check_process());
+    LaunchKey key, first_launch;
+    shoal_status status;
+    repeat_key(&key, op);
+    if (repeat_run(&key, op->options.ticket, &status))
+        return status;
+
     Arena arena = {0};
     op->arena = &arena;
-    shoal_status status = arena_try(&arena, run_work, &(Running){op, work});
+    op->first_launch = key.device ? &first_launch : NULL;
+    status = arena_try(&arena, run_work, &(Running){op, work});
+    // Had it used any buffer that is not kept, giving that back would have emptied the cache.
+    if (!status && op->first_launch && op->launches == 1)
+        launch_cache_rename(&first_launch, &key);
     free_scratch(op, 0);
+    if (op->has_kept)
+        kept_unclaim(op->device);
+    if (op->has_kept && status) // a launch may have been left half done
+        kept_release(op->device);
     arena_free(&arena);
     op->arena = NULL;
+    op->first_launch = NULL;
     return status;
 }
 
@@ -71,6 +88,9 @@ void operation_choose_device(Operation *op, uint64_t features) {
                    device->queue.lost ? SHOAL_ERROR_DEVICE_LOST : SHOAL_ERROR_UNSUPPORTED,
                    "cannot run %s: %s; choose another device", op->name, shoal_error());
     op->device = device;
+    // A sequence holds its buffers for good. On the CPU device, a kernel that is cancelled would
+    // leave its state in disorder.
+    op->has_kept = !op->options.sequence && !has_few_threads(op) && kept_claim(device);
 }
 
 uint32_t operation_threads(const Operation *op, uint32_t wanted) {
@@ -92,10 +112,27 @@ static shoal_buffer_options scratch_options(const Operation *op) {
 
 ArrayRef operation_scratch(Operation *op, shoal_type type, uint64_t count) {
     ArrayRef scratch = {"scratch", type, count};
+    uint64_t size = operand_size(scratch);
+    uint32_t index = FIRST_KEPT_SCRATCH + op->scratch.count;
+    // A range of narrow numbers must end with its buffer, or it would have to be copied.
+    bool is_kept = op->has_kept && index < COUNT_OF(op->device->kept.buffers) &&
+                   size <= LARGEST_KEPT_SCRATCH && !is_narrow(type);
     shoal_buffer **buffer = new_scratch(op);
-    arena_check(op->arena, buffer_allocate(operand_size(scratch), scratch_options(op), buffer));
+    arena_check(op->arena, is_kept ? kept_obtain(op->device, index, size, buffer)
+                                   : buffer_allocate(size, scratch_options(op), buffer));
     scratch.buffer = *buffer;
     return scratch;
+}
+
+ArrayRef operation_state(Operation *op, KeptRole role, uint64_t count) {
+    uint64_t size = count * sizeof(uint32_t);
+    shoal_buffer **buffer = new_scratch(op);
+    arena_check(op->arena, op->has_kept ? kept_obtain(op->device, role, size, buffer)
+                                        : buffer_create((HostArray){.size = size},
+                                                        scratch_options(op), buffer));
+    (*buffer)->untraced = true;
+    return (ArrayRef){"state", SHOAL_TYPE_U32, (*buffer)->size / sizeof(uint32_t),
+                      .buffer = *buffer};
 }
 
 ArrayRef operation_input(Operation *op, ArrayRef input, Reads reads) {
@@ -180,6 +217,8 @@ void operation_launch(Operation *op, const BuiltIn *built_in, uint64_t groups, S
         status = add_operation_pass(op, kernel, &options, list);
     } else {
         options.device = op->device;
+        if (op->first_launch && !op->launches)
+            launch_key(op->first_launch, kernel, &options, list);
         status = launch_run(kernel, &options, list);
     }
     kernel_release(kernel);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/operations/built_in.h"
+#include "core/operations/kept.h"
 #include "core/operations/operand.h"
 
 // A result that a kernel leaves in scratch memory, and where it belongs.
@@ -18,6 +19,7 @@ typedef struct Operation {
     shoal_operation_options options;
     ArgList args;
     const void *request; // what else the public call was given
+    size_t request_size; // if its bytes say all of that; else 0
 
     Arena *arena;
     shoal_device *device;    // set by operation_choose_device
@@ -25,11 +27,13 @@ typedef struct Operation {
     LIST(shoal_buffer *) scratch;
     LIST(Delivery) deliveries;
     uint32_t launches;
+    bool has_kept;           // it has claimed the buffers that its device keeps
+    LaunchKey *first_launch; // if not NULL, it takes that launch's key
 } Operation;
 
 typedef void (*OperationWork)(Operation *op);
 
-// `op` has its first four fields set, and its options name a context.
+// `op` has its first five fields set, and its options name a context.
 shoal_status operation_run(Operation *op, OperationWork work);
 
 // Once the operands have been read. `features` is what it needs beyond their types.
@@ -39,10 +43,13 @@ static inline const shoal_device_info *operation_device(const Operation *op) {
     return &op->device->adapter.info;
 }
 
-// The built-in CPU device has few threads, and they are quickest when each goes through a long
-// stretch of an array by itself.
+// A CPU has few threads, and they are quickest when each goes through a long stretch of an array by
+// itself. Mesa's CPU drivers imitate a GPU, and run such a thread in one lane of a vector.
 static inline bool has_few_threads(const Operation *op) {
-    return operation_device(op)->backend == SHOAL_BACKEND_HOST;
+    const shoal_device_info *info = operation_device(op);
+    return info->backend == SHOAL_BACKEND_HOST ||
+           (info->backend == SHOAL_BACKEND_OPENCL && info->type == SHOAL_DEVICE_CPU &&
+            !op->device->adapter.cuts_loops);
 }
 
 // The largest workgroup that the device allows, up to `wanted`, which is a power of two.
@@ -50,6 +57,9 @@ uint32_t operation_threads(const Operation *op, uint32_t wanted);
 
 // Memory from the device's pool, whose content is undefined.
 ArrayRef operation_scratch(Operation *op, shoal_type type, uint64_t count);
+// Words for the one kind of kernel that has that role. They start as zeros, or else as that kernel
+// left them. There may be more than `count`.
+ArrayRef operation_state(Operation *op, KeptRole role, uint64_t count);
 // What a kernel can read in place of an input. A host array is uploaded here if several launches
 // will read it, and otherwise left to the launch.
 typedef enum Reads { READ_ONCE, READ_OFTEN } Reads;

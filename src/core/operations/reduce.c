@@ -35,7 +35,7 @@ typedef struct Split {
 // Up to here, one large workgroup is done sooner than a second launch could start.
 #define ONE_WORKGROUP KIB(128)
 // Enough to keep the largest GPU busy to the end, and few enough for one workgroup to combine.
-#define WANTED_WORKGROUPS 4096
+#define WANTED_WORKGROUPS 2048
 // For each thread. The most bounds the rounding error of a sum. With an operator that does not
 // commute, a thread's elements are neighbours, and more than the fewest would not stay in cache.
 enum { FEWEST_ITEMS = 16, MOST_ITEMS = 1024 };

@@ -2,21 +2,13 @@
 // came before it. A long array goes in pieces, each of which carries on from the last.
 #include "core/operations/scan.h"
 
+#include "base/debug.h"
 #include "core/operations/operations.h"
 #include "operation_sources.h"
 
-// Up to this many bytes, reading the earlier tiles again is quicker than a second launch.
-#define FEW_TILES_SIZE KIB(512)
-// The look-back's first word counts tickets, and has a cache line to itself.
+// The look-back's first word has a cache line to itself.
 enum { STATES_HEADER = 32 };
 enum { VENDOR_NVIDIA = 0x10de };
-
-// As many as fit beside the two numbers for each thread that the scan of the threads takes, and the
-// look-back's window. It is odd.
-static uint32_t items_for(const Operation *op, uint32_t threads, size_t size, uint32_t wanted) {
-    uint32_t room = operation_device(op)->max_workgroup_memory / (threads * (uint32_t)size);
-    return (MIN(wanted, room - 3) - 1) | 1;
-}
 
 // For scan_job.wgsl.
 #define JOB_DEFINES(scan) \
@@ -60,32 +52,53 @@ static void scan_serially(Operation *op, const Scan *scan) {
     launch_serial(op, scan, tiles, totals, false);
 }
 
-static void scan_in_one_pass(Operation *op, const Scan *scan) {
-    uint64_t length = scan->elements->count;
-    size_t size = shoal_type_size(scan->number);
-    bool is_short = length * size <= FEW_TILES_SIZE && scan->combiner.commutes;
-    bool is_roomy = operation_device(op)->max_workgroup_memory >= KIB(8) * size;
-    uint32_t threads = operation_threads(op, is_short && is_roomy && length > 2048 ? 1024 : 256);
-    uint32_t wanted = !is_short ? 23 * 4 / size : length <= 768 ? 3 : 5;
-    uint32_t items = items_for(op, threads, size, wanted);
-    uint32_t tiles = (uint32_t)divide_up(length, (uint64_t)threads * items), words = size / 2;
-    bool looks_back = !is_short && tiles > 1;
-    // CUDA starts workgroups in order, which saves each of them the wait for a ticket.
-    bool takes_tickets = operation_device(op)->vendor_id != VENDOR_NVIDIA;
+typedef struct TileShape {
+    uint32_t threads, items;
+} TileShape;
 
-    ArrayRef states = {0};
-    if (looks_back) {
-        states = operation_scratch(op, SHOAL_TYPE_U32, STATES_HEADER + 2 * (uint64_t)words * tiles);
-        operation_clear(op, states);
-    }
+// One tile is quickest where it will do. Beyond that, small tiles spread a short array over the
+// device, and large ones let a long array look back less often. The figures are from an H100.
+static TileShape choose_tile(const Operation *op, uint64_t length, size_t size) {
+    TileShape shape = length <= 1280       ? (TileShape){256, 5}
+                      : length <= 5120     ? (TileShape){1024, 5}
+                      : length <= KIB(512) ? (TileShape){256, 5}
+                      : length <= MIB(4)   ? (TileShape){256, 15}
+                                           : (TileShape){256, 43};
+    shape.threads = operation_threads(op, shape.threads);
+    // Besides its items, each thread has two numbers for the scan of the threads.
+    uint32_t numbers = operation_device(op)->max_workgroup_memory / (uint32_t)size - 2;
+    while (numbers / shape.threads < 7)
+        shape.threads /= 2;
+    shape.items = (MIN(shape.items, numbers / shape.threads - 2) - 1) | 1;
+    return shape;
+}
+
+// Each half has room for a number from every tile, and fewer from the anchors.
+static ArrayRef look_back_states(Operation *op, uint32_t tiles, uint32_t words) {
+    uint64_t half = KIB(1);
+    while (half < 2 * (uint64_t)tiles * words)
+        half *= 2;
+    return operation_state(op, KEPT_LOOK_BACK, STATES_HEADER + 2 * half);
+}
+
+static void scan_in_one_pass(Operation *op, const Scan *scan) {
+    size_t size = shoal_type_size(scan->number);
+    TileShape shape = choose_tile(op, scan->elements->count, size);
+    uint32_t tiles =
+        (uint32_t)divide_up(scan->elements->count, (uint64_t)shape.threads * shape.items);
+    uint32_t words = size / 2;
+    bool backwards = debug_has(debug_settings(), "scan_backwards", NULL);
+    // NVIDIA's GPUs start workgroups in order, which saves each of them the wait for a ticket.
+    bool takes_tickets = operation_device(op)->vendor_id != VENDOR_NVIDIA && !backwards;
     BuiltIn kernel = {
         op->name,
-        {wgsl_scan_job, wgsl_scan, wgsl_scan_tile, looks_back ? wgsl_look_back : wgsl_look_again},
-        {JOB_DEFINES(scan), DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(ITEMS, items),
-         DEFINE_NUMBER(WORDS, words), DEFINE_NUMBER(WINDOW, threads / 2),
-         DEFINE_NUMBER(PATIENCE, 64), DEFINE_TYPE(Bits, bits_type(scan->number)),
-         DEFINE_FLAG(TAKES_TICKETS, takes_tickets)}};
-    launch_job(op, scan, &kernel, tiles, writing_if_any(states));
+        {wgsl_scan_job, wgsl_scan, wgsl_scan_tile, tiles > 1 ? wgsl_look_back : wgsl_one_tile},
+        {JOB_DEFINES(scan), DEFINE_NUMBER(THREADS, shape.threads),
+         DEFINE_NUMBER(ITEMS, shape.items), DEFINE_NUMBER(WORDS, words),
+         DEFINE_NUMBER(PATIENCE, backwards ? 1 : 64), DEFINE_FLAG(BACKWARDS, backwards),
+         DEFINE_TYPE(Bits, bits_type(scan->number)), DEFINE_FLAG(TAKES_TICKETS, takes_tickets)}};
+    launch_job(op, scan, &kernel, tiles,
+               tiles > 1 ? writing(look_back_states(op, tiles, words)) : SHOAL_SKIP);
 }
 
 void launch_scan(Operation *op, const Scan *scan) {

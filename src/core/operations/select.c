@@ -32,15 +32,11 @@ void run_select(Operation *op) {
     const shoal_arg *args = positional_args(op, 3, 3, "an array, a result and a count");
     ArrayRef x = operand_input(op, &args[0], "x", op->options.type);
     Elements elements = read_expression(op, op->request, &x, NULL);
-    if (elements.type != SHOAL_TYPE_BOOL)
-        arena_fail(op->arena, SHOAL_ERROR_COMPILE,
-                   "the condition gives %s, not bool; compare it, as in `x[i] != 0`",
-                   shoal_type_name(elements.type));
     ArrayRef result = operand_output(op, &args[1], "out", x.type, elements.count);
     ArrayRef count = operand_output(op, &args[2], "count", SHOAL_TYPE_U32, 1);
     require_type(op, result, x.type);
     require_counter(op, count, elements.count);
-    operation_choose_device(op, 0);
+    operation_choose_device(op, type_features(elements.type));
     keep_elements_from(op, &elements, result);
     keep_elements_from(op, &elements, count);
 

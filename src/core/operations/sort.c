@@ -1,4 +1,4 @@
-// Sort and argsort. A short array is merge-sorted, many runs at a time, in up to three launches. A
+// Sort and argsort. A short array is merge-sorted, many runs at a time, in a few launches. A
 // long one is radix-sorted from its lowest digit: each pass counts the digits of each tile, scans
 // the counts, and scatters the tiles. Passes go back and forth between the output and scratch.
 #include "core/operations/operations.h"
@@ -7,9 +7,10 @@
 #include "spirv/layout.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // Beyond this the merges' searches cost more than the radix sort's launches.
-#define LONGEST_MERGED KIB(128)
+#define LONGEST_MERGED KIB(256)
 
 // Keys, and what goes with them. An array that is not there has a count of 0.
 typedef struct Records {
@@ -47,36 +48,37 @@ static uint32_t key_bits(const Sort *sort) {
 
 // ---- Merging ----
 
-// The runs that each pass merges into one. The first compares every key with every other in its
-// run, which is cheap as they are neighbours.
-static uint32_t merge_ways(const Sort *sort, uint64_t run) {
-    uint32_t most = run > 1 ? 32 : sort->count <= 2048 ? 4096 : sort->count <= 16384 ? 512 : 128;
-    uint32_t ways = run > 1 ? 8 : 256;
-    while (ways < most && run * ways < sort->count)
-        ways *= 2;
-    return MIN(ways, most);
+// The logarithm of the runs that each pass merges into one, by that of the length. More ways cost
+// more searches, and fewer cost more launches. The first pass compares every key with every other
+// in its run, which is cheap as they are neighbours. These were the quickest on an H100.
+static const uint8_t *merge_plan(const Sort *sort) {
+    static const uint8_t plans[][6] = {{8},       {10},         {10},           {11},
+                                       {12},      {8, 5},       {9, 5},         {7, 4, 4},
+                                       {8, 4, 4}, {7, 3, 3, 4}, {6, 3, 3, 3, 3}};
+    uint32_t index = 0;
+    while ((uint64_t)256 << index < sort->count)
+        index++;
+    return plans[index];
 }
 
 static uint32_t merge_passes(const Sort *sort) {
-    uint32_t passes = 1;
-    for (uint64_t run = merge_ways(sort, 1); run < sort->count; run *= merge_ways(sort, run))
-        passes++;
-    return passes;
+    return (uint32_t)strlen((const char *)merge_plan(sort));
 }
 
 static void merge_pass(const Sort *sort, uint32_t pass, Records from, Records to) {
-    uint64_t run = 1;
+    const uint8_t *plan = merge_plan(sort);
+    uint32_t sizes[] = {sort->count, 0};
     for (uint32_t i = 0; i < pass; i++)
-        run *= merge_ways(sort, run);
-    uint32_t threads = operation_threads(sort->op, 256), ways = merge_ways(sort, run);
-    uint32_t lanes = MAX(ways / (run > 1 ? 4 : 32), 1);
+        sizes[1] += plan[i];
+    uint32_t threads = operation_threads(sort->op, 256), ways = 1U << plan[pass];
+    uint32_t lanes = MIN(ways / (pass ? 4 : 32), threads / 8);
     BuiltIn kernel = {"merge",
                       {wgsl_keys, wgsl_sorted, wgsl_merge},
                       {KEY_DEFINES(sort), MOVE_DEFINES(sort, from, to),
                        DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(LANES, lanes),
-                       DEFINE_NUMBER(RUN, run), DEFINE_NUMBER(WAYS, ways)}};
+                       DEFINE_FLAG(IS_FIRST, !pass), DEFINE_NUMBER(WAYS, ways)}};
     operation_launch(sort->op, &kernel, divide_up(sort->count, threads / lanes),
-                     SHOAL_ARGS(SHOAL_VALUE(sort->count), MOVE_ARGS(from, to)));
+                     SHOAL_ARGS(SHOAL_VALUES(sizes, COUNT_OF(sizes)), MOVE_ARGS(from, to)));
 }
 
 // ---- The radix sort ----
@@ -135,7 +137,7 @@ static Radix plan_radix(const Sort *sort) {
     radix.word = size == 8 ? SHOAL_TYPE_U64 : SHOAL_TYPE_U32;
     // Besides its keys, a thread has a counter for each team, and nearly two more words.
     uint32_t room = (memory / radix.threads - 4 * (radix.threads / 32 + 2)) / size;
-    radix.items = MIN(room, sort->count <= MIB(1) ? 8 : 24 * 4 / size);
+    radix.items = MIN(room, sort->count <= MIB(1) ? 8 : 32 * 4 / size);
     radix.tiles = (uint32_t)divide_up(sort->count, (uint64_t)radix.threads * radix.items);
     // Enough blocks to fill the device, and few enough that the scan of their counts is brief.
     radix.block_tiles = (uint32_t)divide_up(radix.tiles, 4096);

@@ -25,9 +25,9 @@ void check_debug_settings(Arena *arena, const char *settings, const LoweringPass
         add_settings(&skips, "skip", pass->parts);
     }
     add_settings(&skips, "skip", "avx512 avx2"); // in the CPU device's interpreter
-    const char *known =
-        arena_format(arena, ",,verify,print,code,watchdog,tuning,tune_at_once,print=input,%s%s",
-                     prints.data, skips.data);
+    const char *known = arena_format(
+        arena, ",,verify,print,code,watchdog,tuning,tune_at_once,scan_backwards,print=input,%s%s",
+        prints.data, skips.data);
     for (const char *setting = settings; *setting;) {
         int size = (int)strcspn(setting, ",");
         bool names_folder =
@@ -36,7 +36,7 @@ void check_debug_settings(Arena *arena, const char *settings, const LoweringPass
             !strstr(known, arena_format(arena, ",%.*s,", size, setting)))
             arena_fail(arena, SHOAL_ERROR_USAGE,
                        "SHOAL_DEBUG has '%.*s'; it takes verify, code, watchdog, tuning, "
-                       "tune_at_once, save=FOLDER, print, "
+                       "tune_at_once, scan_backwards, save=FOLDER, print, "
                        "print=PASS, CHOICE=NUMBER, and %.*s",
                        size, setting, (int)skips.size - 1, skips.data);
         setting += size + (setting[size] == ',');

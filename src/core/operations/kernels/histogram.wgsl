@@ -11,7 +11,11 @@ struct Sizes {
 }
 
 @group(1) @binding(0) var<uniform> sizes: Sizes;
-@group(1) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
+@if(!IS_SHORT) @group(1) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
+// With IS_SHORT the counts need not be zeros, which saves a launch. Workgroups add to `tallies`,
+// whose top bytes count those that have done so. The last moves the sum, and leaves zero behind.
+@if(IS_SHORT) @group(1) @binding(1) var<storage, read_write> counts: array<u32>;
+@if(IS_SHORT) @group(1) @binding(9) var<storage, read_write> tallies: array<atomic<u32>>;
 
 var<workgroup> own_counts: array<atomic<u32>, max(SLOTS * COPIES, 1)>;
 
@@ -22,7 +26,7 @@ fn count(value: Element, thread: u32) {
         if SLOTS > 0 {
             atomicAdd(&own_counts[slot * COPIES + thread % COPIES], 1);
         } else {
-            atomicAdd(&counts[slot], 1);
+            @if(!IS_SHORT) atomicAdd(&counts[slot], 1);
         }
     }
 }
@@ -48,6 +52,18 @@ fn count_share(first: u32, end: u32, thread: u32) {
     }
 }
 
+fn tally(bin: u32, total: u32, groups: u32) {
+    const ONE_WORKGROUP = 1u << 24;
+    var sum = ONE_WORKGROUP + total;
+    if groups > 1 {
+        @if(IS_SHORT) sum += atomicAdd(&tallies[bin], sum);
+    }
+    if sum / ONE_WORKGROUP == groups {
+        @if(IS_SHORT) counts[bin] = sum % ONE_WORKGROUP;
+        @if(IS_SHORT) atomicStore(&tallies[bin], 0);
+    }
+}
+
 fn add_up(slot: u32) {
     var total = 0u;
     for (var copy = 0u; copy < COPIES; copy++) {
@@ -55,8 +71,9 @@ fn add_up(slot: u32) {
     }
     let byte = select(i32(slot), i32(slot << 24) >> 24, IS_SIGNED);
     let bin = select(slot, bin_of(Element(byte)), COUNTS_BYTES);
-    if total > 0 && bin < sizes.bins {
-        atomicAdd(&counts[bin], total);
+    if (total > 0 || IS_SHORT) && bin < sizes.bins {
+        @if(IS_SHORT) tally(bin, total, (sizes.length - 1) / sizes.share + 1);
+        @if(!IS_SHORT) atomicAdd(&counts[bin], total);
     }
 }
 
@@ -64,13 +81,6 @@ fn add_up(slot: u32) {
 fn histogram(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     for (var slot = thread; slot < SLOTS * COPIES; slot += THREADS) {
         atomicStore(&own_counts[slot], 0);
-    }
-    // The only workgroup zeroes the counts itself, which saves a launch.
-    if IS_ALONE {
-        for (var bin = thread; bin < sizes.bins; bin += THREADS) {
-            atomicStore(&counts[bin], 0);
-        }
-        storageBarrier();
     }
     workgroupBarrier();
     let first = group.x * sizes.share;

@@ -41,13 +41,15 @@ fn combine_own_terms(base: u32, part: u32, lane: u32) -> Partial {
     let whole = length - length % (BATCH * LANES);
     // A whole batch has no tests between its loads, so they are all in flight together.
     for (var done = 0u; done < whole; done += BATCH * LANES) {
-        var batch: array<Partial, BATCH>;
+        var batch: array<Partial, 2 * BATCH - 1>;
         for (var k = 0u; k < BATCH; k++) {
             batch[k] = term(base, first + done + k / RUN * STEP + lane * RUN, k % RUN);
         }
-        for (var k = 0u; k < BATCH; k++) {
-            total = combine(total, batch[k]);
+        // In pairs, which loses fewer of a float's digits than one by one.
+        for (var k = 0u; k < BATCH - 1; k++) {
+            batch[BATCH + k] = combine(batch[2 * k], batch[2 * k + 1]);
         }
+        total = combine(total, batch[2 * BATCH - 2]);
     }
     let next = whole + lane * RUN;
     if next < length {

@@ -27,7 +27,8 @@ fn combine(a: Number, b: Number) -> Number {
 }
 
 fn term(index: u32) -> Number {
-    return Number(element(index));
+    let value = element(index);
+    return select(Number(value), Number(value != 0), SELECTS);
 }
 
 fn item_at(index: u32) -> Result {

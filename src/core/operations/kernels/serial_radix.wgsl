@@ -1,4 +1,4 @@
-// A pass of the radix sort for the built-in CPU device, where one thread walks through a whole
+// A pass of the radix sort for a CPU, where one thread walks through a whole
 // block of keys: first to count their digits, and in a second launch to move them.
 
 struct Sizes {

@@ -1,4 +1,4 @@
-// A scan for the built-in CPU device, where one thread walks through a whole tile. A first launch,
+// A scan for a CPU, where one thread walks through a whole tile. A first launch,
 // with TOTALS_ONLY, leaves each tile's total in `results`.
 
 @if(HAS_TOTALS) @group(1) @binding(9) var<storage> totals: array<Number>;
