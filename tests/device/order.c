@@ -2,9 +2,9 @@
 #include "device/harness.h"
 #include "device/kernels.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <threads.h>
 
 enum { BUFFERS = 4 };
 
@@ -172,7 +172,7 @@ TEST(a_launch_starts_without_a_further_call) {
                                 &(shoal_launch_options){.threads = {1}, .asynchronous = true},
                                 SHOAL_ARGS(SHOAL_INOUT(y, 1), SHOAL_VALUE(3))));
     for (double start = shoal_clock(); !*(volatile uint32_t *)y && shoal_clock() - start < 30;)
-        thrd_yield();
+        sched_yield();
     assert_int_equal(*(volatile uint32_t *)y, churn(0, 3));
     assert_ok(shoal_finish(test_device, SHOAL_FOREVER));
     shoal_host_free(NULL, y);

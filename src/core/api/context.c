@@ -31,8 +31,7 @@ static bool environment_is(const char *name, const char *value) {
 }
 
 static const char *setting(Arena *arena, const char *given, const char *variable) {
-    const char *value = given ? given : getenv(variable);
-    return value ? arena_string(arena, value) : NULL;
+    return given ? arena_string(arena, given) : environment_get(arena, variable);
 }
 
 static uint32_t node_rank(void) {

@@ -123,17 +123,17 @@ static uint64_t limit_of(double seconds) {
     return seconds >= 0 && seconds < 1e9 ? (uint64_t)(seconds * 1e9) : UINT64_MAX;
 }
 
-static shoal_status wait_for(shoal_device *device, const uint64_t *tick, double seconds) {
+static shoal_status wait_for(shoal_device *device, const uint64_t *segment, double seconds) {
     if (device)
         TRY(device_await_lock(device, limit_of(seconds)));
     TRY(enter(device));
-    uint64_t last = queue_last_tick(device), wanted = tick ? *tick : last;
+    uint64_t last = queue_last_segment(device), wanted = segment ? *segment : last;
     if (wanted > last || isnan(seconds))
         return leave(device, FAIL(SHOAL_ERROR_USAGE, "%s",
                                   isnan(seconds) ? "the time limit is not a number"
                                                  : "the ticket is not one that Shoal gave"));
-    shoal_status status = queue_wait_for(device, wanted, limit_of(seconds));
-    return leave(device, status ? status : faults_report(device, wanted, tick != NULL));
+    shoal_status status = queue_wait_for(device, tick_of(wanted), limit_of(seconds));
+    return leave(device, status ? status : faults_report(device, wanted, segment != NULL));
 }
 
 shoal_status shoal_wait(const shoal_ticket *ticket, double seconds) {

@@ -10,10 +10,11 @@
 
 // No driver states this. NVIDIA's GPUs have 512 KiB, and Mesa's CPU drivers take half a minute and
 // 2 GB to compile a kernel with 256 KiB. wgpu has every variable zeroed element by element, which
-// takes those drivers 18 s for 4 KiB.
+// takes those drivers 18 s for 4 KiB. WGSL promises only 8 KiB, and at twice that wgpu has lost an
+// NVIDIA device.
 static uint32_t max_thread_memory(const shoal_device_info *info) {
     if (info->type != SHOAL_DEVICE_CPU)
-        return KIB(512);
+        return info->backend == SHOAL_BACKEND_WEBGPU ? KIB(8) : KIB(512);
     if (!strstr(info->name, "llvmpipe"))
         return 0;
     return info->backend == SHOAL_BACKEND_WEBGPU ? KIB(2) : KIB(256);

@@ -10,7 +10,7 @@
 // A command that is in flight. Its blocks outlive it, and so do its sites and recorded steps,
 // which are destroyed by a later Deferred.
 typedef struct HistoryEntry {
-    uint64_t tick;
+    uint64_t segment;
     StepFaults faults;
     uint32_t serial; // of its first record
     uint32_t use_count;
@@ -57,7 +57,7 @@ static void add_entry(shoal_device *device, const Step *step) {
     Faults *faults = &device->faults;
     History *history = &faults->history;
     HistoryEntry *entry = (HistoryEntry *)(history->bytes + history->end);
-    *entry = (HistoryEntry){queue_last_tick(device), step->faults, faults->log.next,
+    *entry = (HistoryEntry){queue_last_segment(device), step->faults, faults->log.next,
                             kept_uses(step), step->command.kind};
     entry->findings = step->faults.watched ? step->command.dispatch.findings : NULL;
     for (uint32_t i = 0; i < entry->use_count; i++)
@@ -94,8 +94,9 @@ shoal_status fault_make_room(shoal_device *device, const Step *step) {
         else if (fault_log_has_room(&faults->log, step->faults.records))
             return SHOAL_OK;
         else
-            TRY(faults_pending(faults) ? queue_wait(device, first_entry(&faults->history)->tick)
-                                       : fault_log_restart(device));
+            TRY(faults_pending(faults)
+                    ? queue_wait(device, tick_of(first_entry(&faults->history)->segment))
+                    : fault_log_restart(device));
     }
 }
 
@@ -121,7 +122,7 @@ void fault_end_step(shoal_device *device, const Step *step, bool queued) {
     else if (step->faults.records)
         write_tag(step, step->faults.tag); // as a recording of this step has it
     if (queued && repeats_replay(faults, step)) {
-        faults->history.open_replay->tick = queue_last_tick(device);
+        faults->history.open_replay->segment = queue_last_segment(device);
         faults->history.open_replay->repeated = true;
     } else if (queued && needs_entry(faults, step)) {
         add_entry(device, step);
@@ -130,17 +131,17 @@ void fault_end_step(shoal_device *device, const Step *step, bool queued) {
     }
 }
 
-void fault_blame_tick(shoal_device *device, Fault *fault, uint64_t tick) {
+void fault_blame(shoal_device *device, Fault *fault, uint64_t first, uint64_t last) {
     Faults *faults = &device->faults;
     if (faults->recent_count == REMEMBERED_FAULTS) {
         fault_release(faults->recent[0].fault);
-        faults->recent[1].first_tick = faults->recent[0].first_tick;
+        faults->recent[1].first = faults->recent[0].first;
         memmove(faults->recent, faults->recent + 1,
                 --faults->recent_count * sizeof *faults->recent);
     }
     faults->recent[faults->recent_count].fault = fault_retain(fault);
-    faults->recent[faults->recent_count].first_tick = tick;
-    faults->recent[faults->recent_count++].tick = tick;
+    faults->recent[faults->recent_count].first = first;
+    faults->recent[faults->recent_count++].last = last;
 }
 
 // A fault that cannot be remembered must still fail every read that depends on it.
@@ -219,7 +220,7 @@ static Fault *cause_of(shoal_device *device, const HistoryEntry *entry, const Us
         record ? recorded_fault(device, step->sites, record) : found_fault(device, entry->findings);
     if (!fault)
         return NULL;
-    fault_blame_tick(device, fault, entry->tick);
+    fault_blame(device, fault, entry->segment, entry->segment);
     fault_release(faults->launch_fault);
     faults->launch_fault = fault_retain(fault);
     faults->launch = step->launch;
@@ -256,7 +257,7 @@ static void trace_replay(shoal_device *device, const HistoryEntry *replay) {
     for (int round = 0; matters && round <= replay->repeated; round++)
         for (uint32_t i = 0; i < replay->faults.step_count; i++) {
             const Step *step = &replay->faults.steps[i];
-            HistoryEntry entry = {replay->tick, step->faults,
+            HistoryEntry entry = {replay->segment, step->faults,
                                   replay->serial + fault_tag_offset(step->faults.tag),
                                   step->use_count, step->command.kind};
             trace_command(device, &entry, step->uses);
@@ -266,7 +267,7 @@ static void trace_replay(shoal_device *device, const HistoryEntry *replay) {
 void faults_trace(shoal_device *device, uint64_t tick) {
     Faults *faults = &device->faults;
     History *history = &faults->history;
-    while (faults_pending(faults) && first_entry(history)->tick <= tick) {
+    while (faults_pending(faults) && tick_of(first_entry(history)->segment) <= tick) {
         const HistoryEntry *entry = first_entry(history);
         if (entry->faults.steps)
             trace_replay(device, entry);
@@ -305,8 +306,9 @@ void faults_note_cancelled(shoal_device *device, uint64_t done, bool interrupted
     fault->reported = interrupted && !device->deliveries;
     fault->site = fault;
     pool_visit(device, poison_if_unfinished, &(Cancelling){device, done, fault});
-    for (uint64_t tick = device->queue.retired + 1; tick <= queue_last_tick(device); tick++)
-        fault_blame_tick(device, fault, tick);
+    if (queue_last_tick(device) > device->queue.retired)
+        fault_blame(device, fault, first_segment(device->queue.retired + 1),
+                    queue_last_segment(device));
     fault_release(fault);
 }
 
@@ -353,15 +355,15 @@ shoal_status fault_check_launch(shoal_device *device, const void *launch) {
     return faults->launch == launch ? report(faults, faults->launch_fault) : SHOAL_OK;
 }
 
-shoal_status faults_report(shoal_device *device, uint64_t tick, bool exact) {
+shoal_status faults_report(shoal_device *device, uint64_t segment, bool exact) {
     Faults *faults = &device->faults;
     TRY(queue_check(device));
     Fault *first = NULL;
-    for (uint32_t i = 0; i < faults->recent_count && faults->recent[i].first_tick <= tick; i++) {
+    for (uint32_t i = 0; i < faults->recent_count && faults->recent[i].first <= segment; i++) {
         Fault *fault = faults->recent[i].fault;
         if (first)
             fault->reported = true;
-        else if (!fault->reported || (exact && tick <= faults->recent[i].tick))
+        else if (!fault->reported || (exact && segment <= faults->recent[i].last))
             first = fault;
     }
     return first ? report(faults, first) : SHOAL_OK;

@@ -49,8 +49,8 @@ typedef struct Faults {
     Fault *launch_fault;
     struct {
         Fault *fault;
-        uint64_t first_tick, tick; // the oldest entry also answers for those that were dropped
-    } recent[REMEMBERED_FAULTS];   // for tickets
+        uint64_t first, last; // segments; the oldest entry also answers for those that were dropped
+    } recent[REMEMBERED_FAULTS]; // for tickets
     uint32_t recent_count;
 } Faults;
 
@@ -83,8 +83,8 @@ shoal_status fault_disown(shoal_device *device, Block *block);
 
 // The commands after the first `done` were cancelled, and nothing is running.
 void faults_note_cancelled(shoal_device *device, uint64_t done, bool interrupted);
-// Makes the ticket of `tick` fail.
-void fault_blame_tick(shoal_device *device, Fault *fault, uint64_t tick);
-// The first fault up to `tick` that nobody has been told of; or with `exact`, any at that tick.
-shoal_status faults_report(shoal_device *device, uint64_t tick, bool exact);
+// Makes the tickets of those segments fail.
+void fault_blame(shoal_device *device, Fault *fault, uint64_t first, uint64_t last);
+// The first fault up to `segment` that nobody has been told of; or with `exact`, any in it.
+shoal_status faults_report(shoal_device *device, uint64_t segment, bool exact);
 void faults_close(shoal_device *device);

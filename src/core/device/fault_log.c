@@ -11,8 +11,7 @@ static Memory *bound_memory(Log *log) {
 shoal_status log_execute(shoal_device *device, Command command) {
     command.barrier = device->queue.barrier_owed = true;
     TRY(queue_note_failure(device, device->backend->execute(device->state, &command)));
-    device->queue.queued++;
-    device->queue.commands++;
+    queue_count_command(&device->queue);
     return SHOAL_OK;
 }
 

@@ -54,6 +54,10 @@ uint64_t queue_last_tick(const shoal_device *device) {
     return device->queue.submitted + (device->queue.queued != 0);
 }
 
+uint64_t queue_last_segment(const shoal_device *device) {
+    return first_segment(queue_last_tick(device)) + device->queue.segments;
+}
+
 static void retire(shoal_device *device, uint64_t tick) {
     Queue *queue = &device->queue;
     for (Deferred *deferred; (deferred = queue->first_deferred) && deferred->tick <= tick;) {
@@ -72,7 +76,8 @@ void queue_defer(shoal_device *device, Deferred *deferred,
                  void (*run)(shoal_device *device, Deferred *deferred)) {
     Queue *queue = &device->queue;
     faults_end_replays(&device->faults);
-    *deferred = (Deferred){.tick = queue_last_tick(device), .run = run};
+    *deferred = (Deferred){
+        .tick = queue_last_tick(device), .segment = queue_last_segment(device), .run = run};
     *(queue->first_deferred ? &queue->last_deferred->next : &queue->first_deferred) = deferred;
     queue->last_deferred = deferred;
     retire(device, queue->retired);
@@ -227,7 +232,8 @@ static bool hand_to_flusher(shoal_device *device) {
 shoal_status queue_settle(shoal_device *device, shoal_ticket *ticket) {
     Queue *queue = &device->queue;
     if (ticket) {
-        *ticket = (shoal_ticket){device, queue_last_tick(device)};
+        *ticket = (shoal_ticket){device, queue_last_segment(device)};
+        queue->ticketed = true;
         faults_end_replays(&device->faults);
     }
     TRY(queue_poll(device));
@@ -259,6 +265,13 @@ void queue_forget_hazards(Queue *queue) {
     queue->barrier_owed = true;
 }
 
+void queue_count_command(Queue *queue) {
+    queue->segments = queue->queued ? queue->segments + queue->ticketed : 0;
+    queue->ticketed = false;
+    queue->queued++;
+    queue->commands++;
+}
+
 static shoal_status execute(shoal_device *device, Step *step) {
     Queue *queue = &device->queue;
     if (step->faults.prints)
@@ -269,8 +282,8 @@ static shoal_status execute(shoal_device *device, Step *step) {
     step->command.barrier |= queue->barrier_owed;
     shoal_status status = device->backend->execute(device->state, &step->command);
     queue->barrier_owed = status && step->command.barrier;
-    queue->queued += !status;
-    queue->commands += !status;
+    if (!status)
+        queue_count_command(queue);
     fault_end_step(device, step, !status);
     TRY(queue_note_failure(device, status));
     for (uint32_t i = 0; i < step->use_count; i++) {

@@ -64,7 +64,7 @@ typedef struct Step {
 // Runs, with the lock held, once all work queued before it is complete or the device is lost.
 typedef struct Deferred {
     struct Deferred *next;
-    uint64_t tick;
+    uint64_t tick, segment;
     void (*run)(shoal_device *device, struct Deferred *deferred);
 } Deferred;
 
@@ -87,6 +87,8 @@ typedef struct Queue {
     uint64_t overdue;        // the last tick that a wait with a time limit gave up on
     uint64_t commands;       // all that the back end has taken
     uint32_t queued;         // commands since the last tick
+    uint32_t segments;       // the number of the last one within its tick
+    bool ticketed;           // a ticket was given after the last command
     uint64_t epoch;          // counts barriers
     bool barrier_owed;
     Deferred *first_deferred, *last_deferred;
@@ -100,6 +102,22 @@ typedef struct Queue {
     Condition wake_flusher;
     bool flusher_started, flusher_parked, flusher_stopped;
 } Queue;
+
+// A busy device cannot end a tick for each ticket, yet a ticket must not answer for later work. So
+// tickets cut a tick into segments, whose numbers have the tick in their high bits.
+enum { SEGMENT_BITS = 16 };
+
+static inline uint64_t first_segment(uint64_t tick) {
+    return tick << SEGMENT_BITS;
+}
+
+static inline uint64_t tick_of(uint64_t segment) {
+    return segment >> SEGMENT_BITS;
+}
+
+uint64_t queue_last_segment(const shoal_device *device);
+// Notes that the back end has taken a command.
+void queue_count_command(Queue *queue);
 
 void queue_init(Queue *queue, const Adapter *adapter);
 void queue_destroy(Queue *queue);

@@ -134,7 +134,7 @@ static void deliver(shoal_device *device, Deferred *deferred) {
     const Readback *readback = &((Delivery *)deferred)->readback;
     Fault *fault = fault_at(device, readback->from, readback->array.size);
     if (fault)
-        fault_blame_tick(device, fault, deferred->tick);
+        fault_blame(device, fault, deferred->segment, deferred->segment);
     else if (!readback->in_place && !device->queue.lost &&
              !pool_begin_reading(device, readback->from, readback->array.size))
         copy_threads_move(device->context->copy_threads, readback->array,
@@ -171,13 +171,13 @@ void transfer_collect_later(Job *job, const Readback *readbacks, uint32_t count)
 
 void transfer_await_array(Job *job, HostArray array) {
     shoal_device *device = job->device;
-    uint64_t tick = 0;
+    uint64_t segment = 0;
     for (Deferred *next = device->deliveries ? device->queue.first_deferred : NULL; next;
          next = next->next)
         if (next->run == deliver && host_arrays_overlap(((Delivery *)next)->readback.array, array))
-            tick = next->tick;
-    if (tick) {
-        arena_check(job->arena, queue_wait(device, tick));
-        arena_check(job->arena, faults_report(device, tick, true));
+            segment = next->segment;
+    if (segment) {
+        arena_check(job->arena, queue_wait(device, tick_of(segment)));
+        arena_check(job->arena, faults_report(device, segment, true));
     }
 }
