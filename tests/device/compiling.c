@@ -110,6 +110,7 @@ static int run_afresh(const char *path, const char *cache, uint32_t expected) {
 
 static bool may_lack_binaries(void) {
     return test_info()->backend == SHOAL_BACKEND_OPENGL ||
+           test_info()->backend == SHOAL_BACKEND_WEBGPU ||
            test_info()->backend == SHOAL_BACKEND_HOST || strstr(test_info()->driver, "llvmpipe") ||
            strstr(test_info()->name, "SwiftShader");
 }

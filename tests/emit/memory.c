@@ -103,7 +103,7 @@ TEST(large_arrays_of_a_thread_run_or_are_refused) {
     enum { COUNT = 1100, LENGTH = 4000 };
     uint32_t *results = TEST_ARRAY(uint32_t, COUNT);
     shoal_kernel *kernel = NULL;
-    if (test_info()->backend == SHOAL_BACKEND_WEBGPU && strstr(test_info()->name, "llvmpipe")) {
+    if (test_info()->backend == SHOAL_BACKEND_WEBGPU) {
         assert_ok(shoal_kernel_from_file("kernels/large_arrays.comp", NULL, &kernel));
         assert_fails(shoal_launch(kernel, COUNT, SHOAL_ARGS(SHOAL_OUT(results, COUNT))),
                      SHOAL_ERROR_LIMIT, "move the arrays into a buffer");

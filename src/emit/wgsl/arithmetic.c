@@ -144,11 +144,14 @@ enum { MAX_OPERANDS = 4 };
 typedef struct Operands {
     Inst *const *values;
     bool hidden[MAX_OPERANDS];
+    bool distinct; // the second must not be taken to equal the first
 } Operands;
 
 static const char *operand_text(Writer *out, const Operands *operands, uint32_t index) {
     Inst *value = operands->values[index];
     const char *text = writer_value(out, value);
+    if (index == 1 && operands->distinct)
+        return writer_hide_by(out, text, value->type, '+');
     return operands->hidden[index] ? writer_hide(out, text, value->type) : text;
 }
 
@@ -226,7 +229,8 @@ static bool overruns_word(const Inst *inst) {
 }
 
 // WGSL evaluates what it can as it compiles, and makes an error of what overflows or is undefined.
-// A driver also drops a sum or product with zero, which matters to infinities and to -0.
+// A driver also drops a sum or product with zero, and takes x - x for 0 and x / x for 1, which
+// matters to infinities and zeros.
 static void hide_constants(const Inst *inst, Operands *operands) {
     bool zero_matters = op_has(inst->op, TRAIT_DIVIDES) ||
                         (is_precise(inst) && (op_has(inst->op, TRAIT_FLOAT_MATH) ||
@@ -241,6 +245,9 @@ static void hide_constants(const Inst *inst, Operands *operands) {
     operands->hidden[0] |=
         all_constant || (tests_for_nan && is_plain_constant(operands->values[0]));
     operands->hidden[argument_count(inst) - 1] |= overruns_word(inst);
+    operands->distinct = is_precise(inst) && (inst->op == SpvOpFSub || inst->op == SpvOpFDiv) &&
+                         (all_constant || !(is_plain_constant(operands->values[0]) ||
+                                            is_plain_constant(operands->values[1])));
 }
 
 // Whether a driver could fuse it with what follows, or regroup it, and so skip its rounding.

@@ -95,17 +95,23 @@ const char *writer_zero(Writer *out) {
 // WGSL has no `precise`. A compiler may fuse and regroup floats as it likes, which would cancel the
 // math library's error terms, and it refuses a constant expression that overflows.
 const char *writer_hide(Writer *out, const char *expression, Inst *type) {
+    return writer_hide_by(out, expression, type, '^');
+}
+
+const char *writer_hide_by(Writer *out, const char *expression, Inst *type, char operation) {
     const char *name = writer_type(out, type), *zero = writer_zero(out);
     SpvOp kind = type_scalar(type)->op;
     if (kind == SpvOpTypeInt)
-        return arena_format(out->arena, "(%s ^ %s(%s(%s)))", expression, name,
+        return arena_format(out->arena, "(%s %c %s(%s(%s)))", expression, operation, name,
                             writer_type(out, type_scalar(type)), zero);
-    if (kind == SpvOpTypeFloat && type_bits(type) == 32) {
-        const char *words = writer_shaped(out, "u32", type);
-        const char *mask =
-            type_components(type) > 1 ? arena_format(out->arena, "%s(%s)", words, zero) : zero;
-        return arena_format(out->arena, "bitcast<%s>(bitcast<%s>(%s) ^ %s)", name, words,
-                            expression, mask);
+    if (kind == SpvOpTypeFloat && type_bits(type) >= 32) {
+        const char *words = writer_shaped(out, type_bits(type) == 32 ? "u32" : "u64", type);
+        if (type_bits(type) == 64)
+            zero = arena_format(out->arena, "(u64(%s) * 0x100000001lu)", zero);
+        if (type_components(type) > 1)
+            zero = arena_format(out->arena, "%s(%s)", words, zero);
+        return arena_format(out->arena, "bitcast<%s>(bitcast<%s>(%s) %c %s)", name, words,
+                            expression, operation, zero);
     }
     return arena_format(out->arena, "select(%s, %s(%s(num_workgroups.x)), %s != 0u)", expression,
                         name, writer_type(out, type_scalar(type)), zero);

@@ -68,6 +68,9 @@ bool writer_is_literal(const Inst *constant);
 const char *writer_zero(Writer *out);
 // The same scalar or vector, in a form that a compiler cannot see through.
 const char *writer_hide(Writer *out, const char *expression, Inst *type);
+// The same by another integer operation with zero, so that a compiler cannot tell that the two are
+// equal.
+const char *writer_hide_by(Writer *out, const char *expression, Inst *type, char operation);
 
 // flow.c
 void writer_add_flow(Writer *out);
