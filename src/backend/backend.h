@@ -120,6 +120,7 @@ typedef struct Program {
     Bytes code;
     Bytes readable_code; // for SHOAL_DEBUG, if `code` is more than source text or SPIR-V
     uint32_t local_size[3];
+    uint32_t shared_memory; // as in Emitted
     Keeper keeper;
     bool hot; // it stands in for one that has run for long, so it should be made quick at once
 } Program;

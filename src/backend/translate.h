@@ -22,5 +22,6 @@ static inline void translate_to_c(Arena *arena, Program *program, EmitOptions op
     options.optimize = variant->optimize;
     Emitted emitted = emit_c(program->module, program->lowered, &options);
     program->code = emitted.text;
+    program->shared_memory = emitted.shared_memory;
     memcpy(program->local_size, emitted.local_size, sizeof emitted.local_size);
 }

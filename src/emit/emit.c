@@ -274,7 +274,7 @@ Emitted emit_c(Module *module, const Lowered *lowered, const EmitOptions *option
         text_add(&text, "#pragma OPENCL FP_CONTRACT OFF\n");
     write_prelude(&text, kernel.data, options->dialect);
     text_format(&text, "\n%s", kernel.data);
-    Emitted emitted = {{text.data, text.size}};
+    Emitted emitted = {{text.data, text.size}, .shared_memory = out.dynamic_shared};
     memcpy(emitted.local_size, out.local_size, sizeof emitted.local_size);
     return emitted;
 }

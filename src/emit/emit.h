@@ -29,8 +29,8 @@ typedef struct EmitOptions {
     bool serial_groups;     // the driver runs a workgroup's threads one at a time, as PoCL does
     Halves halves;          // of a GPU
     // What the kernel copies straight from a read-only buffer to workgroup memory, it leaves alone
-    // until the next barrier; and the GPU can make such a copy in the background.
-    bool background_copies;
+    // for this many barriers, so the GPU can make such a copy in the background. 0 if it cannot.
+    uint32_t copy_barriers;
     const char *symbol; // for emit_c: as in Program, or NULL
 } EmitOptions;
 
@@ -39,6 +39,7 @@ typedef struct Emitted {
     // The workgroup to launch it with. This is Lowered.physical_size, unless each thread runs
     // several invocations in vector lanes. The number of workgroups stays as it is.
     uint32_t local_size[3];
+    uint32_t shared_memory; // the bytes of CUDA's dynamic shared memory to launch it with
 } Emitted;
 
 // In OpenCL C, only code for a CPU has subgroups, each of which is the lanes of one vector.

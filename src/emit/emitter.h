@@ -141,8 +141,9 @@ typedef struct Emitter {
     uint32_t polls;         // loads so far that may see another thread's writes
     Text tables, variables; // declarations outside the kernel, and at its top
     uint64_t private_size;
-    uint64_t stack_size; // of workgroup memory that is on a CPU's stack
-    Scalar *stride;      // of the innermost loop, if that strides and this is known
+    uint64_t stack_size;     // of workgroup memory that is on a CPU's stack
+    uint64_t dynamic_shared; // of that which is in CUDA's dynamic shared memory
+    Scalar *stride;          // of the innermost loop, if that strides and this is known
     Cost cost;
 } Emitter;
 
@@ -351,7 +352,7 @@ Value c_atomic(Emitter *out, const Inst *inst);
 void c_barrier(Emitter *out, const Inst *inst); // with the atomics
 Value c_subgroup(Emitter *out, const Inst *inst);
 Value c_matrix(Emitter *out, const Inst *inst);
-// For EmitOptions.background_copies. The first is false, and writes nothing, if the store is no
+// For EmitOptions.copy_barriers. The first is false, and writes nothing, if the store is no
 // such copy.
 bool c_copy_in_background(Emitter *out, const Inst *store);
 void c_await_copies(Emitter *out);

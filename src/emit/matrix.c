@@ -128,8 +128,8 @@ static bool is_whole_copy(const MemoryPlace *place, Space space) {
 // is what limits a product. The load is left with no use, so the compiler drops it.
 bool c_copy_in_background(Emitter *out, const Inst *store) {
     const Inst *load = operand(store, 1);
-    if (!out->options->background_copies || load->op != SpvOpLoad ||
-        load->parent != store->parent || load->type->op != SpvOpTypeVector)
+    if (!out->options->copy_barriers || load->op != SpvOpLoad || load->parent != store->parent ||
+        load->type->op != SpvOpTypeVector)
         return false;
     MemoryPlace to = c_place(out, operand(store, 0)), from = c_place(out, operand(load, 0));
     if (!is_whole_copy(&to, SPACE_LOCAL) || !is_whole_copy(&from, SPACE_GLOBAL) ||
@@ -146,6 +146,9 @@ bool c_copy_in_background(Emitter *out, const Inst *store) {
 }
 
 void c_await_copies(Emitter *out) {
-    if (out->options->background_copies)
-        code_line(out->code, "asm volatile(\"cp.async.wait_all;\" ::: \"memory\");");
+    if (out->options->copy_barriers)
+        code_line(
+            out->code,
+            "asm volatile(\"cp.async.commit_group; cp.async.wait_group %u;\" ::: \"memory\");",
+            out->options->copy_barriers - 1);
 }

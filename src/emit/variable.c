@@ -61,6 +61,19 @@ static void place_workgroup_array(Emitter *out, const Root *root, uint64_t size)
     place_array(out, root, fits ? &own : &out->code->shared, size);
 }
 
+// CUDA allows more than this only as one array whose size comes with the launch.
+enum { MAX_STATIC_SHARED = 48 << 10 };
+
+static void place_in_dynamic_memory(Emitter *out, const Root *root, uint64_t size) {
+    if (!out->dynamic_shared)
+        text_add(&out->variables, "    extern __shared__ __align__(32) unsigned char dynamic[];\n");
+    const char *type = code_expand(out->code, "$T", c_stored_type(root->unit, 1));
+    uint64_t offset = round_up(out->dynamic_shared, root->alignment);
+    text_format(&out->variables, "    %s *const %s = (%s *)(dynamic + %llu);\n", type, root->name,
+                type, (unsigned long long)offset);
+    out->dynamic_shared = offset + MAX(size, 1);
+}
+
 static Root *declare_workgroup(Emitter *out, const char *name, Inst *type) {
     const Shape *shape = c_shape(out, type);
     Root *root = c_root_new(out, name, SPACE_LOCAL, type);
@@ -68,6 +81,11 @@ static Root *declare_workgroup(Emitter *out, const char *name, Inst *type) {
     root->alignment = shape->size % 16 ? shape->alignment : 16;
     if (c_is_host(out)) {
         place_workgroup_array(out, root, shape->size);
+        return root;
+    }
+    if (out->options->dialect == DIALECT_CUDA &&
+        out->lowered->workgroup_memory > MAX_STATIC_SHARED) {
+        place_in_dynamic_memory(out, root, shape->size);
         return root;
     }
     Root memory = *root;

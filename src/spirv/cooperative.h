@@ -17,6 +17,12 @@
 // No matrix unit comes near this, and the emulation's code grows with the product of three sizes.
 enum { MAX_MATRIX_SIDE = 64 };
 
+// The rounds of operands that the library's own product keeps in workgroup memory. With more than
+// two, it leaves each copy alone for one barrier fewer than this.
+static inline uint32_t product_stages(uint32_t max_workgroup_memory) {
+    return max_workgroup_memory >= KIB(96) ? 4 : 2;
+}
+
 typedef enum MatrixUse { MATRIX_LEFT, MATRIX_RIGHT, MATRIX_RESULT } MatrixUse;
 
 enum {

@@ -60,6 +60,12 @@ typedef struct Target {
     MatrixUnits matrix_units;
 } Target;
 
+// As much as Shoal takes by its own choice. A GPU that allows more takes it from its cache, and
+// from the other workgroups that a core could run.
+static inline uint32_t ample_workgroup_memory(const Target *target) {
+    return MIN(target->max_workgroup_memory, KIB(48));
+}
+
 // How one parameter is given. These are compared and hashed as bytes.
 typedef struct ParamVariant {
     uint64_t constant; // as constant_bits takes it

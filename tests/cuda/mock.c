@@ -147,8 +147,9 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     static const int limits[] = {0, 1024, 1024, 1024, 64, INT32_MAX, 65535, 65535, 48 << 10};
     MAY_FAIL(false);
     *value =
-        attribute <= CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK ? limits[attribute]
-        : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR  ? mock.architecture / 10
+        attribute <= CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK         ? limits[attribute]
+        : attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN ? 227 << 10
+        : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? mock.architecture / 10
         : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
             ? mock.architecture % 10
             : attribute == CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED && !shim_hides("register");

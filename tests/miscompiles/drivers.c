@@ -148,6 +148,41 @@ TEST(wide_integers_are_clamped) {
         3, WORDS(-9U, 4, 12), WORDS(-5U, 4, 11));
 }
 
+TEST(halves_convert_to_and_from_64_bits) {
+    if (!test_device_has(SHOAL_FEATURE_I64 | SHOAL_FEATURE_F64 | SHOAL_FEATURE_F16))
+        skip();
+    static const char *const ways[] = {"f64(f16(x))",
+                                       "i64(f16(x))",
+                                       "u64(f16(x))",
+                                       "f16(f64(x))",
+                                       "f16(i64(x))",
+                                       "f16(u64(x))",
+                                       "vec2<f64>(vec2h(f16(i), f16(x))).y",
+                                       "vec2h(vec2<f64>(f64(i), f64(x))).y"};
+    for (size_t way = 0; way < COUNT_OF(ways); way++) {
+        char source[512];
+        snprintf(source, sizeof source,
+                 "enable f16;" DATA("array<u32>")
+                     MAIN("3") "{ let x = data[i]; data[i] = u32(%s); }",
+                 ways[way]);
+        expect(kernel_of(source), 3, WORDS(3, 2049, 60001), WORDS(3, 2048, 60000));
+    }
+}
+
+// CUDA gives a kernel more than 48 KiB only when it is asked, and in another way.
+TEST(all_of_the_workgroup_memory_can_be_used) {
+    uint32_t count = MIN(test_info()->max_workgroup_memory, 256 << 10) / 8;
+    char source[512];
+    snprintf(
+        source, sizeof source,
+        "const N = %uu; var<workgroup> low: array<u32, N>; var<workgroup> high: array<u32, "
+        "N>;" DATA("array<u32>") MAIN(
+            "4") "{ let x = data[i]; low[N - x] = x; high[N - x] = 10 * x;\n"
+                 "  workgroupBarrier(); data[i] = low[N - 5 + x] + high[N - 5 + x] + high[x]; }",
+        count);
+    expect(kernel_of(source), 4, WORDS(1, 2, 3, 4), WORDS(44, 33, 22, 11));
+}
+
 // Each bit of a result is one comparison of a widened word with `bound`, which equals `value`.
 static void expect_comparisons(const char *bound, int64_t value) {
     static const int32_t given[] = {INT32_MIN, -6, -5, -1, 0, 1, 5, INT32_MAX};
@@ -378,7 +413,9 @@ DEVICE_SUITE(CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are
              CASE(an_extended_product_by_a_constant_has_its_high_word),
              CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
              CASE(extremes_of_both_signs_share_a_block_of_any_layout),
-             CASE(wide_integers_are_clamped), CASE(a_widened_integer_is_compared_with_a_constant),
+             CASE(wide_integers_are_clamped), CASE(halves_convert_to_and_from_64_bits),
+             CASE(all_of_the_workgroup_memory_can_be_used),
+             CASE(a_widened_integer_is_compared_with_a_constant),
              CASE(an_integer_is_rounded_on_its_way_through_a_float),
              CASE(long_vectors_do_not_overlap_in_workgroup_memory),
              CASE(threads_take_different_fields_of_one_word),

@@ -61,7 +61,8 @@ static CudaResult describe(const CudaFunctions *cu, int ordinal, CudaAdapter *ow
     memcpy(info->matrix_shapes, units.shapes, units.count * sizeof *units.shapes);
     adapter->watchdog = ask(&query, CUDA_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
     info->max_workgroup_threads = ask(&query, CUDA_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-    info->max_workgroup_memory = ask(&query, CUDA_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+    info->max_workgroup_memory = own->shared_memory =
+        ask(&query, CUDA_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     for (uint32_t axis = 0; axis < 3; axis++) {
         info->max_workgroup_size[axis] = ask(&query, CUDA_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis);
         info->max_groups[axis] = ask(&query, CUDA_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + axis);

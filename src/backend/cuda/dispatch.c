@@ -44,9 +44,8 @@ static shoal_status shape_native(const Command *command, CudaKernelNode *node) {
     return SHOAL_OK;
 }
 
-// A kernel must be allowed more than 48 KiB of shared memory.
-static shoal_status allow_shared_memory(const CudaDevice *device, CudaPipeline *pipeline,
-                                        uint32_t size) {
+shoal_status cuda_allow_shared_memory(const CudaDevice *device, CudaPipeline *pipeline,
+                                      uint32_t size) {
     if (size <= pipeline->shared_memory)
         return SHOAL_OK;
     CudaResult result = device->cu.FuncSetAttribute(
@@ -79,9 +78,10 @@ shoal_status cuda_prepare_launch(const CudaDevice *device, const Command *comman
     if (*pipeline->local_size) {
         memcpy(node->grid, command->dispatch.groups, sizeof node->grid);
         memcpy(node->block, pipeline->local_size, sizeof node->block);
+        node->shared_memory = pipeline->shared_memory;
         return SHOAL_OK;
     }
     node->shared_memory = command->dispatch.shared_memory;
     TRY(shape_native(command, node));
-    return allow_shared_memory(device, pipeline, node->shared_memory);
+    return cuda_allow_shared_memory(device, pipeline, node->shared_memory);
 }

@@ -20,6 +20,7 @@ typedef struct CudaAdapter {
     int id;
     int architecture; // 90 for sm_90
     bool registers_host;
+    uint32_t shared_memory; // the most for a block
 } CudaAdapter;
 
 typedef struct CudaDriver {

@@ -106,6 +106,9 @@ static inline CudaAddress cuda_slot_address(const Command *command, uint32_t slo
     return binding->memory->handle + binding->offset;
 }
 
+// A kernel must be allowed more than 48 KiB of shared memory.
+shoal_status cuda_allow_shared_memory(const CudaDevice *device, CudaPipeline *pipeline,
+                                      uint32_t size);
 shoal_status cuda_prepare_launch(const CudaDevice *device, const Command *command,
                                  CudaLaunch *launch);
 

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-// The library's own product on matrix units is written for EmitOptions.background_copies.
+// The library's own product on matrix units is written for EmitOptions.copy_barriers.
 static bool is_own_product(const Program *program) {
     if (!program->module || !program->variant->trusted)
         return false;
@@ -19,8 +19,9 @@ void cuda_translate(Arena *arena, void *state, Program *program) {
     const CudaDevice *device = state;
     Halves halves = device ? nvidia_halves(device->adapter->architecture / 10) : HALVES_PTX;
     bool copies = device && device->adapter->architecture >= 80 && is_own_product(program);
+    uint32_t barriers = copies ? product_stages(device->adapter->shared_memory) - 1 : 0;
     translate_to_c(arena, program,
-                   (EmitOptions){DIALECT_CUDA, .halves = halves, .background_copies = copies}, "");
+                   (EmitOptions){DIALECT_CUDA, .halves = halves, .copy_barriers = barriers}, "");
 }
 
 static void list_arguments(CudaPipeline *pipeline, const Program *program) {
@@ -79,6 +80,8 @@ static shoal_status load(CudaDevice *device, const Program *program, Bytes binar
         result = cu->FuncGetAttribute(
             &pipeline->max_threads, CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, pipeline->function);
     shoal_status status = cuda_check(cu, result, "load the kernel");
+    if (!status)
+        status = cuda_allow_shared_memory(device, pipeline, program->shared_memory);
     if (!status)
         status = find_constants(cu, pipeline, program);
     cuda_leave(device, entered);

@@ -11,6 +11,7 @@
 #include "core/operations/elements.h"
 #include "core/operations/matmul.h"
 #include "operation_sources.h"
+#include "spirv/cooperative.h"
 
 #include <string.h>
 
@@ -221,13 +222,13 @@ static uint32_t choose_side(const Product *product, uint32_t largest, uint32_t l
     return side;
 }
 
-// Bytes of workgroup memory, as the two kernels declare it. The first is for one stage.
+// Bytes of workgroup memory for one stage, as the two kernels declare it.
 static uint64_t tiles_memory(uint32_t side, shoal_type type) {
     return 2 * (TILE_DEPTH * side + 2ULL * TILE_DEPTH) * shoal_type_size(type);
 }
 
 static uint64_t units_memory(uint32_t side) {
-    return 4 * (UNITS_DEPTH * side + 8ULL * MAX(side, UNITS_DEPTH)) *
+    return 2 * (UNITS_DEPTH * side + 8ULL * MAX(side, UNITS_DEPTH)) *
            shoal_type_size(SHOAL_TYPE_F16);
 }
 
@@ -237,7 +238,7 @@ static Tiled plan_tiles(const Operation *op, const Product *product) {
     // A thread has as many sums as the tile has rows, and only a large GPU has registers for 128.
     uint32_t side =
         info->type == SHOAL_DEVICE_DISCRETE_GPU && shoal_type_size(type) == 4 ? 128 : 64;
-    while (side > SMALLEST_TILE && tiles_memory(side, type) > info->max_workgroup_memory)
+    while (side > SMALLEST_TILE && tiles_memory(side, type) > operation_workgroup_memory(op))
         side /= 2;
     side = choose_side(product, operation_threads(op, side), SMALLEST_TILE);
     return (Tiled){NULL, type, 4, side, TILE_DEPTH, 1, 4};
@@ -268,7 +269,8 @@ static Tiled plan_units(const Operation *op, const Product *product) {
         return (Tiled){0};
     // Each subgroup keeps up to 4 by 4 matrices, and each thread copies at least one vector.
     uint32_t side = 8 * MIN(unit->m, unit->n), least = MAX(side / 2, info->subgroup_size);
-    if (units_memory(side) > info->max_workgroup_memory)
+    if (product_stages(info->max_workgroup_memory) * units_memory(side) >
+        info->max_workgroup_memory)
         side /= 2;
     if (side < least || 4 * info->subgroup_size > info->max_workgroup_threads)
         return (Tiled){0};
@@ -294,14 +296,17 @@ static BuiltIn tiled_kernel(const Operation *op, const Tiled *tiled, const Lines
                        DEFINE_TYPE(Number, result_type)}};
     Define *more = &kernel.defines[5];
     if (!tiled->unit) {
-        bool has_room = 2 * tiles_memory(tiled->side, result_type) <= info->max_workgroup_memory;
+        bool has_room =
+            2 * tiles_memory(tiled->side, result_type) <= operation_workgroup_memory(op);
         *more = (Define)DEFINE_NUMBER(STAGES, 1 + has_room);
         return kernel;
     }
-    Define of_units[] = {
-        DEFINE_NUMBER(UNIT_M, tiled->unit->m), DEFINE_NUMBER(UNIT_N, tiled->unit->n),
-        DEFINE_NUMBER(UNIT_K, tiled->unit->k), DEFINE_NUMBER(SUBGROUP, info->subgroup_size),
-        DEFINE_FLAG(IN_BACKGROUND, info->backend == SHOAL_BACKEND_CUDA)};
+    Define of_units[] = {DEFINE_NUMBER(UNIT_M, tiled->unit->m),
+                         DEFINE_NUMBER(UNIT_N, tiled->unit->n),
+                         DEFINE_NUMBER(UNIT_K, tiled->unit->k),
+                         DEFINE_NUMBER(SUBGROUP, info->subgroup_size),
+                         DEFINE_NUMBER(STAGES, product_stages(info->max_workgroup_memory)),
+                         DEFINE_FLAG(HALVES, result_type == SHOAL_TYPE_F16)};
     memcpy(more, of_units, sizeof of_units);
     kernel.files[1] = wgsl_matmul_units;
     return kernel;
@@ -316,7 +321,8 @@ static void launch_tiled(Operation *op, const Product *product, const Tiled *til
     uint64_t depth = slice_depth(op, k, tiles < ENOUGH_TILES ? 4 * ENOUGH_TILES / tiles : 1,
                                  LEAST_SLICE, tiled->depth);
     uint64_t slices = divide_up(k, depth);
-    uint32_t vector = tiled->unit ? 1 : tiled->vector;
+    bool halves = stores_halves(op, tiled, product->result);
+    uint32_t vector = tiled->unit && !halves ? 1 : tiled->vector;
     uint64_t alignment =
         MAX(op->device->adapter.binding_alignment, 4 * shoal_type_size(tiled->operand_type));
     bool in_place = slices == 1 && rows == m && columns == n &&
@@ -324,8 +330,10 @@ static void launch_tiled(Operation *op, const Product *product, const Tiled *til
     Scattered sums = {product->result};
     if (!in_place)
         sums = padded_results(op, product, rows, columns, slices);
-    else if (!stores_halves(op, tiled, product->result))
+    else if (!halves)
         sums.array = operation_output(op, product->result);
+    if (tiled->unit && sums.array.type != SHOAL_TYPE_F16)
+        vector = 1;
     BuiltIn kernel = tiled_kernel(op, tiled, lines, sums.array.type);
     operation_launch(op, &kernel, tiles * slices,
                      SHOAL_ARGS(WORDS(m, n, k, depth, product->batches, rows, columns),

@@ -43,6 +43,10 @@ static inline const shoal_device_info *operation_device(const Operation *op) {
     return &op->device->adapter.info;
 }
 
+static inline uint32_t operation_workgroup_memory(const Operation *op) {
+    return ample_workgroup_memory(&op->device->target);
+}
+
 // A CPU has few threads, and they are quickest when each goes through a long stretch of an array by
 // itself. Mesa's CPU drivers imitate a GPU, and run such a thread in one lane of a vector.
 static inline bool has_few_threads(const Operation *op) {

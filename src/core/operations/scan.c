@@ -66,7 +66,7 @@ static TileShape choose_tile(const Operation *op, uint64_t length, size_t size) 
                                            : (TileShape){256, 43};
     shape.threads = operation_threads(op, shape.threads);
     // Besides its items, each thread has two numbers for the scan of the threads.
-    uint32_t numbers = operation_device(op)->max_workgroup_memory / (uint32_t)size - 2;
+    uint32_t numbers = operation_workgroup_memory(op) / (uint32_t)size - 2;
     while (numbers / shape.threads < 7)
         shape.threads /= 2;
     shape.items = (MIN(shape.items, numbers / shape.threads - 2) - 1) | 1;

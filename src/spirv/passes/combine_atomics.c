@@ -560,8 +560,7 @@ void combine_atomics(Lowering *lowering) {
         return;
     // Each of an accumulator's two tables may be padded to 16 bytes.
     uint64_t taken = lowered->workgroup_memory + 32 * (uint64_t)combiner.accumulators.count;
-    uint64_t room =
-        lowering->target->max_workgroup_memory - MIN(taken, lowering->target->max_workgroup_memory);
+    uint64_t most = ample_workgroup_memory(lowering->target), room = most - MIN(taken, most);
     uint32_t usual_kib =
         MIN(MAX(combiner.threads * TABLE_BYTES_A_THREAD / KIB(1), LEAST_TABLE_KIB), MOST_TABLE_KIB);
     uint32_t kib = choices->table_kib ? choices->table_kib : usual_kib;

@@ -255,7 +255,10 @@ static void tile_cooperating(Planner *planner) {
     if (planner->tiling.obstacle || !is_long(planner, 0))
         return;
     uint64_t memory = MAX(lowering->lowered->workgroup_memory, 1);
-    uint32_t room = (uint32_t)(lowering->target->max_workgroup_memory / memory);
+    uint32_t room =
+        (uint32_t)((lowering->target->cpu_lanes ? lowering->target->max_workgroup_memory
+                                                : ample_workgroup_memory(lowering->target)) /
+                   memory);
     uint32_t size = volume(threads);
     uint32_t wanted = lowering->target->cpu_lanes
                           ? CPU_ROW * size / threads[0]

@@ -1,9 +1,11 @@
 // A product of f16 on the matrix units, summed in f32. Each subgroup keeps DOWN by ACROSS matrices
-// of results. A round is two of the units' steps along k, and has its operands in one of two stages
+// of results. A round is two of the units' steps along k, and has its operands in one of the STAGES
 // of workgroup memory. Each step's matrices are loaded while the step before is multiplied.
 //
-// The next round's operands come through registers. With IN_BACKGROUND they are copied instead, and
-// the device has until the next barrier to do so.
+// With two stages, the next round's operands come through registers. With more they are copied
+// straight there, and the device has STAGES - 1 barriers' time to do so.
+
+const IN_BACKGROUND = STAGES > 2;
 
 alias Left = subgroup_matrix_left<f16, UNIT_K, UNIT_M>;
 alias Right = subgroup_matrix_right<f16, UNIT_N, UNIT_K>;
@@ -13,7 +15,8 @@ alias Results = subgroup_matrix_result<Number, UNIT_N, UNIT_M>;
 // A vector holds eight f16.
 @group(1) @binding(3) var<storage> left: array<vec4u>;
 @group(1) @binding(4) var<storage> right: array<vec4u>;
-@group(1) @binding(5) var<storage, read_write> results: array<Number>;
+@if(HALVES) @group(1) @binding(5) var<storage, read_write> results: array<vec4u>;
+@if(!HALVES) @group(1) @binding(5) var<storage, read_write> results: array<f32>;
 
 // The subgroups are two by two.
 const THREADS = 4 * SUBGROUP;
@@ -26,7 +29,7 @@ alias Share = array<vec4u, SHARE>;
 // Lines keep their direction in workgroup memory. A gap after each puts the next in other banks.
 const OPERAND_SIZE = SIDE * DEPTH / 8 + max(SIDE, DEPTH);
 const STAGE_SIZE = 2 * OPERAND_SIZE;
-var<workgroup> near: array<vec4u, 2 * STAGE_SIZE>;
+var<workgroup> near: array<vec4u, STAGES * STAGE_SIZE>;
 
 var<private> thread: u32;
 
@@ -71,19 +74,24 @@ fn near_place(along_k: bool, across: u32, k: u32) -> u32 {
     return select(k * stride + across / 8, across * stride + k / 8, along_k);
 }
 
-var<private> left_share: Share;
-var<private> right_share: Share;
-
-fn fetch_both(tile: Tile, wanted_k: u32, is_last: bool) {
-    // A round past the end fetches something that exists, which is then not used.
-    let k = select(min(wanted_k, (job.k - DEPTH) / 8 * 8), wanted_k, is_last);
-    left_share = fetch(&left, left_layout, LEFT_ALONG_K, tile, tile.row, job.m, k, is_last);
-    right_share = fetch(&right, right_layout, RIGHT_ALONG_K, tile, tile.column, job.n, k, is_last);
+struct Shares {
+    left: Share,
+    right: Share,
 }
 
-fn put_both(stage: u32) {
-    put(stage, LEFT_ALONG_K, left_share);
-    put(stage + OPERAND_SIZE, RIGHT_ALONG_K, right_share);
+fn fetch_both(tile: Tile, k: u32, is_last: bool) -> Shares {
+    return Shares(fetch(&left, left_layout, LEFT_ALONG_K, tile, tile.row, job.m, k, is_last),
+                  fetch(&right, right_layout, RIGHT_ALONG_K, tile, tile.column, job.n, k, is_last));
+}
+
+// For a round past the end this fetches something that exists, which is then not used.
+fn fetch_whole(tile: Tile, k: u32) -> Shares {
+    return fetch_both(tile, min(k, (job.k - DEPTH) / 8 * 8), false);
+}
+
+fn put_both(stage: u32, shares: Shares) {
+    put(stage, LEFT_ALONG_K, shares.left);
+    put(stage + OPERAND_SIZE, RIGHT_ALONG_K, shares.right);
 }
 
 struct Factors {
@@ -117,40 +125,68 @@ fn multiply(factors: Factors) {
     }
 }
 
-@compute @workgroup_size(THREADS)
-fn matmul(@builtin(local_invocation_index) index: u32, @builtin(workgroup_id) group: vec3u,
-          @builtin(subgroup_id) subgroup: u32) {
-    thread = index;
-    let tile = find_tile(group.x);
-    let corner = vec2u(subgroup / 2, subgroup % 2) * (SIDE / 2);
-    // The last round may be short. It goes first, so that the loop needs no guards.
+// The last round may be short. It goes first, so that the loop needs no guards.
+fn multiply_all(tile: Tile, corner: vec2u) {
     let last_k = (tile.end_k - 1) / DEPTH * DEPTH;
-    fetch_both(tile, last_k, true);
-    put_both(tile.first_k / DEPTH % 2 * STAGE_SIZE);
-    fetch_both(tile, tile.first_k, false);
-    workgroupBarrier();
-    var early = load(tile.first_k / DEPTH % 2 * STAGE_SIZE, corner, 0);
-    if IN_BACKGROUND {
-        put_both((tile.first_k / DEPTH + 1) % 2 * STAGE_SIZE);
+    var shares = fetch_both(tile, last_k, true);
+    for (var ahead = 1u; IN_BACKGROUND && ahead < STAGES; ahead++) {
+        let k = tile.first_k + (ahead - 1) * DEPTH;
+        if k < last_k {
+            put_both(ahead * STAGE_SIZE, fetch_both(tile, k, false));
+        }
+        if ahead < STAGES - 1 {
+            workgroupBarrier();
+        }
     }
+    put_both(0, shares);
+    if !IN_BACKGROUND {
+        shares = fetch_whole(tile, tile.first_k);
+    }
+    workgroupBarrier();
+    var early = load(0, corner, 0);
+    var stage = 0u;
     for (var k = tile.first_k; k <= last_k; k += DEPTH) {
-        let stage = k / DEPTH % 2 * STAGE_SIZE;
-        let other = STAGE_SIZE - stage;
+        let next = select(stage + STAGE_SIZE, 0, stage == (STAGES - 1) * STAGE_SIZE);
         let late = load(stage, corner, UNIT_K);
         if !IN_BACKGROUND {
-            put_both(other);
-            fetch_both(tile, k + DEPTH, false);
+            put_both(next, shares);
+            shares = fetch_whole(tile, k + DEPTH);
         }
         multiply(early);
         workgroupBarrier();
-        if IN_BACKGROUND {
-            fetch_both(tile, k + DEPTH, false);
-            put_both(stage);
+        early = load(next, corner, 0);
+        let later_k = k + (STAGES - 1) * DEPTH;
+        if IN_BACKGROUND && later_k < last_k {
+            put_both(stage, fetch_both(tile, later_k, false));
         }
-        early = load(other, corner, 0);
         multiply(late);
+        stage = next;
     }
+}
 
+// A matrix holds only a few bytes of a row of f16, and memory is quicker to take long runs. So the
+// tile is put together in workgroup memory.
+fn store_halves(tile: Tile, corner: vec2u) {
+    const ROW = SIDE / 8;
+    workgroupBarrier();
+    for (var i = 0u; i < DOWN; i++) {
+        for (var j = 0u; j < ACROSS; j++) {
+            let at = (corner.x + i * UNIT_M) * (ROW + 1) + (corner.y + j * UNIT_N) / 8;
+            @if(HALVES) subgroupMatrixStore(&near, at, Results(sums[i][j]), false, ROW + 1);
+        }
+    }
+    workgroupBarrier();
+    let column = tile.column + thread % ROW * 8;
+    for (var i = 0u; i < SIDE * ROW / THREADS; i++) {
+        let row = thread / ROW + i * (THREADS / ROW);
+        if tile.row + row < job.m && column < job.n {
+            let at = (tile.first_result + (tile.row + row) * job.result_columns + column) / 8;
+            @if(HALVES) results[at] = near[row * (ROW + 1) + thread % ROW];
+        }
+    }
+}
+
+fn store_floats(tile: Tile, corner: vec2u) {
     // Rows are whole matrices long, and saying so shows that each matrix is aligned.
     let stride = job.result_columns / UNIT_N * UNIT_N;
     let first = (tile.first_result + tile.column) / UNIT_N * UNIT_N + corner.y;
@@ -158,10 +194,20 @@ fn matmul(@builtin(local_invocation_index) index: u32, @builtin(workgroup_id) gr
         let row = tile.row + corner.x + i * UNIT_M;
         for (var j = 0u; j < ACROSS; j++) {
             if row < job.m && tile.column + corner.y + j * UNIT_N < job.n {
-                subgroupMatrixStore(&results, first + row * stride + j * UNIT_N,
-                                    Results(sums[i][j]), false, stride);
+                let at = first + row * stride + j * UNIT_N;
+                @if(!HALVES) subgroupMatrixStore(&results, at, sums[i][j], false, stride);
             }
         }
     }
-    workgroupBarrier(); // no copy may outlast the workgroup
+}
+
+@compute @workgroup_size(THREADS)
+fn matmul(@builtin(local_invocation_index) index: u32, @builtin(workgroup_id) group: vec3u,
+          @builtin(subgroup_id) subgroup: u32) {
+    thread = index;
+    let tile = find_tile(group.x);
+    let corner = vec2u(subgroup / 2, subgroup % 2) * (SIDE / 2);
+    multiply_all(tile, corner);
+    @if(HALVES) store_halves(tile, corner);
+    @if(!HALVES) store_floats(tile, corner);
 }

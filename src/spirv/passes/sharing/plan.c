@@ -26,7 +26,6 @@ enum {
     // The rounds in a chunk: where both ways are staged, and where only what all threads share is.
     DEPTH = 16,
     DEPTH_OF_LINE = 128,
-    MAX_MEMORY = 48 << 10,
     // Tiles shrink until there are 2^this, which gives each processor of a large GPU one or two.
     TILE_COUNT_BITS = 8,
     ROUNDS = DIRECTIONS,
@@ -298,7 +297,7 @@ static uint64_t lay_out(Module *module, TilePlan *plan, uint32_t depth) {
 }
 
 static bool fit_memory(const Lowering *lowering, TilePlan *plan, uint32_t *depth) {
-    uint64_t room = MIN(lowering->target->max_workgroup_memory, MAX_MEMORY);
+    uint64_t room = ample_workgroup_memory(lowering->target);
     while ((plan->memory = lay_out(lowering->module, plan, *depth)) > room) {
         uint32_t longer =
             plan->copies[ROW] * plan->lanes[ROW] > plan->copies[COLUMN] * plan->lanes[COLUMN];
