@@ -121,7 +121,7 @@ static void serial_radix_pass(const Sort *sort, const Radix *radix, uint32_t pas
     BuiltIn scatter = {"scatter",
                        {wgsl_keys, wgsl_sorted, wgsl_serial_radix},
                        {KEY_DEFINES(sort), MOVE_DEFINES(sort, from, to),
-                        DEFINE_NUMBER(DIGITS, 1U << radix->digit_bits)},
+                        DEFINE_NUMBER(DIGITS, 1U << radix->digit_bits), DEFINE_FLAG(COUNTS, false)},
                        .is_serial = true};
     operation_launch(sort->op, &scatter, radix->blocks,
                      SHOAL_ARGS(sizes_arg, MOVE_ARGS(from, to), reading(radix->block_starts)));
@@ -129,7 +129,7 @@ static void serial_radix_pass(const Sort *sort, const Radix *radix, uint32_t pas
 
 static Radix plan_radix(const Sort *sort) {
     Operation *op = sort->op;
-    uint32_t memory = operation_device(op)->max_workgroup_memory;
+    uint32_t memory = operation_workgroup_memory(op);
     bool is_roomy = memory >= KIB(32) && operation_threads(op, 256) == 256;
     Radix radix = {is_roomy ? 8 : 7, is_roomy ? 256 : 128};
     size_t size =
