@@ -21,6 +21,7 @@ typedef struct TileCode {
 typedef struct Unrolling {
     Numbering numbering;
     Inst *holds;     // whether all that it takes for granted does
+    Map assumed;     // the conditions in that
     InstList clamps; // of indices, which are needless if that does
     uint32_t work;
     bool failed; // a count is no constant, or the code is too long

@@ -28,6 +28,11 @@ static Inst *truth(Module *module, bool value) {
 }
 
 static void assume(Unrolling *unrolling, Builder *builder, Inst *condition, bool outcome) {
+    uint32_t key[] = {condition->id, outcome};
+    void **seen = map_slot(builder->module->arena, &unrolling->assumed, key, sizeof key);
+    if (*seen)
+        return;
+    *seen = condition;
     if (condition->op == SpvOpLogicalNot) {
         assume(unrolling, builder, operand(condition, 0), !outcome);
     } else if (condition->op == (outcome ? SpvOpLogicalAnd : SpvOpLogicalOr)) {
@@ -241,9 +246,25 @@ static void mark_needed(Inst *block, Inst *value) {
                 operand(inst, i)->scratch = operand(inst, i);
 }
 
-// Without this, a filter under a mask would be worked out everywhere.
+static bool depends_on_own_load(const Slice *slice, Inst *value) {
+    bool found = false;
+    mark_needed(slice->block, value);
+    EACH_CHILD (inst, slice->block) {
+        found |= inst->scratch && inst->op == SpvOpLoad && facts_of(slice, inst).directions;
+        inst->scratch = NULL;
+    }
+    return found;
+}
+
+// Without this, a filter under a mask would be worked out everywhere. A thread that is left out
+// only for its place, as at the edge, had better go the way of its neighbours.
 static void assume_reached(Frame *frame) {
     const Slice *slice = frame->code->plan->slice;
+    bool masked = false;
+    for (const SliceLoop *loop = slice->loops; loop < slice->loops + slice->loop_count; loop++)
+        masked |= !loop->outer && depends_on_own_load(slice, loop->reached);
+    if (!masked)
+        return;
     Inst *any = truth(frame->builder.module, false);
     for (const SliceLoop *loop = slice->loops; loop < slice->loops + slice->loop_count; loop++)
         for (uint32_t i = 0; !loop->outer && i < copy_count(frame, loop->reached); i++)
