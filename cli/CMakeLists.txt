@@ -1,3 +1,4 @@
+find_package(Threads REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 find_path(CJSON_INCLUDE_DIR cJSON.h PATH_SUFFIXES cjson REQUIRED)
@@ -18,11 +19,15 @@ string(REPLACE "\n\\&NAME" "\n.PP\nNAME" manual "${manual}")
 string(REPLACE "-" "\\-" manual "${manual}")
 configure_file(shoal.1.in ${PROJECT_BINARY_DIR}/shoal.1 @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ${system_folder}/*.c)
 # The command writes its outputs as the library saves a kernel.
-set(shared_folder ${PROJECT_SOURCE_DIR}/src/os/posix)
-add_executable(shoal_command ${sources} ${shared_folder}/destination.c)
-set_target_properties(shoal_command PROPERTIES OUTPUT_NAME shoal)
-target_include_directories(shoal_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${shared_folder})
+add_executable(shoal_command ${sources} ${PROJECT_SOURCE_DIR}/src/os/${system_folder}/destination.c)
+# On Windows a program gets an import library too, which must not replace that of the DLL.
+set_target_properties(shoal_command PROPERTIES OUTPUT_NAME shoal ARCHIVE_OUTPUT_NAME shoal_command)
+target_include_directories(shoal_command PRIVATE . ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(shoal_command SYSTEM PRIVATE ${CJSON_INCLUDE_DIR})
-target_link_libraries(shoal_command PRIVATE shoal_static PNG::PNG JPEG::JPEG ${CJSON_LIBRARY})
+target_link_libraries(shoal_command PRIVATE shoal_for_programs PNG::PNG JPEG::JPEG ${CJSON_LIBRARY}
+                                            Threads::Threads m)
+if(WIN32)
+  target_sources(shoal_command PRIVATE windows/shoal.rc)
+endif()

@@ -41,54 +41,53 @@ char type_letter(shoal_type type) {
     return type == SHOAL_TYPE_ANY ? 'V' : shoal_type_name(type)[0];
 }
 
-// A name from SPIR-V may hold any character.
-static void write_quoted(FILE *stream, const char *name) {
-    fputc('\'', stream);
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
-        fprintf(stream, *at < ' ' || *at == '\'' || *at == '\\' ? "\\x%02x" : "%c", *at);
-    fputc('\'', stream);
+static void append(Bytes *text, const char *piece) {
+    for (; *piece; piece++) {
+        text->data = grow(text->data, text->size, 1);
+        text->data[text->size++] = *piece;
+    }
 }
 
-static void write_descr(FILE *stream, const Dtype *dtype) {
+// A name from SPIR-V may hold any character.
+static void write_quoted(Bytes *text, const char *name) {
+    append(text, "'");
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
+        append(text, format(*at < ' ' || *at == '\'' || *at == '\\' ? "\\x%02x" : "%c", *at));
+    append(text, "'");
+}
+
+static void write_descr(Bytes *text, const Dtype *dtype) {
     if (!dtype->field_count) {
         bool ordered = dtype->type != SHOAL_TYPE_ANY && dtype->size > 1;
-        fprintf(stream, "'%c%c%" PRIu64 "'",
-                !ordered         ? '|'
-                : dtype->swapped ? '>'
-                                 : '<',
-                dtype->is_complex ? 'c' : type_letter(dtype->type), dtype->size);
+        const char *order = !ordered ? "|" : dtype->swapped ? ">" : "<";
+        append(text, format("'%s%c%" PRIu64 "'", order,
+                            dtype->is_complex ? 'c' : type_letter(dtype->type), dtype->size));
         return;
     }
     uint64_t end = 0;
     for (size_t i = 0; i < dtype->field_count; i++) {
         const Field *field = &dtype->fields[i];
-        fputs(i ? ", " : "[", stream);
+        append(text, i ? ", " : "[");
         if (field->offset > end)
-            fprintf(stream, "('', '|V%" PRIu64 "'), ", field->offset - end);
+            append(text, format("('', '|V%" PRIu64 "'), ", field->offset - end));
         end = field->offset + field->dtype.size * shape_count(field->shape);
-        fputc('(', stream);
-        write_quoted(stream, field->name);
-        fputs(", ", stream);
-        write_descr(stream, &field->dtype);
+        append(text, "(");
+        write_quoted(text, field->name);
+        append(text, ", ");
+        write_descr(text, &field->dtype);
         if (field->shape.rank)
-            fprintf(stream, ", %s", shape_text(field->shape));
-        fputc(')', stream);
+            append(text, format(", %s", shape_text(field->shape)));
+        append(text, ")");
     }
     if (dtype->size > end)
-        fprintf(stream, ", ('', '|V%" PRIu64 "')", dtype->size - end);
-    fputc(']', stream);
+        append(text, format(", ('', '|V%" PRIu64 "')", dtype->size - end));
+    append(text, "]");
 }
 
 const char *dtype_descr(const Dtype *dtype) {
-    Bytes text;
-    FILE *stream = open_memstream(&text.data, &text.size);
-    if (stream)
-        write_descr(stream, dtype);
-    if (!stream || fclose(stream))
-        fail("out of host memory");
-    const char *kept = format("%s", text.data);
-    free(text.data);
-    return kept;
+    Bytes text = {0};
+    write_descr(&text, dtype);
+    return format("%.*s", (int)text.size, text.data);
 }
 
 const char *dtype_text(const Dtype *dtype) {

@@ -2,6 +2,7 @@
 
 #include "input.h"
 #include "npy.h"
+#include "system.h"
 
 #include <inttypes.h>
 #include <string.h>

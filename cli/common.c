@@ -1,13 +1,13 @@
 #include "common.h"
 
 #include "progress.h"
+#include "system.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 static void report(const char *pattern, va_list arguments) {
     progress_end();
@@ -50,18 +50,6 @@ typedef struct Allocation {
 } Allocation;
 
 static Allocation *newest;
-
-// Page faults would otherwise take longer than filling a large array.
-static void prefer_huge_pages(char *data, size_t size) {
-#ifdef MADV_HUGEPAGE
-    enum { HUGE_PAGE = 2 << 20 };
-    size_t skipped = -(uintptr_t)data % HUGE_PAGE;
-    if (size >= skipped + HUGE_PAGE)
-        madvise(data + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-#else
-    (void)data, (void)size;
-#endif
-}
 
 void *allocate(uint64_t count, uint64_t size) {
     uint64_t total = multiply(count, size);

@@ -4,7 +4,11 @@
 #include "shoal.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#ifdef __MINGW32__
+#define PRINTF_LIKE __attribute__((format(gnu_printf, 1, 2)))
+#else
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
+#endif
 
 typedef struct Bytes {
     char *data;

@@ -1,20 +1,15 @@
 #include "files.h"
 
-#include "destination.h"
+#include "os/destination.h"
 #include "progress.h"
+#include "system.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#ifndef MAP_POPULATE
-#define MAP_POPULATE 0
-#endif
 
 enum { STEP = 16 << 20 }; // bytes between reports of progress
 
@@ -65,11 +60,11 @@ static Bytes load(const char *path, bool writable, size_t limit) {
     int file = open(path, O_RDONLY);
     if (file < 0 || fstat(file, &facts))
         fail_on_file("read", path);
-    Bytes bytes = {MAP_FAILED, facts.st_size};
+    Bytes bytes = {NULL, facts.st_size};
     // Copying a mapping page by page as it is written to is slower than reading.
     if (!writable && S_ISREG(facts.st_mode))
-        bytes.data = mmap(NULL, bytes.size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
-    if (bytes.data == MAP_FAILED)
+        bytes.data = map_file(file, bytes.size);
+    if (!bytes.data)
         bytes = read_all(file, path, bytes.size < limit ? bytes.size : limit, limit);
     close(file);
     return bytes;
@@ -81,12 +76,6 @@ Bytes file_load(const char *path, bool writable) {
 
 Bytes file_load_start(const char *path, size_t limit) {
     return load(path, true, limit);
-}
-
-bool is_same_file(const char *path, const char *other_path) {
-    struct stat one, other;
-    return !stat(path, &one) && !stat(other_path, &other) && S_ISREG(one.st_mode) &&
-           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
 void refuse_same_file(const char *output, const char *source) {
@@ -105,22 +94,7 @@ static Output *outputs;
 
 static void remove_drafts(void) {
     for (const Output *output = outputs; output; output = output->next)
-        if (*output->place.draft)
-            unlink(output->place.draft);
-}
-
-static void end_by_signal(int number) {
-    remove_drafts();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void handle_endings(void) {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (signal(endings[i], end_by_signal) == SIG_IGN) // as under nohup
-            signal(endings[i], SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+        destination_discard(&output->place);
 }
 
 Output *output_plan(const char *path) {
@@ -150,7 +124,7 @@ FILE *output_open(Output *output) {
     }
     progress_stage("writing", output->path);
     if (*output->place.target)
-        handle_endings();
+        watch_for_endings(remove_drafts);
     int file = destination_open(&output->place, output->path);
     if (file < 0 || !(output->stream = fdopen(file, "wb")))
         fail_on_file("write", output->path);
@@ -173,9 +147,7 @@ void output_close(Output *output) {
 }
 
 void outputs_commit(void) {
-    for (Output *output = outputs; output; output = output->next) {
-        if (*output->place.draft && rename(output->place.draft, output->place.target))
+    for (Output *output = outputs; output; output = output->next)
+        if (!destination_commit(&output->place))
             fail_on_file("write", output->path);
-        *output->place.draft = 0;
-    }
 }

@@ -19,7 +19,6 @@ Bytes file_load(const char *path, bool writable);
 // Stops reading once it has `limit` bytes or more.
 Bytes file_load_start(const char *path, size_t limit);
 
-bool is_same_file(const char *path, const char *other_path);
 // Keeps an output from replacing the kernel's source.
 void refuse_same_file(const char *output, const char *source);
 

@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "progress.h"
+#include "system.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,6 +23,7 @@ static void show_message(void *user, shoal_log_level level, const char *message)
 int main(int count, char **words) {
     static void (*const commands[])(const Options *) = {command_devices, command_check,
                                                         command_compile, command_run, command_map};
+    system_start();
     Options options = options_parse(count, words);
     check(shoal_context_create(&options.context, &context));
     check(shoal_set_log(context, show_message, NULL));

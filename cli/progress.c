@@ -1,12 +1,10 @@
 #include "progress.h"
 
-#include "shoal.h"
+#include "system.h"
 
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <time.h>
-#include <unistd.h>
 
 static struct {
     pthread_mutex_t mutex;
@@ -25,9 +23,7 @@ static void draw(void) {
         snprintf(part, sizeof part, " %d%%", line.percent);
     snprintf(text, sizeof text, "[%.1f s] %s%s %s", seconds, line.action, part, line.subject);
     // A line that wrapped could not be erased.
-    struct winsize window = {0};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    fprintf(stderr, "\r%.*s\033[K", window.ws_col ? window.ws_col - 1 : 79, text);
+    fprintf(stderr, "\r%.*s\033[K", (int)terminal_width() - 1, text);
     line.shown = true;
 }
 
@@ -50,7 +46,7 @@ void progress_stage(const char *action, const char *subject) {
         line.started = true;
         line.start = shoal_clock();
         pthread_t thread;
-        if (isatty(STDERR_FILENO) && pthread_create(&thread, NULL, keep_drawing, NULL) == 0)
+        if (terminal_width() && pthread_create(&thread, NULL, keep_drawing, NULL) == 0)
             pthread_detach(thread);
     }
     pthread_mutex_unlock(&line.mutex);

@@ -3,10 +3,9 @@
 #include "input.h"
 #include "map.h"
 #include "progress.h"
+#include "system.h"
 
-#include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct Run {
     const Options *options;
@@ -94,20 +93,10 @@ static const char *missing_options(const Run *run) {
     return *text ? format("\nStill to give:%s", text) : "";
 }
 
-static void report_crash(int number) {
-    static const char message[] =
-        "shoal: the kernel crashed, most likely by leaving an array; OpenCL C is not checked, so "
-        "compare --threads and --size with the indices that it uses\n";
-    (void)number;
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(EXIT_FAULT);
-}
-
 // On a CPU device, a kernel with raw pointers runs inside this process.
-static void catch_crashes(void (*handler)(int)) {
-    signal(SIGSEGV, handler);
-    signal(SIGBUS, handler);
-}
+static const char crash_explanation[] =
+    "shoal: the kernel crashed, most likely by leaving an array; OpenCL C is not checked, so "
+    "compare --threads and --size with the indices that it uses\n";
 
 static shoal_device *prepare(const Run *run, const shoal_arg *args, uint32_t *local) {
     shoal_launch_options launch = run->launch;
@@ -196,13 +185,13 @@ static shoal_device *launch(Run *run, const shoal_arg *args, shoal_device *devic
     progress_stage("running on", shoal_device_get_info(device)->name);
     bool raw = run->info->language == SHOAL_LANGUAGE_OPENCL;
     if (raw)
-        catch_crashes(report_crash);
+        explain_crashes(crash_explanation);
     shoal_ticket ticket;
     launch.ticket = &ticket;
     check(shoal_launch_with(run->kernel, &launch, args, run->count, sizeof *args));
     check(shoal_wait(&ticket, SHOAL_FOREVER));
     if (raw)
-        catch_crashes(SIG_DFL);
+        explain_crashes(NULL);
     return ticket.device ? ticket.device : device;
 }
 

@@ -2,20 +2,19 @@
 // nothing else with it.
 #include "self_test.h"
 
-#include <errno.h>
-#include <signal.h>
+#include "system.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/utsname.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { SECONDS_A_STEP = 60 };
 
-// What a child leaves for its parent, in memory that they share.
+// What a child is to test, and what it leaves for its parent, in memory that they share.
 typedef struct Progress {
+    char device[256];
+    shoal_backend backend;
+    bool first;
     char step[32];
     bool found, failed, done;
 } Progress;
@@ -30,7 +29,7 @@ static void print_outcome(const char *text) {
 static void begin_step(const char *name) {
     fflush(stdout);
     snprintf(progress->step, sizeof progress->step, "%s", name);
-    alarm(SECONDS_A_STEP);
+    child_set_time_limit(SECONDS_A_STEP);
 }
 
 static bool run_trial(const Trial *trial, shoal_device *device) {
@@ -49,9 +48,10 @@ static bool run_trial(const Trial *trial, shoal_device *device) {
 }
 
 // With no device of that name, it explains only if `backend` has none at all, or is not given.
-static void test_in_child(const char *name, shoal_backend backend, bool first) {
+static void try_device(const char *name, shoal_backend backend, bool first) {
     begin_step("loading");
-    setenv("SHOAL_CACHE", "", true); // so that the driver's compiler is tested too
+    // With no cache, the driver's compiler is tested too.
+    set_variable("SHOAL_CACHE", "");
     shoal_device *device;
     if (shoal_device_find(&(shoal_device_query){.name = name}, &device)) {
         const char *problem = backend ? shoal_backend_problem(NULL, backend) : shoal_error();
@@ -70,41 +70,33 @@ static void test_in_child(const char *name, shoal_backend backend, bool first) {
     shoal_context_destroy(NULL);
 }
 
+static void test_in_child(void *shared) {
+    progress = shared;
+    try_device(progress->device, progress->backend, progress->first);
+    progress->done = true;
+}
+
 static void test_device(const char *name, shoal_backend backend, bool first) {
-    *progress = (Progress){0};
+    *progress = (Progress){.backend = backend, .first = first};
+    snprintf(progress->device, sizeof progress->device, "%s", name);
     fflush(stdout);
-    pid_t child = fork();
-    if (!child) {
-        signal(SIGALRM, SIG_DFL);
-        test_in_child(name, backend, first);
-        progress->done = true;
-        exit(0);
-    }
-    int status;
-    if (child < 0 || waitpid(child, &status, 0) < 0)
-        fail("cannot run a test: %s", strerror(errno));
-    if (progress->done && !status)
+    ChildEnding ending = child_run();
+    if (progress->done && !ending.timed_out && !ending.crash && !ending.status)
         return;
     progress->failed = true;
     if (!progress->found)
         printf("%s\n", name);
-    if (!WIFSIGNALED(status))
-        print_outcome(format("FAILED: the process ended with status %d", WEXITSTATUS(status)));
-    else if (WTERMSIG(status) == SIGALRM)
+    if (ending.timed_out)
         print_outcome(format("FAILED: no answer in %d s", SECONDS_A_STEP));
+    else if (ending.crash)
+        print_outcome(format("FAILED: the process crashed (%s)", ending.crash));
     else
-        print_outcome(format("FAILED: the process crashed (%s)", strsignal(WTERMSIG(status))));
+        print_outcome(format("FAILED: the process ended with status %d", ending.status));
 }
 
 void self_test(const Options *options) {
-    progress =
-        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    struct utsname system;
-    if (progress == MAP_FAILED || uname(&system))
-        fail("cannot run a test: %s", strerror(errno));
-    signal(SIGCHLD, SIG_DFL); // if it is ignored, a child's status is lost
-    printf("Shoal %s on %s %s, %s\n", shoal_version(), system.sysname, system.release,
-           system.machine);
+    progress = child_prepare(test_in_child, sizeof *progress);
+    printf("Shoal %s on %s\n", shoal_version(), system_description());
 
     unsigned tested = 0, failed = 0;
     const char *only = options->context.device;

@@ -1122,9 +1122,9 @@ static inline shoal_arg shoal_unsigned_arg(shoal_arg_kind kind, uint64_t value) 
 
 /* clang-format off */
 #define SHOAL_VALUE(x) \
-    _Generic((x), float: shoal_real_arg, double: shoal_real_arg, long double: shoal_real_arg, \
+    _Generic(+(x), int: shoal_signed_arg, long: shoal_signed_arg, long long: shoal_signed_arg, \
              unsigned: shoal_unsigned_arg, unsigned long: shoal_unsigned_arg, \
-             unsigned long long: shoal_unsigned_arg, default: shoal_signed_arg)(SHOAL_ARG_VALUE, x)
+             unsigned long long: shoal_unsigned_arg, default: shoal_real_arg)(SHOAL_ARG_VALUE, x)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define SHOAL_SHAPES_(T, type) T *: type, T (*)[]: type

@@ -2,7 +2,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.c)
 Python_add_library(shoal_python MODULE ${sources})
-target_link_libraries(shoal_python PRIVATE shoal_static)
+target_link_libraries(shoal_python PRIVATE shoal_for_programs)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/shoal)
 set_target_properties(shoal_python PROPERTIES OUTPUT_NAME _native C_VISIBILITY_PRESET hidden
                       LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -1,22 +1,34 @@
 #!/usr/bin/env bash
 # The checks that are too slow for CI, on x86-64 Debian. Name some, or none for all:
 #   parts    each optional part left out in turn
-#   windows  a cross-build with MinGW, run under Wine
+#   windows  the zip, a program compiled as MSVC would, and the tests, all under Wine
+#   macos    the library, the command and the tests link
+#   wheel    the wheel and the tarball in a fresh Debian root with only Python; needs micromamba,
+#            and to be root
 #   aarch64  a cross-build, with the device suites on both of the CPU device's tiers under QEMU
 #   bare     the README's first example in a fresh Debian root with no driver and no compiler;
 #            needs to be root
-#   glslang  a build against conda-forge's glslang; needs micromamba
 #   clean    the README's two commands in a fresh Debian root; needs to be root
 source "$(dirname "$0")/common.sh"
 work=$PWD/build/portability
 mkdir -p "$work"
 install_missing "${BUILD_PACKAGES[@]}" "${DRIVER_PACKAGES[@]}"
 
+# from_readme FILE prints the sample of that name.
+from_readme() {
+    awk -v tag="file=$1" '/^```$/ { inside = 0 } inside; /^```/ && $2 == tag { inside = 1 }' README.md
+}
+
+# expect_squares COMMAND... runs the README's kernel, which must be in the working folder.
 expect_squares() {
-    local printed
-    printed=$("$@" | tr -d '\r')
-    [[ $printed == "0 1 4 9" ]] || { echo "$1 printed '$printed'" >&2 && return 1; }
-    echo "ran a kernel: $*"
+    "$@" run square.wgsl --threads 4 --set scale=10 --out y=- | xargs | grep -x '0 10 40 90'
+}
+
+# minimal_root FOLDER PACKAGE,...
+minimal_root() {
+    install_missing debootstrap
+    [[ -d $1 ]] || debootstrap --variant=minbase --include="$2" bookworm "$1" >/dev/null
+    from_readme square.wgsl >"$1/square.wgsl"
 }
 
 check_parts() {
@@ -31,37 +43,74 @@ check_parts() {
     done
 }
 
-# cross_build NAME SYSTEM TRIPLET makes the library, the test of src/os and a program. It leaves out
-# the parts that link to libraries, which Debian does not have for Windows.
-cross_build() {
-    local folder=$work/$1 compiler=$3-gcc
-    mkdir -p "$folder/headers"
-    ln -sf /usr/include/{vulkan,vk_video,CL,spirv,xxhash.h} "$folder/headers"
-    build "$folder" -DCMAKE_SYSTEM_NAME="$2" -DCMAKE_C_COMPILER="$compiler" -DSHOAL_WERROR=ON \
-        -DCMAKE_C_FLAGS="-isystem $folder/headers" -D{VULKAN,OPENCL}_HEADERS="$folder/headers" \
-        -DSHOAL_{GLSL,SPIRV,OPENGL,COMMAND,EXAMPLES}=OFF
-    cmake --build "$folder" --target shoal_internal
-    "$compiler" -Iinclude -Isrc tests/os/os.c "$folder/libshoal_internal.a" -lm -o "$folder/os.exe"
-    "$compiler" -Iinclude tests/package/consumer/main.c -L"$folder" -lshoal -o "$folder/shared.exe"
-    "$compiler" -Iinclude tests/package/consumer/main.c "$folder/libshoal.a" -lm -o "$folder/static.exe"
+# build_tests SYSTEM adds the tests and examples to the build that package.sh has made.
+build_tests() {
+    PKG_CONFIG_LIBDIR=$PWD/build/package/$1/prefix/lib/pkgconfig \
+        build "build/package/$1/shoal" -DSHOAL_{TESTS,EXAMPLES}=ON -DPython_EXECUTABLE="$(command -v python3)"
 }
 
 check_windows() {
-    install_missing gcc-mingw-w64-x86-64-win32 wine wine64 xvfb xauth
-    cross_build windows Windows x86_64-w64-mingw32
-    (
-        cd "$work/windows"
-        export WINEPREFIX=$PWD/wine WINEDEBUG=-all LC_ALL=C.UTF-8
-        wine os.exe
-        expect_squares env SHOAL_DEVICE=host wine static.exe
+    install_missing wine wine64 xvfb xauth clang unzip
+    enter_python
+    scripts/package.sh windows
+    local folder=$PWD/build/package/windows unpacked=$work/windows device
+    export WINEPREFIX=$work/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+    winecfg -v win10
+
+    say "The zip"
+    rm -rf "$unpacked"
+    unzip -q build/dist/shoal-*-windows-x86_64.zip -d "$unpacked"
+    mv "$unpacked"/*/* "$unpacked"
+    from_readme square.wgsl >"$unpacked/bin/square.wgsl"
+    clang --target=x86_64-pc-windows-msvc -std=c11 -ffreestanding -Wall -Wextra -Wpedantic -Werror \
+        -Wno-missing-field-initializers -I"$unpacked/include" -c tests/abi/msvc.c -o "$unpacked/msvc.obj"
+    x86_64-w64-mingw32-gcc-posix "$unpacked"/{msvc.obj,lib/shoal.lib} -o "$unpacked/bin/msvc.exe"
+    wine "$unpacked/bin/msvc.exe"
+    wineserver --wait
+    # Wine's Vulkan needs a display.
+    for device in host opencl vulkan; do
+        (cd "$unpacked/bin" && SHOAL_DEVICE=$device expect_squares xvfb-run -a wine shoal.exe)
         wineserver --wait
-        # Wine's Vulkan needs a display.
-        for program in shared.exe static.exe; do
-            expect_squares env SHOAL_DEVICE=vulkan xvfb-run -a sh -c "wine $program; wineserver --wait"
-        done
-        expect_squares env SHOAL_DEVICE=opencl wine shared.exe
-        wineserver --wait
-    )
+    done
+
+    build_tests windows
+    # The first program starts Wine's services, and ctest would wait for them to close its output.
+    WINEPATH="Z:$folder/shoal;Z:$folder/prefix/bin" SHOAL_TEST_BACKENDS=vulkan,opencl xvfb-run -a \
+        sh -c 'wineserver --persistent=60 && wineboot && "$@"' - \
+        ctest --test-dir "$folder/shoal" -j "$JOBS" --timeout 900 --output-on-failure --no-tests=error
+}
+
+check_macos() {
+    enter_python
+    scripts/package.sh macos
+    build_tests macos
+}
+
+check_wheel() {
+    local root=$work/python top
+    enter_python
+    scripts/package.sh linux
+    minimal_root "$root" python3,python3-venv
+    rm -rf "${root:?}"/{env,wheels,shoal-*}
+    pip download -q --only-binary=:all: --python-version 3.11 -d "$root/wheels" build/dist/shoal-*manylinux*.whl
+    from_readme square.py >"$root/square.py"
+    cp bench/kernels/add.comp "$root"
+    inside() {
+        chroot "$root" env -i PATH=/env/bin:/usr/bin "$@"
+    }
+    inside sh -ec '! command -v cc; python3 -m venv /env; /env/bin/pip install -q --no-index /wheels/*'
+    inside python3 square.py | grep -Fx '[ 0. 10. 40. 90.]'
+    expect_squares inside shoal
+    inside shoal compile add.comp --emit spirv -o add.spv
+    inside shoal check add.spv >/dev/null
+
+    say "The tarball"
+    tar -xf build/dist/shoal-*-linux-x86_64.tar.gz -C "$root"
+    top=$(echo "$root"/shoal-*)
+    from_readme square.c >"$root/square.c"
+    # shellcheck disable=SC2046 # the flags are several words
+    cc "$root/square.c" $(PKG_CONFIG_PATH=$top/lib/pkgconfig pkg-config --cflags --libs shoal) -o "$root/square"
+    inside env LD_LIBRARY_PATH="${top#"$root"}/lib" ./square | grep -x '0 10 40 90'
 }
 
 # unpack_arm_packages FOLDER PACKAGE... leaves the system's own list of architectures alone.
@@ -108,28 +157,11 @@ check_aarch64() {
 }
 
 check_bare() {
-    install_missing debootstrap
     local root=$work/bare folder=$work/release
     build "$folder" -DSHOAL_EXAMPLES=OFF
-    [[ -d $root ]] ||
-        debootstrap --variant=minbase --include=libpng16-16,libjpeg62-turbo,libcjson1 bookworm "$root" >/dev/null
-    cp -a "$folder"/libshoal.so* "$root/usr/lib"
+    minimal_root "$root" libpng16-16,libjpeg62-turbo,libcjson1
     cp "$folder/shoal" "$root/usr/bin"
-    awk '/^```$/ { inside = 0 } inside; /^```wgsl file=square.wgsl$/ { inside = 1 }' README.md \
-        >"$root/square.wgsl"
-    chroot "$root" env -i PATH=/usr/bin sh -c \
-        '! command -v cc && shoal run square.wgsl --threads 4 --set scale=10 --out y=- | xargs' |
-        grep -x '0 10 40 90'
-}
-
-check_glslang() {
-    local prefix=$work/conda
-    [[ -d $prefix ]] || micromamba create -q -y -p "$prefix" -c conda-forge glslang spirv-tools
-    "$prefix/bin/glslang" --version
-    build "$work/glslang" -DCMAKE_BUILD_TYPE=None -DSHOAL_WERROR=ON -DSHOAL_TESTS=ON \
-        -Dglslang_DIR="$prefix/lib/cmake/glslang" -DCMAKE_PREFIX_PATH="$prefix" \
-        -DCMAKE_{EXE,SHARED}_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib"
-    ctest --test-dir "$work/glslang" -R 'glsl|example_from' --output-on-failure --no-tests=error
+    expect_squares chroot "$root" env -i PATH=/usr/bin shoal
 }
 
 check_clean() {
@@ -150,7 +182,7 @@ check_clean() {
             sh -ec 'update-ca-certificates; cd /shoal; scripts/demo.sh; scripts/test.sh'"
 }
 
-(($#)) || set -- parts windows aarch64 glslang bare clean
+(($#)) || set -- parts windows macos wheel aarch64 bare clean
 for name; do
     say "Checking $name"
     "check_$name"

@@ -37,15 +37,15 @@ function(shoal_embed_wgsl folder header)
 endfunction()
 
 if(WIN32)
-  set(system_folder os/windows os/plain)
+  set(system_sources os/windows os/plain)
 elseif(EMSCRIPTEN)
-  set(system_folder os/browser os/plain)
+  set(system_sources os/browser os/plain)
   target_sources(shoal_objects PRIVATE os/posix/destination.c os/posix/file.c os/posix/machine.c
                                        os/posix/process.c)
 else()
-  set(system_folder os/posix)
+  set(system_sources os/posix)
 endif()
-shoal_add_folders(base os ${system_folder} spirv spirv/analysis spirv/passes spirv/passes/sharing
+shoal_add_folders(base os ${system_sources} spirv spirv/analysis spirv/passes spirv/passes/sharing
                   spirv/verify lang lang/wgsl
                   core/api core/sequence core/launch core/kernel core/memory core/device)
 
@@ -78,9 +78,7 @@ target_link_libraries(shoal PRIVATE shoal_needs)
 set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 if(APPLE)
   target_link_options(shoal PRIVATE "LINKER:-exported_symbol,_shoal_*" LINKER:-dead_strip)
-elseif(MINGW)
-  target_link_options(shoal PRIVATE -static) # so that it needs none of MinGW's own DLLs
-else()
+elseif(NOT WIN32)
   target_link_options(shoal PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
                       LINKER:--gc-sections LINKER:--as-needed)
   if(NOT SHOAL_SANITIZE) # clang leaves a sanitizer's functions to the program
@@ -88,8 +86,15 @@ else()
   endif()
 endif()
 
-include(${PROJECT_SOURCE_DIR}/cmake/static_library.cmake)
-foreach(library shoal shoal_static)
+set(libraries shoal)
+if(SHOAL_STATIC)
+  include(${PROJECT_SOURCE_DIR}/cmake/static_library.cmake)
+  list(APPEND libraries shoal_static)
+endif()
+# The command and Python link to the static library if there is one, and so stand alone.
+list(GET libraries -1 last)
+add_library(shoal_for_programs ALIAS ${last})
+foreach(library ${libraries})
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   add_library(shoal::${library} ALIAS ${library})
 endforeach()

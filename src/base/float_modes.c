@@ -22,6 +22,9 @@ void float_modes_reset(FloatModes *saved) {
     if (saved->changed) {
         fegetenv(&saved->before);
         fesetenv(FE_DFL_ENV);
+#if defined(__MINGW32__) && defined(__SSE2__)
+        _mm_setcsr(_MM_MASK_MASK); // MinGW resets only the x87's modes
+#endif
     }
 }
 

@@ -66,6 +66,8 @@ void process_unlock(void);
 // Changes in the child of a fork, after the first call.
 unsigned process_generation(void);
 uint64_t clock_nanoseconds(void);
+// The value of an environment variable, in UTF-8, or NULL.
+const char *environment_get(Arena *arena, const char *name);
 // False only where the system shows no device that a GPU driver could use.
 bool system_may_have_gpu(void);
 

@@ -31,7 +31,8 @@ FolderList site_folders(Arena *arena) {
     FolderList folders = {0};
     for (size_t at = 0; at < used; at += strlen(paths + at) + 1)
         PUSH(arena, folders, paths + at);
-    const char *const prefixes[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX")};
+    const char *const prefixes[] = {environment_get(arena, "VIRTUAL_ENV"),
+                                    environment_get(arena, "CONDA_PREFIX")};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (!prefixes[i] || !*prefixes[i])
             continue;

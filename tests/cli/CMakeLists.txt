@@ -2,9 +2,15 @@ if(NOT TARGET shoal_command)
   return()
 endif()
 set(cli ${PROJECT_SOURCE_DIR}/cli)
-shoal_test(fuzz_npy shoal fuzz_npy.c ${cli}/npy.c ${cli}/array.c ${cli}/common.c ${cli}/progress.c)
-target_include_directories(test_fuzz_npy PRIVATE ${cli})
-target_link_libraries(test_fuzz_npy PRIVATE Threads::Threads)
+shoal_test(fuzz_npy shoal fuzz_npy.c ${cli}/npy.c ${cli}/array.c ${cli}/common.c ${cli}/progress.c
+           ${cli}/${system_folder}/system.c)
+target_include_directories(test_fuzz_npy PRIVATE ${cli} ${PROJECT_SOURCE_DIR}/src)
+
+# The tests in Python run on this machine, and start the command by its usual name.
+if(CMAKE_CROSSCOMPILING_EMULATOR AND CMAKE_EXECUTABLE_SUFFIX)
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/shoal FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+       CONTENT "#!/bin/sh\nexec ${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:shoal_command>' \"$@\"\n")
+endif()
 
 shoal_pytest(cli_commands test_commands.py)
 shoal_pytest(cli_inspection test_inspection.py)

@@ -1,4 +1,10 @@
-foreach(suite processes waiting saving)
+shoal_device_test(waiting waiting.c)
+
+# The rest are about signals, fork, limits and permissions.
+if(NOT UNIX)
+  return()
+endif()
+foreach(suite processes saving)
   shoal_device_test(${suite} ${suite}.c)
 endforeach()
 target_include_directories(test_saving PRIVATE ${PROJECT_SOURCE_DIR}/src)

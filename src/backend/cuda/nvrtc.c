@@ -41,10 +41,12 @@ static Words list_wheels(Arena *arena) {
 
 static Words list_folders(Arena *arena) {
     static const char *const within[] = {"lib64", "lib", "bin", "bin/x64"};
-    const char *const roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"),
-                                 "/usr/local/cuda", "/opt/cuda"};
+    const char *const roots[] = {
+        environment_get(arena, "CUDA_HOME"), environment_get(arena, "CUDA_PATH"),
+        environment_get(arena, "CONDA_PREFIX"), "/usr/local/cuda", "/opt/cuda"};
     Words folders = {0};
-    for (const char *path = getenv(SEARCH_PATH); path && *path; path += strspn(path, SEPARATOR)) {
+    for (const char *path = environment_get(arena, SEARCH_PATH); path && *path;
+         path += strspn(path, SEPARATOR)) {
         size_t size = strcspn(path, SEPARATOR);
         PUSH(arena, folders, arena_copy(arena, path, size));
         path += size;

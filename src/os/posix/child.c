@@ -14,6 +14,9 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -212,7 +215,8 @@ static const char *fresh_path(Arena *arena, int *file) {
         text_add(&path, number % 2 ? "./" : ".//");
     const char *folder = path.data;
     char *whole = arena_format(arena, "%s%10s", folder, "");
-    *file = memfd_create("shoal-kernel", MFD_CLOEXEC);
+    // Before Android 11, its C library has no function for this call.
+    *file = (int)syscall(SYS_memfd_create, "shoal-kernel", MFD_CLOEXEC);
     snprintf(whole + path.size, 11, "%d", *file);
     return whole;
 }

@@ -1,4 +1,4 @@
-#include "destination.h"
+#include "os/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -93,4 +93,16 @@ int destination_open(Destination *destination, const char *path) {
         mode = (mode & ~(mode_t)S_IRWXG) | (mode & S_IRWXO) << 3;
     fchmod(file, mode); // some file systems have no modes
     return file;
+}
+
+bool destination_commit(Destination *destination) {
+    if (*destination->draft && rename(destination->draft, destination->target))
+        return false;
+    *destination->draft = 0;
+    return true;
+}
+
+void destination_discard(const Destination *destination) {
+    if (*destination->draft)
+        unlink(destination->draft);
 }

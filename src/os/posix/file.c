@@ -1,7 +1,7 @@
 #include "os/stream.h"
 
 #include "base/text.h"
-#include "os/posix/destination.h"
+#include "os/destination.h"
 #include "os/posix/system.h"
 
 #include <dirent.h>
@@ -75,12 +75,10 @@ bool file_rename(const char *from, const char *to, bool replace) {
 
 static shoal_status save_to(Destination *destination, const char *path, Bytes bytes) {
     int file = destination_find(destination, path) ? destination_open(destination, path) : -1;
-    if (file >= 0 && stream_finish(file, &bytes, 1) &&
-        (!*destination->draft || rename(destination->draft, destination->target) == 0))
+    if (file >= 0 && stream_finish(file, &bytes, 1) && destination_commit(destination))
         return SHOAL_OK;
     shoal_status status = file_failure("write", path);
-    if (*destination->draft)
-        unlink(destination->draft);
+    destination_discard(destination);
     return status;
 }
 

@@ -39,6 +39,11 @@ uint64_t clock_nanoseconds(void) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+const char *environment_get(Arena *arena, const char *name) {
+    const char *value = getenv(name);
+    return value ? arena_string(arena, value) : NULL;
+}
+
 bool system_may_have_gpu(void) {
 #if defined(__linux__) && defined(__x86_64__) && !defined(__ANDROID__)
     static const char *const nodes[] = {"/dev/dri", "/dev/nvidiactl", "/proc/driver/nvidia",

@@ -3,19 +3,13 @@
 #include "os/windows/system.h"
 
 #include "base/text.h"
+#include "os/destination.h"
 #include "os/stream.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-const wchar_t *widen_path(WidePath *wide, const char *path) {
-    if (!MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, wide->units,
-                             COUNT_OF(wide->units)))
-        return NULL;
-    for (wchar_t *slash = wide->units; (slash = wcschr(slash, L'/'));)
-        *slash = L'\\';
-    return wide->units;
-}
 
 static char *narrow(Arena *arena, const wchar_t *text) {
     int size = WideCharToMultiByte(CP_UTF8, 0, text, -1, NULL, 0, NULL, NULL);
@@ -34,28 +28,19 @@ shoal_status file_failure(const char *action, const char *path) {
                 reason);
 }
 
-// Others may replace or remove the file while it is open.
-static HANDLE file_open(const char *path, DWORD access, DWORD disposition) {
-    const DWORD sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
-    WidePath wide;
-    return widen_path(&wide, path)
-               ? CreateFileW(wide.units, access, sharing, NULL, disposition, 0, NULL)
-               : INVALID_HANDLE_VALUE;
-}
-
 unsigned long process_id(void) {
     return GetCurrentProcessId();
 }
 
 bool stream_open(const char *path, Stream *stream) {
-    *stream = (Stream)file_open(path, GENERIC_READ, OPEN_EXISTING);
+    *stream = (Stream)open_shared(path, GENERIC_READ, OPEN_EXISTING);
     return (HANDLE)*stream != INVALID_HANDLE_VALUE;
 }
 
 // A new file inherits its folder's access list, which under a user's profile is private.
 bool stream_create(const char *path, bool secret, Stream *stream) {
     (void)secret;
-    *stream = (Stream)file_open(path, GENERIC_WRITE, CREATE_NEW);
+    *stream = (Stream)open_shared(path, GENERIC_WRITE, CREATE_NEW);
     return (HANDLE)*stream != INVALID_HANDLE_VALUE;
 }
 
@@ -83,21 +68,16 @@ bool file_rename(const char *from, const char *to, bool replace) {
            MoveFileExW(wide_from.units, wide_to.units, replace ? MOVEFILE_REPLACE_EXISTING : 0);
 }
 
-// The new file takes its folder's access list.
 shoal_status file_save(const char *path, Bytes bytes) {
-    HANDLE file = file_open(path, GENERIC_WRITE, OPEN_EXISTING);
-    if (file == INVALID_HANDLE_VALUE)
-        return file_replace(path, &bytes, 1);
-    if (GetFileType(file) != FILE_TYPE_DISK)
-        return stream_finish((Stream)file, &bytes, 1) ? SHOAL_OK : file_failure("write", path);
-    WidePath wide;
-    char target[3 * COUNT_OF(wide.units)];
-    DWORD length = GetFinalPathNameByHandleW(file, wide.units, COUNT_OF(wide.units), 0);
-    CloseHandle(file);
-    bool resolved =
-        length && length < COUNT_OF(wide.units) &&
-        WideCharToMultiByte(CP_UTF8, 0, wide.units, -1, target, sizeof target, NULL, NULL);
-    return file_replace(resolved ? target : path, &bytes, 1);
+    Destination destination;
+    int file = destination_find(&destination, path) ? destination_open(&destination, path) : -1;
+    FILE *stream = file < 0 ? NULL : _fdopen(file, "wb");
+    bool written = stream && fwrite(bytes.data, 1, bytes.size, stream) == bytes.size;
+    if (stream && fclose(stream) == 0 && written && destination_commit(&destination))
+        return SHOAL_OK;
+    shoal_status status = FAIL(SHOAL_ERROR_FILE, "cannot write %s: %s", path, strerror(errno));
+    destination_discard(&destination);
+    return status;
 }
 
 static bool exists_as(const char *path, DWORD folder) {
@@ -118,7 +98,7 @@ void file_remove(const char *path) {
 }
 
 void file_touch(const char *path) {
-    HANDLE file = file_open(path, FILE_WRITE_ATTRIBUTES, OPEN_EXISTING);
+    HANDLE file = open_shared(path, FILE_WRITE_ATTRIBUTES, OPEN_EXISTING);
     if (file == INVALID_HANDLE_VALUE)
         return;
     FILETIME now;
@@ -174,18 +154,23 @@ bool folder_make_private(Arena *arena, const char *path) {
     return exists_as(path, FILE_ATTRIBUTE_DIRECTORY);
 }
 
-static const char *folder_named_by(Arena *arena, const wchar_t *variable) {
+// getenv would give the user's code page, and miss what another C runtime in the process has set.
+const char *environment_get(Arena *arena, const char *name) {
     WidePath wide;
-    DWORD length = GetEnvironmentVariableW(variable, wide.units, COUNT_OF(wide.units));
-    return length && length < COUNT_OF(wide.units) ? narrow(arena, wide.units) : NULL;
+    DWORD size = widen_path(&wide, name) ? GetEnvironmentVariableW(wide.units, NULL, 0) : 0;
+    if (!size)
+        return NULL;
+    wchar_t *value = NEW_ARRAY(arena, wchar_t, size);
+    GetEnvironmentVariableW(wide.units, value, size);
+    return narrow(arena, value);
 }
 
 const char *folder_for_caches(Arena *arena) {
-    return folder_named_by(arena, L"LOCALAPPDATA");
+    return environment_get(arena, "LOCALAPPDATA");
 }
 
 const char *folder_for_state(Arena *arena) {
-    return folder_named_by(arena, L"APPDATA");
+    return environment_get(arena, "APPDATA");
 }
 
 bool system_random(void *data, size_t size) {
