@@ -112,7 +112,8 @@ def run_wmma(a: Any, b: Any) -> tuple[float, Any]:
     cupy, n = import_module("cupy"), len(a)
     source = (Path(__file__).parent / "matrices" / "product.cu").read_text()
     arguments = cupy.asarray(a), cupy.asarray(b), cupy.empty((n, n), "f4"), np.uint32(n)
-    call = partial(cupy.RawKernel(source, "product"), (n // 128, n // 128), (256,), arguments)
+    kernel = cupy.RawKernel(source, "product", backend="nvcc")  # CuPy's own headers may lack mma.h
+    call = partial(kernel, (n // 128, n // 128), (256,), arguments)
     return seconds_of(call, cupy.cuda.Device().synchronize), arguments[2].get()
 
 
