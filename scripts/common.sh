@@ -45,7 +45,7 @@ enter_python() {
         "$venv/bin/pip" install -q --no-compile -r scripts/requirements.txt
         cp scripts/requirements.txt "$venv"
     fi
-    PATH=$venv/bin:$PATH
+    export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
 }
 
 # from_conda FOLDER PACKAGE...

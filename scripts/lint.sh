@@ -13,7 +13,7 @@ git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' | xargs -0 clang-format --dry-run -We
 say "layers"
 scripts/check-layers.py
 say "shellcheck"
-shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability,check-threads,use-build}.sh .ci/run
+shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability,check-threads,package,use-build}.sh .ci/run
 say "rustfmt and clippy"
 command -v cargo-clippy >/dev/null || install_missing cargo rustfmt rust-clippy
 cargo fmt --manifest-path rust/Cargo.toml --check

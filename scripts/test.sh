@@ -6,6 +6,8 @@ source "$(dirname "$0")/common.sh"
 install_missing "${BUILD_PACKAGES[@]}" "${DRIVER_PACKAGES[@]}" \
     libcmocka-dev vulkan-validationlayers libopenmpi-dev openmpi-bin
 enter_python
+# The WebGPU back end finds wgpu-native in this package.
+python3 -c 'import wgpu' 2>/dev/null || pip install -q --no-compile 'wgpu==0.33.*'
 
 # The CUDA back end's tests need its headers and NVRTC, but no GPU.
 export CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}
@@ -25,7 +27,7 @@ folder=${TEST_FOLDER:-build/test}
 build "$folder" -DSHOAL_TESTS=ON -DSHOAL_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)" "$@"
 
 # A back end that is listed and has no device fails the tests.
-export SHOAL_TEST_BACKENDS=${SHOAL_TEST_BACKENDS-vulkan,opencl,opengl}
+export SHOAL_TEST_BACKENDS=${SHOAL_TEST_BACKENDS-vulkan,opencl,opengl,webgpu}
 export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
 export VK_LAYER_SETTINGS_PATH=$PWD/tests/vk_layer_settings.txt
 export LSAN_OPTIONS=suppressions=$PWD/tests/driver_leaks.txt:print_suppressions=0

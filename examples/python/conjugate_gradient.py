@@ -23,14 +23,14 @@ class Matrix(NamedTuple):
 PRODUCT = """var sum = f64();
     for (var k = starts[i]; k < starts[i + 1]; k++) { sum += values[k] * p[columns[k]]; }
     q[i] = sum;"""
-ADVANCE = "x[i] += old[0] / pq[0] * p[i]; r[i] -= old[0] / pq[0] * q[i];"
-TURN = "p[i] = r[i] + rr[0] / old[0] * p[i]; if i == 0 { done[0] = u32(rr[0] <= error * error); }"
+ADVANCE = "let alpha = old / max(pq, 1e-300); x[i] += alpha * p[i]; r[i] -= alpha * q[i];"
+TURN = "p[i] = r[i] + rr / old * p[i]; if i == 0 { done[0] = u32(rr <= error * error); }"
 
 
 def make_solver(a: Matrix, b: Buffer, x: Buffer, error: float) -> shoal.Sequence:
-    """Each run brings the length of b - A x down to `error`. It takes a b that is not zero."""
+    """Each run brings the length of b - A x down to `error`."""
     n, solve, done = len(b), shoal.Sequence(), Buffer.zeros(1, "u4")
-    r, p, q, old, rr, pq = (Buffer.zeros(size, "f8") for size in (n, n, n, 1, 1, 1))
+    r, p, q, old, rr, pq = (Buffer.zeros(shape, "f8") for shape in (n, n, n, (), (), ()))
     solve.map("x[i] = 0; r[i] = b[i]; p[i] = b[i];", b=b, x=x, r=r, p=p)
     shoal.reduce("r[i] * r[i]", r=r, out=old, sequence=solve)
     solve.map(PRODUCT, name="product", threads=n, p=p, q=q, **a._asdict())

@@ -106,6 +106,7 @@ def test_the_self_test_outlives_a_bad_device(build, hidden, line):
         pytest.skip("this build has no Vulkan")
     # The other drivers are left out only to save time.
     drivers = {"OCL_ICD_VENDORS": "none", "__EGL_VENDOR_LIBRARY_FILENAMES": "none"}
+    drivers["VIRTUAL_ENV"] = ""  # where wgpu-native is found, which would load the mock too
     result = subprocess.run(
         [build / "shoal", "devices", "--test"],
         env=os.environ | drivers | {"LD_LIBRARY_PATH": str(shim), "SHIM_HIDDEN": hidden},

@@ -2,10 +2,10 @@
 #include "device/harness.h"
 #include "device/kernels.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <threads.h>
 
 static shoal_device *devices[32];
 static size_t device_count;
@@ -64,18 +64,19 @@ TEST(queries_by_name_index_type_and_limits) {
         SHOAL_ERROR_NO_DEVICE, "threads in a workgroup");
 }
 
-static int ask_default(void *result) {
-    return shoal_device_find(NULL, result);
+static void *ask_default(void *result) {
+    shoal_device_find(NULL, result);
+    return NULL;
 }
 
 TEST(each_thread_has_its_own_current_device) {
     list_devices();
-    shoal_device *theirs, *usual = find((shoal_device_query){0});
+    shoal_device *theirs = NULL, *usual = find((shoal_device_query){0});
     shoal_device *other = devices[usual == devices[0]];
-    thrd_t thread;
+    pthread_t thread;
     assert_ok(shoal_device_use(other));
-    assert_int_equal(thrd_create(&thread, ask_default, &theirs), thrd_success);
-    thrd_join(thread, NULL);
+    assert_int_equal(pthread_create(&thread, NULL, ask_default, &theirs), 0);
+    pthread_join(thread, NULL);
     assert_ptr_equal(theirs, usual);
     assert_ptr_equal(shoal_buffer_device(test_buffer(NULL, 4)), other);
 }

@@ -9,6 +9,17 @@
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 size_t __sanitizer_get_current_allocated_bytes(void);
 #define heap_in_use __sanitizer_get_current_allocated_bytes
+#elif defined(_WIN32)
+#include <malloc.h>
+static size_t heap_in_use(void) {
+    size_t size = 0;
+    for (_HEAPINFO block = {0}; _heapwalk(&block) == _HEAPOK;)
+        size += block._useflag == _USEDENTRY ? block._size : 0;
+    return size;
+}
+#elif defined(__APPLE__)
+#include <malloc/malloc.h>
+#define heap_in_use() mstats().bytes_used
 #else
 #include <malloc.h>
 static size_t heap_in_use(void) {

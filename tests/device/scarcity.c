@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static atomic_long until_failure = -1;
@@ -86,7 +87,11 @@ static shoal_status play_and_check(const char *cache) {
     for (uint32_t i = 0; i < N; i++)
         scene.x[i] = i + 1;
     shoal_status status = play(&scene, cache);
-    if (status && status != SHOAL_ERROR_OUT_OF_MEMORY)
+    // WebGPU needs memory to submit commands, and any failure to do that loses a device.
+    bool ran_out =
+        status == SHOAL_ERROR_OUT_OF_MEMORY || (test_info()->backend == SHOAL_BACKEND_WEBGPU &&
+                                                strstr(shoal_error(), "out of host memory"));
+    if (status && !ran_out)
         fail_msg("%s: %s", shoal_status_name(status), shoal_error());
     shoal_sequence_destroy(scene.sequence);
     shoal_buffer_destroy(scene.buffer);

@@ -2,6 +2,7 @@
 #include "numbers.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct Sizes {
     uint64_t m, n, k, batches;
@@ -57,10 +58,17 @@ static void check_product(shoal_type type, Sizes sizes, uint32_t flags) {
     assert_same(got, wanted);
 }
 
+// The drivers for CPUs take up to a second for each kernel, so a quick run gives them fewer cases.
+static bool takes_few_cases(void) {
+    return test_info()->type == SHOAL_DEVICE_CPU && test_info()->backend != SHOAL_BACKEND_HOST &&
+           !getenv("SHOAL_TEST_SEEDS");
+}
+
 TEST(every_type_is_multiplied) {
     EACH_TYPE(type) {
         check_product(type, (Sizes){19, 21, 23, 2}, 0);
-        check_product(type, (Sizes){37, 1, 45, 1}, IN_BUFFERS);
+        if (!takes_few_cases())
+            check_product(type, (Sizes){37, 1, 45, 1}, IN_BUFFERS);
     }
 }
 
@@ -72,7 +80,7 @@ static const Sizes awkward[] = {
     {129, 127, 33, 1}, {256, 128, 512, 1}, {8, 520, 264, 1}, {200, 136, 72, 3}};
 
 static void check_sizes(shoal_type type, uint32_t flags) {
-    for (uint32_t i = 0; i < COUNT_OF(awkward); i++)
+    for (uint32_t i = 0; i < COUNT_OF(awkward); i += takes_few_cases() ? 5 : 1)
         check_product(type, awkward[i], flags | (i % 2 ? IN_BUFFERS : 0));
 }
 
@@ -97,7 +105,7 @@ static void play(shoal_device_info played, void test(void)) {
 }
 
 static void check_kernels_for_gpus(void) {
-    if (test_info()->backend != SHOAL_BACKEND_HOST) { // whose compilers take seconds for each
+    if (takes_few_cases()) {
         check_product(SHOAL_TYPE_F32, (Sizes){33, 21, 531, 2}, RIGHT_TURNED);
         return;
     }
@@ -111,7 +119,7 @@ static void check_kernels_for_gpus(void) {
 // The matrices are then emulated.
 TEST(a_cpu_can_run_the_kernels_for_gpus) {
     shoal_device_info gpu = *test_info();
-    if (gpu.type != SHOAL_DEVICE_CPU)
+    if (gpu.type != SHOAL_DEVICE_CPU || gpu.backend == SHOAL_BACKEND_OPENCL) // PoCL takes a minute
         skip();
     gpu.type = SHOAL_DEVICE_DISCRETE_GPU;
     gpu.matrix_shapes[0] = (shoal_matrix_shape){8, 8, 16, SHOAL_TYPE_F16, SHOAL_TYPE_F32};
@@ -123,7 +131,7 @@ TEST(a_cpu_can_run_the_kernels_for_gpus) {
 static void check_large_products(void) {
     static const Sizes large[] = {{9, 20, 30, 41}, {201, 33, 35, 1}, {3, 1701, 9, 1},
                                   {1, 5003, 3, 1}, {5, 12, 3001, 1}, {90, 91, 93, 2}};
-    for (uint32_t i = 0; i < 4 * COUNT_OF(large); i++)
+    for (uint32_t i = 0; i < 4 * COUNT_OF(large); i += takes_few_cases() ? 23 : 1)
         check_product(i % 3 ? SHOAL_TYPE_F32 : SHOAL_TYPE_F16, large[i / 4],
                       i % 4 | (i % 5 < 2 ? IN_BUFFERS : 0));
 }

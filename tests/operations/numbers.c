@@ -134,8 +134,8 @@ bool is_this_devices_turn(size_t index) {
     enum { BACKENDS_WITH_DRIVERS = 3 };
     shoal_backend backend = test_info()->backend;
     size_t turn = backend == SHOAL_BACKEND_VULKAN ? 0 : backend == SHOAL_BACKEND_OPENGL ? 1 : 2;
-    return backend == SHOAL_BACKEND_HOST || getenv("SHOAL_TEST_SEEDS") ||
-           index % BACKENDS_WITH_DRIVERS == turn;
+    return backend == SHOAL_BACKEND_HOST || test_info()->type != SHOAL_DEVICE_CPU ||
+           getenv("SHOAL_TEST_SEEDS") || index % BACKENDS_WITH_DRIVERS == turn;
 }
 
 uint64_t threefry(uint64_t key, uint64_t counter) {

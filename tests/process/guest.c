@@ -110,7 +110,7 @@ static void use_large_arrays(void) {
     shoal_status status = CALL(shoal_run)(source, 64, SHOAL_ARGS(SHOAL_INOUT(y, 64)));
     // A GPU's compiler has a limit of its own, which has nothing to do with the stack.
     if (status)
-        REQUIRE(strstr(CALL(shoal_error)(), "own arrays, and the compiler of"));
+        REQUIRE(strstr(CALL(shoal_error)(), "bytes for its own arrays"));
     else
         REQUIRE(y[63] == 64);
 }

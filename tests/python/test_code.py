@@ -13,13 +13,12 @@ def test_each_form_has_an_optimized_one():
     kernel = shoal.Kernel(SCALE)
     assert kernel.code("ir").count(b"FMul") == 1
     assert kernel.code("ir", optimized=True).count(b"FMul") == 4
-    for language in ("spirv", "opencl", "cuda", "glsl"):
+    for language in ("spirv", "opencl", "cuda", "glsl", "wgsl"):
         plain = kernel.code(language)
         assert kernel.code(language, optimized=True) != plain
         assert kernel.code(language) == plain
 
 
 def test_a_language_that_shoal_cannot_write_is_refused():
-    for language in ("wgsl", "auto"):
-        with pytest.raises(shoal.Error, match="cannot be turned into"):
-            shoal.Kernel(SCALE).code(language, optimized=True)
+    with pytest.raises(shoal.Error, match="cannot be turned into"):
+        shoal.Kernel(SCALE).code("auto", optimized=True)

@@ -110,7 +110,7 @@ TEST(an_index_made_from_the_round_is_checked) {
         uint32_t read[2][N];
         if (times == 4) {
             assert_fails(shoal_finish(test_device, SHOAL_FOREVER), SHOAL_ERROR_FAULT,
-                         "wrote x[210]");
+                         "outside its 210 elements");
             assert_ok(shoal_buffer_fill(x, 0, 3, sizeof(uint32_t[3][N]), NULL));
         }
         assert_ok(shoal_buffer_read(x, sizeof read, read, sizeof read, NULL));

@@ -8,8 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 enum { THREADS = 4096, MOST_LAUNCHES = 500000 };
 
@@ -239,6 +241,7 @@ TEST(launches_and_forks_go_on_during_a_compile_and_closing_waits_for_it) {
     begin(0.1, 0.05);
     launch_until_compiling();
     launch_times(50);
+#ifndef _WIN32
     pid_t child = fork();
     if (!child) {
         bool refused = shoal_launch(run.kernel, THREADS,
@@ -251,6 +254,7 @@ TEST(launches_and_forks_go_on_during_a_compile_and_closing_waits_for_it) {
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
+#endif
     Thread thread;
     assert_ok(thread_start(&thread, let_rivals_go, NULL));
     end();
