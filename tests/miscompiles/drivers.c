@@ -169,6 +169,15 @@ TEST(halves_convert_to_and_from_64_bits) {
     }
 }
 
+TEST(unpacked_halves_convert_to_64_bits) {
+    if (!test_device_has(SHOAL_FEATURE_I64 | SHOAL_FEATURE_F64))
+        skip();
+    expect(kernel_of(DATA("array<u32>")
+                         MAIN("2") "{ let v = unpack2x16float(data[i]);\n"
+                                   "  data[i] = u32(100 * f64(v.x)) + u32(i64(v.y)); }"),
+           2, WORDS(0x42003c00, 0x7bff3800), WORDS(103, 65554));
+}
+
 // CUDA gives a kernel more than 48 KiB only when it is asked, and in another way.
 TEST(all_of_the_workgroup_memory_can_be_used) {
     uint32_t count = MIN(test_info()->max_workgroup_memory, 256 << 10) / 8;
@@ -414,6 +423,7 @@ DEVICE_SUITE(CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are
              CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
              CASE(extremes_of_both_signs_share_a_block_of_any_layout),
              CASE(wide_integers_are_clamped), CASE(halves_convert_to_and_from_64_bits),
+             CASE(unpacked_halves_convert_to_64_bits),
              CASE(all_of_the_workgroup_memory_can_be_used),
              CASE(a_widened_integer_is_compared_with_a_constant),
              CASE(an_integer_is_rounded_on_its_way_through_a_float),

@@ -119,22 +119,13 @@ static void repair_cast(Module *module, Inst *cast) {
     inst_replace(cast, build_cast(&builder, cast->type, words));
 }
 
-static void widen_operand(Module *module, Inst *conversion, uint32_t bits) {
+// NVIDIA converts an f32 to a 64-bit integer in 32 bits.
+static void repair_conversion(Module *module, Inst *conversion) {
     Builder builder = builder_before(module, conversion);
     Inst *value = operand(conversion, 0);
-    Inst *wide = type_vector(module, type_float(module, bits), type_components(value->type));
-    if (type_bits(value->type) < bits)
+    Inst *wide = type_vector(module, type_float(module, 64), type_components(value->type));
+    if (type_bits(conversion->type) == 64 && value->type != wide)
         inst_set_operand(conversion, 0, BUILD(&builder, SpvOpFConvert, wide, value));
-}
-
-// NVIDIA makes nonsense of an f16 that goes straight to 64 bits, and converts an f32 to a 64-bit
-// integer in 32 bits.
-static void repair_conversion(Module *module, Inst *conversion) {
-    if (type_bits(conversion->type) != 64)
-        return;
-    widen_operand(module, conversion, 32);
-    if (conversion->op != SpvOpFConvert)
-        widen_operand(module, conversion, 64);
 }
 
 // Mesa takes no count of 64 bits.
@@ -187,8 +178,7 @@ void opengl_repair(Module *module) {
     EACH_IN_FUNCTION (inst, module->entries.items[0]->function) {
         if (inst->op == SpvOpExtInst)
             repair_call(module, inst);
-        else if (inst->op == SpvOpConvertFToS || inst->op == SpvOpConvertFToU ||
-                 inst->op == SpvOpFConvert)
+        else if (inst->op == SpvOpConvertFToS || inst->op == SpvOpConvertFToU)
             repair_conversion(module, inst);
         else if (op_has(inst->op, TRAIT_SHIFT))
             repair_shift(module, inst);
@@ -202,6 +192,7 @@ void opengl_repair(Module *module) {
     }
     while (stores.count)
         repair_matrix_store(module, stores.items[--stores.count]);
+    keep_halves_from_doubles(module);
 }
 
 static bool comes_from_a_load(const Inst *value, int depth) {

@@ -22,6 +22,26 @@ static bool calls(const Inst *inst, enum GLSLstd450 function) {
     return inst->op == SpvOpExtInst && literal(inst, 1) == function;
 }
 
+// The mask keeps every bit that an f16 can fill.
+static void mask_unpacked(Module *module, Inst *unpack) {
+    Builder builder = builder_before(module, unpack);
+    Inst *pair = inst_clone(module, unpack);
+    move_to(&builder, pair);
+    Inst *words = build_cast(&builder, type_vector(module, type_u32(module), 2), pair);
+    words = build_with(&builder, SpvOpBitwiseAnd, words, 0xffffe000);
+    inst_replace(unpack, build_cast(&builder, unpack->type, words));
+}
+
+void keep_halves_from_doubles(Module *module) {
+    Inst *function = module->entries.items[0]->function;
+    bool widens = false;
+    EACH_IN_FUNCTION (inst, function)
+        widens |= inst->op == SpvOpFConvert && type_bits(inst->type) == 64;
+    EACH_IN_FUNCTION (inst, function)
+        if (widens && calls(inst, GLSLstd450UnpackHalf2x16))
+            mask_unpacked(module, inst);
+}
+
 // A driver follows values through branches and memory, so any pack may meet any unpack.
 void keep_half_rounding(Module *module) {
     Inst *function = module->entries.items[0]->function;

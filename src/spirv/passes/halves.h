@@ -8,3 +8,5 @@
 Inst *build_masked_half(Builder *builder, Inst *value);
 // In a lowered module that also unpacks halves, packs them one at a time.
 void keep_half_rounding(Module *module);
+// NVIDIA's OpenGL joins an unpacking with a conversion to f64, and gets nonsense. This parts them.
+void keep_halves_from_doubles(Module *module);
