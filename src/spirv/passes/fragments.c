@@ -10,6 +10,8 @@
 // has been checked.
 #include "spirv/passes/fragments.h"
 
+#include "spirv/passes/packed.h"
+
 #include "spirv/opcodes.h"
 
 Inst **unpack_fragment(Fragmenter *fragmenter, Inst *value) {
@@ -44,16 +46,13 @@ Inst *build_from_lane(Fragmenter *fragmenter, Inst *value, Inst *lane) {
     Module *module = builder->module;
     if (fragmenter->grid_rows == 1)
         return value;
-    // Not every device can shuffle narrow numbers.
-    bool narrow = type_bits(value->type) < 32;
-    Inst *bits = type_int(module, type_bits(value->type), false);
-    Inst *sent =
-        narrow ? BUILD(builder, SpvOpUConvert, type_u32(module), build_cast(builder, bits, value))
-               : value;
+    // Not every device can shuffle narrow numbers, or has integers as narrow as its floats.
+    uint32_t copies = MAX(32 / type_bits(value->type), 1);
+    Inst *word = build_vector(builder, (Inst *[]){value, value, value, value}, copies);
+    Inst *sent = copies > 1 ? build_cast(builder, type_u32(module), word) : value;
     Inst *taken = BUILD(builder, SpvOpGroupNonUniformShuffle, sent->type,
                         constant_u32(module, SpvScopeSubgroup), sent, lane);
-    return narrow ? build_cast(builder, value->type, BUILD(builder, SpvOpUConvert, bits, taken))
-                  : taken;
+    return copies > 1 ? build_extract(builder, build_cast(builder, word->type, taken), 0) : taken;
 }
 
 // A scalar stands for every element.
