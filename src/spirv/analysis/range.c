@@ -230,6 +230,22 @@ static Range own_range(Ranges *ranges, const Inst *inst, const Block *at) {
                : anything(ranges->bits);
 }
 
+// A counter that goes from 0 in steps of 16, and is below 64, is at most 48. Only the power of two
+// in its step counts, since those bits stay the same even if it wraps.
+static Range keep_to_steps(const Inst *value, Range range) {
+    for (uint32_t i = 0; value->op == SpvOpPhi && value->count == 4 && i < 4; i += 2) {
+        const Inst *next = without_casts(operand(value, 2 - i));
+        uint64_t start, step;
+        if (constant_value(operand(value, i), &start) && next->op == SpvOpIAdd &&
+            without_casts(operand(next, 0)) == value && constant_value(operand(next, 1), &step) &&
+            step) {
+            int64_t high = range.high - (int64_t)((range.high - start) & ((step & -step) - 1));
+            range.high = MAX(range.low, high);
+        }
+    }
+    return range;
+}
+
 // The other side of a comparison is judged without its own, since those lead back here.
 static Range evaluate(Ranges *ranges, Inst *value, const Block *at, bool compare) {
     value = without_casts(value);
@@ -254,7 +270,7 @@ static Range evaluate(Ranges *ranges, Inst *value, const Block *at, bool compare
         if (known.low <= known.high)
             range = narrower(known, range);
     }
-    return range;
+    return keep_to_steps(value, range);
 }
 
 Range range_at(Ranges *ranges, Inst *value, const Block *at) {
