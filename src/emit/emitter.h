@@ -138,6 +138,7 @@ typedef struct Emitter {
     bool parted; // lanes that are not active here may be needed later
     Scalar *active, *members;
     Lanes lanes;
+    uint32_t accesses;      // loads and stores so far
     uint32_t polls;         // loads so far that may see another thread's writes
     Text tables, variables; // declarations outside the kernel, and at its top
     uint64_t private_size;
@@ -225,7 +226,7 @@ Scalar *c_assume_one_quotient(Emitter *out, SpvOp op, Scalar *value, Scalar *div
 
 // loops.c
 // The pragma for a loop of that many operations, or NULL.
-const char *c_unroll(Emitter *out, const Node *loop, uint32_t size);
+const char *c_unroll(Emitter *out, const Node *loop, uint32_t size, bool accesses_memory);
 // So that a loop knows from its start how far it strides, and can prefetch.
 void c_move_steps_out_of_loops(Module *module);
 Inst *c_find_stride(Emitter *out, const Node *loop);

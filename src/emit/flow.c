@@ -203,12 +203,13 @@ static void loop(Emitter *out, Node *node, Context context) {
     Cost outside = out->cost;
     out->cost.rounds *= 16;
     out->cost.idling *= node->masked ? 2 : 1;
-    uint32_t hint = code->lines.count, operations = code->operations;
+    uint32_t hint = code->lines.count, operations = code->operations, accesses = out->accesses;
     PUSH(code->arena, code->lines, (Line){.depth = code->depth});
     context.fall = &node->start;
     context.breakable = node;
     rounds(out, node, context);
-    code->lines.items[hint].text = c_unroll(out, node, code->operations - operations);
+    code->lines.items[hint].text =
+        c_unroll(out, node, code->operations - operations, out->accesses != accesses);
     out->cost.rounds = outside.rounds;
     out->cost.idling = outside.idling;
 }

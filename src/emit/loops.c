@@ -20,7 +20,7 @@ static uint64_t most_rounds(Emitter *out, const Node *loop) {
 }
 
 // GPU compilers for C are less willing to unroll than those for shaders.
-const char *c_unroll(Emitter *out, const Node *loop, uint32_t size) {
+const char *c_unroll(Emitter *out, const Node *loop, uint32_t size, bool accesses_memory) {
     uint32_t control = literal(loop->block->last->previous, 2);
     if (c_is_host(out))
         return NULL;
@@ -34,7 +34,10 @@ const char *c_unroll(Emitter *out, const Node *loop, uint32_t size) {
         return NULL;
     // So that the loops around it see its new size.
     out->code->operations += wholly ? (rounds - 1) * size : 8 * MAX_TIGHT_LOOP;
-    return wholly ? "#pragma unroll" : "#pragma unroll 8";
+    if (wholly)
+        return "#pragma unroll";
+    // In a loop of arithmetic alone, the count and the branch are a large part of each round.
+    return accesses_memory || loop->escapes ? "#pragma unroll 8" : "#pragma unroll 16";
 }
 
 void c_move_steps_out_of_loops(Module *module) {

@@ -1,6 +1,7 @@
 // Gives each instruction its value, and does those that only move scalars about.
 #include "emit/emitter.h"
 
+#include "spirv/analysis/values.h"
 #include "spirv/opcodes.h"
 
 #include <string.h>
@@ -166,6 +167,7 @@ static Value load(Emitter *out, const Inst *inst) {
 }
 
 static Value compute(Emitter *out, Inst *inst) {
+    out->accesses += is_access(inst);
     if (op_is_atomic(inst->op))
         return c_atomic(out, inst);
     if (op_is_subgroup(inst->op))
