@@ -83,6 +83,8 @@ static void check_selection(Numbers x, bool on_device) {
 TEST(select_keeps_the_order) {
     for (size_t s = 0; s < COUNT_OF(awkward_sizes); s++)
         check_selection(random_numbers(SHOAL_TYPE_I32, awkward_sizes[s], -999, 999), s % 2);
+    if (test_info()->type != SHOAL_DEVICE_CPU) // for a GPU's largest tiles
+        check_selection(random_numbers(SHOAL_TYPE_I64, 4200003, -999, 999), false);
     check_selection(new_numbers(SHOAL_TYPE_I32, 0), false);
     check_selection(new_numbers(SHOAL_TYPE_I32, 3000), false);
     check_selection(random_numbers(SHOAL_TYPE_I32, 3000, 1, 9), true);

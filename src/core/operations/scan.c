@@ -58,12 +58,15 @@ typedef struct TileShape {
 
 // One tile is quickest where it will do. Beyond that, small tiles spread a short array over the
 // device, and large ones let a long array look back less often. The figures are from an H100.
-static TileShape choose_tile(const Operation *op, uint64_t length, size_t size) {
+static TileShape choose_tile(const Operation *op, const Scan *scan) {
+    uint64_t length = scan->elements->count;
+    size_t size = shoal_type_size(scan->selects ? wide_type(scan->results.type) : scan->number);
     TileShape shape = length <= 1280       ? (TileShape){256, 5}
                       : length <= 5120     ? (TileShape){1024, 5}
                       : length <= KIB(512) ? (TileShape){256, 5}
                       : length <= MIB(4)   ? (TileShape){256, 15}
-                                           : (TileShape){256, 43};
+                      : scan->selects ? (TileShape){512, 21} // a bit for each must fit in a word
+                                      : (TileShape){256, 43};
     shape.threads = operation_threads(op, shape.threads);
     // Besides its items, each thread has two numbers for the scan of the threads.
     uint32_t numbers = operation_workgroup_memory(op) / (uint32_t)size - 2;
@@ -83,7 +86,7 @@ static ArrayRef look_back_states(Operation *op, uint32_t tiles, uint32_t words) 
 
 static void scan_in_one_pass(Operation *op, const Scan *scan) {
     size_t size = shoal_type_size(scan->number);
-    TileShape shape = choose_tile(op, scan->elements->count, size);
+    TileShape shape = choose_tile(op, scan);
     uint32_t tiles =
         (uint32_t)divide_up(scan->elements->count, (uint64_t)shape.threads * shape.items);
     uint32_t words = size / 2;
@@ -92,7 +95,8 @@ static void scan_in_one_pass(Operation *op, const Scan *scan) {
     bool takes_tickets = operation_device(op)->vendor_id != VENDOR_NVIDIA && !backwards;
     BuiltIn kernel = {
         op->name,
-        {wgsl_scan_job, wgsl_scan, wgsl_scan_tile, tiles > 1 ? wgsl_look_back : wgsl_one_tile},
+        {wgsl_scan_job, wgsl_scan, scan->selects ? wgsl_select_tile : wgsl_scan_tile,
+         tiles > 1 ? wgsl_look_back : wgsl_one_tile},
         {JOB_DEFINES(scan), DEFINE_NUMBER(THREADS, shape.threads),
          DEFINE_NUMBER(ITEMS, shape.items), DEFINE_NUMBER(WORDS, words),
          DEFINE_NUMBER(PATIENCE, backwards ? 1 : 64), DEFINE_FLAG(BACKWARDS, backwards),

@@ -1,37 +1,6 @@
-// Scans one tile of THREADS * ITEMS numbers in workgroup memory. The kernel gives `term(index)`,
-// `combine(a, b)`, `identity` and `sizes.length`.
-
-const TILE = THREADS * ITEMS; // ITEMS is odd, so that the threads' runs start in different banks
+// Scans one tile of numbers in workgroup memory, where each thread has a run of ITEMS.
 
 var<workgroup> tile: array<Number, TILE>;
-var<workgroup> steps: array<Number, 2 * THREADS>;
-
-struct Scanned {
-    before: Number, // the values of the earlier threads, combined
-    total: Number,
-}
-
-fn scan_threads(value: Number, thread: u32) -> Scanned {
-    var running = value;
-    var half = 0u;
-    for (var reach = 1u; reach < THREADS; reach *= 4) {
-        steps[half + thread] = running;
-        workgroupBarrier();
-        for (var k = 1u; k < 4; k++) {
-            if thread >= k * reach {
-                running = combine(steps[half + thread - k * reach], running);
-            }
-        }
-        half = THREADS - half;
-    }
-    steps[half + thread] = running;
-    workgroupBarrier();
-    var before = identity;
-    if thread > 0 {
-        before = steps[half + thread - 1];
-    }
-    return Scanned(before, steps[half + THREADS - 1]);
-}
 
 fn load_tile(number: u32, thread: u32) {
     let first = number * TILE + thread;
@@ -69,5 +38,22 @@ fn finish_tile(scanned: Scanned, thread: u32) {
     for (var k = 0u; k < ITEMS; k++) {
         running = combine(running, tile[thread * ITEMS + k]);
         tile[thread * ITEMS + k] = running;
+    }
+}
+
+fn store(first: u32, place: u32, prefix: Number) {
+    let before = select(identity, tile[max(place, 1) - 1], place > 0);
+    results[first + place] = Result(combine(prefix, select(tile[place], before, EXCLUSIVE)));
+}
+
+fn store_tile(first: u32, scanned: Scanned, thread: u32) {
+    if sizes.length - first >= TILE {
+        for (var k = 0u; k < ITEMS; k++) {
+            store(first, thread + k * THREADS, scanned.before);
+        }
+    } else {
+        for (var place = thread; place < sizes.length - first; place += THREADS) {
+            store(first, place, scanned.before);
+        }
     }
 }
