@@ -13,12 +13,19 @@ git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' | xargs -0 clang-format --dry-run -We
 say "layers"
 scripts/check-layers.py
 say "shellcheck"
-shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-portability,check-threads,package,use-build}.sh .ci/run
+shellcheck -x --source-path=scripts --check-sourced scripts/{demo,test,lint,check-*,package,use-build}.sh .ci/run
 say "rustfmt and clippy"
 command -v cargo-clippy >/dev/null || install_missing cargo rustfmt rust-clippy
 cargo fmt --manifest-path rust/Cargo.toml --check
 SHOAL_LIB_DIR=$(realpath "$folder") cargo clippy --manifest-path rust/Cargo.toml --offline --quiet \
     --target-dir "$folder/rust" --all-targets -- -D warnings
+say "ESLint"
+if command -v micromamba >/dev/null; then
+    from_conda "$PWD/build/eslint" eslint=10
+    NODE_PATH=build/eslint/lib/node_modules micromamba run -p "$PWD/build/eslint" eslint .
+else
+    echo "There is no micromamba, and Debian's ESLint is too old, so JavaScript is NOT CHECKED"
+fi
 say "ruff"
 ruff format --check --quiet --exclude '*.md' .
 ruff check --quiet .

@@ -17,7 +17,7 @@ mkdir -p "$dist"
 
 # aim_at CMAKE_OPTION... names the compilers, and keeps this machine's own libraries out of sight.
 aim_at() {
-    target=("$@" -DCMAKE_FIND_ROOT_PATH="$prefix" -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE,PACKAGE}=ONLY)
+    target=("$@" -DCMAKE_FIND_ROOT_PATH="$prefix" -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE,PACKAGE}"=ONLY")
 }
 
 # install_shoal NAME [CMAKE_OPTION...] builds in $work/shoal, and installs in a new folder, $top.
@@ -75,7 +75,7 @@ package_linux() {
     aim_at -DCMAKE_C_COMPILER="$tools/bin/x86_64-conda-linux-gnu-gcc" \
         -DCMAKE_CXX_COMPILER="$tools/bin/x86_64-conda-linux-gnu-g++"
     build_libraries "${FOR_THE_COMMAND[@]}" spirv-cross
-    local options=(-DSHOAL_COMPILERS="$tools" -DSHOAL_{STATIC,EXAMPLES}=OFF)
+    local options=(-DSHOAL_COMPILERS="$tools" -DSHOAL_{STATIC,EXAMPLES}"=OFF")
     install_shoal linux-x86_64 "${options[@]}"
     carry_compilers
     {

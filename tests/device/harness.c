@@ -179,19 +179,31 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
     return remove(path);
 }
 
+// These devices call a C compiler for each kernel, which takes ten times as long as the others do.
+static size_t sampling_step(void) {
+    const char *step = getenv("SHOAL_TEST_SAMPLE"), *tier = getenv("SHOAL_HOST_TIER");
+    if (!step || !test_device || test_info()->type != SHOAL_DEVICE_CPU)
+        return 1;
+    bool compiles = test_info()->backend == SHOAL_BACKEND_OPENCL ||
+                    (test_info()->backend == SHOAL_BACKEND_HOST && tier);
+    return compiles ? strtoul(step, NULL, 10) : 1;
+}
+
 static int run_group(const char *name, const struct CMUnitTest *tests, size_t count, int argc,
                      char **argv) {
     struct CMUnitTest *wrapped = calloc(count, sizeof *wrapped);
     if (!wrapped)
         abort();
+    size_t taken = 0, step = sampling_step();
     for (size_t i = 0; i < count; i++)
-        wrapped[i] = (struct CMUnitTest){tests[i].name, tests[i].test_func, set_up, tear_down,
-                                         tests[i].initial_state};
+        if (step < 2 || i % step == (count > 1))
+            wrapped[taken++] = (struct CMUnitTest){tests[i].name, tests[i].test_func, set_up,
+                                                   tear_down, tests[i].initial_state};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     printf("== %s\n", name);
     fflush(stdout);
-    int failed = _cmocka_run_group_tests(name, wrapped, count, NULL, NULL);
+    int failed = _cmocka_run_group_tests(name, wrapped, taken, NULL, NULL);
     free(wrapped);
     if (*folder)
         nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);

@@ -1,7 +1,8 @@
 // Runs one list of cmocka tests on every device present.
 //
 // SHOAL_TEST_DEVICE=D limits the run to one device. SHOAL_TEST_BACKENDS=vulkan,opencl names back
-// ends whose absence is a failure. An argument is a pattern for the names of the tests to run.
+// ends whose absence is a failure. With SHOAL_TEST_SAMPLE=N, OpenCL on a CPU and the CPU device's
+// compiled tier run one test in N. An argument is a pattern for the names of the tests to run.
 #pragma once
 
 #include <setjmp.h>
