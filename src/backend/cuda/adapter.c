@@ -112,8 +112,8 @@ shoal_status cuda_list_adapters(CudaDriver *driver, AdapterList *list) {
         snprintf(
             list->problem, sizeof list->problem,
             "NVRTC %d, the compiler, is not installed, so CUDA can run no kernel; install that "
-            "version of the CUDA toolkit or of NVIDIA's NVRTC package for pip, or set "
+            "version of the CUDA toolkit, or Shoal's wheel with the extra [%s], or set "
             "CUDA_HOME to where it is",
-            newest);
+            newest, newest == 12 ? "cuda12" : "cuda");
     return SHOAL_OK;
 }
