@@ -11,6 +11,9 @@ BUILD_PACKAGES=(
 # With these, Vulkan, OpenCL and OpenGL all run on the CPU.
 DRIVER_PACKAGES=(mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd libegl-mesa0 libgl1-mesa-dri)
 
+# Without it, Mesa complains each time that wgpu-native starts.
+export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/tmp}
+
 JOBS=$(getconf _NPROCESSORS_ONLN)
 
 say() {

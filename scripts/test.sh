@@ -33,6 +33,9 @@ export VK_LAYER_SETTINGS_PATH=$PWD/tests/vk_layer_settings.txt
 export LSAN_OPTIONS=suppressions=$PWD/tests/driver_leaks.txt:print_suppressions=0
 # LeakSanitizer can crash as it guesses the size of a loaded library's thread-local storage.
 export ASAN_OPTIONS=intercept_tls_get_addr=0
+# Each workgroup on lavapipe frees a few bytes that hold two pages, and the quarantine counts only
+# the bytes. At its usual size it would fill the machine's memory.
+ASAN_OPTIONS+=:quarantine_size_mb=8
 export UBSAN_OPTIONS=print_stacktrace=1
 
 # Left to itself, the CPU device interprets kernels as small as these.

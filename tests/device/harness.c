@@ -196,7 +196,7 @@ static int run_group(const char *name, const struct CMUnitTest *tests, size_t co
         abort();
     size_t taken = 0, step = sampling_step();
     for (size_t i = 0; i < count; i++)
-        if (step < 2 || i % step == (count > 1))
+        if (step < 2 || i % step == step / 4)
             wrapped[taken++] = (struct CMUnitTest){tests[i].name, tests[i].test_func, set_up,
                                                    tear_down, tests[i].initial_state};
     if (argc > 1)

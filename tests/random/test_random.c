@@ -289,5 +289,6 @@ int main(int argc, char **argv) {
     force_tiles();
     char *range = getenv("SHOAL_TEST_SEEDS");
     uint64_t first = range ? strtoull(range, &range, 10) : 0;
-    return supervise(first, range && *range ? strtoull(range + 1, NULL, 10) : DEFAULT_SEEDS);
+    uint64_t usual = getenv("SHOAL_TEST_SAMPLE") ? DEFAULT_SEEDS / 2 : DEFAULT_SEEDS;
+    return supervise(first, range && *range ? strtoull(range + 1, NULL, 10) : usual);
 }

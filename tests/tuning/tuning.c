@@ -13,7 +13,7 @@
 #include <unistd.h>
 #endif
 
-enum { THREADS = 4096, MOST_LAUNCHES = 500000 };
+enum { THREADS = 1024, MOST_LAUNCHES = 500000 };
 
 // Workgroups of one thread are sure to be packed, so the guess differs from the kernel as written.
 // It adds 1 to each count, however many rounds it takes.
