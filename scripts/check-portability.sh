@@ -33,9 +33,9 @@ minimal_root() {
 
 check_parts() {
     local part other options
-    for part in VULKAN CUDA OPENCL OPENGL GLSL SPIRV; do
+    for part in VULKAN CUDA OPENCL OPENGL WEBGPU GLSL SPIRV; do
         options=()
-        for other in VULKAN CUDA OPENCL OPENGL GLSL SPIRV; do
+        for other in VULKAN CUDA OPENCL OPENGL WEBGPU GLSL SPIRV; do
             options+=("-DSHOAL_$other=$([[ $other == "$part" ]] && echo OFF || echo ON)")
         done
         build "$work/parts" -DCMAKE_BUILD_TYPE=None -DSHOAL_WERROR=ON "${options[@]}"

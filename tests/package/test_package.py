@@ -96,7 +96,9 @@ def test_the_rust_crate_builds_the_library():
 
 def test_fetch_content_with_wgsl_and_vulkan_alone():
     commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
-    parts = [f"-DSHOAL_{part}=OFF" for part in ("GLSL", "SPIRV", "CUDA", "OPENCL", "OPENGL")]
+    parts = [
+        f"-DSHOAL_{part}=OFF" for part in ("GLSL", "SPIRV", "CUDA", "OPENCL", "OPENGL", "WEBGPU")
+    ]
     source = [f"-DREPOSITORY={ROOT.as_uri()}", f"-DCOMMIT={commit}"]
     for program in build_consumer(
         *source, *parts, "-DCMAKE_BUILD_TYPE=Release", "-DSHOAL_WERROR=1"
