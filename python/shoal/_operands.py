@@ -129,7 +129,7 @@ class Operation:
         code, length = self._call(Request("input", None, expression, count))
         return np.dtype(bool) if code == BOOL else SCALARS[code], length
 
-    def write(self, out: Any, shape: Shape, dtype: DTypeLike, sized: bool = False) -> Any:
+    def write(self, out: Any, shape: Shape, dtype: DTypeLike | None, sized: bool = False) -> Any:
         """Adds an output, and gives it. Without `out` it is new, and lies where the inputs do.
 
         With `sized`, the library will learn the size from the output, and so cannot check it.
@@ -138,7 +138,7 @@ class Operation:
             raise UsageError("an operation in a sequence needs out=, a Pipe or a Buffer")
         if out is None and self._home is not None:
             device = self._device or self._home.device
-            out = Buffer.empty(shape, dtype, device=device)
+            out = Buffer.empty(shape, np.dtype(dtype), device=device)
         elif out is None:
             out = np.empty(shape, dtype)
         elif not isinstance(out, Pipe) and not hasattr(out, "__dlpack__"):

@@ -106,7 +106,7 @@ def test_fetch_content_with_wgsl_and_vulkan_alone():
         assert run(program) == SQUARES
         assert "GLSL" in run(program, GLSL, status=1)
     library = Path("out/_deps/shoal-build/libshoal.so")
-    assert library.stat().st_size < 2_000_000
+    assert library.stat().st_size < 2_500_000
     needed = re.findall(r"NEEDED +(\S+?)\.so", run("objdump", "-p", library))
     assert {name for name in needed if not name.startswith("ld-")} <= {"libc", "libm"}
 

@@ -79,8 +79,8 @@ static void write_loop(Generator *generator, bool may_store) {
                "if (x > N) for (uint k = 0u; k < p.w - 2u; k++) { %s }\n",
                "for (uint k = 0u; k < min(K, y); k++) { %s }\n",
                "for (uint k = x / 2u + 1u; k < K; k++) { %s }\n",
-               "{ uint k = min(y, K), j = 0u; for (; k != K; k++, j += 3u) { sum += j; %s } other "
-               "+= k + j; }\n",
+               ("{ uint k = min(y, K), j = 0u; for (; k != K; k++, j += 3u) { sum += j; %s } other "
+                "+= k + j; }\n"),
                "for (int j = min(int(y), int(K) - 1); j >= 2; j--) { uint k = uint(j); %s }\n",
                "for (uint k = y + 1u; k + 2u <= K; k++) { %s }\n",
                "for (uint j = y * K; j < y * K + K; j++) { uint k = j - y * K; %s }\n",

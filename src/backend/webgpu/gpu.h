@@ -30,9 +30,9 @@ typedef struct GpuFacts {
 } GpuFacts;
 
 // Fills at most MAX_ADAPTERS of `facts`, and fails if there is none.
-shoal_status gpu_open(Gpu **gpu, GpuFacts *facts, uint32_t *count);
+shoal_status gpu_open(Gpu **opened, GpuFacts *facts, uint32_t *count);
 void gpu_close(Gpu *gpu);
-shoal_status gpu_device_open(Gpu *gpu, uint32_t index, GpuDevice **device);
+shoal_status gpu_device_open(Gpu *gpu, uint32_t index, GpuDevice **opened);
 void gpu_device_close(GpuDevice *device);
 void gpu_native(GpuDevice *device, shoal_native_device *native);
 
@@ -65,7 +65,7 @@ typedef struct GpuLayout {
 
 // `code` ends with a NUL. The message of a failure is the compiler's own.
 shoal_status gpu_pipeline_create(GpuDevice *device, const char *code, const GpuLayout *layout,
-                                 GpuPipeline **pipeline);
+                                 GpuPipeline **created);
 void gpu_pipeline_release(GpuPipeline *pipeline);
 
 typedef struct GpuRange {

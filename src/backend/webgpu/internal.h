@@ -94,7 +94,13 @@ void webgpu_describe(const GpuFacts *facts, Adapter *adapter);
 // memory.c
 shoal_status webgpu_memory_create(void *state, Memory *memory);
 void webgpu_memory_destroy(void *state, Memory *memory);
-shoal_status webgpu_out_of_memory(uint64_t size);
+static inline shoal_status webgpu_out_of_memory(uint64_t size) {
+    return FAIL(SHOAL_ERROR_OUT_OF_MEMORY,
+                "WebGPU could not allocate %llu bytes: out of device memory; destroy buffers that "
+                "are no longer needed",
+                (unsigned long long)size);
+}
+
 // Its content is undefined afterwards.
 shoal_status webgpu_reserve(WebgpuDevice *device, Scratch *scratch, uint64_t size);
 

@@ -7,13 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-shoal_status webgpu_out_of_memory(uint64_t size) {
-    return FAIL(SHOAL_ERROR_OUT_OF_MEMORY,
-                "WebGPU could not allocate %" PRIu64
-                " bytes: out of device memory; destroy buffers that are no longer needed",
-                size);
-}
-
 static shoal_status create_on_host(Memory *memory) {
     // The state counts the batches up to the last one that writes to it.
     memory->state = calloc(1, sizeof(uint64_t));

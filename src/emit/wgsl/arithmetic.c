@@ -41,7 +41,7 @@ static const char *const operations[] = {
     [SpvOpAny] = "any($0)",
     [SpvOpAll] = "all($0)",
     [SpvOpIsNan] = IS_NAN("$0"),
-    [SpvOpIsInf] = MAGNITUDE("$0") " == $U(0x7f800000u)",
+    [SpvOpIsInf] = (MAGNITUDE("$0") " == $U(0x7f800000u)"),
     [SpvOpLogicalEqual] = "$0 == $1",
     [SpvOpLogicalNotEqual] = "$0 != $1",
     [SpvOpLogicalOr] = "$0 | $1",

@@ -102,7 +102,7 @@ static Param code_param(Codec *codec, Param param) {
     if (!info->layout && info->kind != SHOAL_PARAM_SAMPLER)
         fail_damaged(codec);
     if (info->kind == SHOAL_PARAM_UNIFORM) {
-        param.symbol = code_string(codec, param.symbol);
+        param.symbol = code_string(codec, param.symbol ? param.symbol : "");
         info->optional = code_number(codec, info->optional, 1);
     }
     info->group = info->binding = -1;

@@ -63,11 +63,11 @@ shoal_status gpu_open(Gpu **opened, GpuFacts *facts, uint32_t *count) {
     return SHOAL_OK;
 }
 
-shoal_status gpu_device_open(Gpu *gpu, uint32_t index, GpuDevice **device) {
+shoal_status gpu_device_open(Gpu *gpu, uint32_t index, GpuDevice **opened) {
     (void)index;
     char message[MESSAGE_SIZE];
-    *device = shoal_web_device_open(gpu, message, sizeof message);
-    return *device ? SHOAL_OK
+    *opened = shoal_web_device_open(gpu, message, sizeof message);
+    return *opened ? SHOAL_OK
                    : FAIL(SHOAL_ERROR_DRIVER, "WebGPU could not open the device: %s", message);
 }
 
@@ -92,7 +92,7 @@ shoal_status gpu_poll(GpuDevice *device) {
 }
 
 shoal_status gpu_pipeline_create(GpuDevice *device, const char *code, const GpuLayout *layout,
-                                 GpuPipeline **pipeline) {
+                                 GpuPipeline **created) {
     static const char *const names[] = {[SLOT_READ_ONLY] = "read-only-storage",
                                         [SLOT_WRITABLE] = "storage",
                                         [SLOT_UNIFORM] = "uniform"};
@@ -100,9 +100,9 @@ shoal_status gpu_pipeline_create(GpuDevice *device, const char *code, const GpuL
     for (uint32_t i = 0; i < layout->slot_count; i++)
         types[i] = names[layout->slots[i]];
     char message[MESSAGE_SIZE];
-    *pipeline = shoal_web_pipeline_create(device, code, WRITTEN_KERNEL, types, layout->slot_count,
-                                          message, sizeof message);
-    if (*pipeline)
+    *created = shoal_web_pipeline_create(device, code, WRITTEN_KERNEL, types, layout->slot_count,
+                                         message, sizeof message);
+    if (*created)
         return SHOAL_OK;
     TRY(check_device(device));
     return FAIL(SHOAL_ERROR_COMPILE, "%s", message);
