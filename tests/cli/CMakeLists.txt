@@ -8,8 +8,9 @@ target_include_directories(test_fuzz_npy PRIVATE ${cli} ${PROJECT_SOURCE_DIR}/sr
 
 # The tests in Python run on this machine, and start the command by its usual name.
 if(CMAKE_CROSSCOMPILING_EMULATOR AND CMAKE_EXECUTABLE_SUFFIX)
-  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/shoal FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
-       CONTENT "#!/bin/sh\nexec ${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:shoal_command>' \"$@\"\n")
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/shoal
+       CONTENT "#!/bin/sh\nexec ${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:shoal_command>' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endif()
 
 shoal_pytest(cli_commands test_commands.py)
