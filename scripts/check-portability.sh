@@ -55,6 +55,8 @@ check_windows() {
     scripts/package.sh windows
     local folder=$PWD/build/package/windows unpacked=$work/windows device
     export WINEPREFIX=$work/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+    # PoCL would have LLVM take the signals with which Wine ends a program's threads.
+    export POCL_SIGFPE_HANDLER=0
     winecfg -v win10
 
     say "The zip"

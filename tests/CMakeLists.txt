@@ -6,6 +6,8 @@ if(WIN32)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/windows/posix.h>")
   # The compiler checks what cmocka prints against an old C runtime, which it does not use.
   add_compile_options(-Wno-format)
+  # It would join these two in a call that windows/long_math.c does not replace.
+  add_compile_options(-fno-builtin-sinl -fno-builtin-cosl)
 endif()
 
 # shoal_test(NAME LIBRARY SOURCES...) makes the program test_NAME, which ctest runs as NAME.

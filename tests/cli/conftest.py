@@ -21,6 +21,13 @@ def shoal(build):
 
 
 @pytest.fixture
+def posix(build):
+    """Wine shows a program none of this system's links, modes, terminals or drivers' signals."""
+    if (build / "shoal.exe").exists():
+        pytest.skip("the command is built for Windows")
+
+
+@pytest.fixture
 def wgsl():
     """Writes k.wgsl from declarations, a body, and the types of its buffers, by name."""
 

@@ -186,6 +186,7 @@ def test_opencl(shoal):
     assert shoal(f"{line} --out out=-") == f"{start + 2}\n" * 2
 
 
+@pytest.mark.usefixtures("posix")
 def test_a_kernel_that_crashes_the_process_is_a_fault(shoal):
     Path("k.cl").write_text(COUNT)
     assert "crashed" in shoal("run k.cl --entry stray --device cpu --threads 1 --out out=o.npy", 1)
@@ -202,6 +203,7 @@ def test_checked_time_and_device(shoal, wgsl):
     assert "abacus" in shoal(f"{line} --device abacus", 1)
 
 
+@pytest.mark.usefixtures("posix")
 def test_outputs_appear_together_or_not_at_all(shoal, wgsl):
     wgsl("a[i] += 1; b[i] = 2;", a="array<u32>", b="array<u32>")
     np.save("a.npy", np.uint32([5]))
@@ -223,6 +225,7 @@ def test_outputs_appear_together_or_not_at_all(shoal, wgsl):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/pts/ptmx"), reason="/dev/pts is not mounted")
+@pytest.mark.usefixtures("posix")
 def test_progress_shows_on_a_terminal_and_is_erased(build, wgsl):
     wgsl("a[i] += 1;", a="array<u32>")
     os.mkfifo("slow.bin")
@@ -239,6 +242,7 @@ def test_progress_shows_on_a_terminal_and_is_erased(build, wgsl):
     assert Path("a.bin").read_bytes() == b"\2\0\0\0"
 
 
+@pytest.mark.usefixtures("posix")
 def test_an_output_goes_through_a_link_to_a_new_file(shoal, wgsl):
     wgsl("a[i] = 7;", a="array<u32>")
     Path("folder").mkdir()
@@ -267,6 +271,7 @@ def test_an_output_follows_a_workgroup_that_a_constant_sets(shoal):
     assert np.load("a.npy").tolist() == np.load("t.npy").tolist() == list(range(6))
 
 
+@pytest.mark.usefixtures("posix")
 def test_check_reads_a_pipe_once(shoal):
     source = "".join(f"@compute @workgroup_size(1) fn {name}() {{}}\n" for name in "ab")
     assert shoal("check /dev/stdin", input=source).count("entry point") == 2

@@ -64,7 +64,7 @@ def test_print_shows_each_pass_or_one(debugged):
     ],
 )
 def test_code_is_what_the_driver_is_given(debugged, device, mark):
-    if device not in debugged("", "devices"):
+    if f"{device}:0" not in debugged("", "devices"):
         pytest.skip(f"there is no {device} device")
     line = f"{RUN} --device {device}"
     text = debugged("code", line)

@@ -162,10 +162,12 @@ TEST(the_disk_cache_never_gives_a_wrong_kernel) {
     write_text("value.h", "#define VALUE 6\n");
     assert_int_equal(run_afresh(path, cache, 6), 1);
 
+#ifndef _WIN32
     int entries = each_file(cache, NULL);
     assert_int_equal(chmod(cache, 0777), 0);
     assert_int_equal(run_afresh(path, cache, 6), 1);
     assert_int_equal(each_file(cache, NULL), entries);
+#endif
     assert_int_equal(run_afresh(path, "/proc/no/such/folder", 6), 1);
 }
 

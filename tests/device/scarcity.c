@@ -16,7 +16,7 @@ static bool fails_now(void) {
     return until_failure >= 0 && until_failure-- == 0;
 }
 
-// The linker sends Shoal's own calls here. Drivers and libraries keep the real functions.
+// The build sends Shoal's own calls here. Drivers and libraries keep the real functions.
 void *__wrap_malloc(size_t size) {
     return fails_now() ? NULL : malloc(size);
 }
@@ -116,6 +116,9 @@ TEST(each_allocation_fails_in_turn) {
 }
 
 TEST(a_full_disk_fails_no_run_and_spoils_no_saved_kernel) {
+#ifdef _WIN32
+    skip(); // files are not written with write() there
+#endif
     const char *cache = test_path("full"), *saved = test_path("saved");
     shoal_kernel *kernel = test_kernel(AXPY, NULL), *loaded;
     assert_ok(shoal_kernel_save(kernel, saved));

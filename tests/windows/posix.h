@@ -25,13 +25,29 @@ static inline char *mkdtemp(char *pattern) {
     return _mktemp(pattern) && _mkdir(pattern) == 0 ? pattern : NULL;
 }
 
-// For writing only. The text gathers in the stream's own buffer, which goes nowhere.
+static struct {
+    FILE *file;
+    char *text;
+    size_t size;
+} memory_stream __attribute__((unused));
+
+// For writing only, one at a time. The text goes to a file, and is read back as that is closed.
 static inline FILE *fmemopen(void *text, size_t size, const char *mode) {
-    FILE *stream = *mode == 'w' ? fopen("NUL", "wb") : NULL;
-    memset(text, 0, size);
-    return stream && setvbuf(stream, text, _IOFBF, size - 1) == 0 ? stream : NULL;
+    memory_stream.text = text;
+    memory_stream.size = size;
+    return memory_stream.file = *mode == 'w' ? tmpfile() : NULL;
 }
 
+static inline int close_stream(FILE *file) {
+    if (file == memory_stream.file) {
+        rewind(file);
+        memory_stream.text[fread(memory_stream.text, 1, memory_stream.size - 1, file)] = 0;
+        memory_stream.file = NULL;
+    }
+    return fclose(file);
+}
+
+#define fclose close_stream
 #define mkdir(path, mode) _mkdir(path)
 #undef P_tmpdir
 #define P_tmpdir getenv("TEMP")
