@@ -97,8 +97,9 @@ check_wheel() {
     pip download -q --only-binary=:all: --python-version 3.11 -d "$root/wheels" build/dist/shoal-*manylinux*.whl
     from_readme square.py >"$root/square.py"
     cp bench/kernels/add.comp "$root"
+    # The loader needs /proc to find the libraries beside a program.
     inside() {
-        chroot "$root" env -i PATH=/env/bin:/usr/bin "$@"
+        unshare --mount-proc="$root/proc" chroot "$root" env -i PATH=/env/bin:/usr/bin "$@"
     }
     inside sh -ec '! command -v cc; python3 -m venv /env; /env/bin/pip install -q --no-index /wheels/*'
     inside python3 square.py | grep -Fx '[ 0. 10. 40. 90.]'

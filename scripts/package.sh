@@ -53,6 +53,8 @@ carry_compilers() {
         "$tools/bin/patchelf" "${renamed[@]}" "$library"
         # shellcheck disable=SC2016 # the loader expands it
         "$tools/bin/patchelf" --set-rpath '$ORIGIN' "$library"
+        # Under their own names, auditwheel takes these versions for needs of the system's runtime.
+        LC_ALL=C sed -i 's/GLIBCXX_3/SHOALXX_3/g; s/CXXABI_1/SHOABI_1/g' "$library"
     done
     # shellcheck disable=SC2016
     "$tools/bin/patchelf" --set-rpath '$ORIGIN/../lib' "$top/bin/shoal"
@@ -73,7 +75,8 @@ make_wheel() {
 package_linux() {
     from_conda "$tools" gxx_linux-64 sysroot_linux-64=2.28 glslang spirv-tools patchelf python=3.11 pip
     aim_at -DCMAKE_C_COMPILER="$tools/bin/x86_64-conda-linux-gnu-gcc" \
-        -DCMAKE_CXX_COMPILER="$tools/bin/x86_64-conda-linux-gnu-g++"
+        -DCMAKE_CXX_COMPILER="$tools/bin/x86_64-conda-linux-gnu-g++" \
+        -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath-link,$tools/lib"
     build_libraries "${FOR_THE_COMMAND[@]}" spirv-cross
     local options=(-DSHOAL_COMPILERS="$tools" -DSHOAL_{STATIC,EXAMPLES}"=OFF")
     install_shoal linux-x86_64 "${options[@]}"

@@ -77,7 +77,11 @@ add_library(shoal SHARED $<TARGET_OBJECTS:shoal_objects>)
 target_link_libraries(shoal PRIVATE shoal_needs)
 set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 if(APPLE)
-  target_link_options(shoal PRIVATE "LINKER:-exported_symbol,_shoal_*" LINKER:-dead_strip)
+  target_link_options(shoal PRIVATE LINKER:-dead_strip)
+  # Only the libraries in C++ have names to hide, and Zig's linker lacks this option.
+  if(SHOAL_GLSL OR SHOAL_SPIRV OR SHOAL_OPENGL)
+    target_link_options(shoal PRIVATE "LINKER:-exported_symbol,_shoal_*")
+  endif()
 elseif(NOT WIN32)
   target_link_options(shoal PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
                       LINKER:--gc-sections LINKER:--as-needed)

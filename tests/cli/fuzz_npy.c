@@ -64,8 +64,8 @@ int main(int count, char **words) {
     static const char *const headers[] = {
         "{'descr': '<f4', 'fortran_order': False, 'shape': (24,), }",
         "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3, 2, 4), }",
-        "{'descr': [('a', '>f8'), ('', '|V4'), (('t', 'b'), [('c', '|u1', (2, 2))], (3,))], "
-        "'fortran_order': True, 'shape': (2, 2)}"};
+        ("{'descr': [('a', '>f8'), ('', '|V4'), (('t', 'b'), [('c', '|u1', (2, 2))], (3,))], "
+         "'fortran_order': True, 'shape': (2, 2)}")};
     long rounds = count > 1 ? strtol(words[1], NULL, 10) : 100000;
     for (long round = 0; round < rounds; round++) {
         char file[512] = "\x93NUMPY\1", *text = file + START;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { GUARD = 256, SENTINEL = 0xa5, MAX_DEVICES = 32 };
 

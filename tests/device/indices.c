@@ -129,8 +129,8 @@ TEST(a_texel_outside_is_as_an_element_outside) {
     static const char *const bodies[] = {
         "textureStore(to, id.xy, textureLoad(src, id.xy + vec2(0, n[0]), 0));",
         "textureStore(to, id.xy + vec2(n[0], 0), vec4f());",
-        "let v = textureLoad(src, id.xy + n[0], 0); if all(id.xy < vec2(3, 2)) {"
-        "textureStore(to, id.xy, v); }"};
+        ("let v = textureLoad(src, id.xy + n[0], 0); if all(id.xy < vec2(3, 2)) {"
+         "textureStore(to, id.xy, v); }")};
     static const char *const messages[] = {"read src at y = 3, outside its extent of 3",
                                            "wrote to at x = 4, outside its extent of 4", ""};
     shoal_texture *textures[2];

@@ -127,7 +127,7 @@ TEST(launches) {
 TEST(buffers_and_textures) {
     shoal_buffer *buffer, *good = test_buffer(NULL, 8);
     shoal_texture *texture;
-    uint64_t word;
+    uint64_t word = 0;
     void *array;
     assert_refused(shoal_buffer_create(NULL, 4, NULL, NULL));
     assert_refused(shoal_buffer_create(NULL, 4, &(shoal_buffer_options){.type = 99}, &buffer));

@@ -6,6 +6,10 @@ shoal_add_folders(backend/host backend/host/compiled backend/host/interpreter
 # errno. A sanitizer would stop that, so it checks only the portable form of them.
 set(folder ${CMAKE_CURRENT_LIST_DIR}/interpreter)
 set(options -O3 -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=off -fno-strict-aliasing)
+if(CMAKE_C_COMPILER_ID MATCHES Clang)
+  # It warns of each loop that it leaves scalar.
+  list(APPEND options -Wno-pass-failed)
+endif()
 if(EMSCRIPTEN)
   list(APPEND options -msimd128)
 endif()
