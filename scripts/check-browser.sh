@@ -10,6 +10,9 @@ pip install -q playwright
 if ! command -v emcc >/dev/null; then
     from_conda "$PWD/build/emscripten" emscripten=4
     PATH=$PATH:$PWD/build/emscripten/bin
+    # The Binaryen that comes with it is too old for it.
+    from_conda "$PWD/build/binaryen" 'binaryen>=121'
+    export EM_BINARYEN_ROOT=$PWD/build/binaryen
 fi
 unpack_sources
 

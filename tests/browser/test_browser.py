@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["SHOAL_BUILD_FOLDER"])
 SUITES = re.findall(r"SUITE\((\w+)\)", (BUILD / "suites.h").read_text())
-PATIENCE = 900_000  # milliseconds
+PATIENCE = 300_000  # milliseconds
 
 # SwiftShader, which Chromium carries, stands in for a GPU. Without flags it offers no adapter.
 FLAGS = {
@@ -31,10 +31,11 @@ const pass = globalThis.GPUComputePassEncoder?.prototype, real = pass?.dispatchW
 if (pass) pass.dispatchWorkgroups = function (...groups) { dispatches++; real.apply(this, groups) };
 """
 
-RUN_SUITE = """async ([args, device]) => {
+RUN_SUITE = """async ([args, device, patience]) => {
     const { default: create } = await import("/suites.mjs");
     const lines = [], print = (line) => lines.push(line);
     const status = await new Promise((end) => {
+        setTimeout(() => end("it ran out of time"), patience);
         addEventListener("error", (event) => end(event.error.stack));
         addEventListener("unhandledrejection", (event) => end(event.reason.stack));
         const settings = { SHOAL_TEST_DEVICE: device, SHOAL_DEBUG: "verify" };
@@ -126,7 +127,7 @@ def test_suite(page, backend, suite, capsys):
     if suite.startswith("webgpu") and backend != "webgpu":
         pytest.skip("it is for WebGPU alone")
     page.goto("/")
-    status, output = page.evaluate(RUN_SUITE, [[suite], backend])
+    status, output = page.evaluate(RUN_SUITE, [[suite], backend, PATIENCE])
     assert status == 0, output
     assert "[       OK ]" in output
 

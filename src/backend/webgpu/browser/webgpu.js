@@ -31,13 +31,13 @@ const library = {
     beginChecking(device) {
       for (const kind of ["validation", "out-of-memory", "internal"]) device.pushErrorScope(kind);
     },
-    async endChecking(device) {
+    endChecking: async function (device) {
       const errors = [device.popErrorScope(), device.popErrorScope(), device.popErrorScope()];
       const error = (await Promise.all(errors)).find(Boolean);
       if (error) throw new Error(error.message);
     },
     // Resolves to what `create` gives, once WebGPU has accepted its calls.
-    async checked(device, create) {
+    checked: async function (device, create) {
       shoalWeb.beginChecking(device);
       const made = new Promise((resolve) => resolve(create()));
       const [, result] = await Promise.all([shoalWeb.endChecking(device), made]);
