@@ -178,6 +178,13 @@ TEST(unpacked_halves_convert_to_64_bits) {
            2, WORDS(0x42003c00, 0x7bff3800), WORDS(103, 65554));
 }
 
+TEST(what_f16_cannot_hold_is_packed_as_infinity) {
+    expect(kernel_of(DATA("array<u32>")
+                         MAIN("4") "{ data[i] = pack2x16float(vec2(bitcast<f32>(data[i]), 1)); }"),
+           4, WORDS(0x7f800000, 0xce6e6b28, 0x47800000, 0x477fe000),
+           WORDS(0x3c007c00, 0x3c00fc00, 0x3c007c00, 0x3c007bff));
+}
+
 // CUDA gives a kernel more than 48 KiB only when it is asked, and in another way.
 TEST(all_of_the_workgroup_memory_can_be_used) {
     uint32_t count = MIN(test_info()->max_workgroup_memory, 256 << 10) / 8;
@@ -416,26 +423,24 @@ TEST(a_local_array_that_no_device_holds_is_refused) {
         SHOAL_ERROR_LIMIT, "400000000 bytes");
 }
 
-DEVICE_SUITE(CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are_copied),
-             CASE(a_component_of_a_local_vector_is_chosen_at_run_time),
-             CASE(a_continue_leaves_any_switch), CASE(cases_fall_through),
-             CASE(an_extended_product_by_a_constant_has_its_high_word),
-             CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
-             CASE(extremes_of_both_signs_share_a_block_of_any_layout),
-             CASE(wide_integers_are_clamped), CASE(halves_convert_to_and_from_64_bits),
-             CASE(unpacked_halves_convert_to_64_bits),
-             CASE(all_of_the_workgroup_memory_can_be_used),
-             CASE(a_widened_integer_is_compared_with_a_constant),
-             CASE(an_integer_is_rounded_on_its_way_through_a_float),
-             CASE(long_vectors_do_not_overlap_in_workgroup_memory),
-             CASE(threads_take_different_fields_of_one_word),
-             CASE(wide_integers_keep_their_high_halves_in_local_arrays),
-             CASE(the_least_byte_is_its_own_negative), CASE(a_copy_may_overwrite_its_own_index),
-             CASE(a_value_may_be_an_array_of_one_vector), CASE(wide_vectors_are_shifted),
-             CASE(a_counter_may_wrap_or_span_its_whole_range),
-             CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
-             CASE(a_thread_keeps_what_it_found_in_a_loop),
-             CASE(bits_of_two_words_are_merged_in_some_lanes),
-             CASE(a_loop_may_meet_its_barrier_in_only_some_rounds),
-             CASE(a_workgroup_of_any_shape_loops_on_what_it_reads),
-             CASE(a_local_array_that_no_device_holds_is_refused))
+DEVICE_SUITE(
+    CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are_copied),
+    CASE(a_component_of_a_local_vector_is_chosen_at_run_time), CASE(a_continue_leaves_any_switch),
+    CASE(cases_fall_through), CASE(an_extended_product_by_a_constant_has_its_high_word),
+    CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
+    CASE(extremes_of_both_signs_share_a_block_of_any_layout), CASE(wide_integers_are_clamped),
+    CASE(halves_convert_to_and_from_64_bits), CASE(unpacked_halves_convert_to_64_bits),
+    CASE(what_f16_cannot_hold_is_packed_as_infinity), CASE(all_of_the_workgroup_memory_can_be_used),
+    CASE(a_widened_integer_is_compared_with_a_constant),
+    CASE(an_integer_is_rounded_on_its_way_through_a_float),
+    CASE(long_vectors_do_not_overlap_in_workgroup_memory),
+    CASE(threads_take_different_fields_of_one_word),
+    CASE(wide_integers_keep_their_high_halves_in_local_arrays),
+    CASE(the_least_byte_is_its_own_negative), CASE(a_copy_may_overwrite_its_own_index),
+    CASE(a_value_may_be_an_array_of_one_vector), CASE(wide_vectors_are_shifted),
+    CASE(a_counter_may_wrap_or_span_its_whole_range),
+    CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
+    CASE(a_thread_keeps_what_it_found_in_a_loop), CASE(bits_of_two_words_are_merged_in_some_lanes),
+    CASE(a_loop_may_meet_its_barrier_in_only_some_rounds),
+    CASE(a_workgroup_of_any_shape_loops_on_what_it_reads),
+    CASE(a_local_array_that_no_device_holds_is_refused))

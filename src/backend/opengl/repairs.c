@@ -173,7 +173,7 @@ static void repair_matrix_store(Module *module, Inst *store) {
 }
 
 void opengl_repair(Module *module) {
-    keep_half_rounding(module);
+    repair_half_packing(module, false);
     InstList stores = {0};
     EACH_IN_FUNCTION (inst, module->entries.items[0]->function) {
         if (inst->op == SpvOpExtInst)

@@ -34,7 +34,9 @@ static void make_block_uniform(Module *module, uint32_t slot) {
 void vulkan_translate(Arena *arena, void *state, Program *program) {
     const VulkanDevice *device = state;
     program->module->entries.items[0]->name = program->symbol;
-    keep_half_rounding(program->module);
+    bool swiftshader =
+        device && device->abilities.properties.properties.vendorID == VENDOR_SWIFTSHADER;
+    repair_half_packing(program->module, swiftshader);
     Inst *function = program->module->entries.items[0]->function;
     if (program->variant->optimize)
         access_through_wide_views(program->module, function, UINT32_MAX);
@@ -43,7 +45,7 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     simplify_odd_integers(program->module, function);
     if (device && strstr(device->abilities.driver.driverInfo, "Mesa"))
         hide_conversions(program->module, function);
-    if (device && device->abilities.properties.properties.vendorID == VENDOR_SWIFTSHADER)
+    if (swiftshader)
         keep_values_of_loops(program->module, function);
     restore_matrices(program->module, function);
     if (program->block_is_uniform)

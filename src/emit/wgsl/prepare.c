@@ -143,7 +143,7 @@ static void adapt_variable(Writer *out, Inst *variable, const Waiting *waiting) 
 void writer_prepare(Writer *out, Inst *function) {
     Module *module = out->module;
     // The code goes on to drivers that take shaders, and any of them may be behind it.
-    keep_half_rounding(module);
+    repair_half_packing(module, true);
     split_aggregate_copies(module, function);
     simplify_indices(module, function);
     simplify_odd_integers(module, function);
