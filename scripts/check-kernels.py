@@ -91,7 +91,7 @@ def check(path: Path, options: argparse.Namespace) -> Outcome:
         cause = cause_of(error)
         return UNCOUNTED if OUT_OF_SCOPE.search(cause) else REFUSED, cause, []
     built: list[str] = []
-    passed_limit = ""
+    declined = ""
     for device in [shoal.device(name) for name in options.device] or shoal.devices():
         if not all(kernel.features <= device.features for kernel in kernels):
             continue
@@ -100,15 +100,17 @@ def check(path: Path, options: argparse.Namespace) -> Outcome:
                 build(kernel, device)
             built.append(device.backend)
         except shoal.LimitError as error:
-            passed_limit = f"past a limit of {device.backend}: {cause_of(error)}"
-        except (shoal.UnsupportedError, shoal.ArgumentError) as error:
+            declined = f"past a limit of {device.backend}: {cause_of(error)}"
+        except shoal.UnsupportedError as error:
+            declined = f"{device.backend}: {cause_of(error)}"
+        except shoal.ArgumentError as error:
             return REFUSED, f"{device.backend}: {cause_of(error)}", built
         except shoal.Error as error:
             return FAILED, f"{device.backend}: {cause_of(error)}", built
     # One device is enough, since a launch goes to one that can hold it.
     if built:
-        return TAKEN, passed_limit, built
-    return REFUSED, passed_limit or "no device has the features that it needs", built
+        return TAKEN, declined, built
+    return REFUSED, declined or "no device has the features that it needs", built
 
 
 def check_in_time(path: Path, options: argparse.Namespace) -> Outcome:

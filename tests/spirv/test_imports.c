@@ -82,7 +82,7 @@ static const char recent_module[] =
     "OpExtension \"SPV_KHR_expect_assume\" OpExtension \"SPV_KHR_subgroup_rotate\"\n"
     "%debug = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\" OpMemoryModel Logical GLSL450\n"
     "OpEntryPoint GLCompute %main \"main\" %index %data\n"
-    "OpExecutionModeId %main LocalSizeId %c32 %c1 %c1\n"
+    "OpExecutionModeId %main LocalSizeId %c32 %c1 %c1 OpName %pointer \"pointer\"\n"
     "OpDecorate %index BuiltIn LocalInvocationIndex OpDecorate %row ArrayStride 4\n"
     "OpDecorate %Block Block OpMemberDecorate %Block 0 Offset 0\n"
     "OpDecorate %data DescriptorSet 0 OpDecorate %data Binding 0\n"

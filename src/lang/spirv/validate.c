@@ -50,7 +50,8 @@ static size_t hide_origin(uint32_t *words, size_t count) {
         if (imports_debug_info(inst, size))
             debug_info = inst[1];
         bool extended = op == SpvOpExtInst || op == OP_EXT_INST_WITH_FORWARD_REFS;
-        if (extended && size > 3 && debug_info && inst[3] == debug_info)
+        // A name may be that of such an instruction.
+        if (debug_info && (op == SpvOpName || (extended && size > 3 && inst[3] == debug_info)))
             continue;
         memmove(words + kept, inst, size * sizeof *words);
         kept += size;
