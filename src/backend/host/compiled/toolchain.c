@@ -14,9 +14,7 @@ static const char *const options[] = {
     // These only let the compiler use instructions for sqrt and the like.
     "-fno-math-errno", "-fno-trapping-math", "-fno-stack-protector",
     "-fno-asynchronous-unwind-tables", "-Wno-psabi", "-Wno-parentheses",
-    "-Wno-unknown-warning-option", "-Werror=implicit-function-declaration",
-    // A kernel may run on the stack of the user's thread; see HostCode.
-    "-Wframe-larger-than=15000", "-Werror=frame-larger-than=15000", "-lm"};
+    "-Wno-unknown-warning-option", "-Werror=implicit-function-declaration", "-lm"};
 
 // Naming a level, and not -march=native, keeps code right for every machine that shares a cache.
 static const char *const *options_for(uint32_t lanes) {
@@ -50,12 +48,14 @@ void toolchain_find(Arena *arena, Toolchain *toolchain) {
     toolchain->identity = identity;
 }
 
-Bytes toolchain_compile(Arena *arena, const Toolchain *toolchain, Bytes source,
+Bytes toolchain_compile(Arena *arena, const Toolchain *toolchain, Bytes source, uint32_t most_frame,
                         const atomic_bool *cancelled) {
     LIST(const char *) arguments = {0};
     PUSH(arena, arguments, toolchain->path);
     for (size_t i = 0; i < COUNT_OF(options); i++)
         PUSH(arena, arguments, options[i]);
+    PUSH(arena, arguments, arena_format(arena, "-Wframe-larger-than=%u", most_frame));
+    PUSH(arena, arguments, arena_format(arena, "-Werror=frame-larger-than=%u", most_frame));
     for (const char *const *option = options_for(toolchain->lanes); *option; option++)
         PUSH(arena, arguments, *option);
     PUSH(arena, arguments, NULL);

@@ -15,5 +15,5 @@ typedef struct Toolchain {
 void toolchain_init(Arena *arena, Toolchain *toolchain);
 void toolchain_find(Arena *arena, Toolchain *toolchain);
 // Gives a shared library.
-Bytes toolchain_compile(Arena *arena, const Toolchain *toolchain, Bytes source,
+Bytes toolchain_compile(Arena *arena, const Toolchain *toolchain, Bytes source, uint32_t most_frame,
                         const atomic_bool *cancelled);
