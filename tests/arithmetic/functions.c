@@ -62,7 +62,7 @@ static int exponent_from(Real y) {
     X("cosh(x)", 4, coshl(x)) \
     X("tanh(x)", 4, tanhl(x)) \
     X("asinh(x)", 4, asinhl(x)) \
-    X("acosh(x)", 4, acoshl(x)) \
+    X("acosh(x)", 4, x < 1 ? NAN : acoshl(x)) \
     X("atanh(x)", 4, atanhl(x)) \
     X("degrees(x)", 4, x *(45 / atanl(1))) \
     X("length(vec2(x, y))", 4, sqrtl(x *x + y * y)) \

@@ -327,6 +327,9 @@ static void disturb_modes(void) {
 }
 
 TEST(the_callers_modes_reach_nothing) {
+#ifdef __EMSCRIPTEN__ // which has no such modes
+    skip();
+#endif
     static const char *const sources[] = {
         "@group(0) @binding(0) var<uniform> given: vec2f;\n"
         "@group(0) @binding(1) var<storage, read_write> results: array<f32, 4>;\n"

@@ -150,7 +150,7 @@ TEST(a_description_that_cannot_be_right_is_refused) {
         F32_ARRAY(.item_size = 6),
         F32_ARRAY(.flags = 64),
         F32_ARRAY(.offset = 4),
-        F32_ARRAY(SHOAL_SHAPE(SIZE_MAX / 2, 8)),
+        F32_ARRAY(SHOAL_SHAPE(SIZE_MAX / 2, SIZE_MAX / 2, 8)),
         F32_ARRAY(SHOAL_SHAPE(4), SHOAL_STRIDES(PTRDIFF_MIN)),
         &(shoal_array){SHOAL_RECORDS(float, {SHOAL_TYPE_F32, .name = "late", .offset = 2})},
     };

@@ -94,6 +94,10 @@ static bool count_and_interrupt(void *user) {
 }
 
 TEST(a_wait_keeps_its_time_limit_and_the_work_goes_on) {
+#ifdef __EMSCRIPTEN__ // whose interpreter runs within the launch
+    if (test_info()->backend == SHOAL_BACKEND_HOST)
+        skip();
+#endif
     enum { ROUNDS = 60000 };
     shoal_kernel *kernel = test_kernel(CHURN, NULL);
     shoal_buffer *y = test_buffer(NULL, 4);

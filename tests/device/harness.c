@@ -26,9 +26,12 @@ void check_status(shoal_status status, shoal_status wanted, const char *words, c
                   int line) {
     if (status == wanted && (!status || strstr(shoal_error(), words)))
         return;
-#ifdef __EMSCRIPTEN__ // which has no GLSL
-    if (status == SHOAL_ERROR_UNSUPPORTED && strstr(shoal_error(), "this build of Shoal leaves"))
-        skip();
+#ifdef __EMSCRIPTEN__ // which has no GLSL, and on WebGPU no 64-bit numbers or overlapping arrays
+    static const char *const lacks[] = {"this build of Shoal leaves", "lacks i64", "lacks f64",
+                                        "a browser does not let"};
+    for (size_t i = 0; status == SHOAL_ERROR_UNSUPPORTED && i < sizeof lacks / sizeof *lacks; i++)
+        if (strstr(shoal_error(), lacks[i]))
+            skip();
 #endif
     print_error("expected %s \"%s\", got %s: %s\n", shoal_status_name(wanted), words,
                 shoal_status_name(status), status ? shoal_error() : "");

@@ -117,6 +117,10 @@ TEST(odd_arrays_give_what_the_host_would) {
 }
 
 TEST(an_asynchronous_call_does_not_wait_for_earlier_work) {
+#ifdef __EMSCRIPTEN__ // whose interpreter runs within the launch
+    if (test_info()->backend == SHOAL_BACKEND_HOST)
+        skip();
+#endif
     enum { WORDS = 6 << 20 };
     uint32_t *x = TEST_ARRAY(uint32_t, WORDS), y = 0;
     shoal_kernel *slow = test_kernel(CHURN, NULL), *reverse = test_kernel(REVERSE, NULL);

@@ -47,7 +47,8 @@ bool is_this_devices_turn(size_t index);
 // Runs the statement for each type that is this device's turn.
 #define EACH_TYPE(type) \
     for (shoal_type type = SHOAL_TYPE_BOOL; (type) <= SHOAL_TYPE_F64; (type)++) \
-        if (is_this_devices_turn(type))
+        if (is_this_devices_turn(type) && \
+            (shoal_type_size(type) < 8 || test_device_has(SHOAL_FEATURE_I64 | SHOAL_FEATURE_F64)))
 
 // Round the edges of words, workgroups, tiles and the ways of launching.
 extern const size_t awkward_sizes[16];

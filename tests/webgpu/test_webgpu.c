@@ -102,6 +102,9 @@ TEST(what_webgpu_lacks_is_refused_and_goes_to_another_device) {
 }
 
 TEST(it_comes_after_the_processors_other_back_ends) {
+#ifdef __EMSCRIPTEN__ // which has no others
+    skip();
+#endif
     enum { MOST = 32 };
     shoal_device *devices[MOST];
     size_t count;
