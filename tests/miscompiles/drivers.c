@@ -358,6 +358,15 @@ TEST(a_counter_may_wrap_past_a_constant_or_away_from_its_limit) {
         1, WORDS(0x80000001, 0x7ffffffe, 3), WORDS(3, 4, 40));
 }
 
+TEST(a_counter_may_wrap_until_it_equals_its_limit) {
+    expect(kernel_of(DATA("array<u32>")
+                         MAIN("2") "{ var total = 1u;\n"
+                                   "  for (var at = data[i] + 0x80000000; at != 0x7ffffffe; at += "
+                                   "0x7fffffff) { total = total * 31 + 1; }\n"
+                                   "  data[i] = total; }"),
+           2, WORDS(0, 2), WORDS(993, 954305));
+}
+
 // Neighbouring threads leave the loop in different rounds.
 TEST(a_thread_keeps_what_it_found_in_a_loop) {
     expect(kernel_of(DATA("array<u32, 8>")
@@ -440,6 +449,7 @@ DEVICE_SUITE(
     CASE(a_value_may_be_an_array_of_one_vector), CASE(wide_vectors_are_shifted),
     CASE(a_counter_may_wrap_or_span_its_whole_range),
     CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
+    CASE(a_counter_may_wrap_until_it_equals_its_limit),
     CASE(a_thread_keeps_what_it_found_in_a_loop), CASE(bits_of_two_words_are_merged_in_some_lanes),
     CASE(a_loop_may_meet_its_barrier_in_only_some_rounds),
     CASE(a_workgroup_of_any_shape_loops_on_what_it_reads),

@@ -149,6 +149,19 @@ static void judge(Finder *finder, Bound bound) {
     PUSH(finder->module->arena, finder->bounds, bound);
 }
 
+// With a large step, a counter may wrap several times on its way to a limit that it must equal.
+static void judge_equality(Finder *finder, const Block *loop, Inst *condition) {
+    for (uint32_t side = 0; side < 2; side++) {
+        Inst *counter = without_casts(operand(condition, side));
+        int64_t step =
+            sign_extend(step_of(finder, loop, counter, NULL, MAX_DEPTH), type_bits(counter->type));
+        if (step > MAX_SMALL_STEP || step < -MAX_SMALL_STEP) {
+            PUSH(finder->module->arena, finder->bounds, (Bound){loop, condition, counter});
+            return;
+        }
+    }
+}
+
 // `stays` is the condition's outcome that keeps the loop going.
 static void find_bounds(Finder *finder, const Block *loop, Inst *condition, bool stays, int depth) {
     bool negates = condition->op == SpvOpLogicalNot;
@@ -157,6 +170,9 @@ static void find_bounds(Finder *finder, const Block *loop, Inst *condition, bool
             find_bounds(finder, loop, operand(condition, i), stays != negates, depth - 1);
         return;
     }
+    if (condition->op == (stays ? SpvOpINotEqual : SpvOpIEqual) &&
+        is_inside(finder, loop, condition))
+        judge_equality(finder, loop, condition);
     if (!op_has(condition->op, TRAIT_INTEGER_ORDER) || !is_inside(finder, loop, condition))
         return;
     Comparison holds;
