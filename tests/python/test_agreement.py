@@ -7,6 +7,7 @@ SHOAL_TEST_SEEDS=FIRST,COUNT to try other kernels.
 
 import ctypes
 import os
+import shutil
 import subprocess
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_ssize_t, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
@@ -300,8 +301,9 @@ def run_from_c(library, source, threads, arrays, inputs):
 
 
 @pytest.fixture(scope="module")
-def library(build):
-    library = ctypes.CDLL(str(build / "libshoal.so"))
+def library(build, tmp_path_factory):
+    """A copy, since the package may use the library itself, and must keep its context."""
+    library = ctypes.CDLL(shutil.copy(build / "libshoal.so", tmp_path_factory.mktemp("library")))
     yield library
     library.shoal_context_destroy(None)
 
