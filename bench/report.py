@@ -189,10 +189,11 @@ def cpu_table(results: Results) -> str:
 def sweep_sentence(results: Results) -> str:
     cases = cases_of(results, "sweep")
     speedups = sorted(results.speedup(case, "cuda") for case in cases)
-    least = math.nan if any(map(math.isnan, speedups)) else speedups[0]
+    if any(map(math.isnan, speedups)):
+        raise NotMeasuredError
     return (
         f"Over {len(cases)} sizes from 4 bytes to 1 GiB, a round trip's speed-up over CUDA is from "
-        f"{ratio(least)} to {ratio(speedups[-1])}."
+        f"{ratio(speedups[0])} to {ratio(speedups[-1])}."
     )
 
 
