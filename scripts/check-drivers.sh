@@ -3,6 +3,7 @@
 # CPU, and are unpacked in build/drivers. Name some, or none for all:
 #   lavapipe     Vulkan, from conda-forge's current Mesa; needs micromamba
 #   llvmpipe     OpenGL, from the same
+#   zink         OpenGL on lavapipe, from the same; unlike llvmpipe it has subgroups
 #   pocl         OpenCL, from conda-forge's current PoCL; needs micromamba
 #   intel        OpenCL, from Intel's runtime on PyPI
 #   swiftshader  Vulkan, from Debian's Chromium
@@ -28,6 +29,11 @@ use_llvmpipe() {
     use_lavapipe
     export SHOAL_TEST_DEVICE=opengl LD_LIBRARY_PATH=$work/mesa/lib
     export __EGL_VENDOR_LIBRARY_FILENAMES=$work/mesa/share/glvnd/egl_vendor.d/50_mesa.json
+}
+
+use_zink() {
+    use_llvmpipe
+    export GALLIUM_DRIVER=zink MESA_LOADER_DRIVER_OVERRIDE=zink LIBGL_ALWAYS_SOFTWARE=1
 }
 
 use_pocl() {
@@ -57,7 +63,7 @@ use_swiftshader() {
 build "$work/build" -DSHOAL_TESTS=ON -DPython_EXECUTABLE="$(command -v python3)" \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1' -DCMAKE_CXX_FLAGS='-O1 -g1'
 
-(($#)) || set -- lavapipe llvmpipe pocl intel swiftshader
+(($#)) || set -- lavapipe llvmpipe zink pocl intel swiftshader
 failed=()
 for name; do
     say "Testing on $name"

@@ -88,3 +88,10 @@ def test_a_skipped_pass_leaves_no_trace_in_the_caches(debugged):
 def test_a_setting_that_means_nothing_is_refused(debugged):
     assert "skip=fold_rows" in debugged("skip=inline_calls", status=1)
     assert "SHOAL_DEBUG has 'pritn'" in debugged("pritn", status=1)
+
+
+def test_glsl_makes_a_subgroup_call_outside_the_choice_that_uses_it(shoal, wgsl):
+    wgsl("let x = a[i % 8]; a[0] = select(x, subgroupAdd(x), x > 3);", a="array<u32>")
+    lines = shoal("compile k.wgsl --emit glsl -o -").splitlines()
+    (call,) = (line for line in lines if "subgroupAdd(" in line)
+    assert "?" not in call

@@ -140,6 +140,9 @@ const Rule statement_rules[] = {
     {"?u{ " LET("%t", "@b") " = $t; " IF_ELECTED("subgroupBroadcastFirst(@b) - @b", MIX("@ - total * 30u")) " }",
      SUBGROUPS, 2},
     {"{ " LET("bool", "@") " = $b; " LET("bool", "@b") " = subgroupAny(@); " MIX("%u(@b || !@)") " }", SUBGROUPS},
+    // All of the threads take part in a sum that only some use.
+    {"?u{ " LET("%t", "@") " = $t; " LET("%t", "@b") " = subgroupAdd(@); " LET("%t", "@c") " = subgroupAdd(@ * 3u); "
+     MIX("select(@c, @b * 3u, $b) - subgroupAdd(@ * 5u) + 2u * subgroupAdd(@)") " }", SUBGROUPS, 3},
     {NULL}};
 
 const char common_declarations[] = OR(

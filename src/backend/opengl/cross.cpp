@@ -23,6 +23,12 @@ struct Compiler : spirv_cross::CompilerGLSL {
             forced_temporaries.insert(operands[1]);
         CompilerGLSL::emit_instruction(instruction);
     }
+
+    // It would write the call inside `?:`, `&&` or `||`, where only some of the threads make it.
+    void emit_subgroup_op(const spirv_cross::Instruction &instruction) override {
+        forced_temporaries.insert(stream(instruction)[1]);
+        CompilerGLSL::emit_subgroup_op(instruction);
+    }
 };
 } // namespace
 

@@ -34,4 +34,10 @@ fn main(@builtin(subgroup_invocation_id) lane: u32, @builtin(subgroup_size) size
     expect(quadSwapX(lane) == (lane ^ 1));
     expect(quadSwapY(lane) == (lane ^ 2));
     expect(quadSwapDiagonal(lane) == (lane ^ 3));
+    // Every thread takes part, even one that does not use the result.
+    let odd = (lane & 1) == 1;
+    expect(select(7, subgroupAdd(lane & 3), odd) == select(7, size / 4 * 6, odd));
+    expect(select(subgroupShuffleXor(lane * 3, 1), 7, odd) == select(lane * 3 + 3, 7, odd));
+    expect((odd & subgroupAny(lane == 2)) == odd);
+    expect((odd | subgroupAll(lane != 1)) == odd);
 }
