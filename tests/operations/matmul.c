@@ -116,15 +116,17 @@ static void check_kernels_for_gpus(void) {
     check_product(SHOAL_TYPE_F16, (Sizes){64, 64, 64, 2}, IN_BUFFERS);
 }
 
-// The matrices are then emulated.
+// Where it has no matrix units, the matrices are emulated.
 TEST(a_cpu_can_run_the_kernels_for_gpus) {
     shoal_device_info gpu = *test_info();
     if (gpu.type != SHOAL_DEVICE_CPU || gpu.backend == SHOAL_BACKEND_OPENCL) // PoCL takes a minute
         skip();
     gpu.type = SHOAL_DEVICE_DISCRETE_GPU;
-    gpu.matrix_shapes[0] = (shoal_matrix_shape){8, 8, 16, SHOAL_TYPE_F16, SHOAL_TYPE_F32};
-    gpu.matrix_shapes[1] = (shoal_matrix_shape){8, 8, 16, SHOAL_TYPE_F16, SHOAL_TYPE_F16};
-    gpu.matrix_shape_count = 2;
+    if (!gpu.matrix_shape_count) {
+        gpu.matrix_shapes[0] = (shoal_matrix_shape){8, 8, 16, SHOAL_TYPE_F16, SHOAL_TYPE_F32};
+        gpu.matrix_shapes[1] = (shoal_matrix_shape){8, 8, 16, SHOAL_TYPE_F16, SHOAL_TYPE_F16};
+        gpu.matrix_shape_count = 2;
+    }
     play(gpu, check_kernels_for_gpus);
 }
 

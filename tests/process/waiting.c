@@ -168,12 +168,15 @@ TEST(an_interrupt_that_reads_a_moving_buffer_gets_an_error) {
     assert_ok(shoal_launch_with(work.kernel, &elsewhere,
                                 SHOAL_ARGS(SHOAL_BUFFER(test_buffer(NULL, 4)), SHOAL_VALUE(1))));
     assert_ok(shoal_finish(NULL, SHOAL_FOREVER));
-    start(&work);
-    assert_ok(shoal_set_interrupt(NULL, read_buffer, &interrupter));
-    shoal_status status = shoal_launch_with(work.kernel, &elsewhere,
-                                            SHOAL_ARGS(SHOAL_BUFFER(work.buffer), SHOAL_VALUE(1)));
-    assert_ok(shoal_set_interrupt(NULL, NULL, NULL));
-    assert_ok(status);
+    // On a busy machine the kernel may end before anything has waited for it.
+    for (int try = 0; try < 10 && !interrupter.asked; try++) {
+        start(&work);
+        assert_ok(shoal_set_interrupt(NULL, read_buffer, &interrupter));
+        shoal_status status = shoal_launch_with(
+            work.kernel, &elsewhere, SHOAL_ARGS(SHOAL_BUFFER(work.buffer), SHOAL_VALUE(1)));
+        assert_ok(shoal_set_interrupt(NULL, NULL, NULL));
+        assert_ok(status);
+    }
     assert_int_equal(interrupter.status, SHOAL_ERROR_USAGE);
     assert_ok(shoal_finish(NULL, SHOAL_FOREVER));
 }
