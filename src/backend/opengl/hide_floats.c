@@ -94,11 +94,27 @@ static void hide_table(Hider *hider, Inst *variable) {
     }
 }
 
-void opengl_hide_floats(Module *module, const Dialect *dialect) {
+// Unless a comparison is precise, Mesa forgets that it fails for NaN, and takes !(a < b) for
+// a >= b. SPIRV-Cross writes `precise` only on floats, so the result goes by way of one.
+static void make_comparison_precise(Module *module, Inst *comparison) {
+    Builder builder = builder_before(module, comparison);
+    Inst *holds = inst_clone(module, comparison);
+    move_to(&builder, holds);
+    Inst *type = type_vector(module, type_float(module, 32), type_components(holds->type));
+    Inst *number =
+        build_select(&builder, holds, constant_float(module, type, 1), constant_null(module, type));
+    decorate(module, number, SpvDecorationNoContraction, 0);
+    inst_replace(comparison, build_comparison(&builder, SpvOpFOrdGreaterThan, number, 0));
+}
+
+void opengl_hide_floats(Module *module, const Dialect *dialect, bool fast) {
     Inst *function = module->entries.items[0]->function;
     // What is added goes ahead of a placeholder, as the first instruction may itself be replaced.
     Hider hider = {module, builder_at_top(module, function)};
     hider.top.before = build(&hider.top, SpvOpNop, NULL, NULL, 0);
+    EACH_IN_FUNCTION (inst, function)
+        if (dialect->mesa && !fast && op_has(inst->op, TRAIT_FLOAT_COMPARISON))
+            make_comparison_precise(module, inst);
     EACH_IN_FUNCTION (inst, function) {
         for (uint32_t i = 0; i < inst->count && !dialect->mesa; i++)
             if (operand(inst, i))

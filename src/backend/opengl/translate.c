@@ -51,7 +51,7 @@ static char *compile(Arena *arena, const Dialect *dialect, const Program *progra
         expand_extended_products(program->module, function);
     match_signs(program->module, function);
     make_variables_global(program->module, function);
-    opengl_hide_floats(program->module, dialect);
+    opengl_hide_floats(program->module, dialect, program->variant->fast);
     if (program->log_is_image)
         make_log_an_image(program->module,
                           binding_of(program->lowered, program->lowered->fault_slot), 0);
@@ -118,8 +118,10 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
     simplify_whole_values(module, function);
     simplify_indices(module, function);
     simplify_odd_integers(module, function);
-    if (dialect->mesa)
+    if (dialect->mesa) {
+        hide_float_zeros(module, function);
         hide_conversions(module, function);
+    }
     if (!keep_names) {
         forget_names(module->globals);
         forget_names(module->functions);

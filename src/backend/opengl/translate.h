@@ -82,4 +82,4 @@ void opengl_make_vertex_shader(const Dialect *dialect, const Program *program, P
 Bytes opengl_write_passes(Arena *arena, const Plan *plan, const char *kernel);
 
 // hide_floats.c
-void opengl_hide_floats(Module *module, const Dialect *dialect);
+void opengl_hide_floats(Module *module, const Dialect *dialect, bool fast);

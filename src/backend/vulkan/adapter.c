@@ -43,7 +43,7 @@ static const Extension extensions[] = {
     {"VK_KHR_push_descriptor", PROPERTIES(push_descriptors, PUSH_DESCRIPTOR_PROPERTIES_KHR)},
     {"VK_KHR_shader_atomic_int64", FEATURES(atomic_int64, SHADER_ATOMIC_INT64_FEATURES)},
     {"VK_KHR_shader_float16_int8", FEATURES(narrow_types, SHADER_FLOAT16_INT8_FEATURES)},
-    {"VK_KHR_shader_float_controls"},
+    {"VK_KHR_shader_float_controls", PROPERTIES(float_controls, FLOAT_CONTROLS_PROPERTIES)},
     {"VK_KHR_shader_integer_dot_product",
      FEATURES(dot_product, SHADER_INTEGER_DOT_PRODUCT_FEATURES)},
     {"VK_KHR_shader_subgroup_extended_types",

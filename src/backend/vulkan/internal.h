@@ -33,6 +33,7 @@ typedef struct Abilities {
 
     VkPhysicalDeviceProperties2 properties;
     VkPhysicalDeviceDriverProperties driver;
+    VkPhysicalDeviceFloatControlsProperties float_controls;
     VkPhysicalDeviceIDProperties identity;
     VkPhysicalDeviceMaintenance3Properties allocation_limit;
     VkPhysicalDeviceMaintenance4Properties buffer_limit;
@@ -130,6 +131,9 @@ typedef struct VulkanDevice {
 shoal_status vulkan_query(const VulkanDriver *driver, VkPhysicalDevice physical,
                           Abilities *abilities);
 shoal_status vulkan_list_adapters(VulkanDriver *driver, AdapterList *list);
+
+// float_controls.c
+void vulkan_preserve_special_floats(const Abilities *abilities, Module *module);
 
 // matrix_shapes.c
 void vulkan_list_matrix_shapes(const VulkanDriver *driver, VkPhysicalDevice physical,

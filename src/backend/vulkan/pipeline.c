@@ -43,10 +43,14 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     split_aggregate_copies(program->module, function);
     simplify_indices(program->module, function);
     simplify_odd_integers(program->module, function);
-    if (device && strstr(device->abilities.driver.driverInfo, "Mesa"))
+    if (device && strstr(device->abilities.driver.driverInfo, "Mesa")) {
+        hide_float_zeros(program->module, function);
         hide_conversions(program->module, function);
+    }
     if (swiftshader)
         keep_values_of_loops(program->module, function);
+    if (device && !program->variant->fast)
+        vulkan_preserve_special_floats(&device->abilities, program->module);
     restore_matrices(program->module, function);
     if (program->block_is_uniform)
         make_block_uniform(program->module, program->lowered->block_slot);

@@ -211,8 +211,12 @@ const char *writer_expand(Writer *out, const char *pattern, Inst *result, Inst *
     return expand(out, pattern, result, &(Operands){operands});
 }
 
+// Of a constant, or of a choice between two.
 static bool has_zero_component(const Inst *constant) {
     uint64_t bits = 0;
+    if (constant->op == SpvOpSelect && is_plain_constant(operand(constant, 1)) &&
+        is_plain_constant(operand(constant, 2)))
+        return has_zero_component(operand(constant, 1)) || has_zero_component(operand(constant, 2));
     if (constant_value(constant, &bits))
         return !bits;
     for (uint32_t i = 0; constant->op == SpvOpConstantComposite && i < constant->count; i++)
@@ -245,7 +249,10 @@ static void hide_constants(const Inst *inst, Operands *operands) {
     operands->hidden[0] |=
         all_constant || (tests_for_nan && is_plain_constant(operands->values[0]));
     operands->hidden[argument_count(inst) - 1] |= overruns_word(inst);
-    operands->distinct = is_precise(inst) && (inst->op == SpvOpFSub || inst->op == SpvOpFDiv) &&
+    bool subtracts = inst->op == SpvOpFSub ||
+                     (inst->op == SpvOpFAdd && (operands->values[0]->op == SpvOpFNegate ||
+                                                operands->values[1]->op == SpvOpFNegate));
+    operands->distinct = is_precise(inst) && (subtracts || inst->op == SpvOpFDiv) &&
                          (all_constant || !(is_plain_constant(operands->values[0]) ||
                                             is_plain_constant(operands->values[1])));
 }
@@ -254,6 +261,10 @@ static void hide_constants(const Inst *inst, Operands *operands) {
 static bool must_round(const Inst *inst) {
     if (inst->op == SpvOpFConvert)
         return type_bits(inst->type) < type_bits(operand(inst, 0)->type);
+    if (inst->op == SpvOpConvertSToF || inst->op == SpvOpConvertUToF)
+        EACH_USE (use, inst)
+            if (use->user->op == SpvOpFConvert)
+                return true;
     return is_precise(inst) && inst->op != SpvOpFNegate &&
            (op_has(inst->op, TRAIT_FLOAT_MATH) || called_function(inst) == GLSLstd450Fma ||
             called_function(inst) == GLSLstd450Sqrt);

@@ -1,8 +1,9 @@
-// Mesa's compiler, which all of its drivers share, simplifies two conversions wrongly. This pass
-// writes them in forms that it does not recognise:
+// Mesa's compiler, which all of its drivers share, simplifies some conversions wrongly. This pass
+// writes them in forms that it leaves alone:
 //
 //     i64(x)         =>    u64(u32(x) ^ 1 << 31) - (1 << 31)
 //     i32(f32(x))    =>    i32(f32(x) + 0.0)
+//     f32(f16(x))    =>    the same, but precise
 #include "spirv/passes/shader_forms.h"
 
 #include "spirv/passes/edit.h"
@@ -45,5 +46,8 @@ void hide_conversions(Module *module, Inst *function) {
             hide_sign_extension(module, inst);
         else if (inst->op == SpvOpConvertFToS || inst->op == SpvOpConvertFToU)
             keep_rounding(module, inst);
+        else if (inst->op == SpvOpFConvert || inst->op == SpvOpConvertSToF ||
+                 inst->op == SpvOpConvertUToF)
+            decorate(module, inst, SpvDecorationNoContraction, 0);
     }
 }

@@ -19,6 +19,9 @@ void simplify_odd_integers(Module *module, Inst *function);
 // conversions.c. For Mesa.
 void hide_conversions(Module *module, Inst *function);
 
+// zeros.c. For Mesa.
+void hide_float_zeros(Module *module, Inst *function);
+
 // extended_products.c. For Mesa, and for WGSL.
 void expand_extended_products(Module *module, Inst *function);
 
