@@ -42,11 +42,13 @@ typedef struct HostCode HostCode;
 typedef void HostRun(const HostCode *code, const HostDispatch *dispatch, uint64_t first,
                      uint64_t end, void *scratch);
 
+// What compiled code may use. The interpreter needs only a few KiB.
+enum { HOST_COMPILED_STACK = 1 << 20 };
+
 struct HostCode {
     HostRun *run;
     // Of the calling thread's own memory, for workgroup memory and large private variables. It
-    // holds nothing from one call to the next. The stack, which may be the user's, is good for 32
-    // KiB.
+    // holds nothing from one call to the next.
     size_t scratch_size;
     uint32_t grain; // ranges are best cut at multiples of this many workgroups; at least 1
     // Both or neither. They stand round a thread's calls to `run` in one dispatch, during which its

@@ -42,10 +42,11 @@ static uint64_t range_size(const Dispatching *state, uint64_t left, uint64_t pic
     return MIN(MIN(grain, divide_up(state->total, state->threads)), left);
 }
 
-// A thread that has no memory for the compiled code goes on with the interpreter.
+// A thread that has no memory for the compiled code goes on with the interpreter. So does a user's
+// thread with a small stack, which is only given brief work.
 static const HostCode *best_code(HostPipeline *pipeline, Scratch *scratch) {
     const HostCode *code = pipeline->code;
-    if (scratch_reserve(scratch, code->scratch_size))
+    if (thread_stack_left() >= HOST_COMPILED_STACK && scratch_reserve(scratch, code->scratch_size))
         return code;
     code = &pipeline->interpreted->code;
     return scratch_reserve(scratch, code->scratch_size) ? code : NULL;

@@ -134,9 +134,8 @@ static void attempt(Arena *arena, void *state) {
                            .cpu_lanes = toolchain->lanes};
     EmittedForHost emitted =
         emit_for_host(module_read(arena, program->code), program->lowered, &options);
-    // A kernel may run on the stack of the user's thread; see HostCode. Optimised code has two
-    // forms of the kernel, whose frames may both be there.
-    uint32_t most_frame = options.optimize ? 15000 : 28000;
+    // Optimised code has two forms of the kernel, whose frames may both be on the stack.
+    uint32_t most_frame = HOST_COMPILED_STACK / 4;
     Bytes library =
         toolchain_compile(arena, toolchain, emitted.text, most_frame, &compilation->cancelled);
     library = library_with_header(arena, &emitted, program->lowered->slot_count, library);
