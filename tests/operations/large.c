@@ -61,8 +61,10 @@ TEST(scan_and_reduce) {
     for (size_t i = 0, n = length(); i < n; i++)
         wrong += read_next(&reader) != (uint32_t)(sum += byte_at(i));
     assert_int_equal(wrong, 0);
-    assert_ok(shoal_reduce("+", NULL, SHOAL_ARGS(x, SHOAL_OUT(&got, 1))));
-    assert_int_equal(got, sum);
+    if (test_device_has(SHOAL_FEATURE_I64)) {
+        assert_ok(shoal_reduce("+", NULL, SHOAL_ARGS(x, SHOAL_OUT(&got, 1))));
+        assert_int_equal(got, sum);
+    }
 
     uint32_t greatest = UINT32_MAX, place;
     assert_ok(shoal_buffer_fill((shoal_buffer *)sums.data, 0, 7, length() * 4, NULL));

@@ -20,7 +20,9 @@ TEST(uniform_numbers_are_the_generators_leading_bits) {
 }
 
 TEST(normal_numbers_have_their_moments) {
-    for (shoal_type type = SHOAL_TYPE_F16; type <= SHOAL_TYPE_F64; type++) {
+    shoal_type widest =
+        test_device_has(SHOAL_FEATURE_I64 | SHOAL_FEATURE_F64) ? SHOAL_TYPE_F64 : SHOAL_TYPE_F32;
+    for (shoal_type type = SHOAL_TYPE_F16; type <= widest; type++) {
         Numbers x = new_numbers(type, 100000);
         assert_ok(shoal_random(7, OPTIONS(.normal = true), SHOAL_ARGS(as_output(x))));
         Number mean = 0, second = 0, fourth = 0;

@@ -22,6 +22,8 @@ TEST(sums_at_every_size) {
 }
 
 TEST(the_results_type_is_the_one_worked_in) {
+    if (!test_device_has(SHOAL_FEATURE_I64 | SHOAL_FEATURE_F64))
+        skip();
     EACH_TYPE(type) {
         Numbers x = random_numbers(type, 3001, -100, 100);
         if (type == SHOAL_TYPE_U64)

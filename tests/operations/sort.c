@@ -83,9 +83,20 @@ static void check_pairs(Numbers keys, Numbers values) {
 TEST(values_go_with_their_keys) {
     check_pairs(random_numbers(SHOAL_TYPE_I32, 1100003, -9999, 9999),
                 random_bits(SHOAL_TYPE_F32, 1100003));
-    check_pairs(random_bits(SHOAL_TYPE_I8, LONG), random_bits(SHOAL_TYPE_F64, LONG));
+    if (test_device_has(SHOAL_FEATURE_I64 | SHOAL_FEATURE_F64))
+        check_pairs(random_bits(SHOAL_TYPE_I8, LONG), random_bits(SHOAL_TYPE_F64, LONG));
     check_pairs(random_bits(SHOAL_TYPE_F16, 77), random_bits(SHOAL_TYPE_U8, 77));
 }
 
-DEVICE_SUITE(CASE(keys_at_every_size), CASE(each_type_is_stable_with_nan_last),
-             CASE(few_different_keys), CASE(values_go_with_their_keys))
+TEST(indices_may_have_64_bits_on_any_device) {
+    Numbers keys = random_numbers(SHOAL_TYPE_F32, 5003, -99, 99), order = stable_order(keys, false);
+    shoal_arg out = as_buffer(random_bits(SHOAL_TYPE_I64, keys.count));
+    assert_ok(shoal_argsort(NULL, SHOAL_ARGS(as_input(keys), out)));
+    Numbers got = read_numbers(out);
+    for (size_t i = 0; i < keys.count; i++)
+        assert_true(get(got, i) == get(order, i));
+}
+
+DEVICE_SUITE(CASE(keys_at_every_size), CASE(indices_may_have_64_bits_on_any_device),
+             CASE(each_type_is_stable_with_nan_last), CASE(few_different_keys),
+             CASE(values_go_with_their_keys))

@@ -5,6 +5,8 @@
 void operation_convert(Operation *op, ArrayRef from, ArrayRef to) {
     uint32_t threads = operation_threads(op, 256);
     uint32_t each = is_narrow(to.type) ? 4 / (uint32_t)shoal_type_size(to.type) : 1;
+    shoal_type number = operation_output_type(op, to.type);
+    bool in_pairs = shoal_type_size(number) < shoal_type_size(to.type);
     uint64_t piece = operation_piece(op, MAX(shoal_type_size(from.type), shoal_type_size(to.type)));
     for (uint64_t first = 0; first < to.count; first += piece) {
         uint32_t count = (uint32_t)MIN(piece, to.count - first);
@@ -12,7 +14,8 @@ void operation_convert(Operation *op, ArrayRef from, ArrayRef to) {
         BuiltIn kernel = {"convert",
                           {wgsl_convert},
                           {DEFINE_NUMBER(THREADS, threads), DEFINE_NUMBER(EACH, each),
-                           DEFINE_FLAG(PACKS, each > 1), DEFINE_TYPE(Number, wide_type(to.type)),
+                           DEFINE_FLAG(PACKS, each > 1), DEFINE_FLAG(IN_PAIRS, in_pairs),
+                           DEFINE_FLAG(PLAIN, each == 1 && !in_pairs), DEFINE_TYPE(Number, number),
                            DEFINE_FLAG(TO_HALF, to.type == SHOAL_TYPE_F16),
                            DEFINE_FLAG(TO_BOOL, to.type == SHOAL_TYPE_BOOL)},
                           &elements};

@@ -179,6 +179,7 @@ void require_counter(Operation *op, ArrayRef output, uint64_t most) {
         arena_fail(op->arena, SHOAL_ERROR_ARGUMENT,
                    "`%s` is i32, which cannot count to %" PRIu64 "; give it u32", output.name,
                    most);
+    op->operands.items[op->operands.count - 1].counts = true;
 }
 
 ArrayRef operand_part(ArrayRef operand, uint64_t first, uint64_t count) {

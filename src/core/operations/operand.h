@@ -10,6 +10,7 @@ typedef struct ArrayRef {
     shoal_type type;
     uint64_t count;
     bool written;
+    bool counts; // it gets counts or indices, which are worked out in 32 bits
     // It is in a buffer, or else in a pipe, or else on the host.
     shoal_buffer *buffer;
     uint64_t offset;
@@ -32,7 +33,8 @@ ArrayRef operand_output(struct Operation *op, const shoal_arg *arg, const char *
                         shoal_type type, uint64_t count);
 // Fails unless an output has that type.
 void require_type(struct Operation *op, ArrayRef output, shoal_type type);
-// Fails unless an output is of 32-bit or 64-bit integers, and they can count to `most`.
+// Fails unless an output is of 32-bit or 64-bit integers, and they can count to `most`. It must be
+// the last operand that was read.
 void require_counter(struct Operation *op, ArrayRef output, uint64_t most);
 
 ArrayRef operand_part(ArrayRef operand, uint64_t first, uint64_t count);

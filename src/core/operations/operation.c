@@ -76,7 +76,8 @@ void operation_choose_device(Operation *op, uint64_t features) {
     shoal_context *context = op->options.context;
     Needs needs = {.query.features = SHOAL_FEATURE_COMPUTE | features};
     for (uint32_t i = 0; i < op->operands.count; i++)
-        needs.query.features |= type_features(op->operands.items[i].type);
+        if (!op->operands.items[i].counts)
+            needs.query.features |= type_features(op->operands.items[i].type);
     const shoal_buffer *anchor = anchor_of(op);
     shoal_device *device = op->options.device ? op->options.device : thread_device(context);
     if (!device && anchor && (anchor->fixed || device_meets(anchor->device, &needs, false)))
@@ -144,10 +145,15 @@ ArrayRef operation_input(Operation *op, ArrayRef input, Reads reads) {
     return (ArrayRef){input.name, input.type, input.count, .buffer = *buffer};
 }
 
+shoal_type operation_output_type(const Operation *op, shoal_type type) {
+    return type_features(type) & ~operation_device(op)->features ? SHOAL_TYPE_U32 : wide_type(type);
+}
+
 ArrayRef operation_output(Operation *op, ArrayRef output) {
-    if (!is_narrow(output.type) && !output.host.packing)
+    shoal_type type = operation_output_type(op, output.type);
+    if (type == output.type && !output.host.packing)
         return output;
-    ArrayRef wide = operation_scratch(op, wide_type(output.type), output.count);
+    ArrayRef wide = operation_scratch(op, type, output.count);
     operation_deliver(op, wide, output);
     return wide;
 }

@@ -68,7 +68,10 @@ ArrayRef operation_state(Operation *op, KeptRole role, uint64_t count);
 // will read it, and otherwise left to the launch.
 typedef enum Reads { READ_ONCE, READ_OFTEN } Reads;
 ArrayRef operation_input(Operation *op, ArrayRef input, Reads reads);
-// What one launch can write in place of an output. Its type is wide_type(output.type).
+// The type that kernels write for an output: its wide type, but u32 for 64-bit counts on a device
+// that has no such integers.
+shoal_type operation_output_type(const Operation *op, shoal_type type);
+// What one launch can write in place of an output, with that type.
 ArrayRef operation_output(Operation *op, ArrayRef output);
 // Has `from`, which is scratch memory, copied or converted to `to` when the step ends.
 void operation_deliver(Operation *op, ArrayRef from, ArrayRef to);

@@ -187,7 +187,7 @@ static ArrayRef widened(Operation *op, ArrayRef input) {
 
 // An array that the passes can write and read again, and that ends up in `output`, if there is one.
 static ArrayRef home_for(const Sort *sort, ArrayRef output, shoal_type type) {
-    if (output.count && !is_on_host(output) && !is_narrow(output.type))
+    if (output.count && !is_on_host(output) && output.type == type)
         return output;
     ArrayRef home = operation_scratch(sort->op, type, sort->count);
     if (output.count)
@@ -204,9 +204,10 @@ static Records apart_from(Operation *op, Records input, Records home) {
 }
 
 static void sort_records(Operation *op, Records input, Records output) {
-    Sort sort = {op, input.keys.count, input.keys.type,
-                 output.values.count ? wide_type(output.values.type) : SHOAL_TYPE_U32};
     operation_choose_device(op, 0);
+    Sort sort = {op, input.keys.count, input.keys.type,
+                 output.values.count ? operation_output_type(op, output.values.type)
+                                     : SHOAL_TYPE_U32};
     if (!sort.count)
         return;
     size_t size = MAX(shoal_type_size(wide_type(sort.key_type)), shoal_type_size(sort.value_type));

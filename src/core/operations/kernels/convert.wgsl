@@ -1,8 +1,9 @@
 // Copies the elements to an array of Number. Where that stands for a narrower type, each thread
-// packs EACH of them into one word.
+// packs EACH of them into one word. IN_PAIRS is for 64-bit counts on a device that has no such type.
 
 @group(1) @binding(0) var<uniform> total: u32;
-@if(!PACKS) @group(1) @binding(1) var<storage, read_write> converted: array<Number>;
+@if(PLAIN) @group(1) @binding(1) var<storage, read_write> converted: array<Number>;
+@if(IN_PAIRS) @group(1) @binding(1) var<storage, read_write> converted: array<vec2u>;
 @if(PACKS) @group(1) @binding(1) var<storage, read_write> converted: array<u32>;
 
 fn narrowed(value: Number) -> u32 {
@@ -28,7 +29,8 @@ fn packed(first: u32) -> u32 {
 @compute @workgroup_size(THREADS)
 fn convert(@builtin(global_invocation_id) id: vec3u) {
     if id.x * EACH < total {
-        @if(!PACKS) converted[id.x] = Number(element(id.x));
+        @if(PLAIN) converted[id.x] = Number(element(id.x));
+        @if(IN_PAIRS) converted[id.x] = vec2u(element(id.x), 0);
         @if(PACKS) converted[id.x] = packed(id.x * EACH);
     }
 }
