@@ -12,12 +12,15 @@
 // Older validators do not know the extension, so this pass also checks each instruction's types.
 #include "spirv/passes/matrices.h"
 
+static void fail_at(Module *module, const Inst *inst, shoal_status status, const char *what) {
+    arena_fail(module->arena, status, "%s%s",
+               inst->line.line ? arena_format(module->arena, "on line %u, ", inst->line.line) : "",
+               what);
+}
+
 static void require(Module *module, const Inst *inst, bool sound, const char *what) {
     if (!sound)
-        arena_fail(module->arena, SHOAL_ERROR_COMPILE, "%s%s",
-                   inst->line.line ? arena_format(module->arena, "on line %u, ", inst->line.line)
-                                   : "",
-                   what);
+        fail_at(module, inst, SHOAL_ERROR_COMPILE, what);
 }
 
 static uint64_t known_value(const Inst *constant) {
@@ -127,10 +130,11 @@ static void prepare_access(Builder *builder, Inst *inst) {
     require(module, inst, is_cooperative(type) && by_columns <= 1,
             "a cooperative matrix must be loaded or stored by rows or by columns");
     Cooperative matrix = cooperative_of(type);
-    require(module, inst,
-            is_dense_array(last_container(chain), type_bits(matrix.component)) &&
-                (pointer_storage(chain) == SpvStorageClassStorageBuffer ||
-                 pointer_storage(chain) == SpvStorageClassWorkgroup),
+    if (!is_dense_array(last_container(chain), type_bits(matrix.component)) ||
+        (pointer_storage(chain) != SpvStorageClassStorageBuffer &&
+         pointer_storage(chain) != SpvStorageClassWorkgroup))
+        fail_at(
+            module, inst, SHOAL_ERROR_UNSUPPORTED,
             "a cooperative matrix must be loaded from or stored to an array of numbers or vectors "
             "with no gaps, in a storage buffer or workgroup memory");
     uint32_t lines = by_columns ? matrix.columns : matrix.rows;
