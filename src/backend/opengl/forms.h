@@ -8,6 +8,6 @@
 void simplify_control_flow(Module *module, Inst *function);
 void simplify_whole_values(Module *module, Inst *function);
 // After blocks have become words, which may change the type of an atomic's cell.
-void match_signs(Module *module, Inst *function);
+void match_signs_of_atomics(Module *module, Inst *function);
 // Last, since the others add variables.
 void make_variables_global(Module *module, Inst *function);

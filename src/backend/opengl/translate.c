@@ -50,6 +50,7 @@ static char *compile(Arena *arena, const Dialect *dialect, const Program *progra
     if (dialect->mesa)
         expand_extended_products(program->module, function);
     match_signs(program->module, function);
+    match_signs_of_atomics(program->module, function);
     make_variables_global(program->module, function);
     opengl_hide_floats(program->module, dialect, program->variant->fast);
     if (program->log_is_image)

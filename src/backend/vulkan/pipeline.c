@@ -47,8 +47,10 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
         hide_float_zeros(program->module, function);
         hide_conversions(program->module, function);
     }
-    if (swiftshader)
+    if (swiftshader) {
+        match_signs(program->module, function);
         keep_values_of_loops(program->module, function);
+    }
     if (device && !program->variant->fast)
         vulkan_preserve_special_floats(&device->abilities, program->module);
     restore_matrices(program->module, function);

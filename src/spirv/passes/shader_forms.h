@@ -19,6 +19,9 @@ void simplify_odd_integers(Module *module, Inst *function);
 // conversions.c. For Mesa.
 void hide_conversions(Module *module, Inst *function);
 
+// signs.c. For SPIRV-Cross and SwiftShader.
+void match_signs(Module *module, Inst *function);
+
 // zeros.c. For Mesa.
 void hide_float_zeros(Module *module, Inst *function);
 
