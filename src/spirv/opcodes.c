@@ -20,7 +20,7 @@ static const OpInfo core_ops[] = {
     TYPE(TypeVoid, "", 0),
     TYPE(TypeBool, "", TRAIT_SCALAR_TYPE),
     TYPE(TypeInt, "ll", TRAIT_SCALAR_TYPE),
-    TYPE(TypeFloat, "l", TRAIT_SCALAR_TYPE),
+    TYPE(TypeFloat, "l/l", TRAIT_SCALAR_TYPE),
     TYPE(TypeVector, "il", TRAIT_VECTOR_TYPE),
     TYPE(TypeMatrix, "il", TRAIT_MATRIX_TYPE),
     TYPE(TypeImage, "illllll/l", TRAIT_HANDLE_TYPE),

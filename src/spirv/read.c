@@ -1,4 +1,5 @@
 // SPIR-V words as a module.
+#include "spirv/bfloat.h"
 #include "spirv/builder.h"
 #include "spirv/capabilities.h"
 #include "spirv/cooperative.h"
@@ -33,6 +34,7 @@ typedef struct Reader {
     uint32_t bound;
     Inst *function, *block, *workgroup_size;
     SourceLine line;
+    bool has_bfloats;
 } Reader;
 
 static void require(const Reader *reader, bool sound) {
@@ -179,6 +181,10 @@ static Inst *shared_type(Reader *reader, Inst *type) {
         require(reader, word == 8 || word == 16 || word == 32 || word == 64);
         return type_int(module, word, literal(type, 1));
     case SpvOpTypeFloat:
+        if (type->count > 1) { // its encoding, where 0 is bfloat16
+            require(reader, reader->has_bfloats && literal(type, 0) == 16 && word == 0);
+            return type_int(module, 16, false);
+        }
         require(reader, word == 16 || word == 32 || word == 64);
         return type_float(module, word);
     case SpvOpTypeVector:
@@ -371,12 +377,15 @@ static void read_group_decoration(Reader *reader, bool of_members) {
 static void read_capability(Reader *reader) {
     uint32_t capability = take(reader);
     require(reader, capability <= UINT16_MAX && reader->module->capabilities.count < MAX_LISTED);
-    if (!capability_is_implied((SpvCapability)capability))
+    if (is_bfloat_capability(capability))
+        reader->has_bfloats = true;
+    else if (!capability_is_implied((SpvCapability)capability))
         module_add_capability(reader->module, (SpvCapability)capability);
 }
 
 static void read_extension(Reader *reader) {
-    static const char *const needless[] = {"SPV_KHR_storage_buffer_storage_class",
+    static const char *const needless[] = {BFLOAT_EXTENSION,
+                                           "SPV_KHR_storage_buffer_storage_class",
                                            "SPV_KHR_16bit_storage",
                                            "SPV_KHR_non_semantic_info",
                                            "SPV_KHR_no_integer_wrap_decoration",
@@ -629,5 +638,7 @@ Module *module_read(Arena *arena, Bytes bytes) {
     for (uint32_t i = 0; i < reader.module->entries.count; i++)
         finish_entry(&reader, reader.module->entries.items[i]);
     normalize_module(reader.module);
+    if (reader.has_bfloats)
+        normalize_bfloats(reader.module);
     return reader.module;
 }

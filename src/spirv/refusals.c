@@ -20,7 +20,6 @@ const char *refused_extension(const char *name) {
     } refused[] = {
         {"_cooperative_matrix", "another kind of cooperative matrices"},
         {"_cooperative_vector", "cooperative vectors"},
-        {"_bfloat16", "bfloat16 numbers"},
         {"_float8", "8-bit floats (fp8)"},
         {"_float_e4m3", "8-bit floats (fp8)"},
         {"_float_e5m2", "8-bit floats (fp8)"},
