@@ -47,6 +47,7 @@ static shoal_status load_functions(CudaFunctions *cu) {
         !(cu->name = (CudaResult(*)(__VA_ARGS__))library_function(library, "cu" #name #suffix));
     CUDA_FUNCTIONS(LOAD)
 #undef LOAD
+    missing -= !cu->ModuleGetGlobal; // which only a kernel with __constant__ variables needs
     return missing ? FAIL(SHOAL_ERROR_NO_DEVICE, "NVIDIA's driver is older than CUDA %d; update it",
                           OLDEST_CUDA)
                    : SHOAL_OK;

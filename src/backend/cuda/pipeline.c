@@ -52,6 +52,10 @@ static shoal_status find_constants(const CudaFunctions *cu, CudaPipeline *pipeli
         uint32_t slot = program->lowered->params[i].slot;
         if (!param->symbol || slot == NOWHERE)
             continue;
+        if (!cu->ModuleGetGlobal)
+            return FAIL(
+                SHOAL_ERROR_UNSUPPORTED,
+                "this CUDA driver cannot set a __constant__ variable; pass it as an argument");
         if (!pipeline->constants && !(pipeline->constants = calloc(count, sizeof(CudaConstant))))
             return FAIL_NO_MEMORY();
         CudaAddress address;
