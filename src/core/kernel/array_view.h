@@ -5,7 +5,7 @@
 #include "shoal.h"
 
 enum { MAX_ARRAY_RANK = 64 };
-#define LARGEST_ARRAY ((uint64_t)1 << 47)
+#define LARGEST_ARRAY ((uint64_t)1 << (sizeof(size_t) == 8 ? 47 : 31))
 
 // An item of several numbers, such as a complex one, counts here as one more axis.
 typedef struct ArrayView {

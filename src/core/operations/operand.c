@@ -68,7 +68,7 @@ static uint64_t read_host_operand(Arena *arena, const shoal_arg *arg, ArrayRef *
         return operand->host.size;
     }
     uint64_t size = multiply_saturating(arg->count, arg->element_size);
-    if (size > LARGEST_ARRAY || size > SIZE_MAX || (size && !arg->data))
+    if (size > LARGEST_ARRAY || (size && !arg->data))
         arena_fail(arena, SHOAL_ERROR_USAGE, "the array for `%s` %s", operand->name,
                    arg->data ? "has a count or element size that cannot be right" : "is NULL");
     operand->host = (HostArray){(uint8_t *)arg->data, size};
