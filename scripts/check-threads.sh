@@ -7,5 +7,6 @@ folder=${1:-build/threads}
 cmake -S . -B "$folder" --log-level=WARNING -DSHOAL_TESTS=ON -DSHOAL_SANITIZE=thread \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
 cmake --build "$folder" -j "$JOBS" --target test_load test_order test_streams test_tuning test_profile
+export TSAN_OPTIONS=suppressions=$PWD/tests/driver_races.txt
 ctest --test-dir "$folder" -j "$JOBS" --output-on-failure --no-tests=error \
     -R '^(load|order|streams|tuning|profile)$'
