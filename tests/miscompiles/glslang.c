@@ -23,6 +23,16 @@ TEST(the_body_of_a_do_has_its_own_scope) {
                  (float[]){1, 1, 0, 3});
 }
 
+TEST(an_array_may_hold_one_array_of_matrices) {
+    expect_cells("#version 430\n" CELLS "const mat2 pair[2] = {mat2(1), mat2(2)};\n"
+                 "const mat2 built[1][2] = mat2[1][2](mat2[2](mat2(3), mat2(4)));\n"
+                 "const mat2 listed[1][2] = {{mat2(5), {{6, 0}, {0, 7}}}}, named[1][2] = {pair};\n"
+                 "void main() { double wide[1][2] = {{0.3, 0.1}};\n"
+                 "  cells = float[](built[0][1][0].x, listed[0][1][1].y, named[0][1][0].x,\n"
+                 "                  float(wide[0][1] == 0.1lf)); }",
+                 (float[]){4, 7, 2, 1});
+}
+
 #define FETCH \
     "#version 430\n" CELLS "int slot = 0;\n" \
     "int fetch(out int a, out int b, int c) { a = 7; b = 2; slot = 3; return c; }\n"
@@ -109,7 +119,7 @@ TEST(shared_blocks_are_refused_in_spirv_too) {
     run_in_arena(read_shared_blocks, NULL, SHOAL_ERROR_UNSUPPORTED, "shared blocks");
 }
 
-SUITE(CASE(the_body_of_a_do_has_its_own_scope),
+SUITE(CASE(the_body_of_a_do_has_its_own_scope), CASE(an_array_may_hold_one_array_of_matrices),
       CASE(a_converted_out_argument_is_placed_before_the_call),
       CASE(a_default_cannot_depend_on_another_constant),
       CASE(extensions_that_became_part_of_glsl_may_be_required),

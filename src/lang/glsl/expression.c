@@ -128,15 +128,34 @@ static Value *values_of(Arena *arena, Terms terms) {
     return values;
 }
 
+// glslang takes a constant array whose one element is an array of matrices for a matrix that is
+// made from another, and keeps only the first. So a list that could be one is left to the device.
+static void hide_lone_array(Parser *parser, Terms parts, Kind kind) {
+    Term *leaf = &parser->leaf;
+    bool is_scalar = leaf->value.count == 1;
+    if (parts.count != 1 || !parts.items[0].constant || parts.items[0].hidden ||
+        parts.items[0].value.count || !is_real(is_scalar ? kind : leaf->value.kind))
+        return;
+    if (is_scalar) { // a literal would lose the digits of a double
+        leaf->value = convert_value(leaf->value, kind);
+        replace(parser, leaf);
+    }
+    hide(parser, leaf);
+    parts.items[0].hidden = true;
+}
+
 static Term parse_constructor(Parser *parser, uint32_t first, Value type) {
-    bool is_array = false;
-    for (; accept(parser, "["); is_array = true)
+    uint32_t rank = 0;
+    for (; accept(parser, "["); rank++)
         parse_list(parser, KIND_STRUCT, "]");
+    bool is_array = rank > 0;
     if (!accept(parser, "("))
         return (Term){.first = first, .last = parser->at - 1};
     Terms arguments = parse_list(parser, is_array ? type.kind : KIND_STRUCT, ")");
     for (uint32_t i = 0; i < arguments.count && !is_array; i++)
         convert(parser, &arguments.items[i], type.kind);
+    if (rank > 1)
+        hide_lone_array(parser, arguments, type.kind);
     Term term = combine(parser, first, arguments.items, arguments.count);
     term.value = term.constant && !is_array
                      ? construct_value(type, values_of(parser->arena, arguments), arguments.count)
@@ -324,6 +343,7 @@ Term parse_initializer(Parser *parser, Kind kind) {
         descend(parser);
         Terms parts = parse_list(parser, kind, "}");
         ascend(parser);
+        hide_lone_array(parser, parts, kind);
         Term term = combine(parser, first, parts.items, parts.count);
         term.value = (Value){kind};
         return term;
@@ -331,5 +351,6 @@ Term parse_initializer(Parser *parser, Kind kind) {
     Term term = parse_assignment(parser);
     if (term.value.kind != KIND_BOOL && term.value.kind <= kind) // else glslang must refuse it
         convert(parser, &term, kind);
+    parser->leaf = term;
     return term;
 }
