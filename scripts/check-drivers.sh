@@ -4,6 +4,7 @@
 #   lavapipe     Vulkan, from conda-forge's current Mesa; needs micromamba
 #   llvmpipe     OpenGL, from the same
 #   zink         OpenGL on lavapipe, from the same; unlike llvmpipe it has subgroups
+#   wgpu         WebGPU, on that lavapipe
 #   pocl         OpenCL, from conda-forge's current PoCL; needs micromamba
 #   intel        OpenCL, from Intel's runtime on PyPI
 #   swiftshader  Vulkan, from Debian's Chromium
@@ -36,6 +37,12 @@ use_zink() {
     export GALLIUM_DRIVER=zink MESA_LOADER_DRIVER_OVERRIDE=zink LIBGL_ALWAYS_SOFTWARE=1
 }
 
+use_wgpu() {
+    use_lavapipe
+    install_wgpu
+    export SHOAL_TEST_DEVICE=webgpu
+}
+
 use_pocl() {
     from_conda "$work/pocl" pocl-cpu
     export SHOAL_TEST_DEVICE=opencl OCL_ICD_VENDORS=$work/pocl/etc/OpenCL/vendors
@@ -63,7 +70,7 @@ use_swiftshader() {
 build "$work/build" -DSHOAL_TESTS=ON -DPython_EXECUTABLE="$(command -v python3)" \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1' -DCMAKE_CXX_FLAGS='-O1 -g1'
 
-(($#)) || set -- lavapipe llvmpipe zink pocl intel swiftshader
+(($#)) || set -- lavapipe llvmpipe zink wgpu pocl intel swiftshader
 failed=()
 for name; do
     say "Testing on $name"

@@ -51,6 +51,11 @@ enter_python() {
     export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
 }
 
+# The WebGPU back end finds wgpu-native in this package.
+install_wgpu() {
+    python3 -c 'import wgpu' 2>/dev/null || pip install -q --no-compile 'wgpu==0.33.*'
+}
+
 # from_conda FOLDER PACKAGE...
 from_conda() {
     local folder=$1

@@ -6,8 +6,7 @@ source "$(dirname "$0")/common.sh"
 install_missing "${BUILD_PACKAGES[@]}" "${DRIVER_PACKAGES[@]}" \
     libcmocka-dev vulkan-validationlayers libopenmpi-dev openmpi-bin
 enter_python
-# The WebGPU back end finds wgpu-native in this package.
-python3 -c 'import wgpu' 2>/dev/null || pip install -q --no-compile 'wgpu==0.33.*'
+install_wgpu
 
 # The CUDA back end's tests need its headers and NVRTC, but no GPU.
 export CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}

@@ -56,6 +56,10 @@ static bool is_for_gpu(const Lowering *lowering) {
     return !lowering->target->cpu_lanes;
 }
 
+static bool misjudges_counters(const Lowering *lowering) {
+    return is_for_gpu(lowering) || lowering->target->counts_rounds;
+}
+
 static bool is_for_llvmpipe(const Lowering *lowering) {
     return lowering->target->cuts_loops;
 }
@@ -186,7 +190,8 @@ const LoweringPass lowering_passes[] = {
     // Widening and the last loop send values through variables.
     {"promote_after_widening", .run_on_function = promote_variables},
     // After the last pass that adds a loop, and before the launch block is laid out.
-    {"hide_wrapping_counters", hide_wrapping_counters, .when = is_for_gpu, .optional = true},
+    {"hide_wrapping_counters", hide_wrapping_counters, .when = misjudges_counters,
+     .optional = true},
     // Likewise, and after the folding that could make a negation of a subtraction.
     {"hide_narrow_negations", hide_narrow_negations, .when = is_for_gpu, .optional = true},
     // After the last folding, which can make an index constant.

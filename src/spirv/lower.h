@@ -54,6 +54,7 @@ typedef struct Target {
     uint32_t subgroup_size;
     uint32_t cpu_lanes; // 32-bit lanes of a CPU's vector unit; 0 on a GPU
     bool cuts_loops;    // the driver silently ends a kernel's loops after a fixed count
+    bool counts_rounds; // on a CPU, the driver works them out as if no counter could wrap
     Arithmetic arithmetic;
     uint32_t max_thread_memory; // for a thread's own variables; 0 for the general limit
     bool copies_accumulators;   // each core accumulates into a copy of its own, with no atomics

@@ -367,6 +367,17 @@ TEST(a_counter_may_wrap_until_it_equals_its_limit) {
            2, WORDS(0, 2), WORDS(993, 954305));
 }
 
+TEST(a_counter_may_wrap_between_constants) {
+    expect(kernel_of(DATA("array<u32, 2>")
+                         MAIN("1") "{ var rounds = data;\n"
+                                   "  for (var at = 0xb3e6da9eu; at > 0x7fffffff; at += 0x9fea996) "
+                                   "{ rounds[0] = rounds[0] * 3 + 1; }\n"
+                                   "  for (var at = 0x84ca7361u; at > 0x7fffffff; at += "
+                                   "0x1eac6c8a) { rounds[1] = rounds[1] * 3 + 1; }\n"
+                                   "  data = rounds; }"),
+           1, WORDS(0, 0), WORDS(3280, 121));
+}
+
 // Neighbouring threads leave the loop in different rounds.
 TEST(a_thread_keeps_what_it_found_in_a_loop) {
     expect(kernel_of(DATA("array<u32, 8>")
@@ -449,7 +460,7 @@ DEVICE_SUITE(
     CASE(a_value_may_be_an_array_of_one_vector), CASE(wide_vectors_are_shifted),
     CASE(a_counter_may_wrap_or_span_its_whole_range),
     CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
-    CASE(a_counter_may_wrap_until_it_equals_its_limit),
+    CASE(a_counter_may_wrap_until_it_equals_its_limit), CASE(a_counter_may_wrap_between_constants),
     CASE(a_thread_keeps_what_it_found_in_a_loop), CASE(bits_of_two_words_are_merged_in_some_lanes),
     CASE(a_loop_may_meet_its_barrier_in_only_some_rounds),
     CASE(a_workgroup_of_any_shape_loops_on_what_it_reads),

@@ -130,7 +130,10 @@ static void launch(Arena *arena, void *state) {
 
 Outcome run_trial(Arena *arena, const Generated *program, Trial trial) {
     Run run = {arena, program, trial};
-    if (arena_try(arena, launch, &run))
+    shoal_status status = arena_try(arena, launch, &run);
+    if (status == SHOAL_ERROR_UNSUPPORTED && strstr(shoal_error(), "which WebGPU does not have"))
+        run.outcome.lacks_feature = true;
+    else if (status)
         run.outcome.error = arena_string(arena, shoal_error());
     shoal_kernel_destroy(run.kernel);
     return run.outcome;

@@ -3,6 +3,7 @@
 
 #include "emit/wgsl/write.h"
 #include "spirv/analysis/values.h"
+#include "spirv/passes/shader_forms.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,12 +36,17 @@ static WgslOptions options_for(const WebgpuDevice *device, const Program *progra
 }
 
 void webgpu_translate(Arena *arena, void *state, Program *program) {
-    WgslOptions options = options_for(state, program);
+    const WebgpuDevice *device = state;
+    WgslOptions options = options_for(device, program);
     if (program->variant->aliased && !options.aliased && !reads_before_writing(program))
         arena_fail(arena, SHOAL_ERROR_UNSUPPORTED,
                    "a browser does not let %s write an array that overlaps another; give each its "
                    "own buffer, or choose another device",
                    program->name);
+    // Natively its name is "SwiftShader Device", and in a browser "google swiftshader".
+    if (device &&
+        (strstr(device->facts->name, "SwiftShader") || strstr(device->facts->name, "swiftshader")))
+        keep_values_of_loops(program->module, program->module->entries.items[0]->function);
     program->code = write_wgsl(program->module, program->lowered, &options);
     memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
 }

@@ -139,7 +139,7 @@ static const char *const functions[GLSLstd450Count] = {
     [GLSLstd450FindUMsb] = "firstLeadingBit($0)",
 };
 
-enum { MAX_OPERANDS = 4 };
+enum { MAX_OPERANDS = 4, MAX_MOVES = 3 };
 
 typedef struct Operands {
     Inst *const *values;
@@ -257,14 +257,21 @@ static void hide_constants(const Inst *inst, Operands *operands) {
                                             is_plain_constant(operands->values[1])));
 }
 
+// Whether it is converted to another float, perhaps as part of a vector.
+static bool is_resized(const Inst *value, int moves) {
+    EACH_USE (use, value)
+        if (use->user->op == SpvOpFConvert ||
+            (moves && op_has(use->user->op, TRAIT_MOVES) && is_resized(use->user, moves - 1)))
+            return true;
+    return false;
+}
+
 // Whether a driver could fuse it with what follows, or regroup it, and so skip its rounding.
 static bool must_round(const Inst *inst) {
     if (inst->op == SpvOpFConvert)
         return type_bits(inst->type) < type_bits(operand(inst, 0)->type);
     if (inst->op == SpvOpConvertSToF || inst->op == SpvOpConvertUToF)
-        EACH_USE (use, inst)
-            if (use->user->op == SpvOpFConvert)
-                return true;
+        return is_resized(inst, MAX_MOVES);
     return is_precise(inst) && inst->op != SpvOpFNegate &&
            (op_has(inst->op, TRAIT_FLOAT_MATH) || called_function(inst) == GLSLstd450Fma ||
             called_function(inst) == GLSLstd450Sqrt);
