@@ -367,6 +367,15 @@ TEST(a_counter_may_wrap_until_it_equals_its_limit) {
            2, WORDS(0, 2), WORDS(993, 954305));
 }
 
+TEST(an_atomic_maximum_with_a_constant_outlasts_loops) {
+    expect(kernel_of("struct Data { most: atomic<u32>, seed: u32, totals: array<u32, 2> }\n" DATA(
+               "Data") MAIN("2") "{ atomicMax(&data.most, 7); var total = 1u;\n"
+                                 "  for (var k = 0u; k < data.seed; k++) { total = total * 3 + "
+                                 "u32(i32(f32(data.seed & 15))); }\n"
+                                 "  data.totals[i] = total; }"),
+           2, WORDS(0, 2, 0, 0), WORDS(7, 2, 17, 17));
+}
+
 TEST(a_counter_may_wrap_between_constants) {
     expect(kernel_of(DATA("array<u32, 2>")
                          MAIN("1") "{ var rounds = data;\n"
@@ -461,6 +470,7 @@ DEVICE_SUITE(
     CASE(a_counter_may_wrap_or_span_its_whole_range),
     CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
     CASE(a_counter_may_wrap_until_it_equals_its_limit), CASE(a_counter_may_wrap_between_constants),
+    CASE(an_atomic_maximum_with_a_constant_outlasts_loops),
     CASE(a_thread_keeps_what_it_found_in_a_loop), CASE(bits_of_two_words_are_merged_in_some_lanes),
     CASE(a_loop_may_meet_its_barrier_in_only_some_rounds),
     CASE(a_workgroup_of_any_shape_loops_on_what_it_reads),

@@ -6,6 +6,7 @@
 #include "spirv/passes/edit.h"
 #include "spirv/passes/halves.h"
 #include "spirv/passes/reals.h"
+#include "spirv/passes/shader_forms.h"
 
 // In OpenGL ES these four work in medium precision.
 const char opengl_precise_packing[] =
@@ -51,36 +52,12 @@ static void repair_rounding(Module *module, Inst *call) {
     inst_replace(call, build_select(&builder, whole, x, result));
 }
 
-static Inst *build_extreme(Builder *builder, SpvOp comparison, Inst *a, Inst *b) {
-    return build_select(builder, BUILD(builder, comparison, type_bool(builder->module), a, b), a,
-                        b);
-}
-
-// Mesa's compiler crashes on a minimum of a maximum of 64-bit integers, if both have a constant.
-static void repair_wide_extreme(Module *module, Inst *call) {
-    Builder builder = builder_before(module, call);
-    uint32_t function = literal(call, 1);
-    bool is_signed =
-        function == GLSLstd450SMin || function == GLSLstd450SMax || function == GLSLstd450SClamp;
-    Inst *result = build_cast(&builder, call->type, operand(call, 2));
-    if (function != GLSLstd450SMin && function != GLSLstd450UMin)
-        result = build_extreme(&builder, is_signed ? SpvOpSGreaterThan : SpvOpUGreaterThan, result,
-                               build_cast(&builder, call->type, operand(call, 3)));
-    if (function != GLSLstd450SMax && function != GLSLstd450UMax)
-        result = build_extreme(&builder, is_signed ? SpvOpSLessThan : SpvOpULessThan, result,
-                               build_cast(&builder, call->type, operand(call, call->count - 1)));
-    inst_replace(call, result);
-}
-
 static void repair_call(Module *module, Inst *call) {
     uint32_t function = literal(call, 1);
     bool rounds = function == GLSLstd450RoundEven || function == GLSLstd450Trunc ||
                   function == GLSLstd450Floor || function == GLSLstd450Ceil;
     if (rounds && type_bits(call->type) == 64)
         repair_rounding(module, call);
-    else if (glsl_family(function) == GLSL_MIN_MAX && type_scalar(call->type)->op == SpvOpTypeInt &&
-             type_bits(call->type) == 64)
-        repair_wide_extreme(module, call);
 }
 
 // Between a 64-bit scalar and a vector of two u32s.
@@ -174,6 +151,7 @@ static void repair_matrix_store(Module *module, Inst *store) {
 
 void opengl_repair(Module *module) {
     repair_half_packing(module, false);
+    expand_extremes(module, module->entries.items[0]->function, 64);
     InstList stores = {0};
     EACH_IN_FUNCTION (inst, module->entries.items[0]->function) {
         if (inst->op == SpvOpExtInst)

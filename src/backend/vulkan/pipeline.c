@@ -47,10 +47,8 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
         hide_float_zeros(program->module, function);
         hide_conversions(program->module, function);
     }
-    if (swiftshader) {
-        match_signs(program->module, function);
-        keep_values_of_loops(program->module, function);
-    }
+    if (swiftshader)
+        work_round_swiftshader(program->module, function);
     if (device && !program->variant->fast)
         vulkan_preserve_special_floats(&device->abilities, program->module);
     restore_matrices(program->module, function);

@@ -46,7 +46,7 @@ void webgpu_translate(Arena *arena, void *state, Program *program) {
     // Natively its name is "SwiftShader Device", and in a browser "google swiftshader".
     if (device &&
         (strstr(device->facts->name, "SwiftShader") || strstr(device->facts->name, "swiftshader")))
-        keep_values_of_loops(program->module, program->module->entries.items[0]->function);
+        work_round_swiftshader(program->module, program->module->entries.items[0]->function);
     program->code = write_wgsl(program->module, program->lowered, &options);
     memcpy(program->local_size, program->lowered->physical_size, sizeof program->local_size);
 }

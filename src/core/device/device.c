@@ -38,7 +38,7 @@ void device_init(shoal_device *device, shoal_context *context, const Driver *dri
         .subgroup_size = info->subgroup_size,
         .cpu_lanes = adapter->cpu_lanes,
         .cuts_loops = adapter->cuts_loops,
-        .counts_rounds = strstr(info->name, "llvmpipe") && !adapter->cuts_loops,
+        .counts_rounds = strstr(info->name, "llvmpipe"),
         .max_thread_memory = max_thread_memory(info),
         .arithmetic = adapter->arithmetic,
         .copies_accumulators = info->backend == SHOAL_BACKEND_HOST,

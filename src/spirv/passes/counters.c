@@ -1,6 +1,6 @@
 // NVIDIA's assembler unrolls a loop whose counter has a constant step, and works out the rounds as
 // if neither the counter nor its distance from the limit could wrap. All of its compilers end in
-// that assembler, and Mesa 26 makes a like mistake. This pass hides the counter, by mixing in a
+// that assembler, and Mesa makes a like mistake. This pass hides the counter, by mixing in a
 // zero that comes with the launch, wherever that could go wrong:
 //
 //     for (at = start; at < limit; at += 0x7fffffff)    =>    (at ^ zero) < limit

@@ -22,6 +22,9 @@ void hide_conversions(Module *module, Inst *function);
 // signs.c. For SPIRV-Cross and SwiftShader.
 void match_signs(Module *module, Inst *function);
 
+// extremes.c. Minima, maxima and clamps of integers with at least so many bits become choices.
+void expand_extremes(Module *module, Inst *function, uint32_t least_bits);
+
 // zeros.c. For Mesa.
 void hide_float_zeros(Module *module, Inst *function);
 
@@ -30,6 +33,13 @@ void expand_extended_products(Module *module, Inst *function);
 
 // llvmpipe.c. For a driver that runs threads in lanes, and loses what one found in a loop.
 void keep_values_of_loops(Module *module, Inst *function);
+
+// For SwiftShader, under Vulkan or WebGPU.
+static inline void work_round_swiftshader(Module *module, Inst *function) {
+    expand_extremes(module, function, 0);
+    match_signs(module, function);
+    keep_values_of_loops(module, function);
+}
 
 // driver_matrices.c. For Vulkan, after all the others.
 void restore_matrices(Module *module, Inst *function);

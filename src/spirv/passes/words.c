@@ -251,7 +251,7 @@ static bool is_signed_extreme(const Inst *inst) {
 }
 
 // GLSL takes the sign of an atomic minimum or maximum from the array's type. One of the other sign
-// is slower; see backend/opengl/extremes.c.
+// is slower; see backend/opengl/atomics.c.
 static bool needs_signed_words(Inst *pointer) {
     EACH_USE (use, pointer)
         if (is_signed_extreme(use->user) ||
