@@ -16,6 +16,7 @@ import sys
 import threading
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context
@@ -31,7 +32,7 @@ OUT_OF_SCOPE = re.compile(
     r"|fp4|buffer references|variable pointers"
 )
 TOO_SMALL = re.compile("no elements|make it at least 1|must fill whole numbers")
-STAND_INS = (None, 16, 32, 8, 4)  # for integer constants, in the order tried; None for the defaults
+STAND_INS = (16, 32, 8, 4)  # for integer constants, in the order tried
 Outcome = tuple[str, str, list[str]]  # one of those, its cause, and the back ends that built it
 
 
@@ -48,13 +49,13 @@ class Fallbacks(logging.Handler):
             self.reasons.append(reason)
 
 
-def placeholder(param: shoal.Param, constant: int | None) -> object:
-    """The least argument that the parameter accepts. Integer constants get `constant`, if any."""
+def placeholder(param: shoal.Param, constants: dict[str, int]) -> object:
+    """The least argument that the parameter accepts. Some constants have been given values."""
     layout = param.layout
     if layout is None or not param.used:
         return None
-    if param.kind == "constant" and constant and layout.name in ("i32", "u32"):
-        return 1 if param.name in ("local_size_y", "local_size_z") else constant
+    if param.kind == "constant" and param.name in constants:
+        return constants[param.name]
     if param.optional:
         return None
     if param.kind == "constant":
@@ -71,16 +72,32 @@ def cause_of(error: Exception | str) -> str:
     return re.sub(r"`[^`]*`|\S+\.(comp|spv|wgsl|vert)\b|(?<![\w.])\d+(?![\w.-])", "_", line)
 
 
+def guesses(kernel: shoal.Kernel) -> Iterator[dict[str, int]]:
+    """Values for integer constants: their defaults, one number for all, and then one changed."""
+    names = [
+        param.name
+        for param in kernel.params
+        if param.kind == "constant" and param.layout and param.layout.name in ("i32", "u32")
+    ]
+    yield {}
+    for number in STAND_INS:
+        yield {name: 1 if name in ("local_size_y", "local_size_z") else number for name in names}
+    yield from ({name: number} for number in STAND_INS for name in names)
+
+
 def build(kernel: shoal.Kernel, device: shoal.Device) -> None:
     """The defaults of constants are often only stand-ins, such as a tile of 1 by 1."""
-    for constant in STAND_INS:
+    errors = []
+    for constants in guesses(kernel):
         try:
-            kernel(*(placeholder(p, constant) for p in kernel.params), threads=0, device=device)
+            kernel(*(placeholder(p, constants) for p in kernel.params), threads=0, device=device)
             return
         except shoal.Error as error:
-            too_large = constant and isinstance(error, shoal.LimitError)
-            if constant == STAND_INS[-1] or not (too_large or TOO_SMALL.search(str(error))):
+            too_large = constants and isinstance(error, shoal.LimitError)
+            if not (too_large or TOO_SMALL.search(str(error))):
                 raise
+            errors.append(error)
+    raise errors[-1]
 
 
 def check(path: Path, options: argparse.Namespace) -> Outcome:
