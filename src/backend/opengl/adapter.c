@@ -51,6 +51,7 @@ static void identify(GlDevice *device) {
     info->memory = tells_memory ? KIB(integer(device, DEDICATED_VIDEO_MEMORY)) : 0;
     opengl_identify(vendor, renderer, info->memory, info);
     adapter->watchdog = assume_watchdog(info);
+    device->is_zink = strstr(renderer, "zink");
     bool is_llvmpipe = strstr(renderer, "llvmpipe");
     adapter->cuts_loops = is_llvmpipe && is_old_mesa(info->driver);
     adapter->arithmetic = shader_arithmetic(info->vendor_id, is_llvmpipe);

@@ -60,6 +60,7 @@ struct GlDevice {
     Dialect dialect;
     bool has_buffer_storage, has_buffer_clear, has_binaries, has_labels;
     bool hides_resets;   // it gives no error after one until it is asked about it
+    bool is_zink;        // Mesa's OpenGL on Vulkan
     uint32_t max_inputs; // without compute shaders
     Adapter adapter;
     Worker worker;

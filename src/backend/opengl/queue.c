@@ -91,6 +91,10 @@ static shoal_status start_batch(GlDevice *device) {
     device->last_dispatch = NULL;
     // The core asks for no barrier against work that it knows to be complete.
     opengl_barrier(device);
+    // Once in some thousands, Zink reports as passed a fence that is flushed together with its
+    // work, before that work has run. It does not if two flushes come between them.
+    for (int i = 0; i < 2 && device->is_zink; i++)
+        device->gl.Flush();
     batch->fence = device->gl.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     device->gl.Flush();
     return opengl_check(&device->gl, "start its work");
