@@ -184,8 +184,11 @@ static void rounds(Emitter *out, Node *node, Context context) {
     c_count_carried(out, node);
     code_open(out->code, "for (;;)");
     c_poll_stop(out, node);
-    if (out->options->serial_groups && !node->holds_loop)
+    if (out->options->serial_groups && !node->holds_loop) {
         code_line(out->code, "keep_loop_scalar();");
+        if (out->local_size[0] == 1)
+            code_line(out->code, "if (never_true()) break;");
+    }
     c_begin_round(out, node);
     statements(out, node->arms[0], context);
     code_close(out->code);

@@ -21,6 +21,12 @@ const Helper opencl_helpers[] = {
                          "    volatile char kept = 0;\n"
                          "#endif\n"
                          "}"},
+    // PoCL 7 puts barriers round a loop that all threads leave together, and can then run a
+    // workgroup twice if its size in x is 1. It leaves alone a loop with this as another way out.
+    {"never_true", "HELPER bool never_true(void) {\n"
+                   "    volatile char kept = 0;\n"
+                   "    return __clang_major__ >= 16 && kept;\n"
+                   "}"},
     // PoCL 5 and 6, whose newest LLVM is 18, crash on any inline assembly.
     {"hidden_$T", "HELPER $T hidden_$T($T x) {\n"
                   "#if defined(__AVX512F__) && __clang_major__ < 19\n"

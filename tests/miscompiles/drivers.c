@@ -376,6 +376,23 @@ TEST(an_atomic_maximum_with_a_constant_outlasts_loops) {
            2, WORDS(0, 2, 0, 0), WORDS(7, 2, 17, 17));
 }
 
+TEST(a_lone_thread_with_loops_runs_once) {
+    shoal_kernel *kernel = kernel_of(
+        "@group(0) @binding(0) var<storage> words: array<u32>;\n"
+        "@group(0) @binding(1) var<storage, read_write> totals: array<u32>;\n"
+        "fn sum(first: u32) -> u32 { var total = 0u;\n"
+        "  for (var k = 0u; k < words[0] + 41; k++) { total = total * 31 + words[first % 20 + k]; "
+        "}\n"
+        "  return total; }\n"
+        "@compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
+        "  let at = id.y * 2 + id.x; let first = sum(words[at]);\n"
+        "  totals[at] += 1; totals[4 + at] = sum(first); }");
+    uint32_t words[61] = {0}, totals[8] = {0};
+    assert_ok(shoal_launch_with(kernel, &(shoal_launch_options){.threads = {2, 2}},
+                                SHOAL_ARGS(SHOAL_IN(words, 61), SHOAL_INOUT(totals, 8))));
+    assert_memory_equal(totals, ((uint32_t[8]){1, 1, 1, 1}), sizeof totals);
+}
+
 TEST(a_counter_may_wrap_between_constants) {
     expect(kernel_of(DATA("array<u32, 2>")
                          MAIN("1") "{ var rounds = data;\n"
@@ -469,7 +486,8 @@ DEVICE_SUITE(
     CASE(a_value_may_be_an_array_of_one_vector), CASE(wide_vectors_are_shifted),
     CASE(a_counter_may_wrap_or_span_its_whole_range),
     CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
-    CASE(a_counter_may_wrap_until_it_equals_its_limit), CASE(a_counter_may_wrap_between_constants),
+    CASE(a_counter_may_wrap_until_it_equals_its_limit), CASE(a_lone_thread_with_loops_runs_once),
+    CASE(a_counter_may_wrap_between_constants),
     CASE(an_atomic_maximum_with_a_constant_outlasts_loops),
     CASE(a_thread_keeps_what_it_found_in_a_loop), CASE(bits_of_two_words_are_merged_in_some_lanes),
     CASE(a_loop_may_meet_its_barrier_in_only_some_rounds),
