@@ -63,9 +63,13 @@ static Scalar *reduce(Emitter *out, const Inst *inst, Scalar *const *operands, u
                          ? operands[1]
                          : code_constant(code, KIND_U32,
                                          scan ? operation == SpvGroupOperationInclusiveScan : 32);
+    // The lambda's body must be one expression, and the bits of an f16 would need a variable.
+    bool kept_half_bits = code->keeps_half_bits;
+    code->keeps_half_bits = false;
     Scalar *combined =
         COMPUTE(code, x->kind, reduction->combine, code_term(code, x->kind, false, "a"),
                 code_term(code, x->kind, false, "b"));
+    code->keeps_half_bits = kept_half_bits;
     const char *pattern = arena_format(
         code->arena, "subgroup_%s<$R>($1, $2, $0, $3, []($R a, $R b) -> $R { return %s; })",
         scan ? "scan" : "reduce", combined->text);

@@ -100,6 +100,12 @@ TEST(subgroups) {
     run_program((Run){"subgroups.wgsl"});
 }
 
+TEST(subgroups_of_half_floats) {
+    if (!test_device_has(SHOAL_FEATURE_SUBGROUPS | SHOAL_FEATURE_F16))
+        skip();
+    run_program((Run){"subgroup_halves.wgsl"});
+}
+
 TEST(subgroups_of_a_chosen_size) {
     if (!test_device_has(SHOAL_FEATURE_SUBGROUPS | SHOAL_FEATURE_SUBGROUP_SHUFFLE |
                          SHOAL_FEATURE_SUBGROUP_QUADS))
@@ -221,5 +227,6 @@ TEST(wide_atomics) {
 
 DEVICE_SUITE(CASE(statements), CASE(memory_and_its_layout), CASE(buffer_views), CASE(workgroups),
              CASE(composites), CASE(wide_numbers), CASE(half_floats), CASE(subgroups),
-             CASE(subgroups_of_a_chosen_size), CASE(kernel_on_one_line), CASE(overrides),
-             CASE(uniforms_and_immediates), CASE(float_atomics), CASE(wide_atomics))
+             CASE(subgroups_of_half_floats), CASE(subgroups_of_a_chosen_size),
+             CASE(kernel_on_one_line), CASE(overrides), CASE(uniforms_and_immediates),
+             CASE(float_atomics), CASE(wide_atomics))
