@@ -32,7 +32,7 @@ OUT_OF_SCOPE = re.compile(
     r"|fp4|buffer references|variable pointers"
 )
 TOO_SMALL = re.compile("no elements|make it at least 1|must fill whole numbers")
-STAND_INS = (16, 32, 8, 4)  # for integer constants, in the order tried
+STAND_INS = (16, 32, 4, 8)  # for integer constants, in the order tried
 Outcome = tuple[str, str, list[str]]  # one of those, its cause, and the back ends that built it
 
 
@@ -139,7 +139,10 @@ def check_in_time(path: Path, options: argparse.Namespace) -> Outcome:
     outcome = check(path, options)
     signal.alarm(0)
     if fallbacks.reasons:
-        return FAILED, f"host: {cause_of(fallbacks.reasons[0])}", outcome[2]
+        reason = fallbacks.reasons[0]
+        by_design = "may wait for one another" in reason
+        verdict = outcome[0] if by_design else FAILED
+        return verdict, f"host only interprets it: {cause_of(reason)}", outcome[2]
     return outcome
 
 
