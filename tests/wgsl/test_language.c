@@ -101,7 +101,8 @@ TEST(subgroups) {
 }
 
 TEST(subgroups_of_half_floats) {
-    if (!test_device_has(SHOAL_FEATURE_SUBGROUPS | SHOAL_FEATURE_F16))
+    if (!test_device_has(SHOAL_FEATURE_SUBGROUPS | SHOAL_FEATURE_SUBGROUP_SHUFFLE |
+                         SHOAL_FEATURE_F16))
         skip();
     run_program((Run){"subgroup_halves.wgsl"});
 }

@@ -68,6 +68,13 @@ const char *writer_subgroup_builtin(Writer *out, SpvBuiltIn builtin) {
     }
 }
 
+// Threads cannot exchange bools, nor f16 under wgpu, which does not ask Vulkan for that feature.
+static const char *exchangeable(Inst *type) {
+    return type_scalar(type)->op == SpvOpTypeBool ? "$U($0)"
+           : type_bits(type) == 16                ? "$F($0)"
+                                                  : "$0";
+}
+
 static const char *reduction(Writer *out, const Inst *inst) {
     // From OpGroupNonUniformIAdd on.
     static const char *const names[] = {"Add", "Add", "Mul", "Mul", "Min", "Min", "Min", "Max",
@@ -79,8 +86,7 @@ static const char *reduction(Writer *out, const Inst *inst) {
                       "clusters, or a subgroup scan other than a sum or product");
     const char *value = inst->op == SpvOpGroupNonUniformSMin || inst->op == SpvOpGroupNonUniformSMax
                             ? "@0"
-                        : type_scalar(inst->type)->op == SpvOpTypeBool ? "$U($0)"
-                                                                       : "$0";
+                            : exchangeable(inst->type);
     const char *kind = !scans                                        ? ""
                        : operation == SpvGroupOperationInclusiveScan ? "Inclusive"
                                                                      : "Exclusive";
@@ -88,13 +94,10 @@ static const char *reduction(Writer *out, const Inst *inst) {
                         names[inst->op - SpvOpGroupNonUniformIAdd], value);
 }
 
-// Threads can exchange numbers, but not bools.
 static const char *exchange(Writer *out, const Inst *inst, const char *function,
                             const char *source) {
-    Inst *type = operand(inst, 1)->type;
     return arena_format(out->arena, "$A(subgroup%s(%s%s%s))", function,
-                        type_scalar(type)->op == SpvOpTypeBool ? "$U($0)" : "$0",
-                        *source ? ", " : "", source);
+                        exchangeable(operand(inst, 1)->type), *source ? ", " : "", source);
 }
 
 static const char *find_pattern(Writer *out, const Inst *inst) {
