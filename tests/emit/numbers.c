@@ -146,18 +146,20 @@ TEST(vectors_of_halves_round_after_each_operation) {
     for (uint32_t i = 0; i < 4 * COUNT; i++)
         ratios[i / 4][i % 4] = half_from_double((33 + test_random() % 31) / 64.0);
     run("half_vectors.wgsl", COUNT, SHOAL_ARGS(SHOAL_IN(ratios, COUNT), SHOAL_OUT(results, COUNT)));
-    // A device that lacks an fma fuses none of the products, and any other fuses all.
-    unsigned wrong[2] = {0};
-    for (int fuses = 0; fuses < 2; fuses++)
-        for (uint32_t at = 0; at < 4 * COUNT; at++) {
-            uint32_t i = at / 4, part = at % 4;
+    enum { VENDOR_NVIDIA = 0x10de };
+    // Intel's OpenCL for CPUs does not fuse them.
+    bool is_intels = test_info()->backend == SHOAL_BACKEND_OPENCL &&
+                     test_info()->type == SHOAL_DEVICE_CPU && strstr(test_info()->driver, "Intel");
+    bool fuses = !is_intels && (test_info()->backend != SHOAL_BACKEND_WEBGPU ||
+                                test_info()->vendor_id == VENDOR_NVIDIA);
+    for (uint32_t i = 0; i < COUNT; i++)
+        for (uint32_t part = 0; part < 4; part++) {
             double ratio = half_to_double(ratios[i][part]), sum = ratio;
             for (uint32_t k = 0; k < i % 7; k++)
                 sum = rounded_to_half((fuses ? sum * ratio : rounded_to_half(sum * ratio)) + 0.75);
-            wrong[fuses] += results[i][0][part] != half_from_double(i % 2 ? -sum : sum - ratio) ||
-                            results[i][1][part] != half_from_double(sum * ratio);
+            check_half(results[i][0][part], i % 2 ? -sum : sum - ratio);
+            check_half(results[i][1][part], sum * ratio);
         }
-    assert_true(!wrong[true] || (!wrong[false] && test_info()->backend != SHOAL_BACKEND_CUDA));
 }
 
 TEST(precise_arithmetic_is_exact) {
