@@ -33,6 +33,14 @@ TEST(an_array_may_hold_one_array_of_matrices) {
                  (float[]){4, 7, 2, 1});
 }
 
+TEST(a_uniforms_default_may_be_a_list_of_one) {
+    expect_cells("#version 430\n" CELLS "struct S { mat2 m; };\n"
+                 "uniform mat2 one[1] = {mat2(3)}; uniform float row[1][2] = {{1, 2}};\n"
+                 "uniform S s = {mat2(5)};\n"
+                 "void main() { cells = float[](one[0][1].y, row[0][1], s.m[0].x, 0); }",
+                 (float[]){3, 2, 5, 0});
+}
+
 #define FETCH \
     "#version 430\n" CELLS "int slot = 0;\n" \
     "int fetch(out int a, out int b, int c) { a = 7; b = 2; slot = 3; return c; }\n"
@@ -120,6 +128,7 @@ TEST(shared_blocks_are_refused_in_spirv_too) {
 }
 
 SUITE(CASE(the_body_of_a_do_has_its_own_scope), CASE(an_array_may_hold_one_array_of_matrices),
+      CASE(a_uniforms_default_may_be_a_list_of_one),
       CASE(a_converted_out_argument_is_placed_before_the_call),
       CASE(a_default_cannot_depend_on_another_constant),
       CASE(extensions_that_became_part_of_glsl_may_be_required),

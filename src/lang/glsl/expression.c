@@ -71,6 +71,7 @@ static Term combine(const Parser *parser, uint32_t first, const Term *operands, 
     for (uint32_t i = 0; i < count; i++) {
         term.constant &= operands[i].constant;
         term.hidden |= operands[i].hidden;
+        term.has_matrix_array |= operands[i].has_matrix_array;
     }
     return term;
 }
@@ -128,13 +129,18 @@ static Value *values_of(Arena *arena, Terms terms) {
     return values;
 }
 
+static bool may_be_matrices(Terms parts) {
+    return parts.count > 1 && !parts.items[0].value.count;
+}
+
 // glslang takes a constant array whose one element is an array of matrices for a matrix that is
 // made from another, and keeps only the first. So a list that could be one is left to the device.
 static void hide_lone_array(Parser *parser, Terms parts, Kind kind) {
     Term *leaf = &parser->leaf;
     bool is_scalar = leaf->value.count == 1;
     if (parts.count != 1 || !parts.items[0].constant || parts.items[0].hidden ||
-        parts.items[0].value.count || !is_real(is_scalar ? kind : leaf->value.kind))
+        parts.items[0].value.count || !parts.items[0].has_matrix_array ||
+        !is_real(is_scalar ? kind : leaf->value.kind))
         return;
     if (is_scalar) { // a literal would lose the digits of a double
         leaf->value = convert_value(leaf->value, kind);
@@ -157,6 +163,7 @@ static Term parse_constructor(Parser *parser, uint32_t first, Value type) {
     if (rank > 1)
         hide_lone_array(parser, arguments, type.kind);
     Term term = combine(parser, first, arguments.items, arguments.count);
+    term.has_matrix_array |= is_array && may_be_matrices(arguments);
     term.value = term.constant && !is_array
                      ? construct_value(type, values_of(parser->arena, arguments), arguments.count)
                      : (Value){type.kind};
@@ -345,6 +352,7 @@ Term parse_initializer(Parser *parser, Kind kind) {
         ascend(parser);
         hide_lone_array(parser, parts, kind);
         Term term = combine(parser, first, parts.items, parts.count);
+        term.has_matrix_array |= may_be_matrices(parts);
         term.value = (Value){kind};
         return term;
     }

@@ -17,6 +17,7 @@ typedef struct Term {
     bool constant; // by the rules of GLSL, and whatever specialization does
     bool hidden;   // a part of it is hidden, so glslang does not take it for a constant
     uint32_t first, last;
+    bool has_matrix_array; // perhaps: it has a list of several things that could be matrices
 } Term;
 
 typedef struct Symbol {
