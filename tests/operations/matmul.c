@@ -114,6 +114,7 @@ static void check_kernels_for_gpus(void) {
         check_product(SHOAL_TYPE_F16, (Sizes){33, 21, 531, 2}, turns | GAPS);
     }
     check_product(SHOAL_TYPE_F16, (Sizes){64, 64, 64, 2}, IN_BUFFERS);
+    check_product(SHOAL_TYPE_F16, (Sizes){40, 72, 264, 96}, IN_BUFFERS); // in wide tiles
 }
 
 // Where it has no matrix units, the matrices are emulated.
@@ -152,6 +153,17 @@ TEST(many_large_tiles) {
         Sizes sizes = turns % 3 ? (Sizes){side - 8, side + 24, 40, 1} : (Sizes){side, side, 64, 1};
         check_product(SHOAL_TYPE_F32, sizes, turns | IN_BUFFERS);
         check_product(SHOAL_TYPE_F16, sizes, turns | IN_BUFFERS);
+    }
+}
+
+// Matrix units take tiles of twice the width for a deep product, at either height.
+TEST(many_wide_tiles) {
+    if (!test_info()->matrix_shape_count || test_info()->type == SHOAL_DEVICE_CPU)
+        skip();
+    for (uint32_t turns = 0; turns < 4; turns++) {
+        Sizes tall = turns % 3 ? (Sizes){136, 264, 264, 32} : (Sizes){128, 256, 256, 96};
+        check_product(SHOAL_TYPE_F16, tall, turns | IN_BUFFERS | (turns % 2 ? WIDE : 0));
+        check_product(SHOAL_TYPE_F16, (Sizes){48, 208, 296, 48}, turns | IN_BUFFERS);
     }
 }
 
@@ -214,5 +226,5 @@ TEST(mistakes_are_refused) {
 DEVICE_SUITE(CASE(every_type_is_multiplied), CASE(awkward_sizes_and_views_of_f32),
              CASE(awkward_sizes_and_views_of_f16), CASE(a_cpu_can_run_the_kernels_for_gpus),
              CASE(a_product_is_cut_to_fit_the_device), CASE(many_large_tiles),
-             CASE(f32_keeps_every_bit), CASE(an_infinity_stays_in_its_row),
+             CASE(many_wide_tiles), CASE(f32_keeps_every_bit), CASE(an_infinity_stays_in_its_row),
              CASE(sums_are_rounded_alike_in_every_run), CASE(mistakes_are_refused))

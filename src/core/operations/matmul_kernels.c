@@ -168,7 +168,7 @@ typedef struct Tiled {
     const shoal_matrix_shape *unit; // NULL for matmul_tiles
     shoal_type operand_type;        // as the kernel reads it
     uint32_t vector;                // its elements in one load
-    uint32_t side, depth;           // of a tile, and of one round of it
+    uint32_t side, width, depth;    // of a tile, and of one round of it
     uint32_t row_step, column_step; // the results come in blocks of this size
 } Tiled;
 
@@ -205,9 +205,9 @@ static Lines read_lines(Operation *op, const Product *product, Factor factor, co
                    {from.batch_stride / vector, from.row_stride / vector}};
 }
 
-static uint64_t count_tiles(const Product *product, uint32_t side) {
+static uint64_t count_tiles(const Product *product, uint32_t side, uint32_t width) {
     return product->batches * divide_up(product->left.side, side) *
-           divide_up(product->right.side, side);
+           divide_up(product->right.side, width);
 }
 
 // Halves a tile while it is half empty, or leaves most of a GPU idle. The largest is the quickest.
@@ -216,20 +216,19 @@ static uint32_t choose_side(const Product *product, uint32_t largest, uint32_t l
     uint32_t side = largest;
     for (; side > least; side /= 2) {
         uint64_t slices = side == largest ? 1 : MAX(product->k / LEAST_SLICE, 1);
-        if (shorter > side / 2 && count_tiles(product, side) * slices >= ENOUGH_TILES)
+        if (shorter > side / 2 && count_tiles(product, side, side) * slices >= ENOUGH_TILES)
             break;
     }
     return side;
 }
 
-// Bytes of workgroup memory for one stage, as the two kernels declare it.
+// Bytes of workgroup memory for one stage of the two kernels, at most.
 static uint64_t tiles_memory(uint32_t side, shoal_type type) {
     return 2 * (TILE_DEPTH * side + 2ULL * TILE_DEPTH) * shoal_type_size(type);
 }
 
-static uint64_t units_memory(uint32_t side) {
-    return 2 * (UNITS_DEPTH * side + 8ULL * MAX(side, UNITS_DEPTH)) *
-           shoal_type_size(SHOAL_TYPE_F16);
+static uint64_t units_memory(uint32_t side, uint32_t width) {
+    return (UNITS_DEPTH + 8ULL) * (side + width) * shoal_type_size(SHOAL_TYPE_F16);
 }
 
 static Tiled plan_tiles(const Operation *op, const Product *product) {
@@ -241,7 +240,7 @@ static Tiled plan_tiles(const Operation *op, const Product *product) {
     while (side > SMALLEST_TILE && tiles_memory(side, type) > operation_workgroup_memory(op))
         side /= 2;
     side = choose_side(product, operation_threads(op, side), SMALLEST_TILE);
-    return (Tiled){NULL, type, 4, side, TILE_DEPTH, 1, 4};
+    return (Tiled){NULL, type, 4, side, side, TILE_DEPTH, 1, 4};
 }
 
 // The largest shape that matmul_units can use, with that type for its sums; or NULL.
@@ -269,12 +268,19 @@ static Tiled plan_units(const Operation *op, const Product *product) {
         return (Tiled){0};
     // Each subgroup keeps up to 4 by 4 matrices, and each thread copies at least one vector.
     uint32_t side = 8 * MIN(unit->m, unit->n), least = MAX(side / 2, info->subgroup_size);
-    if (product_stages(info->max_workgroup_memory) * units_memory(side) >
-        info->max_workgroup_memory)
+    uint64_t room = info->max_workgroup_memory / product_stages(info->max_workgroup_memory);
+    if (units_memory(side, side) > room)
         side /= 2;
     if (side < least || 4 * info->subgroup_size > info->max_workgroup_threads)
         return (Tiled){0};
-    return (Tiled){unit,        SHOAL_TYPE_F16, 8,      choose_side(product, side, least),
+    side = choose_side(product, side, least);
+    // With square tiles the units wait for the cache. A tile of twice the width, and twice the
+    // threads, loads a quarter less for each result.
+    bool fits = units_memory(side, 2 * side) <= room && side >= 2 * info->subgroup_size &&
+                8 * info->subgroup_size <= info->max_workgroup_threads;
+    bool wide = fits && product->right.side > side && product->k >= LEAST_SLICE &&
+                2 * count_tiles(product, side, 2 * side) >= ENOUGH_TILES;
+    return (Tiled){unit,        SHOAL_TYPE_F16, 8,      side, wide ? 2 * side : side,
                    UNITS_DEPTH, unit->m,        unit->n};
 }
 
@@ -288,13 +294,13 @@ static bool stores_halves(const Operation *op, const Tiled *tiled, ArrayRef resu
 static BuiltIn tiled_kernel(const Operation *op, const Tiled *tiled, const Lines lines[2],
                             shoal_type result_type) {
     const shoal_device_info *info = operation_device(op);
-    BuiltIn kernel = {"matmul",
-                      {wgsl_matmul_job, wgsl_matmul_tiles},
-                      {DEFINE_NUMBER(SIDE, tiled->side), DEFINE_NUMBER(DEPTH, tiled->depth),
-                       DEFINE_FLAG(LEFT_ALONG_K, lines[0].along_k),
-                       DEFINE_FLAG(RIGHT_ALONG_K, lines[1].along_k),
-                       DEFINE_TYPE(Number, result_type)}};
-    Define *more = &kernel.defines[5];
+    BuiltIn kernel = {
+        "matmul",
+        {wgsl_matmul_job, wgsl_matmul_tiles},
+        {DEFINE_NUMBER(SIDE, tiled->side), DEFINE_NUMBER(WIDTH, tiled->width),
+         DEFINE_NUMBER(DEPTH, tiled->depth), DEFINE_FLAG(LEFT_ALONG_K, lines[0].along_k),
+         DEFINE_FLAG(RIGHT_ALONG_K, lines[1].along_k), DEFINE_TYPE(Number, result_type)}};
+    Define *more = &kernel.defines[6];
     if (!tiled->unit) {
         bool has_room =
             2 * tiles_memory(tiled->side, result_type) <= operation_workgroup_memory(op);
@@ -317,8 +323,9 @@ static void launch_tiled(Operation *op, const Product *product, const Tiled *til
                      read_lines(op, product, product->right, tiled)};
     uint64_t m = product->left.side, n = product->right.side, k = product->k;
     uint64_t rows = round_up(m, tiled->row_step), columns = round_up(n, tiled->column_step);
-    uint64_t tiles = count_tiles(product, tiled->side);
-    uint64_t depth = slice_depth(op, k, tiles < ENOUGH_TILES ? 4 * ENOUGH_TILES / tiles : 1,
+    uint64_t tiles = count_tiles(product, tiled->side, tiled->width);
+    uint64_t squares = tiles * (tiled->width / tiled->side);
+    uint64_t depth = slice_depth(op, k, squares < ENOUGH_TILES ? 4 * ENOUGH_TILES / squares : 1,
                                  LEAST_SLICE, tiled->depth);
     uint64_t slices = divide_up(k, depth);
     bool halves = stores_halves(op, tiled, product->result);

@@ -1,4 +1,4 @@
-// What the two tiled products share. A workgroup computes one tile of SIDE by SIDE
+// What the two tiled products share. A workgroup computes one tile of SIDE by WIDTH
 // results, over one slice of k. Both operands are in lines of whole vectors, which go along k
 // (LEFT_ALONG_K, RIGHT_ALONG_K) or across it.
 
@@ -37,7 +37,7 @@ const BAND = 8u;
 
 fn find_tile(group: u32) -> Tile {
     let down = (job.m + SIDE - 1) / SIDE;
-    let across = (job.n + SIDE - 1) / SIDE;
+    let across = (job.n + WIDTH - 1) / WIDTH;
     let matrix = group / (down * across);
     let tile = group % (down * across);
     let band_start = tile / (BAND * across) * BAND;
@@ -45,7 +45,7 @@ fn find_tile(group: u32) -> Tile {
     let in_band = tile - band_start * across;
     let first_k = matrix / job.batches * job.slice_depth;
     return Tile((band_start + in_band % band_height) * SIDE,
-                in_band / band_height * SIDE,
+                in_band / band_height * WIDTH,
                 matrix % job.batches,
                 first_k,
                 min(first_k + job.slice_depth, job.k),

@@ -18,40 +18,50 @@ alias Results = subgroup_matrix_result<Number, UNIT_N, UNIT_M>;
 @if(HALVES) @group(1) @binding(5) var<storage, read_write> results: array<vec4u>;
 @if(!HALVES) @group(1) @binding(5) var<storage, read_write> results: array<f32>;
 
-// The subgroups are two by two.
-const THREADS = 4 * SUBGROUP;
-const DOWN = SIDE / 2 / UNIT_M;
-const ACROSS = SIDE / 2 / UNIT_N;
-const SHARE = SIDE * DEPTH / 8 / THREADS;
+// The subgroups stand in two rows, and each has a square of the tile.
+const SQUARE = SIDE / 2;
+const SQUARES_ACROSS = WIDTH / SQUARE;
+const THREADS = 2 * SQUARES_ACROSS * SUBGROUP;
+const DOWN = SQUARE / UNIT_M;
+const ACROSS = SQUARE / UNIT_N;
 
-alias Share = array<vec4u, SHARE>;
+// How one round of an operand lies in workgroup memory. Its lines keep their direction, and a gap
+// after each puts the next in other banks.
+struct Lines {
+    along_k: bool,
+    count: u32,
+    length: u32, // in vectors
+}
 
-// Lines keep their direction in workgroup memory. A gap after each puts the next in other banks.
-const OPERAND_SIZE = SIDE * DEPTH / 8 + max(SIDE, DEPTH);
-const STAGE_SIZE = 2 * OPERAND_SIZE;
+const LEFT = Lines(LEFT_ALONG_K, select(DEPTH, SIDE, LEFT_ALONG_K),
+                   select(SIDE, DEPTH, LEFT_ALONG_K) / 8);
+const RIGHT = Lines(RIGHT_ALONG_K, select(DEPTH, WIDTH, RIGHT_ALONG_K),
+                    select(WIDTH, DEPTH, RIGHT_ALONG_K) / 8);
+const LEFT_SIZE = LEFT.count * (LEFT.length + 1);
+const STAGE_SIZE = LEFT_SIZE + RIGHT.count * (RIGHT.length + 1);
 var<workgroup> near: array<vec4u, STAGES * STAGE_SIZE>;
 
 var<private> thread: u32;
 
-fn line_length(along_k: bool) -> u32 {
-    return select(SIDE, DEPTH, along_k) / 8;
-}
+// The vectors that one thread copies. Those of the left operand may not fill it.
+alias Share = array<vec4u, WIDTH * DEPTH / 8 / THREADS>;
 
 // Eight threads store at once. Where they fill two lines, those four apart are in different banks.
-fn own_line(along_k: bool) -> u32 {
-    let line = thread / line_length(along_k);
-    return select(line, line / 8 * 8 + line % 2 * 4 + line / 2 % 4, line_length(along_k) == 4);
+fn own_line(lines: Lines) -> u32 {
+    let line = thread / lines.length;
+    return select(line, line / 8 * 8 + line % 2 * 4 + line / 2 % 4, lines.length == 4);
 }
 
 // Past `side` it repeats the edge, whose results are dropped. Past `end_k` it gives zeros, but only
 // in a round that `is_last`.
-fn fetch(source: ptr<storage, array<vec4u>>, operand: Operand, along_k: bool, tile: Tile,
+fn fetch(source: ptr<storage, array<vec4u>>, operand: Operand, lines: Lines, tile: Tile,
          corner: u32, side: u32, k: u32, is_last: bool) -> Share {
     let first = tile.batch * operand.batch_stride;
-    let along = thread % line_length(along_k);
+    let along_k = lines.along_k;
+    let along = thread % lines.length;
     var share: Share;
-    for (var i = 0u; i < SHARE; i++) {
-        let line = own_line(along_k) + i * (THREADS / line_length(along_k));
+    for (var i = 0u; i < lines.count * lines.length / THREADS; i++) {
+        let line = own_line(lines) + i * (THREADS / lines.length);
         if !is_last || k + select(line, 8 * along, along_k) < tile.end_k {
             let at_start = select(line * operand.line_stride + min(corner / 8 + along, (side - 1) / 8),
                                   min(corner + line, side - 1) * operand.line_stride + along, along_k);
@@ -61,17 +71,16 @@ fn fetch(source: ptr<storage, array<vec4u>>, operand: Operand, along_k: bool, ti
     return share;
 }
 
-fn put(first: u32, along_k: bool, share: Share) {
-    let own = first + own_line(along_k) * (line_length(along_k) + 1) +
-              thread % line_length(along_k);
-    for (var i = 0u; i < SHARE; i++) {
-        near[own + i * (THREADS + THREADS / line_length(along_k))] = share[i];
+fn put(first: u32, lines: Lines, share: Share) {
+    let own = first + own_line(lines) * (lines.length + 1) + thread % lines.length;
+    for (var i = 0u; i < lines.count * lines.length / THREADS; i++) {
+        near[own + i * (THREADS + THREADS / lines.length)] = share[i];
     }
 }
 
-fn near_place(along_k: bool, across: u32, k: u32) -> u32 {
-    let stride = line_length(along_k) + 1;
-    return select(k * stride + across / 8, across * stride + k / 8, along_k);
+fn near_place(lines: Lines, across: u32, k: u32) -> u32 {
+    let stride = lines.length + 1;
+    return select(k * stride + across / 8, across * stride + k / 8, lines.along_k);
 }
 
 struct Shares {
@@ -80,8 +89,8 @@ struct Shares {
 }
 
 fn fetch_both(tile: Tile, k: u32, is_last: bool) -> Shares {
-    return Shares(fetch(&left, left_layout, LEFT_ALONG_K, tile, tile.row, job.m, k, is_last),
-                  fetch(&right, right_layout, RIGHT_ALONG_K, tile, tile.column, job.n, k, is_last));
+    return Shares(fetch(&left, left_layout, LEFT, tile, tile.row, job.m, k, is_last),
+                  fetch(&right, right_layout, RIGHT, tile, tile.column, job.n, k, is_last));
 }
 
 // For a round past the end this fetches something that exists, which is then not used.
@@ -90,8 +99,8 @@ fn fetch_whole(tile: Tile, k: u32) -> Shares {
 }
 
 fn put_both(stage: u32, shares: Shares) {
-    put(stage, LEFT_ALONG_K, shares.left);
-    put(stage + OPERAND_SIZE, RIGHT_ALONG_K, shares.right);
+    put(stage, LEFT, shares.left);
+    put(stage + LEFT_SIZE, RIGHT, shares.right);
 }
 
 struct Factors {
@@ -102,14 +111,12 @@ struct Factors {
 fn load(stage: u32, corner: vec2u, k: u32) -> Factors {
     var factors: Factors;
     for (var j = 0u; j < ACROSS; j++) {
-        let at = stage + OPERAND_SIZE + near_place(RIGHT_ALONG_K, corner.y + j * UNIT_N, k);
-        factors.rights[j] = subgroupMatrixLoad<Right>(&near, at, RIGHT_ALONG_K,
-                                                      line_length(RIGHT_ALONG_K) + 1);
+        let at = stage + LEFT_SIZE + near_place(RIGHT, corner.y + j * UNIT_N, k);
+        factors.rights[j] = subgroupMatrixLoad<Right>(&near, at, RIGHT_ALONG_K, RIGHT.length + 1);
     }
     for (var i = 0u; i < DOWN; i++) {
-        let at = stage + near_place(LEFT_ALONG_K, corner.x + i * UNIT_M, k);
-        factors.lefts[i] = subgroupMatrixLoad<Left>(&near, at, !LEFT_ALONG_K,
-                                                    line_length(LEFT_ALONG_K) + 1);
+        let at = stage + near_place(LEFT, corner.x + i * UNIT_M, k);
+        factors.lefts[i] = subgroupMatrixLoad<Left>(&near, at, !LEFT_ALONG_K, LEFT.length + 1);
     }
     return factors;
 }
@@ -167,7 +174,7 @@ fn multiply_all(tile: Tile, corner: vec2u) {
 // A matrix holds only a few bytes of a row of f16, and memory is quicker to take long runs. So the
 // tile is put together in workgroup memory.
 fn store_halves(tile: Tile, corner: vec2u) {
-    const ROW = SIDE / 8;
+    const ROW = WIDTH / 8;
     workgroupBarrier();
     for (var i = 0u; i < DOWN; i++) {
         for (var j = 0u; j < ACROSS; j++) {
@@ -206,7 +213,7 @@ fn matmul(@builtin(local_invocation_index) index: u32, @builtin(workgroup_id) gr
           @builtin(subgroup_id) subgroup: u32) {
     thread = index;
     let tile = find_tile(group.x);
-    let corner = vec2u(subgroup / 2, subgroup % 2) * (SIDE / 2);
+    let corner = vec2u(subgroup / SQUARES_ACROSS, subgroup % SQUARES_ACROSS) * SQUARE;
     multiply_all(tile, corner);
     @if(HALVES) store_halves(tile, corner);
     @if(!HALVES) store_floats(tile, corner);
