@@ -105,6 +105,8 @@ static Text signature(Emitter *out) {
             out->roots[variables[lowered->slot_count]->id] = &launch;
     }
     text_add(&text, ") {\n");
+    if (out->options->waits_itself)
+        text_add(&text, "    if (!wait_for_last_kernel()) {\n        return;\n    }\n");
     return text;
 }
 

@@ -31,6 +31,8 @@ typedef struct EmitOptions {
     // What the kernel copies straight from a read-only buffer to workgroup memory, it leaves alone
     // for this many barriers, so the GPU can make such a copy in the background. 0 if it cannot.
     uint32_t copy_barriers;
+    // The kernel begins by waiting for the one before it, so CUDA may start it early.
+    bool waits_itself;
     const char *symbol; // for emit_c: as in Program, or NULL
 } EmitOptions;
 

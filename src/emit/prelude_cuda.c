@@ -20,6 +20,14 @@ const Helper cuda_helpers[] = {
               "    memcpy(&result, &x, sizeof result);\n"
               "    return result;\n"
               "}"},
+    // A compiler may move a load of read-only data up past the wait, but not past a branch that
+    // depends on it. So this gives a number that is never zero: the count of multiprocessors.
+    {"wait_for_last_kernel", "HELPER u32 wait_for_last_kernel() {\n"
+                             "    u32 count;\n"
+                             "    asm volatile(\"griddepcontrol.wait; mov.u32 %0, %%nsmid;\" : "
+                             "\"=r\"(count) :: \"memory\");\n"
+                             "    return count;\n"
+                             "}"},
     {"to_half_f32", "HELPER u32 to_half_f32(f32 x) {\n"
                     "    u16 bits;\n"
                     "    asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(bits) : \"f\"(x));\n"

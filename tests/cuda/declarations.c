@@ -37,6 +37,16 @@ static void structs_match(void **state) {
     SAME_PLACE(CudaKernelNode, block[0], CUDA_KERNEL_NODE_PARAMS, blockDimX);
     SAME_PLACE(CudaKernelNode, shared_memory, CUDA_KERNEL_NODE_PARAMS, sharedMemBytes);
     SAME_PLACE(CudaKernelNode, parameters, CUDA_KERNEL_NODE_PARAMS, kernelParams);
+    assert_int_equal(sizeof(CudaLaunchAttribute), sizeof(CUlaunchAttribute));
+    SAME_PLACE(CudaLaunchAttribute, value[0], CUlaunchAttribute,
+               value.programmaticStreamSerializationAllowed);
+    assert_int_equal(sizeof(CudaLaunchConfig), sizeof(CUlaunchConfig));
+    SAME_PLACE(CudaLaunchConfig, block[0], CUlaunchConfig, blockDimX);
+    SAME_PLACE(CudaLaunchConfig, shared_memory, CUlaunchConfig, sharedMemBytes);
+    SAME_PLACE(CudaLaunchConfig, attribute_count, CUlaunchConfig, numAttrs);
+    assert_int_equal(sizeof(CudaEdge), sizeof(CUgraphEdgeData));
+    SAME_PLACE(CudaEdge, from_port, CUgraphEdgeData, from_port);
+    SAME_PLACE(CudaEdge, type, CUgraphEdgeData, type);
     assert_int_equal(sizeof(CudaCopyNode), sizeof(CUDA_MEMCPY3D));
     SAME_PLACE(CudaCopyNode, from.memory_type, CUDA_MEMCPY3D, srcMemoryType);
     SAME_PLACE(CudaCopyNode, from.address, CUDA_MEMCPY3D, srcDevice);
@@ -52,6 +62,8 @@ static void structs_match(void **state) {
 }
 
 #define CudaKernelNode CUDA_KERNEL_NODE_PARAMS
+#define CudaLaunchConfig CUlaunchConfig
+#define CudaEdge CUgraphEdgeData
 #define CudaCopyNode CUDA_MEMCPY3D
 #define CudaFillNode CUDA_MEMSET_NODE_PARAMS
 #define SAME_TYPE(function, ...) \
@@ -59,10 +71,12 @@ static void structs_match(void **state) {
 
 static void functions_match(void **state) {
     (void)state;
-    // The header gives each function's symbol by a macro. Two differ between the toolkits that
+    // The header gives each function's symbol by a macro. Three differ between the toolkits that
     // Shoal supports, whose drivers all have the symbols that it uses.
 #undef cuDeviceGetUuid
 #define cuDeviceGetUuid cuDeviceGetUuid_v2
+#undef cuGraphAddDependencies
+#define cuGraphAddDependencies cuGraphAddDependencies_v2
 #ifdef cuEventElapsedTime
 #undef cuEventElapsedTime
     extern __typeof__(cuEventElapsedTime_v2) cuEventElapsedTime;
@@ -72,6 +86,7 @@ static void functions_match(void **state) {
     SAME_TYPE(cu##name, __VA_ARGS__)
 #define COMPILER(name, suffix, ...) SAME_TYPE(nvrtc##name, __VA_ARGS__)
     CUDA_FUNCTIONS(DRIVER)
+    CUDA_OPTIONAL_FUNCTIONS(DRIVER)
     NVRTC_FUNCTIONS(COMPILER)
 }
 

@@ -25,6 +25,7 @@ typedef struct CUgraphNode_st {
 
 typedef struct CUgraph_st {
     Work *first;
+    bool lacks_edge; // into its last node
 } Graph;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -323,6 +324,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     return enqueue(kernel_work(function, (size_t)grid_x * block_x, parameters));
 }
 
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,
+                          void **extra) {
+    MAY_FAIL(true);
+    // Only a kernel of Shoal's making waits for the one before it.
+    shim.complaints += mock.architecture < 90 || function != (CUfunction)&other_function;
+    return enqueue(kernel_work(function, 0, parameters));
+}
+
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
     MAY_FAIL(true);
     return enqueue(transfer_work(to, from, size, 0));
@@ -389,8 +398,12 @@ CUresult cuGraphDestroy(CUgraph graph) {
 static CUresult add_node(CUgraphNode *node, Graph *graph, const CUgraphNode *after, size_t count,
                          Work work) {
     MAY_FAIL(true);
-    Work **link = count ? &after[0]->next : &graph->first;
-    shim.complaints += *link != NULL; // it must be one chain
+    // It must be one chain, though a node's edge may be added just after the node.
+    Work **link = &graph->first;
+    while (*link)
+        link = &(*link)->next;
+    shim.complaints += graph->lacks_edge || (count && link != &after[0]->next);
+    graph->lacks_edge = !count && graph->first;
     *node = *link = memcpy(create(sizeof work), &work, sizeof work);
     return CUDA_SUCCESS;
 }
@@ -403,6 +416,15 @@ static Work node_work(const CUDA_KERNEL_NODE_PARAMS *kernel) {
 CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                               size_t count, const CUDA_KERNEL_NODE_PARAMS *kernel) {
     return add_node(node, graph, after, count, node_work(kernel));
+}
+
+CUresult cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                   const CUgraphEdgeData *edge, size_t count) {
+    MAY_FAIL(true);
+    shim.complaints += mock.architecture < 90 || from[0]->next != to[0] ||
+                       from[0]->kind > OTHER_KERNEL || to[0]->kind != OTHER_KERNEL;
+    graph->lacks_edge = false;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
@@ -419,6 +441,7 @@ CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *ready, CUgraph graph, unsigned long long flags) {
     MAY_FAIL(true);
+    shim.complaints += graph->lacks_edge;
     *ready = memcpy(create(sizeof *graph), graph, sizeof *graph);
     return CUDA_SUCCESS;
 }

@@ -95,6 +95,37 @@ TEST(a_gpu_that_nvrtc_does_not_know_gets_ptx) {
     mock.architecture = 90;
 }
 
+// The mock complains of an early launch for CUDA C++, or on a GPU that is too old for one.
+TEST(kernels_start_early_where_the_gpu_allows_it) {
+    static const char wgsl[] = "@group(0) @binding(0) var<storage, read_write> x: array<u32>;\n"
+                               "@compute @workgroup_size(1) fn main() { x[0] += 1; }";
+    shim.hidden = "";
+    for (mock.architecture = 80; mock.architecture <= 90; mock.architecture += 10) {
+        shoal_context *context;
+        shoal_device *device;
+        shoal_kernel *kernel;
+        shoal_sequence *sequence;
+        uint32_t x = 0;
+        assert_ok(open_backend("", &context, &device));
+        assert_ok(shoal_kernel_create(wgsl, &(shoal_kernel_options){.context = context}, &kernel));
+        shoal_launch_options one = {.threads = {1}, .device = device};
+        assert_ok(shoal_launch_with(kernel, &one, SHOAL_ARGS(SHOAL_INOUT(&x, 1))));
+        assert_ok(shoal_sequence_create(&(shoal_sequence_options){0, context, device}, &sequence));
+        for (int pass = 0; pass < 6; pass++)
+            assert_ok(shoal_sequence_add(sequence, NULL, kernel,
+                                         &(shoal_launch_options){.threads = {1}},
+                                         SHOAL_ARGS(SHOAL_PIPE_OF("x", 1))));
+        for (int run = 0; run < 3; run++)
+            assert_ok(shoal_sequence_run(sequence, NULL, SHOAL_NO_ARGS));
+        assert_int_equal(shim_calls("cuLaunchKernelEx") > 0, mock.architecture == 90);
+        assert_int_equal(shim_calls("cuGraphAddDependencies_v2") > 0, mock.architecture == 90);
+        shoal_sequence_destroy(sequence);
+        shoal_kernel_destroy(kernel);
+        close_backend(context);
+    }
+    mock.architecture = 90;
+}
+
 TEST(what_is_missing_is_named) {
     check_no_device("driver ", "would not start");
     check_no_device("device ", "no GPU");
@@ -205,6 +236,7 @@ int main(int argc, char **argv) {
         CASE(threads_share_a_device),
         CASE(what_a_driver_does_to_the_process_is_undone),
         CASE(a_gpu_that_nvrtc_does_not_know_gets_ptx),
+        CASE(kernels_start_early_where_the_gpu_allows_it),
         CASE(what_is_missing_is_named),
         CASE(nvrtc_is_found_among_pips_packages),
         CASE(work_starts_by_itself_on_a_driver_that_holds_it),

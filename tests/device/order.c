@@ -158,6 +158,37 @@ TEST(a_repeated_call_sees_what_has_changed_behind_its_pointers) {
     }
 }
 
+// A GPU may start a launch while the one before it ends. Each of these reads, at once and through
+// a read-only binding, what a distant thread of the last one wrote at its very end.
+TEST(a_launch_sees_all_that_the_last_one_wrote) {
+    enum { COUNT = 1 << 14, LAUNCHES = 100 };
+    shoal_kernel *kernel = test_kernel(
+        "@group(0) @binding(0) var<storage> x: array<u32>;\n"
+        "@group(0) @binding(1) var<storage, read_write> y: array<u32>;\n"
+        "@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
+        "    var value = x[0] + x[arrayLength(&x) - 1 - id.x];\n"
+        "    for (var i = 0u; id.x == 0 && i < 2000; i++) { value = (value ^ (value >> 7)) * 5 + "
+        "i; }\n"
+        "    y[id.x] = value; }",
+        NULL);
+    uint32_t *wanted = TEST_ARRAY(uint32_t, COUNT), *next = TEST_ARRAY(uint32_t, COUNT);
+    for (uint32_t i = 0; i < COUNT; i++)
+        wanted[i] = i;
+    shoal_buffer *buffers[] = {test_buffer(wanted, 4ULL * COUNT), test_buffer(NULL, 4ULL * COUNT)};
+    for (uint32_t n = 0; n < LAUNCHES; n++)
+        assert_ok(shoal_launch(
+            kernel, COUNT,
+            SHOAL_ARGS(SHOAL_BUFFER(buffers[n % 2]), SHOAL_BUFFER(buffers[1 - n % 2]))));
+    for (uint32_t n = 0; n < LAUNCHES; n++) {
+        for (uint32_t i = 0; i < COUNT; i++)
+            next[i] = wanted[0] + wanted[COUNT - 1 - i];
+        for (uint32_t i = 0; i < 2000; i++)
+            next[0] = (next[0] ^ (next[0] >> 7)) * 5 + i;
+        memcpy(wanted, next, 4ULL * COUNT);
+    }
+    assert_memory_equal(test_read(buffers[0]), wanted, 4ULL * COUNT);
+}
+
 TEST(a_launch_starts_without_a_further_call) {
     if (test_info()->backend == SHOAL_BACKEND_WEBGPU) // which shows a result only in a call
         skip();
@@ -275,6 +306,7 @@ TEST(a_copy_may_overlap_through_a_wrapped_buffer) {
 DEVICE_SUITE(CASE(random_calls_on_small_buffers_match_a_model),
              CASE(random_calls_on_large_buffers_match_a_model),
              CASE(a_repeated_call_sees_what_has_changed_behind_its_pointers),
+             CASE(a_launch_sees_all_that_the_last_one_wrote),
              CASE(a_launch_starts_without_a_further_call),
              CASE(asynchronous_calls_on_one_host_array_keep_their_order),
              CASE(what_is_in_flight_may_be_destroyed), CASE(texture_regions_and_pitches),

@@ -45,6 +45,23 @@ typedef struct CudaFillNode {
     size_t width, height;
 } CudaFillNode;
 
+// The union that holds an attribute's value has 64 bytes.
+typedef struct CudaLaunchAttribute {
+    unsigned id;
+    _Alignas(8) int value[16];
+} CudaLaunchAttribute;
+
+typedef struct CudaLaunchConfig {
+    unsigned grid[3], block[3], shared_memory;
+    CudaStream stream;
+    CudaLaunchAttribute *attributes;
+    unsigned attribute_count;
+} CudaLaunchConfig;
+
+typedef struct CudaEdge {
+    unsigned char from_port, to_port, type, reserved[5];
+} CudaEdge;
+
 // CU_name in cuda.h, and CUDA_name here.
 #define CUDA_CONSTANTS(X) \
     X(DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1) \
@@ -59,6 +76,9 @@ typedef struct CudaFillNode {
     X(EVENT_DISABLE_TIMING, 2) \
     X(FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
     X(FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+    X(GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1) \
+    X(GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 1) \
+    X(LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
     X(MEMHOSTALLOC_DEVICEMAP, 2) \
     X(MEMHOSTREGISTER_DEVICEMAP, 2) \
     X(MEMORYTYPE_UNIFIED, 4) \
@@ -137,7 +157,6 @@ enum {
     X(MemHostUnregister, , void *) \
     X(MemsetD32Async, , CudaAddress, unsigned, size_t, CudaStream) \
     X(ModuleGetFunction, , CudaFunction *, CudaModule, const char *) \
-    X(ModuleGetGlobal, _v2, CudaAddress *, size_t *, CudaModule, const char *) \
     X(ModuleLoadData, , CudaModule *, const void *) \
     X(ModuleUnload, , CudaModule) \
     X(PointerGetAttribute, , void *, unsigned, CudaAddress) \
@@ -147,6 +166,13 @@ enum {
     X(StreamSynchronize, , CudaStream) \
     X(StreamWaitEvent, , CudaStream, CudaEvent, unsigned) \
     X(StreamWriteValue32, _v2, CudaStream, CudaAddress, unsigned, unsigned)
+
+// Shoal can start without these.
+#define CUDA_OPTIONAL_FUNCTIONS(X) \
+    X(GraphAddDependencies, _v2, CudaGraph, const CudaNode *, const CudaNode *, const CudaEdge *, \
+      size_t) \
+    X(LaunchKernelEx, , const CudaLaunchConfig *, CudaFunction, void **, void **) \
+    X(ModuleGetGlobal, _v2, CudaAddress *, size_t *, CudaModule, const char *)
 
 // Likewise, after "nvrtc".
 #define NVRTC_FUNCTIONS(X) \
@@ -177,6 +203,7 @@ struct CUuuid_st;
 #define DECLARE(name, suffix, ...) CudaResult (*(name))(__VA_ARGS__);
 typedef struct CudaFunctions {
     CUDA_FUNCTIONS(DECLARE)
+    CUDA_OPTIONAL_FUNCTIONS(DECLARE)
 } CudaFunctions;
 typedef struct NvrtcFunctions {
     NVRTC_FUNCTIONS(DECLARE)

@@ -41,13 +41,15 @@ static shoal_status load_functions(CudaFunctions *cu) {
     if (!library)
         return FAIL(SHOAL_ERROR_NO_DEVICE,
                     "NVIDIA's driver is not installed; install it if there is an NVIDIA GPU");
-    unsigned missing = 0;
 #define LOAD(name, suffix, ...) \
-    missing += \
-        !(cu->name = (CudaResult(*)(__VA_ARGS__))library_function(library, "cu" #name #suffix));
+    cu->name = (CudaResult(*)(__VA_ARGS__))library_function(library, "cu" #name #suffix);
+#define COUNT_IF_MISSING(name, ...) missing += !cu->name;
+    unsigned missing = 0;
     CUDA_FUNCTIONS(LOAD)
+    CUDA_OPTIONAL_FUNCTIONS(LOAD)
+    CUDA_FUNCTIONS(COUNT_IF_MISSING)
 #undef LOAD
-    missing -= !cu->ModuleGetGlobal; // which only a kernel with __constant__ variables needs
+#undef COUNT_IF_MISSING
     return missing ? FAIL(SHOAL_ERROR_NO_DEVICE, "NVIDIA's driver is older than CUDA %d; update it",
                           OLDEST_CUDA)
                    : SHOAL_OK;

@@ -43,6 +43,7 @@ typedef struct CudaPipeline {
     CudaFunction function;
     uint32_t local_size[3]; // zeros for CUDA C++
     int max_threads;
+    bool waits_itself;      // as in EmitOptions
     uint32_t shared_memory; // the most dynamic shared memory that it has been allowed
     CudaConstant *constants;
     uint32_t constant_count, argument_count;

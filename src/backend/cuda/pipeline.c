@@ -15,13 +15,21 @@ static bool is_own_product(const Program *program) {
     return false;
 }
 
+// From compute capability 9.0, CUDA can prepare a launch while the kernel before it still runs. It
+// calls that a programmatic dependent launch, and it saves about a microsecond.
+static bool waits_itself(const CudaDevice *device, const Program *program) {
+    return device && device->adapter->architecture >= 90 && !program->source.data;
+}
+
 void cuda_translate(Arena *arena, void *state, Program *program) {
     const CudaDevice *device = state;
     Halves halves = device ? nvidia_halves(device->adapter->architecture / 10) : HALVES_PTX;
     bool copies = device && device->adapter->architecture >= 80 && is_own_product(program);
     uint32_t barriers = copies ? product_stages(device->adapter->shared_memory) - 1 : 0;
     translate_to_c(arena, program,
-                   (EmitOptions){DIALECT_CUDA, .halves = halves, .copy_barriers = barriers}, "");
+                   (EmitOptions){DIALECT_CUDA, .halves = halves, .copy_barriers = barriers,
+                                 .waits_itself = waits_itself(device, program)},
+                   "");
 }
 
 static void list_arguments(CudaPipeline *pipeline, const Program *program) {
@@ -76,6 +84,7 @@ static shoal_status load(CudaDevice *device, const Program *program, Bytes binar
     if (!pipeline)
         return FAIL_NO_MEMORY();
     list_arguments(pipeline, program);
+    pipeline->waits_itself = waits_itself(device, program);
     bool entered = cuda_enter(device);
     CudaResult result = cu->ModuleLoadData(&pipeline->module, binary.data);
     if (!result)

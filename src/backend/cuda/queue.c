@@ -6,6 +6,22 @@
 #define LEGACY_STREAM ((CudaStream)1)
 #define ORDERING "order its work against the stream"
 
+static CudaResult launch_node(const CudaFunctions *cu, const CudaKernelNode *node,
+                              bool waits_itself, CudaStream stream) {
+    const unsigned *grid = node->grid, *block = node->block;
+    if (!waits_itself || !cu->LaunchKernelEx)
+        return cu->LaunchKernel(node->function, grid[0], grid[1], grid[2], block[0], block[1],
+                                block[2], node->shared_memory, stream, node->parameters, NULL);
+    CudaLaunchAttribute overlap = {CUDA_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {true}};
+    CudaLaunchConfig config = {{grid[0], grid[1], grid[2]},
+                               {block[0], block[1], block[2]},
+                               node->shared_memory,
+                               stream,
+                               &overlap,
+                               1};
+    return cu->LaunchKernelEx(&config, node->function, node->parameters, NULL);
+}
+
 static shoal_status launch_kernel(const CudaDevice *device, const Command *command,
                                   CudaStream stream) {
     CudaLaunch launch;
@@ -18,11 +34,9 @@ static shoal_status launch_kernel(const CudaDevice *device, const Command *comma
                        device->cu.MemcpyAsync(constant->address, from, constant->size, stream),
                        "set a __constant__ variable"));
     }
-    const unsigned *grid = launch.node.grid, *block = launch.node.block;
-    CudaResult result = device->cu.LaunchKernel(
-        launch.node.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-        launch.node.shared_memory, stream, launch.parameters, NULL);
-    return cuda_check(&device->cu, result, "launch the kernel");
+    return cuda_check(&device->cu,
+                      launch_node(&device->cu, &launch.node, pipeline->waits_itself, stream),
+                      "launch the kernel");
 }
 
 static CudaResult add_timestamp(const CudaDevice *device, CudaEvent *event, CudaStream stream) {

@@ -31,6 +31,15 @@ static shoal_status add_constants(const CudaDevice *device, CudaGraph graph, Cud
     return cuda_check(&device->cu, result, ACTION);
 }
 
+static const CudaEdge overlapping_edge = {CUDA_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                          .type = CUDA_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+
+// Such an edge may join only two kernels.
+static bool may_overlap(const CudaFunctions *cu, const Command *first, const Command *dispatch) {
+    const CudaPipeline *pipeline = dispatch->dispatch.pipeline;
+    return first->kind == COMMAND_DISPATCH && pipeline->waits_itself && cu->GraphAddDependencies;
+}
+
 static shoal_status add_node(const CudaDevice *device, CudaRecording *recording, size_t index,
                              const Command *command) {
     const CudaFunctions *cu = &device->cu;
@@ -42,8 +51,12 @@ static shoal_status add_node(const CudaDevice *device, CudaRecording *recording,
     if (command->kind == COMMAND_DISPATCH) {
         CudaLaunch launch;
         TRY(cuda_prepare_launch(device, command, &launch));
-        result =
-            cu->GraphAddKernelNode(node, recording->graph, previous, last != NULL, &launch.node);
+        bool overlaps = index && may_overlap(cu, command - 1, command);
+        result = cu->GraphAddKernelNode(node, recording->graph, overlaps ? NULL : previous,
+                                        last && !overlaps, &launch.node);
+        if (overlaps && !result)
+            result =
+                cu->GraphAddDependencies(recording->graph, previous, node, &overlapping_edge, 1);
     } else if (command->kind == COMMAND_COPY) {
         result = add_copy(device, recording->graph, &last,
                           command->copy.from->handle + command->copy.from_offset,
