@@ -296,6 +296,40 @@ TEST(many_lengths_share_a_few_workgroup_sizes) {
     assert_in_range(sizes, 1, 6);
 }
 
+// A prime count of threads leaves no choice but workgroups of one.
+TEST(a_narrow_workgroup_with_loops_runs_once) {
+    shoal_kernel *kernel = test_kernel(
+        "kernel void k(global const uint *words, global uint *runs, global uint *sums) {\n"
+        "    size_t at = get_global_id(1) * get_global_size(0) + get_global_id(0);\n"
+        "    runs[at] += 1;\n"
+        "    uint sum = 0, k = 0;\n"
+        "    if (words[1] == 0)\n"
+        "        for (uint i = 0; i < words[0] + 41; i++) sum = sum * 31 + words[i] + 1;\n"
+        "    else\n"
+        "        sum = 7;\n"
+        "    if (words[2] == 0)\n"
+        "        while (k < words[0] + 3) sum += words[k++];\n"
+        "    do sum += words[k]; while (++k < 9);\n"
+        "    sums[at] = sum; }",
+        NULL);
+    static const shoal_launch_options launches[] = {{.threads = {2, 2}, .local_size = {1, 2}},
+                                                    {.threads = {4}, .local_size = {1}},
+                                                    {.threads = {1031}},
+                                                    {.threads = {1030}}};
+    uint32_t words[41] = {0}, sum = 0;
+    for (int i = 0; i < 41; i++)
+        sum = sum * 31 + 1;
+    for (size_t i = 0; i < sizeof launches / sizeof *launches; i++) {
+        size_t count = launches[i].threads[0] * (launches[i].threads[1] ? 2 : 1);
+        uint32_t *runs = TEST_ARRAY(uint32_t, count), *sums = TEST_ARRAY(uint32_t, count);
+        assert_ok(shoal_launch_with(
+            kernel, &launches[i],
+            SHOAL_ARGS(SHOAL_IN(words, 41), SHOAL_INOUT(runs, count), SHOAL_OUT(sums, count))));
+        for (size_t k = 0; k < count; k++)
+            assert_true(runs[k] == 1 && sums[k] == sum);
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct CMUnitTest tests[] = {
         CASE(types_are_known_through_typedefs_and_structs),
@@ -304,6 +338,7 @@ int main(int argc, char **argv) {
         CASE(a_name_may_be_that_of_a_built_in_function),
         CASE(sizes_are_exact_in_each_dimension),
         CASE(local_memory_is_sized_at_launch),
+        CASE(a_narrow_workgroup_with_loops_runs_once),
         CASE(images_are_sampled),
         CASE(images_are_written),
         CASE(macros_includes_and_options_reach_the_compiler),

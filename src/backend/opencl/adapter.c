@@ -126,6 +126,8 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
     adapter->cores = (uint32_t)ask_number(query, CL_DEVICE_MAX_COMPUTE_UNITS);
     adapter->halves = cpu ? HALVES_IN_F32 : halves_of_gpu(query, extensions);
     adapter->pocl = strcmp(platform, POCL) == 0;
+    adapter->repeats_groups =
+        cpu && adapter->pocl && strtoul(ask_string(arena, query, CL_DRIVER_VERSION), NULL, 10) >= 7;
     uint64_t floats = ask_number(query, CL_DEVICE_SINGLE_FP_CONFIG);
     described->arithmetic =
         opencl_arithmetic(cpu, floats & CL_FP_FMA, floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);

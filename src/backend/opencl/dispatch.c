@@ -6,7 +6,8 @@
 static OpenclRange find_range(const Command *command) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
     const uint32_t *local = pipeline->native ? command->dispatch.local_size : pipeline->local_size;
-    OpenclRange range = {pipeline->native ? MAX(command->dispatch.dimensions, 1) : 3};
+    OpenclRange range = {pipeline->kernel,
+                         pipeline->native ? MAX(command->dispatch.dimensions, 1) : 3};
     for (uint32_t axis = 0; axis < 3; axis++) {
         range.local[axis] = *local ? MAX(local[axis], 1) : 0;
         range.global[axis] = pipeline->native
@@ -62,8 +63,8 @@ static shoal_type texel_of(const Command *command, const OpenclArgument *image) 
     return stored == SHOAL_TYPE_I32 || stored == SHOAL_TYPE_U32 ? stored : SHOAL_TYPE_F32;
 }
 
-static shoal_status set_argument(OpenclDevice *device, const Command *command, uint32_t index,
-                                 Passed *passed) {
+static shoal_status set_argument(OpenclDevice *device, const Command *command, cl_kernel kernel,
+                                 uint32_t index, Passed *passed) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
     const OpenclArgument *argument = &pipeline->arguments[index];
     const uint8_t *block = command->dispatch.block;
@@ -97,8 +98,7 @@ static shoal_status set_argument(OpenclDevice *device, const Command *command, u
         value = block + argument->place;
         size = argument->size;
     }
-    return opencl_check(device->cl.SetKernelArg(pipeline->kernel, index, size, value),
-                        "pass an argument");
+    return opencl_check(device->cl.SetKernelArg(kernel, index, size, value), "pass an argument");
 }
 
 // A texture has one image, so a second view of it would destroy the first.
@@ -115,19 +115,21 @@ static shoal_status check_images(const Command *command) {
     return SHOAL_OK;
 }
 
-cl_int opencl_enqueue_kernel(const OpenclDevice *device, const OpenclPipeline *pipeline,
-                             const OpenclRange *range, cl_event *event) {
-    return device->cl.EnqueueNDRangeKernel(device->current, pipeline->kernel, range->dimensions,
-                                           NULL, range->global, *range->local ? range->local : NULL,
-                                           0, NULL, event);
+cl_int opencl_enqueue_kernel(const OpenclDevice *device, const OpenclRange *range,
+                             cl_event *event) {
+    return device->cl.EnqueueNDRangeKernel(device->current, range->kernel, range->dimensions, NULL,
+                                           range->global, *range->local ? range->local : NULL, 0,
+                                           NULL, event);
 }
 
 static shoal_status launch(OpenclDevice *device, const Command *command, Passed *passed) {
     const OpenclPipeline *pipeline = command->dispatch.pipeline;
     OpenclRange range = find_range(command);
     TRY(check_images(command));
+    if (device->adapter->pocl)
+        TRY(pocl_plan_launch(device, command->dispatch.pipeline, &range));
     for (uint32_t i = 0; i < pipeline->argument_count; i++)
-        TRY(set_argument(device, command, i, passed));
+        TRY(set_argument(device, command, range.kernel, i, passed));
     uint64_t memory = pipeline->workgroup_memory + passed->workgroup_memory;
     uint32_t limit = device->adapter->described.info.max_workgroup_memory;
     if (memory > limit)
@@ -141,7 +143,7 @@ static shoal_status launch(OpenclDevice *device, const Command *command, Passed 
     if (device->adapter->pocl)
         TRY(pocl_enqueue_kernel(device, command->dispatch.pipeline, &range, &result));
     else
-        result = opencl_enqueue_kernel(device, pipeline, &range, NULL);
+        result = opencl_enqueue_kernel(device, &range, NULL);
     if (result == CL_INVALID_WORK_GROUP_SIZE || result == CL_INVALID_WORK_ITEM_SIZE)
         return FAIL(SHOAL_ERROR_LIMIT,
                     "the device cannot run this kernel in workgroups of %zu x %zu x %zu; use "

@@ -79,6 +79,7 @@ typedef struct OpenclAdapter {
     Adapter described;
     CreateBufferNv create_buffer_nv; // or NULL
     bool pocl;
+    bool repeats_groups; // see pocl_loops.c
     Halves halves;
     uint32_t cores;
     const char *pocl_cache; // the folder that PoCL compiles in

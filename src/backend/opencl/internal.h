@@ -72,7 +72,9 @@ typedef struct OpenclArgument {
     bool written, texels_unused;
 } OpenclArgument;
 
+// A kernel, and the threads that it is to run on.
 typedef struct OpenclRange {
+    cl_kernel kernel;
     cl_uint dimensions;
     size_t global[3], local[3]; // the driver chooses a workgroup of zeros
 } OpenclRange;
@@ -88,8 +90,11 @@ typedef struct PoclShapes {
     uint32_t count, size_count;
 } PoclShapes;
 
+typedef struct PoclLoops PoclLoops;
+
 typedef struct OpenclPipeline {
     PoclShapes shapes;
+    PoclLoops *loops; // or NULL
     cl_kernel kernel;
     bool native;
     uint32_t local_size[3]; // of emitted code
@@ -135,6 +140,7 @@ bool opencl_build_try(Arena *arena, OpenclBuild *build, const char *text);
 // Fails with the errors instead.
 void opencl_build(Arena *arena, OpenclBuild *build, const char *name, const char *text);
 void opencl_build_end(OpenclBuild *build);
+cl_kernel opencl_load_kernel(Arena *arena, const OpenclBuild *build, const char *symbol);
 void opencl_translate(Arena *arena, void *state, Program *program);
 void *opencl_pipeline_create(Arena *arena, void *state, const Program *program, Bytes *binary);
 uint32_t opencl_pipeline_threads(const void *pipeline);
@@ -157,8 +163,7 @@ void opencl_find_layouts(Arena *arena, OpenclBuild *build, const char *text, Ope
 
 // dispatch.c
 shoal_status opencl_dispatch(OpenclDevice *device, const Command *command);
-cl_int opencl_enqueue_kernel(const OpenclDevice *device, const OpenclPipeline *pipeline,
-                             const OpenclRange *range, cl_event *event);
+cl_int opencl_enqueue_kernel(const OpenclDevice *device, const OpenclRange *range, cl_event *event);
 
 // pocl.c
 void pocl_find_cache(char *folder, size_t size);
@@ -166,9 +171,18 @@ void pocl_find_cache(char *folder, size_t size);
 // the compile would fail outside them.
 bool pocl_begin_compile(const OpenclDevice *device);
 void pocl_end_compile(const OpenclDevice *device);
+// It may choose the workgroup, and another build of the kernel.
+shoal_status pocl_plan_launch(OpenclDevice *device, OpenclPipeline *pipeline, OpenclRange *range);
 // Where it gives SHOAL_OK, `result` is the driver's.
-shoal_status pocl_enqueue_kernel(OpenclDevice *device, OpenclPipeline *pipeline, OpenclRange *range,
-                                 cl_int *result);
+shoal_status pocl_enqueue_kernel(OpenclDevice *device, OpenclPipeline *pipeline,
+                                 const OpenclRange *range, cl_int *result);
+
+// pocl_loops.c
+// NULL for a program that needs no second build.
+PoclLoops *pocl_loops_new(Arena *arena, const OpenclBuild *build, const Program *program);
+void pocl_loops_destroy(const OpenclDevice *device, PoclLoops *loops);
+// The build for workgroups whose size in x is 1.
+shoal_status pocl_loops_kernel(OpenclDevice *device, PoclLoops *loops, cl_kernel *kernel);
 
 // queue.c
 // Takes both events, and leaves the time between them out of a timer that is running.

@@ -77,6 +77,17 @@ void opencl_build(Arena *arena, OpenclBuild *build, const char *name, const char
     native_fail(arena, name, text, log);
 }
 
+cl_kernel opencl_load_kernel(Arena *arena, const OpenclBuild *build, const char *symbol) {
+    const OpenclFunctions *cl = &build->device->cl;
+    cl_int result;
+    cl_kernel kernel = cl->CreateKernel(build->program, symbol, &result);
+    if (result == CL_INVALID_KERNEL_NAME)
+        kernel = cl->CreateKernel(build->program, arena_format(arena, POCL_PREFIX "%s", symbol),
+                                  &result);
+    arena_check(arena, opencl_check(result, "load the kernel"));
+    return kernel;
+}
+
 void opencl_translate(Arena *arena, void *state, Program *program) {
     const OpenclDevice *device = state;
     EmitOptions options = {DIALECT_OPENCL};
@@ -155,14 +166,10 @@ static void create_pipeline(Arena *arena, void *state) {
     memcpy(pipeline->local_size, program->local_size, sizeof pipeline->local_size);
     pipeline->workgroup_memory = native ? program->signature->info.workgroup_memory : 0;
     list_arguments(pipeline, program);
-    cl_int result;
+    pipeline->kernel = opencl_load_kernel(arena, build, program->symbol);
+    pipeline->loops = pocl_loops_new(arena, build, program);
     const OpenclFunctions *cl = &build->device->cl;
-    const char *symbol = program->symbol;
-    pipeline->kernel = cl->CreateKernel(build->program, symbol, &result);
-    if (result == CL_INVALID_KERNEL_NAME)
-        pipeline->kernel = cl->CreateKernel(build->program,
-                                            arena_format(arena, POCL_PREFIX "%s", symbol), &result);
-    arena_check(arena, opencl_check(result, "load the kernel"));
+    cl_int result = CL_SUCCESS;
     if (!native)
         result = cl->GetKernelWorkGroupInfo(pipeline->kernel, build->device->adapter->id,
                                             CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
@@ -194,5 +201,6 @@ void *opencl_pipeline_create(Arena *arena, void *state, const Program *program, 
 void opencl_pipeline_destroy(void *state, void *pipeline) {
     const OpenclDevice *device = state;
     device->cl.ReleaseKernel(((OpenclPipeline *)pipeline)->kernel);
+    pocl_loops_destroy(device, ((OpenclPipeline *)pipeline)->loops);
     free(pipeline);
 }

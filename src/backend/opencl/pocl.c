@@ -60,14 +60,26 @@ static bool lets_driver_choose(PoclShapes *shapes, const OpenclRange *range) {
     return true;
 }
 
-// The widest of a few workgroups that divides the launch, and leaves every core some.
-static void choose_workgroup(const OpenclDevice *device, OpenclRange *range) {
+// The widest workgroup that divides the launch, and leaves every core some.
+static void choose_workgroup(const OpenclDevice *device, OpenclRange *range, bool among_few) {
     size_t threads = range->global[0] * range->global[1] * range->global[2], width = 512;
     while (width > 1 && (range->global[0] % width || threads / width < device->adapter->cores ||
                          width > device->adapter->described.info.max_workgroup_threads))
-        width /= 8;
+        width = among_few ? width / 8 : width - 1;
     range->local[0] = width;
     range->local[1] = range->local[2] = 1;
+}
+
+shoal_status pocl_plan_launch(OpenclDevice *device, OpenclPipeline *pipeline, OpenclRange *range) {
+    if (!*range->local) {
+        // PoCL does not tell what it would choose, and pocl_loops.c must know.
+        bool among_few = !lets_driver_choose(&pipeline->shapes, range);
+        if (among_few || pipeline->loops)
+            choose_workgroup(device, range, among_few);
+    }
+    return pipeline->loops && range->local[0] == 1
+               ? pocl_loops_kernel(device, pipeline->loops, &range->kernel)
+               : SHOAL_OK;
 }
 
 static bool is_new_shape(PoclShapes *shapes, const OpenclRange *range) {
@@ -86,7 +98,6 @@ static bool is_new_shape(PoclShapes *shapes, const OpenclRange *range) {
 
 typedef struct FirstLaunch {
     OpenclDevice *device;
-    const OpenclPipeline *pipeline;
     const OpenclRange *range;
     cl_int result;
 } FirstLaunch;
@@ -114,7 +125,7 @@ static shoal_status launch_and_await_compile(void *state) {
     if ((first->result = cl->EnqueueMarkerWithWaitList(device->current, 0, NULL, &earlier)))
         return SHOAL_OK;
     bool must_wait = pocl_begin_compile(device);
-    first->result = opencl_enqueue_kernel(device, first->pipeline, first->range, &launch);
+    first->result = opencl_enqueue_kernel(device, first->range, &launch);
     if (!first->result && !cl->Flush(device->current) &&
         (must_wait || await_state(cl, earlier, CL_COMPLETE, PATIENCE)))
         await_state(cl, launch, CL_RUNNING, UINT64_MAX);
@@ -126,15 +137,13 @@ static shoal_status launch_and_await_compile(void *state) {
     return SHOAL_OK;
 }
 
-shoal_status pocl_enqueue_kernel(OpenclDevice *device, OpenclPipeline *pipeline, OpenclRange *range,
-                                 cl_int *result) {
-    if (!*range->local && !lets_driver_choose(&pipeline->shapes, range))
-        choose_workgroup(device, range);
+shoal_status pocl_enqueue_kernel(OpenclDevice *device, OpenclPipeline *pipeline,
+                                 const OpenclRange *range, cl_int *result) {
     if (!is_new_shape(&pipeline->shapes, range)) {
-        *result = opencl_enqueue_kernel(device, pipeline, range, NULL);
+        *result = opencl_enqueue_kernel(device, range, NULL);
         return SHOAL_OK;
     }
-    FirstLaunch first = {device, pipeline, range};
+    FirstLaunch first = {device, range};
     shoal_status status =
         driver_call(SHOAL_BACKEND_OPENCL, DRIVER_LAUNCHES, launch_and_await_compile, &first);
     *result = first.result;
