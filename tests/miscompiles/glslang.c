@@ -36,9 +36,11 @@ TEST(an_array_may_hold_one_array_of_matrices) {
 TEST(a_uniforms_default_may_be_a_list_of_one) {
     expect_cells("#version 430\n" CELLS "struct S { mat2 m; };\n"
                  "uniform mat2 one[1] = {mat2(3)}; uniform float row[1][2] = {{1, 2}};\n"
-                 "uniform S s = {mat2(5)};\n"
-                 "void main() { cells = float[](one[0][1].y, row[0][1], s.m[0].x, 0); }",
-                 (float[]){3, 2, 5, 0});
+                 "uniform S s = {mat2(5)}; uniform float deep[1][2][2] = {{{1, 2}, {3, 4}}};\n"
+                 "uniform vec2 pairs[1][2] = {{{1, 2}, {3, 10}}};\n"
+                 "void main() { cells = float[](one[0][1].y, row[0][1], s.m[0].x,\n"
+                 "  deep[0][1][1] + pairs[0][1].y); }",
+                 (float[]){3, 2, 5, 14});
 }
 
 #define FETCH \

@@ -146,6 +146,7 @@ static Term parse_variable(Parser *parser, const Specifiers *specifiers) {
     bool is_array = parse_array_sizes(parser) || specifiers->is_array;
     if (!accept(parser, "="))
         return (Term){0};
+    parser->declares_no_matrix = specifiers->type.count;
     Term term = parse_initializer(parser, specifiers->type.kind);
     if (!specifiers->has_const || specifiers->has_id)
         return (Term){0};

@@ -163,7 +163,7 @@ static Term parse_constructor(Parser *parser, uint32_t first, Value type) {
     if (rank > 1)
         hide_lone_array(parser, arguments, type.kind);
     Term term = combine(parser, first, arguments.items, arguments.count);
-    term.has_matrix_array |= is_array && may_be_matrices(arguments);
+    term.has_matrix_array |= is_array && !type.count && may_be_matrices(arguments);
     term.value = term.constant && !is_array
                      ? construct_value(type, values_of(parser->arena, arguments), arguments.count)
                      : (Value){type.kind};
@@ -352,7 +352,7 @@ Term parse_initializer(Parser *parser, Kind kind) {
         ascend(parser);
         hide_lone_array(parser, parts, kind);
         Term term = combine(parser, first, parts.items, parts.count);
-        term.has_matrix_array |= may_be_matrices(parts);
+        term.has_matrix_array |= !parser->declares_no_matrix && may_be_matrices(parts);
         term.value = (Value){kind};
         return term;
     }

@@ -33,9 +33,10 @@ typedef struct Parser {
     GlslTokens tokens;
     uint32_t at, depth;
     bool malformed;
-    Term leaf;   // the latest initializer that was not a list in braces
-    Edit *edits; // one for each token
-    Map symbols; // the innermost Symbol of each name
+    bool declares_no_matrix; // the variable that is being initialized holds scalars or vectors
+    Term leaf;               // the latest initializer that was not a list in braces
+    Edit *edits;             // one for each token
+    Map symbols;             // the innermost Symbol of each name
     Map members; // from the name of a member of any struct to the latest Kind that it has
 } Parser;
 
