@@ -1,6 +1,7 @@
 // What each kind of driver can be trusted to do with numbers.
 #pragma once
 
+#include "backend/vendors.h"
 #include "spirv/lower.h"
 
 // The CUDA C++ Programming Guide bounds the error of each function that Shoal calls by 4 ULP.
@@ -27,7 +28,6 @@ static inline Arithmetic opencl_arithmetic(bool is_cpu, bool has_fma, bool round
 // Vulkan and OpenGL promise only the inverse root. Beyond that, NVIDIA's fma is fused, and Mesa's
 // CPU drivers use the processor's own division and square root.
 static inline Arithmetic shader_arithmetic(uint32_t vendor_id, bool is_llvmpipe) {
-    enum { VENDOR_NVIDIA = 0x10de };
     return (Arithmetic){.fused_fma = vendor_id == VENDOR_NVIDIA,
                         .ieee_division = is_llvmpipe,
                         .approximations = true,

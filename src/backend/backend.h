@@ -6,6 +6,7 @@
 // own.
 #pragma once
 
+#include "backend/vendors.h"
 #include "base/hash.h"
 #include "spirv/lower.h"
 
@@ -18,6 +19,7 @@ typedef struct Adapter {
     uint32_t max_inline_block, cpu_lanes; // as in Target
     bool cuts_loops;                      // likewise
     Arithmetic arithmetic;                // likewise
+    Quirks quirks;                        // likewise
     uint32_t binding_alignment;           // of the offset of a binding: a power of two, at least 16
     uint32_t max_uniform_binding;
     uint32_t max_uniform_blocks; // besides info.max_bindings; 0 where they count among those

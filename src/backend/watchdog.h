@@ -1,6 +1,7 @@
 // What the system's graphics scheduler does to a GPU's work, for drivers that do not say.
 #pragma once
 
+#include "backend/vendors.h"
 #include "os/os.h"
 
 #include <string.h>
@@ -18,7 +19,6 @@ static inline bool system_uses_wddm(void) {
 // Every GPU is taken to have a watchdog, but for NVIDIA's cards for servers: on Linux its driver
 // has one only where a display may be attached, and their names have none of these brands.
 static inline bool assume_watchdog(const shoal_device_info *info) {
-    enum { VENDOR_NVIDIA = 0x10de };
     static const char *const brands[] = {"GeForce", "RTX", "GTX", "Quadro", "TITAN", "NVS"};
     if (info->type == SHOAL_DEVICE_CPU)
         return false;

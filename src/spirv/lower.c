@@ -60,6 +60,20 @@ static bool misjudges_counters(const Lowering *lowering) {
     return is_for_gpu(lowering) || lowering->target->counts_rounds;
 }
 
+static bool misjudges_comparisons(const Lowering *lowering) {
+    return is_reproducible(lowering) &&
+           (is_for_gpu(lowering) || lowering->target->quirks.forgets_nan);
+}
+
+static bool drops_zeros(const Lowering *lowering) {
+    return lowering->target->quirks.drops_zeros;
+}
+
+static bool skips_half_rounding(const Lowering *lowering) {
+    return lowering->target->quirks.skips_half_rounding &&
+           lowering->target->features & SHOAL_FEATURE_F16;
+}
+
 static bool is_for_llvmpipe(const Lowering *lowering) {
     return lowering->target->cuts_loops;
 }
@@ -180,6 +194,8 @@ const LoweringPass lowering_passes[] = {
     {"write_print_records", write_print_records},
     // Its last loop must follow all others, and not be copied by widening.
     {"work_round_llvmpipe", work_round_llvmpipe, .when = is_for_llvmpipe, .optional = true},
+    // While exp2 is still one instruction. The library's own comparisons need no help.
+    {"hide_comparisons", hide_comparisons, .when = misjudges_comparisons, .optional = true},
     // Late, so that the optimiser sees a function as one instruction, with no branch or loop.
     {"link_math", link_math},
     // The library converts too.
@@ -194,6 +210,10 @@ const LoweringPass lowering_passes[] = {
      .optional = true},
     // Likewise, and after the folding that could make a negation of a subtraction.
     {"hide_narrow_negations", hide_narrow_negations, .when = is_for_gpu, .optional = true},
+    // These three also follow the last folding, and the library's code.
+    {"hide_negated_extremes", hide_negated_extremes, .when = is_for_gpu, .optional = true},
+    {"hide_float_zeros", hide_float_zeros, .when = drops_zeros, .optional = true},
+    {"keep_half_rounding", keep_half_rounding, .when = skips_half_rounding, .optional = true},
     // After the last folding, which can make an index constant.
     {"hide_constant_overruns", hide_constant_overruns},
     // The fault record is a new buffer, and some stores have gone.

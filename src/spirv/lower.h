@@ -40,6 +40,13 @@ static inline bool has_inverse_root(const Arithmetic *arithmetic, uint32_t bits)
     return arithmetic->c_functions || (arithmetic->inverse_root && bits <= 32);
 }
 
+// Where a driver simplifies floats wrongly; see passes/special_floats.c.
+typedef struct Quirks {
+    bool drops_zeros;         // it drops a sum, product or quotient with a constant zero
+    bool forgets_nan;         // it rewrites comparisons as if no number could be NaN
+    bool skips_half_rounding; // it takes f32(f16(x)) for x
+} Quirks;
+
 typedef struct MatrixUnits {
     const shoal_matrix_shape *shapes;
     uint32_t count;
@@ -56,6 +63,7 @@ typedef struct Target {
     bool cuts_loops;    // the driver silently ends a kernel's loops after a fixed count
     bool counts_rounds; // on a CPU, the driver works them out as if no counter could wrap
     Arithmetic arithmetic;
+    Quirks quirks;
     uint32_t max_thread_memory; // for a thread's own variables; 0 for the general limit
     bool copies_accumulators;   // each core accumulates into a copy of its own, with no atomics
     MatrixUnits matrix_units;

@@ -13,8 +13,12 @@
     X(a < b ? a : b) X(a > b ? a : b) X(a < T(0) ? T(0) : a) X(a > T(1) ? T(1) : a)               \
     X(b < a || b != b ? b : a) X(a < T(0) ? -a : a)                                               \
     X(a - b == T(0)) X(a + b >= T(0)) X(a * a >= T(0)) X(ABS(a) >= T(0)) X(ABS(a) > T(0))         \
+    X(ABS(a) > T(-1)) X(-ABS(a) <= T(0)) X(ABS(a) >= T(0) ? b : c) X(EXP2(a) >= T(0))             \
+    X(MOST(ABS(a), ABS(b)) >= T(0)) X(!(a <= T(0))) X(a != b) X(T(a + T(1)) > a)                  \
+    X(T(a + T(1)) > T(2048)) X(T(a * b) == T(0))                                                  \
     X(a * T(0)) X(a + T(0)) X(T(0) - a) X(T(0) / a) X(a - a) X(-a + a) X(a / a) X(-(a - b))       \
     X(a * T(b > T(0))) X(a * T(0) + b) X(T(a + b) - b) X(T(1) / T(T(1) / a))                      \
+    X(IN_VECTOR(a, *, 0)) X(IN_VECTOR(a, +, 0))                                                   \
     X(SINGLE(a)) X(HALF(a)) X(HALF(SINGLE(a))) X(SINGLE(WHOLE(a))) X(HALF(WHOLE(a)))
 // clang-format on
 
@@ -44,6 +48,9 @@ static Real evaluate(size_t which, const Width *width, const Width *half, const 
 #define HALF(x) rounded(half, x)
 #define WHOLE saturated
 #define ABS fabsl
+#define IN_VECTOR(x, op, y) ((x)op T(y))
+#define EXP2 exp2l
+#define MOST fmaxl
 #define AS_VALUE(expression) T(expression),
     Real a = operands[0], b = operands[1], c = operands[2];
     // NOLINTNEXTLINE(misc-redundant-expression): that is what is tested.
@@ -51,18 +58,20 @@ static Real evaluate(size_t which, const Width *width, const Width *half, const 
 }
 
 // Each expression has operands of its own, so that the compiler shares nothing between them.
-static shoal_kernel *make_kernel(const char *type, const char *half) {
+static shoal_kernel *make_kernel(unsigned bits, const char *type, const char *half) {
     static char source[1 << 14];
     size_t size = snprintf(source, sizeof source,
                            "#version 450\n"
                            "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
                            "#define T %s\n#define HALF %s\n"
                            "#define SINGLE float\n#define WHOLE int\n#define ABS abs\n"
+                           "#define IN_VECTOR(x, op, y) (f%uvec2(x, b) op f%uvec2(y, 3))[0]\n"
+                           "#define EXP2 exp2\n#define MOST max\n"
                            "layout(local_size_x = 64) in;\n"
                            "readonly buffer A { T operands[][3]; };\n"
                            "buffer B { T results[]; };\n"
                            "void main() {\n",
-                           type, half);
+                           type, half, bits, bits);
     for (size_t k = 0; k < EXPRESSION_COUNT; k++)
         size += snprintf(source + size, sizeof source - size,
                          "{ uint i = gl_GlobalInvocationID.x + %zu;\n"
@@ -82,7 +91,7 @@ static void check_width(const Width *width, const char *type) {
     for (size_t i = 0; i < COUNT; i++)
         for (size_t k = 0, rest = i; k < 3; k++, rest /= EDGES)
             store_bits(width, operands, 3 * i + k, encode(width, edges[rest % EDGES]));
-    shoal_kernel *kernel = make_kernel(type, has_half ? "float16_t" : "float");
+    shoal_kernel *kernel = make_kernel(width->bits, type, has_half ? "float16_t" : "float");
     assert_ok(shoal_launch(kernel, TRIPLES,
                            SHOAL_ARGS(SHOAL_IN_BYTES(operands, size * 3 * COUNT),
                                       SHOAL_OUT_BYTES(results, size * COUNT))));

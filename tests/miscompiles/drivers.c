@@ -277,6 +277,19 @@ TEST(the_least_byte_is_its_own_negative) {
         1, WORDS(0x80, 1), WORDS(0, 0));
 }
 
+TEST(extremes_keep_a_negation) {
+    expect(kernel_of(DATA("array<i32, 8>") MAIN(
+               "1") "{\n"
+                    "  let a = data[0]; let x = data[1]; let b = data[2];\n"
+                    "  data[3] = min(min(a, -x), b);\n"
+                    "  data[4] = max(max(-a, x * -2), -9 - b);\n"
+                    "  var least = data[5]; var most = data[6];\n"
+                    "  for (var k = 0; k < 3; k++) { least = min(least, k - x); }\n"
+                    "  for (var k = 0; k < data[7]; k++) { if k - x > most { most = k - x; } }\n"
+                    "  data[5] = least; data[6] = most; }"),
+           1, WORDS(20, 5, 30, 0, 0, 40, -50U, 4), WORDS(20, 5, 30, -5U, -10U, -5U, -2U, 4));
+}
+
 TEST(a_copy_may_overwrite_its_own_index) {
     expect(
         kernel_of("struct Item { next: vec2u, value: vec2u }\n" DATA("array<Item, 2>") MAIN(
@@ -374,6 +387,17 @@ TEST(an_atomic_maximum_with_a_constant_outlasts_loops) {
                                  "u32(i32(f32(data.seed & 15))); }\n"
                                  "  data.totals[i] = total; }"),
            2, WORDS(0, 2, 0, 0), WORDS(7, 2, 17, 17));
+}
+
+TEST(a_loop_may_allow_exactly_two_to_the_31_rounds) {
+    expect(kernel_of(DATA("array<u32, 4>") MAIN(
+               "1") "{\n"
+                    "  for (var at = data[0]; at <= 0x7fffffff; at++) { data[1] += at; }\n"
+                    "  for (var at = 0x7fffffffi; at >= 0; at--) {\n"
+                    "    if u32(at) < data[0] { break; } data[2]++; }\n"
+                    "  for (var at = 5u; at <= 0x80000004; at++) {\n"
+                    "    if at > data[2] * 4 { break; } data[3]++; } }"),
+           1, WORDS(0x7ffffffe, 0, 0, 0), WORDS(0x7ffffffe, 0xfffffffd, 2, 4));
 }
 
 TEST(a_lone_thread_with_loops_runs_once) {
@@ -482,11 +506,12 @@ DEVICE_SUITE(
     CASE(long_vectors_do_not_overlap_in_workgroup_memory),
     CASE(threads_take_different_fields_of_one_word),
     CASE(wide_integers_keep_their_high_halves_in_local_arrays),
-    CASE(the_least_byte_is_its_own_negative), CASE(a_copy_may_overwrite_its_own_index),
-    CASE(a_value_may_be_an_array_of_one_vector), CASE(wide_vectors_are_shifted),
-    CASE(a_counter_may_wrap_or_span_its_whole_range),
+    CASE(the_least_byte_is_its_own_negative), CASE(extremes_keep_a_negation),
+    CASE(a_copy_may_overwrite_its_own_index), CASE(a_value_may_be_an_array_of_one_vector),
+    CASE(wide_vectors_are_shifted), CASE(a_counter_may_wrap_or_span_its_whole_range),
     CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
-    CASE(a_counter_may_wrap_until_it_equals_its_limit), CASE(a_lone_thread_with_loops_runs_once),
+    CASE(a_counter_may_wrap_until_it_equals_its_limit),
+    CASE(a_loop_may_allow_exactly_two_to_the_31_rounds), CASE(a_lone_thread_with_loops_runs_once),
     CASE(a_counter_may_wrap_between_constants),
     CASE(an_atomic_maximum_with_a_constant_outlasts_loops),
     CASE(a_thread_keeps_what_it_found_in_a_loop), CASE(bits_of_two_words_are_merged_in_some_lanes),

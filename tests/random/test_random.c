@@ -5,6 +5,7 @@
 //   SHOAL_TEST_SECONDS=SECONDS     starts no program after so long
 //   SHOAL_TEST_DEVICE=D,...        only these devices; one alone is compared with the best CPU
 //   SHOAL_TEST_SHRINK=SECONDS      how long to spend on making each failing program smaller
+//   SHOAL_TEST_HANG=SECONDS        after how long a run counts as hung
 //   test_random wgsl|glsl SEED     prints a program
 #include "random/trial.h"
 
@@ -39,8 +40,8 @@ static struct {
     char device[32], description[128];
 } * progress;
 
-static time_t time_after(const char *variable, long seconds) {
-    return time(NULL) + (getenv(variable) ? strtol(getenv(variable), NULL, 10) : seconds);
+static long seconds_in(const char *variable, long usual) {
+    return getenv(variable) ? strtol(getenv(variable), NULL, 10) : usual;
 }
 
 static Outcome run_watched(Arena *arena, const Generated *program, Trial trial) {
@@ -50,7 +51,7 @@ static Outcome run_watched(Arena *arena, const Generated *program, Trial trial) 
     snprintf(progress->description, sizeof progress->description, "%s, %s", progress->device,
              describe_trial(arena, trial));
     progress->trial = trial;
-    alarm(HANG_SECONDS);
+    alarm((unsigned)seconds_in("SHOAL_TEST_HANG", HANG_SECONDS));
     return run_trial(arena, program, trial);
 }
 
@@ -142,7 +143,7 @@ static void omit_runs(Arena *arena, Dispute *dispute, bool statements, uint32_t 
 static void shrink(Arena *arena, void *state) {
     Dispute *dispute = state;
     static const uint32_t run_counts[] = {3, 4, 6, 10, 20, 100};
-    time_t end = time_after("SHOAL_TEST_SHRINK", SHRINK_SECONDS);
+    time_t end = time(NULL) + seconds_in("SHOAL_TEST_SHRINK", SHRINK_SECONDS);
     dispute->recipe.omitted =
         NEW_ARRAY(arena, bool, generate_program(arena, dispute->recipe).nodes.count);
     for (int round = 0; round < 3; round++)
@@ -242,7 +243,7 @@ static int supervise(uint64_t first, uint64_t count) {
     if (progress == MAP_FAILED)
         return 1;
     progress->end = first + count;
-    progress->deadline = time_after("SHOAL_TEST_SECONDS", INT32_MAX);
+    progress->deadline = time(NULL) + seconds_in("SHOAL_TEST_SECONDS", INT32_MAX);
     for (progress->seed = first; progress->seed < progress->end; progress->seed++) {
         int status = run_in_child(try_seeds, NULL);
         if (WIFEXITED(status) && status)

@@ -62,6 +62,10 @@ static bool apply_setting(Launch *launch, const Signature *signature, const char
         return arithmetic->approximations = true;
     if (!strcmp(setting, "c_functions"))
         return arithmetic->c_functions = true;
+    if (!strcmp(setting, "quirks")) {
+        launch->target.quirks = (Quirks){true, true, true};
+        return true;
+    }
     Variant *variant = &launch->variant;
     return !strcmp(setting, "vertex") || SET(variant, dimensions) || SET(variant, checked) ||
            SET(variant, strict) || SET(variant, fast) || SET(variant, aliased) ||

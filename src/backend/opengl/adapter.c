@@ -57,6 +57,8 @@ static void identify(GlDevice *device) {
     adapter->arithmetic = shader_arithmetic(info->vendor_id, is_llvmpipe);
     adapter->arithmetic.fused_fma &= has_precise(&device->dialect);
     adapter->arithmetic.slow_fma = !has_precise(&device->dialect);
+    // Mesa keeps NaN in a comparison that is precise, which opengl_hide_floats sees to.
+    adapter->quirks = (Quirks){.drops_zeros = true, .forgets_nan = !device->dialect.mesa};
     adapter->cpu_lanes = info->type == SHOAL_DEVICE_CPU ? 8 : 0;
 
     // Mesa may list this extension before ES 3.2, but then refuses its function.

@@ -119,10 +119,8 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
     simplify_whole_values(module, function);
     simplify_indices(module, function);
     simplify_odd_integers(module, function);
-    if (dialect->mesa) {
-        hide_float_zeros(module, function);
+    if (dialect->mesa)
         hide_conversions(module, function);
-    }
     if (!keep_names) {
         forget_names(module->globals);
         forget_names(module->functions);

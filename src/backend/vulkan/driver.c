@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { VENDOR_NVIDIA = 0x10de };
-
 shoal_status vulkan_fail(VkResult result, const char *action) {
     switch (result) {
     case VK_ERROR_OUT_OF_HOST_MEMORY:

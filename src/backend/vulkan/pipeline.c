@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VENDOR_SWIFTSHADER = 0x1ae0 };
-
 // What is needed only while a pipeline is made.
 typedef struct Compilation {
     VulkanDevice *device;
@@ -43,10 +41,8 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     split_aggregate_copies(program->module, function);
     simplify_indices(program->module, function);
     simplify_odd_integers(program->module, function);
-    if (device && strstr(device->abilities.driver.driverInfo, "Mesa")) {
-        hide_float_zeros(program->module, function);
+    if (device && strstr(device->abilities.driver.driverInfo, "Mesa"))
         hide_conversions(program->module, function);
-    }
     if (swiftshader)
         work_round_swiftshader(program->module, function);
     if (device && !program->variant->fast)

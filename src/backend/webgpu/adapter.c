@@ -14,7 +14,6 @@
 // Lowering needs to know it, so a device whose size may vary is given no subgroups. wgpu-native
 // does not say, but NVIDIA's have one size, and llvmpipe's name has the width of its vectors.
 static uint32_t subgroup_size_of(const GpuFacts *facts, bool is_llvmpipe) {
-    enum { VENDOR_NVIDIA = 0x10de };
     const char *width = is_llvmpipe ? strrchr(facts->name, ',') : NULL;
     if (!facts->has_subgroups)
         return 0;
@@ -59,6 +58,7 @@ void webgpu_describe(const GpuFacts *facts, Adapter *adapter) {
         .cpu_lanes = facts->type == SHOAL_DEVICE_CPU ? MAX(subgroup_size, 4) : 0,
         .cuts_loops = is_llvmpipe && is_old_mesa(facts->driver),
         .arithmetic = shader_arithmetic(facts->on_vulkan ? facts->vendor_id : 0, is_llvmpipe),
+        .quirks.forgets_nan = true, // as WGSL allows; its writer sees to the other two
         .binding_alignment = alignment,
         .max_uniform_binding = (uint32_t)MIN(facts->max_uniform_binding, MIB(1024)),
         .max_uniform_blocks = facts->max_uniform_buffers,

@@ -41,6 +41,7 @@ void device_init(shoal_device *device, shoal_context *context, const Driver *dri
         .counts_rounds = strstr(info->name, "llvmpipe"),
         .max_thread_memory = max_thread_memory(info),
         .arithmetic = adapter->arithmetic,
+        .quirks = adapter->quirks,
         .copies_accumulators = info->backend == SHOAL_BACKEND_HOST,
         .matrix_units = {info->matrix_shapes, info->matrix_shape_count,
                          .fragments = info->backend == SHOAL_BACKEND_CUDA},

@@ -32,6 +32,7 @@ static Program lower_for_show(Arena *arena, const shoal_kernel *kernel, shoal_la
         gpu.features =
             SHOAL_FEATURE_COMPUTE | SHOAL_FEATURE_PRINT | kernel->signature->info.features;
         gpu.max_inline_block = 0;
+        gpu.quirks.forgets_nan = true;
     }
     const shoal_kernel_info *info = &kernel->signature->info;
     ParamVariant *params = arena_copy(arena, kernel->constants, info->param_count * sizeof *params);

@@ -8,7 +8,6 @@
 
 // The look-back's first word has a cache line to itself.
 enum { STATES_HEADER = 32 };
-enum { VENDOR_NVIDIA = 0x10de };
 
 // For scan_job.wgsl.
 #define JOB_DEFINES(scan) \

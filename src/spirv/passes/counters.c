@@ -8,9 +8,10 @@
 // Most loops are proved safe and stay as they are. An inner loop that only extreme bounds would
 // break keeps its speed too: it stays for other bounds, beside a copy whose counter is hidden.
 #include "spirv/analysis/range.h"
+#include "spirv/analysis/values.h"
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"
-#include "spirv/passes/lowering.h"
+#include "spirv/passes/hidden.h"
 #include "spirv/passes/packed.h"
 
 enum {
@@ -128,6 +129,20 @@ static Inst *build_guard(Finder *finder, const Bound *bound, uint32_t stride) {
                         build_within(finder, &builder, bound, limit, moderate));
 }
 
+// Mesa takes 2^31 rounds for a negative number of them, and sets out to unroll them all. It counts
+// from 0 where the start is not a constant, and it may count one round more or less than this does.
+static bool overflows_count(Finder *finder, const Bound *bound) {
+    uint64_t start = 0, limit = 0;
+    if (bound->gap || !constant_value(bound->limit, &limit))
+        return false;
+    Builder builder = builder_at_end(finder->module, loop_preheader(&finder->cfg, bound->loop));
+    Inst *first = first_value(finder, &builder, bound->loop, bound->counter, MAX_DEPTH);
+    if (first)
+        constant_value(without_casts(split_offset(first).base), &start);
+    uint32_t distance = (uint32_t)(bound->rises ? limit - start : start - limit);
+    return distance - (INT32_MAX - 1U) <= 2;
+}
+
 static void judge(Finder *finder, Bound bound) {
     uint32_t bits = type_bits(bound.counter->type);
     uint64_t stride = bound.step < 0 ? -(uint64_t)bound.step : (uint64_t)bound.step;
@@ -135,6 +150,10 @@ static void judge(Finder *finder, Bound bound) {
     // A counter that moves by 1 is counted right, unless it is signed and may equal its limit. No
     // loop lasts until 64 bits have wrapped.
     bool is_counted = approaches && (bound.gap || !bound.is_signed);
+    if (stride == 1 && bits == 32 && overflows_count(finder, &bound)) {
+        PUSH(finder->module->arena, finder->bounds, bound);
+        return;
+    }
     if ((stride == 1 && is_counted) || (approaches && bits == 64 && stride <= MAX_SMALL_STEP))
         return;
     if (approaches && bits == 32 && stride <= MAX_SMALL_STEP) {
@@ -203,26 +222,10 @@ static bool is_worth_copying(const Block *loop) {
     return loop->merge->reachable;
 }
 
-Inst *build_hidden_zero(Lowering *lowering, Inst *type) {
-    Inst *span = launch_field(lowering, &lowering->lowered->span[0], "span_x", 1);
-    Builder builder = builder_after(lowering->module, span);
-    // A dispatch spans 1 to 2^31 threads.
-    Inst *zero = build_with(&builder, SpvOpShiftRightArithmetic,
-                            build_with(&builder, SpvOpISub, span, 1), 31);
-    zero = build_binary(&builder, SpvOpBitwiseAnd, zero, span);
-    if (type_bits(type) != 32)
-        zero = BUILD(&builder, SpvOpSConvert, type_scalar(type), zero);
-    return build_vector(&builder, (Inst *[]){zero, zero, zero, zero}, type_components(type));
-}
-
 // `comparison` is the bound's own, or a copy of it.
 static void hide(Lowering *lowering, const Bound *bound, Inst *comparison) {
     uint32_t side = without_casts(operand(bound->comparison, 0)) != bound->counter;
-    Inst *counter = operand(comparison, side);
-    Inst *zero = build_hidden_zero(lowering, counter->type);
-    Builder builder = builder_before(lowering->module, comparison);
-    inst_set_operand(comparison, side,
-                     BUILD(&builder, SpvOpBitwiseXor, counter->type, counter, zero));
+    hide_integer_operand(lowering, comparison, side);
 }
 
 void hide_wrapping_counters(Lowering *lowering) {

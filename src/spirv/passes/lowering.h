@@ -186,8 +186,12 @@ void write_print_records(Lowering *lowering);
 // counters.c and negations.c
 void hide_wrapping_counters(Lowering *lowering);
 void hide_narrow_negations(Lowering *lowering);
-// A zero of an integer or vector type. For all that a compiler knows, any bit of it may be set.
-Inst *build_hidden_zero(Lowering *lowering, Inst *type);
+void hide_negated_extremes(Lowering *lowering);
+
+// special_floats.c
+void hide_float_zeros(Lowering *lowering);
+void hide_comparisons(Lowering *lowering);
+void keep_half_rounding(Lowering *lowering);
 
 // gate.c
 void add_gate(Lowering *lowering);

@@ -1,10 +1,16 @@
-// NVIDIA's Vulkan driver negates an integer of under 32 bits in a wider register and leaves the
-// result there, so that the least value does not wrap. A subtraction from a zero that it cannot
-// know is not taken for a negation:
+// NVIDIA's compilers get the negation of an integer wrong in two places. These passes mix in a zero
+// that they cannot know:
 //
-//     -byte    =>    zero - byte
-#include "spirv/passes/lowering.h"
+//     -byte         =>    zero - byte
+//     min(a, -b)    =>    min(a, -b ^ zero)
+#include "spirv/analysis/values.h"
+#include "spirv/fold.h"
+#include "spirv/opcodes.h"
+#include "spirv/passes/hidden.h"
+#include "spirv/passes/reals.h"
 
+// Its Vulkan driver negates an integer of under 32 bits in a wider register and leaves the result
+// there, so that the least value does not wrap.
 void hide_narrow_negations(Lowering *lowering) {
     Module *module = lowering->module;
     InstList negations = {0};
@@ -28,5 +34,117 @@ void hide_narrow_negations(Lowering *lowering) {
                                   result, value);
         }
         inst_replace(inst, result);
+    }
+}
+
+static bool is_small_integer(Inst *type) {
+    return type && op_has(type->op, TRAIT_NUMERIC_TYPE) && type_scalar(type)->op == SpvOpTypeInt &&
+           type_bits(type) <= 32;
+}
+
+static bool is_positive_constant(const Inst *value) {
+    uint64_t bits = 0;
+    return constant_value(value, &bits) && !(bits >> (type_bits(value->type) - 1));
+}
+
+// Whether it could become a negation, once a driver has unrolled loops and folded constants.
+static bool may_negate(const Inst *inst) {
+    if (!is_small_integer(inst->type))
+        return false;
+    switch (inst->op) {
+    case SpvOpSNegate:
+    case SpvOpNot:
+        return true;
+    case SpvOpISub:
+        return !is_plain_constant(operand(inst, 1));
+    case SpvOpIMul:
+        return !is_positive_constant(operand(inst, 0)) && !is_positive_constant(operand(inst, 1));
+    case SpvOpBitwiseXor:
+        return is_plain_constant(operand(inst, 1)) && !is_positive_constant(operand(inst, 1));
+    case SpvOpSDiv:
+        return !is_positive_constant(operand(inst, 1));
+    default:
+        return false;
+    }
+}
+
+static bool passes_value_on(const Inst *inst) {
+    return inst->op == SpvOpPhi || inst->op == SpvOpSelect || inst->op == SpvOpBitcast ||
+           inst->op == SpvOpShiftLeftLogical ||
+           op_has(inst->op, TRAIT_MOVES | TRAIT_RESIZES | TRAIT_INTEGER_MATH | TRAIT_BITWISE);
+}
+
+typedef struct Negations {
+    Arena *arena;
+    bool *reached; // by Inst.id: the values, and variables, that may hold a negation
+    InstList pending;
+} Negations;
+
+static void reach(Negations *negations, Inst *value) {
+    if (!negations->reached[value->id])
+        PUSH(negations->arena, negations->pending, value);
+    negations->reached[value->id] = true;
+}
+
+static const bool *find_negations(Module *module, Inst *function) {
+    Negations negations = {module->arena, NEW_ARRAY(module->arena, bool, module->bound)};
+    EACH_IN_FUNCTION (inst, function)
+        if (may_negate(inst))
+            reach(&negations, inst);
+    while (negations.pending.count) {
+        Inst *value = negations.pending.items[--negations.pending.count];
+        EACH_USE (use, value) {
+            if (value->op == SpvOpVariable) {
+                if (access_of(use)->op == SpvOpLoad)
+                    reach(&negations, access_of(use));
+            } else if (use->user->op == SpvOpStore) {
+                reach(&negations, access_variable(use->user));
+            } else if (passes_value_on(use->user)) {
+                reach(&negations, use->user);
+            }
+        }
+    }
+    return negations.reached;
+}
+
+// Whether a phi or a selection has `value` for one choice, and `other` or a constant for another.
+static bool is_chosen_against(const Inst *value, Inst *other) {
+    EACH_USE (use, value) {
+        const Inst *user = use->user;
+        if (user->op == SpvOpBitcast && is_chosen_against(user, other))
+            return true;
+        for (uint32_t i = 0; (user->op == SpvOpPhi || user->op == SpvOpSelect) && i < user->count;
+             i++)
+            if (without_casts(operand(user, i)) == other ||
+                (is_plain_constant(other) && is_plain_constant(operand(user, i))))
+                return true;
+    }
+    return false;
+}
+
+// Whether that operand goes to a signed minimum or maximum, or to what a driver may take for one.
+static bool goes_to_extreme(const Inst *inst, uint32_t index) {
+    enum GLSLstd450 function = called_function(inst);
+    if (inst->op == SpvOpSLessThan || inst->op == SpvOpSLessThanEqual ||
+        inst->op == SpvOpSGreaterThan || inst->op == SpvOpSGreaterThanEqual)
+        return is_chosen_against(without_casts(operand(inst, index)),
+                                 without_casts(operand(inst, 1 - index)));
+    return function == GLSLstd450SMin || function == GLSLstd450SMax ||
+           function == GLSLstd450SClamp || inst->op == SpvOpGroupNonUniformSMin ||
+           inst->op == SpvOpGroupNonUniformSMax;
+}
+
+// Its assembler makes one instruction of two signed minima or maxima, as in min(min(a, -b), c), and
+// loses the negation. A loop that it unrolls can make such a pair out of one.
+void hide_negated_extremes(Lowering *lowering) {
+    uint32_t bound = lowering->module->bound;
+    const bool *negated = find_negations(lowering->module, lowering->function);
+    EACH_IN_FUNCTION (inst, lowering->function) {
+        for (uint32_t i = 0; i < inst->count; i++) {
+            const Inst *value = operand(inst, i);
+            if (value && value->id < bound && negated[value->id] && is_small_integer(value->type) &&
+                goes_to_extreme(inst, i))
+                hide_integer_operand(lowering, inst, i);
+        }
     }
 }

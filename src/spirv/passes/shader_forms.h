@@ -25,9 +25,6 @@ void match_signs(Module *module, Inst *function);
 // extremes.c. Minima, maxima and clamps of integers with at least so many bits become choices.
 void expand_extremes(Module *module, Inst *function, uint32_t least_bits);
 
-// zeros.c. For Mesa.
-void hide_float_zeros(Module *module, Inst *function);
-
 // extended_products.c. For Mesa, and for WGSL.
 void expand_extended_products(Module *module, Inst *function);
 

@@ -1,0 +1,34 @@
+#include "spirv/passes/hidden.h"
+
+#include "spirv/fold.h"
+#include "spirv/passes/reals.h"
+
+Inst *build_hidden_zero(Lowering *lowering, Inst *type) {
+    Inst *span = launch_field(lowering, &lowering->lowered->span[0], "span_x", 1);
+    Builder builder = builder_after(lowering->module, span);
+    // A dispatch spans 1 to 2^31 threads.
+    Inst *zero = build_with(&builder, SpvOpShiftRightArithmetic,
+                            build_with(&builder, SpvOpISub, span, 1), 31);
+    zero = build_binary(&builder, SpvOpBitwiseAnd, zero, span);
+    if (type_bits(type) != 32)
+        zero = BUILD(&builder, SpvOpSConvert, type_scalar(type), zero);
+    return build_splat(&builder, type, zero);
+}
+
+void hide_integer_operand(Lowering *lowering, Inst *inst, uint32_t index) {
+    Inst *value = operand(inst, index), *zero = build_hidden_zero(lowering, value->type);
+    Builder builder = builder_before(lowering->module, inst);
+    inst_set_operand(inst, index, BUILD(&builder, SpvOpBitwiseXor, value->type, value, zero));
+}
+
+// It is made from an f32, as a device may lack integers of the other widths.
+Inst *build_hidden_real(Lowering *lowering, Builder *builder, Inst *type, double number) {
+    Module *module = lowering->module;
+    bool is_sum = type_bits(type) == 64 && number != 0;
+    Inst *word = build_with(builder, SpvOpBitwiseXor, build_hidden_zero(lowering, type_u32(module)),
+                            (uint32_t)real_bits(is_sum ? 0 : number, 32));
+    Inst *value = build_cast(builder, type_float(module, 32), word);
+    if (value->type != type)
+        value = BUILD(builder, SpvOpFConvert, type, value);
+    return is_sum ? build_add(builder, value, constant_float(module, type, number)) : value;
+}

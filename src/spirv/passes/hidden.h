@@ -1,0 +1,12 @@
+// Values that a driver's compiler cannot know, since they come with the launch. Mixing one into an
+// expression keeps the compiler from simplifying that wrongly.
+#pragma once
+
+#include "spirv/passes/lowering.h"
+
+// A zero of an integer or vector type. For all that a compiler knows, any bit of it may be set.
+Inst *build_hidden_zero(Lowering *lowering, Inst *type);
+// Mixes that zero into an operand that is an integer, or a vector of them.
+void hide_integer_operand(Lowering *lowering, Inst *inst, uint32_t index);
+// A scalar float of that type, which must be able to hold the number.
+Inst *build_hidden_real(Lowering *lowering, Builder *builder, Inst *type, double number);
