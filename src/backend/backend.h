@@ -181,6 +181,12 @@ typedef struct Command {
 
 // A status other than SHOAL_OK comes with a message. No size is 0. The core destroys nothing that
 // is in flight. A function marked optional may be NULL.
+// Like memcpy, but a long copy is shared among the core's threads. Any thread may call it.
+typedef struct Copier {
+    void *state;
+    void (*copy)(void *state, void *to, const void *from, size_t size);
+} Copier;
+
 typedef struct Backend {
     // Loads the driver and lists its devices, doing as little as it can. With no device it fails,
     // with a message that says what to install.
@@ -190,6 +196,8 @@ typedef struct Backend {
     void (*device_close)(void *device);
     // Optional: for a driver that shows only once it is open whether it `holds_commands`.
     bool (*holds_commands)(void *device);
+    // Optional, and called as the device opens: for a back end that copies on the host itself.
+    void (*use_copier)(void *device, Copier copier);
     void (*native)(void *device, shoal_native_device *native);
 
     shoal_status (*memory_create)(void *device, Memory *memory);

@@ -74,11 +74,16 @@ static void get_native(void *state, shoal_native_device *native) {
     gpu_native(device->gpu, native);
 }
 
+static void use_copier(void *state, Copier copier) {
+    ((WebgpuDevice *)state)->copier = copier;
+}
+
 const Backend webgpu_backend = {
     .open = open_driver,
     .close = close_driver,
     .device_open = open_device,
     .device_close = close_device,
+    .use_copier = use_copier,
     .native = get_native,
     .memory_create = webgpu_memory_create,
     .memory_destroy = webgpu_memory_destroy,

@@ -55,8 +55,10 @@ void gpu_buffer_map(GpuDevice *device, GpuBuffer *buffer, GpuUsage usage, size_t
                     GpuSignal *mapped);
 void gpu_buffer_unmap(GpuBuffer *buffer);
 // The bytes may lie anywhere in the mapped range, but no two calls may touch the same 8.
-void gpu_buffer_write(GpuBuffer *buffer, size_t offset, const void *data, size_t size);
-void gpu_buffer_read(GpuBuffer *buffer, size_t offset, void *data, size_t size);
+void gpu_buffer_write(GpuBuffer *buffer, size_t offset, const void *data, size_t size,
+                      const Copier *copier);
+void gpu_buffer_read(GpuBuffer *buffer, size_t offset, void *data, size_t size,
+                     const Copier *copier);
 
 typedef struct GpuLayout {
     SlotKind slots[MAX_SLOTS];

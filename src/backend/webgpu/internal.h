@@ -62,6 +62,7 @@ typedef struct WebgpuDevice {
     GpuDevice *gpu;
     const GpuFacts *facts;
     Adapter adapter;
+    Copier copier;
 
     // The core's lock guards these.
     Batch *open;        // that commands are being added to, or NULL

@@ -82,7 +82,7 @@ shoal_status webgpu_upload(WebgpuDevice *device, GpuBuffer *to, uint64_t offset,
         size_t part = (size_t)MIN(size - done, LARGEST_STAGING), at;
         Staging *staging;
         TRY(find_room(device, GPU_FOR_UPLOADS, part, &staging, &at));
-        gpu_buffer_write(staging->buffer, at, (const uint8_t *)data + done, part);
+        gpu_buffer_write(staging->buffer, at, (const uint8_t *)data + done, part, &device->copier);
         gpu_copy(device->gpu, to, offset + done, staging->buffer, at, part);
     }
     return SHOAL_OK;
@@ -112,7 +112,8 @@ void webgpu_retire_batch(WebgpuDevice *device, Batch *batch, bool deliver) {
     for (Download *download = batch->first_download, *next; download; download = next) {
         next = download->next;
         if (deliver)
-            gpu_buffer_read(download->from->buffer, download->offset, download->to, download->size);
+            gpu_buffer_read(download->from->buffer, download->offset, download->to, download->size,
+                            &device->copier);
         free(download);
     }
     for (Staging *staging = batch->staging, *next; staging; staging = next) {

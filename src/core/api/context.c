@@ -109,6 +109,7 @@ static shoal_status context_new(const shoal_context_options *given, shoal_contex
     context->kernels = &storage->kernels;
     context->disk = &storage->disk;
     context->copy_threads = &storage->copy_threads;
+    context->copier = (Copier){context->copy_threads, copy_threads_copy};
     context->background = &storage->background;
     exit_set_drain(drain_at_exit);
     mutex_init(&context->callback_lock);

@@ -14,6 +14,7 @@ struct shoal_context {
     struct KernelCache *kernels;
     struct DiskCache *disk;
     struct CopyThreads *copy_threads;
+    Copier copier; // on those threads
     struct Background *background;
 
     atomic_bool profiling;

@@ -70,6 +70,8 @@ static shoal_status open_state(void *state) {
     shoal_device *device = state;
     const Backend *backend = device->backend;
     TRY(backend->device_open(device->driver, device->adapter.info.index, &device->state));
+    if (backend->use_copier)
+        backend->use_copier(device->state, device->context->copier);
     if (backend->holds_commands)
         device->adapter.holds_commands = backend->holds_commands(device->state);
     return SHOAL_OK;

@@ -8,6 +8,9 @@
 // A thread stays awake this many nanoseconds for the next copy, as waking costs more than a piece.
 #define LINGER 1000000
 
+// The threads that this one has acquired, or NULL.
+static _Thread_local CopyThreads *acquired;
+
 void copy_threads_init(CopyThreads *copy_threads, uint32_t threads) {
     mutex_init(&copy_threads->owner);
     mutex_init(&copy_threads->lock);
@@ -68,6 +71,7 @@ static void copy_pieces(void *state) {
 CopyThreads *copy_threads_acquire(CopyThreads *copy_threads, uint64_t size) {
     if (size < WORTH_SHARING || !copy_threads->wanted || !mutex_try_lock(&copy_threads->owner))
         return NULL;
+    acquired = copy_threads;
     bool lone = size < WORTH_WAKING && clock_nanoseconds() - copy_threads->last_use > LINGER;
     copy_threads->helpers = lone ? 0 : MIN(copy_threads->wanted, size / SMALLEST_PIECE - 1);
     if (copy_threads->started >= copy_threads->helpers)
@@ -84,6 +88,7 @@ CopyThreads *copy_threads_acquire(CopyThreads *copy_threads, uint64_t size) {
 void copy_threads_release(CopyThreads *copy_threads) {
     if (!copy_threads)
         return;
+    acquired = NULL;
     copy_threads->last_use = clock_nanoseconds();
     mutex_unlock(&copy_threads->owner);
 }
@@ -136,4 +141,15 @@ void copy_threads_move(CopyThreads *copy_threads, HostArray array, uint8_t *stag
     copy_threads_start(copy_threads, &outstanding, array, staging, direction);
     copy_threads_finish(copy_threads, &outstanding);
     copy_threads_release(copy_threads);
+}
+
+void copy_threads_copy(void *copy_threads, void *to, const void *from, size_t size) {
+    HostArray array = {(uint8_t *)from, size};
+    if (acquired != copy_threads || size < WORTH_SHARING) {
+        copy_threads_move(copy_threads, array, to, TO_STAGING);
+        return;
+    }
+    Outstanding outstanding = 0;
+    copy_threads_start(copy_threads, &outstanding, array, to, TO_STAGING);
+    copy_threads_finish(copy_threads, &outstanding);
 }

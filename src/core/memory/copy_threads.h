@@ -55,3 +55,5 @@ void copy_threads_finish(CopyThreads *copy_threads, const Outstanding *outstandi
 // One whole copy, shared if that pays.
 void copy_threads_move(CopyThreads *copy_threads, HostArray array, uint8_t *staging,
                        Direction direction);
+// Likewise, as Copier.copy. The caller may be in the middle of copies of its own.
+void copy_threads_copy(void *copy_threads, void *to, const void *from, size_t size);

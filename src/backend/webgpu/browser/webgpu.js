@@ -193,12 +193,12 @@ define("gpu_buffer_map", "vppipp", (device, buffer, _purpose, size, mapped) => {
 define("gpu_buffer_unmap", "vp", (buffer) => shoalWeb.buffer(buffer).unmap());
 
 // A lost device may have had its buffers unmapped, which leaves `bytes` empty.
-define("gpu_buffer_write", "vpppp", (buffer, offset, data, size) => {
+define("gpu_buffer_write", "vppppp", (buffer, offset, data, size) => {
   const { bytes } = shoalObjects.get(buffer);
   if (bytes.length) bytes.set(HEAPU8.subarray(data, data + size), offset);
 });
 
-define("gpu_buffer_read", "vpppp", (buffer, offset, data, size) => {
+define("gpu_buffer_read", "vppppp", (buffer, offset, data, size) => {
   HEAPU8.set(shoalObjects.get(buffer).bytes.subarray(offset, offset + size), data);
 });
 

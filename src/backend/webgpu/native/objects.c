@@ -52,18 +52,20 @@ void gpu_buffer_unmap(GpuBuffer *buffer) {
     wgpu.BufferUnmap((WGPUBuffer)buffer);
 }
 
-void gpu_buffer_write(GpuBuffer *buffer, size_t offset, const void *data, size_t size) {
+void gpu_buffer_write(GpuBuffer *buffer, size_t offset, const void *data, size_t size,
+                      const Copier *copier) {
     size_t skew = offset % 8;
     uint8_t *range =
         wgpu.BufferGetMappedRange((WGPUBuffer)buffer, offset - skew, round_up(skew + size, 4));
-    memcpy(range + skew, data, size);
+    copier->copy(copier->state, range + skew, data, size);
 }
 
-void gpu_buffer_read(GpuBuffer *buffer, size_t offset, void *data, size_t size) {
+void gpu_buffer_read(GpuBuffer *buffer, size_t offset, void *data, size_t size,
+                     const Copier *copier) {
     size_t skew = offset % 8;
     const uint8_t *range =
         wgpu.BufferGetConstMappedRange((WGPUBuffer)buffer, offset - skew, round_up(skew + size, 4));
-    memcpy(data, range + skew, size);
+    copier->copy(copier->state, data, range + skew, size);
 }
 
 static WGPUBindGroupLayout create_bindings(const GpuDevice *device, const GpuLayout *layout) {
