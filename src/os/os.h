@@ -56,6 +56,8 @@ void thread_sleep(uint64_t nanoseconds);
 void thread_yield(void);
 // One round of a polling loop.
 void cpu_relax(void);
+// Like memcpy, with streaming stores where the processor has them. These spare it reading `to`.
+void copy_past_cache(void *to, const void *from, size_t size);
 // The cores that this process may use.
 unsigned cpu_count(void);
 

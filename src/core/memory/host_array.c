@@ -1,6 +1,7 @@
 #include "core/memory/host_array.h"
 
 #include "core/memory/overlap.h"
+#include "os/os.h"
 
 #include <string.h>
 
@@ -63,6 +64,8 @@ void host_array_move(HostArray array, uint8_t *staging, Direction direction) {
         pack_with_padding(array, staging);
     else if (array.packing)
         packing_move(array.packing, array.data, staging, array.start, array.size, direction);
+    else if (direction == TO_STAGING && array.outgrows_cache)
+        copy_past_cache(staging, array.data, array.size);
     else if (direction == TO_STAGING)
         memcpy(staging, array.data, array.size);
     else if (direction == FROM_STAGING)

@@ -9,6 +9,7 @@
 
 // Up to this size, an array is staged in one piece.
 #define ONE_PIECE MIB(1)
+#define LONG_UPLOAD MIB(32)
 
 void transfer_now(Job *job, HostArray array, Span span, Direction direction) {
     uint8_t *staging = span_address(span);
@@ -37,6 +38,7 @@ static void copy_chunk(Job *job, void *state, uint64_t chunk, Block *const *stag
 
 static void transfer_in_chunks(Job *job, Span device_side, HostArray array, bool upload) {
     uint64_t chunk_size = staging_chunk_size(array.size);
+    array.outgrows_cache = array.size >= LONG_UPLOAD;
     Chunked chunked = {{array, chunk_size, .fill = upload, .drain = !upload}, device_side};
     staging_ring_run(job, &chunked.ring_array, 1, divide_up(array.size, chunk_size), copy_chunk,
                      &chunked);
