@@ -188,6 +188,8 @@ uint32_t type_components(const Inst *type);
 uint32_t type_child_count(const Inst *type);
 // Of a scalar, or the scalar of a vector or matrix; 1 for a bool.
 uint32_t type_bits(Inst *type);
+// Whether any type within it that is neither a struct nor an array passes the test.
+bool type_contains(Inst *type, bool (*test)(Inst *type));
 
 // Constants, interned.
 // `bits` is the value's own representation: an f16 in the low 16 bits, a bool as 0 or 1. A vector

@@ -226,3 +226,12 @@ bool constant_value(const Inst *inst, uint64_t *bits) {
                        : literal(inst, 0) & (UINT32_MAX >> (32 - width));
     return true;
 }
+
+bool type_contains(Inst *type, bool (*test)(Inst *type)) {
+    for (uint32_t i = 0; type->op == SpvOpTypeStruct && i < type->count; i++)
+        if (type_contains(operand(type, i), test))
+            return true;
+    if (type->op == SpvOpTypeArray || type->op == SpvOpTypeRuntimeArray)
+        return type_contains(type_child(type, 0), test);
+    return type->op != SpvOpTypeStruct && test(type);
+}

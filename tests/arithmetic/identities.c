@@ -18,7 +18,7 @@
     X(T(a + T(1)) > T(2048)) X(T(a * b) == T(0))                                                  \
     X(a * T(0)) X(a + T(0)) X(T(0) - a) X(T(0) / a) X(a - a) X(-a + a) X(a / a) X(-(a - b))       \
     X(a * T(b > T(0))) X(a * T(0) + b) X(T(a + b) - b) X(T(1) / T(T(1) / a))                      \
-    X(IN_VECTOR(a, *, 0)) X(IN_VECTOR(a, +, 0))                                                   \
+    X(IN_VECTOR(a, *, 0)) X(IN_VECTOR(a, +, 0)) X(MIX(a, b, T(1)))                                \
     X(SINGLE(a)) X(HALF(a)) X(HALF(SINGLE(a))) X(SINGLE(WHOLE(a))) X(HALF(WHOLE(a)))
 // clang-format on
 
@@ -48,6 +48,7 @@ static Real evaluate(size_t which, const Width *width, const Width *half, const 
 #define HALF(x) rounded(half, x)
 #define WHOLE saturated
 #define ABS fabsl
+#define MIX(x, y, t) ((x) * (1 - (t)) + (y) * (t))
 #define IN_VECTOR(x, op, y) ((x)op T(y))
 #define EXP2 exp2l
 #define MOST fmaxl
@@ -66,7 +67,7 @@ static shoal_kernel *make_kernel(unsigned bits, const char *type, const char *ha
                            "#define T %s\n#define HALF %s\n"
                            "#define SINGLE float\n#define WHOLE int\n#define ABS abs\n"
                            "#define IN_VECTOR(x, op, y) (f%uvec2(x, b) op f%uvec2(y, 3))[0]\n"
-                           "#define EXP2 exp2\n#define MOST max\n"
+                           "#define EXP2 exp2\n#define MOST max\n#define MIX mix\n"
                            "layout(local_size_x = 64) in;\n"
                            "readonly buffer A { T operands[][3]; };\n"
                            "buffer B { T results[]; };\n"

@@ -336,6 +336,79 @@ typedef struct Loop {
     uint32_t start, limit, step;
 } Loop;
 
+// Each vector holds quotients, which NVIDIA works out one at a time, and goes somewhere else.
+static void check_wide_quotients(const char *type, uint64_t feature) {
+    enum { THREADS = 4, KINDS = 5 };
+    if (!test_device_has(feature))
+        skip();
+    char source[1024];
+    snprintf(source, sizeof source,
+             "alias V = vec3<%s>; struct Cell { v: V, n: u32 }\n"
+             "var<workgroup> near: array<V, 4>;\n" DATA(
+                 "array<array<V, 5>>") "fn f(v: V) -> V { return "
+                                       "v / V(7) * V(3) + V(1); "
+                                       "}\n" MAIN("4") "{ let v = "
+                                                       "data[i]; var "
+                                                       "own: "
+                                                       "array<Cell, 9>; "
+                                                       "var carried = "
+                                                       "v[1];\n"
+                                                       "  for (var k = "
+                                                       "0u; k < "
+                                                       "u32(v[0].x %% "
+                                                       "2) + 1; k++) { "
+                                                       "carried = "
+                                                       "f(carried); }\n"
+                                                       "  "
+                                                       "own[u32(v[0].y) "
+                                                       "%% 9] = "
+                                                       "Cell(f(v[2]), "
+                                                       "i); near[i] = "
+                                                       "f(v[3]); "
+                                                       "workgroupBarrier"
+                                                       "();\n"
+                                                       "  data[i][0] = "
+                                                       "f(v[0]); "
+                                                       "data[i][1] = "
+                                                       "carried; "
+                                                       "data[i][2] = "
+                                                       "own[u32(data[i]["
+                                                       "4].y) %% 9].v;\n"
+                                                       "  data[i][3] = "
+                                                       "near[i]; "
+                                                       "data[i][4] = "
+                                                       "select(f(v[4]), "
+                                                       "v[0], i > 9); }",
+             type);
+    for (int unoptimized = 0; unoptimized < 2; unoptimized++) {
+        union {
+            int64_t whole;
+            double real;
+        } cells[THREADS * KINDS * 4];
+        bool is_real = feature == SHOAL_FEATURE_F64;
+        // These are even, divide exactly, and are alike modulo 9.
+        for (int64_t i = 0; i < (int64_t)COUNT_OF(cells); i++)
+            if (is_real)
+                cells[i].real = (double)(126 * i);
+            else
+                cells[i].whole = 126 * i;
+        shoal_launch_options options = {.threads = {THREADS}, .unoptimized = unoptimized};
+        assert_ok(shoal_launch_with(kernel_of(source), &options,
+                                    SHOAL_ARGS(SHOAL_INOUT_BYTES(cells, sizeof cells))));
+        for (int64_t i = 0; i < (int64_t)COUNT_OF(cells); i++)
+            if (i % 4 < 3)
+                assert_int_equal(is_real ? (int64_t)cells[i].real : cells[i].whole, 54 * i + 1);
+    }
+}
+
+TEST(wide_integer_quotients_keep_their_places) {
+    check_wide_quotients("i64", SHOAL_FEATURE_I64);
+}
+
+TEST(wide_real_quotients_keep_their_places) {
+    check_wide_quotients("f64", SHOAL_FEATURE_F64);
+}
+
 TEST(a_counter_may_wrap_or_span_its_whole_range) {
     static const Loop loops[] = {
         {false, 0x80000001, 0x80000002, 0x7fffffff}, {false, 0, 0x80000002, 0x7fffffff},
@@ -398,6 +471,27 @@ TEST(a_loop_may_allow_exactly_two_to_the_31_rounds) {
                     "  for (var at = 5u; at <= 0x80000004; at++) {\n"
                     "    if at > data[2] * 4 { break; } data[3]++; } }"),
            1, WORDS(0x7ffffffe, 0, 0, 0), WORDS(0x7ffffffe, 0xfffffffd, 2, 4));
+}
+
+TEST(a_counter_may_wrap_to_zero) {
+    expect(
+        kernel_of(DATA("array<u32, 3>") MAIN(
+            "1") "{ var sums = data;\n"
+                 "  for (var at = 2u; at != 0; at += 0x7fffffff) { sums[1] = sums[1] * 3 + at; }\n"
+                 "  for (var at = sums[0]; at > 0; at += 0x40000001) { sums[2] = sums[2] * 3 + at; "
+                 "}\n"
+                 "  data = sums; }"),
+        1, WORDS(0x7ffffffe, 0, 0), WORDS(0x7ffffffe, 0x80000007, 0x3ffffff9));
+}
+
+TEST(a_sign_goes_with_a_wide_quotient) {
+    if (!test_device_has(SHOAL_FEATURE_I64))
+        skip();
+    expect(
+        kernel_of(DATA("array<i32, 4>") "var<workgroup> best: atomic<i32>;\n" MAIN(
+            "4") "{ let x = data[i]; atomicMax(&best, (x & 15) * sign(~x)); workgroupBarrier();\n"
+                 "  data[i] = atomicLoad(&best) * 100 + i32(i64(x & 15) / -11) + sign(x) * 10; }"),
+        4, WORDS(-4U, -1U, 0, 13), WORDS(1189, 1189, 1200, 1209));
 }
 
 TEST(a_lone_thread_with_loops_runs_once) {
@@ -508,7 +602,9 @@ DEVICE_SUITE(
     CASE(wide_integers_keep_their_high_halves_in_local_arrays),
     CASE(the_least_byte_is_its_own_negative), CASE(extremes_keep_a_negation),
     CASE(a_copy_may_overwrite_its_own_index), CASE(a_value_may_be_an_array_of_one_vector),
-    CASE(wide_vectors_are_shifted), CASE(a_counter_may_wrap_or_span_its_whole_range),
+    CASE(wide_vectors_are_shifted), CASE(wide_integer_quotients_keep_their_places),
+    CASE(wide_real_quotients_keep_their_places), CASE(a_counter_may_wrap_to_zero),
+    CASE(a_sign_goes_with_a_wide_quotient), CASE(a_counter_may_wrap_or_span_its_whole_range),
     CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
     CASE(a_counter_may_wrap_until_it_equals_its_limit),
     CASE(a_loop_may_allow_exactly_two_to_the_31_rounds), CASE(a_lone_thread_with_loops_runs_once),

@@ -30,16 +30,6 @@ static void separate_block_types(Module *module) {
     }
 }
 
-// Whether any scalar, vector or matrix in a type passes the test.
-static bool holds(Inst *type, bool (*test)(Inst *type)) {
-    for (uint32_t i = 0; type->op == SpvOpTypeStruct && i < type->count; i++)
-        if (holds(operand(type, i), test))
-            return true;
-    if (type->op == SpvOpTypeArray)
-        return holds(type_child(type, 0), test);
-    return type->op != SpvOpTypeStruct && test(type);
-}
-
 static bool is_wide(Inst *type) {
     return type_bits(type) == 64;
 }
@@ -56,7 +46,7 @@ static void fill_tables(Module *module, Inst *function) {
     EACH_CHILD (table, module->globals) {
         if (!is_variable_in(table, SpvStorageClassPrivate) || table->count < 2 ||
             !(holds_nested_array(operand(table, 1)->type, true) ||
-              holds(operand(table, 1)->type, is_wide)))
+              type_contains(operand(table, 1)->type, is_wide)))
             continue;
         Builder top = builder_at_top(module, function);
         build_store(&top, table, operand(table, 1));
@@ -72,12 +62,12 @@ static void store_wide_numbers_as_words(Module *module, Inst *function) {
     InstList variables = {0};
     for (Inst *inst = first_block(function)->first; inst->op == SpvOpVariable; inst = inst->next) {
         Inst *type = type_child(inst->type, 0);
-        if (!op_has(type->op, TRAIT_NUMERIC_TYPE) && holds(type, is_wide))
+        if (!op_has(type->op, TRAIT_NUMERIC_TYPE) && type_contains(type, is_wide))
             PUSH(module->arena, variables, inst);
     }
     EACH_CHILD (global, module->globals)
         if (is_variable_in(global, SpvStorageClassWorkgroup) &&
-            holds(type_child(global->type, 0), is_long_vector))
+            type_contains(type_child(global->type, 0), is_long_vector))
             PUSH(module->arena, variables, global);
     for (uint32_t i = 0; i < variables.count; i++)
         block_to_words(module, variables.items[i], WORDS_IN_ARRAY, 0);

@@ -96,17 +96,12 @@ static bool must_reach_memory(const Inst *variable, const Waiting *waiting) {
             (has_decoration(variable, SpvDecorationCoherent) && !waiting->has_barrier));
 }
 
-static bool holds_narrow_scalar(Inst *type) {
-    if (op_has(type->op, TRAIT_NUMERIC_TYPE))
-        return type_scalar(type)->op != SpvOpTypeBool && type_bits(type) < 32;
-    for (uint32_t i = 0; i < (type->op == SpvOpTypeStruct ? type->count : 1); i++)
-        if (holds_narrow_scalar(type_child(type, i)))
-            return true;
-    return false;
+static bool is_narrow(Inst *type) {
+    return type_scalar(type)->op != SpvOpTypeBool && type_bits(type) < 32;
 }
 
 static Inst *make_words(Module *module, Inst *variable, WordStore store) {
-    if (holds_narrow_scalar(type_child(variable->type, 0)))
+    if (type_contains(type_child(variable->type, 0), is_narrow))
         writer_refuse(module, NULL,
                       "16-bit numbers among atomics, or in a layout other than std430");
     bool sized = store == WORDS_IN_UNIFORM || store == WORDS_IN_UNIFORM_BLOCK;

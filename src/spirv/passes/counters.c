@@ -3,7 +3,7 @@
 // that assembler, and Mesa makes a like mistake. This pass hides the counter, by mixing in a
 // zero that comes with the launch, wherever that could go wrong:
 //
-//     for (at = start; at < limit; at += 0x7fffffff)    =>    (at ^ zero) < limit
+//     for (at = start; at < limit; at += 0x7fffffff)    =>    (at >> zero) < limit
 //
 // Most loops are proved safe and stay as they are. An inner loop that only extreme bounds would
 // break keeps its speed too: it stays for other bounds, beside a copy whose counter is hidden.
@@ -222,10 +222,11 @@ static bool is_worth_copying(const Block *loop) {
     return loop->merge->reachable;
 }
 
-// `comparison` is the bound's own, or a copy of it.
+// `comparison` is the bound's own, or a copy of it. A shift cannot be undone, whereas a compiler
+// turns `(at ^ zero) != 0` into `at != zero`, and so sees the counter again.
 static void hide(Lowering *lowering, const Bound *bound, Inst *comparison) {
     uint32_t side = without_casts(operand(bound->comparison, 0)) != bound->counter;
-    hide_integer_operand(lowering, comparison, side);
+    hide_integer_operand(lowering, comparison, side, SpvOpShiftRightLogical);
 }
 
 void hide_wrapping_counters(Lowering *lowering) {

@@ -15,10 +15,10 @@ Inst *build_hidden_zero(Lowering *lowering, Inst *type) {
     return build_splat(&builder, type, zero);
 }
 
-void hide_integer_operand(Lowering *lowering, Inst *inst, uint32_t index) {
+void hide_integer_operand(Lowering *lowering, Inst *inst, uint32_t index, SpvOp op) {
     Inst *value = operand(inst, index), *zero = build_hidden_zero(lowering, value->type);
     Builder builder = builder_before(lowering->module, inst);
-    inst_set_operand(inst, index, BUILD(&builder, SpvOpBitwiseXor, value->type, value, zero));
+    inst_set_operand(inst, index, BUILD(&builder, op, value->type, value, zero));
 }
 
 // It is made from an f32, as a device may lack integers of the other widths.

@@ -6,7 +6,7 @@
 
 // A zero of an integer or vector type. For all that a compiler knows, any bit of it may be set.
 Inst *build_hidden_zero(Lowering *lowering, Inst *type);
-// Mixes that zero into an operand that is an integer, or a vector of them.
-void hide_integer_operand(Lowering *lowering, Inst *inst, uint32_t index);
+// Applies `op` to an operand that is an integer, or a vector of them, and that zero.
+void hide_integer_operand(Lowering *lowering, Inst *inst, uint32_t index, SpvOp op);
 // A scalar float of that type, which must be able to hold the number.
 Inst *build_hidden_real(Lowering *lowering, Builder *builder, Inst *type, double number);

@@ -144,7 +144,7 @@ void hide_negated_extremes(Lowering *lowering) {
             const Inst *value = operand(inst, i);
             if (value && value->id < bound && negated[value->id] && is_small_integer(value->type) &&
                 goes_to_extreme(inst, i))
-                hide_integer_operand(lowering, inst, i);
+                hide_integer_operand(lowering, inst, i, SpvOpBitwiseXor);
         }
     }
 }

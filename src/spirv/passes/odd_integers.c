@@ -1,53 +1,13 @@
-// NVIDIA's shader compilers get some operations on integers wrong. This pass does those on vectors
-// of 64 bits a component at a time, as the hardware does anyway. It also makes shifts of a bit
-// field whose place is not a constant, which goes wrong when only the place differs between
-// threads:
+// NVIDIA's shader compilers get a bit field wrong when only its place differs between threads, and
+// can fail to compile the sign of an integer. This pass writes both out:
 //
-//     a + b                     =>    vec2(a.x + b.x, a.y + b.y)
 //     extract(x, at, count)     =>    count == 0 ? 0 : x << 32 - at - count >> 32 - count
+//     sign(x)                   =>    x >> 31 | (x == 0 ? 0 : 1)
 #include "spirv/passes/shader_forms.h"
 
 #include "spirv/analysis/values.h"
-#include "spirv/opcodes.h"
 #include "spirv/passes/edit.h"
-#include "spirv/passes/packed.h"
-
-static bool is_wide_vector(Inst *type) {
-    return type && type->op == SpvOpTypeVector && type_scalar(type)->op == SpvOpTypeInt &&
-           type_bits(type) == 64;
-}
-
-static bool is_call_of(const Inst *inst, uint32_t function) {
-    return inst->op == SpvOpExtInst && literal(inst, 1) == function;
-}
-
-static bool works_on_wide_components(const Inst *inst) {
-    bool listed = inst->op == SpvOpSelect || is_call_of(inst, GLSLstd450SAbs) ||
-                  is_call_of(inst, GLSLstd450SSign) ||
-                  (inst->op == SpvOpExtInst && glsl_family(literal(inst, 1)) == GLSL_MIN_MAX) ||
-                  op_has(inst->op, TRAIT_INTEGER_MATH | TRAIT_INTEGER_COMPARISON | TRAIT_SHIFT |
-                                       TRAIT_BITWISE | TRAIT_CONVERTS | TRAIT_RESIZES);
-    if (!listed || inst->type->op != SpvOpTypeVector)
-        return false;
-    bool wide = is_wide_vector(inst->type);
-    for (uint32_t i = 0; i < inst->count; i++)
-        wide |= operand(inst, i) && is_wide_vector(operand(inst, i)->type);
-    return wide;
-}
-
-static void split_components(Module *module, Inst *inst) {
-    Builder builder = builder_before(module, inst);
-    Inst *parts[4];
-    for (uint32_t i = 0; i < type_components(inst->type); i++) {
-        parts[i] = inst_clone(module, inst);
-        parts[i]->type = type_scalar(inst->type);
-        for (uint32_t k = inst->op == SpvOpExtInst ? 2 : 0; k < inst->count; k++)
-            inst_set_operand(parts[i], k, build_extract(&builder, operand(inst, k), i));
-        inst_move(parts[i], inst->parent, inst);
-    }
-    inst_replace(inst, build(&builder, SpvOpCompositeConstruct, inst->type, parts,
-                             type_components(inst->type)));
-}
+#include "spirv/passes/reals.h"
 
 static bool is_varying_bit_field(const Inst *inst) {
     return (inst->op == SpvOpBitFieldInsert || inst->op == SpvOpBitFieldSExtract ||
@@ -97,11 +57,24 @@ static void shift_bit_field(Module *module, Inst *inst) {
     inst_replace(inst, build_select(&builder, empty, if_empty, result));
 }
 
+static void expand_sign(Module *module, Inst *call) {
+    Builder builder = builder_before(module, call);
+    Inst *type = call->type, *zero = constant_null(module, type);
+    Inst *value = build_cast(&builder, type, argument(call, 0));
+    Inst *bools = type_vector(module, type_bool(module), type_components(type));
+    Inst *one = build_select(&builder, BUILD(&builder, SpvOpIEqual, bools, value, zero), zero,
+                             constant_bits(module, type, 1));
+    Inst *sign = BUILD(&builder, SpvOpShiftRightArithmetic, type, value,
+                       constant_bits(module, type, type_bits(type) - 1));
+    inst_replace(call, BUILD(&builder, SpvOpBitwiseOr, type, sign, one));
+}
+
 void simplify_odd_integers(Module *module, Inst *function) {
     EACH_IN_FUNCTION (inst, function) {
         if (is_varying_bit_field(inst) && type_bits(inst->type) == 32)
             shift_bit_field(module, inst);
-        else if (works_on_wide_components(inst))
-            split_components(module, inst);
+        else if (called_function(inst) == GLSLstd450SSign)
+            expand_sign(module, inst);
     }
+    split_wide_vectors(module, function);
 }

@@ -13,8 +13,12 @@ bool is_in_block(const Inst *pointer);
 // components.c
 void simplify_indices(Module *module, Inst *function);
 
-// odd_integers.c
+// odd_integers.c. It ends with split_wide_vectors.
 void simplify_odd_integers(Module *module, Inst *function);
+
+// wide_vectors.c
+bool is_wide_vector(Inst *type);
+void split_wide_vectors(Module *module, Inst *function);
 
 // conversions.c. For Mesa.
 void hide_conversions(Module *module, Inst *function);

@@ -36,14 +36,29 @@ static void hide_constants(Lowering *lowering, Inst *inst, uint32_t index, doubl
         inst_set_operand(inst, index, build_vector(&builder, parts, count));
 }
 
+static bool has_only_constants(const Inst *inst) {
+    for (uint32_t i = 0; i < argument_count(inst); i++)
+        if (!is_plain_constant(argument(inst, i)))
+            return false;
+    return true;
+}
+
+// A driver would fold a sum of constants, and could so come to a zero of its own.
 void hide_float_zeros(Lowering *lowering) {
     EACH_IN_FUNCTION (inst, lowering->function) {
+        if ((inst->op == SpvOpConvertSToF || inst->op == SpvOpConvertUToF) &&
+            operand(inst, 0) == constant_null(lowering->module, operand(inst, 0)->type))
+            hide_integer_operand(lowering, inst, 0, SpvOpBitwiseXor);
         bool computes =
             op_has(inst->op, TRAIT_FLOAT_MATH) || called_function(inst) == GLSLstd450Fma;
         // An f16 is divided as an f32.
-        if ((computes && !may_approximate(lowering, inst)) || inst->op == SpvOpFConvert)
-            for (uint32_t i = inst->count - argument_count(inst); i < inst->count; i++)
-                hide_constants(lowering, inst, i, 0, 0);
+        if (!(computes && !may_approximate(lowering, inst)) && inst->op != SpvOpFConvert)
+            continue;
+        bool adds = inst->op == SpvOpFAdd || inst->op == SpvOpFSub || inst->op == SpvOpExtInst;
+        if (adds && has_only_constants(inst))
+            hide_constants(lowering, inst, inst->count - 1, -INFINITY, INFINITY);
+        for (uint32_t i = inst->count - argument_count(inst); i < inst->count; i++)
+            hide_constants(lowering, inst, i, 0, 0);
     }
 }
 
@@ -60,7 +75,8 @@ static uint32_t presumed_bounds(const Inst *value, int *steps_left) {
         return NOT_NEGATIVE | (presumed_bounds(argument(value, 0), steps_left) & ANY_BOUNDS);
     bool passes_on = op_has(value->op, TRAIT_MOVES) || value->op == SpvOpPhi ||
                      value->op == SpvOpSelect || value->op == SpvOpFNegate ||
-                     value->op == SpvOpFConvert || glsl_family(function) == GLSL_MIN_MAX;
+                     value->op == SpvOpFConvert || glsl_family(function) == GLSL_MIN_MAX ||
+                     (function >= GLSLstd450NMin && function <= GLSLstd450NClamp);
     uint32_t bounds = 0;
     for (uint32_t i = 0; passes_on && i < value->count && !(bounds & ANY_BOUNDS); i++)
         if (operand(value, i) && operand(value, i)->type)
