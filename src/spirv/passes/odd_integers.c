@@ -1,13 +1,12 @@
-// NVIDIA's shader compilers get a bit field wrong when only its place differs between threads, and
-// can fail to compile the sign of an integer. This pass writes both out:
+// NVIDIA's shader compilers get a bit field wrong when only its place differs between threads.
+// This pass makes shifts of one whose place is not a constant:
 //
-//     extract(x, at, count)     =>    count == 0 ? 0 : x << 32 - at - count >> 32 - count
-//     sign(x)                   =>    x >> 31 | (x == 0 ? 0 : 1)
+//     extract(x, at, count)    =>    count == 0 ? 0 : x << 32 - at - count >> 32 - count
 #include "spirv/passes/shader_forms.h"
 
 #include "spirv/analysis/values.h"
 #include "spirv/passes/edit.h"
-#include "spirv/passes/reals.h"
+#include "spirv/passes/packed.h"
 
 static bool is_varying_bit_field(const Inst *inst) {
     return (inst->op == SpvOpBitFieldInsert || inst->op == SpvOpBitFieldSExtract ||
@@ -57,24 +56,9 @@ static void shift_bit_field(Module *module, Inst *inst) {
     inst_replace(inst, build_select(&builder, empty, if_empty, result));
 }
 
-static void expand_sign(Module *module, Inst *call) {
-    Builder builder = builder_before(module, call);
-    Inst *type = call->type, *zero = constant_null(module, type);
-    Inst *value = build_cast(&builder, type, argument(call, 0));
-    Inst *bools = type_vector(module, type_bool(module), type_components(type));
-    Inst *one = build_select(&builder, BUILD(&builder, SpvOpIEqual, bools, value, zero), zero,
-                             constant_bits(module, type, 1));
-    Inst *sign = BUILD(&builder, SpvOpShiftRightArithmetic, type, value,
-                       constant_bits(module, type, type_bits(type) - 1));
-    inst_replace(call, BUILD(&builder, SpvOpBitwiseOr, type, sign, one));
-}
-
 void simplify_odd_integers(Module *module, Inst *function) {
-    EACH_IN_FUNCTION (inst, function) {
+    EACH_IN_FUNCTION (inst, function)
         if (is_varying_bit_field(inst) && type_bits(inst->type) == 32)
             shift_bit_field(module, inst);
-        else if (called_function(inst) == GLSLstd450SSign)
-            expand_sign(module, inst);
-    }
     split_wide_vectors(module, function);
 }

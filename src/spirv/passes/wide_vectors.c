@@ -17,7 +17,8 @@ bool is_wide_vector(Inst *type) {
 static bool works_on_wide_components(const Inst *inst) {
     enum GLSLstd450 function = called_function(inst);
     bool listed = inst->op == SpvOpSelect || inst->op == SpvOpBitcast ||
-                  function == GLSLstd450SAbs || glsl_family(function) == GLSL_MIN_MAX ||
+                  function == GLSLstd450SAbs || function == GLSLstd450SSign ||
+                  glsl_family(function) == GLSL_MIN_MAX ||
                   op_has(inst->op, TRAIT_INTEGER_MATH | TRAIT_INTEGER_COMPARISON | TRAIT_SHIFT |
                                        TRAIT_BITWISE | TRAIT_CONVERTS | TRAIT_RESIZES);
     if (!listed || inst->type->op != SpvOpTypeVector)
