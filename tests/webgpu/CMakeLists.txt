@@ -8,4 +8,7 @@ target_link_libraries(test_webgpu_rewriting PRIVATE harness)
 shoal_device_test(webgpu test_webgpu.c)
 set_tests_properties(webgpu PROPERTIES SKIP_RETURN_CODE 77)
 
-shoal_pytest(webgpu_header test_header.py CC=${CMAKE_C_COMPILER})
+# It calls the compiler with no flags for another system's headers.
+if(NOT CMAKE_CROSSCOMPILING)
+  shoal_pytest(webgpu_header test_header.py CC=${CMAKE_C_COMPILER})
+endif()
