@@ -39,7 +39,7 @@ class Step:
 
 STEPS = (
     Step("calls", 20, "trip launch first"),
-    Step("twelve", 28, "resident-* end-to-end-*", warmers=3),
+    Step("twelve", 20, "resident-* end-to-end-*", warmers=3),
     Step("plain", 12, "plain fast", warmers=2),
     Step("suite", 12, "suite", warmers=2),
     Step("held-out", 12, "held-out", warmers=2),
@@ -50,15 +50,15 @@ STEPS = (
     Step("python", 4),
     Step(
         "back-ends",
-        22,
+        27,
         "trip/4KiB trip/240MiB launch first resident-large",
         BACK_ENDS,
         BACK_ENDS,
         warmers=4,
     ),
-    Step("shapes", 9, "workgroup glsl opencl-c command-small/add", PEERS + ",command"),
+    Step("shapes", 15, "workgroup glsl opencl-c command-small/add", PEERS + ",command"),
     Step("arithmetic", 2),
-    Step("origins", 14, "origins sweep"),
+    Step("origins", 23, "origins sweep"),
 )
 
 
