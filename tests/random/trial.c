@@ -6,6 +6,8 @@
 #include "spirv/module.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { PADDING = 0xa5, SPIRV_HEADER_WORDS = 5 };
@@ -131,6 +133,11 @@ static void launch(Arena *arena, void *state) {
 Outcome run_trial(Arena *arena, const Generated *program, Trial trial) {
     Run run = {arena, program, trial};
     shoal_status status = arena_try(arena, launch, &run);
+    // Every later trial would fail too, whereas a death is reported and shrunk in a new process.
+    if (status == SHOAL_ERROR_DEVICE_LOST) {
+        puts(shoal_error());
+        abort();
+    }
     if (status == SHOAL_ERROR_UNSUPPORTED && strstr(shoal_error(), "which WebGPU does not have"))
         run.outcome.lacks_feature = true;
     else if (status)
