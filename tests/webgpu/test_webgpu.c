@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __linux__
+#include <dlfcn.h>
+#include <link.h>
+#endif
+
 #define SCALE \
     "@group(0) @binding(0) var<storage> from_: array<u32>;\n" \
     "@group(0) @binding(1) var<storage, read_write> to: array<u32>;\n" \
@@ -119,6 +124,42 @@ TEST(it_comes_after_the_processors_other_back_ends) {
     assert_true(seen);
 }
 
+#ifdef __linux__
+static int destroy_if_wgpu(struct dl_phdr_info *info, size_t size, void *device) {
+    (void)size;
+    if (!strstr(info->dlpi_name, "libwgpu_native"))
+        return 0;
+    void *library = dlopen(info->dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
+    ((void (*)(void *))dlsym(library, "wgpuDeviceDestroy"))(device);
+    dlclose(library);
+    return 1;
+}
+#endif
+
+// wgpu calls it an invalid use of the device, as it does a kernel that it cannot compile.
+TEST(a_device_that_is_lost_is_not_taken_for_a_bad_kernel) {
+#ifdef __linux__
+    shoal_context *context;
+    shoal_kernel *kernel;
+    shoal_launch_options options = {.threads = {1}};
+    shoal_native_device native = {sizeof native};
+    uint32_t from = 1, to = 0;
+    assert_ok(shoal_context_create(NULL, &context));
+    assert_ok(shoal_device_find(&(shoal_device_query){.context = context, .name = "webgpu"},
+                                &options.device));
+    assert_ok(shoal_device_get_native(options.device, &native));
+    assert_true(dl_iterate_phdr(destroy_if_wgpu, native.device));
+    assert_ok(shoal_kernel_create(SCALE, &(shoal_kernel_options){.context = context}, &kernel));
+    assert_fails(
+        shoal_launch_with(kernel, &options, SHOAL_ARGS(SHOAL_IN(&from, 1), SHOAL_OUT(&to, 1))),
+        SHOAL_ERROR_DEVICE_LOST, "was lost");
+    shoal_kernel_destroy(kernel);
+    shoal_context_destroy(context);
+#else
+    skip();
+#endif
+}
+
 static int run_on_webgpu(const struct CMUnitTest *tests, size_t count, int argc, char **argv) {
     enum { NO_DEVICE_STATUS = 77 };
     shoal_device *device;
@@ -134,4 +175,5 @@ SUITE_OF(run_on_webgpu, CASE(any_bytes_can_be_written_copied_filled_and_read),
          CASE(long_moves_go_in_parts), CASE(a_kernel_reads_one_part_of_a_buffer_and_writes_another),
          CASE(a_pinned_array_goes_from_one_asynchronous_launch_to_the_next),
          CASE(what_webgpu_lacks_is_refused_and_goes_to_another_device),
-         CASE(it_comes_after_the_processors_other_back_ends))
+         CASE(it_comes_after_the_processors_other_back_ends),
+         CASE(a_device_that_is_lost_is_not_taken_for_a_bad_kernel))

@@ -300,6 +300,10 @@ shoal_status pipeline_build(shoal_kernel *kernel, Pipeline *pipeline) {
     mutex_lock(&kernel->compiling);
     status = pipeline->handle ? SHOAL_OK : arena_try_once(build, &(Building){kernel, pipeline});
     mutex_unlock(&kernel->compiling);
+    if (status == SHOAL_ERROR_DEVICE_LOST && !device_lock(pipeline->device)) {
+        queue_note_failure(pipeline->device, status);
+        device_unlock(pipeline->device);
+    }
     return status;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct Gpu {
     WGPUInstance instance;
@@ -35,6 +36,9 @@ static void on_error(const WGPUDevice *source, WGPUErrorType type, WGPUStringVie
     } else if (!attempt->error) {
         attempt->error = type;
         snprintf(attempt->message, sizeof attempt->message, "%.*s", VIEW(message));
+        // wgpu calls this an invalid use, and tells of the loss itself only later.
+        if (strstr(attempt->message, "Parent device is lost"))
+            wgpu_fail(device, message);
     }
 }
 
