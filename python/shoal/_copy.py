@@ -26,7 +26,11 @@ def _converted(item: str, old: DType, new: DType) -> str:
         raise ArgumentError(f"{old} cannot be converted to {new}; take a view of its parts")
     if new.kind == "c" and old.kind != "c":
         return f"vec2(f{new.itemsize * 4}({item}), 0)"
-    return f"{_wgsl_type(new)}({item})"
+    value = f"{_wgsl_type(new)}({item})"
+    if old.kind == "f" and new.kind in "iu" and new.itemsize < 4:  # a store keeps only low bits
+        limits = np.iinfo(new)
+        return f"clamp({value}, {limits.min}, {limits.max})"
+    return value
 
 
 def _as_words(*views: Buffer) -> list[Buffer]:

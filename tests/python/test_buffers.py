@@ -94,6 +94,15 @@ def test_astype(dtype):
     assert_array_equal(converted.T.astype(back), array.astype(dtype).T.astype(back))
 
 
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2"])
+def test_astype_gives_a_float_the_nearest_narrow_integer(dtype):
+    reals = np.float32([300, -300, 1e10, -1e10, np.inf, 7.9, -0.5, 70000])
+    limits = np.iinfo(dtype)
+    wanted = reals.clip(limits.min, limits.max).astype(dtype)
+    assert_array_equal(shoal.Buffer(reals).astype(dtype), wanted)
+    assert_array_equal(shoal.Buffer(reals)[::-1].astype(dtype), wanted[::-1])
+
+
 def test_arrays_of_indices_and_masks():
     array, buffer = both((6, 3), "i2")
     picks, mask = np.array([[5, -2], [0, 1]]), array % 4 == 0
