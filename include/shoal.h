@@ -6,7 +6,8 @@
  *
  * What holds for every call:
  * - It returns SHOAL_OK or an error, with a message in shoal_error(). The library never aborts or
- *   exits, and prints only if SHOAL_DEBUG asks. A call that is refused changes nothing.
+ *   exits, and prints only if SHOAL_DEBUG or SHOAL_PROFILE asks. A call that is refused changes
+ *   nothing.
  * - Any thread may call. One sequence takes one call at a time.
  * - It keeps no pointer that it was given, unless its comment says that it borrows.
  * - Work on a device takes effect in the order in which it was given.
@@ -650,8 +651,8 @@ SHOAL_API shoal_status shoal_kernel_build(const shoal_kernel_parts *parts,
                                           const shoal_kernel_options *options,
                                           shoal_kernel **kernel);
 /* shoal_run for WGSL statements such as "c[i] = a[i] * s + b[i]". The arguments, which must be
- * named and typed, declare the parameters. A single real number is an f32, an integer an i32 or
- * u32. */
+ * named and typed, declare the parameters. A single number takes the type that its use needs,
+ * as a literal would. */
 SHOAL_API shoal_status shoal_map(const char *body, uint64_t threads, SHOAL_ARG_LIST);
 /* The kernel that shoal_map would run, for launches with options. It reads no argument's data. */
 SHOAL_API shoal_status shoal_kernel_for_map(const char *body, const shoal_kernel_options *options,
