@@ -186,8 +186,12 @@ void gpu_device_close(GpuDevice *device) {
         wgpu.QuerySetRelease(device->timestamps);
     wgpu.QueueRelease(device->queue);
     wgpu.DeviceRelease(device->device);
-    // The buffers of a lost device's batches outlive it, and their release may call back.
-    if (!device->failed)
+    // The buffers of a lost device's batches outlive it, and their release may call back. So it is
+    // kept for as long as the process lasts.
+    static _Atomic(GpuDevice *) lost;
+    if (device->failed)
+        device->next_lost = atomic_exchange(&lost, device);
+    else
         free(device);
 }
 

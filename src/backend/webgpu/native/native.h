@@ -20,6 +20,7 @@ struct GpuDevice {
     const GpuPipeline *bound_pipeline;
     atomic_bool failing, failed; // `failure` is being written, and has been
     char failure[512];
+    GpuDevice *next_lost;
 };
 
 struct GpuPipeline {
