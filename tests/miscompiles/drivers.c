@@ -1,32 +1,7 @@
 // Kernels that SPIRV-Cross, Mesa or NVIDIA's compilers get wrong unless Shoal works round them.
-#include "spirv/support.h"
+#include "miscompiles/expect.h"
 
 #include <stdio.h>
-#include <string.h>
-
-#define WORDS(...) (const uint32_t[]){__VA_ARGS__}, COUNT_OF(((const uint32_t[]){__VA_ARGS__}))
-
-// Runs a kernel whose one parameter starts as `given`, optimised and not.
-static void expect(shoal_kernel *kernel, uint64_t threads, const uint32_t *given, size_t count,
-                   const uint32_t *wanted, size_t wanted_count) {
-    assert_int_equal(count, wanted_count);
-    for (int unoptimized = 0; unoptimized < 2; unoptimized++) {
-        uint32_t *words = memcpy(TEST_ARRAY(uint32_t, count), given, count * sizeof *given);
-        shoal_launch_options options = {.threads = {threads}, .unoptimized = unoptimized};
-        assert_ok(shoal_launch_with(kernel, &options,
-                                    SHOAL_ARGS(SHOAL_INOUT_BYTES(words, count * sizeof *words))));
-        assert_memory_equal(words, wanted, count * sizeof *words);
-    }
-}
-
-#define DATA(type) "@group(0) @binding(0) var<storage, read_write> data: " type ";\n"
-#define MAIN(size) \
-    "@compute @workgroup_size(" size ") fn main(@builtin(local_invocation_index) i: u32)"
-#define GLSL_DATA "layout(local_size_x = 4) in; layout(binding = 0) buffer Data { uint data[]; };\n"
-
-static shoal_kernel *kernel_of(const char *source) {
-    return test_kernel(source, NULL);
-}
 
 TEST(whole_blocks_are_loaded_and_stored) {
     expect(kernel_of("struct Pair { low: u32, high: u32 }\n" DATA("Pair")
@@ -140,44 +115,6 @@ TEST(extremes_of_both_signs_share_a_block_of_any_layout) {
            4, WORDS(0, 9, 1), WORDS(-2U, 9, 3U << 30));
 }
 
-TEST(wide_integers_are_clamped) {
-    if (!test_device_has(SHOAL_FEATURE_I64))
-        skip();
-    expect(
-        kernel_of(DATA("array<i32>") MAIN("3") "{ data[i] = i32(clamp(i64(data[i]), -5, 11)); }"),
-        3, WORDS(-9U, 4, 12), WORDS(-5U, 4, 11));
-}
-
-TEST(halves_convert_to_and_from_64_bits) {
-    if (!test_device_has(SHOAL_FEATURE_I64 | SHOAL_FEATURE_F64 | SHOAL_FEATURE_F16))
-        skip();
-    static const char *const ways[] = {"f64(f16(x))",
-                                       "i64(f16(x))",
-                                       "u64(f16(x))",
-                                       "f16(f64(x))",
-                                       "f16(i64(x))",
-                                       "f16(u64(x))",
-                                       "vec2<f64>(vec2h(f16(i), f16(x))).y",
-                                       "vec2h(vec2<f64>(f64(i), f64(x))).y"};
-    for (size_t way = 0; way < COUNT_OF(ways); way++) {
-        char source[512];
-        snprintf(source, sizeof source,
-                 "enable f16;" DATA("array<u32>")
-                     MAIN("3") "{ let x = data[i]; data[i] = u32(%s); }",
-                 ways[way]);
-        expect(kernel_of(source), 3, WORDS(3, 2049, 60001), WORDS(3, 2048, 60000));
-    }
-}
-
-TEST(unpacked_halves_convert_to_64_bits) {
-    if (!test_device_has(SHOAL_FEATURE_I64 | SHOAL_FEATURE_F64))
-        skip();
-    expect(kernel_of(DATA("array<u32>")
-                         MAIN("2") "{ let v = unpack2x16float(data[i]);\n"
-                                   "  data[i] = u32(100 * f64(v.x)) + u32(i64(v.y)); }"),
-           2, WORDS(0x42003c00, 0x7bff3800), WORDS(103, 65554));
-}
-
 TEST(what_f16_cannot_hold_is_packed_as_infinity) {
     expect(kernel_of(DATA("array<u32>")
                          MAIN("4") "{ data[i] = pack2x16float(vec2(bitcast<f32>(data[i]), 1)); }"),
@@ -199,44 +136,6 @@ TEST(all_of_the_workgroup_memory_can_be_used) {
     expect(kernel_of(source), 4, WORDS(1, 2, 3, 4), WORDS(44, 33, 22, 11));
 }
 
-// Each bit of a result is one comparison of a widened word with `bound`, which equals `value`.
-static void expect_comparisons(const char *bound, int64_t value) {
-    static const int32_t given[] = {INT32_MIN, -6, -5, -1, 0, 1, 5, INT32_MAX};
-    uint32_t wanted[COUNT_OF(given)];
-    for (size_t i = 0; i < COUNT_OF(given); i++) {
-        bool less = given[i]<value, more = given[i]> value;
-        wanted[i] = less * 1U + !more * 2U + more * 4U + !less * 8U + more * 16U + less * 32U +
-                    more * 64U + less * 128U;
-    }
-    char source[1024];
-    snprintf(source, sizeof source,
-             DATA("array<i32>") MAIN("8") "{ let x = i64(data[i]); let b: i64 = %s;\n"
-                                          "  let pair = vec2(b, x) < vec2(x, b);\n"
-                                          "  data[i] = i32(x < b) + 2 * i32(x <= b) +\n"
-                                          "    4 * i32(x > b) + 8 * i32(x >= b) +\n"
-                                          "    16 * i32(pair.x) + 32 * i32(pair.y) +\n"
-                                          "    64 * i32(min(x, b) != x) +\n"
-                                          "    128 * i32(max(x, b) != x); }",
-             bound);
-    expect(kernel_of(source), COUNT_OF(given), (const uint32_t *)given, COUNT_OF(given), wanted,
-           COUNT_OF(wanted));
-}
-
-TEST(a_widened_integer_is_compared_with_a_constant) {
-    if (!test_device_has(SHOAL_FEATURE_I64))
-        skip();
-    expect_comparisons("-5", -5);
-    expect_comparisons("2147483648", INT64_C(1) << 31);
-    expect_comparisons("x * x - x * x", 0); // a constant that only the driver finds
-    expect(kernel_of(DATA("array<i32>") MAIN(
-               "3") "{ let x = i64(data[i]); data[i] = i32(10 * abs(x) + sign(x)); }"),
-           3, WORDS(-7U, 0, 7), WORDS(69, 0, 71));
-    expect(kernel_of(DATA("array<i32>") MAIN(
-               "3") "{ let x = i64(data[i]);\n"
-                    "  data[i] = i32((x >> 63) != 0) + 2 * i32(f32(x) < 0) + 4 * i32(x / 4); }"),
-           3, WORDS(-7U, 0, 7), WORDS(-1U, 0, 4));
-}
-
 TEST(an_integer_is_rounded_on_its_way_through_a_float) {
     enum { EVEN = 1 << 24, ODD = EVEN + 1 };
     expect(kernel_of("#version 450\n" GLSL_DATA "void main() { uint i = gl_GlobalInvocationID.x;\n"
@@ -244,25 +143,6 @@ TEST(an_integer_is_rounded_on_its_way_through_a_float) {
                      "  data[4u + i] = uint(int(float(int(data[4u + i])))); }"),
            4, WORDS(0, 7, ODD, ODD + 2, 0, -7, ODD, -ODD),
            WORDS(0, 7, EVEN, EVEN + 4, 0, -7, EVEN, -EVEN));
-}
-
-TEST(wide_vectors_are_shifted) {
-    if (!test_device_has(SHOAL_FEATURE_I64))
-        skip();
-    expect(kernel_of(DATA("array<vec2u, 2>") MAIN(
-               "1") "{ data[0] = vec2u((vec2<u64>(data[0]) << vec2u(20)) >> data[1]); }"),
-           1, WORDS(1 << 20, 3 << 20, 38, 36), WORDS(4, 48, 38, 36));
-}
-
-TEST(wide_integers_keep_their_high_halves_in_local_arrays) {
-    if (!test_device_has(SHOAL_FEATURE_I64))
-        skip();
-    expect(kernel_of(
-               "struct Data { wide: array<u64, 2>, pair: vec2<u64>, at: vec4u }\n" DATA("Data")
-                   MAIN("1") "{ var own = data.wide; own[data.at.x] += 1; var pair = data.pair;\n"
-                             "  pair[data.at.y] = own[data.at.x]; data.pair = pair;\n"
-                             "  data.pair[data.at.x] = own[data.at.y]; }"),
-           1, WORDS(1, 2, 3, 4, 0, 0, 0, 0, 1, 0, 0, 0), WORDS(1, 2, 3, 4, 4, 4, 1, 2, 1, 0, 0, 0));
 }
 
 TEST(the_least_byte_is_its_own_negative) {
@@ -290,6 +170,44 @@ TEST(extremes_keep_a_negation) {
            1, WORDS(20, 5, 30, 0, 0, 40, -50U, 4), WORDS(20, 5, 30, -5U, -10U, -5U, -2U, 4));
 }
 
+TEST(a_load_from_either_of_two_arrays_sees_a_store) {
+    shoal_kernel *kernel = kernel_of(
+        "@group(0) @binding(0) var<storage> given: array<u32>;\n"
+        "@group(0) @binding(1) var<storage, read_write> own: array<vec4u>;\n"
+        "@group(0) @binding(2) var<storage, read_write> seen: array<u32>;\n"
+        "@compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
+        "  let x = given[id.x]; own[id.x][x % 4] = x;\n"
+        "  if x > 99 { seen[id.x] = given[x % 4]; } else { seen[id.x] = own[id.x][1]; } }");
+    for (int unoptimized = 0; unoptimized < 2; unoptimized++) {
+        uint32_t given[] = {5, 6, 102, 9}, own[16] = {0}, seen[4];
+        assert_ok(shoal_launch_with(
+            kernel, &(shoal_launch_options){.threads = {4}, .unoptimized = unoptimized},
+            SHOAL_ARGS(SHOAL_IN(given, 4), SHOAL_INOUT(own, 16), SHOAL_OUT(seen, 4))));
+        assert_memory_equal(seen, ((uint32_t[]){5, 0, 102, 9}), sizeof seen);
+    }
+}
+
+// In each store, another set of the indices varies.
+TEST(an_element_of_a_local_matrix_is_stored) {
+    static const char source[] =
+        DATA("array<u32, 4>") "struct Part { n: u32, m: mat2x4f }\n"
+                              "var<private> parts: array<Part, 3>;\n" MAIN(
+                                  "4") "{\n"
+                                       "  let x = data[i]; var plain: array<mat2x2f, 3>; var lone: "
+                                       "mat3x3f;\n"
+                                       "  parts[x % 3].m[1].w = 1; parts[x % 3].m[x % 2].y = 2; "
+                                       "parts[1].m[x % 2].z = 4;\n"
+                                       "  parts[2].m[0].x = 8; plain[x % 3][1].y = 16; plain[x % "
+                                       "3][x % 2].x = 32;\n"
+                                       "  lone[x % 3].y = 64; let y = x + data[(i + 1) % 4] / 64;\n"
+                                       "  let sum = parts[y % 3].m[1].w + parts[y % 3].m[y % 2].y "
+                                       "+ parts[1].m[y % 2].z +\n"
+                                       "    parts[2].m[0].x + plain[y % 3][1].y + plain[y % 3][y % "
+                                       "2].x + lone[y % 3].y;\n"
+                                       "  workgroupBarrier(); data[i] = u32(sum); }";
+    expect(kernel_of(source), 4, WORDS(0, 1, 2, 3), WORDS(127, 127, 127, 127));
+}
+
 TEST(a_copy_may_overwrite_its_own_index) {
     expect(
         kernel_of("struct Item { next: vec2u, value: vec2u }\n" DATA("array<Item, 2>") MAIN(
@@ -310,15 +228,6 @@ TEST(a_value_may_be_an_array_of_one_vector) {
     assert_memory_equal(b, ((uint32_t[]){1, 2, 1, 2}), 4 * sizeof *b);
 }
 
-TEST(long_vectors_do_not_overlap_in_workgroup_memory) {
-    if (!test_device_has(SHOAL_FEATURE_I64))
-        skip();
-    expect(kernel_of("var<workgroup> tile: array<vec3<u64>, 4>;\n" DATA("array<u32>") MAIN(
-               "4") "{ tile[i] = vec3<u64>(vec3(1, 10, 100) * data[i]); workgroupBarrier();\n"
-                    "  let other = vec3u(tile[3 - i]); data[i] = other.x + other.y + other.z; }"),
-           4, WORDS(1, 2, 3, 4), WORDS(444, 333, 222, 111));
-}
-
 TEST(threads_take_different_fields_of_one_word) {
     expect(
         kernel_of(DATA("array<vec2u>") "@compute @workgroup_size(4) fn main(\n"
@@ -329,207 +238,6 @@ TEST(threads_take_different_fields_of_one_word) {
                                        "    insertBits(u32(extractBits(i32(word), field.x, "
                                        "field.y)), 5, field.x, field.y)); }"),
         4, WORDS(4, 0, 4, 8, 28, 4, 0, 32), WORDS(0, 0, 0x32, 0x52, 8, 0x5ffffff8, 0x87654321, 5));
-}
-
-typedef struct Loop {
-    bool is_signed;
-    uint32_t start, limit, step;
-} Loop;
-
-// Each vector holds quotients, which NVIDIA works out one at a time, and goes somewhere else.
-static void check_wide_quotients(const char *type, uint64_t feature) {
-    enum { THREADS = 4, KINDS = 5 };
-    if (!test_device_has(feature))
-        skip();
-    char source[1024];
-    snprintf(source, sizeof source,
-             "alias V = vec3<%s>; struct Cell { v: V, n: u32 }\n"
-             "var<workgroup> near: array<V, 4>;\n" DATA(
-                 "array<array<V, 5>>") "fn f(v: V) -> V { return "
-                                       "v / V(7) * V(3) + V(1); "
-                                       "}\n" MAIN("4") "{ let v = "
-                                                       "data[i]; var "
-                                                       "own: "
-                                                       "array<Cell, 9>; "
-                                                       "var carried = "
-                                                       "v[1];\n"
-                                                       "  for (var k = "
-                                                       "0u; k < "
-                                                       "u32(v[0].x %% "
-                                                       "2) + 1; k++) { "
-                                                       "carried = "
-                                                       "f(carried); }\n"
-                                                       "  "
-                                                       "own[u32(v[0].y) "
-                                                       "%% 9] = "
-                                                       "Cell(f(v[2]), "
-                                                       "i); near[i] = "
-                                                       "f(v[3]); "
-                                                       "workgroupBarrier"
-                                                       "();\n"
-                                                       "  data[i][0] = "
-                                                       "f(v[0]); "
-                                                       "data[i][1] = "
-                                                       "carried; "
-                                                       "data[i][2] = "
-                                                       "own[u32(data[i]["
-                                                       "4].y) %% 9].v;\n"
-                                                       "  data[i][3] = "
-                                                       "near[i]; "
-                                                       "data[i][4] = "
-                                                       "select(f(v[4]), "
-                                                       "v[0], i > 9); }",
-             type);
-    for (int unoptimized = 0; unoptimized < 2; unoptimized++) {
-        union {
-            int64_t whole;
-            double real;
-        } cells[THREADS * KINDS * 4];
-        bool is_real = feature == SHOAL_FEATURE_F64;
-        // These are even, divide exactly, and are alike modulo 9.
-        for (int64_t i = 0; i < (int64_t)COUNT_OF(cells); i++)
-            if (is_real)
-                cells[i].real = (double)(126 * i);
-            else
-                cells[i].whole = 126 * i;
-        shoal_launch_options options = {.threads = {THREADS}, .unoptimized = unoptimized};
-        assert_ok(shoal_launch_with(kernel_of(source), &options,
-                                    SHOAL_ARGS(SHOAL_INOUT_BYTES(cells, sizeof cells))));
-        for (int64_t i = 0; i < (int64_t)COUNT_OF(cells); i++)
-            if (i % 4 < 3)
-                assert_int_equal(is_real ? (int64_t)cells[i].real : cells[i].whole, 54 * i + 1);
-    }
-}
-
-TEST(wide_integer_quotients_keep_their_places) {
-    check_wide_quotients("i64", SHOAL_FEATURE_I64);
-}
-
-TEST(wide_real_quotients_keep_their_places) {
-    check_wide_quotients("f64", SHOAL_FEATURE_F64);
-}
-
-TEST(a_counter_may_wrap_or_span_its_whole_range) {
-    static const Loop loops[] = {
-        {false, 0x80000001, 0x80000002, 0x7fffffff}, {false, 0, 0x80000002, 0x7fffffff},
-        {false, 0, 0x70000000, 0x60000000},          {false, 0xff000002, 0xff800000, 0xffffff},
-        {true, 0x80000000, 0x70000000, 0x10000000},  {true, 0x90000000, 0x70000000, 0x100000},
-        {true, 0x90000000, 0x70000000, 1000000},     {true, 5, 50, 3}};
-    for (const Loop *loop = loops; loop < loops + COUNT_OF(loops); loop++) {
-        uint32_t rounds = 0, bias = loop->is_signed ? 0x80000000 : 0;
-        for (uint32_t at = loop->start; (at ^ bias) < (loop->limit ^ bias); at += loop->step)
-            rounds = rounds * 3 + 1;
-        char source[512];
-        snprintf(source, sizeof source,
-                 DATA("array<%s, 3>") MAIN("1") "{ let limit = data[1]; var rounds = data[2];\n"
-                                                "  for (var at = data[0]; at < limit; at += %u) {\n"
-                                                "    rounds = rounds * 3 + 1; }\n"
-                                                "  data[2] = rounds; }",
-                 loop->is_signed ? "i32" : "u32", loop->step);
-        expect(kernel_of(source), 1, WORDS(loop->start, loop->limit, 0),
-               WORDS(loop->start, loop->limit, rounds));
-    }
-}
-
-// With a constant limit, a compiler can tell which bits of the counter matter.
-TEST(a_counter_may_wrap_past_a_constant_or_away_from_its_limit) {
-    expect(
-        kernel_of(DATA("array<u32, 3>") MAIN(
-            "1") "{ var rounds = vec3u();\n"
-                 "  for (var at = data[0]; at < 0x80000002; at += 0x7fffffff) { rounds.x++; }\n"
-                 "  for (var at = i32(data[1]); at >= i32(data[2]); at++) { rounds.y = rounds.y * "
-                 "3 + 1; }\n"
-                 "  for (var at = data[2]; at <= data[1]; at--) { rounds.z = rounds.z * 3 + 1; }\n"
-                 "  data = array(rounds.x, rounds.y, rounds.z); }"),
-        1, WORDS(0x80000001, 0x7ffffffe, 3), WORDS(3, 4, 40));
-}
-
-TEST(a_counter_may_wrap_until_it_equals_its_limit) {
-    expect(kernel_of(DATA("array<u32>")
-                         MAIN("2") "{ var total = 1u;\n"
-                                   "  for (var at = data[i] + 0x80000000; at != 0x7ffffffe; at += "
-                                   "0x7fffffff) { total = total * 31 + 1; }\n"
-                                   "  data[i] = total; }"),
-           2, WORDS(0, 2), WORDS(993, 954305));
-}
-
-TEST(an_atomic_maximum_with_a_constant_outlasts_loops) {
-    expect(kernel_of("struct Data { most: atomic<u32>, seed: u32, totals: array<u32, 2> }\n" DATA(
-               "Data") MAIN("2") "{ atomicMax(&data.most, 7); var total = 1u;\n"
-                                 "  for (var k = 0u; k < data.seed; k++) { total = total * 3 + "
-                                 "u32(i32(f32(data.seed & 15))); }\n"
-                                 "  data.totals[i] = total; }"),
-           2, WORDS(0, 2, 0, 0), WORDS(7, 2, 17, 17));
-}
-
-TEST(a_loop_may_allow_exactly_two_to_the_31_rounds) {
-    expect(kernel_of(DATA("array<u32, 4>") MAIN(
-               "1") "{\n"
-                    "  for (var at = data[0]; at <= 0x7fffffff; at++) { data[1] += at; }\n"
-                    "  for (var at = 0x7fffffffi; at >= 0; at--) {\n"
-                    "    if u32(at) < data[0] { break; } data[2]++; }\n"
-                    "  for (var at = 5u; at <= 0x80000004; at++) {\n"
-                    "    if at > data[2] * 4 { break; } data[3]++; } }"),
-           1, WORDS(0x7ffffffe, 0, 0, 0), WORDS(0x7ffffffe, 0xfffffffd, 2, 4));
-}
-
-TEST(a_counter_may_wrap_to_zero) {
-    expect(
-        kernel_of(DATA("array<u32, 3>") MAIN(
-            "1") "{ var sums = data;\n"
-                 "  for (var at = 2u; at != 0; at += 0x7fffffff) { sums[1] = sums[1] * 3 + at; }\n"
-                 "  for (var at = sums[0]; at > 0; at += 0x40000001) { sums[2] = sums[2] * 3 + at; "
-                 "}\n"
-                 "  data = sums; }"),
-        1, WORDS(0x7ffffffe, 0, 0), WORDS(0x7ffffffe, 0x80000007, 0x3ffffff9));
-}
-
-TEST(a_sign_goes_with_a_wide_quotient) {
-    if (!test_device_has(SHOAL_FEATURE_I64))
-        skip();
-    expect(
-        kernel_of(DATA("array<i32, 4>") "var<workgroup> best: atomic<i32>;\n" MAIN(
-            "4") "{ let x = data[i]; atomicMax(&best, (x & 15) * sign(~x)); workgroupBarrier();\n"
-                 "  data[i] = atomicLoad(&best) * 100 + i32(i64(x & 15) / -11) + sign(x) * 10; }"),
-        4, WORDS(-4U, -1U, 0, 13), WORDS(1189, 1189, 1200, 1209));
-}
-
-TEST(a_lone_thread_with_loops_runs_once) {
-    shoal_kernel *kernel = kernel_of(
-        "@group(0) @binding(0) var<storage> words: array<u32>;\n"
-        "@group(0) @binding(1) var<storage, read_write> totals: array<u32>;\n"
-        "fn sum(first: u32) -> u32 { var total = 0u;\n"
-        "  for (var k = 0u; k < words[0] + 41; k++) { total = total * 31 + words[first % 20 + k]; "
-        "}\n"
-        "  return total; }\n"
-        "@compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {\n"
-        "  let at = id.y * 2 + id.x; let first = sum(words[at]);\n"
-        "  totals[at] += 1; totals[4 + at] = sum(first); }");
-    uint32_t words[61] = {0}, totals[8] = {0};
-    assert_ok(shoal_launch_with(kernel, &(shoal_launch_options){.threads = {2, 2}},
-                                SHOAL_ARGS(SHOAL_IN(words, 61), SHOAL_INOUT(totals, 8))));
-    assert_memory_equal(totals, ((uint32_t[8]){1, 1, 1, 1}), sizeof totals);
-}
-
-TEST(a_counter_may_wrap_between_constants) {
-    expect(kernel_of(DATA("array<u32, 2>")
-                         MAIN("1") "{ var rounds = data;\n"
-                                   "  for (var at = 0xb3e6da9eu; at > 0x7fffffff; at += 0x9fea996) "
-                                   "{ rounds[0] = rounds[0] * 3 + 1; }\n"
-                                   "  for (var at = 0x84ca7361u; at > 0x7fffffff; at += "
-                                   "0x1eac6c8a) { rounds[1] = rounds[1] * 3 + 1; }\n"
-                                   "  data = rounds; }"),
-           1, WORDS(0, 0), WORDS(3280, 121));
-}
-
-// Neighbouring threads leave the loop in different rounds.
-TEST(a_thread_keeps_what_it_found_in_a_loop) {
-    expect(kernel_of(DATA("array<u32, 8>")
-                         MAIN("4") "{ var at = i; var found = 0u; var place = 0u;\n"
-                                   "  loop { found = data[at % 4]; place = at * 3;\n"
-                                   "    at++; if found > 5 { break; } }\n"
-                                   "  data[4 + i] = found * 100 + place; }"),
-           4, WORDS(1, 7, 1, 9, 0, 0, 0, 0), WORDS(1, 7, 1, 9, 703, 703, 909, 909));
 }
 
 TEST(bits_of_two_words_are_merged_in_some_lanes) {
@@ -546,38 +254,6 @@ TEST(bits_of_two_words_are_merged_in_some_lanes) {
            THREADS, given, 2 * THREADS, wanted, 2 * THREADS);
 }
 
-TEST(a_loop_may_meet_its_barrier_in_only_some_rounds) {
-    enum { THREADS = 64, ROUNDS = 7 };
-    uint32_t *given = TEST_ARRAY(uint32_t, THREADS), *wanted = TEST_ARRAY(uint32_t, THREADS);
-    for (uint32_t i = 0; i < THREADS; i++)
-        for (uint32_t k = 0; k < ROUNDS; k++)
-            wanted[i] = wanted[i] * 3 + i + k;
-    expect(
-        kernel_of(DATA("array<u32, 64>") "var<workgroup> rounds: u32;\n" MAIN(
-            "64") "{ if i == 0 { rounds = data[0] + 7; } let n = workgroupUniformLoad(&rounds);\n"
-                  "  for (var k = 0u; k < n; k++) { if k % 3 == 1 { storageBarrier(); }\n"
-                  "    data[i] = data[i] * 3 + i + k; } }"),
-        THREADS, given, THREADS, wanted, THREADS);
-}
-
-TEST(a_workgroup_of_any_shape_loops_on_what_it_reads) {
-    enum { THREADS = 12 };
-    static const uint32_t shapes[][3] = {{12, 1, 1}, {3, 2, 2}, {1, 12, 1}, {1, 1, 12}, {1, 1, 1}};
-    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        const uint32_t *size = shapes[i];
-        char source[512];
-        snprintf(source, sizeof source,
-                 DATA("array<u32>") MAIN("%u, %u, %u") "{ workgroupBarrier();\n"
-                                                       "  while data[i] < 6 { data[i]++; } }",
-                 size[0], size[1], size[2]);
-        uint32_t *levels = TEST_ARRAY(uint32_t, THREADS);
-        assert_ok(shoal_launch_with(kernel_of(source), &(shoal_launch_options){.groups = {1, 1, 1}},
-                                    SHOAL_ARGS(SHOAL_INOUT(levels, THREADS))));
-        for (uint32_t k = 0; k < THREADS; k++)
-            assert_int_equal(levels[k], k < size[0] * size[1] * size[2] ? 6 : 0);
-    }
-}
-
 TEST(a_local_array_that_no_device_holds_is_refused) {
     uint32_t words[4] = {0};
     assert_fails(
@@ -587,30 +263,19 @@ TEST(a_local_array_that_no_device_holds_is_refused) {
         SHOAL_ERROR_LIMIT, "400000000 bytes");
 }
 
-DEVICE_SUITE(
-    CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are_copied),
-    CASE(a_component_of_a_local_vector_is_chosen_at_run_time), CASE(a_continue_leaves_any_switch),
-    CASE(cases_fall_through), CASE(an_extended_product_by_a_constant_has_its_high_word),
-    CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
-    CASE(extremes_of_both_signs_share_a_block_of_any_layout), CASE(wide_integers_are_clamped),
-    CASE(halves_convert_to_and_from_64_bits), CASE(unpacked_halves_convert_to_64_bits),
-    CASE(what_f16_cannot_hold_is_packed_as_infinity), CASE(all_of_the_workgroup_memory_can_be_used),
-    CASE(a_widened_integer_is_compared_with_a_constant),
-    CASE(an_integer_is_rounded_on_its_way_through_a_float),
-    CASE(long_vectors_do_not_overlap_in_workgroup_memory),
-    CASE(threads_take_different_fields_of_one_word),
-    CASE(wide_integers_keep_their_high_halves_in_local_arrays),
-    CASE(the_least_byte_is_its_own_negative), CASE(extremes_keep_a_negation),
-    CASE(a_copy_may_overwrite_its_own_index), CASE(a_value_may_be_an_array_of_one_vector),
-    CASE(wide_vectors_are_shifted), CASE(wide_integer_quotients_keep_their_places),
-    CASE(wide_real_quotients_keep_their_places), CASE(a_counter_may_wrap_to_zero),
-    CASE(a_sign_goes_with_a_wide_quotient), CASE(a_counter_may_wrap_or_span_its_whole_range),
-    CASE(a_counter_may_wrap_past_a_constant_or_away_from_its_limit),
-    CASE(a_counter_may_wrap_until_it_equals_its_limit),
-    CASE(a_loop_may_allow_exactly_two_to_the_31_rounds), CASE(a_lone_thread_with_loops_runs_once),
-    CASE(a_counter_may_wrap_between_constants),
-    CASE(an_atomic_maximum_with_a_constant_outlasts_loops),
-    CASE(a_thread_keeps_what_it_found_in_a_loop), CASE(bits_of_two_words_are_merged_in_some_lanes),
-    CASE(a_loop_may_meet_its_barrier_in_only_some_rounds),
-    CASE(a_workgroup_of_any_shape_loops_on_what_it_reads),
-    CASE(a_local_array_that_no_device_holds_is_refused))
+DEVICE_SUITE(CASE(a_load_from_either_of_two_arrays_sees_a_store),
+             CASE(an_element_of_a_local_matrix_is_stored), CASE(whole_blocks_are_loaded_and_stored),
+             CASE(arrays_of_arrays_are_copied),
+             CASE(a_component_of_a_local_vector_is_chosen_at_run_time),
+             CASE(a_continue_leaves_any_switch), CASE(cases_fall_through),
+             CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),
+             CASE(an_extended_product_by_a_constant_has_its_high_word),
+             CASE(extremes_of_both_signs_share_a_block_of_any_layout),
+             CASE(what_f16_cannot_hold_is_packed_as_infinity),
+             CASE(all_of_the_workgroup_memory_can_be_used),
+             CASE(an_integer_is_rounded_on_its_way_through_a_float),
+             CASE(the_least_byte_is_its_own_negative), CASE(extremes_keep_a_negation),
+             CASE(a_copy_may_overwrite_its_own_index), CASE(a_value_may_be_an_array_of_one_vector),
+             CASE(threads_take_different_fields_of_one_word),
+             CASE(bits_of_two_words_are_merged_in_some_lanes),
+             CASE(a_local_array_that_no_device_holds_is_refused))

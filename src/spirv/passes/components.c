@@ -4,6 +4,9 @@
 // is that wide, the pass chooses by comparisons, which also keeps the vector in registers:
 //
 //     x = v[i][k];    =>    whole = v[i];  x = k == 1 ? whole.y : whole.x;
+//
+// NVIDIA's OpenGL also sends a store to one element of a local matrix to the device's memory, so a
+// whole column is stored even where the component is a constant.
 #include "spirv/passes/shader_forms.h"
 
 #include "spirv/analysis/values.h"
@@ -22,7 +25,7 @@ static Inst *replace_component(Builder *builder, Inst *vector, Inst *index, Inst
     Inst *parts[4];
     for (uint32_t i = 0; i < type_components(vector->type); i++) {
         Inst *chosen = build_with(builder, SpvOpIEqual, index, i);
-        parts[i] = build_select(builder, chosen, value, build_extract(builder, vector, i));
+        parts[i] = build_choice(builder, chosen, value, build_extract(builder, vector, i));
     }
     return build(builder, SpvOpCompositeConstruct, vector->type, parts,
                  type_components(vector->type));
@@ -38,8 +41,12 @@ static bool needs_comparisons(const Inst *access) {
         return false;
     uint32_t last = access_depth(access) - 1;
     Inst *container = access_container(access, last);
-    return container->op == SpvOpTypeVector && access_index(access, last)->op != SpvOpConstant &&
-           (is_threads_own(access) || type_bits(container) == 64);
+    if (container->op != SpvOpTypeVector)
+        return false;
+    if (access_index(access, last)->op != SpvOpConstant)
+        return is_threads_own(access) || type_bits(container) == 64;
+    return access->op == SpvOpStore && is_threads_own(access) && last &&
+           access_container(access, last - 1)->op == SpvOpTypeMatrix;
 }
 
 // The access's pointer without its last index, and with `component` for that unless it is NULL.

@@ -61,4 +61,5 @@ void simplify_odd_integers(Module *module, Inst *function) {
         if (is_varying_bit_field(inst) && type_bits(inst->type) == 32)
             shift_bit_field(module, inst);
     split_wide_vectors(module, function);
+    expand_wide_divisions(module, function);
 }

@@ -13,12 +13,14 @@ bool is_in_block(const Inst *pointer);
 // components.c
 void simplify_indices(Module *module, Inst *function);
 
-// odd_integers.c. It ends with split_wide_vectors.
+// odd_integers.c. It ends with the next two.
 void simplify_odd_integers(Module *module, Inst *function);
 
 // wide_vectors.c
-bool is_wide_vector(Inst *type);
 void split_wide_vectors(Module *module, Inst *function);
+
+// wide_division.c. It takes only scalars.
+void expand_wide_divisions(Module *module, Inst *function);
 
 // conversions.c. For Mesa.
 void hide_conversions(Module *module, Inst *function);

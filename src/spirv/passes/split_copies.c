@@ -52,10 +52,10 @@ static bool has_varying_index(const Inst *pointer) {
 }
 
 static bool must_split(const Inst *pointer) {
-    Inst *type = type_child(pointer->type, 0);
+    const Inst *type = type_child(pointer->type, 0);
     return is_aggregate(type) &&
-           (is_in_block(pointer) || has_varying_index(pointer) || holds_nested_array(type, false) ||
-            type_contains(type, is_wide_vector)) &&
+           (is_in_block(pointer) || has_varying_index(pointer) ||
+            holds_nested_array(type, false)) &&
            (type->op == SpvOpTypeStruct || count_parts(type) <= MAX_PARTS);
 }
 
