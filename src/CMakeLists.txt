@@ -46,7 +46,7 @@ else()
   set(system_sources os/posix)
 endif()
 shoal_add_folders(base os ${system_sources} spirv spirv/analysis spirv/passes spirv/passes/sharing
-                  spirv/verify lang lang/wgsl
+                  spirv/verify lang lang/wgsl backend/ptx
                   core/api core/sequence core/launch core/kernel core/memory core/device)
 
 # Each optional part has a file that declares its option and adds its sources and libraries.

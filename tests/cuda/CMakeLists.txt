@@ -1,6 +1,9 @@
 if(NOT SHOAL_CUDA OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   return()
 endif()
+shoal_test(ptx_edits shoal_internal ptx_edits.c)
+target_link_libraries(test_ptx_edits PRIVATE harness)
+
 find_path(CUDA_HEADERS nvrtc.h HINTS $ENV{CUDA_HOME}/include /usr/local/cuda/include)
 if(NOT CUDA_HEADERS)
   message(STATUS "No CUDA toolkit: the CUDA back end goes untested")

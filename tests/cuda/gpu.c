@@ -1,6 +1,7 @@
 // CUDA C++, and life beside other CUDA code, on a real GPU. Without one the program is skipped.
 #include "backend/cuda/api.h"
 #include "cuda/source.h"
+#include "miscompiles/native.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -16,6 +17,15 @@ TEST(threads_are_exact) {
                                 SHOAL_ARGS(SHOAL_OUT(out, WIDTH * HEIGHT), SHOAL_VALUE(0))));
     for (uint32_t i = 0; i < WIDTH * HEIGHT; i++)
         assert_int_equal(out[i], i / WIDTH * 1000 + i % WIDTH);
+}
+
+TEST(a_load_from_either_of_two_arrays_sees_a_store) {
+    check_either_array("__global__ void k(const int *__restrict__ fixed, int *__restrict__ "
+                       "data)" EITHER_ARRAY_BODY);
+}
+
+TEST(extremes_keep_a_negation) {
+    check_negations("__global__ void k(int *data)" NEGATIONS_BODY);
 }
 
 TEST(a_template_takes_structs_and_small_values) {
@@ -152,6 +162,8 @@ int main(int argc, char **argv) {
     static const struct CMUnitTest tests[] = {
         SOURCE_CASES,
         CASE(threads_are_exact),
+        CASE(extremes_keep_a_negation),
+        CASE(a_load_from_either_of_two_arrays_sees_a_store),
         CASE(a_template_takes_structs_and_small_values),
         CASE(constant_memory_has_what_each_launch_gives_or_its_initial_value),
         CASE(dynamic_shared_memory_may_pass_48_kib),

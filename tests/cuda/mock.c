@@ -218,8 +218,10 @@ OBJECT(CUevent, cuEventCreate, cuEventDestroy, unsigned flags)
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     MAY_FAIL(true);
+    bool is_binary = memcmp(image, "\177ELF", 4) == 0;
     // A GPU that NVRTC does not know must be given PTX.
-    shim.complaints += (memcmp(image, "\177ELF", 4) == 0) == (mock.architecture > 500);
+    shim.complaints += is_binary && mock.architecture > 500;
+    snprintf(mock.last_ptx, sizeof mock.last_ptx, "%s", is_binary ? "" : (const char *)image);
     *module = create(1);
     return CUDA_SUCCESS;
 }

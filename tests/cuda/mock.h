@@ -8,7 +8,8 @@
 typedef struct Mock {
     int version, architecture;
     bool started_with_signals_open;
-    bool faults; // the next kernel does
+    char last_ptx[16384]; // that was loaded, or empty if a binary was
+    bool faults;          // the next kernel does
 } Mock;
 
 extern Mock mock;

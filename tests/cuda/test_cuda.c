@@ -1,6 +1,7 @@
 // The CUDA back end on a mock of the driver, with the real NVRTC.
 #include "cuda/mock.h"
 #include "cuda/source.h"
+#include "miscompiles/native.h"
 #include "shim/workload.h"
 
 #include <dlfcn.h>
@@ -93,6 +94,52 @@ TEST(a_gpu_that_nvrtc_does_not_know_gets_ptx) {
     mock.architecture = 990;
     check_workload("register ", "");
     mock.architecture = 90;
+}
+
+// The mock runs nothing, so tests/cuda/gpu.c checks the results.
+static void load_kernel(const char *text, size_t array_count) {
+    shoal_context *context;
+    shoal_device *device;
+    shoal_kernel *kernel;
+    int32_t data[2] = {0};
+    shoal_arg args[] = {SHOAL_INOUT(data, 1), SHOAL_INOUT(data + 1, 1)};
+    shim.hidden = "";
+    assert_ok(open_backend("", &context, &device));
+    assert_ok(shoal_kernel_create(text, &(shoal_kernel_options){.context = context}, &kernel));
+    assert_ok(shoal_launch_with(kernel, &(shoal_launch_options){.threads = {1}, .device = device},
+                                args, array_count, sizeof *args));
+    shoal_kernel_destroy(kernel);
+    close_backend(context);
+}
+
+static bool is_edited(const char *body) {
+    char text[1024];
+    snprintf(text, sizeof text, "__global__ void k(int *data) %s", body);
+    load_kernel(text, 1);
+    return strstr(mock.last_ptx, "shoal_zero");
+}
+
+TEST(ptx_is_edited_only_where_a_negation_would_be_lost) {
+    assert_true(is_edited(NEGATIONS_BODY));
+    assert_true(is_edited("{ int most = 0; for (int k = 1; k < *data; k++) "
+                          "most = max(most, -data[k]); *data = most; }"));
+    assert_true(is_edited("{ *data = __vimin3_s32(data[0], data[1], -data[2]); }"));
+    assert_false(is_edited("{ *data = min(min(data[0], data[1]), data[2]); }"));
+    assert_false(is_edited("{ *data = min(max(-data[0], data[1]), data[2]); }"));
+    mock.architecture = 80;
+    assert_false(is_edited(NEGATIONS_BODY));
+    mock.architecture = 90;
+}
+
+TEST(a_load_that_may_be_of_a_written_array_is_not_marked_as_unchanging) {
+    load_kernel("__global__ void k(const int *__restrict__ fixed, int *__restrict__ "
+                "data)" EITHER_ARRAY_BODY,
+                2);
+    assert_non_null(strstr(mock.last_ptx, "ld.global.u32"));
+    load_kernel("__global__ void k(const int *__restrict__ fixed, int *__restrict__ data) {"
+                "  *data = fixed[*fixed]; }",
+                2);
+    assert_string_equal(mock.last_ptx, "");
 }
 
 // The mock complains of an early launch for CUDA C++, or on a GPU that is too old for one.
@@ -236,6 +283,8 @@ int main(int argc, char **argv) {
         CASE(threads_share_a_device),
         CASE(what_a_driver_does_to_the_process_is_undone),
         CASE(a_gpu_that_nvrtc_does_not_know_gets_ptx),
+        CASE(ptx_is_edited_only_where_a_negation_would_be_lost),
+        CASE(a_load_that_may_be_of_a_written_array_is_not_marked_as_unchanging),
         CASE(kernels_start_early_where_the_gpu_allows_it),
         CASE(what_is_missing_is_named),
         CASE(nvrtc_is_found_among_pips_packages),

@@ -1,5 +1,6 @@
 // OpenCL C through the API, on the best OpenCL device or the one that SHOAL_TEST_DEVICE names.
 #include "device/harness.h"
+#include "miscompiles/native.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -296,22 +297,18 @@ TEST(many_lengths_share_a_few_workgroup_sizes) {
     assert_in_range(sizes, 1, 6);
 }
 
+TEST(a_load_from_either_of_two_arrays_sees_a_store) {
+    check_either_array("kernel void k(global const int *restrict fixed, global int *restrict "
+                       "data)" EITHER_ARRAY_BODY);
+}
+
+TEST(extremes_keep_a_negation) {
+    check_negations("kernel void k(global int *data)" NEGATIONS_BODY);
+}
+
 // A prime count of threads leaves no choice but workgroups of one.
-TEST(a_narrow_workgroup_with_loops_runs_once) {
-    shoal_kernel *kernel = test_kernel(
-        "kernel void k(global const uint *words, global uint *runs, global uint *sums) {\n"
-        "    size_t at = get_global_id(1) * get_global_size(0) + get_global_id(0);\n"
-        "    runs[at] += 1;\n"
-        "    uint sum = 0, k = 0;\n"
-        "    if (words[1] == 0)\n"
-        "        for (uint i = 0; i < words[0] + 41; i++) sum = sum * 31 + words[i] + 1;\n"
-        "    else\n"
-        "        sum = 7;\n"
-        "    if (words[2] == 0)\n"
-        "        while (k < words[0] + 3) sum += words[k++];\n"
-        "    do sum += words[k]; while (++k < 9);\n"
-        "    sums[at] = sum; }",
-        NULL);
+static void check_runs_once(const char *source) {
+    shoal_kernel *kernel = test_kernel(source, NULL);
     static const shoal_launch_options launches[] = {{.threads = {2, 2}, .local_size = {1, 2}},
                                                     {.threads = {4}, .local_size = {1}},
                                                     {.threads = {1031}},
@@ -330,6 +327,33 @@ TEST(a_narrow_workgroup_with_loops_runs_once) {
     }
 }
 
+TEST(a_narrow_workgroup_with_loops_runs_once) {
+    check_runs_once(
+        "kernel void k(global const uint *words, global uint *runs, global uint *sums) {\n"
+        "    size_t at = get_global_id(1) * get_global_size(0) + get_global_id(0);\n"
+        "    runs[at] += 1;\n"
+        "    uint sum = 0, k = 0;\n"
+        "    if (words[1] == 0)\n"
+        "        for (uint i = 0; i < words[0] + 41; i++) sum = sum * 31 + words[i] + 1;\n"
+        "    else\n"
+        "        sum = 7;\n"
+        "    if (words[2] == 0)\n"
+        "        while (k < words[0] + 3) sum += words[k++];\n"
+        "    do sum += words[k]; while (++k < 9);\n"
+        "    sums[at] = sum; }");
+    check_runs_once(
+        "uint hash(global const uint *words) { uint sum = 0, i = 0;\n"
+        "    next: if (i < words[0] + 41) { sum = sum * 31 + words[i++] + 1; goto next; }\n"
+        "    return sum; }\n"
+        "kernel void k(global const uint *words, global uint *runs, global uint *sums) {\n"
+        "    size_t at = get_global_id(1) * get_global_size(0) + get_global_id(0);\n"
+        "    runs[at] += 1;\n"
+        "    uint sum = words[1] == 0 ? hash(words) : 7, k = 0;\n"
+        "    if (words[2] == 0) { one: if (k < words[0] + 3) { sum += words[k++]; goto one; } }\n"
+        "    two: sum += words[k];\n"
+        "    if (++k < 9) goto two; else sums[at] = sum; }");
+}
+
 int main(int argc, char **argv) {
     static const struct CMUnitTest tests[] = {
         CASE(types_are_known_through_typedefs_and_structs),
@@ -339,6 +363,8 @@ int main(int argc, char **argv) {
         CASE(sizes_are_exact_in_each_dimension),
         CASE(local_memory_is_sized_at_launch),
         CASE(a_narrow_workgroup_with_loops_runs_once),
+        CASE(extremes_keep_a_negation),
+        CASE(a_load_from_either_of_two_arrays_sees_a_store),
         CASE(images_are_sampled),
         CASE(images_are_written),
         CASE(macros_includes_and_options_reach_the_compiler),

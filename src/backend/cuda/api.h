@@ -93,6 +93,7 @@ typedef struct CudaEdge {
     X(OUT_OF_MEMORY, 2) \
     X(DEINITIALIZED, 4) \
     X(ECC_UNCORRECTABLE, 214) \
+    X(UNSUPPORTED_PTX_VERSION, 222) \
     X(NOT_READY, 600) \
     X(ILLEGAL_ADDRESS, 700) \
     X(LAUNCH_TIMEOUT, 702) \

@@ -1,6 +1,8 @@
 // Runs NVRTC.
 #include "backend/cuda/internal.h"
 
+#include "backend/ptx/repair.h"
+
 #include <string.h>
 
 // These are the very types that the toolkit's cuda/std/cstdint declares, so a kernel may use both.
@@ -54,6 +56,7 @@ typedef struct Compilation {
     const Program *program;
     const char *text;
     Words options;
+    int architecture;
     bool debug;
     NvrtcProgram handle;
     Bytes code;
@@ -143,16 +146,19 @@ static void compile(Arena *arena, void *state) {
                    (int)strcspn(log, "\n"), log);
     }
     check(arena, result);
+    Bytes ptx = fetch(arena, job->handle, call->GetPTXSize, call->GetPTX);
     if (!job->debug)
+        job->code = ptx_repair(arena, ptx.data, job->architecture / 10, job->program->source.data);
+    if (!job->debug && !job->code.size)
         job->code = fetch(arena, job->handle, call->GetCUBINSize, call->GetCUBIN);
     if (!job->code.size)
-        job->code = fetch(arena, job->handle, call->GetPTXSize, call->GetPTX);
+        job->code = ptx;
 }
 
 Bytes cuda_compile(Arena *arena, Nvrtc *nvrtc, int architecture, const Program *program,
                    const char *text, bool debug) {
     nvrtc_load(arena, nvrtc);
-    Compilation job = {&nvrtc->call, program, text, .debug = debug};
+    Compilation job = {&nvrtc->call, program, text, .architecture = architecture, .debug = debug};
     if (program->source.data)
         add_native_options(arena, nvrtc, program, &job.options);
     if (!has_option(&job.options, "-arch", "--gpu-architecture"))

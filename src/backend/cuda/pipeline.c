@@ -1,9 +1,11 @@
 #include "backend/cuda/internal.h"
+#include "backend/cuda/ptx.h"
 #include "backend/translate.h"
 
 #include "spirv/cooperative.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // The library's own product on matrix units is written for EmitOptions.copy_barriers.
 static bool is_own_product(const Program *program) {
@@ -76,6 +78,17 @@ static shoal_status find_constants(const CudaFunctions *cu, CudaPipeline *pipeli
     return SHOAL_OK;
 }
 
+// NVRTC marks PTX with the newest version that it knows, which an older driver refuses. Few kernels
+// use anything so new, so each older minor version is tried.
+static CudaResult load_module(const CudaFunctions *cu, Bytes binary, CudaModule *module) {
+    CudaResult result = cu->ModuleLoadData(module, binary.data);
+    char *ptx = result == CUDA_RESULT_UNSUPPORTED_PTX_VERSION ? strdup(binary.data) : NULL;
+    while (ptx && result == CUDA_RESULT_UNSUPPORTED_PTX_VERSION && ptx_lower_version(ptx))
+        result = cu->ModuleLoadData(module, ptx);
+    free(ptx);
+    return result;
+}
+
 static shoal_status load(CudaDevice *device, const Program *program, Bytes binary,
                          CudaPipeline **loaded) {
     const CudaFunctions *cu = &device->cu;
@@ -86,7 +99,7 @@ static shoal_status load(CudaDevice *device, const Program *program, Bytes binar
     list_arguments(pipeline, program);
     pipeline->waits_itself = waits_itself(device, program);
     bool entered = cuda_enter(device);
-    CudaResult result = cu->ModuleLoadData(&pipeline->module, binary.data);
+    CudaResult result = load_module(cu, binary, &pipeline->module);
     if (!result)
         result = cu->ModuleGetFunction(&pipeline->function, pipeline->module, program->symbol);
     if (!result)

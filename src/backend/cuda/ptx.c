@@ -42,6 +42,15 @@ static PtxSymbol *add_symbol(Arena *arena, Ptx *ptx, const char *directive) {
     return symbol;
 }
 
+bool ptx_lower_version(char *text) {
+    char *directive = strstr(text, "\n.version ");
+    char *point = directive ? strchr(directive + strlen("\n.version "), '.') : NULL;
+    if (!point || point[1] <= '0')
+        return false;
+    point[1]--;
+    return true;
+}
+
 Ptx ptx_read(Arena *arena, const char *text) {
     Ptx ptx = {0};
     PtxSymbol *current = NULL;

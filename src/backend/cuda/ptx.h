@@ -17,6 +17,8 @@ typedef struct Ptx {
     Map by_name;
 } Ptx;
 
+// Takes 1 from the minor version that the text declares, unless that is 0.
+bool ptx_lower_version(char *text);
 Ptx ptx_read(Arena *arena, const char *text);
 // The variables in constant memory that a kernel, or a function that it may call, mentions.
 PtxSymbols ptx_constants_of(Arena *arena, const Ptx *ptx, PtxSymbol *kernel);

@@ -87,10 +87,10 @@ static void describe_limits(Query *query, Adapter *adapter) {
 }
 
 // The extension lets a device round toward zero, and go without denormals and fmas.
-static Halves halves_of_gpu(Query *query, const char *extensions) {
+static Halves halves_of_gpu(Query *query, const char *extensions, uint64_t nvidia_generation) {
     const uint64_t needed = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM | CL_FP_FMA;
-    if (strstr(extensions, "cl_nv_device_attribute_query"))
-        return nvidia_halves(ask_number(query, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV));
+    if (nvidia_generation)
+        return nvidia_halves(nvidia_generation);
     bool suits = strstr(extensions, "cl_khr_fp16") &&
                  (ask_number(query, CL_DEVICE_HALF_FP_CONFIG) & needed) == needed;
     return suits ? HALVES_OPENCL : HALVES_IN_F32;
@@ -101,8 +101,8 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
     shoal_device_info *info = &described->info;
     const char *extensions = ask_string(arena, query, CL_DEVICE_EXTENSIONS);
     snprintf(info->name, sizeof info->name, "%s", ask_string(arena, query, CL_DEVICE_NAME));
-    snprintf(info->driver, sizeof info->driver, "%.128s %.120s", platform,
-             ask_string(arena, query, CL_DRIVER_VERSION));
+    const char *version = ask_string(arena, query, CL_DRIVER_VERSION);
+    snprintf(info->driver, sizeof info->driver, "%.128s %.120s", platform, version);
     info->type = device_type(query);
     info->vendor_id = (uint32_t)ask_number(query, CL_DEVICE_VENDOR_ID);
     info->features = feature_flags(extensions);
@@ -124,10 +124,12 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
             (CreateBufferNv)query->cl->GetExtensionFunctionAddressForPlatform(adapter->platform,
                                                                               "clCreateBufferNV");
     adapter->cores = (uint32_t)ask_number(query, CL_DEVICE_MAX_COMPUTE_UNITS);
-    adapter->halves = cpu ? HALVES_IN_F32 : halves_of_gpu(query, extensions);
+    if (strstr(extensions, "cl_nv_device_attribute_query"))
+        adapter->nvidia_generation = ask_number(query, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+    adapter->halves =
+        cpu ? HALVES_IN_F32 : halves_of_gpu(query, extensions, adapter->nvidia_generation);
     adapter->pocl = strcmp(platform, POCL) == 0;
-    adapter->repeats_groups =
-        cpu && adapter->pocl && strtoul(ask_string(arena, query, CL_DRIVER_VERSION), NULL, 10) >= 7;
+    adapter->repeats_groups = cpu && adapter->pocl && strtoul(version, NULL, 10) >= 7;
     uint64_t floats = ask_number(query, CL_DEVICE_SINGLE_FP_CONFIG);
     described->arithmetic =
         opencl_arithmetic(cpu, floats & CL_FP_FMA, floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);

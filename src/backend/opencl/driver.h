@@ -81,6 +81,7 @@ typedef struct OpenclAdapter {
     bool pocl;
     bool repeats_groups; // see pocl_loops.c
     Halves halves;
+    uint64_t nvidia_generation; // its major compute capability, or 0 for another vendor
     uint32_t cores;
     const char *pocl_cache; // the folder that PoCL compiles in
 } OpenclAdapter;

@@ -1,4 +1,5 @@
 #include "backend/opencl/internal.h"
+#include "backend/ptx/repair.h"
 #include "backend/translate.h"
 #include "os/driver.h"
 
@@ -149,15 +150,29 @@ static void list_arguments(OpenclPipeline *pipeline, const Program *program) {
     pipeline->argument_count = (uint32_t)(next - pipeline->arguments);
 }
 
+// NVIDIA's binaries are PTX.
+static void repair_binary(Arena *arena, OpenclBuild *build, Bytes *binary, bool native) {
+    Bytes edited = ptx_repair(arena, arena_copy(arena, binary->data, binary->size),
+                              build->device->adapter->nvidia_generation, native);
+    if (!edited.size)
+        return;
+    *binary = edited;
+    opencl_build_end(build);
+    if (!load_binary(build, binary))
+        arena_unwind(arena, opencl_fail(CL_INVALID_BINARY, "compile the kernel"));
+}
+
 static void create_pipeline(Arena *arena, void *state) {
     Creation *creation = state;
     const Program *program = creation->program;
     OpenclBuild *build = &creation->build;
+    bool native = program->source.data;
     if (!creation->binary->size || !load_binary(build, creation->binary)) {
         opencl_build(arena, build, program->name, program->code.data);
         *creation->binary = fetch_binary(arena, build);
+        if (build->device->adapter->nvidia_generation)
+            repair_binary(arena, build, creation->binary, native);
     }
-    bool native = program->source.data;
     size_t count = native ? program->signature->info.param_count : program->lowered->slot_count + 1;
     OpenclPipeline *pipeline = calloc(1, sizeof *pipeline + count * sizeof(OpenclArgument));
     if (!(creation->pipeline = pipeline))

@@ -7,24 +7,24 @@
 #include "lang/scan.h"
 #include "os/driver.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SECOND_EXITS \
     "bool shoal_never(void) { volatile char kept = 0; return kept; }\n" \
     "#define for(...) for (__VA_ARGS__) if (shoal_never()) break; else\n" \
-    "#define while(...) while ((__VA_ARGS__) && !shoal_never())\n"
+    "#define while(...) while ((__VA_ARGS__) && !shoal_never())\n" \
+    "#pragma clang diagnostic ignored \"-Wreturn-type\"\n" \
+    "#define goto if (shoal_never()) return; else goto\n"
 
 struct PoclLoops {
     cl_kernel kernel; // NULL until it is needed
-    const char *options, *symbol;
-    char text[];
+    char *text, *options, *symbol;
 };
 
 static bool has_loop(const char *source) {
     for (Token token = first_token(source); token.size; token = next_token(token))
-        if (token_is(token, "for") || token_is(token, "while"))
+        if (token_is(token, "for") || token_is(token, "while") || token_is(token, "goto"))
             return true;
     return false;
 }
@@ -33,20 +33,25 @@ PoclLoops *pocl_loops_new(Arena *arena, const OpenclBuild *build, const Program 
     if (!build->device->adapter->repeats_groups || !program->source.data ||
         !has_loop(program->code.data))
         return NULL;
-    size_t text = sizeof SECOND_EXITS + program->code.size, options = strlen(build->options) + 1;
-    size_t size = text + options + strlen(program->symbol) + 1;
-    PoclLoops *loops = malloc(sizeof *loops + size);
-    if (!loops)
+    const char *text = arena_format(arena, SECOND_EXITS "%s", (const char *)program->code.data);
+    PoclLoops *loops = malloc(sizeof *loops);
+    if (loops)
+        *loops = (PoclLoops){NULL, strdup(text), strdup(build->options), strdup(program->symbol)};
+    if (!loops || !loops->text || !loops->options || !loops->symbol) {
+        pocl_loops_destroy(build->device, loops);
         arena_unwind(arena, FAIL_NO_MEMORY());
-    *loops = (PoclLoops){NULL, loops->text + text, loops->text + text + options};
-    snprintf(loops->text, size, SECOND_EXITS "%s%c%s%c%s", (const char *)program->code.data, 0,
-             build->options, 0, program->symbol);
+    }
     return loops;
 }
 
 void pocl_loops_destroy(const OpenclDevice *device, PoclLoops *loops) {
-    if (loops && loops->kernel)
+    if (!loops)
+        return;
+    if (loops->kernel)
         device->cl.ReleaseKernel(loops->kernel);
+    free(loops->text);
+    free(loops->options);
+    free(loops->symbol);
     free(loops);
 }
 

@@ -1,0 +1,48 @@
+// The instructions of a PTX module, and edits to their text.
+#pragma once
+
+#include "base/arena.h"
+
+enum { PTX_MAX_OPERANDS = 4 };
+
+// A register, parameter or variable, within one function.
+typedef struct PtxName {
+    const char *text;
+    bool is_assigned;
+    // What it may hold at any point of the function. Each repair has its own meanings for the bits.
+    uint64_t holds;
+} PtxName;
+
+typedef struct PtxOperand {
+    const char *text;
+    PtxName *name; // NULL for a number or a list; of an address, its base
+} PtxOperand;
+
+typedef struct PtxInstruction {
+    const char *start, *opcode; // the first includes any predicate
+    uint32_t function;          // counted from the start of the module
+    PtxOperand operands[PTX_MAX_OPERANDS];
+    PtxName *result, *address; // either may be NULL
+    // For ptx_follow_values: the result holds `makes`, and these bits of what its operands hold.
+    uint64_t makes, passes_on;
+    // An edit sets one of these: text to put ahead of it, or another opcode.
+    const char *prefix, *new_opcode;
+} PtxInstruction;
+
+typedef LIST(PtxInstruction) PtxCode;
+
+#define EACH_PTX_INSTRUCTION(each, code) \
+    for (PtxInstruction *each = (code).items; (code).count && each < (code).items + (code).count; \
+         each++)
+
+// code.c
+PtxCode ptx_read_code(Arena *arena, const char *ptx);
+uint64_t ptx_operands_hold(const PtxInstruction *instruction);
+// Works out what each name may hold.
+void ptx_follow_values(PtxCode code);
+
+// negations.c
+void ptx_keep_negations(Arena *arena, PtxCode code);
+
+// loads.c
+void ptx_order_loads(Arena *arena, PtxCode code);

@@ -1,0 +1,72 @@
+// NVIDIA's compiler makes one load of `c ? a[i] : b[j]`. If `a` is never written, it marks that
+// load as one of memory that does not change, whatever happens to `b`. The assembler then moves it
+// ahead of a store to b[j]. This takes the mark off a load that may go to either of two arrays, if
+// one of them is written:
+//
+//     selp.b64 %rd3, %rd1, %rd2, %p1;  ld.global.nc.u32 %r1, [%rd3];    =>    ld.global.u32
+#include "backend/ptx/code.h"
+
+#include "base/prefix.h"
+
+// A register holds a bit for each parameter or variable that an address in it may have come from.
+// Those that come from memory share this one.
+enum { FROM_MEMORY = 1 };
+
+static bool has_64_bits(const char *opcode) {
+    const char *type = strrchr(opcode, '.');
+    return type && (!strcmp(type, ".u64") || !strcmp(type, ".s64") || !strcmp(type, ".b64"));
+}
+
+static bool may_pass_address_on(const char *opcode) {
+    static const char *const kinds[] = {"ld.param.", "cvta.", "mov.", "selp.", "add.",
+                                        "sub.",      "and.",  "or.",  "mad."};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (starts_with(opcode, kinds[i]))
+            return has_64_bits(opcode) || starts_with(opcode, "mad.wide.");
+    return false;
+}
+
+// Once the bits have run out, a name stands for any of the arrays.
+static void describe(PtxInstruction *instruction, uint64_t *last_bit) {
+    if (!may_pass_address_on(instruction->opcode)) {
+        bool loads = starts_with(instruction->opcode, "ld.") && has_64_bits(instruction->opcode);
+        instruction->makes = loads ? FROM_MEMORY : 0;
+        return;
+    }
+    instruction->passes_on = UINT64_MAX;
+    for (int i = 1; i < PTX_MAX_OPERANDS; i++) {
+        PtxName *name = instruction->operands[i].name;
+        if (name && !name->is_assigned && !name->holds && *name->text != '%')
+            name->holds = (*last_bit <<= 1) ? *last_bit : UINT64_MAX;
+    }
+}
+
+static void order_function(Arena *arena, PtxCode code) {
+    uint64_t last_bit = FROM_MEMORY, written = 0;
+    EACH_PTX_INSTRUCTION (each, code)
+        describe(each, &last_bit);
+    ptx_follow_values(code);
+    EACH_PTX_INSTRUCTION (each, code) {
+        const char *opcode = each->opcode;
+        // A function that is given an address may store to it.
+        if (starts_with(opcode, "st.param."))
+            written |= ptx_operands_hold(each);
+        else if (each->address && (starts_with(opcode, "st.") || starts_with(opcode, "atom.") ||
+                                   starts_with(opcode, "red.")))
+            written |= each->address->holds;
+    }
+    EACH_PTX_INSTRUCTION (each, code) {
+        uint64_t arrays = each->address ? each->address->holds : 0;
+        if (starts_with(each->opcode, "ld.global.nc.") && arrays & (arrays - 1) && arrays & written)
+            each->new_opcode =
+                arena_format(arena, "ld.global.%s", each->opcode + strlen("ld.global.nc."));
+    }
+}
+
+void ptx_order_loads(Arena *arena, PtxCode code) {
+    for (uint32_t first = 0, end = 0; first < code.count; first = end) {
+        while (end < code.count && code.items[end].function == code.items[first].function)
+            end++;
+        order_function(arena, (PtxCode){.items = code.items + first, .count = end - first});
+    }
+}

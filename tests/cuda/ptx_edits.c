@@ -1,0 +1,62 @@
+// The edits that Shoal makes to PTX, on forms that NVRTC here may not write.
+#include "backend/cuda/ptx.h"
+#include "backend/ptx/repair.h"
+#include "device/harness.h"
+
+#include <string.h>
+
+TEST(the_version_goes_down_to_its_first_minor) {
+    char ptx[] = "// 13.1\n.version 9.2\n.target sm_90\n";
+    assert_true(ptx_lower_version(ptx) && ptx_lower_version(ptx));
+    assert_false(ptx_lower_version(ptx));
+    assert_string_equal(ptx, "// 13.1\n.version 9.0\n.target sm_90\n");
+}
+
+typedef struct Edit {
+    const char *ptx;
+    const char *wanted; // a part of the result, or NULL if it is to be left alone
+} Edit;
+
+static void check_edit(Arena *arena, void *state) {
+    const Edit *edit = state;
+    const char *edited = ptx_repair(arena, edit->ptx, 9, true).data;
+    assert_true(edit->wanted ? edited && strstr(edited, edit->wanted) : !edited);
+}
+
+TEST(a_pair_of_extremes_is_parted_if_a_negation_reaches_it) {
+    Edit edits[] = {
+        {"{neg.s32 n,b;max.s32 t,a,n;} next: @!p max.s32 m,c,t;",
+         "xor.b32 t, t, shoal_zero32; } @!p max.s32 m,c,t;"},
+        {"again:\n\tmin.s16 \t%rs1, %rs1, %rs2;\n\tmov.u16 %rs2, %rs3;\n\tneg.s16 %rs3, %rs4;",
+         "xor.b16 %rs1, %rs1, shoal_zero16; } min.s16"},
+        {"mul.lo.s32 n, b, -1; min.s32 m, m, n;", "xor.b32 m"},
+        {"mul.lo.s32 n, b, 3; min.s32 m, m, n;"},
+        {"sub.s32 n, b, 1; min.s32 m, m, n;"},
+        {"neg.s32 n, b; min.u32 m, m, n; min.s16x2 m, m, n;"},
+        {"// ; neg.s32 n, b;\nmin.s32 m, m, n;"},
+        {".visible .func f() { neg.s32 n, b; }\n.visible .entry g() { min.s32 m, m, n; }"},
+        {"neg.s32 n, b; min.s32"}};
+    for (size_t i = 0; i < COUNT_OF(edits); i++)
+        assert_ok(arena_try_once(check_edit, &edits[i]));
+}
+
+#define CHOICE "ld.param.u64 x, [a]; ld.param.u64 y, [b+8]; selp.b64 z, x, y, p; add.s64 w, z, 4;"
+
+TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
+    Edit edits[] = {
+        {CHOICE "st.global.u32 [y+4], r; @p ld.global.nc.v2.u32 {s, t}, [w+8];",
+         "@p ld.global.v2.u32 {s, t}, [w+8];"},
+        {CHOICE "ld.global.nc.u32 s, [w]; atom.global.add.u32 r, [x], 1;", "ld.global.u32 s"},
+        {CHOICE "st.param.b64 [given], y; ld.global.nc.u32 s, [w];", "ld.global.u32 s"},
+        {"ld.param.u64 z, [a]; @p mov.u64 z, table; st.global.u32 [table], r;"
+         "ld.global.nc.u32 s, [z];",
+         "ld.global.u32 s"},
+        {CHOICE "st.global.u32 [y], r; ld.global.nc.u32 s, [x];"},
+        {CHOICE "ld.param.u64 v, [c]; st.global.u32 [v], r; ld.global.nc.u32 s, [w];"}};
+    for (size_t i = 0; i < COUNT_OF(edits); i++)
+        assert_ok(arena_try_once(check_edit, &edits[i]));
+}
+
+SUITE(CASE(a_load_from_either_of_two_arrays_follows_a_store_to_one),
+      CASE(the_version_goes_down_to_its_first_minor),
+      CASE(a_pair_of_extremes_is_parted_if_a_negation_reaches_it))

@@ -1,0 +1,34 @@
+// Kernels that NVIDIA's compilers get wrong, whose bodies are both CUDA C++ and OpenCL C.
+#pragma once
+
+#include "device/harness.h"
+
+// It takes `int *data`.
+#define NEGATIONS_BODY \
+    "{ int a = data[0], x = data[1], b = data[2], least = data[5], most = data[6];\n" \
+    "  data[3] = min(min(a, -x), b);\n" \
+    "  data[4] = max(max(-a, x * -2), -9 - b);\n" \
+    "  for (int k = 0; k < 3; k++) least = min(least, k - x);\n" \
+    "  for (int k = 0; k < data[7]; k++) if (-data[k % 3] > most) most = -data[k % 3];\n" \
+    "  data[5] = least; data[6] = most;\n" \
+    "  short s = data[8], t = -(short)data[9], u = data[10];\n" \
+    "  s = s < t ? s : t; data[8] = s < u ? s : u; }"
+
+static inline void check_negations(const char *source) {
+    int32_t data[] = {20, 5, 30, 0, 0, 40, -50, 4, 7, 3, 9};
+    const int32_t wanted[] = {20, 5, 30, -5, -10, -5, -5, 4, -3, 3, 9};
+    assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 11))));
+    assert_memory_equal(data, wanted, sizeof data);
+}
+
+// It takes `const int *fixed` and `int *data`, both restricted.
+#define EITHER_ARRAY_BODY \
+    "{ int at = fixed[0]; data[at & 3] = 7;\n" \
+    "  data[4] = at > 99 ? fixed[at & 1] : data[fixed[1] & 3]; }"
+
+static inline void check_either_array(const char *source) {
+    int32_t fixed[] = {2, 2}, data[5] = {0};
+    assert_ok(shoal_launch(test_kernel(source, NULL), 1,
+                           SHOAL_ARGS(SHOAL_IN(fixed, 2), SHOAL_INOUT(data, 5))));
+    assert_int_equal(data[4], 7);
+}
