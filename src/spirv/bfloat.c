@@ -13,8 +13,9 @@ static Inst *component_of(Inst *type) {
     return is_cooperative(type) ? operand(type, 0) : type_scalar(type);
 }
 
-static bool is_bfloat(Module *module, Inst *type) {
-    return component_of(type) == type_int(module, 16, false);
+static bool is_bfloat(Inst *type) {
+    const Inst *component = component_of(type);
+    return component->op == SpvOpTypeInt && literal(component, 0) == 16 && !literal(component, 1);
 }
 
 // A scalar, vector or matrix of the same shape.
@@ -44,7 +45,7 @@ static Inst *with_number(Builder *builder, SpvOp op, Inst *words, uint32_t numbe
 // Any other value comes back as it is.
 static Inst *widened(Builder *builder, Inst *value) {
     Module *module = builder->module;
-    if (!is_bfloat(module, value->type))
+    if (!is_bfloat(value->type))
         return value;
     Inst *words = convert(builder, SpvOpUConvert, type_u32(module), value);
     return convert(builder, SpvOpBitcast, type_float(module, 32),
@@ -84,7 +85,7 @@ static void work_in_f32(Module *module, Inst *inst) {
     for (uint32_t i = 0; takes_floats && i < inst->count && operand(inst, i); i++)
         inst_set_operand(inst, i, widened(&builder, operand(inst, i)));
     Inst *result = inst;
-    bool narrows = gives_floats && is_bfloat(module, inst->type);
+    bool narrows = gives_floats && is_bfloat(inst->type);
     if (narrows)
         inst->type = with_component(module, inst->type, type_float(module, 32));
     if ((inst->op == SpvOpFConvert || inst->op == SpvOpBitcast) &&
@@ -98,36 +99,26 @@ static void work_in_f32(Module *module, Inst *inst) {
         inst_replace(inst, narrows ? narrowed(&builder, result) : result);
 }
 
-static bool holds_bfloat(Module *module, Inst *type) {
-    if (op_has(type->op, TRAIT_SCALAR_TYPE | TRAIT_VECTOR_TYPE))
-        return is_bfloat(module, type);
-    bool is_array = type->op == SpvOpTypeArray;
-    for (uint32_t i = 0; i < (type->op == SpvOpTypeStruct ? type->count : is_array); i++)
-        if (holds_bfloat(module, type_child(type, i)))
-            return true;
-    return false;
-}
-
 // A user would give such a parameter a number, which would be taken for its bits.
-static bool takes_a_value(Module *module, const Inst *global) {
+static bool takes_a_value(const Inst *global) {
     if (global->op == SpvOpVariable)
         return (pointer_storage(global) == SpvStorageClassPushConstant ||
                 pointer_storage(global) == SpvStorageClassUniform) &&
-               holds_bfloat(module, type_child(global->type, 0));
+               type_contains(type_child(global->type, 0), is_bfloat);
     if (global->op == SpvOpSpecConstantOp && literal(global, 0) == SpvOpFConvert)
-        return is_bfloat(module, global->type) || is_bfloat(module, operand(global, 1)->type);
-    return global->op == SpvOpSpecConstant && is_bfloat(module, global->type);
+        return is_bfloat(global->type) || is_bfloat(operand(global, 1)->type);
+    return global->op == SpvOpSpecConstant && is_bfloat(global->type);
 }
 
 void normalize_bfloats(Module *module) {
     EACH_CHILD (global, module->globals)
-        if (takes_a_value(module, global))
+        if (takes_a_value(global))
             refuse_feature(module->arena,
                            "bfloat16 or u16 in a uniform or a specialization constant");
     EACH_CHILD (function, module->functions)
         EACH_IN_FUNCTION (inst, function) {
             if (op_has(inst->op, TRAIT_FLOAT_MATH | TRAIT_FLOAT_COMPARISON) &&
-                is_bfloat(module, operand(inst, 0)->type))
+                is_bfloat(operand(inst, 0)->type))
                 refuse_feature(module->arena, "arithmetic on bfloat16");
             work_in_f32(module, inst);
         }

@@ -2,11 +2,10 @@
 #include "backend/arithmetic.h"
 #include "backend/cuda/internal.h"
 #include "backend/matrix_units.h"
+#include "backend/vendors.h"
 
 #include <stdio.h>
 #include <string.h>
-
-enum { NVIDIA = 0x10de };
 
 // Asks about one device, and keeps the first failure.
 typedef struct Query {
@@ -43,7 +42,7 @@ static CudaResult describe(const CudaFunctions *cu, int ordinal, CudaAdapter *ow
     own->architecture = 10 * ask(&query, CUDA_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     own->architecture += ask(&query, CUDA_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     own->registers_host = ask(&query, CUDA_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED);
-    *adapter = (Adapter){.info = {.vendor_id = NVIDIA,
+    *adapter = (Adapter){.info = {.vendor_id = VENDOR_NVIDIA,
                                   .features = feature_flags(own->architecture),
                                   .max_bindings = MAX_SLOTS,
                                   .subgroup_size = WARP_THREADS},

@@ -1,6 +1,8 @@
 // OpenGL tells a device's vendor and kind only through its names.
 #include "backend/opengl/internal.h"
 
+#include "backend/vendors.h"
+
 #include <string.h>
 
 static bool has_any(const char *name, const char *const *parts) {
@@ -25,23 +27,28 @@ static bool is_intel_card(const char *renderer) {
 
 void opengl_identify(const char *vendor, const char *renderer, uint64_t own_memory,
                      shoal_device_info *info) {
-    enum { AMD = 0x1002, INTEL = 0x8086, NVIDIA = 0x10de, MESA = 0x10005, GOOGLE = 0x1ae0 };
     static const struct {
         const char *name;
         uint32_t id;
-    } vendors[] = {
-        {"llvmpipe", MESA}, {"softpipe", MESA}, {"SwiftShader", GOOGLE}, {"NVIDIA", NVIDIA},
-        {"AMD", AMD},       {"ATI Tech", AMD},  {"Intel", INTEL},        {"", 0}};
+    } vendors[] = {{"llvmpipe", VENDOR_MESA},
+                   {"softpipe", VENDOR_MESA},
+                   {"SwiftShader", VENDOR_SWIFTSHADER},
+                   {"NVIDIA", VENDOR_NVIDIA},
+                   {"AMD", VENDOR_AMD},
+                   {"ATI Tech", VENDOR_AMD},
+                   {"Intel", VENDOR_INTEL},
+                   {"", 0}};
     size_t i = 0;
     while (!strstr(renderer, vendors[i].name) && !strstr(vendor, vendors[i].name))
         i++;
     uint32_t id = info->vendor_id = vendors[i].id;
-    bool card = (id == NVIDIA && !strstr(renderer, "Tegra")) ||
-                (id == AMD && is_amd_card(renderer)) || (id == INTEL && is_intel_card(renderer));
+    bool card = (id == VENDOR_NVIDIA && !strstr(renderer, "Tegra")) ||
+                (id == VENDOR_AMD && is_amd_card(renderer)) ||
+                (id == VENDOR_INTEL && is_intel_card(renderer));
     // Firmware sets this little aside for a GPU that lives on the system's memory.
     if (own_memory && own_memory <= MIB(512))
         card = false;
-    info->type = id == MESA || id == GOOGLE ? SHOAL_DEVICE_CPU
-                 : card                     ? SHOAL_DEVICE_DISCRETE_GPU
-                                            : SHOAL_DEVICE_INTEGRATED_GPU;
+    info->type = id == VENDOR_MESA || id == VENDOR_SWIFTSHADER ? SHOAL_DEVICE_CPU
+                 : card                                        ? SHOAL_DEVICE_DISCRETE_GPU
+                                                               : SHOAL_DEVICE_INTEGRATED_GPU;
 }

@@ -195,7 +195,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
         .cpu_lanes = cpu ? abilities->subgroups.subgroupSize : 0,
         .cuts_loops = is_llvmpipe && is_old_mesa(abilities->driver.driverInfo),
         .arithmetic = shader_arithmetic(properties->vendorID, is_llvmpipe),
-        .quirks = {.drops_zeros = strstr(abilities->driver.driverInfo, "Mesa"),
+        .quirks = {.drops_zeros = vulkan_is_mesa(abilities),
                    .skips_half_rounding = properties->vendorID == VENDOR_NVIDIA},
         .binding_alignment = (uint32_t)MAX(16, MAX(limits->minStorageBufferOffsetAlignment,
                                                    limits->minUniformBufferOffsetAlignment)),

@@ -4,6 +4,7 @@
 #include "backend/vulkan/driver.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 enum { MAX_EXTENSIONS = 32 };
 
@@ -45,6 +46,10 @@ typedef struct Abilities {
     uint32_t queue_family;      // or NOWHERE
     uint32_t timestamp_bits;
 } Abilities;
+
+static inline bool vulkan_is_mesa(const Abilities *abilities) {
+    return strstr(abilities->driver.driverInfo, "Mesa");
+}
 
 typedef struct VulkanMemory {
     VkBuffer buffer;

@@ -41,7 +41,7 @@ void vulkan_translate(Arena *arena, void *state, Program *program) {
     split_aggregate_copies(program->module, function);
     simplify_indices(program->module, function);
     simplify_odd_integers(program->module, function);
-    if (device && strstr(device->abilities.driver.driverInfo, "Mesa"))
+    if (device && vulkan_is_mesa(&device->abilities))
         hide_conversions(program->module, function);
     if (swiftshader)
         work_round_swiftshader(program->module, function);

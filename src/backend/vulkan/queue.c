@@ -12,7 +12,7 @@ shoal_status vulkan_queue_open(VulkanDevice *device) {
                                           .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
         VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
         VULKAN_CREATE(device, Semaphore, &info, device->timeline, "create a semaphore");
-        device->hides_hangs = strstr(device->abilities.driver.driverInfo, "Mesa");
+        device->hides_hangs = vulkan_is_mesa(&device->abilities);
         return SHOAL_OK;
     }
     VkFenceCreateInfo info = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};

@@ -136,20 +136,16 @@ void copy_threads_finish(CopyThreads *copy_threads, const Outstanding *outstandi
 
 void copy_threads_move(CopyThreads *copy_threads, HostArray array, uint8_t *staging,
                        Direction direction) {
+    bool has_them = acquired == copy_threads && array.size >= WORTH_SHARING;
+    if (!has_them)
+        copy_threads = copy_threads_acquire(copy_threads, array.size);
     Outstanding outstanding = 0;
-    copy_threads = copy_threads_acquire(copy_threads, array.size);
     copy_threads_start(copy_threads, &outstanding, array, staging, direction);
     copy_threads_finish(copy_threads, &outstanding);
-    copy_threads_release(copy_threads);
+    if (!has_them)
+        copy_threads_release(copy_threads);
 }
 
 void copy_threads_copy(void *copy_threads, void *to, const void *from, size_t size) {
-    HostArray array = {(uint8_t *)from, size};
-    if (acquired != copy_threads || size < WORTH_SHARING) {
-        copy_threads_move(copy_threads, array, to, TO_STAGING);
-        return;
-    }
-    Outstanding outstanding = 0;
-    copy_threads_start(copy_threads, &outstanding, array, to, TO_STAGING);
-    copy_threads_finish(copy_threads, &outstanding);
+    copy_threads_move(copy_threads, (HostArray){(uint8_t *)from, size}, to, TO_STAGING);
 }

@@ -52,8 +52,8 @@ void copy_threads_start(CopyThreads *copy_threads, Outstanding *outstanding, Hos
 bool copy_threads_help(CopyThreads *copy_threads);
 void copy_threads_finish(CopyThreads *copy_threads, const Outstanding *outstanding);
 
-// One whole copy, shared if that pays.
+// One whole copy, shared if that pays. The caller may be in the middle of copies of its own.
 void copy_threads_move(CopyThreads *copy_threads, HostArray array, uint8_t *staging,
                        Direction direction);
-// Likewise, as Copier.copy. The caller may be in the middle of copies of its own.
+// Likewise, as Copier.copy.
 void copy_threads_copy(void *copy_threads, void *to, const void *from, size_t size);

@@ -213,6 +213,12 @@ static bool has_same_shape(const Inst *value, const Inst *type) {
     return a.rows == b.rows && a.columns == b.columns && a.use == b.use;
 }
 
+Inst *build_matrix_each(Builder *builder, SpvOp op, Inst *type, Inst *a, Inst *b) {
+    Inst *each = BUILD(builder, OP_MATRIX_EACH, type, a, b);
+    inst_add_literal(builder->module, each, op);
+    return each;
+}
+
 static void prepare_arithmetic(Builder *builder, Inst *inst) {
     Inst *a = operand(inst, 0), *b = operand(inst, inst->count - 1);
     require(builder->module, inst, has_same_shape(a, inst->type) && has_same_shape(b, inst->type),
@@ -221,9 +227,7 @@ static void prepare_arithmetic(Builder *builder, Inst *inst) {
         inst_replace(inst, build_quotient(builder, a, b));
         return;
     }
-    Inst *each = BUILD(builder, OP_MATRIX_EACH, inst->type, a, b);
-    inst_add_literal(builder->module, each, inst->op);
-    inst_replace(inst, each);
+    inst_replace(inst, build_matrix_each(builder, inst->op, inst->type, a, b));
 }
 
 // No device can select between matrices but by a branch.

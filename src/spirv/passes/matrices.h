@@ -25,6 +25,8 @@ const shoal_matrix_shape *find_matrix_shape(const Lowering *lowering, const Matr
 bool has_aligned_array(const Lowering *lowering, const Inst *access);
 // Whether each row or column in that array then starts on a multiple of `bytes`, a power of two.
 Inst *build_lines_aligned(Builder *builder, const Inst *access, uint32_t bytes);
+// An OP_MATRIX_EACH that applies `op`.
+Inst *build_matrix_each(Builder *builder, SpvOp op, Inst *type, Inst *a, Inst *b);
 
 // fragments.c
 void lower_matrices(Lowering *lowering);

@@ -9,6 +9,7 @@
 #include "spirv/fold.h"
 #include "spirv/opcodes.h"
 #include "spirv/passes/hidden.h"
+#include "spirv/passes/matrices.h"
 #include "spirv/passes/reals.h"
 
 #include <math.h>
@@ -103,6 +104,8 @@ void hide_comparisons(Lowering *lowering) {
         if (!op_has(inst->op, TRAIT_FLOAT_COMPARISON))
             continue;
         for (uint32_t side = 0; side < 2; side++) {
+            if (!is_plain_constant(operand(inst, side)))
+                continue;
             uint32_t bounds = forgets_nan
                                   ? ANY_BOUNDS
                                   : presumed_bounds(operand(inst, 1 - side), &(int){MOST_STEPS});
@@ -126,21 +129,16 @@ static bool converts_floats(const Inst *inst) {
            (inst->op == OP_MATRIX_EACH && literal(inst, 2) == SpvOpFConvert);
 }
 
-static Inst *build_each(Builder *builder, SpvOp op, Inst *type, Inst *a, Inst *b) {
-    Inst *each = BUILD(builder, OP_MATRIX_EACH, type, a, b);
-    inst_add_literal(builder->module, each, op);
-    return each;
-}
-
 static void multiply_by_one(Lowering *lowering, Inst *conversion) {
     Builder builder = builder_before(lowering->module, conversion);
     Inst *type = conversion->type, *half = inst_clone(lowering->module, conversion);
     move_to(&builder, half);
     Inst *one = build_hidden_real(lowering, &builder, component_type(half), 1);
     if (is_cooperative(type))
-        one = build_each(&builder, SpvOpCompositeConstruct, type, one, one);
-    inst_replace(conversion, is_cooperative(type) ? build_each(&builder, SpvOpFMul, type, half, one)
-                                                  : build_multiply(&builder, half, one));
+        one = build_matrix_each(&builder, SpvOpCompositeConstruct, type, one, one);
+    inst_replace(conversion, is_cooperative(type)
+                                 ? build_matrix_each(&builder, SpvOpFMul, type, half, one)
+                                 : build_multiply(&builder, half, one));
 }
 
 // A driver follows values through branches and memory, so any narrowing may meet any widening.
