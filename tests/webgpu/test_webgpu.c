@@ -106,6 +106,19 @@ TEST(what_webgpu_lacks_is_refused_and_goes_to_another_device) {
     assert_int_equal(((uint32_t *)test_read(data))[1], 6);
 }
 
+TEST(a_subgroup_operation_on_wide_integers_is_refused) {
+    if (!test_device_has(SHOAL_FEATURE_I64 | SHOAL_FEATURE_SUBGROUPS))
+        skip();
+    shoal_kernel *kernel = test_kernel(
+        "enable subgroups; @group(0) @binding(0) var<storage, read_write> x: array<u64>;\n"
+        "@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) {\n"
+        "  x[i] = subgroupAdd(x[i]); }",
+        NULL);
+    uint64_t x[4] = {0};
+    assert_fails(shoal_launch(kernel, 4, SHOAL_ARGS(SHOAL_INOUT(x, 4))), SHOAL_ERROR_UNSUPPORTED,
+                 "line 3 needs a subgroup operation on 64-bit integers");
+}
+
 TEST(it_comes_after_the_processors_other_back_ends) {
 #ifdef __EMSCRIPTEN__ // which has no others
     skip();
@@ -175,5 +188,6 @@ SUITE_OF(run_on_webgpu, CASE(any_bytes_can_be_written_copied_filled_and_read),
          CASE(long_moves_go_in_parts), CASE(a_kernel_reads_one_part_of_a_buffer_and_writes_another),
          CASE(a_pinned_array_goes_from_one_asynchronous_launch_to_the_next),
          CASE(what_webgpu_lacks_is_refused_and_goes_to_another_device),
+         CASE(a_subgroup_operation_on_wide_integers_is_refused),
          CASE(it_comes_after_the_processors_other_back_ends),
          CASE(a_device_that_is_lost_is_not_taken_for_a_bad_kernel))

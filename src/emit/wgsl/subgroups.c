@@ -153,5 +153,9 @@ void writer_add_subgroup_operation(Writer *out, const Inst *inst) {
     for (uint32_t i = 1, count = 0; i < inst->count && count < COUNT_OF(values); i++)
         if (operand(inst, i))
             values[count++] = operand(inst, i);
+    // These too need the feature that wgpu does not ask for, and no other type can hold them.
+    Inst *scalar = values[0] ? type_scalar(values[0]->type) : NULL;
+    if (scalar && scalar->op == SpvOpTypeInt && type_bits(scalar) == 64)
+        writer_refuse(out->module, inst, "a subgroup operation on 64-bit integers");
     writer_define(out, inst, writer_expand(out, pattern, inst->type, values));
 }
