@@ -74,6 +74,10 @@ static bool skips_half_rounding(const Lowering *lowering) {
            lowering->target->features & SHOAL_FEATURE_F16;
 }
 
+static bool drops_complements(const Lowering *lowering) {
+    return lowering->target->quirks.drops_complements;
+}
+
 static bool is_for_llvmpipe(const Lowering *lowering) {
     return lowering->target->cuts_loops;
 }
@@ -210,8 +214,9 @@ const LoweringPass lowering_passes[] = {
      .optional = true},
     // Likewise, and after the folding that could make a negation of a subtraction.
     {"hide_narrow_negations", hide_narrow_negations, .when = is_for_gpu, .optional = true},
-    // These three also follow the last folding, and the library's code.
+    // These four also follow the last folding, and the library's code.
     {"hide_negated_extremes", hide_negated_extremes, .when = is_for_gpu, .optional = true},
+    {"hide_complements", hide_complements, .when = drops_complements, .optional = true},
     {"hide_float_zeros", hide_float_zeros, .when = drops_zeros, .optional = true},
     {"keep_half_rounding", keep_half_rounding, .when = skips_half_rounding, .optional = true},
     // After the last folding, which can make an index constant.

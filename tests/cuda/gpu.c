@@ -24,6 +24,10 @@ TEST(a_load_from_either_of_two_arrays_sees_a_store) {
                        "data)" EITHER_ARRAY_BODY);
 }
 
+TEST(a_value_that_equals_a_constant_has_its_complement) {
+    check_complement("__global__ void k(int *data)" COMPLEMENT_BODY);
+}
+
 TEST(extremes_keep_a_negation) {
     check_negations("__global__ void k(int *data)" NEGATIONS_BODY);
 }
@@ -163,6 +167,7 @@ int main(int argc, char **argv) {
         SOURCE_CASES,
         CASE(threads_are_exact),
         CASE(extremes_keep_a_negation),
+        CASE(a_value_that_equals_a_constant_has_its_complement),
         CASE(a_load_from_either_of_two_arrays_sees_a_store),
         CASE(a_template_takes_structs_and_small_values),
         CASE(constant_memory_has_what_each_launch_gives_or_its_initial_value),

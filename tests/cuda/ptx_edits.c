@@ -26,16 +26,28 @@ static void check_edit(Arena *arena, void *state) {
 TEST(a_pair_of_extremes_is_parted_if_a_negation_reaches_it) {
     Edit edits[] = {
         {"{neg.s32 n,b;max.s32 t,a,n;} next: @!p max.s32 m,c,t;",
-         "xor.b32 t, t, shoal_zero32; } @!p max.s32 m,c,t;"},
+         "shoal_second, t; @!p max.s32 m,c,shoal_second; }"},
         {"again:\n\tmin.s16 \t%rs1, %rs1, %rs2;\n\tmov.u16 %rs2, %rs3;\n\tneg.s16 %rs3, %rs4;",
-         "xor.b16 %rs1, %rs1, shoal_zero16; } min.s16"},
-        {"mul.lo.s32 n, b, -1; min.s32 m, m, n;", "xor.b32 m"},
+         "xor.b16 shoal_first, shoal_first, %rs1; min.s16 \t%rs1, shoal_first, %rs2; }\n"},
+        {"mul.lo.s32 n, b, -1; min.s32 m, m, n;", "min.s32 m, shoal_first, n"},
         {"mul.lo.s32 n, b, 3; min.s32 m, m, n;"},
         {"sub.s32 n, b, 1; min.s32 m, m, n;"},
         {"neg.s32 n, b; min.u32 m, m, n; min.s16x2 m, m, n;"},
         {"// ; neg.s32 n, b;\nmin.s32 m, m, n;"},
         {".visible .func f() { neg.s32 n, b; }\n.visible .entry g() { min.s32 m, m, n; }"},
         {"neg.s32 n, b; min.s32"}};
+    for (size_t i = 0; i < COUNT_OF(edits); i++)
+        assert_ok(arena_try_once(check_edit, &edits[i]));
+}
+
+TEST(a_value_that_is_complemented_is_not_seen_to_equal_a_constant) {
+    Edit edits[] = {
+        {"not.b32 n, x; setp.eq.s32 p, x, 5;", "setp.eq.s32 p, shoal_first, 5; }"},
+        {"cvt.u32.u64 y, x; xor.b32 n, y, -1; mov.u64 k, 0; add.s64 j, k, 1; setp.ne.b64 p, j, x;",
+         "setp.ne.b64 p, j, shoal_second; }"},
+        {"selp.b32 m, -1, 0, q; xor.b32 n, m, x; setp.ne.s32 p, x, 0;", "shoal_first, 0"},
+        {"xor.b32 n, x, 255; xor.b32 n, x, y; setp.eq.s32 p, x, 5;"},
+        {"not.b32 n, x; setp.eq.s32 p, x, y; setp.lt.s32 p, x, 5; setp.eq.f32 p, x, 0f00000000;"}};
     for (size_t i = 0; i < COUNT_OF(edits); i++)
         assert_ok(arena_try_once(check_edit, &edits[i]));
 }
@@ -57,6 +69,7 @@ TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
         assert_ok(arena_try_once(check_edit, &edits[i]));
 }
 
-SUITE(CASE(a_load_from_either_of_two_arrays_follows_a_store_to_one),
+SUITE(CASE(a_value_that_is_complemented_is_not_seen_to_equal_a_constant),
+      CASE(a_load_from_either_of_two_arrays_follows_a_store_to_one),
       CASE(the_version_goes_down_to_its_first_minor),
       CASE(a_pair_of_extremes_is_parted_if_a_negation_reaches_it))

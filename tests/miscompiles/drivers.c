@@ -208,6 +208,26 @@ TEST(an_element_of_a_local_matrix_is_stored) {
     expect(kernel_of(source), 4, WORDS(0, 1, 2, 3), WORDS(127, 127, 127, 127));
 }
 
+TEST(a_value_that_equals_a_constant_has_its_complement) {
+    static const char *const complements[] = {"~x & y",
+                                              "(x ^ 0xffffffff) & y",
+                                              "(0xffffffff - x) & y",
+                                              "~(x | ~y)",
+                                              "(x ^ select(0u, 0xffffffffu, y > 9)) & y",
+                                              "n & y",
+                                              "(n | (y & 8)) & 15"};
+    for (size_t i = 0; i < COUNT_OF(complements); i++) {
+        char source[512];
+        snprintf(source, sizeof source,
+                 "%s { let x = data[i].x; let y = data[i].y; let n = ~x; data[i].x = n;\n"
+                 "  if x == 5 { data[i].y = %s; }\n"
+                 "  switch x { case 3 { data[i].y = (%s) + 100; } default {} } }",
+                 DATA("array<vec2u>") MAIN("4"), complements[i], complements[i]);
+        expect(kernel_of(source), 4, WORDS(5, 15, 4, 15, 3, 15, 0, 15),
+               WORDS(~5U, 10, ~4U, 15, ~3U, 112, ~0U, 15));
+    }
+}
+
 TEST(a_copy_may_overwrite_its_own_index) {
     expect(
         kernel_of("struct Item { next: vec2u, value: vec2u }\n" DATA("array<Item, 2>") MAIN(
@@ -263,7 +283,8 @@ TEST(a_local_array_that_no_device_holds_is_refused) {
         SHOAL_ERROR_LIMIT, "400000000 bytes");
 }
 
-DEVICE_SUITE(CASE(a_load_from_either_of_two_arrays_sees_a_store),
+DEVICE_SUITE(CASE(a_value_that_equals_a_constant_has_its_complement),
+             CASE(a_load_from_either_of_two_arrays_sees_a_store),
              CASE(an_element_of_a_local_matrix_is_stored), CASE(whole_blocks_are_loaded_and_stored),
              CASE(arrays_of_arrays_are_copied),
              CASE(a_component_of_a_local_vector_is_chosen_at_run_time),

@@ -32,3 +32,13 @@ static inline void check_either_array(const char *source) {
                            SHOAL_ARGS(SHOAL_IN(fixed, 2), SHOAL_INOUT(data, 5))));
     assert_int_equal(data[4], 7);
 }
+
+// It takes `int *data`.
+#define COMPLEMENT_BODY \
+    "{ int x = data[0], n = ~x; data[2] = n; if (x == 5) data[data[3]] = n & data[1]; }"
+
+static inline void check_complement(const char *source) {
+    int32_t data[] = {5, 15, 0, 4, 0};
+    assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 5))));
+    assert_int_equal(data[4], 10);
+}

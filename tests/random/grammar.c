@@ -91,6 +91,9 @@ const Rule statement_rules[] = {
     {"if ($c) { break; }", MAY_BREAK, 8}, {"if ($c) { continue; }", MAY_CONTINUE, 10},
     {"if ($c) { return $u; }", MAY_RETURN, 3},
     {"if ($c) {$B}", MAY_NEST, 4}, {"if ($c) {$B} else {$B}", MAY_NEST, 5},
+    // A compiler knows the value inside the branch, and it is often true that the two are equal.
+    {"?n" LET("%t", "@") " = $t & %t(3);?l if (@ == %t(2)) { " MIX("%u(~@ & $t)") " " MIX("%u($t)") " }", APART, 2},
+    {"?n" LET("%t", "@") " = $t & %t(1);?l if (@ != %t(1)) {$B} else {$B}", MAY_NEST | APART, 4},
     {"if ($c) {$B} else if ($c) {$B}", MAY_NEST},
     {"if ($c) {$B} else { break; }", MAY_NEST | MAY_BREAK},
     {"switch ($x) { " CASE("default", "default") " }", MAY_NEST, 3},

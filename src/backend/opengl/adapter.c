@@ -58,7 +58,9 @@ static void identify(GlDevice *device) {
     adapter->arithmetic.fused_fma &= has_precise(&device->dialect);
     adapter->arithmetic.slow_fma = !has_precise(&device->dialect);
     // Mesa keeps NaN in a comparison that is precise, which opengl_hide_floats sees to.
-    adapter->quirks = (Quirks){.drops_zeros = true, .forgets_nan = !device->dialect.mesa};
+    adapter->quirks = (Quirks){.drops_zeros = true,
+                               .forgets_nan = !device->dialect.mesa,
+                               .drops_complements = info->vendor_id == VENDOR_NVIDIA};
     adapter->cpu_lanes = info->type == SHOAL_DEVICE_CPU ? 8 : 0;
 
     // Mesa may list this extension before ES 3.2, but then refuses its function.

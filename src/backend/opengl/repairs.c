@@ -127,32 +127,9 @@ static void repair_quantization(Module *module, Inst *quantization) {
     inst_replace(quantization, build_vector(&builder, parts, count));
 }
 
-// NVIDIA loses a store to a local matrix where the column alone is chosen at run time: m[i].y.
-static void repair_matrix_store(Module *module, Inst *store) {
-    uint32_t depth = access_depth(store);
-    if (depth < 2 || access_container(store, depth - 2)->op != SpvOpTypeMatrix)
-        return;
-    for (uint32_t i = 0; i < depth; i++)
-        if ((access_index(store, i)->op == SpvOpConstant) == (i == depth - 2))
-            return;
-    for (uint32_t column = 0; column < type_components(access_container(store, depth - 2));
-         column++) {
-        Builder builder = builder_before(module, operand(store, 0));
-        Conditional chosen = build_if(
-            &builder, build_with(&builder, SpvOpIEqual, access_index(store, depth - 2), column));
-        Inst *chain = inst_clone(module, operand(store, 0));
-        inst_set_operand(chain, depth - 1, constant_u32(module, column));
-        move_to(&builder, chain);
-        build_store(&builder, chain, operand(store, 1));
-        build_end_if(&builder, chosen, NULL);
-    }
-    remove_access(store);
-}
-
 void opengl_repair(Module *module) {
     repair_half_packing(module, false);
     expand_extremes(module, module->entries.items[0]->function, 64);
-    InstList stores = {0};
     EACH_IN_FUNCTION (inst, module->entries.items[0]->function) {
         if (inst->op == SpvOpExtInst)
             repair_call(module, inst);
@@ -165,11 +142,7 @@ void opengl_repair(Module *module) {
         else if (inst->op == SpvOpBitcast &&
                  type_bits(inst->type) != type_bits(operand(inst, 0)->type))
             repair_cast(module, inst);
-        else if (inst->op == SpvOpStore && is_access_to(inst, SpvStorageClassFunction))
-            PUSH(module->arena, stores, inst);
     }
-    while (stores.count)
-        repair_matrix_store(module, stores.items[--stores.count]);
     keep_halves_from_doubles(module);
 }
 

@@ -24,9 +24,13 @@ static size_t word_size(const char *at) {
     return strcspn(at, SPACES ",;{}()[]+");
 }
 
+static bool starts_number(const char *at) {
+    return *at == '-' || isdigit((unsigned char)*at);
+}
+
 static PtxName *find_name(Reader *reader, const char *at) {
     size_t size = word_size(at);
-    if (!size || *at == '-' || isdigit((unsigned char)*at))
+    if (!size || starts_number(at))
         return NULL;
     void **slot = map_slot(reader->arena, &reader->names, at, size);
     if (!*slot)
@@ -38,8 +42,8 @@ static PtxName *find_name(Reader *reader, const char *at) {
 // It gives the end of the instruction.
 static const char *read_instruction(Reader *reader, const char *start) {
     const char *at = *start == '@' ? after_spaces(start + word_size(start)) : start;
-    PtxInstruction instruction = {start, arena_copy(reader->arena, at, word_size(at)),
-                                  reader->function};
+    PtxInstruction instruction = {start, at + strcspn(at, ";"),
+                                  arena_copy(reader->arena, at, word_size(at)), reader->function};
     at += word_size(at);
     for (int i = 0; i < PTX_MAX_OPERANDS; i++) {
         at = after_spaces(at + (*at == ','));
@@ -53,7 +57,7 @@ static const char *read_instruction(Reader *reader, const char *start) {
         at += strcspn(at, ",;");
     }
     PUSH(reader->arena, reader->code, instruction);
-    return at + strcspn(at, ";");
+    return instruction.end;
 }
 
 // Likewise. Some directives end with their line, and have no semicolon.
@@ -81,6 +85,16 @@ PtxCode ptx_read_code(Arena *arena, const char *ptx) {
             at += MAX(size, 1);
     }
     return reader.code;
+}
+
+bool ptx_is_number(const PtxOperand *operand) {
+    return starts_number(operand->text);
+}
+
+bool ptx_is_one_of(const char *opcode, const char *const *prefixes) {
+    while (*prefixes && !starts_with(opcode, *prefixes))
+        prefixes++;
+    return *prefixes;
 }
 
 uint64_t ptx_operands_hold(const PtxInstruction *instruction) {

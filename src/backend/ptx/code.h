@@ -16,17 +16,20 @@ typedef struct PtxName {
 typedef struct PtxOperand {
     const char *text;
     PtxName *name; // NULL for a number or a list; of an address, its base
+    // Not NULL: this is an integer of so many bits, which is to be mixed with a zero that the
+    // assembler cannot know.
+    const char *hidden_bits;
 } PtxOperand;
 
 typedef struct PtxInstruction {
-    const char *start, *opcode; // the first includes any predicate
-    uint32_t function;          // counted from the start of the module
+    const char *start, *end; // from any predicate up to the semicolon
+    const char *opcode;
+    uint32_t function; // counted from the start of the module
     PtxOperand operands[PTX_MAX_OPERANDS];
     PtxName *result, *address; // either may be NULL
     // For ptx_follow_values: the result holds `makes`, and these bits of what its operands hold.
     uint64_t makes, passes_on;
-    // An edit sets one of these: text to put ahead of it, or another opcode.
-    const char *prefix, *new_opcode;
+    const char *new_opcode; // or NULL
 } PtxInstruction;
 
 typedef LIST(PtxInstruction) PtxCode;
@@ -37,12 +40,16 @@ typedef LIST(PtxInstruction) PtxCode;
 
 // code.c
 PtxCode ptx_read_code(Arena *arena, const char *ptx);
+bool ptx_is_number(const PtxOperand *operand);
+// `prefixes` ends with NULL.
+bool ptx_is_one_of(const char *opcode, const char *const *prefixes);
 uint64_t ptx_operands_hold(const PtxInstruction *instruction);
 // Works out what each name may hold.
 void ptx_follow_values(PtxCode code);
 
-// negations.c
-void ptx_keep_negations(Arena *arena, PtxCode code);
+// negations.c and complements.c
+void ptx_keep_negations(PtxCode code);
+void ptx_keep_complements(PtxCode code);
 
 // loads.c
 void ptx_order_loads(Arena *arena, PtxCode code);

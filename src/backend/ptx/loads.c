@@ -19,11 +19,9 @@ static bool has_64_bits(const char *opcode) {
 
 static bool may_pass_address_on(const char *opcode) {
     static const char *const kinds[] = {"ld.param.", "cvta.", "mov.", "selp.", "add.",
-                                        "sub.",      "and.",  "or.",  "mad."};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (starts_with(opcode, kinds[i]))
-            return has_64_bits(opcode) || starts_with(opcode, "mad.wide.");
-    return false;
+                                        "sub.",      "and.",  "or.",  "mad.",  NULL};
+    return ptx_is_one_of(opcode, kinds) &&
+           (has_64_bits(opcode) || starts_with(opcode, "mad.wide."));
 }
 
 // Once the bits have run out, a name stands for any of the arrays.
@@ -42,6 +40,7 @@ static void describe(PtxInstruction *instruction, uint64_t *last_bit) {
 }
 
 static void order_function(Arena *arena, PtxCode code) {
+    static const char *const writers[] = {"st.", "atom.", "red.", NULL};
     uint64_t last_bit = FROM_MEMORY, written = 0;
     EACH_PTX_INSTRUCTION (each, code)
         describe(each, &last_bit);
@@ -51,8 +50,7 @@ static void order_function(Arena *arena, PtxCode code) {
         // A function that is given an address may store to it.
         if (starts_with(opcode, "st.param."))
             written |= ptx_operands_hold(each);
-        else if (each->address && (starts_with(opcode, "st.") || starts_with(opcode, "atom.") ||
-                                   starts_with(opcode, "red.")))
+        else if (each->address && ptx_is_one_of(opcode, writers))
             written |= each->address->holds;
     }
     EACH_PTX_INSTRUCTION (each, code) {

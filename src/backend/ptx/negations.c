@@ -4,7 +4,7 @@
 // mixed with a zero that the assembler cannot know:
 //
 //     min.s32 %r3, %r1, %r2;  min.s32 %r5, %r3, %r4;
-//         =>    min.s32 %r3, %r1, %r2;  xor.b32 %r3, %r3, zero;  min.s32 %r5, %r3, %r4;
+//         =>    min.s32 %r3, %r1, %r2;  xor.b32 hidden, %r3, zero;  min.s32 %r5, hidden, %r4;
 #include "backend/ptx/code.h"
 
 #include "base/prefix.h"
@@ -12,11 +12,6 @@
 #include <ctype.h>
 
 enum { NEGATION = 1, MINIMUM = 2, MAXIMUM = 4, ANYTHING = 7 };
-
-// A grid has fewer than 2^31 blocks in x.
-#define ZEROS \
-    ".reg .b32 shoal_zero32; .reg .b16 shoal_zero16; mov.u32 shoal_zero32, %nctaid.x; " \
-    "shr.u32 shoal_zero32, shoal_zero32, 31; cvt.u16.u32 shoal_zero16, shoal_zero32;"
 
 // Whether it is a negation, or could become one once the assembler has unrolled loops.
 static bool may_negate(const PtxInstruction *instruction) {
@@ -46,19 +41,15 @@ static void describe(PtxInstruction *instruction) {
     }
 }
 
-void ptx_keep_negations(Arena *arena, PtxCode code) {
+void ptx_keep_negations(PtxCode code) {
     EACH_PTX_INSTRUCTION (each, code)
         describe(each);
     ptx_follow_values(code);
     EACH_PTX_INSTRUCTION (each, code) {
         for (int i = 1; i <= 2 && ptx_operands_hold(each) & NEGATION; i++) {
             const PtxName *name = each->operands[i].name;
-            if (!name || !(name->holds & each->makes & (MINIMUM | MAXIMUM)))
-                continue;
-            const char *bits = each->opcode + strlen("min.s");
-            each->prefix = arena_format(arena, "%s{ %s xor.b%s %s, %s, shoal_zero%s; } ",
-                                        each->prefix ? each->prefix : "", ZEROS, bits, name->text,
-                                        name->text, bits);
+            if (name && name->holds & each->makes & (MINIMUM | MAXIMUM))
+                each->operands[i].hidden_bits = each->opcode + strlen("min.s");
         }
     }
 }

@@ -19,30 +19,63 @@ static void forget_values(PtxCode code) {
     }
 }
 
-static Bytes write_edited(Arena *arena, const char *ptx, PtxCode code) {
-    Text out = text_new(arena);
-    const char *copied = ptx;
-    EACH_PTX_INSTRUCTION (each, code) {
-        const char *edit = each->prefix ? each->prefix : each->new_opcode;
-        if (!edit)
-            continue;
-        const char *place = each->prefix ? each->start : strstr(each->start, each->opcode);
-        text_add_bytes(&out, copied, (size_t)(place - copied));
-        text_add(&out, edit);
-        copied = place + (each->prefix ? 0 : strlen(each->opcode));
+typedef struct Editor {
+    Text out;
+    const char *copied; // the PTX before this is in `out`
+} Editor;
+
+// Puts `text` in the place of `size` bytes. Each place must follow the last.
+static void replace(Editor *editor, const char *place, size_t size, const char *text) {
+    text_add_bytes(&editor->out, editor->copied, (size_t)(place - editor->copied));
+    text_add(&editor->out, text);
+    editor->copied = place + size;
+}
+
+// A grid has fewer than 2^31 blocks in x, so the top bit of their count is a zero.
+static void hide_operands(Editor *editor, const PtxInstruction *instruction) {
+    static const char *const names[] = {NULL, "shoal_first", "shoal_second"};
+    replace(editor, instruction->start, 0,
+            "{ .reg .b32 shoal_zero; mov.u32 shoal_zero, %nctaid.x; "
+            "shr.u32 shoal_zero, shoal_zero, 31; ");
+    for (int i = 1; i <= 2; i++) {
+        const PtxOperand *operand = &instruction->operands[i];
+        const char *bits = operand->hidden_bits, *name = names[i];
+        if (bits)
+            text_format(&editor->out,
+                        ".reg .b%s %s; cvt.u%s.u32 %s, shoal_zero; xor.b%s %s, %s, %s; ", bits,
+                        name, bits, name, bits, name, name, operand->name->text);
     }
-    if (!out.size)
+    for (int i = 1; i <= 2; i++) {
+        const PtxOperand *operand = &instruction->operands[i];
+        if (operand->hidden_bits)
+            replace(editor, operand->text, strlen(operand->name->text), names[i]);
+    }
+    replace(editor, instruction->end, 0, "; }");
+    editor->copied += *editor->copied == ';';
+}
+
+static Bytes write_edited(Arena *arena, const char *ptx, PtxCode code) {
+    Editor editor = {text_new(arena), ptx};
+    EACH_PTX_INSTRUCTION (each, code) {
+        if (each->new_opcode)
+            replace(&editor, strstr(each->start, each->opcode), strlen(each->opcode),
+                    each->new_opcode);
+        else if (each->operands[1].hidden_bits || each->operands[2].hidden_bits)
+            hide_operands(&editor, each);
+    }
+    if (!editor.out.size)
         return (Bytes){0};
-    text_add(&out, copied);
-    return (Bytes){out.data, out.size + 1};
+    text_add(&editor.out, editor.copied);
+    return (Bytes){editor.out.data, editor.out.size + 1};
 }
 
 Bytes ptx_repair(Arena *arena, const char *ptx, uint64_t generation, bool native) {
     PtxCode code = ptx_read_code(arena, ptx);
     ptx_order_loads(arena, code);
-    if (native && loses_negations(generation)) {
-        forget_values(code);
-        ptx_keep_negations(arena, code);
-    }
+    forget_values(code);
+    ptx_keep_complements(code);
+    forget_values(code);
+    if (native && loses_negations(generation))
+        ptx_keep_negations(code);
     return write_edited(arena, ptx, code);
 }

@@ -58,7 +58,8 @@ void webgpu_describe(const GpuFacts *facts, Adapter *adapter) {
         .cpu_lanes = facts->type == SHOAL_DEVICE_CPU ? MAX(subgroup_size, 4) : 0,
         .cuts_loops = is_llvmpipe && is_old_mesa(facts->driver),
         .arithmetic = shader_arithmetic(facts->on_vulkan ? facts->vendor_id : 0, is_llvmpipe),
-        .quirks.forgets_nan = true, // as WGSL allows; its writer sees to the other two
+        // WGSL lets any driver forget NaN. Its writer sees to zeros, and to the rounding of f16.
+        .quirks = {.forgets_nan = true, .drops_complements = facts->vendor_id == VENDOR_NVIDIA},
         .binding_alignment = alignment,
         .max_uniform_binding = (uint32_t)MIN(facts->max_uniform_binding, MIB(1024)),
         .max_uniform_blocks = facts->max_uniform_buffers,

@@ -5,8 +5,8 @@
 //
 //     x = v[i][k];    =>    whole = v[i];  x = k == 1 ? whole.y : whole.x;
 //
-// NVIDIA's OpenGL also sends a store to one element of a local matrix to the device's memory, so a
-// whole column is stored even where the component is a constant.
+// NVIDIA's OpenGL also loses a store to one element of a local matrix, or sends it to the device's
+// memory. So a whole column is stored even where the component is a constant.
 #include "spirv/passes/shader_forms.h"
 
 #include "spirv/analysis/values.h"

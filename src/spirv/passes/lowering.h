@@ -183,10 +183,11 @@ void make_print_records(Lowering *lowering);
 void note_failed_asserts(Lowering *lowering);
 void write_print_records(Lowering *lowering);
 
-// counters.c and negations.c
+// counters.c, negations.c and complements.c
 void hide_wrapping_counters(Lowering *lowering);
 void hide_narrow_negations(Lowering *lowering);
 void hide_negated_extremes(Lowering *lowering);
+void hide_complements(Lowering *lowering);
 
 // special_floats.c
 void hide_float_zeros(Lowering *lowering);
