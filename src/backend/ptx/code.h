@@ -35,8 +35,8 @@ typedef struct PtxInstruction {
 typedef LIST(PtxInstruction) PtxCode;
 
 #define EACH_PTX_INSTRUCTION(each, code) \
-    for (PtxInstruction *each = (code).items; (code).count && each < (code).items + (code).count; \
-         each++)
+    for (PtxInstruction *each = (code).items; /* NOLINT(bugprone-macro-parentheses) */ \
+         (code).count && (each) < (code).items + (code).count; (each)++)
 
 // code.c
 PtxCode ptx_read_code(Arena *arena, const char *ptx);
