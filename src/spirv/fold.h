@@ -31,6 +31,14 @@ bool is_plain_constant(const Inst *inst);
 // A member of a plain composite constant, or NULL if there is no such member.
 Inst *constant_part(Module *module, Inst *constant, uint32_t index);
 
+// Of a plain constant that is a vector, or a scalar with `index` 0.
+static inline uint64_t component_bits(Module *module, Inst *constant, uint32_t index) {
+    uint64_t bits = 0;
+    bool is_vector = constant->type->op == SpvOpTypeVector;
+    constant_value(is_vector ? constant_part(module, constant, index) : constant, &bits);
+    return bits;
+}
+
 static inline int64_t sign_extend(uint64_t bits, uint32_t width) {
     uint64_t sign = (uint64_t)1 << (width - 1);
     return (int64_t)(((bits & (sign | (sign - 1))) ^ sign) - sign);

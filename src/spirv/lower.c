@@ -78,6 +78,10 @@ static bool drops_complements(const Lowering *lowering) {
     return lowering->target->quirks.drops_complements;
 }
 
+static bool misreads_low_bits(const Lowering *lowering) {
+    return lowering->target->quirks.misreads_low_bits;
+}
+
 static bool is_for_llvmpipe(const Lowering *lowering) {
     return lowering->target->cuts_loops;
 }
@@ -214,9 +218,10 @@ const LoweringPass lowering_passes[] = {
      .optional = true},
     // Likewise, and after the folding that could make a negation of a subtraction.
     {"hide_narrow_negations", hide_narrow_negations, .when = is_for_gpu, .optional = true},
-    // These four also follow the last folding, and the library's code.
+    // These five also follow the last folding, and the library's code.
     {"hide_negated_extremes", hide_negated_extremes, .when = is_for_gpu, .optional = true},
     {"hide_complements", hide_complements, .when = drops_complements, .optional = true},
+    {"hide_low_bits", hide_low_bits, .when = misreads_low_bits, .optional = true},
     {"hide_float_zeros", hide_float_zeros, .when = drops_zeros, .optional = true},
     {"keep_half_rounding", keep_half_rounding, .when = skips_half_rounding, .optional = true},
     // After the last folding, which can make an index constant.

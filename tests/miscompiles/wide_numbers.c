@@ -167,6 +167,27 @@ TEST(a_sign_goes_with_a_wide_quotient) {
         4, WORDS(-4U, -1U, 0, 13), WORDS(1189, 1189, 1200, 1209));
 }
 
+TEST(the_lowest_bit_of_a_wide_integer_is_tested) {
+    if (!test_device_has(SHOAL_FEATURE_I64))
+        skip();
+    static const char *const tests[] = {"(x & 1) != 1",
+                                        "x % 2 == 0",
+                                        "(i32(x) & 1) == 0",
+                                        "(x << 63) == 0",
+                                        "u32(x) % 2 != 1",
+                                        "i32(x) % 2 == 0",
+                                        "(u32(x) | 0xfffffffe) != ~0u",
+                                        "u32(u64(s + 1) * (x & 0x8000000000000001lu)) == 0"};
+    for (size_t i = 0; i < COUNT_OF(tests); i++) {
+        char source[512];
+        snprintf(source, sizeof source,
+                 "%s { let s = data[i]; let x = u64(s & 15) / (u64(s & 15) | 1);\n"
+                 "  if %s { data[i] = s + 100; } }",
+                 DATA("array<u32>") MAIN("4"), tests[i]);
+        expect(kernel_of(source), 4, WORDS(0, 3, 6, 25), WORDS(100, 3, 106, 25));
+    }
+}
+
 typedef struct Division {
     uint64_t a, b, quotient, rest;
     int64_t signed_quotient, signed_rest;
@@ -236,8 +257,8 @@ TEST(a_wide_modulus_has_the_sign_of_its_divisor) {
            4, WORDS(17, -17U, 17, -17U, 5, 5, -5U, -5U), WORDS(2, 3, -3U, -2U, 0, 0, 0, 0));
 }
 
-DEVICE_SUITE(CASE(wide_integers_are_clamped), CASE(halves_convert_to_and_from_64_bits),
-             CASE(unpacked_halves_convert_to_64_bits),
+DEVICE_SUITE(CASE(the_lowest_bit_of_a_wide_integer_is_tested), CASE(wide_integers_are_clamped),
+             CASE(halves_convert_to_and_from_64_bits), CASE(unpacked_halves_convert_to_64_bits),
              CASE(a_widened_integer_is_compared_with_a_constant), CASE(wide_vectors_are_shifted),
              CASE(wide_integers_keep_their_high_halves_in_local_arrays),
              CASE(long_vectors_do_not_overlap_in_workgroup_memory),

@@ -181,6 +181,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
     const VkPhysicalDeviceProperties *properties = &abilities->properties.properties;
     const VkPhysicalDeviceLimits *limits = &properties->limits;
     bool cpu = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    bool is_nvidia = properties->vendorID == VENDOR_NVIDIA;
     bool is_llvmpipe = properties->vendorID == VK_VENDOR_ID_MESA;
     *adapter = (Adapter){
         .info = {.type = device_type(properties->deviceType),
@@ -196,8 +197,9 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
         .cuts_loops = is_llvmpipe && is_old_mesa(abilities->driver.driverInfo),
         .arithmetic = shader_arithmetic(properties->vendorID, is_llvmpipe),
         .quirks = {.drops_zeros = vulkan_is_mesa(abilities),
-                   .skips_half_rounding = properties->vendorID == VENDOR_NVIDIA,
-                   .drops_complements = properties->vendorID == VENDOR_NVIDIA},
+                   .skips_half_rounding = is_nvidia,
+                   .drops_complements = is_nvidia,
+                   .misreads_low_bits = is_nvidia},
         .binding_alignment = (uint32_t)MAX(16, MAX(limits->minStorageBufferOffsetAlignment,
                                                    limits->minUniformBufferOffsetAlignment)),
         .max_uniform_binding = limits->maxUniformBufferRange,

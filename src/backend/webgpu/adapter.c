@@ -38,6 +38,7 @@ static uint64_t features_of(const GpuFacts *facts, uint32_t subgroup_size) {
 
 void webgpu_describe(const GpuFacts *facts, Adapter *adapter) {
     bool is_llvmpipe = facts->on_vulkan && strstr(facts->name, "llvmpipe");
+    bool is_nvidia = facts->vendor_id == VENDOR_NVIDIA;
     uint32_t subgroup_size = subgroup_size_of(facts, is_llvmpipe);
     uint32_t alignment = MAX(facts->binding_alignment, BINDING_STEP);
     uint64_t max_buffer = MIN(facts->max_buffer, LARGEST_BUFFER) / alignment * alignment;
@@ -59,7 +60,9 @@ void webgpu_describe(const GpuFacts *facts, Adapter *adapter) {
         .cuts_loops = is_llvmpipe && is_old_mesa(facts->driver),
         .arithmetic = shader_arithmetic(facts->on_vulkan ? facts->vendor_id : 0, is_llvmpipe),
         // WGSL lets any driver forget NaN. Its writer sees to zeros, and to the rounding of f16.
-        .quirks = {.forgets_nan = true, .drops_complements = facts->vendor_id == VENDOR_NVIDIA},
+        .quirks = {.forgets_nan = true,
+                   .drops_complements = is_nvidia,
+                   .misreads_low_bits = is_nvidia},
         .binding_alignment = alignment,
         .max_uniform_binding = (uint32_t)MIN(facts->max_uniform_binding, MIB(1024)),
         .max_uniform_blocks = facts->max_uniform_buffers,

@@ -4,41 +4,15 @@
 //     ~x    =>    x ^ (0xffffffff + zero)
 //
 // CUDA and OpenCL need no pass, as backend/ptx/complements.c edits what their assembler is given.
-#include "spirv/analysis/values.h"
 #include "spirv/fold.h"
-#include "spirv/opcodes.h"
 #include "spirv/passes/hidden.h"
-
-enum { MOST_STEPS = 64 };
-
-// Whether a driver could come to know the value, on some path or in some round of a loop.
-static bool may_fold(const Inst *value, int *steps_left) {
-    if (is_plain_constant(value) || --*steps_left < 0)
-        return true;
-    if (value->op == SpvOpLoad)
-        return is_access_to(value, SpvStorageClassFunction) ||
-               is_access_to(value, SpvStorageClassPrivate);
-    bool chooses =
-        value->op == SpvOpPhi || value->op == SpvOpSelect || op_has(value->op, TRAIT_MOVES);
-    if (!chooses && value->op != SpvOpBitcast &&
-        !op_has(value->op, TRAIT_INTEGER_MATH | TRAIT_BITWISE | TRAIT_SHIFT | TRAIT_RESIZES))
-        return false;
-    // A choice needs one input that folds, and arithmetic needs all of them.
-    for (uint32_t i = value->op == SpvOpSelect; i < value->count; i++) {
-        const Inst *input = operand(value, i);
-        if (input && input->op != SpvOpLabel && may_fold(input, steps_left) == chooses)
-            return chooses;
-    }
-    return !chooses;
-}
 
 // The assembler takes 64 bits as two words.
 static bool has_word_of_ones(Module *module, Inst *constant) {
     uint32_t count = type_components(constant->type), bits = type_bits(constant->type);
     uint32_t ones = UINT32_MAX >> (32 - MIN(bits, 32));
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t value = 0;
-        constant_value(count > 1 ? constant_part(module, constant, i) : constant, &value);
+        uint64_t value = component_bits(module, constant, i);
         if ((uint32_t)value == ones || value >> 32 == ones)
             return true;
     }
@@ -50,7 +24,7 @@ static bool may_complement(Module *module, const Inst *inst, uint32_t index) {
     Inst *value = operand(inst, index);
     if (is_plain_constant(value))
         return has_word_of_ones(module, value);
-    return inst->op == SpvOpBitwiseXor && may_fold(value, &(int){MOST_STEPS});
+    return inst->op == SpvOpBitwiseXor && driver_may_fold(value);
 }
 
 // A sum is what hides the ones. A compiler would turn `x ^ (ones ^ zero)` into a complement again.

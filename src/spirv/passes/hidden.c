@@ -1,7 +1,34 @@
 #include "spirv/passes/hidden.h"
 
+#include "spirv/analysis/values.h"
 #include "spirv/fold.h"
+#include "spirv/opcodes.h"
 #include "spirv/passes/reals.h"
+
+static bool may_fold(const Inst *value, int *steps_left) {
+    if (is_plain_constant(value) || --*steps_left < 0)
+        return true;
+    if (value->op == SpvOpLoad)
+        return is_access_to(value, SpvStorageClassFunction) ||
+               is_access_to(value, SpvStorageClassPrivate);
+    bool chooses =
+        value->op == SpvOpPhi || value->op == SpvOpSelect || op_has(value->op, TRAIT_MOVES);
+    if (!chooses && value->op != SpvOpBitcast &&
+        !op_has(value->op, TRAIT_INTEGER_MATH | TRAIT_BITWISE | TRAIT_SHIFT | TRAIT_RESIZES))
+        return false;
+    // A choice needs one input that folds, and arithmetic needs all of them.
+    for (uint32_t i = value->op == SpvOpSelect; i < value->count; i++) {
+        const Inst *input = operand(value, i);
+        if (input && input->op != SpvOpLabel && may_fold(input, steps_left) == chooses)
+            return chooses;
+    }
+    return !chooses;
+}
+
+bool driver_may_fold(const Inst *value) {
+    enum { MOST_STEPS = 64 };
+    return may_fold(value, &(int){MOST_STEPS});
+}
 
 Inst *build_hidden_zero(Lowering *lowering, Inst *type) {
     Inst *span = launch_field(lowering, &lowering->lowered->span[0], "span_x", 1);

@@ -4,6 +4,8 @@
 
 #include "spirv/passes/lowering.h"
 
+// Whether a driver could come to know an integer, on some path or in some round of a loop.
+bool driver_may_fold(const Inst *value);
 // A zero of an integer or vector type. For all that a compiler knows, any bit of it may be set.
 Inst *build_hidden_zero(Lowering *lowering, Inst *type);
 // Applies `op` to an operand that is an integer, or a vector of them, and that zero.

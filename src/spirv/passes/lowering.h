@@ -183,11 +183,12 @@ void make_print_records(Lowering *lowering);
 void note_failed_asserts(Lowering *lowering);
 void write_print_records(Lowering *lowering);
 
-// counters.c, negations.c and complements.c
+// counters.c, negations.c, complements.c and low_bits.c
 void hide_wrapping_counters(Lowering *lowering);
 void hide_narrow_negations(Lowering *lowering);
 void hide_negated_extremes(Lowering *lowering);
 void hide_complements(Lowering *lowering);
+void hide_low_bits(Lowering *lowering);
 
 // special_floats.c
 void hide_float_zeros(Lowering *lowering);
