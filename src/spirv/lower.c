@@ -217,7 +217,7 @@ const LoweringPass lowering_passes[] = {
     {"hide_wrapping_counters", hide_wrapping_counters, .when = misjudges_counters,
      .optional = true},
     // Likewise, and after the folding that could make a negation of a subtraction.
-    {"hide_narrow_negations", hide_narrow_negations, .when = is_for_gpu, .optional = true},
+    {"hide_negations", hide_negations, .when = is_for_gpu, .optional = true},
     // These five also follow the last folding, and the library's code.
     {"hide_negated_extremes", hide_negated_extremes, .when = is_for_gpu, .optional = true},
     {"hide_complements", hide_complements, .when = drops_complements, .optional = true},

@@ -40,11 +40,12 @@ static inline bool has_inverse_root(const Arithmetic *arithmetic, uint32_t bits)
     return arithmetic->c_functions || (arithmetic->inverse_root && bits <= 32);
 }
 
-// Where a driver simplifies wrongly; see passes/{special_floats,complements,low_bits}.c.
+// Where a driver simplifies wrongly; see passes/{special_floats,negations,complements,low_bits}.c.
 typedef struct Quirks {
     bool drops_zeros;         // it drops a sum, product or quotient with a constant zero
     bool forgets_nan;         // it rewrites comparisons as if no number could be NaN
     bool skips_half_rounding; // it takes f32(f16(x)) for x
+    bool bounds_absolutes;    // it takes an integer's absolute value never to be negative
     bool drops_complements;   // it can take ~x for x
     bool misreads_low_bits;   // it can misread the lowest bit of a 64-bit integer
 } Quirks;

@@ -52,6 +52,17 @@ TEST(a_value_that_is_complemented_is_not_seen_to_equal_a_constant) {
         assert_ok(arena_try_once(check_edit, &edits[i]));
 }
 
+TEST(an_absolute_value_is_hidden_where_its_sign_matters) {
+    Edit edits[] = {{"abs.s32 n, x; setp.lt.s32 p, n, 0;", "setp.lt.s32 p, shoal_first, 0; }"},
+                    {"abs.s64 n, x; neg.s64 m, n; mov.u64 k, 0; setp.lt.s64 p, k, m;",
+                     "setp.lt.s64 p, k, shoal_second; }"},
+                    {"abs.s32 n, x; rem.s32 r, n, y;", "rem.s32 r, shoal_first, y; }"},
+                    {"abs.s32 n, x; setp.lt.s32 p, n, 5; setp.lt.s32 p, n, y; rem.u32 r, n, y;"},
+                    {"abs.f32 n, x; setp.lt.f32 p, n, 0f00000000;"}};
+    for (size_t i = 0; i < COUNT_OF(edits); i++)
+        assert_ok(arena_try_once(check_edit, &edits[i]));
+}
+
 #define CHOICE "ld.param.u64 x, [a]; ld.param.u64 y, [b+8]; selp.b64 z, x, y, p; add.s64 w, z, 4;"
 
 TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
@@ -69,7 +80,8 @@ TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
         assert_ok(arena_try_once(check_edit, &edits[i]));
 }
 
-SUITE(CASE(a_value_that_is_complemented_is_not_seen_to_equal_a_constant),
+SUITE(CASE(an_absolute_value_is_hidden_where_its_sign_matters),
+      CASE(a_value_that_is_complemented_is_not_seen_to_equal_a_constant),
       CASE(a_load_from_either_of_two_arrays_follows_a_store_to_one),
       CASE(the_version_goes_down_to_its_first_minor),
       CASE(a_pair_of_extremes_is_parted_if_a_negation_reaches_it))

@@ -157,6 +157,17 @@ TEST(the_least_byte_is_its_own_negative) {
         1, WORDS(0x80, 1), WORDS(0, 0));
 }
 
+TEST(the_least_integer_is_its_own_absolute_value) {
+    expect(kernel_of(DATA("array<i32, 6>") MAIN(
+               "1") "{\n"
+                    "  data[0] = i32(abs(data[0]) < 0); data[1] = i32(-abs(data[1]) > 0);\n"
+                    "  data[2] = i32(select(data[2], -data[2], data[2] < 0) < 0);\n"
+                    "  data[3] = i32(max(data[3], -data[3]) < 0);\n"
+                    "  data[4] = abs(data[4]) % data[5]; }"),
+           1, WORDS(1U << 31, 1U << 31, 1U << 31, 1U << 31, 1U << 31, 7),
+           WORDS(1, 0, 1, 1, -2U, 7));
+}
+
 TEST(extremes_keep_a_negation) {
     expect(kernel_of(DATA("array<i32, 8>") MAIN(
                "1") "{\n"
@@ -283,7 +294,8 @@ TEST(a_local_array_that_no_device_holds_is_refused) {
         SHOAL_ERROR_LIMIT, "400000000 bytes");
 }
 
-DEVICE_SUITE(CASE(a_value_that_equals_a_constant_has_its_complement),
+DEVICE_SUITE(CASE(the_least_integer_is_its_own_absolute_value),
+             CASE(a_value_that_equals_a_constant_has_its_complement),
              CASE(a_load_from_either_of_two_arrays_sees_a_store),
              CASE(an_element_of_a_local_matrix_is_stored), CASE(whole_blocks_are_loaded_and_stored),
              CASE(arrays_of_arrays_are_copied),

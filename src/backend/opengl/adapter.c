@@ -52,7 +52,7 @@ static void identify(GlDevice *device) {
     opengl_identify(vendor, renderer, info->memory, info);
     adapter->watchdog = assume_watchdog(info);
     device->is_zink = strstr(renderer, "zink");
-    bool is_llvmpipe = strstr(renderer, "llvmpipe");
+    bool is_llvmpipe = strstr(renderer, "llvmpipe"), is_nvidia = info->vendor_id == VENDOR_NVIDIA;
     adapter->cuts_loops = is_llvmpipe && is_old_mesa(info->driver);
     adapter->arithmetic = shader_arithmetic(info->vendor_id, is_llvmpipe);
     adapter->arithmetic.fused_fma &= has_precise(&device->dialect);
@@ -60,7 +60,8 @@ static void identify(GlDevice *device) {
     // Mesa keeps NaN in a comparison that is precise, which opengl_hide_floats sees to.
     adapter->quirks = (Quirks){.drops_zeros = true,
                                .forgets_nan = !device->dialect.mesa,
-                               .drops_complements = info->vendor_id == VENDOR_NVIDIA};
+                               .bounds_absolutes = is_nvidia,
+                               .drops_complements = is_nvidia};
     adapter->cpu_lanes = info->type == SHOAL_DEVICE_CPU ? 8 : 0;
 
     // Mesa may list this extension before ES 3.2, but then refuses its function.

@@ -47,7 +47,15 @@ uint64_t ptx_operands_hold(const PtxInstruction *instruction);
 // Works out what each name may hold.
 void ptx_follow_values(PtxCode code);
 
-// negations.c and complements.c
+// constants.c
+enum { PTX_CONSTANT = 1 };
+bool ptx_is_copy(const PtxInstruction *instruction);
+// Sets how the instruction makes and passes on PTX_CONSTANT, for ptx_follow_values.
+void ptx_describe_constants(PtxInstruction *instruction);
+bool ptx_may_be_constant(const PtxOperand *operand);
+
+// absolutes.c, negations.c and complements.c
+void ptx_keep_absolute_signs(PtxCode code);
 void ptx_keep_negations(PtxCode code);
 void ptx_keep_complements(PtxCode code);
 

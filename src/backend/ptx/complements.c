@@ -9,36 +9,12 @@
 
 #include <stdlib.h>
 
-// The assembler may come to know a CONSTANT, on some path or in some round of a loop.
-enum { CONSTANT = 1, COMPLEMENTED = 2 };
-
-static bool is_copy(const PtxInstruction *instruction) {
-    return starts_with(instruction->opcode, "mov.") || starts_with(instruction->opcode, "cvt.");
-}
-
-static bool may_be_constant(const PtxOperand *operand) {
-    return ptx_is_number(operand) || (operand->name && operand->name->holds & CONSTANT);
-}
-
-static void describe(PtxInstruction *instruction) {
-    static const char *const arithmetic[] = {"add.", "sub.", "mul.", "shl.", "shr.",
-                                             "and.", "or.",  "xor.", NULL};
-    static const char *const unary[] = {"neg.", "not.", NULL};
-    const char *opcode = instruction->opcode;
-    bool has_number =
-        ptx_is_number(&instruction->operands[1]) || ptx_is_number(&instruction->operands[2]);
-    bool chooses = is_copy(instruction) || starts_with(opcode, "selp.");
-    if ((chooses && has_number) || starts_with(opcode, "set."))
-        instruction->makes = CONSTANT;
-    if (chooses || ptx_is_one_of(opcode, unary) ||
-        (has_number && ptx_is_one_of(opcode, arithmetic)))
-        instruction->passes_on = CONSTANT;
-}
+enum { COMPLEMENTED = 2 * PTX_CONSTANT };
 
 // The assembler takes 64 bits as two words.
 static bool may_have_word_of_ones(const PtxOperand *operand) {
     if (!ptx_is_number(operand))
-        return may_be_constant(operand);
+        return ptx_may_be_constant(operand);
     uint64_t value = strtoull(operand->text, NULL, 0);
     return (uint32_t)value == UINT32_MAX || value >> 32 == UINT32_MAX;
 }
@@ -58,7 +34,8 @@ static void find_complements(PtxCode code) {
         changed = false;
         EACH_PTX_INSTRUCTION (each, code) {
             PtxName *copy = each->result, *source = each->operands[1].name;
-            if (is_copy(each) && copy && source && (copy->holds ^ source->holds) & COMPLEMENTED) {
+            if (ptx_is_copy(each) && copy && source &&
+                (copy->holds ^ source->holds) & COMPLEMENTED) {
                 copy->holds |= COMPLEMENTED;
                 source->holds |= COMPLEMENTED;
                 changed = true;
@@ -76,14 +53,14 @@ static const char *compared_bits(const PtxInstruction *instruction) {
 
 void ptx_keep_complements(PtxCode code) {
     EACH_PTX_INSTRUCTION (each, code)
-        describe(each);
+        ptx_describe_constants(each);
     ptx_follow_values(code);
     find_complements(code);
     EACH_PTX_INSTRUCTION (each, code) {
         const char *bits = compared_bits(each);
         for (int i = 1; bits && i <= 2; i++) {
             const PtxName *name = each->operands[i].name;
-            if (name && name->holds & COMPLEMENTED && may_be_constant(&each->operands[3 - i]))
+            if (name && name->holds & COMPLEMENTED && ptx_may_be_constant(&each->operands[3 - i]))
                 each->operands[i].hidden_bits = bits;
         }
     }

@@ -75,6 +75,8 @@ Bytes ptx_repair(Arena *arena, const char *ptx, uint64_t generation, bool native
     forget_values(code);
     ptx_keep_complements(code);
     forget_values(code);
+    ptx_keep_absolute_signs(code);
+    forget_values(code);
     if (native && loses_negations(generation))
         ptx_keep_negations(code);
     return write_edited(arena, ptx, code);

@@ -198,6 +198,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
         .arithmetic = shader_arithmetic(properties->vendorID, is_llvmpipe),
         .quirks = {.drops_zeros = vulkan_is_mesa(abilities),
                    .skips_half_rounding = is_nvidia,
+                   .bounds_absolutes = is_nvidia,
                    .drops_complements = is_nvidia,
                    .misreads_low_bits = is_nvidia},
         .binding_alignment = (uint32_t)MAX(16, MAX(limits->minStorageBufferOffsetAlignment,

@@ -61,6 +61,7 @@ void webgpu_describe(const GpuFacts *facts, Adapter *adapter) {
         .arithmetic = shader_arithmetic(facts->on_vulkan ? facts->vendor_id : 0, is_llvmpipe),
         // WGSL lets any driver forget NaN. Its writer sees to zeros, and to the rounding of f16.
         .quirks = {.forgets_nan = true,
+                   .bounds_absolutes = is_nvidia,
                    .drops_complements = is_nvidia,
                    .misreads_low_bits = is_nvidia},
         .binding_alignment = alignment,

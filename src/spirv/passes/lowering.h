@@ -185,7 +185,7 @@ void write_print_records(Lowering *lowering);
 
 // counters.c, negations.c, complements.c and low_bits.c
 void hide_wrapping_counters(Lowering *lowering);
-void hide_narrow_negations(Lowering *lowering);
+void hide_negations(Lowering *lowering);
 void hide_negated_extremes(Lowering *lowering);
 void hide_complements(Lowering *lowering);
 void hide_low_bits(Lowering *lowering);

@@ -1,7 +1,8 @@
-// NVIDIA's compilers get the negation of an integer wrong in two places. These passes mix in a zero
-// that they cannot know:
+// NVIDIA's compilers get the negation of an integer wrong in three places. These passes mix in a
+// zero that they cannot know:
 //
 //     -byte         =>    zero - byte
+//     abs(x)        =>    x < zero ? zero - x : x
 //     min(a, -b)    =>    min(a, -b ^ zero)
 #include "spirv/analysis/values.h"
 #include "spirv/fold.h"
@@ -10,8 +11,9 @@
 #include "spirv/passes/reals.h"
 
 // Its Vulkan driver negates an integer of under 32 bits in a wider register and leaves the result
-// there, so that the least value does not wrap.
-void hide_narrow_negations(Lowering *lowering) {
+// there, so that the least value does not wrap. At any width, its assembler forgets that the least
+// value is its own absolute value, and a compiler may make one of those out of any negation.
+void hide_negations(Lowering *lowering) {
     Module *module = lowering->module;
     InstList negations = {0};
     EACH_IN_FUNCTION (inst, lowering->function) {
@@ -19,7 +21,7 @@ void hide_narrow_negations(Lowering *lowering) {
             inst->op == SpvOpSNegate ||
             (inst->op == SpvOpExtInst && literal(inst, 1) == GLSLstd450SAbs) ||
             (inst->op == SpvOpISub && operand(inst, 0) == constant_null(module, inst->type));
-        if (negates && type_bits(inst->type) < 32)
+        if (negates && (type_bits(inst->type) < 32 || lowering->target->quirks.bounds_absolutes))
             PUSH(module->arena, negations, inst);
     }
     for (uint32_t i = 0; i < negations.count; i++) {
