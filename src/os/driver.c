@@ -10,6 +10,7 @@ typedef struct DriverCall {
     Mutex mutex;
     Settings *settings; // while the task runs
     bool started;
+    bool is_marked; // see exit_begin_call
 } DriverCall;
 
 // Address space that a driver may reserve. A CPU driver maps LLVM, and starts a thread for each
@@ -51,7 +52,8 @@ static shoal_status run(void *state) {
     DriverCall *call = state;
     call->started = true;
     shoal_status status = run_guarded(call);
-    exit_renew_handler(call->backend, true);
+    if (call->is_marked)
+        exit_end_call();
     exit_leave_driver();
     return status;
 }
@@ -63,7 +65,7 @@ static uint64_t keep_watch(void *state) {
     if (call->settings)
         settings_watch_signals(call->settings);
     mutex_unlock(&call->mutex);
-    return exit_renew_handler(call->backend, false) ? CLOSE_WATCH : LOOSE_WATCH;
+    return call->is_marked && exit_renew_handler(call->backend) ? CLOSE_WATCH : LOOSE_WATCH;
 }
 
 shoal_status driver_call(shoal_backend backend, DriverWork work, ThreadTask task, void *state) {
@@ -72,7 +74,7 @@ shoal_status driver_call(shoal_backend backend, DriverWork work, ThreadTask task
     TRY(driver_check_space(backend, work));
     // With a device's lock the caller has been let in already, and exit waits for that lock.
     TRY(exit_enter_driver(backend, work == DRIVER_LOADS || work == DRIVER_COMPILES));
-    DriverCall call = {backend, work, task, state};
+    DriverCall call = {backend, work, task, state, .is_marked = exit_begin_call(backend)};
     mutex_init(&call.mutex);
     shoal_status status = call_on_thread(run, keep_watch, &call);
     mutex_destroy(&call.mutex);

@@ -4,11 +4,13 @@
 #define NAP (SECOND / 1000)
 // A compile that never ends, or a driver that calls exit itself, must not keep the process alive.
 #define LONGEST_COMPILE (30 * SECOND)
+// Likewise, in case a handler waits for a thread that is held.
+#define LONGEST_HOLD (30 * SECOND)
 
 enum {
     BACKEND_SLOTS = 16,
     MOST_RENEWALS = 8192, // over a second of compiling, and 256 KiB of the C library's memory
-    LAST_RENEWALS = 256,  // kept for the ends of calls, as a first compile may take longer
+    LAST_RENEWALS = 256,  // kept for later calls, as a first compile may take longer
 };
 
 _Atomic uint64_t exit_holds_until;
@@ -19,19 +21,45 @@ static atomic_bool work_added; // since the handler last ran
 static _Thread_local bool is_exiting_thread;
 static _Thread_local unsigned own_compiles; // those of them that this thread is inside
 
-void exit_bring_to_rest(void) {
+static void hold_threads_for(uint64_t nanoseconds) {
+    exit_holds_until = clock_nanoseconds() + nanoseconds;
+}
+
+// It leaves the other threads held for good.
+static void stop_work(void) {
     is_exiting_thread = true;
+    bool has_run = atomic_exchange(&exit_holds_until, UINT64_MAX);
     // This runs once for each renewal, but only a handler in between can have added work.
-    if (!atomic_exchange(&work_added, false) && exit_holds_until)
+    if (!atomic_exchange(&work_added, false) && has_run)
         return;
-    exit_holds_until = UINT64_MAX;
     for (uint64_t start = clock_nanoseconds();
          compiles > own_compiles && clock_nanoseconds() - start < LONGEST_COMPILE;)
         thread_sleep(NAP);
     void (*drain)(void) = drain_devices;
     if (drain)
         drain();
-    exit_holds_until = clock_nanoseconds() + SECOND;
+}
+
+void exit_bring_to_rest(void) {
+    stop_work();
+    hold_threads_for(SECOND);
+}
+
+// A driver's destructors can take seconds on a busy machine, and none waits for a thread of the
+// program's. So these two stand round them, and no thread is let back into the driver meanwhile.
+static void enter_destructors(void) {
+    stop_work();
+    hold_threads_for(LONGEST_HOLD);
+}
+
+static void leave_destructors(void) {
+    hold_threads_for(SECOND);
+}
+
+// The libraries' own destructors follow the last handler, and this one comes before a driver's.
+__attribute__((destructor)) static void enter_library_destructors(void) {
+    if (exit_has_destroyed(SHOAL_BACKEND_ANY))
+        hold_threads_for(LONGEST_HOLD);
 }
 
 void exit_forget_other_threads(void) {
@@ -44,13 +72,26 @@ void exit_set_drain(void (*drain)(void)) {
         exit_register(exit_bring_to_rest);
 }
 
-bool exit_renew_handler(shoal_backend backend, bool call_ends) {
-    static atomic_uint renewals[BACKEND_SLOTS];
-    if (renewals[backend] >= MOST_RENEWALS + (call_ends ? LAST_RENEWALS : 0) || exit_has_begun())
+static atomic_uint renewals[BACKEND_SLOTS];
+
+bool exit_begin_call(shoal_backend backend) {
+    if (renewals[backend] >= MOST_RENEWALS + LAST_RENEWALS)
         return false;
     renewals[backend]++;
-    exit_register(exit_bring_to_rest);
+    exit_register(leave_destructors);
     return true;
+}
+
+bool exit_renew_handler(shoal_backend backend) {
+    if (renewals[backend] >= MOST_RENEWALS || exit_has_begun())
+        return false;
+    renewals[backend]++;
+    exit_register(enter_destructors);
+    return true;
+}
+
+void exit_end_call(void) {
+    exit_register(enter_destructors);
 }
 
 static bool must_hold(void) {

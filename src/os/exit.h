@@ -12,10 +12,14 @@
 
 // Sets what the handler calls once no driver is compiling, and registers the handler.
 void exit_set_drain(void (*drain)(void));
-// Puts the handler in front of those registered so far. A registration cannot be undone, so each
-// back end has an allowance of them. Its driver registers nearly all that it ever will while it
-// loads and in its first compile. False once the allowance is spent.
-bool exit_renew_handler(shoal_backend backend, bool call_ends);
+// These mark off the destructors that a driver registers in one call. If the first gives true, the
+// last must follow. It puts the handler in front of those registered so far, and the second does
+// that while the call lasts. A registration cannot be undone, so each back end has an allowance of
+// them, and these give false once that is spent. A driver registers nearly all that it ever will
+// while it loads and in its first compile.
+bool exit_begin_call(shoal_backend backend);
+bool exit_renew_handler(shoal_backend backend);
+void exit_end_call(void);
 
 // Zero until the process starts to exit.
 extern _Atomic uint64_t exit_holds_until;
@@ -26,7 +30,7 @@ static inline bool exit_has_begun(void) {
 
 // Once exit has begun, a thread calls this before it gives a driver work, holding no device's lock.
 // Unless it is the thread that exits, it sleeps there while the process ends. It goes on after a
-// second, since one of the program's own handlers may be waiting for it.
+// second in one of the program's own handlers, which may be waiting for it.
 void exit_hold_thread(void);
 
 // These stand round a compile on this thread. The first calls exit_hold_thread if need be.

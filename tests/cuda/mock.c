@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -109,7 +110,16 @@ static void change_the_process(void) {
     fesetround(FE_TOWARDZERO);
 }
 
+// It outlasts the second for which Shoal holds other threads in a program's own exit handler.
+static void shut_down_slowly(void) {
+    int launches = shim_calls("cuLaunchKernel");
+    usleep(1300000);
+    _exit(shim_calls("cuLaunchKernel") != launches);
+}
+
 CUresult cuInit(unsigned flags) {
+    if (shim_hides("quick_exit"))
+        atexit(shut_down_slowly);
     if (shim_hides("manners"))
         change_the_process();
     sticky = CUDA_SUCCESS;

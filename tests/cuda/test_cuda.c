@@ -7,6 +7,8 @@
 #include <dlfcn.h>
 #include <fenv.h>
 #include <locale.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,7 +71,35 @@ static bool nvrtc_is_loaded(void) {
            dlopen("libnvrtc.so.12", RTLD_LAZY | RTLD_NOLOAD);
 }
 
-// It must come first. Another process fills the cache, since a library stays loaded.
+static void *launch_without_end(void *launched) {
+    uint32_t before[2] = {0}, after[2];
+    while (
+        !shoal_run(source, 2, SHOAL_ARGS(SHOAL_IN(before, 2), SHOAL_OUT(after, 2), SHOAL_VALUE(1))))
+        sem_post(launched);
+    _exit(2);
+}
+
+// It must come before this process opens a device. The mock's exit handler gives the status.
+TEST(no_thread_enters_a_driver_that_is_slow_to_shut_down) {
+    fflush(NULL);
+    pid_t child = fork();
+    if (!child) {
+        static sem_t launched;
+        pthread_t thread;
+        shim.hidden = "quick_exit ";
+        setenv("SHOAL_DEVICE", "cuda", true);
+        if (!sem_init(&launched, 0, 0) &&
+            !pthread_create(&thread, NULL, launch_without_end, &launched))
+            sem_wait(&launched);
+        exit(3);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+// It must come before this process compiles. Another process fills the cache, since a library stays
+// loaded.
 TEST(a_warm_start_does_not_load_nvrtc) {
     const char *cache = test_path("cache");
     pid_t child = fork();
@@ -280,6 +310,7 @@ int main(int argc, char **argv) {
     // These open the default context, whose objects the others would count as their leaks.
     static const struct CMUnitTest source_tests[] = {SOURCE_CASES};
     static const struct CMUnitTest tests[] = {
+        CASE(no_thread_enters_a_driver_that_is_slow_to_shut_down),
         CASE(a_warm_start_does_not_load_nvrtc),
         CASE(threads_share_a_device),
         CASE(what_a_driver_does_to_the_process_is_undone),
