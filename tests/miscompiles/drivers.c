@@ -168,6 +168,15 @@ TEST(the_least_integer_is_its_own_absolute_value) {
            WORDS(1, 0, 1, 1, -2U, 7));
 }
 
+TEST(an_index_comes_from_a_constant_in_a_local_array) {
+    expect(kernel_of(DATA("array<u32>")
+                         MAIN("1") "{\n"
+                                   "  let x = data[0]; var own = array(x, x, x, x, x, x, x, x, x, "
+                                   "1, x, x, x, x, x, x, x, x, x);\n"
+                                   "  data[0] = data[min(own[9], 5) % 61] + own[x % 19]; }"),
+           1, WORDS(3, 40), WORDS(43, 40));
+}
+
 TEST(extremes_keep_a_negation) {
     expect(kernel_of(DATA("array<i32, 8>") MAIN(
                "1") "{\n"
@@ -294,7 +303,8 @@ TEST(a_local_array_that_no_device_holds_is_refused) {
         SHOAL_ERROR_LIMIT, "400000000 bytes");
 }
 
-DEVICE_SUITE(CASE(the_least_integer_is_its_own_absolute_value),
+DEVICE_SUITE(CASE(an_index_comes_from_a_constant_in_a_local_array),
+             CASE(the_least_integer_is_its_own_absolute_value),
              CASE(a_value_that_equals_a_constant_has_its_complement),
              CASE(a_load_from_either_of_two_arrays_sees_a_store),
              CASE(an_element_of_a_local_matrix_is_stored), CASE(whole_blocks_are_loaded_and_stored),

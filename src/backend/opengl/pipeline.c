@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LOG = 2048, MAX_NAME = 32, MAX_VARYINGS = MAX_INTERLEAVED_WORDS / 4 };
+enum { MAX_LOG = KIB(64), MAX_NAME = 32, MAX_VARYINGS = MAX_INTERLEAVED_WORDS / 4 };
 
 typedef struct BinaryHeader {
     GLenum format;
@@ -101,9 +101,13 @@ static void save_binary(Arena *arena, void *state) {
 
 static shoal_status refusal(const Compilation *compilation, const char *log) {
     TRY(opengl_check(&compilation->device->gl, "compile a kernel"));
+    // Warnings may come first, and would crowd the error out of the message.
+    const char *error = strstr(log, "error");
+    while (error && error > log && error[-1] != '\n')
+        error--;
     return FAIL(SHOAL_ERROR_DRIVER,
                 "%s: the OpenGL driver refused the GLSL written for it; choose another device\n%s",
-                compilation->program->name, log);
+                compilation->program->name, error ? error : log);
 }
 
 static shoal_status attach_shader(const Compilation *compilation, GLuint program, GLenum stage,

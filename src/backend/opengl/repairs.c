@@ -150,10 +150,12 @@ static bool comes_from_a_load(const Inst *value, int depth) {
     for (uint32_t i = 0; depth && value->op != SpvOpLabel && i < value->count; i++)
         if (operand(value, i) && comes_from_a_load(operand(value, i), depth - 1))
             return true;
-    return value->op == SpvOpLoad;
+    // A compiler can tell what a thread stored to an element of its own array.
+    return value->op == SpvOpLoad &&
+           !(is_access_to(value, SpvStorageClassFunction) && access_depth(value));
 }
 
-// NVIDIA refuses an index that it can fold to a huge constant, such as -1 in an unrolled loop, even
+// NVIDIA can refuse an index that it folds to a constant, such as -1 in an unrolled loop, even
 // behind a bounds check. The minimum with a number that it cannot know changes no index in range.
 void opengl_repair_indices(Module *module) {
     enum { SEARCH_DEPTH = 5 };
