@@ -45,7 +45,7 @@ typedef struct Quirks {
     bool drops_zeros;         // it drops a sum, product or quotient with a constant zero
     bool forgets_nan;         // it rewrites comparisons as if no number could be NaN
     bool skips_half_rounding; // it takes f32(f16(x)) for x
-    bool bounds_absolutes;    // it takes an integer's absolute value never to be negative
+    bool bounds_absolutes;    // it misjudges the range of an integer's absolute value
     bool drops_complements;   // it can take ~x for x
     bool misreads_low_bits;   // it can misread the lowest bit of a 64-bit integer
 } Quirks;

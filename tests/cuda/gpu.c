@@ -28,6 +28,10 @@ TEST(a_value_that_equals_a_constant_has_its_complement) {
     check_complement("__global__ void k(int *data)" COMPLEMENT_BODY);
 }
 
+TEST(the_least_integer_is_its_own_negative) {
+    check_signs("__global__ void k(int *data)" SIGNS_BODY);
+}
+
 TEST(extremes_keep_a_negation) {
     check_negations("__global__ void k(int *data)" NEGATIONS_BODY);
 }
@@ -167,6 +171,7 @@ int main(int argc, char **argv) {
         SOURCE_CASES,
         CASE(threads_are_exact),
         CASE(extremes_keep_a_negation),
+        CASE(the_least_integer_is_its_own_negative),
         CASE(a_value_that_equals_a_constant_has_its_complement),
         CASE(a_load_from_either_of_two_arrays_sees_a_store),
         CASE(a_template_takes_structs_and_small_values),

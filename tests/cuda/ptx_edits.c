@@ -28,7 +28,7 @@ TEST(a_pair_of_extremes_is_parted_if_a_negation_reaches_it) {
         {"{neg.s32 n,b;max.s32 t,a,n;} next: @!p max.s32 m,c,t;",
          "shoal_second, t; @!p max.s32 m,c,shoal_second; }"},
         {"again:\n\tmin.s16 \t%rs1, %rs1, %rs2;\n\tmov.u16 %rs2, %rs3;\n\tneg.s16 %rs3, %rs4;",
-         "xor.b16 shoal_first, shoal_first, %rs1; min.s16 \t%rs1, shoal_first, %rs2; }\n"},
+         "min.s16 \t%rs1, shoal_first, shoal_second; }\n"},
         {"mul.lo.s32 n, b, -1; min.s32 m, m, n;", "min.s32 m, shoal_first, n"},
         {"mul.lo.s32 n, b, 3; min.s32 m, m, n;"},
         {"sub.s32 n, b, 1; min.s32 m, m, n;"},
@@ -56,8 +56,13 @@ TEST(an_absolute_value_is_hidden_where_its_sign_matters) {
     Edit edits[] = {{"abs.s32 n, x; setp.lt.s32 p, n, 0;", "setp.lt.s32 p, shoal_first, 0; }"},
                     {"abs.s64 n, x; neg.s64 m, n; mov.u64 k, 0; setp.lt.s64 p, k, m;",
                      "setp.lt.s64 p, k, shoal_second; }"},
+                    {"abs.s64 n, x; min.s64 r, n, 0;", "min.s64 r, shoal_first, 0; }"},
+                    {"abs.s32 n, x; sub.s32 m, 0, n; setp.lt.s32 p, m, -9;", "shoal_first, -9; }"},
+                    {"neg.s16 n, x; cvt.s32.s16 r, n;", "cvt.s32.s16 r, shoal_first; }"},
+                    {"neg.s16 n, x; add.s16 r, n, y; neg.s32 m, z; setp.lt.s32 p, m, 0;"},
                     {"abs.s32 n, x; rem.s32 r, n, y;", "rem.s32 r, shoal_first, y; }"},
                     {"abs.s32 n, x; setp.lt.s32 p, n, 5; setp.lt.s32 p, n, y; rem.u32 r, n, y;"},
+                    {"abs.s32 n, x; max.s16x2 r, n, 0;"},
                     {"abs.f32 n, x; setp.lt.f32 p, n, 0f00000000;"}};
     for (size_t i = 0; i < COUNT_OF(edits); i++)
         assert_ok(arena_try_once(check_edit, &edits[i]));

@@ -149,7 +149,7 @@ static bool is_edited(const char *body) {
     return strstr(mock.last_ptx, "shoal_zero");
 }
 
-TEST(ptx_is_edited_only_where_a_negation_or_a_complement_would_be_lost) {
+TEST(ptx_is_edited_only_where_the_assembler_would_go_wrong) {
     assert_true(is_edited(NEGATIONS_BODY));
     assert_true(is_edited("{ int most = 0; for (int k = 1; k < *data; k++) "
                           "most = max(most, -data[k]); *data = most; }"));
@@ -157,8 +157,8 @@ TEST(ptx_is_edited_only_where_a_negation_or_a_complement_would_be_lost) {
     assert_false(is_edited("{ *data = min(min(data[0], data[1]), data[2]); }"));
     assert_false(is_edited("{ *data = min(max(-data[0], data[1]), data[2]); }"));
     mock.architecture = 80;
-    assert_false(is_edited(NEGATIONS_BODY));
-    assert_true(is_edited(COMPLEMENT_BODY));
+    assert_false(is_edited("{ *data = min(min(data[0], -data[1]), data[2]); }"));
+    assert_true(is_edited(COMPLEMENT_BODY) && is_edited(SIGNS_BODY));
     mock.architecture = 90;
 }
 
@@ -315,7 +315,7 @@ int main(int argc, char **argv) {
         CASE(threads_share_a_device),
         CASE(what_a_driver_does_to_the_process_is_undone),
         CASE(a_gpu_that_nvrtc_does_not_know_gets_ptx),
-        CASE(ptx_is_edited_only_where_a_negation_or_a_complement_would_be_lost),
+        CASE(ptx_is_edited_only_where_the_assembler_would_go_wrong),
         CASE(a_load_that_may_be_of_a_written_array_is_not_marked_as_unchanging),
         CASE(kernels_start_early_where_the_gpu_allows_it),
         CASE(what_is_missing_is_named),

@@ -168,6 +168,14 @@ TEST(the_least_integer_is_its_own_absolute_value) {
            WORDS(1, 0, 1, 1, -2U, 7));
 }
 
+TEST(a_negated_absolute_value_is_compared_with_a_constant) {
+    expect(
+        kernel_of(DATA("array<i32, 4>") MAIN(
+            "4") "{\n"
+                 "  let n = -abs(data[i]); data[i] = n * 10 + i32(n < -9) + 2 * i32(n == -5); }"),
+        4, WORDS(5, -5U, 12, 0), WORDS(-48U, -48U, -119U, 0));
+}
+
 TEST(an_index_comes_from_a_constant_in_a_local_array) {
     expect(kernel_of(DATA("array<u32>")
                          MAIN("1") "{\n"
@@ -303,7 +311,8 @@ TEST(a_local_array_that_no_device_holds_is_refused) {
         SHOAL_ERROR_LIMIT, "400000000 bytes");
 }
 
-DEVICE_SUITE(CASE(an_index_comes_from_a_constant_in_a_local_array),
+DEVICE_SUITE(CASE(a_negated_absolute_value_is_compared_with_a_constant),
+             CASE(an_index_comes_from_a_constant_in_a_local_array),
              CASE(the_least_integer_is_its_own_absolute_value),
              CASE(a_value_that_equals_a_constant_has_its_complement),
              CASE(a_load_from_either_of_two_arrays_sees_a_store),

@@ -42,3 +42,14 @@ static inline void check_complement(const char *source) {
     assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 5))));
     assert_int_equal(data[4], 10);
 }
+
+// It takes `int *data`. Only unsigned numbers wrap in C, so those are what it negates.
+#define SIGNS_BODY \
+    "{ int x = data[0]; data[0] = (int)(x < 0 ? 0u - x : (unsigned)x) < 0 ? data[2] : data[3];\n" \
+    "  data[1] = (short)(0u - (unsigned short)data[1]) >> 2; }"
+
+static inline void check_signs(const char *source) {
+    int32_t data[] = {INT32_MIN, 0x8000, 5, 6};
+    assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 4))));
+    assert_true(data[0] == 5 && data[1] == -0x2000);
+}

@@ -54,8 +54,8 @@ bool ptx_is_copy(const PtxInstruction *instruction);
 void ptx_describe_constants(PtxInstruction *instruction);
 bool ptx_may_be_constant(const PtxOperand *operand);
 
-// absolutes.c, negations.c and complements.c
-void ptx_keep_absolute_signs(PtxCode code);
+// signs.c, negations.c and complements.c
+void ptx_keep_signs(PtxCode code);
 void ptx_keep_negations(PtxCode code);
 void ptx_keep_complements(PtxCode code);
 

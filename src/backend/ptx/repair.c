@@ -75,7 +75,7 @@ Bytes ptx_repair(Arena *arena, const char *ptx, uint64_t generation, bool native
     forget_values(code);
     ptx_keep_complements(code);
     forget_values(code);
-    ptx_keep_absolute_signs(code);
+    ptx_keep_signs(code);
     forget_values(code);
     if (native && loses_negations(generation))
         ptx_keep_negations(code);

@@ -11,8 +11,8 @@
 #include "spirv/passes/reals.h"
 
 // Its Vulkan driver negates an integer of under 32 bits in a wider register and leaves the result
-// there, so that the least value does not wrap. At any width, its assembler forgets that the least
-// value is its own absolute value, and a compiler may make one of those out of any negation.
+// there, so that the least value does not wrap. At any width, its assembler misjudges the range of
+// an absolute value, and a compiler may make one of those out of any negation.
 void hide_negations(Lowering *lowering) {
     Module *module = lowering->module;
     InstList negations = {0};
