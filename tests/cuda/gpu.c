@@ -32,6 +32,10 @@ TEST(the_least_integer_is_its_own_negative) {
     check_signs("__global__ void k(int *data)" SIGNS_BODY);
 }
 
+TEST(a_comparison_fails_for_nan) {
+    check_nan("__global__ void k(float *data)" NAN_BODY);
+}
+
 TEST(extremes_keep_a_negation) {
     check_negations("__global__ void k(int *data)" NEGATIONS_BODY);
 }
@@ -171,6 +175,7 @@ int main(int argc, char **argv) {
         SOURCE_CASES,
         CASE(threads_are_exact),
         CASE(extremes_keep_a_negation),
+        CASE(a_comparison_fails_for_nan),
         CASE(the_least_integer_is_its_own_negative),
         CASE(a_value_that_equals_a_constant_has_its_complement),
         CASE(a_load_from_either_of_two_arrays_sees_a_store),

@@ -68,6 +68,19 @@ TEST(an_absolute_value_is_hidden_where_its_sign_matters) {
         assert_ok(arena_try_once(check_edit, &edits[i]));
 }
 
+TEST(a_float_is_hidden_where_a_comparison_would_seem_sure) {
+    Edit edits[] = {
+        {"abs.f32 n, x; setp.ge.f32 p, n, 0f00000000;",
+         "setp.ge.f32 p, shoal_first, 0f00000000; }"},
+        {"mul.f32 n, x, x; setp.lt.f32 p, 0fBF800000, n;", "0fBF800000, shoal_second; }"},
+        {"ex2.approx.f32 n, x; add.f32 m, n, 0f3F800000; setp.gt.f32 p, m, 0f3F000000;",
+         "shoal_first, 0f3F0"},
+        {"abs.f32 n, x; setp.gt.f32 p, n, 0f00000000; setp.lt.f32 p, n, 0f3F800000;"},
+        {"mul.f32 n, x, y; setp.ge.f32 p, n, 0f00000000;"}};
+    for (size_t i = 0; i < COUNT_OF(edits); i++)
+        assert_ok(arena_try_once(check_edit, &edits[i]));
+}
+
 #define CHOICE "ld.param.u64 x, [a]; ld.param.u64 y, [b+8]; selp.b64 z, x, y, p; add.s64 w, z, 4;"
 
 TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
@@ -85,7 +98,8 @@ TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
         assert_ok(arena_try_once(check_edit, &edits[i]));
 }
 
-SUITE(CASE(an_absolute_value_is_hidden_where_its_sign_matters),
+SUITE(CASE(a_float_is_hidden_where_a_comparison_would_seem_sure),
+      CASE(an_absolute_value_is_hidden_where_its_sign_matters),
       CASE(a_value_that_is_complemented_is_not_seen_to_equal_a_constant),
       CASE(a_load_from_either_of_two_arrays_follows_a_store_to_one),
       CASE(the_version_goes_down_to_its_first_minor),

@@ -3,6 +3,8 @@
 
 #include "device/harness.h"
 
+#include <math.h>
+
 // It takes `int *data`.
 #define NEGATIONS_BODY \
     "{ int a = data[0], x = data[1], b = data[2], least = data[5], most = data[6];\n" \
@@ -52,4 +54,14 @@ static inline void check_signs(const char *source) {
     int32_t data[] = {INT32_MIN, 0x8000, 5, 6};
     assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 4))));
     assert_true(data[0] == 5 && data[1] == -0x2000);
+}
+
+// It takes `float *data`.
+#define NAN_BODY \
+    "{ data[0] = fabs(data[0]) >= 0 ? 1 : 2; data[1] = data[1] * data[1] > -1 ? 1 : 2; }"
+
+static inline void check_nan(const char *source) {
+    float data[] = {NAN, NAN};
+    assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 2))));
+    assert_true(data[0] == 2 && data[1] == 2);
 }

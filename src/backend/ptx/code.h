@@ -16,7 +16,7 @@ typedef struct PtxName {
 typedef struct PtxOperand {
     const char *text;
     PtxName *name; // NULL for a number or a list; of an address, its base
-    // Not NULL: this is an integer of so many bits, which is to be mixed with a zero that the
+    // Not NULL: this is a number of so many bits, which is to be mixed with a zero that the
     // assembler cannot know.
     const char *hidden_bits;
 } PtxOperand;
@@ -54,7 +54,8 @@ bool ptx_is_copy(const PtxInstruction *instruction);
 void ptx_describe_constants(PtxInstruction *instruction);
 bool ptx_may_be_constant(const PtxOperand *operand);
 
-// signs.c, negations.c and complements.c
+// bounded_floats.c, signs.c, negations.c and complements.c
+void ptx_keep_nan(PtxCode code);
 void ptx_keep_signs(PtxCode code);
 void ptx_keep_negations(PtxCode code);
 void ptx_keep_complements(PtxCode code);

@@ -77,6 +77,9 @@ Bytes ptx_repair(Arena *arena, const char *ptx, uint64_t generation, bool native
     forget_values(code);
     ptx_keep_signs(code);
     forget_values(code);
+    if (native)
+        ptx_keep_nan(code);
+    forget_values(code);
     if (native && loses_negations(generation))
         ptx_keep_negations(code);
     return write_edited(arena, ptx, code);
