@@ -9,7 +9,7 @@
 
 enum {
     BACKEND_SLOTS = 16,
-    MOST_RENEWALS = 8192, // over a second of compiling, and 256 KiB of the C library's memory
+    MOST_RENEWALS = 8192, // over a second of compiling, and up to 512 KiB of memory
     LAST_RENEWALS = 256,  // kept for later calls, as a first compile may take longer
 };
 
