@@ -188,6 +188,8 @@ uint32_t type_components(const Inst *type);
 uint32_t type_child_count(const Inst *type);
 // Of a scalar, or the scalar of a vector or matrix; 1 for a bool.
 uint32_t type_bits(Inst *type);
+// Of an integer, or of the integers in a vector; 0 for any other type, and for NULL.
+uint32_t type_integer_bits(Inst *type);
 // Whether any type within it that is neither a struct nor an array passes the test.
 bool type_contains(Inst *type, bool (*test)(Inst *type));
 

@@ -165,6 +165,10 @@ uint32_t type_bits(Inst *type) {
     return type->op == SpvOpTypeInt || type->op == SpvOpTypeFloat ? literal(type, 0) : 1;
 }
 
+uint32_t type_integer_bits(Inst *type) {
+    return type && type_scalar(type)->op == SpvOpTypeInt ? type_bits(type) : 0;
+}
+
 Inst *constant_bits(Module *module, Inst *type, uint64_t bits) {
     if (type->op == SpvOpTypeVector) {
         Inst *part = constant_bits(module, operand(type, 0), bits);

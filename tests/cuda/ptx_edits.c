@@ -23,6 +23,11 @@ static void check_edit(Arena *arena, void *state) {
     assert_true(edit->wanted ? edited && strstr(edited, edit->wanted) : !edited);
 }
 
+static void check_edits(Edit *edits, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        assert_ok(arena_try_once(check_edit, &edits[i]));
+}
+
 TEST(a_pair_of_extremes_is_parted_if_a_negation_reaches_it) {
     Edit edits[] = {
         {"{neg.s32 n,b;max.s32 t,a,n;} next: @!p max.s32 m,c,t;",
@@ -36,8 +41,7 @@ TEST(a_pair_of_extremes_is_parted_if_a_negation_reaches_it) {
         {"// ; neg.s32 n, b;\nmin.s32 m, m, n;"},
         {".visible .func f() { neg.s32 n, b; }\n.visible .entry g() { min.s32 m, m, n; }"},
         {"neg.s32 n, b; min.s32"}};
-    for (size_t i = 0; i < COUNT_OF(edits); i++)
-        assert_ok(arena_try_once(check_edit, &edits[i]));
+    check_edits(edits, COUNT_OF(edits));
 }
 
 TEST(a_value_that_is_complemented_is_not_seen_to_equal_a_constant) {
@@ -48,8 +52,7 @@ TEST(a_value_that_is_complemented_is_not_seen_to_equal_a_constant) {
         {"selp.b32 m, -1, 0, q; xor.b32 n, m, x; setp.ne.s32 p, x, 0;", "shoal_first, 0"},
         {"xor.b32 n, x, 255; xor.b32 n, x, y; setp.eq.s32 p, x, 5;"},
         {"not.b32 n, x; setp.eq.s32 p, x, y; setp.lt.s32 p, x, 5; setp.eq.f32 p, x, 0f00000000;"}};
-    for (size_t i = 0; i < COUNT_OF(edits); i++)
-        assert_ok(arena_try_once(check_edit, &edits[i]));
+    check_edits(edits, COUNT_OF(edits));
 }
 
 TEST(an_absolute_value_is_hidden_where_its_sign_matters) {
@@ -64,8 +67,7 @@ TEST(an_absolute_value_is_hidden_where_its_sign_matters) {
                     {"abs.s32 n, x; setp.lt.s32 p, n, 5; setp.lt.s32 p, n, y; rem.u32 r, n, y;"},
                     {"abs.s32 n, x; max.s16x2 r, n, 0;"},
                     {"abs.f32 n, x; setp.lt.f32 p, n, 0f00000000;"}};
-    for (size_t i = 0; i < COUNT_OF(edits); i++)
-        assert_ok(arena_try_once(check_edit, &edits[i]));
+    check_edits(edits, COUNT_OF(edits));
 }
 
 TEST(a_float_is_hidden_where_a_comparison_would_seem_sure) {
@@ -77,8 +79,7 @@ TEST(a_float_is_hidden_where_a_comparison_would_seem_sure) {
          "shoal_first, 0f3F0"},
         {"abs.f32 n, x; setp.gt.f32 p, n, 0f00000000; setp.lt.f32 p, n, 0f3F800000;"},
         {"mul.f32 n, x, y; setp.ge.f32 p, n, 0f00000000;"}};
-    for (size_t i = 0; i < COUNT_OF(edits); i++)
-        assert_ok(arena_try_once(check_edit, &edits[i]));
+    check_edits(edits, COUNT_OF(edits));
 }
 
 #define CHOICE "ld.param.u64 x, [a]; ld.param.u64 y, [b+8]; selp.b64 z, x, y, p; add.s64 w, z, 4;"
@@ -94,8 +95,7 @@ TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
          "ld.global.u32 s"},
         {CHOICE "st.global.u32 [y], r; ld.global.nc.u32 s, [x];"},
         {CHOICE "ld.param.u64 v, [c]; st.global.u32 [v], r; ld.global.nc.u32 s, [w];"}};
-    for (size_t i = 0; i < COUNT_OF(edits); i++)
-        assert_ok(arena_try_once(check_edit, &edits[i]));
+    check_edits(edits, COUNT_OF(edits));
 }
 
 SUITE(CASE(a_float_is_hidden_where_a_comparison_would_seem_sure),

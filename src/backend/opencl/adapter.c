@@ -143,7 +143,7 @@ static void describe(Arena *arena, Query *query, const char *platform, OpenclAda
     described->binds_host = described->unified || adapter->create_buffer_nv;
     // With these two, a marker for each batch costs more than starting each command at once.
     described->holds_commands = !described->binds_host || (!cpu && system_uses_wddm());
-    described->watchdog = strstr(extensions, "cl_nv_device_attribute_query")
+    described->watchdog = adapter->nvidia_generation
                               ? ask_number(query, KERNEL_EXEC_TIMEOUT_NV)
                               : info->type != SHOAL_DEVICE_OTHER && assume_watchdog(info);
     described->whole_allocations = true;

@@ -12,8 +12,7 @@
 enum { BOUNDED = 1, MOVED = 2 };
 
 static bool is_on_f32(const PtxInstruction *instruction) {
-    const char *type = strrchr(instruction->opcode, '.');
-    return type && !strcmp(type, ".f32");
+    return !strcmp(instruction->type, "f32");
 }
 
 static void describe(PtxInstruction *instruction) {

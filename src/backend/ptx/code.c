@@ -42,8 +42,9 @@ static PtxName *find_name(Reader *reader, const char *at) {
 // It gives the end of the instruction.
 static const char *read_instruction(Reader *reader, const char *start) {
     const char *at = *start == '@' ? after_spaces(start + word_size(start)) : start;
-    PtxInstruction instruction = {start, at + strcspn(at, ";"),
-                                  arena_copy(reader->arena, at, word_size(at)), reader->function};
+    const char *opcode = arena_copy(reader->arena, at, word_size(at)), *dot = strrchr(opcode, '.');
+    PtxInstruction instruction = {start, at + strcspn(at, ";"), opcode, dot ? dot + 1 : "",
+                                  reader->function};
     at += word_size(at);
     for (int i = 0; i < PTX_MAX_OPERANDS; i++) {
         at = after_spaces(at + (*at == ','));
@@ -115,5 +116,14 @@ void ptx_follow_values(PtxCode code) {
                 changed = true;
             }
         }
+    }
+}
+
+void ptx_forget_values(PtxCode code) {
+    EACH_PTX_INSTRUCTION (each, code) {
+        each->makes = each->passes_on = 0;
+        for (int i = 0; i < PTX_MAX_OPERANDS; i++)
+            if (each->operands[i].name)
+                each->operands[i].name->holds = 0;
     }
 }

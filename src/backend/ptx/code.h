@@ -9,6 +9,7 @@ enum { PTX_MAX_OPERANDS = 4 };
 typedef struct PtxName {
     const char *text;
     bool is_assigned;
+    bool may_be_constant; // see ptx_find_constants
     // What it may hold at any point of the function. Each repair has its own meanings for the bits.
     uint64_t holds;
 } PtxName;
@@ -24,6 +25,7 @@ typedef struct PtxOperand {
 typedef struct PtxInstruction {
     const char *start, *end; // from any predicate up to the semicolon
     const char *opcode;
+    const char *type;  // of its operands: what follows the opcode's last dot, or ""
     uint32_t function; // counted from the start of the module
     PtxOperand operands[PTX_MAX_OPERANDS];
     PtxName *result, *address; // either may be NULL
@@ -46,12 +48,12 @@ bool ptx_is_one_of(const char *opcode, const char *const *prefixes);
 uint64_t ptx_operands_hold(const PtxInstruction *instruction);
 // Works out what each name may hold.
 void ptx_follow_values(PtxCode code);
+// Clears all that was described and worked out, for the next repair.
+void ptx_forget_values(PtxCode code);
 
 // constants.c
-enum { PTX_CONSTANT = 1 };
 bool ptx_is_copy(const PtxInstruction *instruction);
-// Sets how the instruction makes and passes on PTX_CONSTANT, for ptx_follow_values.
-void ptx_describe_constants(PtxInstruction *instruction);
+void ptx_find_constants(PtxCode code);
 bool ptx_may_be_constant(const PtxOperand *operand);
 
 // bounded_floats.c, signs.c, negations.c and complements.c

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { COMPLEMENTED = 2 * PTX_CONSTANT };
+enum { COMPLEMENTED = 1 };
 
 // The assembler takes 64 bits as two words.
 static bool may_have_word_of_ones(const PtxOperand *operand) {
@@ -46,15 +46,12 @@ static void find_complements(PtxCode code) {
 
 // The bits of the integers that it compares for equality, or NULL if it does something else.
 static const char *compared_bits(const PtxInstruction *instruction) {
-    const char *opcode = instruction->opcode, *type = strrchr(opcode, '.');
+    const char *opcode = instruction->opcode, *type = instruction->type;
     bool compares = starts_with(opcode, "setp.eq.") || starts_with(opcode, "setp.ne.");
-    return compares && strspn(type + 1, "sub") == 1 && type[2] != 'f' ? type + 2 : NULL;
+    return compares && strspn(type, "sub") == 1 && type[1] != 'f' ? type + 1 : NULL;
 }
 
 void ptx_keep_complements(PtxCode code) {
-    EACH_PTX_INSTRUCTION (each, code)
-        ptx_describe_constants(each);
-    ptx_follow_values(code);
     find_complements(code);
     EACH_PTX_INSTRUCTION (each, code) {
         const char *bits = compared_bits(each);

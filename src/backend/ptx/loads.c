@@ -12,22 +12,21 @@
 // Those that come from memory share this one.
 enum { FROM_MEMORY = 1 };
 
-static bool has_64_bits(const char *opcode) {
-    const char *type = strrchr(opcode, '.');
-    return type && (!strcmp(type, ".u64") || !strcmp(type, ".s64") || !strcmp(type, ".b64"));
+static bool has_64_bits(const PtxInstruction *instruction) {
+    return ptx_is_one_of(instruction->type, (const char *const[]){"u64", "s64", "b64", NULL});
 }
 
-static bool may_pass_address_on(const char *opcode) {
+static bool may_pass_address_on(const PtxInstruction *instruction) {
     static const char *const kinds[] = {"ld.param.", "cvta.", "mov.", "selp.", "add.",
                                         "sub.",      "and.",  "or.",  "mad.",  NULL};
-    return ptx_is_one_of(opcode, kinds) &&
-           (has_64_bits(opcode) || starts_with(opcode, "mad.wide."));
+    return ptx_is_one_of(instruction->opcode, kinds) &&
+           (has_64_bits(instruction) || starts_with(instruction->opcode, "mad.wide."));
 }
 
 // Once the bits have run out, a name stands for any of the arrays.
 static void describe(PtxInstruction *instruction, uint64_t *last_bit) {
-    if (!may_pass_address_on(instruction->opcode)) {
-        bool loads = starts_with(instruction->opcode, "ld.") && has_64_bits(instruction->opcode);
+    if (!may_pass_address_on(instruction)) {
+        bool loads = starts_with(instruction->opcode, "ld.") && has_64_bits(instruction);
         instruction->makes = loads ? FROM_MEMORY : 0;
         return;
     }

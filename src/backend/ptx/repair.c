@@ -10,15 +10,6 @@ static bool loses_negations(uint64_t generation) {
     return generation >= 9 && generation <= 11;
 }
 
-static void forget_values(PtxCode code) {
-    EACH_PTX_INSTRUCTION (each, code) {
-        each->makes = each->passes_on = 0;
-        for (int i = 0; i < PTX_MAX_OPERANDS; i++)
-            if (each->operands[i].name)
-                each->operands[i].name->holds = 0;
-    }
-}
-
 typedef struct Editor {
     Text out;
     const char *copied; // the PTX before this is in `out`
@@ -71,16 +62,14 @@ static Bytes write_edited(Arena *arena, const char *ptx, PtxCode code) {
 
 Bytes ptx_repair(Arena *arena, const char *ptx, uint64_t generation, bool native) {
     PtxCode code = ptx_read_code(arena, ptx);
+    void (*const repairs[])(PtxCode) = {
+        ptx_find_constants, ptx_keep_complements, ptx_keep_signs, native ? ptx_keep_nan : NULL,
+        native && loses_negations(generation) ? ptx_keep_negations : NULL};
     ptx_order_loads(arena, code);
-    forget_values(code);
-    ptx_keep_complements(code);
-    forget_values(code);
-    ptx_keep_signs(code);
-    forget_values(code);
-    if (native)
-        ptx_keep_nan(code);
-    forget_values(code);
-    if (native && loses_negations(generation))
-        ptx_keep_negations(code);
+    for (size_t i = 0; i < COUNT_OF(repairs); i++) {
+        ptx_forget_values(code);
+        if (repairs[i])
+            repairs[i](code);
+    }
     return write_edited(arena, ptx, code);
 }

@@ -10,21 +10,10 @@
 
 #include <stdlib.h>
 
-enum {
-    ABSOLUTE = PTX_CONSTANT << 1,
-    NEGATED = PTX_CONSTANT << 2,
-    UNWRAPPED = PTX_CONSTANT << 3,
-    ANYTHING = ABSOLUTE | NEGATED | UNWRAPPED
-};
-
-// The type of its operands, without the dot.
-static const char *operand_type(const PtxInstruction *instruction) {
-    const char *dot = strrchr(instruction->opcode, '.');
-    return dot ? dot + 1 : "";
-}
+enum { ABSOLUTE = 1, NEGATED = 2, UNWRAPPED = 4, ANYTHING = 7 };
 
 static bool takes_signed_integers(const PtxInstruction *instruction) {
-    const char *type = operand_type(instruction);
+    const char *type = instruction->type;
     return !strcmp(type, "s16") || !strcmp(type, "s32") || !strcmp(type, "s64");
 }
 
@@ -33,7 +22,8 @@ static bool may_be_zero(const PtxOperand *operand) {
                                   : ptx_may_be_constant(operand);
 }
 
-static bool may_negate(const PtxInstruction *instruction) {
+// A difference counts only if its first operand may be zero.
+static bool negates(const PtxInstruction *instruction) {
     const char *opcode = instruction->opcode;
     const PtxOperand *operands = instruction->operands;
     return starts_with(opcode, "neg.s") ||
@@ -43,12 +33,12 @@ static bool may_negate(const PtxInstruction *instruction) {
 
 static void describe(PtxInstruction *instruction) {
     const char *opcode = instruction->opcode;
-    uint64_t unwrapped = strcmp(operand_type(instruction), "s16") ? 0 : UNWRAPPED;
+    uint64_t unwrapped = strcmp(instruction->type, "s16") ? 0 : UNWRAPPED;
     if (starts_with(opcode, "abs.s"))
         instruction->makes |= ABSOLUTE | unwrapped;
-    if (may_negate(instruction))
+    if (negates(instruction))
         instruction->makes |= NEGATED | unwrapped;
-    if (may_negate(instruction) || starts_with(opcode, "mov.") || starts_with(opcode, "selp."))
+    if (negates(instruction) || starts_with(opcode, "mov.") || starts_with(opcode, "selp."))
         instruction->passes_on |= ANYTHING;
 }
 
@@ -60,7 +50,7 @@ static bool is_misjudged(const PtxInstruction *instruction, int index) {
     const char *opcode = instruction->opcode;
     const PtxOperand *other = &instruction->operands[3 - index];
     uint64_t holds = instruction->operands[index].name->holds;
-    if (holds & UNWRAPPED && !strcmp(operand_type(instruction), "s16"))
+    if (holds & UNWRAPPED && !strcmp(instruction->type, "s16"))
         return !ptx_is_one_of(opcode, wrapping);
     if (holds & ABSOLUTE && ptx_is_one_of(opcode, orders))
         return holds & NEGATED ? ptx_may_be_constant(other) : may_be_zero(other);
@@ -69,14 +59,10 @@ static bool is_misjudged(const PtxInstruction *instruction, int index) {
 
 void ptx_keep_signs(PtxCode code) {
     EACH_PTX_INSTRUCTION (each, code)
-        ptx_describe_constants(each);
-    // Whether a difference is a negation depends on which values are constants.
-    ptx_follow_values(code);
-    EACH_PTX_INSTRUCTION (each, code)
         describe(each);
     ptx_follow_values(code);
     EACH_PTX_INSTRUCTION (each, code)
         for (int i = 1; i <= 2 && takes_signed_integers(each); i++)
             if (each->operands[i].name && is_misjudged(each, i))
-                each->operands[i].hidden_bits = operand_type(each) + 1;
+                each->operands[i].hidden_bits = each->type + 1;
 }

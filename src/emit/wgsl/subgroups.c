@@ -154,8 +154,7 @@ void writer_add_subgroup_operation(Writer *out, const Inst *inst) {
         if (operand(inst, i))
             values[count++] = operand(inst, i);
     // These too need the feature that wgpu does not ask for, and no other type can hold them.
-    Inst *scalar = values[0] ? type_scalar(values[0]->type) : NULL;
-    if (scalar && scalar->op == SpvOpTypeInt && type_bits(scalar) == 64)
+    if (values[0] && type_integer_bits(values[0]->type) == 64)
         writer_refuse(out->module, inst, "a subgroup operation on 64-bit integers");
     writer_define(out, inst, writer_expand(out, pattern, inst->type, values));
 }

@@ -4,13 +4,7 @@
 //
 //     x & 1    =>    x & (1 + zero)
 #include "spirv/fold.h"
-#include "spirv/opcodes.h"
 #include "spirv/passes/hidden.h"
-
-static bool is_wide_integer(Inst *type) {
-    return type && op_has(type->op, TRAIT_NUMERIC_TYPE) && type_scalar(type)->op == SpvOpTypeInt &&
-           type_bits(type) == 64;
-}
 
 // Whether the operation, with this constant, leaves only the lowest bit of its other operand. A
 // compiler drops the high word of a result that is narrowed, so the low word decides too.
@@ -57,7 +51,7 @@ static void hide_low_bit(Lowering *lowering, Inst *inst) {
 void hide_low_bits(Lowering *lowering) {
     bool has_wide_integers = false;
     EACH_IN_FUNCTION (inst, lowering->function)
-        has_wide_integers |= is_wide_integer(inst->type);
+        has_wide_integers |= type_integer_bits(inst->type) == 64;
     EACH_IN_FUNCTION (inst, lowering->function)
         if (has_wide_integers)
             hide_low_bit(lowering, inst);

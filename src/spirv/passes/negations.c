@@ -40,8 +40,8 @@ void hide_negations(Lowering *lowering) {
 }
 
 static bool is_small_integer(Inst *type) {
-    return type && op_has(type->op, TRAIT_NUMERIC_TYPE) && type_scalar(type)->op == SpvOpTypeInt &&
-           type_bits(type) <= 32;
+    uint32_t bits = type_integer_bits(type);
+    return bits && bits <= 32;
 }
 
 static bool is_positive_constant(const Inst *value) {

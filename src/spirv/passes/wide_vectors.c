@@ -9,8 +9,7 @@
 #include "spirv/passes/reals.h"
 
 static bool is_wide_vector(Inst *type) {
-    return type && type->op == SpvOpTypeVector && type_scalar(type)->op == SpvOpTypeInt &&
-           type_bits(type) == 64;
+    return type_integer_bits(type) == 64 && type->op == SpvOpTypeVector;
 }
 
 static bool works_on_wide_components(const Inst *inst) {
