@@ -25,6 +25,14 @@ static inline Arithmetic opencl_arithmetic(bool is_cpu, bool has_fma, bool round
                         .inverse_root = !is_cpu};
 }
 
+// What NVIDIA's shader compilers share, whether under Vulkan, OpenGL or WebGPU.
+static inline Quirks shader_quirks(uint32_t vendor_id) {
+    bool is_nvidia = vendor_id == VENDOR_NVIDIA;
+    return (Quirks){.bounds_absolutes = is_nvidia,
+                    .drops_complements = is_nvidia,
+                    .skips_reductions = is_nvidia};
+}
+
 // Vulkan and OpenGL promise only the inverse root. Beyond that, NVIDIA's fma is fused, and Mesa's
 // CPU drivers use the processor's own division and square root.
 static inline Arithmetic shader_arithmetic(uint32_t vendor_id, bool is_llvmpipe) {

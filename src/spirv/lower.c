@@ -82,6 +82,10 @@ static bool misreads_low_bits(const Lowering *lowering) {
     return lowering->target->quirks.misreads_low_bits;
 }
 
+static bool skips_reductions(const Lowering *lowering) {
+    return lowering->target->quirks.skips_reductions;
+}
+
 static bool is_for_llvmpipe(const Lowering *lowering) {
     return lowering->target->cuts_loops;
 }
@@ -213,6 +217,9 @@ const LoweringPass lowering_passes[] = {
     {"write_fault_records", write_fault_records},
     // Widening and the last loop send values through variables.
     {"promote_after_widening", .run_on_function = promote_variables},
+    // It makes minima and maxima, which may need hiding.
+    {"expand_integer_reductions", expand_integer_reductions, .when = skips_reductions,
+     .optional = true},
     // After the last pass that adds a loop, and before the launch block is laid out.
     {"hide_wrapping_counters", hide_wrapping_counters, .when = misjudges_counters,
      .optional = true},

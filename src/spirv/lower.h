@@ -40,7 +40,7 @@ static inline bool has_inverse_root(const Arithmetic *arithmetic, uint32_t bits)
     return arithmetic->c_functions || (arithmetic->inverse_root && bits <= 32);
 }
 
-// Where a driver simplifies wrongly; see passes/{special_floats,negations,complements,low_bits}.c.
+// Where a driver simplifies wrongly; docs/compilers.md names the pass for each.
 typedef struct Quirks {
     bool drops_zeros;         // it drops a sum, product or quotient with a constant zero
     bool forgets_nan;         // it rewrites comparisons as if no number could be NaN
@@ -48,6 +48,8 @@ typedef struct Quirks {
     bool bounds_absolutes;    // it misjudges the range of an integer's absolute value
     bool drops_complements;   // it can take ~x for x
     bool misreads_low_bits;   // it can misread the lowest bit of a 64-bit integer
+    bool skips_reductions;    // it can leave out a subgroup's reduction of integers
+    bool negates_bools; // it makes 1 by negating a true of -1, and loses unsigned negations too
 } Quirks;
 
 typedef struct MatrixUnits {

@@ -6,8 +6,10 @@ endif()
 shoal_test(miscompiles spirv_support drivers.c)
 shoal_test(miscompiled_loops spirv_support loops.c)
 shoal_test(miscompiled_wide_numbers spirv_support wide_numbers.c)
+shoal_test(miscompiled_subgroups spirv_support subgroups.c)
 shoal_test(glslang_faults spirv_support glslang.c)
-set_tests_properties(miscompiles miscompiled_loops miscompiled_wide_numbers PROPERTIES LABELS device)
+set_tests_properties(miscompiles miscompiled_loops miscompiled_wide_numbers miscompiled_subgroups
+                     PROPERTIES LABELS device)
 
 if(SHOAL_OPENGL AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   foreach(suite miscompiles miscompiled_loops)

@@ -198,6 +198,16 @@ TEST(extremes_keep_a_negation) {
            1, WORDS(20, 5, 30, 0, 0, 40, -50U, 4), WORDS(20, 5, 30, -5U, -10U, -5U, -2U, 4));
 }
 
+TEST(extremes_keep_the_value_of_a_bool) {
+    expect(kernel_of(DATA("array<u32, 6>") MAIN(
+               "1") "{\n"
+                    "  let a = data[0]; let b = data[1]; let holds = (data[2] & 4) == 0;\n"
+                    "  data[3] = max(a, max(b, u32(holds)));\n"
+                    "  data[4] = min(min(a, u32(holds)), b);\n"
+                    "  data[5] = u32(min(i32(a), min(i32(b), i32(holds)))); }"),
+           1, WORDS(7, 3, 8, 0, 0, 0), WORDS(7, 3, 8, 7, 1, 1));
+}
+
 TEST(a_load_from_either_of_two_arrays_sees_a_store) {
     shoal_kernel *kernel = kernel_of(
         "@group(0) @binding(0) var<storage> given: array<u32>;\n"
@@ -327,7 +337,8 @@ DEVICE_SUITE(CASE(a_negated_absolute_value_is_compared_with_a_constant),
              CASE(all_of_the_workgroup_memory_can_be_used),
              CASE(an_integer_is_rounded_on_its_way_through_a_float),
              CASE(the_least_byte_is_its_own_negative), CASE(extremes_keep_a_negation),
-             CASE(a_copy_may_overwrite_its_own_index), CASE(a_value_may_be_an_array_of_one_vector),
+             CASE(extremes_keep_the_value_of_a_bool), CASE(a_copy_may_overwrite_its_own_index),
+             CASE(a_value_may_be_an_array_of_one_vector),
              CASE(threads_take_different_fields_of_one_word),
              CASE(bits_of_two_words_are_merged_in_some_lanes),
              CASE(a_local_array_that_no_device_holds_is_refused))

@@ -257,7 +257,19 @@ TEST(a_wide_modulus_has_the_sign_of_its_divisor) {
            4, WORDS(17, -17U, 17, -17U, 5, 5, -5U, -5U), WORDS(2, 3, -3U, -2U, 0, 0, 0, 0));
 }
 
-DEVICE_SUITE(CASE(the_lowest_bit_of_a_wide_integer_is_tested), CASE(wide_integers_are_clamped),
+TEST(one_word_of_a_long_vector_is_loaded) {
+    if (!test_device_has(SHOAL_FEATURE_I64))
+        skip();
+    expect(kernel_of(DATA("array<vec4<u64>>") MAIN(
+               "1") "{\n"
+                    "  let which = u32(data[1].x);\n"
+                    "  if which == 1 { data[1].y = u64(u32(data[i][which % 4])); } }"),
+           1, WORDS(1, 2, 3, 4, 5, 6, 7, 8, 1, 0, 9, 9, 9, 9, 9, 9),
+           WORDS(1, 2, 3, 4, 5, 6, 7, 8, 1, 0, 3, 0, 9, 9, 9, 9));
+}
+
+DEVICE_SUITE(CASE(one_word_of_a_long_vector_is_loaded),
+             CASE(the_lowest_bit_of_a_wide_integer_is_tested), CASE(wide_integers_are_clamped),
              CASE(halves_convert_to_and_from_64_bits), CASE(unpacked_halves_convert_to_64_bits),
              CASE(a_widened_integer_is_compared_with_a_constant), CASE(wide_vectors_are_shifted),
              CASE(wide_integers_keep_their_high_halves_in_local_arrays),

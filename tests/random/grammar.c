@@ -23,6 +23,8 @@ const Rule value_rules[] = {
     {"($t >> %U($m))", INTEGER}, {"($t << $U)", WGSL | INTEGER}, {"($t >> $U)", WGSL | INTEGER},
     {"(-$t)", SIGNED}, {"abs($t)", SIGNED}, {"sign($t)", SIGNED},
     {"min($t, $t)", INTEGER}, {"max($t, $t)", INTEGER}, {"max($t, $k)", INTEGER},
+    // A compiler makes one instruction of two of these, with whatever it can fold into it.
+    {"min($t, min($t, $t))", INTEGER}, {"max(max($t, $t), $t)", INTEGER},
     {"clamp($t, %t(-$d), %t($d))", SIGNED}, {"%t($n)", INTEGER, 5},
     {"%t($b)", INTEGER | SCALAR}, {"%t(?F%i($s))", WORD | SCALAR},
     {CALL("countOneBits", "bitCount", "$t"), WORD},

@@ -63,7 +63,7 @@ static bool apply_setting(Launch *launch, const Signature *signature, const char
     if (!strcmp(setting, "c_functions"))
         return arithmetic->c_functions = true;
     if (!strcmp(setting, "quirks")) {
-        launch->target.quirks = (Quirks){true, true, true, true, true, true};
+        launch->target.quirks = (Quirks){true, true, true, true, true, true, true, true};
         return true;
     }
     Variant *variant = &launch->variant;

@@ -57,11 +57,11 @@ static void identify(GlDevice *device) {
     adapter->arithmetic = shader_arithmetic(info->vendor_id, is_llvmpipe);
     adapter->arithmetic.fused_fma &= has_precise(&device->dialect);
     adapter->arithmetic.slow_fma = !has_precise(&device->dialect);
+    adapter->quirks = shader_quirks(info->vendor_id);
+    adapter->quirks.drops_zeros = true;
+    adapter->quirks.negates_bools = is_nvidia;
     // Mesa keeps NaN in a comparison that is precise, which opengl_hide_floats sees to.
-    adapter->quirks = (Quirks){.drops_zeros = true,
-                               .forgets_nan = !device->dialect.mesa,
-                               .bounds_absolutes = is_nvidia,
-                               .drops_complements = is_nvidia};
+    adapter->quirks.forgets_nan = !device->dialect.mesa;
     adapter->cpu_lanes = info->type == SHOAL_DEVICE_CPU ? 8 : 0;
 
     // Mesa may list this extension before ES 3.2, but then refuses its function.

@@ -34,13 +34,6 @@ static bool is_wide(Inst *type) {
     return type_bits(type) == 64;
 }
 
-// A vector of 64-bit numbers that takes more than 16 bytes, or a matrix of those.
-static bool is_long_vector(Inst *type) {
-    if (type->op == SpvOpTypeMatrix)
-        type = type_child(type, 0);
-    return type_bits(type) == 64 && type_components(type) > 2;
-}
-
 // A constant table that cannot stay one is filled as the kernel starts.
 static void fill_tables(Module *module, Inst *function) {
     EACH_CHILD (table, module->globals) {

@@ -196,11 +196,7 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
         .cpu_lanes = cpu ? abilities->subgroups.subgroupSize : 0,
         .cuts_loops = is_llvmpipe && is_old_mesa(abilities->driver.driverInfo),
         .arithmetic = shader_arithmetic(properties->vendorID, is_llvmpipe),
-        .quirks = {.drops_zeros = vulkan_is_mesa(abilities),
-                   .skips_half_rounding = is_nvidia,
-                   .bounds_absolutes = is_nvidia,
-                   .drops_complements = is_nvidia,
-                   .misreads_low_bits = is_nvidia},
+        .quirks = shader_quirks(properties->vendorID),
         .binding_alignment = (uint32_t)MAX(16, MAX(limits->minStorageBufferOffsetAlignment,
                                                    limits->minUniformBufferOffsetAlignment)),
         .max_uniform_binding = limits->maxUniformBufferRange,
@@ -213,6 +209,8 @@ static void describe(const Abilities *abilities, Adapter *adapter) {
         .indirect_dispatch = true,
         .unified = abilities->unified,
     };
+    adapter->quirks.drops_zeros = vulkan_is_mesa(abilities);
+    adapter->quirks.skips_half_rounding = adapter->quirks.misreads_low_bits = is_nvidia;
     shoal_device_info *info = &adapter->info;
     adapter->arithmetic.integer_dots = abilities->dot_product.shaderIntegerDotProduct;
     describe_memory(abilities, info);

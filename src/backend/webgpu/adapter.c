@@ -59,11 +59,7 @@ void webgpu_describe(const GpuFacts *facts, Adapter *adapter) {
         .cpu_lanes = facts->type == SHOAL_DEVICE_CPU ? MAX(subgroup_size, 4) : 0,
         .cuts_loops = is_llvmpipe && is_old_mesa(facts->driver),
         .arithmetic = shader_arithmetic(facts->on_vulkan ? facts->vendor_id : 0, is_llvmpipe),
-        // WGSL lets any driver forget NaN. Its writer sees to zeros, and to the rounding of f16.
-        .quirks = {.forgets_nan = true,
-                   .bounds_absolutes = is_nvidia,
-                   .drops_complements = is_nvidia,
-                   .misreads_low_bits = is_nvidia},
+        .quirks = shader_quirks(facts->vendor_id),
         .binding_alignment = alignment,
         .max_uniform_binding = (uint32_t)MIN(facts->max_uniform_binding, MIB(1024)),
         .max_uniform_blocks = facts->max_uniform_buffers,
@@ -75,6 +71,9 @@ void webgpu_describe(const GpuFacts *facts, Adapter *adapter) {
         // A dispatch cannot have one part of a buffer read-only and another writable.
         .whole_allocations = true,
     };
+    // WGSL lets any driver forget NaN. Its writer sees to zeros, and to the rounding of f16.
+    adapter->quirks.forgets_nan = true;
+    adapter->quirks.misreads_low_bits = is_nvidia;
     shoal_device_info *info = &adapter->info;
     snprintf(info->name, sizeof info->name, "%s", facts->name);
     snprintf(info->driver, sizeof info->driver, "%s", facts->driver);

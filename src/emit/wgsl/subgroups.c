@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define LANE "subgroup_invocation_id"
-#define FIRST_LANE "subgroupMin(" LANE ")"
+#define FIRST_LANE "first_lane(subgroupBallot(true))"
 #define OF_SUBGROUP(ballot) "(" ballot " & lanes_below(subgroup_size))"
 
 static const char ballot_functions[] =

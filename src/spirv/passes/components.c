@@ -100,4 +100,6 @@ void simplify_indices(Module *module, Inst *function) {
     }
     for (uint32_t i = 0; i < accesses.count; i++)
         access_by_comparisons(module, accesses.items[i]);
+    // Last, since choosing a component loads its whole vector.
+    split_long_vector_copies(module, function);
 }

@@ -190,6 +190,9 @@ void hide_negated_extremes(Lowering *lowering);
 void hide_complements(Lowering *lowering);
 void hide_low_bits(Lowering *lowering);
 
+// reductions.c. A subgroup must have at most 32 lanes.
+void expand_integer_reductions(Lowering *lowering);
+
 // special_floats.c
 void hide_float_zeros(Lowering *lowering);
 void hide_comparisons(Lowering *lowering);

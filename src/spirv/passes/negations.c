@@ -50,10 +50,15 @@ static bool is_positive_constant(const Inst *value) {
 }
 
 // Whether it could become a negation, once a driver has unrolled loops and folded constants.
-static bool may_negate(const Inst *inst) {
+static bool may_negate(const Inst *inst, bool negates_bools) {
     if (!is_small_integer(inst->type))
         return false;
     switch (inst->op) {
+    case SpvOpSelect:
+    case SpvOpPhi:
+        return negates_bools && driver_may_fold(inst);
+    case SpvOpExtInst:
+        return negates_bools && called_function(inst) == GLSLstd450SSign;
     case SpvOpSNegate:
     case SpvOpNot:
         return true;
@@ -88,10 +93,10 @@ static void reach(Negations *negations, Inst *value) {
     negations->reached[value->id] = true;
 }
 
-static const bool *find_negations(Module *module, Inst *function) {
+static const bool *find_negations(Module *module, Inst *function, bool negates_bools) {
     Negations negations = {module->arena, NEW_ARRAY(module->arena, bool, module->bound)};
     EACH_IN_FUNCTION (inst, function)
-        if (may_negate(inst))
+        if (may_negate(inst, negates_bools))
             reach(&negations, inst);
     while (negations.pending.count) {
         Inst *value = negations.pending.items[--negations.pending.count];
@@ -124,25 +129,32 @@ static bool is_chosen_against(const Inst *value, Inst *other) {
     return false;
 }
 
-// Whether that operand goes to a signed minimum or maximum, or to what a driver may take for one.
-static bool goes_to_extreme(const Inst *inst, uint32_t index) {
+static bool is_signed_order(const Inst *inst) {
     enum GLSLstd450 function = called_function(inst);
-    if (inst->op == SpvOpSLessThan || inst->op == SpvOpSLessThanEqual ||
-        inst->op == SpvOpSGreaterThan || inst->op == SpvOpSGreaterThanEqual)
+    return inst->op == SpvOpSLessThan || inst->op == SpvOpSLessThanEqual ||
+           inst->op == SpvOpSGreaterThan || inst->op == SpvOpSGreaterThanEqual ||
+           inst->op == SpvOpGroupNonUniformSMin || inst->op == SpvOpGroupNonUniformSMax ||
+           function == GLSLstd450SMin || function == GLSLstd450SMax || function == GLSLstd450SClamp;
+}
+
+// Whether that operand goes to a minimum or maximum, or to what a driver may take for one.
+static bool goes_to_extreme(const Inst *inst, uint32_t index) {
+    if (op_has(inst->op, TRAIT_INTEGER_ORDER))
         return is_chosen_against(without_casts(operand(inst, index)),
                                  without_casts(operand(inst, 1 - index)));
-    return function == GLSLstd450SMin || function == GLSLstd450SMax ||
-           function == GLSLstd450SClamp || inst->op == SpvOpGroupNonUniformSMin ||
-           inst->op == SpvOpGroupNonUniformSMax;
+    return glsl_family(called_function(inst)) == GLSL_MIN_MAX ||
+           (inst->op >= SpvOpGroupNonUniformSMin && inst->op <= SpvOpGroupNonUniformFMax);
 }
 
 // Its assembler makes one instruction of two signed minima or maxima, as in min(min(a, -b), c), and
-// loses the negation. A loop that it unrolls can make such a pair out of one.
+// loses the negation. A loop that it unrolls can make such a pair out of one. Under OpenGL, that
+// holds without a sign too, and u32(a < b) is a negation.
 void hide_negated_extremes(Lowering *lowering) {
     uint32_t bound = lowering->module->bound;
-    const bool *negated = find_negations(lowering->module, lowering->function);
+    bool negates_bools = lowering->target->quirks.negates_bools;
+    const bool *negated = find_negations(lowering->module, lowering->function, negates_bools);
     EACH_IN_FUNCTION (inst, lowering->function) {
-        for (uint32_t i = 0; i < inst->count; i++) {
+        for (uint32_t i = 0; i < inst->count && (negates_bools || is_signed_order(inst)); i++) {
             const Inst *value = operand(inst, i);
             if (value && value->id < bound && negated[value->id] && is_small_integer(value->type) &&
                 goes_to_extreme(inst, i))

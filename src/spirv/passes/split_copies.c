@@ -63,25 +63,41 @@ static Inst *part_pointer(Builder *builder, Inst *pointer, uint32_t index) {
     return build_access(builder, pointer, INSTS(constant_u32(builder->module, index)));
 }
 
-static Inst *load_parts(Builder *builder, Inst *pointer) {
-    if (!must_split(pointer))
+typedef bool PointerTest(const Inst *pointer);
+
+static Inst *load_parts(Builder *builder, Inst *pointer, PointerTest *splits) {
+    if (!splits(pointer))
         return build_load(builder, pointer);
     Inst *type = type_child(pointer->type, 0);
     InstList parts = {0};
     for (uint32_t i = 0; i < type_child_count(type); i++) {
-        Inst *part = load_parts(builder, part_pointer(builder, pointer, i));
+        Inst *part = load_parts(builder, part_pointer(builder, pointer, i), splits);
         PUSH(builder->module->arena, parts, part);
     }
     return build(builder, SpvOpCompositeConstruct, type, parts.items, parts.count);
 }
 
-static void store_parts(Builder *builder, Inst *pointer, Inst *value) {
-    if (!must_split(pointer)) {
+static void store_parts(Builder *builder, Inst *pointer, Inst *value, PointerTest *splits) {
+    if (!splits(pointer)) {
         build_store(builder, pointer, value);
         return;
     }
     for (uint32_t i = 0; i < type_child_count(value->type); i++)
-        store_parts(builder, part_pointer(builder, pointer, i), build_extract(builder, value, i));
+        store_parts(builder, part_pointer(builder, pointer, i), build_extract(builder, value, i),
+                    splits);
+}
+
+// It returns false if the instruction is not a load or store that `splits`.
+static bool split_copy(Builder *builder, Inst *inst, PointerTest *splits) {
+    if ((inst->op != SpvOpLoad && inst->op != SpvOpStore) || !splits(operand(inst, 0)))
+        return false;
+    if (inst->op == SpvOpLoad) {
+        inst_replace(inst, load_parts(builder, operand(inst, 0), splits));
+    } else {
+        store_parts(builder, operand(inst, 0), operand(inst, 1), splits);
+        inst_remove(inst);
+    }
+    return true;
 }
 
 // Returns the value that an OpCompositeInsert makes, as a constructor.
@@ -102,22 +118,39 @@ void split_aggregate_copies(Module *module, Inst *function) {
     bool changed = false;
     EACH_IN_FUNCTION (inst, function) {
         Builder builder = builder_before(module, inst);
-        if (inst->op == SpvOpLoad && must_split(operand(inst, 0))) {
-            inst_replace(inst, load_parts(&builder, operand(inst, 0)));
-        } else if (inst->op == SpvOpStore && must_split(operand(inst, 0))) {
-            store_parts(&builder, operand(inst, 0), operand(inst, 1));
-            inst_remove(inst);
-        } else if (inst->op == SpvOpCompositeInsert && holds_nested_array(inst->type, false) &&
-                   count_parts(inst->type) <= MAX_PARTS) {
+        if (inst->op == SpvOpCompositeInsert && holds_nested_array(inst->type, false) &&
+            count_parts(inst->type) <= MAX_PARTS) {
             inst_replace(inst, rebuild(&builder, inst, operand(inst, 1), 2));
+            changed = true;
         } else {
-            continue;
+            changed |= split_copy(&builder, inst, must_split);
         }
-        changed = true;
     }
     // Each part that is taken from a constructor folds, and the constructors then go.
     if (changed) {
         flatten_pointers(module, function);
         simplify(module, function);
     }
+}
+
+bool is_long_vector(Inst *type) {
+    if (type->op == SpvOpTypeMatrix)
+        type = type_child(type, 0);
+    return type_bits(type) == 64 && type_components(type) > 2;
+}
+
+static bool is_long_vector_in_block(const Inst *pointer) {
+    return is_in_block(pointer) && is_long_vector(type_child(pointer->type, 0));
+}
+
+// Where NVIDIA's Vulkan finds that only a part of 32 bytes is needed, it loads that with an
+// instruction that only later GPUs have. The launch then never ends.
+void split_long_vector_copies(Module *module, Inst *function) {
+    bool changed = false;
+    EACH_IN_FUNCTION (inst, function) {
+        Builder builder = builder_before(module, inst);
+        changed |= split_copy(&builder, inst, is_long_vector_in_block);
+    }
+    if (changed)
+        flatten_pointers(module, function);
 }

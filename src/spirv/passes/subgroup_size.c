@@ -8,8 +8,8 @@
 //     subgroupBallot(p)         =>    the 8 bits of it from `first`
 #include "spirv/analysis/features.h"
 #include "spirv/opcodes.h"
-#include "spirv/passes/edit.h"
 #include "spirv/passes/lowering.h"
+#include "spirv/passes/subgroup_lanes.h"
 
 // WebGPU's smallest subgroup is a quad, and a part's ballot must fit in a word.
 enum { LEAST_SIZE = 4, LARGEST_PART = 32 };
@@ -21,21 +21,11 @@ typedef struct Divider {
     Inst *lane, *first; // a thread's place in its part, and the part's in the device's subgroup
 } Divider;
 
-static Inst *load_builtin(Builder *builder, SpvBuiltIn builtin) {
-    return build_load(builder,
-                      builtin_variable(builder->module, builtin, type_u32(builder->module)));
-}
-
-static Inst *scope(const Divider *divider) {
-    return constant_u32(divider->builder.module, SpvScopeSubgroup);
-}
-
 // A bit for each active thread of the part that passes `condition`.
 static Inst *ballot(Divider *divider, Inst *condition) {
     Builder *builder = &divider->builder;
     Inst *u32 = type_u32(builder->module);
-    Inst *words = BUILD(builder, SpvOpGroupNonUniformBallot, type_vector(builder->module, u32, 4),
-                        scope(divider), condition);
+    Inst *words = build_ballot(builder, condition);
     Inst *word = divider->lowering->target->subgroup_size <= 32
                      ? build_extract(builder, words, 0)
                      : BUILD(builder, SpvOpVectorExtractDynamic, u32, words,
@@ -59,7 +49,7 @@ static Inst *from_lane(Divider *divider, Inst *value, Inst *lane) {
     Builder *builder = &divider->builder;
     lane = build_with(builder, SpvOpBitwiseAnd, lane, divider->size - 1);
     lane = build_binary(builder, SpvOpBitwiseOr, divider->first, lane);
-    return BUILD(builder, SpvOpGroupNonUniformShuffle, value->type, scope(divider), value, lane);
+    return build_shuffle(builder, value, lane);
 }
 
 static _Noreturn void refuse_operation(const Divider *divider, const char *what) {
@@ -98,7 +88,7 @@ static Inst *scan(Divider *divider, const Inst *inst) {
 
 static Inst *reduce(Divider *divider, const Inst *inst) {
     Module *module = divider->builder.module;
-    Inst *result = BUILD(&divider->builder, inst->op, inst->type, scope(divider));
+    Inst *result = BUILD(&divider->builder, inst->op, inst->type, subgroup_scope(module));
     inst_add_literal(module, result, SpvGroupOperationClusteredReduce);
     inst_add_operand(module, result, operand(inst, 2));
     inst_add_operand(module, result, constant_u32(module, divider->size));
