@@ -32,6 +32,10 @@ TEST(the_least_integer_is_its_own_negative) {
     check_signs("__global__ void k(int *data)" SIGNS_BODY);
 }
 
+TEST(a_counter_may_wrap) {
+    check_wrapping("__global__ void k(unsigned *data)" WRAPPING_BODY);
+}
+
 TEST(a_comparison_fails_for_nan) {
     check_nan("__global__ void k(float *data)" NAN_BODY);
 }
@@ -175,6 +179,7 @@ int main(int argc, char **argv) {
         SOURCE_CASES,
         CASE(threads_are_exact),
         CASE(extremes_keep_a_negation),
+        CASE(a_counter_may_wrap),
         CASE(a_comparison_fails_for_nan),
         CASE(the_least_integer_is_its_own_negative),
         CASE(a_value_that_equals_a_constant_has_its_complement),

@@ -82,6 +82,17 @@ TEST(a_float_is_hidden_where_a_comparison_would_seem_sure) {
     check_edits(edits, COUNT_OF(edits));
 }
 
+TEST(a_counter_that_may_wrap_is_hidden_from_its_comparison) {
+    Edit edits[] = {
+        {"add.s32 i, i, 3; setp.lt.u32 p, i, n;", "setp.lt.u32 p, shoal_first, n; }"},
+        {"add.s32 j, i, -1000; setp.lt.u32 p, 5, j; mov.u32 i, j;", "p, 5, shoal_second; }"},
+        {"add.s32 i, i, 1048576; setp.ne.s32 p, i, 0;", "shoal_first, 0; }"},
+        {"add.s32 i, i, 256; setp.lt.u32 p, i, n;"},
+        {"add.s32 i, i, 3; setp.lt.s32 p, i, n; setp.lt.u32 p, i, 99;"},
+        {"add.s32 j, i, 1048576; setp.lt.u32 p, j, n;"}};
+    check_edits(edits, COUNT_OF(edits));
+}
+
 #define CHOICE "ld.param.u64 x, [a]; ld.param.u64 y, [b+8]; selp.b64 z, x, y, p; add.s64 w, z, 4;"
 
 TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
@@ -98,7 +109,8 @@ TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
     check_edits(edits, COUNT_OF(edits));
 }
 
-SUITE(CASE(a_float_is_hidden_where_a_comparison_would_seem_sure),
+SUITE(CASE(a_counter_that_may_wrap_is_hidden_from_its_comparison),
+      CASE(a_float_is_hidden_where_a_comparison_would_seem_sure),
       CASE(an_absolute_value_is_hidden_where_its_sign_matters),
       CASE(a_value_that_is_complemented_is_not_seen_to_equal_a_constant),
       CASE(a_load_from_either_of_two_arrays_follows_a_store_to_one),

@@ -65,3 +65,15 @@ static inline void check_nan(const char *source) {
     assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 2))));
     assert_true(data[0] == 2 && data[1] == 2);
 }
+
+// It takes `unsigned *data`.
+#define WRAPPING_BODY \
+    "{ unsigned limit = data[1], rounds = 0;\n" \
+    "  for (unsigned at = data[0]; at < limit; at += 0x7fffffff) rounds = rounds * 3 + 1;\n" \
+    "  data[0] = rounds; }"
+
+static inline void check_wrapping(const char *source) {
+    uint32_t data[] = {0x80000001, 0x80000002};
+    assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 2))));
+    assert_int_equal(data[0], 13);
+}

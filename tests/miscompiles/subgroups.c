@@ -48,11 +48,11 @@ TEST(any_of_a_subgroups_threads_may_take_part_in_a_reduction) {
                         "subgroupMax(x),\n"
                         "        u32(subgroupMin(i32(x))), u32(subgroupMax(vec2i(0, i32(x))).y),\n"
                         "        subgroupAnd(x), subgroupOr(x), subgroupXor(x)); } }");
-    uint64_t state = 1;
+    uint64_t seed = 1;
     for (uint32_t one_in = 1; one_in <= 20; one_in++) {
         Member members[THREADS] = {0};
         for (Member *each = members; each < members + THREADS; each++)
-            *each = (Member){(uint32_t)random_extreme(&state, 32), !random_below(&state, one_in)};
+            *each = (Member){random_below(&seed, UINT32_MAX), !random_below(&seed, one_in)};
         assert_ok(
             shoal_launch(kernel, THREADS, SHOAL_ARGS(SHOAL_INOUT_BYTES(members, sizeof members))));
         for (const Member *each = members; each < members + THREADS; each++)

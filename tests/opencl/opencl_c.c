@@ -310,6 +310,10 @@ TEST(the_least_integer_is_its_own_negative) {
     check_signs("kernel void k(global int *data)" SIGNS_BODY);
 }
 
+TEST(a_counter_may_wrap) {
+    check_wrapping("kernel void k(global unsigned *data)" WRAPPING_BODY);
+}
+
 TEST(a_comparison_fails_for_nan) {
     check_nan("kernel void k(global float *data)" NAN_BODY);
 }
@@ -376,6 +380,7 @@ int main(int argc, char **argv) {
         CASE(local_memory_is_sized_at_launch),
         CASE(a_narrow_workgroup_with_loops_runs_once),
         CASE(extremes_keep_a_negation),
+        CASE(a_counter_may_wrap),
         CASE(a_comparison_fails_for_nan),
         CASE(the_least_integer_is_its_own_negative),
         CASE(a_value_that_equals_a_constant_has_its_complement),

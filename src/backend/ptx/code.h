@@ -56,11 +56,12 @@ bool ptx_is_copy(const PtxInstruction *instruction);
 void ptx_find_constants(PtxCode code);
 bool ptx_may_be_constant(const PtxOperand *operand);
 
-// bounded_floats.c, signs.c, negations.c and complements.c
+// bounded_floats.c, signs.c, negations.c, complements.c and counters.c
 void ptx_keep_nan(PtxCode code);
 void ptx_keep_signs(PtxCode code);
 void ptx_keep_negations(PtxCode code);
 void ptx_keep_complements(PtxCode code);
+void ptx_keep_wrapping(PtxCode code);
 
 // loads.c
 void ptx_order_loads(Arena *arena, PtxCode code);

@@ -62,9 +62,13 @@ static Bytes write_edited(Arena *arena, const char *ptx, PtxCode code) {
 
 Bytes ptx_repair(Arena *arena, const char *ptx, uint64_t generation, bool native) {
     PtxCode code = ptx_read_code(arena, ptx);
-    void (*const repairs[])(PtxCode) = {
-        ptx_find_constants, ptx_keep_complements, ptx_keep_signs, native ? ptx_keep_nan : NULL,
-        native && loses_negations(generation) ? ptx_keep_negations : NULL};
+    void (*const repairs[])(PtxCode) = {ptx_find_constants,
+                                        ptx_keep_complements,
+                                        ptx_keep_signs,
+                                        native ? ptx_keep_nan : NULL,
+                                        native ? ptx_keep_wrapping : NULL,
+                                        native && loses_negations(generation) ? ptx_keep_negations
+                                                                              : NULL};
     ptx_order_loads(arena, code);
     for (size_t i = 0; i < COUNT_OF(repairs); i++) {
         ptx_forget_values(code);
