@@ -15,11 +15,12 @@ TEST(the_version_goes_down_to_its_first_minor) {
 typedef struct Edit {
     const char *ptx;
     const char *wanted; // a part of the result, or NULL if it is to be left alone
+    bool generated;     // by Shoal, and not by the user
 } Edit;
 
 static void check_edit(Arena *arena, void *state) {
     const Edit *edit = state;
-    const char *edited = ptx_repair(arena, edit->ptx, 9, true).data;
+    const char *edited = ptx_repair(arena, edit->ptx, 9, !edit->generated).data;
     assert_true(edit->wanted ? edited && strstr(edited, edit->wanted) : !edited);
 }
 
@@ -77,6 +78,8 @@ TEST(a_float_is_hidden_where_a_comparison_would_seem_sure) {
         {"mul.f32 n, x, x; setp.lt.f32 p, 0fBF800000, n;", "0fBF800000, shoal_second; }"},
         {"ex2.approx.f32 n, x; add.f32 m, n, 0f3F800000; setp.gt.f32 p, m, 0f3F000000;",
          "shoal_first, 0f3F0"},
+        {"cos.approx.f32 n, x; mul.f32 m, n, 0f40400000; setp.lt.f32 p, m, 0f40800000;",
+         "shoal_first, 0f408"},
         {"abs.f32 n, x; setp.gt.f32 p, n, 0f00000000; setp.lt.f32 p, n, 0f3F800000;"},
         {"mul.f32 n, x, y; setp.ge.f32 p, n, 0f00000000;"}};
     check_edits(edits, COUNT_OF(edits));
@@ -94,6 +97,7 @@ TEST(a_counter_that_may_wrap_is_hidden_from_its_comparison) {
 }
 
 #define CHOICE "ld.param.u64 x, [a]; ld.param.u64 y, [b+8]; selp.b64 z, x, y, p; add.s64 w, z, 4;"
+#define THIRD_ARRAY "ld.param.u64 v, [c]; st.global.u32 [v], r; ld.global.nc.u32 s, [w];"
 
 TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
     Edit edits[] = {
@@ -105,7 +109,8 @@ TEST(a_load_from_either_of_two_arrays_follows_a_store_to_one) {
          "ld.global.nc.u32 s, [z];",
          "ld.global.u32 s"},
         {CHOICE "st.global.u32 [y], r; ld.global.nc.u32 s, [x];"},
-        {CHOICE "ld.param.u64 v, [c]; st.global.u32 [v], r; ld.global.nc.u32 s, [w];"}};
+        {CHOICE THIRD_ARRAY, "ld.global.u32 s"},
+        {CHOICE THIRD_ARRAY, .generated = true}};
     check_edits(edits, COUNT_OF(edits));
 }
 

@@ -1,6 +1,7 @@
-// NVIDIA's assembler knows that an absolute value, a square or a power of two is not negative. It
-// settles comparisons by that, and forgets that they fail for NaN. spirv/passes/special_floats.c
-// sees to the code that Shoal writes. In CUDA C++ and OpenCL C, this hides the value instead:
+// NVIDIA's assembler knows that an absolute value, a square or a power of two is not negative, and
+// that an approximate sine lies from -1 to 1. It settles comparisons by that, and forgets that they
+// fail for NaN. spirv/passes/special_floats.c sees to the code that Shoal writes. In CUDA C++ and
+// OpenCL C, this hides the value instead:
 //
 //     abs.f32 %f2, %f1;  setp.ge.f32 %p1, %f2, 0f00000000;
 //         =>    abs.f32 %f2, %f1;  xor.b32 hidden, %f2, zero;  setp.ge.f32 %p1, hidden, 0f00000000;
@@ -9,7 +10,7 @@
 #include "base/prefix.h"
 
 // A value that is BOUNDED has 0 for its least, unless it is also MOVED.
-enum { BOUNDED = 1, MOVED = 2 };
+enum { BOUNDED = 1, MOVED = 2, SINE = 4 };
 
 static bool is_on_f32(const PtxInstruction *instruction) {
     return !strcmp(instruction->type, "f32");
@@ -20,14 +21,19 @@ static void describe(PtxInstruction *instruction) {
     static const char *const passing[] = {"mov.", "selp.", "min.", "max.",
                                           "neg.", "add.",  "sub.", NULL};
     static const char *const reversing[] = {"neg.", "sub.", NULL};
+    static const char *const scaling[] = {"mul.", "fma.", "abs.", NULL};
     const char *opcode = instruction->opcode;
     const PtxOperand *operands = instruction->operands;
     bool squares = starts_with(opcode, "mul.") && operands[1].name == operands[2].name;
     if (is_on_f32(instruction) && (squares || ptx_is_one_of(opcode, bounding)))
         instruction->makes = BOUNDED;
+    if (starts_with(opcode, "sin.") || starts_with(opcode, "cos."))
+        instruction->makes = SINE;
+    if (ptx_is_one_of(opcode, scaling))
+        instruction->passes_on = SINE;
     if (!ptx_is_one_of(opcode, passing))
         return;
-    instruction->passes_on = BOUNDED | MOVED;
+    instruction->passes_on = BOUNDED | MOVED | SINE;
     if (ptx_is_one_of(opcode, reversing) ||
         (!starts_with(opcode, "mov.") &&
          (ptx_is_number(&operands[1]) || ptx_is_number(&operands[2]))))
@@ -38,10 +44,10 @@ static void describe(PtxInstruction *instruction) {
 static bool may_seem_sure(const PtxInstruction *comparison, int index) {
     const PtxOperand *other = &comparison->operands[3 - index];
     uint64_t holds = comparison->operands[index].name->holds;
-    if (!(holds & BOUNDED) || !starts_with(other->text, "0f"))
+    if (!(holds & (BOUNDED | SINE)) || !starts_with(other->text, "0f"))
         return false;
     bool allows_equal = starts_with(comparison->opcode, index == 1 ? "setp.ge." : "setp.le.");
-    return holds & MOVED || other->text[2] >= '8' ||
+    return holds & (MOVED | SINE) || other->text[2] >= '8' ||
            (allows_equal && starts_with(other->text, "0f00000000"));
 }
 

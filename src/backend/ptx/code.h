@@ -63,5 +63,5 @@ void ptx_keep_negations(PtxCode code);
 void ptx_keep_complements(PtxCode code);
 void ptx_keep_wrapping(PtxCode code);
 
-// loads.c
-void ptx_order_loads(Arena *arena, PtxCode code);
+// loads.c. With `may_alias`, two parameters may point to one array.
+void ptx_order_loads(Arena *arena, PtxCode code, bool may_alias);

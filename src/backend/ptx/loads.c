@@ -38,7 +38,7 @@ static void describe(PtxInstruction *instruction, uint64_t *last_bit) {
     }
 }
 
-static void order_function(Arena *arena, PtxCode code) {
+static void order_function(Arena *arena, PtxCode code, bool may_alias) {
     static const char *const writers[] = {"st.", "atom.", "red.", NULL};
     uint64_t last_bit = FROM_MEMORY, written = 0;
     EACH_PTX_INSTRUCTION (each, code)
@@ -52,6 +52,8 @@ static void order_function(Arena *arena, PtxCode code) {
         else if (each->address && ptx_is_one_of(opcode, writers))
             written |= each->address->holds;
     }
+    if (written && may_alias)
+        written = UINT64_MAX;
     EACH_PTX_INSTRUCTION (each, code) {
         uint64_t arrays = each->address ? each->address->holds : 0;
         if (starts_with(each->opcode, "ld.global.nc.") && arrays & (arrays - 1) && arrays & written)
@@ -60,10 +62,11 @@ static void order_function(Arena *arena, PtxCode code) {
     }
 }
 
-void ptx_order_loads(Arena *arena, PtxCode code) {
+void ptx_order_loads(Arena *arena, PtxCode code, bool may_alias) {
     for (uint32_t first = 0, end = 0; first < code.count; first = end) {
         while (end < code.count && code.items[end].function == code.items[first].function)
             end++;
-        order_function(arena, (PtxCode){.items = code.items + first, .count = end - first});
+        order_function(arena, (PtxCode){.items = code.items + first, .count = end - first},
+                       may_alias);
     }
 }

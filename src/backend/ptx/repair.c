@@ -69,7 +69,7 @@ Bytes ptx_repair(Arena *arena, const char *ptx, uint64_t generation, bool native
                                         native ? ptx_keep_wrapping : NULL,
                                         native && loses_negations(generation) ? ptx_keep_negations
                                                                               : NULL};
-    ptx_order_loads(arena, code);
+    ptx_order_loads(arena, code, native);
     for (size_t i = 0; i < COUNT_OF(repairs); i++) {
         ptx_forget_values(code);
         if (repairs[i])
