@@ -153,9 +153,10 @@ typedef enum SlotKind { SLOT_READ_ONLY, SLOT_WRITABLE, SLOT_UNIFORM } SlotKind;
 
 // How to launch a variant. It does not point into the module.
 //
-// A dispatch covers `span` threads in each dimension, at most 2^31, from workgroup `base_group`,
-// both as the user counts them. Where threads cooperate, `span` is whole workgroups. It runs
-// ceil(span / tile) physical workgroups, and starts at a multiple of local_size * packing.
+// Its launch block starts as zeros. A dispatch covers `span` threads in each dimension, at most
+// 2^31, from workgroup `base_group`, both as the user counts them. Where threads cooperate, `span`
+// is whole workgroups. It runs ceil(span / tile) physical workgroups, and starts at a multiple of
+// local_size * packing.
 typedef struct Lowered {
     uint32_t local_size[3];    // as the kernel sees it
     uint32_t physical_size[3]; // as the device runs it

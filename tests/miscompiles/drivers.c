@@ -153,8 +153,12 @@ TEST(the_least_byte_is_its_own_negative) {
             "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n" GLSL_DATA
             "void main() { i8vec2 bytes = i8vec2(data[0], data[1]);\n"
             "  data[0] = uint(any(greaterThan(-bytes, i8vec2(5))));\n"
-            "  data[1] = uint(any(greaterThan(abs(bytes), i8vec2(5)))); }"),
-        1, WORDS(0x80, 1), WORDS(0, 0));
+            "  data[1] = uint(any(greaterThan(abs(bytes), i8vec2(5))));\n"
+            "  data[2] = uint(int8_t(data[2]) * int8_t(-1));\n"
+            "  data[3] = uint(-(int8_t(data[3]) ^ int8_t(0)) < int8_t(data[3] & 15));\n"
+            "  data[4] = uint(int8_t(data[4]) / int8_t(2) * int8_t(2) * int8_t(3) * int8_t(85)); "
+            "}"),
+        1, WORDS(0x80, 1, 0x80, 0x80, 0x80), WORDS(0, 0, -128U, 1, -128U));
 }
 
 TEST(the_least_integer_is_its_own_absolute_value) {

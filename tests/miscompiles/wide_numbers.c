@@ -257,6 +257,18 @@ TEST(a_wide_modulus_has_the_sign_of_its_divisor) {
            4, WORDS(17, -17U, 17, -17U, 5, 5, -5U, -5U), WORDS(2, 3, -3U, -2U, 0, 0, 0, 0));
 }
 
+TEST(a_wide_mask_may_be_known_from_a_branch) {
+    if (!test_device_has(SHOAL_FEATURE_I64))
+        skip();
+    expect(kernel_of(DATA("array<u32, 8>") MAIN(
+               "8") "{\n"
+                    "  let x = u64(data[i] & 15); let odd = x & 1; var count = 0u;\n"
+                    "  for (var k = 0u; k < min(data[i], 3); k++) {\n"
+                    "    if odd == 1 && ((odd & (x / (x | 1))) & 1) != 1 { count++; } }\n"
+                    "  data[i] = count; }"),
+           8, WORDS(0, 1, 2, 3, 5, 7, 9, 15), WORDS(0, 0, 0, 0, 0, 0, 0, 0));
+}
+
 TEST(one_word_of_a_long_vector_is_loaded) {
     if (!test_device_has(SHOAL_FEATURE_I64))
         skip();
@@ -268,7 +280,8 @@ TEST(one_word_of_a_long_vector_is_loaded) {
            WORDS(1, 2, 3, 4, 5, 6, 7, 8, 1, 0, 3, 0, 9, 9, 9, 9));
 }
 
-DEVICE_SUITE(CASE(one_word_of_a_long_vector_is_loaded),
+DEVICE_SUITE(CASE(a_wide_mask_may_be_known_from_a_branch),
+             CASE(one_word_of_a_long_vector_is_loaded),
              CASE(the_lowest_bit_of_a_wide_integer_is_tested), CASE(wide_integers_are_clamped),
              CASE(halves_convert_to_and_from_64_bits), CASE(unpacked_halves_convert_to_64_bits),
              CASE(a_widened_integer_is_compared_with_a_constant), CASE(wide_vectors_are_shifted),

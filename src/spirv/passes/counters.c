@@ -223,10 +223,12 @@ static bool is_worth_copying(const Block *loop) {
 }
 
 // `comparison` is the bound's own, or a copy of it. A shift cannot be undone, whereas a compiler
-// turns `(at ^ zero) != 0` into `at != zero`, and so sees the counter again.
+// turns `(at ^ zero) != 0` into `at != zero`, and so sees the counter again. Without the sum, it
+// could solve the first round's comparison for the zero, and so know that inside the loop.
 static void hide(Lowering *lowering, const Bound *bound, Inst *comparison) {
     uint32_t side = without_casts(operand(bound->comparison, 0)) != bound->counter;
     hide_integer_operand(lowering, comparison, side, SpvOpShiftRightLogical);
+    hide_integer_operand(lowering, comparison, side, SpvOpIAdd);
 }
 
 void hide_wrapping_counters(Lowering *lowering) {

@@ -31,12 +31,8 @@ bool driver_may_fold(const Inst *value) {
 }
 
 Inst *build_hidden_zero(Lowering *lowering, Inst *type) {
-    Inst *span = launch_field(lowering, &lowering->lowered->span[0], "span_x", 1);
-    Builder builder = builder_after(lowering->module, span);
-    // A dispatch spans 1 to 2^31 threads.
-    Inst *zero = build_with(&builder, SpvOpShiftRightArithmetic,
-                            build_with(&builder, SpvOpISub, span, 1), 31);
-    zero = build_binary(&builder, SpvOpBitwiseAnd, zero, span);
+    Inst *zero = launch_field(lowering, &lowering->zero_position, "hidden_zero", 1);
+    Builder builder = builder_after(lowering->module, zero);
     if (type_bits(type) != 32)
         zero = BUILD(&builder, SpvOpSConvert, type_scalar(type), zero);
     return build_splat(&builder, type, zero);
@@ -46,6 +42,15 @@ void hide_integer_operand(Lowering *lowering, Inst *inst, uint32_t index, SpvOp 
     Inst *value = operand(inst, index), *zero = build_hidden_zero(lowering, value->type);
     Builder builder = builder_before(lowering->module, inst);
     inst_set_operand(inst, index, BUILD(&builder, op, value->type, value, zero));
+}
+
+// Two sums with the zero can cancel out, and so can two exclusive ors. A shift cannot be undone.
+void hide_integer_result(Lowering *lowering, Inst *inst) {
+    Inst *zero = build_hidden_zero(lowering, inst->type);
+    Builder builder = builder_before(lowering->module, inst);
+    Inst *plain = inst_clone(lowering->module, inst);
+    move_to(&builder, plain);
+    inst_replace(inst, BUILD(&builder, SpvOpShiftRightLogical, inst->type, plain, zero));
 }
 
 // It is made from an f32, as a device may lack integers of the other widths.

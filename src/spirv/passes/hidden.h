@@ -10,5 +10,7 @@ bool driver_may_fold(const Inst *value);
 Inst *build_hidden_zero(Lowering *lowering, Inst *type);
 // Applies `op` to an operand that is an integer, or a vector of them, and that zero.
 void hide_integer_operand(Lowering *lowering, Inst *inst, uint32_t index, SpvOp op);
+// Replaces such an instruction with one whose result a compiler can tell nothing about.
+void hide_integer_result(Lowering *lowering, Inst *inst);
 // A scalar float of that type, which must be able to hold the number.
 Inst *build_hidden_real(Lowering *lowering, Builder *builder, Inst *type, double number);

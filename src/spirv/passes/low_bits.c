@@ -2,57 +2,65 @@
 // does that by a comparison with a zero whose high word is left to chance. This pass keeps it from
 // knowing that only that bit matters:
 //
-//     x & 1    =>    x & (1 + zero)
+//     x & 1     =>    x & (1 + zero)
+//     u32(x)    =>    u32(x) >> zero
 #include "spirv/fold.h"
+#include "spirv/opcodes.h"
 #include "spirv/passes/hidden.h"
 
-// Whether the operation, with this constant, leaves only the lowest bit of its other operand. A
-// compiler drops the high word of a result that is narrowed, so the low word decides too.
-static bool keeps_lowest_bit(SpvOp op, uint64_t constant, uint32_t bits) {
-    uint32_t low_bits = MIN(bits, 32), ones = UINT32_MAX >> (32 - low_bits);
-    uint32_t low = constant & ones;
+// Whether the operation, with this constant, may leave only the lowest bit of its other operand. A
+// compiler drops the high word of a result that is narrowed, so the low word decides too. It joins
+// masks, and moves them past shifts, so any mask counts but that of a whole word.
+static bool may_keep_lowest_bit(SpvOp op, uint64_t constant) {
+    uint32_t low = (uint32_t)constant;
     switch (op) {
     case SpvOpBitwiseAnd:
-        return low == 1;
+        return low != UINT32_MAX;
     case SpvOpBitwiseOr:
-        return low == ones - 1;
+        return low == UINT32_MAX - 1;
     case SpvOpShiftLeftLogical:
-        return constant == bits - 1 || constant == low_bits - 1;
-    case SpvOpIMul:
-        return constant == UINT64_C(1) << (bits - 1) || low == 1U << (low_bits - 1);
+        return constant == 63 || constant == 31;
     default:
-        return constant == 2;
+        return constant == UINT64_C(1) << 63 || low == 1U << 31;
     }
 }
 
-static bool may_keep_lowest_bit(Module *module, const Inst *inst, uint32_t index) {
+// Inside `if x == 1`, a compiler knows x as well as any constant.
+static bool must_hide(Module *module, const Inst *inst, uint32_t index) {
     Inst *value = operand(inst, index);
     if (!is_plain_constant(value))
-        return inst->op == SpvOpBitwiseAnd && type_bits(inst->type) == 64 && driver_may_fold(value);
+        return inst->op == SpvOpBitwiseAnd && !is_plain_constant(operand(inst, 1 - index));
     for (uint32_t i = 0; i < type_components(value->type); i++)
-        if (keeps_lowest_bit(inst->op, component_bits(module, value, i), type_bits(inst->type)))
+        if (may_keep_lowest_bit(inst->op, component_bits(module, value, i)))
             return true;
     return false;
 }
 
-static void hide_low_bit(Lowering *lowering, Inst *inst) {
+static void hide_operands(Lowering *lowering, Inst *inst) {
     SpvOp op = inst->op;
     bool commutes = op == SpvOpBitwiseAnd || op == SpvOpBitwiseOr || op == SpvOpIMul;
-    for (uint32_t i = !commutes; i < 2 && (commutes || op == SpvOpShiftLeftLogical); i++)
-        if (may_keep_lowest_bit(lowering->module, inst, i))
+    if (!commutes && op != SpvOpShiftLeftLogical)
+        return;
+    bool hides[] = {commutes && must_hide(lowering->module, inst, 0),
+                    must_hide(lowering->module, inst, 1)};
+    for (uint32_t i = 0; i < 2; i++)
+        if (hides[i])
             hide_integer_operand(lowering, inst, i, SpvOpIAdd);
-    // A hidden divisor would be slow. No driver sees a remainder of 64 bits; see wide_division.c.
-    if ((op == SpvOpUMod || op == SpvOpSRem || op == SpvOpSMod) && type_bits(inst->type) < 64 &&
-        may_keep_lowest_bit(lowering->module, inst, 1))
-        hide_integer_operand(lowering, inst, 0, SpvOpShiftRightLogical);
 }
 
-// A narrower integer may be the low part of a wide one, so those are hidden too.
+// To a compiler, the words of an f64 are those of an integer.
+static bool narrows_wide_integer(const Inst *inst) {
+    uint32_t bits = type_integer_bits(inst->type);
+    return (op_has(inst->op, TRAIT_RESIZES) || inst->op == SpvOpBitcast) && bits && bits < 64 &&
+           type_bits(operand(inst, 0)->type) == 64;
+}
+
+// No driver sees a remainder of 64 bits; see wide_division.c.
 void hide_low_bits(Lowering *lowering) {
-    bool has_wide_integers = false;
-    EACH_IN_FUNCTION (inst, lowering->function)
-        has_wide_integers |= type_integer_bits(inst->type) == 64;
-    EACH_IN_FUNCTION (inst, lowering->function)
-        if (has_wide_integers)
-            hide_low_bit(lowering, inst);
+    EACH_IN_FUNCTION (inst, lowering->function) {
+        if (narrows_wide_integer(inst))
+            hide_integer_result(lowering, inst);
+        else if (type_integer_bits(inst->type) == 64)
+            hide_operands(lowering, inst);
+    }
 }

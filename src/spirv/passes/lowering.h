@@ -70,6 +70,7 @@ typedef struct Lowering {
     Lowered *lowered;
     Arena *lasting; // that holds it
     LIST(Field) fields;
+    uint32_t zero_position; // of the field for hidden.h, which no launch writes
     LIST(Reference) guards; // for Placement.overwritten_below
     Inst *ids[ID_KINDS][3]; // the OP_THREAD_ID instructions, or NULL
     Inst *faults;           // the variable of the fault log, or NULL

@@ -1,7 +1,7 @@
 // NVIDIA's compilers get the negation of an integer wrong in three places. These passes mix in a
 // zero that they cannot know:
 //
-//     -byte         =>    zero - byte
+//     -byte         =>    (zero - byte) >> zero
 //     abs(x)        =>    x < zero ? zero - x : x
 //     min(a, -b)    =>    min(a, -b ^ zero)
 #include "spirv/analysis/values.h"
@@ -10,32 +10,40 @@
 #include "spirv/passes/hidden.h"
 #include "spirv/passes/reals.h"
 
+// Its assembler misjudges the range of an absolute value, and a compiler may make one of those out
+// of any negation.
+static Inst *negate_from_hidden_zero(Lowering *lowering, Inst *inst) {
+    Module *module = lowering->module;
+    Inst *type = inst->type, *zero = build_hidden_zero(lowering, type);
+    Builder builder = builder_before(module, inst);
+    Inst *value = build_cast(&builder, type, operand(inst, inst->count - 1));
+    Inst *negation = BUILD(&builder, SpvOpISub, type, zero, value);
+    Inst *result = negation;
+    if (inst->op == SpvOpExtInst) {
+        Inst *bools = type_vector(module, type_bool(module), type_components(type));
+        result = build_select(&builder, BUILD(&builder, SpvOpSLessThan, bools, value, zero),
+                              negation, value);
+    }
+    inst_replace(inst, result);
+    return negation;
+}
+
 // Its Vulkan driver negates an integer of under 32 bits in a wider register and leaves the result
-// there, so that the least value does not wrap. At any width, its assembler misjudges the range of
-// an absolute value, and a compiler may make one of those out of any negation.
+// there, so that the least value does not wrap. It finds negations in other arithmetic too.
 void hide_negations(Lowering *lowering) {
     Module *module = lowering->module;
-    InstList negations = {0};
+    bool takes_shaders = lowering->target->quirks.bounds_absolutes;
     EACH_IN_FUNCTION (inst, lowering->function) {
+        uint32_t bits = type_integer_bits(inst->type);
         bool negates =
-            inst->op == SpvOpSNegate ||
-            (inst->op == SpvOpExtInst && literal(inst, 1) == GLSLstd450SAbs) ||
+            inst->op == SpvOpSNegate || called_function(inst) == GLSLstd450SAbs ||
             (inst->op == SpvOpISub && operand(inst, 0) == constant_null(module, inst->type));
-        if (negates && (type_bits(inst->type) < 32 || lowering->target->quirks.bounds_absolutes))
-            PUSH(module->arena, negations, inst);
-    }
-    for (uint32_t i = 0; i < negations.count; i++) {
-        Inst *inst = negations.items[i], *type = inst->type;
-        Inst *zero = build_hidden_zero(lowering, type);
-        Builder builder = builder_before(module, inst);
-        Inst *value = build_cast(&builder, type, operand(inst, inst->count - 1));
-        Inst *result = BUILD(&builder, SpvOpISub, type, zero, value);
-        if (inst->op == SpvOpExtInst) {
-            Inst *bools = type_vector(module, type_bool(module), type_components(type));
-            result = build_select(&builder, BUILD(&builder, SpvOpSLessThan, bools, value, zero),
-                                  result, value);
-        }
-        inst_replace(inst, result);
+        Inst *result = inst;
+        if (negates && (bits < 32 || takes_shaders))
+            result = negate_from_hidden_zero(lowering, inst);
+        if (bits && bits < 32 && takes_shaders &&
+            (result->op == SpvOpISub || result->op == SpvOpIMul || result->op == SpvOpSDiv))
+            hide_integer_result(lowering, result);
     }
 }
 
