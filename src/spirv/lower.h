@@ -49,7 +49,7 @@ typedef struct Quirks {
     bool drops_complements;   // it can take ~x for x
     bool misreads_low_bits;   // it can misread the lowest bit of a 64-bit integer
     bool skips_reductions;    // it can leave out a subgroup's reduction of integers
-    bool negates_bools; // it makes 1 by negating a true of -1, and loses unsigned negations too
+    bool negates_bools;       // its true is -1, and it can lose the negation that makes 1 of that
 } Quirks;
 
 typedef struct MatrixUnits {
@@ -153,10 +153,11 @@ typedef enum SlotKind { SLOT_READ_ONLY, SLOT_WRITABLE, SLOT_UNIFORM } SlotKind;
 
 // How to launch a variant. It does not point into the module.
 //
-// Its launch block starts as zeros. A dispatch covers `span` threads in each dimension, at most
-// 2^31, from workgroup `base_group`, both as the user counts them. Where threads cooperate, `span`
-// is whole workgroups. It runs ceil(span / tile) physical workgroups, and starts at a multiple of
-// local_size * packing.
+// A dispatch covers `span` threads in each dimension, at most 2^31, from workgroup `base_group`,
+// both as the user counts them. Where threads cooperate, `span` is whole workgroups. It runs
+// ceil(span / tile) physical workgroups, and starts at a multiple of local_size * packing.
+//
+// Any part of the launch block that has no position here must be zeros; see passes/hidden.h.
 typedef struct Lowered {
     uint32_t local_size[3];    // as the kernel sees it
     uint32_t physical_size[3]; // as the device runs it

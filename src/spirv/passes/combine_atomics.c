@@ -298,27 +298,6 @@ static Inst *contribution(Builder *builder, const Inst *atomic) {
                                          : value;
 }
 
-static Inst *build_combination(Builder *builder, SpvOp op, Inst *a, Inst *b) {
-    switch (op) {
-    case SpvOpAtomicSMin:
-        return build_glsl(builder, GLSLstd450SMin, a->type, INSTS(a, b));
-    case SpvOpAtomicUMin:
-        return build_glsl(builder, GLSLstd450UMin, a->type, INSTS(a, b));
-    case SpvOpAtomicSMax:
-        return build_glsl(builder, GLSLstd450SMax, a->type, INSTS(a, b));
-    case SpvOpAtomicUMax:
-        return build_glsl(builder, GLSLstd450UMax, a->type, INSTS(a, b));
-    case SpvOpAtomicAnd:
-        return BUILD(builder, SpvOpBitwiseAnd, a->type, a, b);
-    case SpvOpAtomicOr:
-        return BUILD(builder, SpvOpBitwiseOr, a->type, a, b);
-    case SpvOpAtomicXor:
-        return BUILD(builder, SpvOpBitwiseXor, a->type, a, b);
-    default:
-        return BUILD(builder, SpvOpIAdd, a->type, a, b);
-    }
-}
-
 // Whether this launch uses the table as a cache.
 static Inst *is_cache(Builder *builder, const Accumulator *accumulator) {
     if (!may_cache(accumulator))

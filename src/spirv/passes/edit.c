@@ -92,6 +92,34 @@ Inst *build_multiply_add(Builder *builder, Inst *value, uint32_t factor, Inst *m
     return build_binary(builder, SpvOpIAdd, build_with(builder, SpvOpIMul, value, factor), more);
 }
 
+Inst *build_combination(Builder *builder, SpvOp op, Inst *a, Inst *b) {
+    switch (op) {
+    case SpvOpAtomicSMin:
+    case SpvOpGroupNonUniformSMin:
+        return build_glsl(builder, GLSLstd450SMin, a->type, INSTS(a, b));
+    case SpvOpAtomicUMin:
+    case SpvOpGroupNonUniformUMin:
+        return build_glsl(builder, GLSLstd450UMin, a->type, INSTS(a, b));
+    case SpvOpAtomicSMax:
+    case SpvOpGroupNonUniformSMax:
+        return build_glsl(builder, GLSLstd450SMax, a->type, INSTS(a, b));
+    case SpvOpAtomicUMax:
+    case SpvOpGroupNonUniformUMax:
+        return build_glsl(builder, GLSLstd450UMax, a->type, INSTS(a, b));
+    case SpvOpAtomicAnd:
+    case SpvOpGroupNonUniformBitwiseAnd:
+        return BUILD(builder, SpvOpBitwiseAnd, a->type, a, b);
+    case SpvOpAtomicOr:
+    case SpvOpGroupNonUniformBitwiseOr:
+        return BUILD(builder, SpvOpBitwiseOr, a->type, a, b);
+    case SpvOpAtomicXor:
+    case SpvOpGroupNonUniformBitwiseXor:
+        return BUILD(builder, SpvOpBitwiseXor, a->type, a, b);
+    default:
+        return BUILD(builder, SpvOpIAdd, a->type, a, b);
+    }
+}
+
 Inst *build_choice(Builder *builder, Inst *condition, Inst *if_true, Inst *if_false) {
     uint64_t holds = 0;
     if (if_true == if_false || constant_value(condition, &holds))

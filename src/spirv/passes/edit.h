@@ -18,6 +18,8 @@ Inst *build_binary(Builder *builder, SpvOp op, Inst *a, Inst *b);
 Inst *build_with(Builder *builder, SpvOp op, Inst *a, uint32_t b);
 Inst *build_not(Builder *builder, Inst *condition);
 Inst *build_multiply_add(Builder *builder, Inst *value, uint32_t factor, Inst *more);
+// What an atomic operation or a subgroup's reduction makes of two integers: by default, their sum.
+Inst *build_combination(Builder *builder, SpvOp op, Inst *a, Inst *b);
 // As build_select, but it folds a constant condition.
 Inst *build_choice(Builder *builder, Inst *condition, Inst *if_true, Inst *if_false);
 // Whether a branch goes to `target`, when its condition or selector has that value.

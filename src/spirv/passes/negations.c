@@ -11,7 +11,7 @@
 #include "spirv/passes/reals.h"
 
 // Its assembler misjudges the range of an absolute value, and a compiler may make one of those out
-// of any negation.
+// of any negation. This returns the difference that takes the place of the negation.
 static Inst *negate_from_hidden_zero(Lowering *lowering, Inst *inst) {
     Module *module = lowering->module;
     Inst *type = inst->type, *zero = build_hidden_zero(lowering, type);
@@ -32,16 +32,16 @@ static Inst *negate_from_hidden_zero(Lowering *lowering, Inst *inst) {
 // there, so that the least value does not wrap. It finds negations in other arithmetic too.
 void hide_negations(Lowering *lowering) {
     Module *module = lowering->module;
-    bool takes_shaders = lowering->target->quirks.bounds_absolutes;
+    bool is_nvidia_shader = lowering->target->quirks.bounds_absolutes;
     EACH_IN_FUNCTION (inst, lowering->function) {
         uint32_t bits = type_integer_bits(inst->type);
         bool negates =
             inst->op == SpvOpSNegate || called_function(inst) == GLSLstd450SAbs ||
             (inst->op == SpvOpISub && operand(inst, 0) == constant_null(module, inst->type));
         Inst *result = inst;
-        if (negates && (bits < 32 || takes_shaders))
+        if (negates && (bits < 32 || is_nvidia_shader))
             result = negate_from_hidden_zero(lowering, inst);
-        if (bits && bits < 32 && takes_shaders &&
+        if (bits && bits < 32 && is_nvidia_shader &&
             (result->op == SpvOpISub || result->op == SpvOpIMul || result->op == SpvOpSDiv))
             hide_integer_result(lowering, result);
     }

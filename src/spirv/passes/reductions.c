@@ -10,27 +10,6 @@
 #include "spirv/passes/lowering.h"
 #include "spirv/passes/subgroup_lanes.h"
 
-static Inst *combine(Builder *builder, SpvOp reduction, Inst *a, Inst *b) {
-    switch (reduction) {
-    case SpvOpGroupNonUniformSMin:
-        return build_glsl(builder, GLSLstd450SMin, a->type, INSTS(a, b));
-    case SpvOpGroupNonUniformUMin:
-        return build_glsl(builder, GLSLstd450UMin, a->type, INSTS(a, b));
-    case SpvOpGroupNonUniformSMax:
-        return build_glsl(builder, GLSLstd450SMax, a->type, INSTS(a, b));
-    case SpvOpGroupNonUniformUMax:
-        return build_glsl(builder, GLSLstd450UMax, a->type, INSTS(a, b));
-    case SpvOpGroupNonUniformBitwiseAnd:
-        return BUILD(builder, SpvOpBitwiseAnd, a->type, a, b);
-    case SpvOpGroupNonUniformBitwiseOr:
-        return BUILD(builder, SpvOpBitwiseOr, a->type, a, b);
-    case SpvOpGroupNonUniformBitwiseXor:
-        return BUILD(builder, SpvOpBitwiseXor, a->type, a, b);
-    default:
-        return BUILD(builder, SpvOpIAdd, a->type, a, b);
-    }
-}
-
 static Inst *reduce_by_shuffles(Builder *builder, const Inst *inst, uint32_t lanes) {
     Module *module = builder->module;
     Inst *u32 = type_u32(module), *value = operand(inst, 2);
@@ -47,12 +26,12 @@ static Inst *reduce_by_shuffles(Builder *builder, const Inst *inst, uint32_t lan
                                 INSTS(build_with(builder, SpvOpBitwiseOr, others, 1)));
         Inst *theirs = build_shuffle(builder, value, build_binary(builder, SpvOpIAdd, first, last));
         value = build_select(builder, build_with(builder, SpvOpINotEqual, others, 0),
-                             combine(builder, inst->op, value, theirs), value);
+                             build_combination(builder, inst->op, value, theirs), value);
     }
     return value;
 }
 
-// There is no such instruction for products, for 64 bits, or for a part of a subgroup.
+// There is no such instruction for products, or for 64 bits. A cluster may be the whole subgroup.
 static bool takes_one_instruction(const Inst *inst, uint32_t lanes) {
     uint32_t bits = type_integer_bits(inst->type);
     if (!op_has(inst->op, TRAIT_REDUCTION) || inst->op == SpvOpGroupNonUniformIMul || !bits ||
