@@ -88,8 +88,12 @@ TEST(a_float_is_hidden_where_a_comparison_would_seem_sure) {
 TEST(a_counter_that_may_wrap_is_hidden_from_its_comparison) {
     Edit edits[] = {
         {"add.s32 i, i, 3; setp.lt.u32 p, i, n;", "setp.lt.u32 p, shoal_first, n; }"},
-        {"add.s32 j, i, -1000; setp.lt.u32 p, 5, j; mov.u32 i, j;", "p, 5, shoal_second; }"},
+        {"mov.u32 i, n; add.s32 j, i, -1000; setp.lt.u32 p, 5, j; mov.u32 i, j;",
+         "p, 5, shoal_second; }"},
         {"add.s32 i, i, 1048576; setp.ne.s32 p, i, 0;", "shoal_first, 0; }"},
+        {"again: add.s32 i, i, -1; setp.le.u32 p, i, n; @p bra again;", "shoal_first, n; }"},
+        {"again: add.s32 i, i, 1; setp.le.u32 p, i, n; @p bra again;"},
+        {"add.s32 i, i, 1; setp.ge.u32 p, i, n; @p bra done; done: ret;"},
         {"add.s32 i, i, 256; setp.lt.u32 p, i, n;"},
         {"add.s32 i, i, 3; setp.lt.s32 p, i, n; setp.lt.u32 p, i, 99;"},
         {"add.s32 j, i, 1048576; setp.lt.u32 p, j, n;"}};

@@ -70,10 +70,13 @@ static inline void check_nan(const char *source) {
 #define WRAPPING_BODY \
     "{ unsigned limit = data[1], rounds = 0;\n" \
     "  for (unsigned at = data[0]; at < limit; at += 0x7fffffff) rounds = rounds * 3 + 1;\n" \
-    "  data[0] = rounds; }"
+    "  data[0] = rounds; rounds = 0;\n" \
+    "  for (unsigned at = data[2]; at <= limit; at--) rounds = rounds * 3 + 1;\n" \
+    "  data[2] = rounds; }"
 
 static inline void check_wrapping(const char *source) {
-    uint32_t data[] = {0x80000001, 0x80000002};
-    assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 2))));
+    uint32_t data[] = {0x80000001, 0x80000002, 6};
+    assert_ok(shoal_launch(test_kernel(source, NULL), 1, SHOAL_ARGS(SHOAL_INOUT(data, 3))));
     assert_int_equal(data[0], 13);
+    assert_int_equal(data[2], 1093);
 }

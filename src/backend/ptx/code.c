@@ -28,8 +28,7 @@ static bool starts_number(const char *at) {
     return *at == '-' || isdigit((unsigned char)*at);
 }
 
-static PtxName *find_name(Reader *reader, const char *at) {
-    size_t size = word_size(at);
+static PtxName *find_name(Reader *reader, const char *at, size_t size) {
     if (!size || starts_number(at))
         return NULL;
     void **slot = map_slot(reader->arena, &reader->names, at, size);
@@ -48,12 +47,13 @@ static const char *read_instruction(Reader *reader, const char *start) {
     at += word_size(at);
     for (int i = 0; i < PTX_MAX_OPERANDS; i++) {
         at = after_spaces(at + (*at == ','));
-        PtxName *name = find_name(reader, *at == '[' ? after_spaces(at + 1) : at);
+        const char *word = *at == '[' ? after_spaces(at + 1) : at;
+        PtxName *name = find_name(reader, word, word_size(word));
         instruction.operands[i] = (PtxOperand){at, name};
         if (*at == '[' && !instruction.address)
             instruction.address = name;
         else if (!i && name)
-            (instruction.result = name)->is_assigned = true;
+            (instruction.result = name)->assignments++;
         at += *at == '{' ? strcspn(at, "};") : 0;
         at += strcspn(at, ",;");
     }
@@ -78,6 +78,9 @@ PtxCode ptx_read_code(Arena *arena, const char *ptx) {
     for (const char *at = after_spaces(ptx); *at; at = after_spaces(at)) {
         size_t size = word_size(at);
         bool is_label = size && at[size - 1] == ':';
+        PtxName *name = is_label ? find_name(&reader, at, size - 1) : NULL;
+        if (name)
+            name->label = at;
         if (*at == '.')
             at = read_directive(&reader, at);
         else if (!is_label && (*at == '@' || islower((unsigned char)*at)))
@@ -116,14 +119,5 @@ void ptx_follow_values(PtxCode code) {
                 changed = true;
             }
         }
-    }
-}
-
-void ptx_forget_values(PtxCode code) {
-    EACH_PTX_INSTRUCTION (each, code) {
-        each->makes = each->passes_on = 0;
-        for (int i = 0; i < PTX_MAX_OPERANDS; i++)
-            if (each->operands[i].name)
-                each->operands[i].name->holds = 0;
     }
 }

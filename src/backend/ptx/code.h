@@ -5,10 +5,11 @@
 
 enum { PTX_MAX_OPERANDS = 4 };
 
-// A register, parameter or variable, within one function.
+// A register, parameter, variable or label, within one function.
 typedef struct PtxName {
     const char *text;
-    bool is_assigned;
+    uint32_t assignments;
+    const char *label;    // where it stands as a label, or NULL
     bool may_be_constant; // see ptx_find_constants
     // What it may hold at any point of the function. Each repair has its own meanings for the bits.
     uint64_t holds;
@@ -48,8 +49,6 @@ bool ptx_is_one_of(const char *opcode, const char *const *prefixes);
 uint64_t ptx_operands_hold(const PtxInstruction *instruction);
 // Works out what each name may hold.
 void ptx_follow_values(PtxCode code);
-// Clears all that was described and worked out, for the next repair.
-void ptx_forget_values(PtxCode code);
 
 // constants.c
 bool ptx_is_copy(const PtxInstruction *instruction);

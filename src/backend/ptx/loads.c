@@ -33,7 +33,7 @@ static void describe(PtxInstruction *instruction, uint64_t *last_bit) {
     instruction->passes_on = UINT64_MAX;
     for (int i = 1; i < PTX_MAX_OPERANDS; i++) {
         PtxName *name = instruction->operands[i].name;
-        if (name && !name->is_assigned && !name->holds && *name->text != '%')
+        if (name && !name->assignments && !name->holds && *name->text != '%')
             name->holds = (*last_bit <<= 1) ? *last_bit : UINT64_MAX;
     }
 }

@@ -60,20 +60,28 @@ static Bytes write_edited(Arena *arena, const char *ptx, PtxCode code) {
     return (Bytes){editor.out.data, editor.out.size + 1};
 }
 
+// Each analysis has its own meanings for what a name holds, so this clears the last one's.
+static void run_afresh(void (*analysis)(PtxCode code), PtxCode code) {
+    EACH_PTX_INSTRUCTION (each, code) {
+        each->makes = each->passes_on = 0;
+        for (int i = 0; i < PTX_MAX_OPERANDS; i++)
+            if (each->operands[i].name)
+                each->operands[i].name->holds = 0;
+    }
+    analysis(code);
+}
+
 Bytes ptx_repair(Arena *arena, const char *ptx, uint64_t generation, bool native) {
     PtxCode code = ptx_read_code(arena, ptx);
-    void (*const repairs[])(PtxCode) = {ptx_find_constants,
-                                        ptx_keep_complements,
-                                        ptx_keep_signs,
-                                        native ? ptx_keep_nan : NULL,
-                                        native ? ptx_keep_wrapping : NULL,
-                                        native && loses_negations(generation) ? ptx_keep_negations
-                                                                              : NULL};
     ptx_order_loads(arena, code, native);
-    for (size_t i = 0; i < COUNT_OF(repairs); i++) {
-        ptx_forget_values(code);
-        if (repairs[i])
-            repairs[i](code);
+    run_afresh(ptx_find_constants, code);
+    run_afresh(ptx_keep_complements, code);
+    run_afresh(ptx_keep_signs, code);
+    if (native) {
+        run_afresh(ptx_keep_nan, code);
+        run_afresh(ptx_keep_wrapping, code);
     }
+    if (native && loses_negations(generation))
+        run_afresh(ptx_keep_negations, code);
     return write_edited(arena, ptx, code);
 }
