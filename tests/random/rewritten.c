@@ -33,6 +33,8 @@ static uint64_t launch_field(const Original *original, const char *name) {
     uint32_t param = find_param(original, name, "_length_");
     if (param < original->info->param_count)
         return original->lengths[param];
+    if (!strcmp(name, "hidden_zero_"))
+        return 0;
     if (strcmp(name, "fault_tag_") != 0)
         arena_fail(original->arena, SHOAL_ERROR_ARGUMENT, "the launch block has `%s`", name);
     return 1;
