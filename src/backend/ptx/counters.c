@@ -56,7 +56,8 @@ static bool continues_loop(PtxCode code, const PtxInstruction *comparison) {
 static bool may_wrap(PtxCode code, const PtxInstruction *comparison, int index) {
     uint64_t holds = comparison->operands[index].name->holds;
     bool is_less = starts_with(comparison->opcode, "setp.l");
-    if (strcmp(comparison->type, "u32") || !(is_less || starts_with(comparison->opcode, "setp.g")))
+    bool is_order = is_less || starts_with(comparison->opcode, "setp.g");
+    if (!is_order || strcmp(comparison->type, "u32") != 0)
         return holds & LARGE;
     const PtxOperand *limit = &comparison->operands[3 - index];
     bool is_below = is_less == (index == 1);
