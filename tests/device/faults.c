@@ -129,6 +129,9 @@ TEST(a_wait_keeps_its_time_limit_and_the_work_goes_on) {
 
 TEST(a_launch_has_a_device_time) {
     double seconds = -1, start = shoal_clock();
+    // A browser's clock is so coarse that the kernel could otherwise start at the same reading.
+    while (shoal_clock() == start)
+        continue;
     uint32_t y[64];
     shoal_launch_options options = {.threads = {64}, .device_seconds = &seconds};
     shoal_status status = shoal_launch_with(test_kernel(CHURN, NULL), &options,
