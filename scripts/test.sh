@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 install_missing "${BUILD_PACKAGES[@]}" "${DRIVER_PACKAGES[@]}" \
-    libcmocka-dev vulkan-validationlayers libopenmpi-dev openmpi-bin
+    clang libcmocka-dev vulkan-validationlayers libopenmpi-dev openmpi-bin
 enter_python
 install_wgpu
 
@@ -12,7 +12,7 @@ install_wgpu
 export CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}
 if [[ ! -f $CUDA_HOME/include/nvrtc.h ]]; then
     CUDA_HOME=$PWD/build/cuda/nvidia/cu13
-    wheels=('nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*')
+    wheels=(nvidia-cuda-{nvrtc,runtime,cccl,crt}'==13.0.*')
     if [[ ! -d $CUDA_HOME ]]; then
         say "Installing with pip, in build/cuda: ${wheels[*]}"
         pip install -q --target build/cuda "${wheels[@]}"

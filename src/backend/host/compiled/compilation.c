@@ -113,7 +113,9 @@ static void look_up(Arena *arena, void *state) {
     Compilation *compilation = state;
     const Keeper *keeper = &compilation->program->keeper;
     if (!has_toolchain(compilation->compiler))
-        arena_fail(arena, SHOAL_ERROR_UNSUPPORTED, "there is no C compiler; install gcc or clang");
+        arena_fail(
+            arena, SHOAL_ERROR_UNSUPPORTED,
+            "there is no C compiler; install gcc or clang, or correct SHOAL_CC if it is set");
     Bytes library = keeper->get(keeper->state, arena, key_of(compilation));
     if (library.size > sizeof(LibraryHeader))
         publish(arena, compilation, library, "has its machine code from the cache");
