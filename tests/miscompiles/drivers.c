@@ -250,6 +250,15 @@ TEST(an_element_of_a_local_matrix_is_stored) {
     expect(kernel_of(source), 4, WORDS(0, 1, 2, 3), WORDS(127, 127, 127, 127));
 }
 
+TEST(a_store_between_two_to_one_vector_keeps_its_place) {
+    expect(kernel_of(DATA("array<u32, 2>")
+                         MAIN("1") "{\n"
+                                   "  var own: array<vec4u, 3>;\n"
+                                   "  own[2] = vec4(1); own[data[0] % 3].y = 2; own[2].x = 8;\n"
+                                   "  data[0] = own[data[1] % 3].y * 10 + own[2].x; }"),
+           1, WORDS(2, 2), WORDS(28, 2));
+}
+
 TEST(a_value_that_equals_a_constant_has_its_complement) {
     static const char *const complements[] = {"~x & y",
                                               "(x ^ 0xffffffff) & y",
@@ -330,8 +339,9 @@ DEVICE_SUITE(CASE(a_negated_absolute_value_is_compared_with_a_constant),
              CASE(the_least_integer_is_its_own_absolute_value),
              CASE(a_value_that_equals_a_constant_has_its_complement),
              CASE(a_load_from_either_of_two_arrays_sees_a_store),
-             CASE(an_element_of_a_local_matrix_is_stored), CASE(whole_blocks_are_loaded_and_stored),
-             CASE(arrays_of_arrays_are_copied),
+             CASE(an_element_of_a_local_matrix_is_stored),
+             CASE(a_store_between_two_to_one_vector_keeps_its_place),
+             CASE(whole_blocks_are_loaded_and_stored), CASE(arrays_of_arrays_are_copied),
              CASE(a_component_of_a_local_vector_is_chosen_at_run_time),
              CASE(a_continue_leaves_any_switch), CASE(cases_fall_through),
              CASE(a_choice_converts_a_value_from_a_buffer), CASE(the_opcode_decides_about_signs),

@@ -6,7 +6,7 @@
 
 // In the order that they run. The first two need pointers as lowering left them.
 void simplify_control_flow(Module *module, Inst *function);
-void simplify_whole_values(Module *module, Inst *function);
+void simplify_whole_values(Module *module, Inst *function, bool mesa);
 // After blocks have become words, which may change the type of an atomic's cell.
 void match_signs_of_atomics(Module *module, Inst *function);
 // Last, since the others add variables.

@@ -116,7 +116,7 @@ Bytes opengl_write_shaders(Arena *arena, const Dialect *dialect, const Program *
         access_through_wide_views(
             module, function, SURE_STORAGE_BLOCKS - MIN(lowered->slot_count, SURE_STORAGE_BLOCKS));
     simplify_control_flow(module, function);
-    simplify_whole_values(module, function);
+    simplify_whole_values(module, function, dialect->mesa);
     simplify_indices(module, function);
     simplify_odd_integers(module, function);
     if (dialect->mesa)

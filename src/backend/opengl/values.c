@@ -49,13 +49,32 @@ static void fill_tables(Module *module, Inst *function) {
     }
 }
 
+static bool has_components(Inst *type) {
+    return type_components(type) > 1;
+}
+
+// Mesa joins two stores to one vector into the later, though a store in between may go there too.
+static bool may_have_stores_reordered(const Inst *variable) {
+    Inst *type = type_child(variable->type, 0);
+    if (type->op == SpvOpTypeVector || !type_contains(type, has_components))
+        return false;
+    EACH_USE (use, variable) {
+        const Inst *access = access_of(use);
+        if (access->op == SpvOpStore && has_varying_index(operand(access, 0)))
+            return true;
+    }
+    return false;
+}
+
 // NVIDIA keeps only the low half of a 64-bit integer in a local array, rounds a double there to a
-// float, and lets long vectors in workgroup memory overlap. So these become words.
-static void store_wide_numbers_as_words(Module *module, Inst *function) {
+// float, and lets long vectors in workgroup memory overlap. So these become words, as do the
+// vectors that Mesa could get wrong.
+static void store_as_words(Module *module, Inst *function, bool mesa) {
     InstList variables = {0};
     for (Inst *inst = first_block(function)->first; inst->op == SpvOpVariable; inst = inst->next) {
         Inst *type = type_child(inst->type, 0);
-        if (!op_has(type->op, TRAIT_NUMERIC_TYPE) && type_contains(type, is_wide))
+        if ((!op_has(type->op, TRAIT_NUMERIC_TYPE) && type_contains(type, is_wide)) ||
+            (mesa && may_have_stores_reordered(inst)))
             PUSH(module->arena, variables, inst);
     }
     EACH_CHILD (global, module->globals)
@@ -69,9 +88,9 @@ static void store_wide_numbers_as_words(Module *module, Inst *function) {
         simplify(module, function);
 }
 
-void simplify_whole_values(Module *module, Inst *function) {
+void simplify_whole_values(Module *module, Inst *function, bool mesa) {
     fill_tables(module, function);
     split_aggregate_copies(module, function);
-    store_wide_numbers_as_words(module, function);
+    store_as_words(module, function, mesa);
     separate_block_types(module);
 }

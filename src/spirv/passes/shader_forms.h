@@ -9,6 +9,7 @@ void split_aggregate_copies(Module *module, Inst *function);
 // Whether the type has an array of arrays in it; with `lone`, one with a single element.
 bool holds_nested_array(const Inst *type, bool lone);
 bool is_in_block(const Inst *pointer);
+bool has_varying_index(const Inst *pointer);
 // A vector of 64-bit numbers that takes more than 16 bytes, or a matrix of those.
 bool is_long_vector(Inst *type);
 void split_long_vector_copies(Module *module, Inst *function);

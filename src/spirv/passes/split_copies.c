@@ -43,14 +43,14 @@ static uint64_t count_parts(const Inst *type) {
     return count;
 }
 
-// NVIDIA works such an index out again for each part, though an earlier part may have changed it.
-static bool has_varying_index(const Inst *pointer) {
+bool has_varying_index(const Inst *pointer) {
     for (uint32_t i = 1; is_access_chain(pointer) && i < pointer->count; i++)
         if (operand(pointer, i)->op != SpvOpConstant)
             return true;
     return is_access_chain(pointer) && has_varying_index(operand(pointer, 0));
 }
 
+// NVIDIA works a varying index out again for each part, though an earlier part may have changed it.
 static bool must_split(const Inst *pointer) {
     const Inst *type = type_child(pointer->type, 0);
     return is_aggregate(type) &&
