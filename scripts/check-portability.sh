@@ -145,7 +145,9 @@ check_aarch64() {
         -DCMAKE_{EXE,SHARED}_LINKER_FLAGS="-L$libraries" \
         -DSHOAL_{WERROR,TESTS}=ON -DSHOAL_{VULKAN,CUDA,OPENCL,OPENGL,COMMAND,EXAMPLES}=OFF
     local suites
-    mapfile -t suites < <(ctest --test-dir "$folder" -N -L device 2>/dev/null | awk '/Test +#/ { print "test_" $3 }')
+    # The backward scan is another suite's program, run with other settings.
+    mapfile -t suites < <(ctest --test-dir "$folder" -N -L device -E _backwards 2>/dev/null |
+        awk '/Test +#/ { print "test_" $3 }')
     cmake --build "$folder" -j "$JOBS" --target test_os "${suites[@]}"
     (
         export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu SHOAL_CC=aarch64-linux-gnu-gcc

@@ -61,7 +61,8 @@ TEST(any_of_a_subgroups_threads_may_take_part_in_a_reduction) {
     }
 }
 
-// The copy keeps many conditions alive across the sum, which is when NVIDIA's Vulkan confuses them.
+// NVIDIA's Vulkan left out the sum in a longer kernel of this shape. The copy keeps many conditions
+// alive across it.
 TEST(a_sum_is_made_in_a_branch_that_every_thread_takes) {
     if (!test_device_has(SHOAL_FEATURE_SUBGROUPS))
         skip();
