@@ -16,8 +16,8 @@ enum {
 _Atomic uint64_t exit_holds_until;
 
 static _Atomic(void (*)(void)) drain_devices;
-static atomic_uint compiles;   // that are under way
-static atomic_bool work_added; // since the handler last ran
+static atomic_uint compiles;          // that are under way
+static atomic_bool work_added = true; // since the handler last ran, if it has
 static _Thread_local bool is_exiting_thread;
 static _Thread_local unsigned own_compiles; // those of them that this thread is inside
 
@@ -28,9 +28,9 @@ static void hold_threads_for(uint64_t nanoseconds) {
 // It leaves the other threads held for good.
 static void stop_work(void) {
     is_exiting_thread = true;
-    bool has_run = atomic_exchange(&exit_holds_until, UINT64_MAX);
+    exit_holds_until = UINT64_MAX;
     // This runs once for each renewal, but only a handler in between can have added work.
-    if (!atomic_exchange(&work_added, false) && has_run)
+    if (!atomic_exchange(&work_added, false))
         return;
     for (uint64_t start = clock_nanoseconds();
          compiles > own_compiles && clock_nanoseconds() - start < LONGEST_COMPILE;)
@@ -65,6 +65,7 @@ __attribute__((destructor)) static void enter_library_destructors(void) {
 void exit_forget_other_threads(void) {
     compiles = own_compiles;
     exit_holds_until = 0;
+    work_added = true;
 }
 
 void exit_set_drain(void (*drain)(void)) {
