@@ -110,6 +110,11 @@ static Inst **new_parts(Builder *builder, const Inst *type) {
     return NEW_ARRAY(builder->module->arena, Inst *, count);
 }
 
+Inst *build_load_builtin(Builder *builder, SpvBuiltIn builtin) {
+    return build_load(builder,
+                      builtin_variable(builder->module, builtin, type_u32(builder->module)));
+}
+
 Inst *build_select(Builder *builder, Inst *condition, Inst *if_true, Inst *if_false) {
     Module *module = builder->module;
     Inst *type = if_true->type;

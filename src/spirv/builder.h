@@ -34,6 +34,8 @@ Inst *build_glsl(Builder *builder, enum GLSLstd450 op, Inst *type, Inst *const *
 // Declared at the top of the cursor's function, with no initial value.
 Inst *build_variable(Builder *builder, Inst *pointee);
 Inst *build_load(Builder *builder, Inst *pointer);
+// Of a built-in value that is one u32.
+Inst *build_load_builtin(Builder *builder, SpvBuiltIn builtin);
 Inst *build_store(Builder *builder, Inst *pointer, Inst *value);
 // These two work out the result type.
 Inst *build_access(Builder *builder, Inst *base, Inst *const *indices, uint32_t count);

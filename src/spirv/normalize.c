@@ -35,8 +35,7 @@ static void broadcast_by_shuffle(Builder *builder, Inst *inst) {
     Module *module = builder->module;
     if (inst->op == SpvOpGroupNonUniformQuadBroadcast) {
         Inst *u32 = type_u32(module), *lane = operand(inst, 2);
-        Inst *own =
-            build_load(builder, builtin_variable(module, SpvBuiltInSubgroupLocalInvocationId, u32));
+        Inst *own = build_load_builtin(builder, SpvBuiltInSubgroupLocalInvocationId);
         Inst *quad = BUILD(builder, SpvOpBitwiseAnd, u32, own, constant_u32(module, ~3U));
         if (type_bits(lane->type) != 32)
             lane = BUILD(builder, SpvOpUConvert, u32, lane);
@@ -49,11 +48,9 @@ static void broadcast_by_shuffle(Builder *builder, Inst *inst) {
 static void rotate_by_shuffle(Builder *builder, Inst *inst) {
     Module *module = builder->module;
     Inst *u32 = type_u32(module);
-    Inst *own =
-        build_load(builder, builtin_variable(module, SpvBuiltInSubgroupLocalInvocationId, u32));
-    Inst *size = inst->count > 3
-                     ? build_resized(builder, operand(inst, 3), u32, false)
-                     : build_load(builder, builtin_variable(module, SpvBuiltInSubgroupSize, u32));
+    Inst *own = build_load_builtin(builder, SpvBuiltInSubgroupLocalInvocationId);
+    Inst *size = inst->count > 3 ? build_resized(builder, operand(inst, 3), u32, false)
+                                 : build_load_builtin(builder, SpvBuiltInSubgroupSize);
     Inst *further =
         BUILD(builder, SpvOpIAdd, u32, own, build_resized(builder, operand(inst, 2), u32, false));
     Inst *first = BUILD(builder, SpvOpISub, u32, own, BUILD(builder, SpvOpUMod, u32, own, size));

@@ -120,9 +120,8 @@ static void lay_out_grid(Fragmenter *fragmenter) {
     fragmenter->grid_rows = lanes / columns;
     Builder top = builder_at_top(module, lowering->function);
     Inst *u32 = type_u32(module);
-    fragmenter->lane = build_cast(
-        &top, u32,
-        build_load(&top, builtin_variable(module, SpvBuiltInSubgroupLocalInvocationId, u32)));
+    fragmenter->lane =
+        build_cast(&top, u32, build_load_builtin(&top, SpvBuiltInSubgroupLocalInvocationId));
     Inst *place = lanes > 1 ? build_with(&top, SpvOpBitwiseAnd, fragmenter->lane, lanes - 1)
                             : constant_u32(module, 0);
     fragmenter->row = build_with(&top, SpvOpUDiv, place, columns);

@@ -21,9 +21,7 @@ static void broadcast_by_shuffling(Module *module, Inst *function) {
         if (inst->op != SpvOpGroupNonUniformBroadcastFirst)
             continue;
         Builder builder = builder_before(module, inst);
-        Inst *lane =
-            build_load(&builder, builtin_variable(module, SpvBuiltInSubgroupLocalInvocationId,
-                                                  type_u32(module)));
+        Inst *lane = build_load_builtin(&builder, SpvBuiltInSubgroupLocalInvocationId);
         inst_add_operand(module, inst,
                          BUILD(&builder, inst->op, lane->type, operand(inst, 0), lane));
         inst->op = SpvOpGroupNonUniformShuffle;

@@ -13,7 +13,7 @@
 static Inst *reduce_by_shuffles(Builder *builder, const Inst *inst, uint32_t lanes) {
     Module *module = builder->module;
     Inst *u32 = type_u32(module), *value = operand(inst, 2);
-    Inst *lane = load_builtin(builder, SpvBuiltInSubgroupLocalInvocationId);
+    Inst *lane = build_load_builtin(builder, SpvBuiltInSubgroupLocalInvocationId);
     Inst *active = build_ballot(builder, constant_bits(module, type_bool(module), true));
     active = build_extract(builder, active, 0);
     for (uint32_t size = 1; size < lanes; size *= 2) {

@@ -3,12 +3,6 @@
 
 #include "spirv/passes/edit.h"
 
-// Of a built-in value that is one u32.
-static inline Inst *load_builtin(Builder *builder, SpvBuiltIn builtin) {
-    return build_load(builder,
-                      builtin_variable(builder->module, builtin, type_u32(builder->module)));
-}
-
 static inline Inst *subgroup_scope(Module *module) {
     return constant_u32(module, SpvScopeSubgroup);
 }

@@ -155,7 +155,7 @@ static void divide_subgroups(Lowering *lowering, uint32_t size, InstList affecte
                    "that size, or choose another device",
                    size, target->subgroup_size);
     Divider divider = {lowering, builder_at_top(lowering->module, lowering->function), size};
-    Inst *lane = load_builtin(&divider.builder, SpvBuiltInSubgroupLocalInvocationId);
+    Inst *lane = build_load_builtin(&divider.builder, SpvBuiltInSubgroupLocalInvocationId);
     divider.lane = build_with(&divider.builder, SpvOpBitwiseAnd, lane, size - 1);
     divider.first = build_with(&divider.builder, SpvOpBitwiseAnd, lane, ~(size - 1));
     for (uint32_t i = 0; i < affected.count; i++) {
